@@ -1,0 +1,74 @@
+#include "backends/common/background_worker.hpp"
+
+#include <cstdlib>
+#include <new>
+#include <thread>
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include "backends/common/plugin_support.hpp"
+
+namespace trine::plugin {
+
+BackgroundWorker& BackgroundWorker::instance() {
+  static BackgroundWorker& worker = *new BackgroundWorker;  // Never destroyed: its thread outlives main.
+  return worker;
+}
+
+void BackgroundWorker::submit(std::function<void()> job) {
+  // A compiler registers exit handlers while it works, and those would run before any of ours. The main
+  // thread's thread-local objects are destroyed before all of them.
+  struct StopAtExit {
+    ~StopAtExit() { stop(); }
+  };
+  if (gettid() == getpid()) {
+    thread_local const StopAtExit stop_at_exit;
+  }
+
+  const std::lock_guard lock(mutex_);
+  if (stopped_) return;
+  if (!started_) {
+    host().begin_team();  // The new thread inherits this one's affinity.
+    std::thread([this] { run(); }).detach();
+    started_ = true;
+    std::atexit(stop);
+    pthread_atfork(nullptr, nullptr, [] { (new (&instance()) BackgroundWorker)->stopped_ = true; });
+  }
+  jobs_.push_back(std::move(job));
+  changed_.notify_all();
+}
+
+void BackgroundWorker::wait_until_idle() {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [&] { return !busy_ && (jobs_.empty() || stopped_); });
+}
+
+void BackgroundWorker::stop() {
+  BackgroundWorker& worker = instance();
+  {
+    const std::lock_guard lock(worker.mutex_);
+    worker.stopped_ = true;
+  }
+  worker.wait_until_idle();
+}
+
+void BackgroundWorker::run() {
+  std::unique_lock lock(mutex_);
+  for (bool first = true;; first = false) {
+    changed_.wait(lock, [&] { return !jobs_.empty() && !stopped_; });
+    std::function<void()> job = std::move(jobs_.front());
+    jobs_.pop_front();
+    busy_ = true;
+    lock.unlock();
+    job();
+    job = nullptr;
+    // For a main thread that never submitted a job: go before the handlers that the compiler has now registered.
+    if (first) std::atexit(stop);
+    lock.lock();
+    busy_ = false;
+    changed_.notify_all();
+  }
+}
+
+}  // namespace trine::plugin

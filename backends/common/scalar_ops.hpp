@@ -1,0 +1,243 @@
+// What each arithmetic opcode means, on one element. Every backend and tier compiles this one file, so it
+// uses no standard header: NVRTC has none.
+#pragma once
+
+#include <trine/opcodes.h>
+
+// Internal linkage keeps the linker from merging copies that were built for different instruction sets.
+#ifdef __CUDACC__
+#define TRINE_INLINE static __device__ __forceinline__
+#define TRINE_LIBM(name) ::name
+#else
+#define TRINE_INLINE [[maybe_unused]] static inline __attribute__((always_inline))
+#define TRINE_LIBM(name) __builtin_##name
+#endif
+
+namespace trine::scalar {
+
+#define TRINE_ALIAS(name, type) using name = type;
+TRINE_TYPES(TRINE_ALIAS)
+#undef TRINE_ALIAS
+
+template <class T>
+constexpr bool is_floating = T(1) / T(2) != T(0);
+template <class T>
+constexpr bool is_signed = T(-1) < T(0);
+
+template <bool condition, class IfTrue, class IfFalse>
+struct Choice {
+  using Type = IfTrue;
+};
+template <class IfTrue, class IfFalse>
+struct Choice<false, IfTrue, IfFalse> {
+  using Type = IfFalse;
+};
+
+/// Holds T's bits; arithmetic in it wraps.
+template <class T>
+using Word = typename Choice<sizeof(T) == 8, u64, u32>::Type;
+template <class T>
+using Wrapping = typename Choice<is_floating<T>, T, Word<T>>::Type;
+
+template <class T>
+constexpr T highest = static_cast<T>(~u64{0} >> (64 - 8 * sizeof(T) + (is_signed<T> ? 1 : 0)));
+
+template <class To, class From>
+TRINE_INLINE To reinterpret(From value) {
+#ifdef __CUDACC__
+  To result;
+  memcpy(&result, &value, sizeof result);
+  return result;
+#else
+  return __builtin_bit_cast(To, value);
+#endif
+}
+
+/// The value's bits are the low ones of the word; the rest do not count.
+template <class T>
+TRINE_INLINE T from_bits(u64 bits) {
+  if constexpr (is_floating<T>) {
+    return reinterpret<T>(static_cast<Word<T>>(bits));
+  } else {
+    return static_cast<T>(bits);
+  }
+}
+
+template <class T>
+TRINE_INLINE Word<T> to_bits(T value) {
+  if constexpr (is_floating<T>) {
+    return reinterpret<Word<T>>(value);
+  } else {
+    return static_cast<Word<T>>(value);
+  }
+}
+
+#define TRINE_FUNCTION_1(name)                                   \
+  TRINE_INLINE f32 name(f32 x) { return TRINE_LIBM(name##f)(x); } \
+  TRINE_INLINE f64 name(f64 x) { return TRINE_LIBM(name)(x); }
+#define TRINE_FUNCTION_2(name)                                             \
+  TRINE_INLINE f32 name(f32 a, f32 b) { return TRINE_LIBM(name##f)(a, b); } \
+  TRINE_INLINE f64 name(f64 a, f64 b) { return TRINE_LIBM(name)(a, b); }
+#define TRINE_FUNCTION(name, arity, ...) TRINE_FUNCTION_##arity(name)
+TRINE_LIBM_OPCODES(TRINE_FUNCTION)
+TRINE_FUNCTION_2(fmod)
+TRINE_FUNCTION_2(pow)
+TRINE_FUNCTION_1(fabs)
+#undef TRINE_FUNCTION
+#undef TRINE_FUNCTION_1
+#undef TRINE_FUNCTION_2
+
+#define TRINE_WRAPPING(name, symbol)                                                       \
+  template <class T>                                                                       \
+  TRINE_INLINE T name(T a, T b) {                                                          \
+    return static_cast<T>(static_cast<Wrapping<T>>(a) symbol static_cast<Wrapping<T>>(b)); \
+  }
+TRINE_WRAPPING(add, +)
+TRINE_WRAPPING(subtract, -)
+TRINE_WRAPPING(multiply, *)
+TRINE_WRAPPING(divide, /)
+TRINE_WRAPPING(bit_and, &)
+TRINE_WRAPPING(bit_or, |)
+TRINE_WRAPPING(bit_xor, ^)
+#undef TRINE_WRAPPING
+
+#define TRINE_COMPARISON(name, symbol) \
+  template <class T>                   \
+  TRINE_INLINE u8 name(T a, T b) {     \
+    return a symbol b ? 1 : 0;         \
+  }
+TRINE_COMPARISON(equal, ==)
+TRINE_COMPARISON(not_equal, !=)
+TRINE_COMPARISON(less, <)
+TRINE_COMPARISON(less_equal, <=)
+#undef TRINE_COMPARISON
+
+template <class T>
+TRINE_INLINE bool is_negative(T x) {
+  if constexpr (is_signed<T>) {
+    return x < 0;
+  } else {
+    return false;
+  }
+}
+
+template <class T>
+TRINE_INLINE T negative(T x) {
+  if constexpr (is_floating<T>) {
+    return -x;
+  } else {
+    return subtract(T(0), x);
+  }
+}
+
+template <class T>
+TRINE_INLINE T abs(T x) {
+  if constexpr (is_floating<T>) {
+    return fabs(x);
+  } else {
+    return is_negative(x) ? negative(x) : x;
+  }
+}
+
+// The two orders of the comparison disagree only for NaN and for zeros of both signs. Merging their bits then
+// gives NaN, or the right zero, with no branch, and makes the result independent of the order of the inputs.
+template <class T>
+TRINE_INLINE T minimum(T a, T b) {
+  const T first = a < b ? a : b;
+  if constexpr (is_floating<T>) {
+    return from_bits<T>(to_bits(first) | to_bits(b < a ? b : a));
+  } else {
+    return first;
+  }
+}
+
+template <class T>
+TRINE_INLINE T maximum(T a, T b) {
+  if constexpr (is_floating<T>) {
+    const Word<T> sign = Word<T>{1} << (8 * sizeof(T) - 1);
+    const Word<T> first = to_bits(a > b ? a : b);
+    const Word<T> second = to_bits(b > a ? b : a);
+    return from_bits<T>((first | second) ^ ((first ^ second) & sign));
+  } else {
+    return a > b ? a : b;
+  }
+}
+
+/// Whether a truncated division, which left this remainder, was rounded up.
+template <class T>
+TRINE_INLINE bool rounded_up(T left_over, T divisor) {
+  return left_over != 0 && is_negative(left_over) != is_negative(divisor);
+}
+
+template <class T>
+TRINE_INLINE T remainder(T a, T b) {
+  if constexpr (is_floating<T>) {
+    const T left_over = fmod(a, b);
+    if (left_over == 0) return copysign(T(0), b);
+    return rounded_up(left_over, b) ? left_over + b : left_over;
+  } else {
+    // Dividing the lowest integer by -1 would trap.
+    if (b == 0 || (is_signed<T> && b == T(-1))) return 0;
+    const auto left_over = static_cast<T>(a % b);
+    return rounded_up(left_over, b) ? add(left_over, b) : left_over;
+  }
+}
+
+template <class T>
+TRINE_INLINE T floor_divide(T a, T b) {
+  if constexpr (is_floating<T>) {
+    if (b == 0) return a / b;
+    // Taking the remainder off first keeps the two consistent: floor(a / b) can be one too high.
+    const T left_over = fmod(a, b);
+    const T quotient = (a - left_over) / b - T(rounded_up(left_over, b) ? 1 : 0);
+    if (quotient == 0) return copysign(T(0), a / b);
+    const T whole = floor(quotient);
+    return quotient - whole > T(0.5) ? whole + 1 : whole;
+  } else {
+    if (b == 0) return 0;
+    if (is_signed<T> && b == T(-1)) return negative(a);
+    return static_cast<T>(a / b - (rounded_up(static_cast<T>(a % b), b) ? 1 : 0));
+  }
+}
+
+/// For integers. Core refuses negative exponents; here they count as unsigned.
+template <class T>
+TRINE_INLINE T pow(T base, T exponent) {
+  T result = 1;
+  for (Word<T> remaining = to_bits(exponent); remaining != 0; remaining >>= 1U) {
+    if ((remaining & 1U) != 0) result = multiply(result, base);
+    base = multiply(base, base);
+  }
+  return result;
+}
+
+template <class T>
+TRINE_INLINE T shift_left(T x, T count) {
+  return to_bits(count) < 8 * sizeof(T) ? static_cast<T>(to_bits(x) << to_bits(count)) : T(0);
+}
+
+template <class T>
+TRINE_INLINE T shift_right(T x, T count) {
+  return static_cast<T>(to_bits(count) < 8 * sizeof(T) ? x >> to_bits(count) : (is_negative(x) ? T(-1) : T(0)));
+}
+
+template <class To, class From>
+TRINE_INLINE To cast(From x) {
+  if constexpr (is_floating<From> && !is_floating<To>) {
+    // Both ends are exact: a power of two, and the lowest integer.
+    constexpr From past_highest = static_cast<From>(highest<To> / 2 + 1) * 2;
+    constexpr From lowest = is_signed<To> ? -past_highest : From(0);
+    const From inside = x > lowest ? x : (x == x ? lowest : From(0));  // NOLINT(misc-redundant-expression)
+    return x >= past_highest ? highest<To> : static_cast<To>(x >= past_highest ? From(0) : inside);
+  } else {
+    return static_cast<To>(x);
+  }
+}
+
+/// The index counted from the start; it is in range exactly if this is below the extent.
+template <class T>
+TRINE_INLINE u64 wrapped_index(T index, i64 extent) {
+  return static_cast<u64>(index) + (is_negative(index) ? static_cast<u64>(extent) : 0);
+}
+
+}  // namespace trine::scalar

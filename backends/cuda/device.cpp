@@ -1,0 +1,114 @@
+#include "backends/cuda/device.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "backends/cuda/embedded.hpp"
+#include "backends/cuda/schedule.hpp"
+
+namespace trine::cuda {
+namespace {
+
+CUdeviceptr to_driver(const void* address) { return reinterpret_cast<CUdeviceptr>(address); }
+
+}  // namespace
+
+Device::Device(int number) {
+  check(driver().cuDeviceGet(&device_, number), "finding the device");
+  architecture_ = 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) + attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+  multiprocessors_ = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+  check(driver().cuDevicePrimaryCtxRetain(&context_, device_), "opening the device's primary context");
+  const CurrentContext current(context_);
+  load_interpreter();
+  check(driver().cuStreamCreate(&stream_, CU_STREAM_NON_BLOCKING), "creating a stream");
+  create_pool();
+  constexpr std::size_t ticket_bytes = most_split_blocks * sizeof(unsigned);
+  partials_ = allocate(most_partials * most_accumulators * sizeof(u64));
+  tickets_ = allocate(ticket_bytes);
+  check(driver().cuMemsetD8Async(to_driver(tickets_), 0, ticket_bytes, stream_), "clearing memory");
+}
+
+int Device::attribute(CUdevice_attribute which) const {
+  int value = 0;
+  check(driver().cuDeviceGetAttribute(&value, which, device_), "querying the device");
+  return value;
+}
+
+void Device::create_pool() {
+  CUmemPoolProps properties{};
+  properties.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;
+  properties.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
+  properties.location.id = device_;
+  check(driver().cuMemPoolCreate(&pool_, &properties), "creating a memory pool");
+  // By default a pool gives everything back at each synchronisation. Half is left for other libraries.
+  cuuint64_t threshold = total_bytes() / 2;
+  check(driver().cuMemPoolSetAttribute(pool_, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &threshold), "setting up the memory pool");
+}
+
+void Device::load_interpreter() {
+  CUmodule module = nullptr;
+  const std::string action = "loading kernels for sm_" + std::to_string(architecture_) + " (see the build option gpu_architectures)";
+  check(driver().cuModuleLoadData(&module, interpreter_image()), action.c_str());
+  check(driver().cuModuleGetFunction(&interpreter_, module, "trine_interpret"), action.c_str());
+  int fixed_bytes = 0;
+  check(driver().cuFuncGetAttribute(&fixed_bytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, interpreter_), action.c_str());
+  const int room = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN) - fixed_bytes;
+  check(driver().cuFuncSetAttribute(interpreter_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, room), action.c_str());
+  slot_room_ = static_cast<std::size_t>(room);
+}
+
+std::string Device::name() const {
+  std::array<char, 128> text{};
+  check(driver().cuDeviceGetName(text.data(), text.size(), device_), "querying the device");
+  return text.data();
+}
+
+std::size_t Device::total_bytes() const {
+  std::size_t bytes = 0;
+  check(driver().cuDeviceTotalMem(&bytes, device_), "querying the device");
+  return bytes;
+}
+
+std::uint64_t Device::reserved_bytes() const {
+  cuuint64_t bytes = 0;
+  check(driver().cuMemPoolGetAttribute(pool_, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, &bytes), "querying the memory pool");
+  return bytes;
+}
+
+void* Device::allocate(std::size_t bytes) const {
+  CUdeviceptr address = 0;
+  check(driver().cuMemAllocFromPoolAsync(&address, bytes, pool_, stream_), "allocating");
+  return reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
+}
+
+void Device::deallocate(void* address) const { check(driver().cuMemFreeAsync(to_driver(address), stream_), "freeing"); }
+
+void Device::start_upload(void* address, const void* host, std::size_t bytes) const {
+  check(driver().cuMemcpyHtoDAsync(to_driver(address), host, bytes, stream_), "copying to the device");
+}
+
+void Device::download(void* host, const void* address, std::size_t bytes) const {
+  check(driver().cuMemcpyDtoHAsync(host, to_driver(address), bytes, stream_), "copying from the device");
+  synchronize();
+}
+
+void Device::synchronize() const { check(driver().cuStreamSynchronize(stream_), "waiting for the device"); }
+
+void Device::trim() const {
+  synchronize();  // A block counts as free only once the stream has passed its release.
+  check(driver().cuMemPoolTrimTo(pool_, 0), "trimming the memory pool");
+}
+
+void Device::lend_scratch(Geometry& geometry) const {
+  geometry.partials = static_cast<u64*>(partials_);
+  geometry.tickets = static_cast<unsigned*>(tickets_);
+}
+
+void Device::launch(CUfunction kernel, std::int64_t blocks, std::size_t shared_bytes, void** parameters) const {
+  // The kernels loop over whatever work the grid does not cover.
+  const auto grid = static_cast<unsigned>(std::min<std::int64_t>(blocks, INT32_MAX));
+  check(driver().cuLaunchKernel(kernel, grid, 1, 1, block_threads, 1, 1, static_cast<unsigned>(shared_bytes), stream_, parameters, nullptr),
+        "launching a kernel");
+}
+
+}  // namespace trine::cuda

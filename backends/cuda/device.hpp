@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "backends/cuda/device/launch.hpp"
+#include "backends/cuda/driver.hpp"
+
+namespace trine::cuda {
+
+/// One GPU, used through its primary context with a stream and a memory pool of our own. It is never closed.
+/// Apart from the constructor, its functions need the context to be current.
+class Device {
+ public:
+  explicit Device(int number);
+
+  CUcontext context() const { return context_; }
+  /// Such as 90, for compute capability 9.0.
+  int architecture() const { return architecture_; }
+  std::string name() const;
+  std::size_t total_bytes() const;
+  std::uint64_t reserved_bytes() const;
+
+  void* allocate(std::size_t bytes) const;
+  void deallocate(void* address) const;
+  /// Does not wait for pinned host memory to be read.
+  void start_upload(void* address, const void* host, std::size_t bytes) const;
+  void download(void* host, const void* address, std::size_t bytes) const;
+  void synchronize() const;
+  void trim() const;
+
+  /// Points the geometry to scratch memory. Launches run one after another, so all can share it.
+  void lend_scratch(Geometry& geometry) const;
+  void launch(CUfunction kernel, std::int64_t blocks, std::size_t shared_bytes, void** parameters) const;
+
+  CUfunction interpreter() const { return interpreter_; }
+  /// The shared memory that the interpreter has for slots.
+  std::size_t slot_room() const { return slot_room_; }
+  int multiprocessors() const { return multiprocessors_; }
+
+ private:
+  int attribute(CUdevice_attribute which) const;
+  void create_pool();
+  void load_interpreter();
+
+  CUdevice device_ = 0;
+  int architecture_ = 0;
+  int multiprocessors_ = 0;
+  CUcontext context_ = nullptr;
+  CUstream stream_ = nullptr;
+  CUmemoryPool pool_ = nullptr;
+  CUfunction interpreter_ = nullptr;
+  std::size_t slot_room_ = 0;
+  void* partials_ = nullptr;
+  void* tickets_ = nullptr;
+};
+
+}  // namespace trine::cuda

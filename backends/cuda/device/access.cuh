@@ -1,0 +1,136 @@
+// Reads and writes a group of neighbouring points. A Layout has kept_rank, reduced_rank, along_reduced and ragged,
+// as constants in a compiled kernel and as variables in the interpreter.
+#pragma once
+
+#include "backends/common/scalar_ops.hpp"
+#include "backends/cuda/device/launch.hpp"
+
+namespace trine::cuda {
+
+using namespace scalar;
+
+/// `count` points, which follow one another from this one along the innermost axis.
+/// Unless the layout is ragged, they lie in one row.
+template <class Index>
+struct Group {
+  Index kept;
+  Index reduced;
+  int count;
+};
+
+/// Values that move in accesses of up to 16 bytes.
+template <class T, int count>
+struct alignas(sizeof(T) * count < 16 ? sizeof(T) * count : 16) Pack {
+  T items[count];
+};
+
+template <class T, int components, int width>
+using Lanes = Pack<Pack<T, components>, width>;
+
+/// One operand's words.
+template <class Index, class Layout>
+struct Operand {
+  const Layout& layout;
+  const u64* extents;
+  const u64* words;
+
+  __device__ __forceinline__ Operand(const Layout& shape, const u64* arguments, int number)
+      : layout(shape), extents(arguments), words(arguments + rank() + number * (1 + rank())) {}
+
+  __device__ __forceinline__ int rank() const { return layout.kept_rank + layout.reduced_rank; }
+  __device__ __forceinline__ Index stride(int axis) const { return static_cast<Index>(words[1 + axis]); }
+
+  template <class Element>
+  __device__ __forceinline__ Element* data() const {
+    Element* address = reinterpret_cast<Element*>(words[0]);
+    __builtin_assume(__isGlobal(address));
+    return address;
+  }
+
+  __device__ __forceinline__ Index offset_along(int first_axis, int axes, Index point) const {
+    if (axes == 0) return 0;
+    Index offset = 0;
+    Word<Index> rest = point;
+    for (int axis = first_axis + axes - 1; axis > first_axis; --axis) {
+      const auto extent = static_cast<Word<Index>>(extents[axis]);
+      const auto outer = rest / extent;
+      offset += static_cast<Index>(rest - outer * extent) * stride(axis);
+      rest = outer;
+    }
+    return offset + static_cast<Index>(rest) * stride(first_axis);
+  }
+
+  __device__ __forceinline__ Index offset(Index kept, Index reduced) const {
+    return offset_along(0, layout.kept_rank, kept) + offset_along(layout.kept_rank, layout.reduced_rank, reduced);
+  }
+
+  /// Lanes past the count repeat the last point, so that they compute nothing that a real point does not.
+  template <int width>
+  __device__ __forceinline__ Pack<Index, width> offsets(const Group<Index>& group) const {
+    Pack<Index, width> result;
+    const Index first = offset(group.kept, group.reduced);
+    const Index step = stride((layout.along_reduced ? rank() : layout.kept_rank) - 1);
+#pragma unroll
+    for (int lane = 0; lane < width; ++lane) {
+      const int ahead = lane < group.count ? lane : group.count - 1;
+      if (lane == 0 || !layout.ragged) {
+        result.items[lane] = first + ahead * step;
+      } else {
+        result.items[lane] = layout.along_reduced ? offset(group.kept, group.reduced + ahead)
+                                                  : offset(group.kept + ahead, group.reduced);
+      }
+    }
+    return result;
+  }
+
+  template <class T, int components, int width>
+  __device__ __forceinline__ Lanes<T, components, width> load(Access access, const Group<Index>& group) const {
+    using Element = Pack<T, components>;
+    if (access == Access::packed && group.count == width) {
+      return *reinterpret_cast<const Pack<Element, width>*>(data<Element>() + offset(group.kept, group.reduced));
+    }
+    const Pack<Index, width> places = offsets<width>(group);
+    Pack<Element, width> lanes;
+#pragma unroll
+    for (int lane = 0; lane < width; ++lane) {
+      lanes.items[lane] = lane > 0 && access == Access::repeated ? lanes.items[0] : data<Element>()[places.items[lane]];
+    }
+    return lanes;
+  }
+
+  template <class T, int components, int width>
+  __device__ __forceinline__ void store(Access access, const Group<Index>& group,
+                                        const Lanes<T, components, width>& lanes) const {
+    using Element = Pack<T, components>;
+    if (access == Access::packed && group.count == width) {
+      *reinterpret_cast<Pack<Element, width>*>(data<Element>() + offset(group.kept, group.reduced)) = lanes;
+      return;
+    }
+    const Pack<Index, width> places = offsets<width>(group);
+#pragma unroll
+    for (int lane = 0; lane < width; ++lane) {
+      if (lane < group.count) data<Element>()[places.items[lane]] = lanes.items[lane];
+    }
+  }
+};
+
+/// A thread's failed check, kept until the kernel ends: a branch at each check would stop loads from overlapping.
+struct Fault {
+  unsigned site = 0;
+  u64 value = 0;
+
+  template <class T>
+  __device__ __forceinline__ i64 check(T index, i64 extent, unsigned check_site) {
+    const u64 wrapped = wrapped_index(index, extent);
+    const bool in_range = wrapped < static_cast<u64>(extent);
+    site = in_range ? site : check_site + 1;
+    value = in_range ? value : static_cast<u64>(index);
+    return in_range ? static_cast<i64>(wrapped) : 0;
+  }
+
+  __device__ __forceinline__ void report(u64* record) const {
+    if (site != 0 && atomicCAS(record, 0ULL, static_cast<u64>(site)) == 0) record[1] = value;
+  }
+};
+
+}  // namespace trine::cuda

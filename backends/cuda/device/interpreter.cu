@@ -1,0 +1,237 @@
+// The first tier: one kernel, built ahead of time, that runs any Program.
+// Values live in slots in shared memory, since registers cannot be indexed at run time.
+#include "backends/common/dispatch.hpp"
+#include "backends/cuda/device/bytecode.hpp"
+#include "backends/cuda/device/schedules.cuh"
+
+namespace trine::cuda {
+namespace {
+
+constexpr int width = standard_width;
+using Index = i64;
+
+template <class T>
+using Values = Pack<T, width>;
+
+struct State {
+  u64 members[most_accumulators];
+};
+
+/// One thread's slots. Each is 16 bytes, so an 8-byte type has two lanes in one slot and two in the next.
+struct Slots {
+  uint4* first;
+
+  template <class T>
+  __device__ __forceinline__ Values<T> get(unsigned slot) const {
+    uint4 raw[sizeof(Word<T>) / 4];
+#pragma unroll
+    for (unsigned i = 0; i < sizeof(Word<T>) / 4; ++i) raw[i] = first[(slot + i) * block_threads];
+    Word<T> bits[width];
+    memcpy(bits, raw, sizeof raw);
+    Values<T> values;
+#pragma unroll
+    for (int lane = 0; lane < width; ++lane) values.items[lane] = from_bits<T>(bits[lane]);
+    return values;
+  }
+
+  /// Sets each lane to `make(lane)`, after making them all.
+  template <class Make>
+  __device__ __forceinline__ void set(unsigned slot, const Make& make) const {
+    decltype(to_bits(make(0))) bits[width];
+#pragma unroll
+    for (int lane = 0; lane < width; ++lane) bits[lane] = to_bits(make(lane));
+    uint4 raw[sizeof bits / 16];
+    memcpy(raw, bits, sizeof raw);
+#pragma unroll
+    for (unsigned i = 0; i < sizeof bits / 16; ++i) first[(slot + i) * block_threads] = raw[i];
+  }
+
+  template <class T>
+  __device__ __forceinline__ Word<T>& lane(unsigned slot, int lane) const {
+    constexpr int per_slot = 16 / sizeof(Word<T>);
+    return reinterpret_cast<Word<T>*>(first + (slot + lane / per_slot) * block_threads)[lane % per_slot];
+  }
+};
+
+template <class Operation, class T>
+__device__ __forceinline__ void compute(const Slots& slots, const Step& step) {
+  constexpr trine_opcode opcode = Operation::opcode;
+  const unsigned second = Operation::arity == 2 ? step.b : step.a;
+  if constexpr (opcode >= TRINE_OP_nextafter || opcode == TRINE_OP_pow || opcode == TRINE_OP_floor_divide ||
+                opcode == TRINE_OP_remainder) {
+    // Four copies of each long function would only slow the build and crowd the instruction cache.
+#pragma unroll 1
+    for (int lane = 0; lane < width; ++lane) {
+      slots.lane<T>(step.slot, lane) = to_bits(
+          Operation::apply(from_bits<T>(slots.lane<T>(step.a, lane)), from_bits<T>(slots.lane<T>(second, lane))));
+    }
+  } else {
+    const Values<T> a = slots.get<T>(step.a);
+    const Values<T> b = slots.get<T>(second);
+    slots.set(step.slot, [&](int lane) { return Operation::apply(a.items[lane], b.items[lane]); });
+  }
+}
+
+class Interpreter {
+ public:
+  using Index = cuda::Index;
+  using State = cuda::State;
+  static constexpr int width = standard_width;
+  static constexpr int unroll = 1;
+
+  __device__ Interpreter(const Bytecode& code, const u64* words, uint4* slots) : code_(code), words_(words), slots_{slots} {}
+
+  __device__ __forceinline__ void evaluate(const Group<Index>& group, State* lanes) {
+    execute(0, code_.combine_begin, group);
+    if (lanes == nullptr) return;
+#pragma unroll
+    for (int lane = 0; lane < width; ++lane) lanes[lane] = read_state(false, lane);
+  }
+
+  __device__ __forceinline__ State identity() const {
+    State state;
+#pragma unroll
+    for (int i = 0; i < most_accumulators; ++i) state.members[i] = code_.accumulators[i].identity;
+    return state;
+  }
+
+  __device__ __forceinline__ State combine(const State& left, const State& right) {
+    states_[0] = left;
+    states_[1] = right;
+    execute(code_.combine_begin, code_.finish_begin, {0, 0, 1});
+    return read_state(true, 0);
+  }
+
+  __device__ __forceinline__ void finish(Index kept, const State& state) {
+    states_[0] = state;
+    execute(code_.finish_begin, code_.end, {kept, 0, 1});
+  }
+
+  Fault fault;
+
+ private:
+  __device__ __forceinline__ State read_state(bool combined, int lane) const {
+    State state{};
+#pragma unroll
+    for (int i = 0; i < most_accumulators; ++i) {
+      if (i >= code_.accumulator_count) break;
+      const auto& member = code_.accumulators[i];
+      const unsigned slot = combined ? member.combined : member.input;
+      state.members[i] = member.wide ? slots_.lane<u64>(slot, lane) : slots_.lane<u32>(slot, lane);
+    }
+    return state;
+  }
+
+  __device__ __noinline__ void execute(int begin, int end, const Group<Index> group) {
+    const Slots slots = slots_;
+    const Step* steps = code_.steps;
+    for (int place = begin; place < end; ++place) {
+      const Step step = reinterpret<Step>(__ldg(reinterpret_cast<const uint4*>(steps + place)));
+      switch (step.opcode) {
+        case TRINE_OP_constant: fill(slots, step, step.a | u64{step.b} << 32U); break;
+        case TRINE_OP_scalar: fill(slots, step, words_[code_.scalars_begin + step.a]); break;
+        case TRINE_OP_accumulator: fill(slots, step, states_[0].members[step.a]); break;
+        case TRINE_OP_incoming: fill(slots, step, states_[1].members[step.a]); break;
+        case TRINE_OP_load:
+        case TRINE_OP_position:
+        case TRINE_OP_gather:
+        case store_opcode: access_operand(slots, step, group); break;
+        case TRINE_OP_check_index: check_index(slots, step); break;
+        case TRINE_OP_select: select(slots, step); break;
+        case TRINE_OP_cast:
+          visit_cast(step.type, step.input_type, [&]<class To, class From>(Tag<To>, Tag<From>) {
+            const Values<From> values = slots.get<From>(step.a);
+            slots.set(step.slot, [&](int lane) { return cast<To>(values.items[lane]); });
+          });
+          break;
+        default:
+          visit_arithmetic(step.opcode, step.input_type,
+                           [&]<class Operation, class T>(Operation, Tag<T>) { compute<Operation, T>(slots, step); });
+      }
+    }
+  }
+
+  static __device__ __forceinline__ void fill(const Slots& slots, const Step& step, u64 bits) {
+    visit_size(step.type, [&]<class T>(Tag<T>) { slots.set(step.slot, [&](int) { return static_cast<T>(bits); }); });
+  }
+
+  static __device__ __forceinline__ void select(const Slots& slots, const Step& step) {
+    const Values<u8> condition = slots.get<u8>(step.a);
+    visit_size(step.type, [&]<class T>(Tag<T>) {
+      const Values<T> if_true = slots.get<T>(step.b);
+      const Values<T> if_false = slots.get<T>(step.c);
+      slots.set(step.slot, [&](int lane) { return condition.items[lane] != 0 ? if_true.items[lane] : if_false.items[lane]; });
+    });
+  }
+
+  __device__ __forceinline__ void check_index(const Slots& slots, const Step& step) {
+    const Values<i64> index = slots.get<i64>(step.a);
+    const Values<i64> extent = slots.get<i64>(step.b);
+    slots.set(step.slot, [&](int lane) {
+      return step.input_type == TRINE_TYPE_i64 ? fault.check(index.items[lane], extent.items[lane], step.c)
+                                               : fault.check(static_cast<u64>(index.items[lane]), extent.items[lane], step.c);
+    });
+  }
+
+  __device__ __forceinline__ void access_operand(const Slots& slots, const Step& step, const Group<Index>& group) const {
+    const Operand<Index, Bytecode> operand(code_, words_, static_cast<int>(step.b));
+    Values<Index> places = operand.offsets<width>(group);
+    if (step.opcode == TRINE_OP_position) return slots.set(step.slot, [&](int lane) { return places.items[lane]; });
+    if (step.opcode == TRINE_OP_gather) {
+      const Values<i64> extra = slots.get<i64>(step.a);
+#pragma unroll
+      for (int lane = 0; lane < width; ++lane) places.items[lane] += extra.items[lane];
+    }
+    const bool packed = static_cast<Access>(step.access) == Access::packed && group.count == width;
+    visit_size(step.type, [&]<class T>(Tag<T>) {
+      T* data = operand.data<T>();
+      if (step.opcode == store_opcode) {
+        store(slots, step, data, places, packed, group.count);
+      } else if (packed) {
+        const Values<T> values = *reinterpret_cast<const Values<T>*>(data + places.items[0]);
+        slots.set(step.slot, [&](int lane) { return values.items[lane]; });
+      } else {
+        slots.set(step.slot, [&](int lane) { return data[places.items[lane] * step.components + step.c]; });
+      }
+    });
+  }
+
+  template <class T>
+  static __device__ __forceinline__ void store(const Slots& slots, const Step& step, T* data, const Values<Index>& places,
+                                               bool packed, int count) {
+    const Values<T> values = slots.get<T>(step.a);
+    if (packed) {
+      *reinterpret_cast<Values<T>*>(data + places.items[0]) = values;
+      return;
+    }
+#pragma unroll
+    for (int lane = 0; lane < width; ++lane) {
+      if (lane < count) data[places.items[lane] * step.components + step.c] = values.items[lane];
+    }
+  }
+
+  const Bytecode& code_;
+  const u64* words_;
+  Slots slots_;
+  State states_[2];
+};
+
+}  // namespace
+
+extern "C" __global__ void __launch_bounds__(block_threads, 2)
+    trine_interpret(const __grid_constant__ Bytecode code, const __grid_constant__ Arguments<interpreter_words> arguments) {
+  extern __shared__ uint4 shared_slots[];
+  uint4* slots = shared_slots;
+  if (code.spilled_slots != nullptr) {
+    slots = static_cast<uint4*>(code.spilled_slots) + size_t{blockIdx.x} * code.slot_count * block_threads;
+  }
+  Interpreter interpreter(code, arguments.words, slots + threadIdx.x);
+  switch (code.schedule) {
+    case Schedule::map: run_map(interpreter, arguments.geometry); break;
+    case Schedule::rows: reduce_rows(interpreter, arguments.geometry); break;
+    case Schedule::columns: reduce_columns(interpreter, arguments.geometry); break;
+  }
+  interpreter.fault.report(arguments.geometry.fault);
+}
+
+}  // namespace trine::cuda

@@ -1,0 +1,45 @@
+// What the host hands to a kernel of either tier. Like all of this directory, it uses no standard header.
+#pragma once
+
+namespace trine::cuda {
+
+using u64 = unsigned long long;
+
+constexpr int block_threads = 256;
+constexpr int most_accumulators = 4;
+/// The points that a thread takes at once in the interpreter, and wherever the order of a reduction matters.
+constexpr int standard_width = 4;
+
+enum class Schedule : int {
+  map,      ///< No reduction.
+  rows,     ///< Threads run along the reduced axes. A full reduction is one row, split among the whole grid.
+  columns,  ///< Threads run along the kept axes, and step through the reduced ones.
+};
+
+/// How the points that a thread takes at once lie in an operand.
+enum class Access : int {
+  strided,
+  repeated,
+  packed,  ///< Contiguous, and aligned for the widest loads.
+};
+
+/// How the domain is dealt out. A tile is the results of one block; a team shares one run of results.
+struct Geometry {
+  long long kept;
+  long long reduced;
+  long long tiles;
+  int team;           ///< Threads; a power of two.
+  int splits;         ///< Blocks that share each tile's reduced points.
+  u64* partials;     ///< The states that the splits hand to the last of them to finish.
+  unsigned* tickets;  ///< For each tile, the splits that have finished. Zero between launches.
+  u64* fault;
+};
+
+/// The words are: the extents; for each operand its address and strides; the scalars.
+template <int word_count>
+struct Arguments {
+  Geometry geometry;
+  u64 words[word_count];
+};
+
+}  // namespace trine::cuda

@@ -1,0 +1,182 @@
+// The loops of every kernel. Both tiers run these, so they combine the same values in the same order.
+//
+// A Machine has: Index, State, width and unroll; evaluate(group, states), which runs the body and stores its
+// results or gives each lane's state; identity(); combine(a, b); and finish(kept, state).
+#pragma once
+
+#include "backends/cuda/device/access.cuh"
+
+namespace trine::cuda {
+
+template <class Index>
+__device__ __forceinline__ int count_from(Index first, Index end, int width) {
+  return end - first < width ? static_cast<int>(end - first) : width;
+}
+
+template <class Machine>
+__device__ __forceinline__ void run_map(Machine& machine, const Geometry& geometry) {
+  using Index = typename Machine::Index;
+  const auto size = static_cast<Index>(geometry.kept);
+  for (long long tile = blockIdx.x; tile < geometry.tiles; tile += gridDim.x) {
+    const Index first = (static_cast<Index>(tile) * block_threads + static_cast<Index>(threadIdx.x)) * Machine::width;
+    if (first < size) machine.evaluate({first, 0, count_from(first, size, Machine::width)}, nullptr);
+  }
+}
+
+/// The state of the thread `distance` places further on. Every thread of the block must call this.
+template <class State>
+__device__ __forceinline__ State state_ahead(const State& own, int distance) {
+  constexpr int words = (sizeof(State) + 3) / 4;
+  unsigned bits[words] = {};
+  memcpy(bits, &own, sizeof own);
+  if (distance < 32) {
+#pragma unroll
+    for (int i = 0; i < words; ++i) bits[i] = __shfl_down_sync(0xffffffffU, bits[i], distance);
+  } else {
+    __shared__ unsigned exchange[words][block_threads];
+    __syncthreads();
+#pragma unroll
+    for (int i = 0; i < words; ++i) exchange[i][threadIdx.x] = bits[i];
+    __syncthreads();
+#pragma unroll
+    for (int i = 0; i < words; ++i) bits[i] = exchange[i][(threadIdx.x + distance) % block_threads];
+  }
+  State result;
+  memcpy(&result, bits, sizeof result);
+  return result;
+}
+
+/// A thread's share of one tile and split.
+template <class Index>
+struct Share {
+  Index tile;
+  int split;
+  int member;   ///< Its place in its team.
+  int spacing;  ///< Between the thread numbers of the team's members.
+  Index kept;   ///< The first of the team's results.
+  int count;    ///< Of results; at most 0 past the end.
+};
+
+/// Whether this block is the last of its tile's splits to get here, and so sees all their partial states.
+template <class Index>
+__device__ __forceinline__ bool is_last_split(const Geometry& geometry, Index tile) {
+  __threadfence();
+  __syncthreads();
+  const unsigned last = geometry.splits - 1;
+  const bool is_last = __syncthreads_or(threadIdx.x == 0 && atomicInc(geometry.tickets + tile, last) == last) != 0;
+  if (is_last) __threadfence();
+  return is_last;
+}
+
+/// Merges each team's states in a fixed tree, then those of the splits, and finishes the results.
+template <class Machine, int results>
+__device__ __forceinline__ void conclude(Machine& machine, const Geometry& geometry,
+                                         const Share<typename Machine::Index>& share,
+                                         typename Machine::State (&states)[results]) {
+  using State = typename Machine::State;
+  const auto partial = [&](int split, int result) {
+    return reinterpret_cast<State*>(geometry.partials) + split * geometry.kept + share.kept + result;
+  };
+#pragma unroll 1
+  for (bool merging_splits = false;; merging_splits = true) {
+#pragma unroll 1
+    for (int half = geometry.team / 2; half > 0; half /= 2) {
+#pragma unroll
+      for (State& state : states) state = machine.combine(state, state_ahead(state, half * share.spacing));
+    }
+    if (merging_splits || geometry.splits == 1) break;
+#pragma unroll
+    for (int result = 0; result < results; ++result) {
+      if (share.member == 0 && result < share.count) *partial(share.split, result) = states[result];
+      states[result] = machine.identity();
+    }
+    if (!is_last_split(geometry, share.tile)) return;
+#pragma unroll Machine::unroll
+    for (int split = share.member; split < geometry.splits; split += geometry.team) {
+#pragma unroll
+      for (int result = 0; result < results; ++result) {
+        if (result < share.count) states[result] = machine.combine(states[result], *partial(split, result));
+      }
+    }
+  }
+#pragma unroll
+  for (int result = 0; result < results; ++result) {
+    if (share.member == 0 && result < share.count) machine.finish(share.kept + result, states[result]);
+  }
+}
+
+/// Calls `take(point, true)` for each point from `first` below `end_of_whole`, in batches so that their loads
+/// overlap, and `take(point, false)` for the points that are left below `end`.
+template <int unroll, class Index, class Take>
+__device__ __forceinline__ void for_each_step(Index first, Index step, Index end_of_whole, Index end, const Take& take) {
+  Index point = first;
+  if constexpr (unroll > 1) {
+#pragma unroll 1
+    for (; point + (unroll - 1) * step < end_of_whole; point += unroll * step) {
+#pragma unroll
+      for (int i = 0; i < unroll; ++i) take(point + i * step, true);
+    }
+  }
+#pragma unroll 1
+  for (; point < end; point += step) take(point, false);
+}
+
+template <class Machine>
+__device__ __forceinline__ void reduce_rows(Machine& machine, const Geometry& geometry) {
+  using Index = typename Machine::Index;
+  constexpr int width = Machine::width;
+  const auto length = static_cast<Index>(geometry.reduced);
+  for (long long work = blockIdx.x; work < geometry.tiles * geometry.splits; work += gridDim.x) {
+    const Index tile = static_cast<Index>(work) / geometry.splits;
+    const int thread = static_cast<int>(threadIdx.x);
+    const Index kept = tile * (block_threads / geometry.team) + thread / geometry.team;
+    const Share<Index> share{tile, static_cast<int>(static_cast<Index>(work) % geometry.splits), thread % geometry.team, 1,
+                             kept, kept < geometry.kept ? 1 : 0};
+    typename Machine::State total[1] = {machine.identity()};
+    if (share.count > 0) {
+      const auto take = [&](Index first, bool whole) {
+        const int count = whole ? width : count_from(first, length, width);
+        typename Machine::State lanes[width];
+        machine.evaluate({kept, first, count}, lanes);
+#pragma unroll
+        for (int lane = 0; lane < width; ++lane) {
+          if (lane < count) total[0] = machine.combine(total[0], lanes[lane]);
+        }
+      };
+      for_each_step<Machine::unroll, Index>((share.split * geometry.team + share.member) * width,
+                                            geometry.splits * geometry.team * width, length - (width - 1), length, take);
+    }
+    conclude(machine, geometry, share, total);
+  }
+}
+
+template <class Machine>
+__device__ __forceinline__ void reduce_columns(Machine& machine, const Geometry& geometry) {
+  using Index = typename Machine::Index;
+  constexpr int width = Machine::width;
+  const auto length = static_cast<Index>(geometry.reduced);
+  const int teams = block_threads / geometry.team;
+  for (long long work = blockIdx.x; work < geometry.tiles * geometry.splits; work += gridDim.x) {
+    const Index tile = static_cast<Index>(work) / geometry.splits;
+    const int thread = static_cast<int>(threadIdx.x);
+    const Index kept = (tile * teams + thread % teams) * width;
+    const Share<Index> share{tile, static_cast<int>(static_cast<Index>(work) % geometry.splits), thread / teams, teams,
+                             kept, count_from(kept, static_cast<Index>(geometry.kept), width)};
+    typename Machine::State totals[width];
+#pragma unroll
+    for (auto& total : totals) total = machine.identity();
+    if (share.count > 0) {
+      const auto take = [&](Index reduced, bool whole) {
+        typename Machine::State lanes[width];
+        machine.evaluate({kept, reduced, whole ? width : share.count}, lanes);
+#pragma unroll
+        for (int lane = 0; lane < width; ++lane) totals[lane] = machine.combine(totals[lane], lanes[lane]);
+      };
+      for_each_step<Machine::unroll, Index>(share.split * geometry.team + share.member, geometry.splits * geometry.team,
+                                            share.count == width ? length : 0, length, take);
+    }
+    conclude(machine, geometry, share, totals);
+  }
+}
+
+}  // namespace trine::cuda

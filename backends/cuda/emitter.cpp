@@ -1,0 +1,210 @@
+#include "backends/cuda/emitter.hpp"
+
+#include <array>
+
+#include <fmt/core.h>
+
+#include "backends/cuda/schedule.hpp"
+#include "support/program_info.hpp"
+
+namespace trine::cuda {
+namespace {
+
+constexpr const char* kernel_template = R"(#include "backends/cuda/device/schedules.cuh"
+
+namespace trine::cuda {{
+
+struct Machine {{
+  using Index = {index};
+  static constexpr int width = {width}, unroll = {unroll}, kept_rank = {kept_rank}, reduced_rank = {reduced_rank};
+  static constexpr bool along_reduced = {along_reduced}, ragged = {ragged};
+  struct State {{{state} }};
+
+  const u64* words;
+  Fault fault;
+
+  __device__ __forceinline__ Operand<Index, Machine> operand(int number) const {{ return {{*this, words, number}}; }}
+
+  __device__ __forceinline__ void evaluate(const Group<Index>& group, State* lanes) {{
+{body}  }}
+{reduction}}};
+
+extern "C" __global__ void __launch_bounds__(block_threads)
+{name}(const __grid_constant__ Arguments<{word_count}> arguments) {{
+  Machine machine{{arguments.words}};
+  {loop}(machine, arguments.geometry);
+  machine.fault.report(arguments.geometry.fault);
+}}
+
+}}
+)";
+
+constexpr const char* reduction_template = R"(
+  __device__ __forceinline__ State identity() const {{ return {{{identity}}}; }}
+
+  __device__ __forceinline__ State combine(const State& accumulator, const State& incoming) const {{
+{combine}    return {{{combined}}};
+  }}
+
+  __device__ __forceinline__ void finish(Index kept, const State& accumulator) const {{
+{finish}  }}
+)";
+
+class Emitter {
+ public:
+  explicit Emitter(const trine_program& program)
+      : program_(program), schedule_(schedule_of(program)), width_(compiled_width(program)) {}
+
+  std::string source() const {
+    constexpr std::array loops{"run_map", "reduce_rows", "reduce_columns"};
+    const std::size_t words = support::argument_words(support::rank_of(program_), program_.operand_count, program_.scalar_count);
+    return fmt::format(
+        fmt::runtime(kernel_template), fmt::arg("index", program_.wide_index != 0 ? "i64" : "i32"), fmt::arg("width", width_),
+        fmt::arg("unroll", unroll()), fmt::arg("kept_rank", program_.kept_rank), fmt::arg("reduced_rank", program_.reduced_rank),
+        fmt::arg("along_reduced", program_.reduces_innermost != 0), fmt::arg("ragged", is_ragged(program_, width_)),
+        fmt::arg("state", each_member([&](std::size_t i, const trine_accumulator& member) {
+                   return fmt::format(" {} m{};", type_of(member.input), i);
+                 })),
+        fmt::arg("body", body()), fmt::arg("reduction", schedule_ == Schedule::map ? "" : reduction()),
+        fmt::arg("name", compiled_kernel_name), fmt::arg("word_count", words),
+        fmt::arg("loop", loops[static_cast<std::size_t>(schedule_)]));
+  }
+
+ private:
+  /// A light body needs the loads of several steps in flight to keep memory busy.
+  int unroll() const {
+    const std::int64_t cost = support::body_cost(program_) * width_;
+    return cost <= 48 ? 4 : (cost <= 256 ? 2 : 1);
+  }
+
+  std::string_view type_of(std::uint32_t value) const { return support::type_info[program_.instructions[value].type].name; }
+
+  /// The template arguments that describe an operand's element.
+  std::string element(std::uint32_t operand) const {
+    return fmt::format("{}, {}", support::type_info[program_.operands[operand].type].name, program_.operands[operand].components);
+  }
+
+  std::string_view access(std::uint32_t operand) const {
+    constexpr std::array names{"Access::strided", "Access::repeated", "Access::packed"};
+    return names[static_cast<std::size_t>(access_of(program_, program_.operands[operand], width_))];
+  }
+
+  template <class Write>
+  std::string each_member(const Write& write) const {
+    std::string text;
+    for (std::size_t i = 0; i < program_.accumulator_count; ++i) text += write(i, program_.accumulators[i]);
+    return text;
+  }
+
+  std::string values_of(std::uint32_t trine_accumulator::*field) const {
+    return each_member([&](std::size_t /*i*/, const trine_accumulator& member) { return fmt::format("v{}, ", member.*field); });
+  }
+
+  std::string stored_element(const trine_sink& sink) const {
+    return program_.operands[sink.operand].components == 2 ? fmt::format("{{{{v{}, v{}}}}}", sink.values[0], sink.values[1])
+                                                           : fmt::format("{{{{v{}}}}}", sink.values[0]);
+  }
+
+  std::string expression(std::uint32_t value) const {
+    const trine_instruction& instruction = program_.instructions[value];
+    const auto [opcode, type, a, b, c] = instruction;
+    switch (opcode) {
+      case TRINE_OP_constant: return fmt::format("from_bits<{}>({:#x}ULL)", type_of(value), support::constant_bits(instruction));
+      case TRINE_OP_scalar:
+        return fmt::format("from_bits<{}>(words[{}])", type_of(value),
+                           support::argument_words(support::rank_of(program_), program_.operand_count, a));
+      case TRINE_OP_load: return fmt::format("in{}.items[lane].items[{}]", b, c);
+      case TRINE_OP_position: return fmt::format("at{}.items[lane]", b);
+      case TRINE_OP_gather: return fmt::format("gathered{}_{}.items[{}]", b, a, c);
+      case TRINE_OP_check_index: return fmt::format("fault.check(v{}, v{}, {})", a, b, c);
+      case TRINE_OP_accumulator: return fmt::format("accumulator.m{}", a);
+      case TRINE_OP_incoming: return fmt::format("incoming.m{}", a);
+      case TRINE_OP_cast: return fmt::format("cast<{}>(v{})", type_of(value), a);
+      case TRINE_OP_select: return fmt::format("v{} != 0 ? v{} : v{}", a, b, c);
+      default: break;
+    }
+    const support::OpcodeInfo& info = support::opcode_info[opcode];
+    return fmt::format("scalar::{}(v{}{})", info.name, a, info.inputs == 2 ? fmt::format(", v{}", b) : "");
+  }
+
+  std::string statements(std::uint32_t begin, std::uint32_t end, std::string_view indent) const {
+    std::string text;
+    for (std::uint32_t value = begin; value < end; ++value) {
+      const auto [opcode, type, a, b, c] = program_.instructions[value];
+      if (opcode == TRINE_OP_gather) {
+        // One load fetches both parts of a complex element.
+        const std::string fetch = fmt::format("{0}const auto gathered{1}_{2} = operand({1}).data<Pack<{3}>>()[at{1}.items[lane] + v{2}];\n",
+                                              indent, b, a, element(b));
+        if (text.find(fetch) == std::string::npos) text += fetch;
+      }
+      text += fmt::format("{}const {} v{} = {};\n", indent, type_of(value), value, expression(value));
+    }
+    return text;
+  }
+
+  bool uses(std::uint32_t operand, trine_opcode opcode) const {
+    for (const trine_instruction& instruction : std::span(program_.instructions, program_.combine_begin)) {
+      if (instruction.opcode == opcode && instruction.b == operand) return true;
+    }
+    return false;
+  }
+
+  std::string inputs() const {
+    std::string declarations;
+    std::string loads;
+    for (std::uint32_t operand = 0; operand < program_.operand_count; ++operand) {
+      if (uses(operand, TRINE_OP_position) || uses(operand, TRINE_OP_gather)) {
+        declarations += fmt::format("    const auto at{0} = operand({0}).offsets<width>(group);\n", operand);
+      }
+      if (!uses(operand, TRINE_OP_load)) continue;
+      declarations += fmt::format("    Lanes<{}, width> in{};\n", element(operand), operand);
+      loads += fmt::format("      in{0} = operand({0}).load<{1}, width>({2}, group);\n", operand, element(operand), access(operand));
+    }
+    // One test of the count for all the loads, so that none waits for another.
+    return fmt::format(
+        "{}    const auto load = [&](const Group<Index>& group) {{\n{}    }};\n"
+        "    if (group.count == width) load({{group.kept, group.reduced, width}}); else load(group);\n",
+        declarations, loads);
+  }
+
+  std::string body() const {
+    std::string before = inputs();
+    std::string each_lane = statements(0, program_.combine_begin, "      ");
+    std::string after;
+    if (schedule_ == Schedule::map) {
+      for (const trine_sink& sink : support::sinks_of(program_)) {
+        before += fmt::format("    Lanes<{}, width> out{};\n", element(sink.operand), sink.operand);
+        each_lane += fmt::format("      out{}.items[lane] = {};\n", sink.operand, stored_element(sink));
+        after += fmt::format("    operand({0}).store<{1}, width>({2}, group, out{0});\n", sink.operand, element(sink.operand),
+                             access(sink.operand));
+      }
+    } else {
+      each_lane += fmt::format("      lanes[lane] = {{{}}};\n", values_of(&trine_accumulator::input));
+    }
+    return fmt::format("{}#pragma unroll\n    for (int lane = 0; lane < width; ++lane) {{\n{}    }}\n{}", before, each_lane, after);
+  }
+
+  std::string reduction() const {
+    std::string finish = statements(program_.finish_begin, program_.instruction_count, "    ");
+    for (const trine_sink& sink : support::sinks_of(program_)) {
+      finish += fmt::format("    operand({0}).data<Pack<{1}>>()[operand({0}).offset(kept, 0)] = {2};\n", sink.operand,
+                            element(sink.operand), stored_element(sink));
+    }
+    return fmt::format(fmt::runtime(reduction_template),
+                       fmt::arg("identity", each_member([&](std::size_t /*i*/, const trine_accumulator& member) {
+                                  return fmt::format("from_bits<{}>({:#x}ULL), ", type_of(member.input), member.identity);
+                                })),
+                       fmt::arg("combine", statements(program_.combine_begin, program_.finish_begin, "    ")),
+                       fmt::arg("combined", values_of(&trine_accumulator::combined)), fmt::arg("finish", finish));
+  }
+
+  const trine_program& program_;
+  const Schedule schedule_;
+  const int width_;
+};
+
+}  // namespace
+
+std::string emit_source(const trine_program& program) { return Emitter(program).source(); }
+
+}  // namespace trine::cuda

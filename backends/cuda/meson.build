@@ -1,0 +1,73 @@
+# nvcc only builds device code here, and the driver and NVRTC are loaded at run time, so nothing links CUDA.
+nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', version: '>=12.0', required: get_option('cuda'))
+if not nvcc.found()
+  subdir_done()
+endif
+
+fs = import('fs')
+cuda_root = fs.parent(fs.parent(run_command('realpath', nvcc.full_path(), check: true).stdout().strip()))
+cuda_headers = declare_dependency(
+  compile_args: cuda_root != '/usr' and fs.is_dir(cuda_root / 'include') ? ['-isystem', cuda_root / 'include'] : [])
+if not cpp.has_header('nvrtc.h', dependencies: cuda_headers, required: get_option('cuda'))
+  subdir_done()
+endif
+
+known_architectures = run_command(nvcc, '--list-gpu-code', check: true).stdout().split()
+cuda_targets = []
+foreach architecture : get_option('gpu_architectures')
+  if 'sm_' + architecture in known_architectures
+    cuda_targets += 'sm_' + architecture
+  endif
+endforeach
+if cuda_targets.length() == 0
+  error('nvcc knows none of gpu_architectures; it knows ' + ' '.join(known_architectures))
+endif
+# One PTX serves all the targets, which saves most of the build time.
+cuda_ptx = cuda_targets[0].replace('sm_', 'compute_')
+nvcc_flags = [
+  '-std=c++20', '-O3', '-fmad=false',
+  '-gencode', 'arch=@0@,code=[@1@]'.format(cuda_ptx, ','.join(cuda_targets + cuda_ptx)),
+] + (get_option('werror') ? ['-Werror', 'all-warnings'] : [])
+
+interpreter_image = custom_target(
+  input: 'device/interpreter.cu',
+  output: 'interpreter.fatbin',
+  depfile: 'interpreter.d',
+  command: [nvcc, nvcc_flags, '-fatbin', '-Xfatbin', '-compress-all', '-MD', '-MF', '@DEPFILE@',
+            '-I', meson.project_source_root(), '-I', meson.project_source_root() / 'core/include',
+            '@INPUT@', '-o', '@OUTPUT@'])
+
+embed = find_program('embed.sh')
+embedded_image = custom_target(
+  input: interpreter_image,
+  output: 'embedded_image.cpp',
+  command: [embed, 'image', '@INPUT@'],
+  capture: true)
+embedded_headers = custom_target(
+  input: files(
+    '../../core/include/trine/opcodes.h',
+    '../common/scalar_ops.hpp',
+    'device/access.cuh',
+    'device/launch.hpp',
+    'device/schedules.cuh',
+  ),
+  output: 'embedded_headers.cpp',
+  command: [embed, 'headers', '@INPUT@'],
+  capture: true)
+
+# The part that needs no GPU, so that tests can use it anywhere.
+cuda_compiler = declare_dependency(
+  link_with: static_library('cuda-compiler',
+    files('assembler.cpp', 'compiler.cpp', 'emitter.cpp', 'schedule.cpp'), embedded_headers,
+    cpp_args: '-DTRINE_CUDA_LIBRARY_DIR="@0@"'.format(cuda_root / 'lib64'),
+    dependencies: [backend_common, cuda_headers],
+    gnu_symbol_visibility: 'inlineshidden'),
+  dependencies: [backend_common, cuda_headers])
+
+backend_code += {'cuda': declare_dependency(
+  link_whole: static_library('cuda',
+    files('device.cpp', 'driver.cpp', 'kernel.cpp', 'plugin.cpp'), embedded_image,
+    cpp_args: '-Wno-overlength-strings',
+    dependencies: cuda_compiler,
+    gnu_symbol_visibility: 'inlineshidden'),
+  dependencies: cuda_compiler)}

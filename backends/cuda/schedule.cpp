@@ -1,0 +1,99 @@
+#include "backends/cuda/schedule.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "support/program_info.hpp"
+
+namespace trine::cuda {
+namespace {
+
+using support::divide_up;
+
+static_assert(most_accumulators == TRINE_MAX_ACCUMULATORS);
+
+constexpr int warp = 32;
+// Fewer steps than this for each thread, and merging the states costs more than the reading.
+constexpr std::int64_t least_steps = 8;
+
+/// The least power of two that reaches `count`, but no more than a block.
+int threads_for(std::int64_t count) {
+  return static_cast<int>(std::bit_ceil(static_cast<std::uint64_t>(std::clamp<std::int64_t>(count, 1, block_threads))));
+}
+
+int splits_for(const Geometry& geometry, std::int64_t steps, std::int64_t most_blocks) {
+  return static_cast<int>(std::max<std::int64_t>(std::min<std::int64_t>(most_blocks / geometry.tiles, steps / (geometry.team * least_steps)), 1));
+}
+
+void plan_rows(Geometry& geometry, int width) {
+  const std::int64_t groups = divide_up(geometry.reduced, width);
+  geometry.team = threads_for(divide_up(groups, least_steps));
+  geometry.tiles = divide_up(geometry.kept, block_threads / geometry.team);
+  geometry.splits = splits_for(geometry, groups, most_split_blocks);
+}
+
+void plan_columns(Geometry& geometry, int width) {
+  constexpr std::int64_t enough_blocks = most_partials / (std::int64_t{warp} * standard_width);
+  const std::int64_t groups = divide_up(geometry.kept, width);
+  int teams = threads_for(groups);
+  // With few results, threads must share columns to fill the device.
+  while (teams > warp && divide_up(groups, teams) < enough_blocks / 2 &&
+         geometry.reduced >= least_steps * (block_threads / teams)) {
+    teams /= 2;
+  }
+  geometry.team = block_threads / teams;
+  geometry.tiles = divide_up(groups, teams);
+  geometry.splits = teams <= warp ? splits_for(geometry, geometry.reduced, enough_blocks) : 1;
+}
+
+/// The largest element that is read or written at every point.
+std::size_t widest_stream(const trine_program& program) {
+  std::size_t widest = 1;
+  for (const trine_operand& operand : support::operands_of(program)) {
+    if (operand.walk != TRINE_WALK_REPEATED) widest = std::max(widest, support::element_size(operand));
+  }
+  return widest;
+}
+
+}  // namespace
+
+Schedule schedule_of(const trine_program& program) {
+  if (program.accumulator_count == 0) return Schedule::map;
+  return program.reduces_innermost != 0 ? Schedule::rows : Schedule::columns;
+}
+
+int compiled_width(const trine_program& program) {
+  if (program.order_matters != 0 || schedule_of(program) == Schedule::columns) return standard_width;
+  const int width = static_cast<int>(16 / widest_stream(program));
+  const bool light = support::body_cost(program) <= 24 && !is_ragged(program, width);
+  return light ? width : std::min(width, standard_width);
+}
+
+Access access_of(const trine_program& program, const trine_operand& operand, int width) {
+  if (is_ragged(program, width)) return Access::strided;
+  if (operand.walk == TRINE_WALK_REPEATED) return Access::repeated;
+  return operand.aligned != 0 ? Access::packed : Access::strided;
+}
+
+Geometry plan_geometry(const trine_program& program, const std::int64_t* extents, int width) {
+  const support::DomainSize size = support::domain_size(program, extents);
+  Geometry geometry{size.kept, size.reduced, 1, 1, 1, nullptr, nullptr, nullptr};
+  switch (schedule_of(program)) {
+    case Schedule::map: geometry.tiles = divide_up(size.kept, std::int64_t{block_threads} * width); break;
+    case Schedule::rows: plan_rows(geometry, width); break;
+    case Schedule::columns: plan_columns(geometry, width); break;
+  }
+  return geometry;
+}
+
+void pack_words(const trine_program& program, const trine_arguments& arguments, u64* words) {
+  const std::size_t rank = support::rank_of(program);
+  words = std::copy_n(arguments.extents, rank, words);
+  for (std::size_t operand = 0; operand < program.operand_count; ++operand) {
+    *words++ = reinterpret_cast<std::uintptr_t>(arguments.data[operand]);
+    words = std::copy_n(arguments.strides + operand * rank, rank, words);
+  }
+  std::copy_n(arguments.scalars, program.scalar_count, words);
+}
+
+}  // namespace trine::cuda

@@ -1,0 +1,34 @@
+// Decides how a program's points are dealt out to threads.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include <trine/program.h>
+
+#include "backends/cuda/device/launch.hpp"
+
+namespace trine::cuda {
+
+/// A launch that splits its tiles has at most this many blocks, and this many partial states.
+constexpr std::int64_t most_split_blocks = 4096;
+constexpr std::int64_t most_partials = 131072;
+
+Schedule schedule_of(const trine_program& program);
+
+/// The points that each thread of the compiled kernel takes at once.
+int compiled_width(const trine_program& program);
+
+/// Whether a group of this width may cross from one row into the next.
+inline bool is_ragged(const trine_program& program, int width) { return program.row_multiple % width != 0; }
+
+/// How such a group lies in the operand.
+Access access_of(const trine_program& program, const trine_operand& operand, int width);
+
+/// Fills all but the pointers. It depends on nothing about the device, so neither do a reduction's bits.
+Geometry plan_geometry(const trine_program& program, const std::int64_t* extents, int width);
+
+/// Lays out the words of a kernel's Arguments.
+void pack_words(const trine_program& program, const trine_arguments& arguments, u64* words);
+
+}  // namespace trine::cuda

@@ -1,0 +1,18 @@
+backend_common = declare_dependency(
+  link_with: static_library('backend-common',
+    files(
+      'common/background_worker.cpp',
+      'common/kernel_cache.cpp',
+      'common/plugin_support.cpp',
+      'common/reference_interpreter.cpp',
+      'common/registers.cpp',
+    ),
+    dependencies: [support, system],
+    gnu_symbol_visibility: 'inlineshidden'),
+  dependencies: [support, system])
+
+# For each backend that can be built, everything that goes into its plug-in.
+backend_code = {}
+subdir('serial')
+subdir('openmp')
+subdir('cuda')

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+
+#include "backends/openmp/kernels.hpp"
+
+namespace trine::openmp {
+
+/// An instruction set, with the kernels and the vector math for it.
+struct CpuLevel {
+  const char* name;
+  const Kernels& kernels;
+  char vector_abi;  ///< The letter that stands for it in libmvec's names.
+  int vector_bytes;
+
+  /// The best that this CPU has, but no higher than TRINE_CPU_LEVEL. Throws for a value that names no level.
+  static const CpuLevel& chosen();
+
+  /// libmvec's routine for the opcode, or null if there is none.
+  void* vector_function(unsigned opcode, unsigned type) const;
+  std::string description() const;
+};
+
+}  // namespace trine::openmp

@@ -1,0 +1,242 @@
+// Calls no inline function with external linkage: the linker could pick another level's copy of it.
+#include "backends/openmp/kernels.hpp"
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
+#include "backends/common/dispatch.hpp"
+
+namespace trine::openmp {
+namespace {
+
+using namespace scalar;
+
+#if defined(__AVX512F__)
+constexpr std::size_t vector_bytes = 64;
+#elif defined(__AVX2__)
+constexpr std::size_t vector_bytes = 32;
+#else
+constexpr std::size_t vector_bytes = 16;
+#endif
+
+/// The bytes of a lane are written as one type and read as another.
+template <class T>
+struct Lane {
+  using Type __attribute__((may_alias)) = T;
+};
+
+template <class T>
+auto* lanes_of(char* data) {
+  return reinterpret_cast<typename Lane<T>::Type*>(data);
+}
+
+template <class T>
+const auto* chunk_of(const Source& source, int chunk) {
+  return reinterpret_cast<const typename Lane<T>::Type*>(source.data + chunk * source.chunk_step);
+}
+
+template <class A, class B, class C, class Function>
+__attribute__((always_inline)) inline void for_each_lane(char* out, Source a, Source b, Source c, int count, Function function) {
+  using Result = decltype(function(A{}, B{}, C{}));
+  for (int chunk = 0; chunk * chunk_lanes < count; ++chunk) {
+    auto* results = lanes_of<Result>(out) + std::ptrdiff_t{chunk} * chunk_lanes;
+    const auto* first = chunk_of<A>(a, chunk);
+    const auto* second = chunk_of<B>(b, chunk);
+    const auto* third = chunk_of<C>(c, chunk);
+#pragma omp simd
+    for (int lane = 0; lane < chunk_lanes; ++lane) results[lane] = function(first[lane], second[lane], third[lane]);
+  }
+}
+
+template <class Operation, class T>
+void compute(char* out, const Source& a, const Source& b, const Source& /*c*/, int count, void* /*function*/) {
+  for_each_lane<T, T, T>(out, a, Operation::arity == 2 ? b : a, a, count, [](T x, T y, T) { return Operation::apply(x, y); });
+}
+
+template <class To, class From>
+void compute_cast(char* out, const Source& a, const Source& /*b*/, const Source& /*c*/, int count, void* /*function*/) {
+  for_each_lane<From, From, From>(out, a, a, a, count, [](From x, From, From) { return cast<To>(x); });
+}
+
+template <class To, class From>
+void compute_add_cast(char* out, const Source& a, const Source& b, const Source& /*c*/, int count, void* /*function*/) {
+  for_each_lane<To, From, To>(out, a, b, a, count, [](To x, From y, To) { return add(x, cast<To>(y)); });
+}
+
+template <class T>
+void compute_select(char* out, const Source& a, const Source& b, const Source& c, int count, void* /*function*/) {
+  for_each_lane<u8, T, T>(out, a, b, c, count, [](u8 condition, T x, T y) { return condition != 0 ? x : y; });
+}
+
+template <class T, int arity>
+void compute_call(char* out, const Source& a, const Source& b, const Source& /*c*/, int count, void* function) {
+  using Vector __attribute__((vector_size(vector_bytes))) = T;
+  constexpr int width = vector_bytes / sizeof(T);
+  const auto load = [](const Source& source, int lane) {
+    Vector vector;
+    __builtin_memcpy(&vector, chunk_of<T>(source, lane / chunk_lanes) + lane % chunk_lanes, sizeof vector);
+    return vector;
+  };
+  Vector result{};
+  for (int lane = 0; lane < count || lane % chunk_lanes != 0; lane += width) {
+    // Past the count, any value will do, and a call costs too much to waste.
+    if (lane < count) {
+      if constexpr (arity == 1) {
+        result = reinterpret_cast<Vector (*)(Vector)>(function)(load(a, lane));
+      } else {
+        result = reinterpret_cast<Vector (*)(Vector, Vector)>(function)(load(a, lane), load(b, lane));
+      }
+    }
+    __builtin_memcpy(lanes_of<T>(out) + lane, &result, sizeof result);
+  }
+}
+
+/// Calls `move(lane, offset)` over the block, with the strides that vectorise well as constants.
+template <class Move>
+__attribute__((always_inline)) inline void for_each_element(const Block block, Move move) {
+  const auto with_stride = [&](auto stride) {
+    for (int row = 0; row < block.rows; ++row) {
+      const std::int64_t lane = block.lane + row * block.length;
+      const std::int64_t offset = block.offset + row * block.row_stride;
+#pragma omp simd
+      for (std::int64_t i = 0; i < block.length; ++i) move(lane + i, offset + i * stride());
+    }
+  };
+  if (block.stride == 1) return with_stride([] { return 1; });
+  if (block.stride == 0) return with_stride([] { return 0; });
+  with_stride([&] { return block.stride; });
+}
+
+template <class T, int components>
+struct Mover {
+  using Item = typename Lane<T>::Type;
+
+  static void read(Parts lanes, std::int64_t lane, const void* data, std::int64_t offset) {
+    const Item* element = static_cast<const Item*>(data) + offset * components;
+    const T first = element[0];
+    const T last = element[components - 1];
+    lanes_of<T>(lanes.first)[lane] = first;
+    if constexpr (components == 2) lanes_of<T>(lanes.second)[lane] = last;
+  }
+
+  static void load(Parts lanes, const void* data, const Block& block) {
+    for_each_element(block, [=](std::int64_t lane, std::int64_t offset) { read(lanes, lane, data, offset); });
+  }
+
+  static void store(Parts lanes, void* data, const Block& block) {
+    for_each_element(block, [=](std::int64_t lane, std::int64_t offset) {
+      Item* element = static_cast<Item*>(data) + offset * components;
+      element[0] = lanes_of<T>(lanes.first)[lane];
+      if constexpr (components == 2) element[1] = lanes_of<T>(lanes.second)[lane];
+    });
+  }
+
+  static void gather(Parts lanes, const void* data, const std::int64_t* offsets, int count) {
+#pragma GCC unroll 4
+    for (int lane = 0; lane < count; ++lane) read(lanes, lane, data, offsets[lane]);
+  }
+};
+
+Compute find_arithmetic(unsigned opcode, unsigned type) {
+  Compute found = nullptr;
+  visit_arithmetic(opcode, type, [&]<class Operation, class T>(Operation, Tag<T>) { found = compute<Operation, T>; });
+  return found;
+}
+
+Compute find_cast(unsigned to, unsigned from) {
+  Compute found = nullptr;
+  visit_cast(to, from, [&]<class To, class From>(Tag<To>, Tag<From>) { found = compute_cast<To, From>; });
+  return found;
+}
+
+Compute find_add_cast(unsigned to, unsigned from) {
+  Compute found = nullptr;
+  visit_cast(to, from, [&]<class To, class From>(Tag<To>, Tag<From>) {
+    if constexpr (sizeof(To) == 8 && sizeof(From) < 8 && is_floating<To> == is_floating<From>) found = compute_add_cast<To, From>;
+  });
+  return found;
+}
+
+Compute find_select(unsigned type) {
+  Compute found = nullptr;
+  visit_size(type, [&]<class T>(Tag<T>) { found = compute_select<T>; });
+  return found;
+}
+
+Compute find_call(unsigned type, unsigned arity) {
+  if (type == TRINE_TYPE_f32) return arity == 1 ? compute_call<f32, 1> : compute_call<f32, 2>;
+  return arity == 1 ? compute_call<f64, 1> : compute_call<f64, 2>;
+}
+
+Moves find_moves(unsigned type, unsigned components) {
+  Moves found{};
+  visit_size(type, [&]<class T>(Tag<T>) {
+    found = components == 2 ? Moves{Mover<T, 2>::load, Mover<T, 2>::store, Mover<T, 2>::gather}
+                            : Moves{Mover<T, 1>::load, Mover<T, 1>::store, Mover<T, 1>::gather};
+  });
+  return found;
+}
+
+void positions(std::int64_t* lanes, const Block& block) {
+  for_each_element(block, [=](std::int64_t lane, std::int64_t offset) { lanes[lane] = offset; });
+}
+
+template <class T>
+void fill_with(char* lanes, const void* value, int count) {
+  const T item = *static_cast<const typename Lane<T>::Type*>(value);
+  for (int lane = 0; lane < count; ++lane) lanes_of<T>(lanes)[lane] = item;
+}
+
+void fill(char* lanes, const void* value, std::size_t size, int count) {
+  switch (size) {
+    case 1: return fill_with<u8>(lanes, value, count);
+    case 2: return fill_with<u16>(lanes, value, count);
+    case 4: return fill_with<u32>(lanes, value, count);
+    default: return fill_with<u64>(lanes, value, count);
+  }
+}
+
+bool all_in_range(const Source& indices, const Source& extents, int count) {
+  u64 signs = 0;
+  for (int chunk = 0; chunk * chunk_lanes < count; ++chunk) {
+    const auto* index = chunk_of<u64>(indices, chunk);
+    const auto* extent = chunk_of<u64>(extents, chunk);
+    for (int lane = 0; lane < chunk_lanes; ++lane) signs |= index[lane] | (extent[lane] - 1 - index[lane]);
+  }
+  return signs >> 63U == 0;
+}
+
+void stream(char* destination, const char* source, std::size_t bytes) {
+  std::size_t done = 0;
+#ifdef __x86_64__
+  constexpr std::size_t line = 64;
+  const std::size_t head = -reinterpret_cast<std::uintptr_t>(destination) % line;
+  if (head != 0 && head < bytes) __builtin_memmove(destination, source, done = head);
+  for (; done + line <= bytes; done += line) {
+    for (std::size_t at = done; at < done + line; at += vector_bytes) {
+#if defined(__AVX512F__)
+      _mm512_stream_si512(reinterpret_cast<__m512i*>(destination + at), _mm512_loadu_si512(source + at));
+#elif defined(__AVX2__)
+      _mm256_stream_si256(reinterpret_cast<__m256i*>(destination + at), _mm256_loadu_si256(reinterpret_cast<const __m256i*>(source + at)));
+#else
+      _mm_stream_si128(reinterpret_cast<__m128i*>(destination + at), _mm_loadu_si128(reinterpret_cast<const __m128i*>(source + at)));
+#endif
+    }
+  }
+#endif
+  if (done < bytes) __builtin_memmove(destination + done, source + done, bytes - done);
+}
+
+void fence() {
+#ifdef __x86_64__
+  _mm_sfence();
+#endif
+}
+
+}  // namespace
+
+constinit const Kernels TRINE_KERNELS{find_arithmetic, find_cast, find_select,  find_add_cast, find_call,
+                                      find_moves, positions, fill,      all_in_range, stream,        fence};
+
+}  // namespace trine::openmp

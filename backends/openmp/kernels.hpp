@@ -1,0 +1,71 @@
+// The vector loops behind the tile interpreter. kernels.cpp is compiled once for each instruction set.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace trine::openmp {
+
+/// Loops work on whole chunks, so a tail goes through the same vector code as the rest and gets the same bits.
+constexpr int chunk_lanes = 64;
+
+/// The lanes of one value. With a step of 0, the same chunk serves throughout.
+struct Source {
+  const char* data;
+  std::ptrdiff_t chunk_step;
+};
+
+/// Computes whole chunks, until `count` lanes are done. `out` may be the data of an input of the same size.
+/// `function` is the vector math routine, for the kernels that call one.
+using Compute = void (*)(char* out, const Source& a, const Source& b, const Source& c, int count, void* function);
+
+/// Rows of elements in memory, which are consecutive lanes of a tile. Strides are in elements.
+struct Block {
+  int lane;
+  int rows;
+  int length;
+  std::int64_t offset;
+  std::int64_t row_stride;
+  std::int64_t stride;
+};
+
+/// The lanes of an element's components. The second is unused for a real element.
+struct Parts {
+  char* first;
+  char* second;
+};
+
+/// Moves for one kind of element. They touch exactly the lanes that they are given.
+struct Moves {
+  void (*load)(Parts lanes, const void* data, const Block& block);
+  void (*store)(Parts lanes, void* data, const Block& block);
+  void (*gather)(Parts lanes, const void* data, const std::int64_t* offsets, int count);
+};
+
+struct Kernels {
+  /// `type` is that of the inputs.
+  Compute (*arithmetic)(unsigned opcode, unsigned type);
+  Compute (*cast)(unsigned to, unsigned from);
+  Compute (*select)(unsigned type);
+  /// a + cast(b), in one pass.
+  Compute (*add_cast)(unsigned to, unsigned from);
+  /// Applies a routine of libmvec.
+  Compute (*call)(unsigned type, unsigned arity);
+  Moves (*moves)(unsigned type, unsigned components);
+  /// Writes the offset of each of the block's elements to its lane.
+  void (*positions)(std::int64_t* lanes, const Block& block);
+  /// Sets `count` lanes to the element of `size` bytes at `value`.
+  void (*fill)(char* lanes, const void* value, std::size_t size, int count);
+  /// Whether every 64-bit index in these chunks lies from 0 to below its extent.
+  bool (*all_in_range)(const Source& indices, const Source& extents, int count);
+  /// Copies past the cache. Other threads see the bytes only after `fence`.
+  void (*stream)(char* destination, const char* source, std::size_t bytes);
+  void (*fence)();
+};
+
+// Each level exports this one name, so the linker has nothing that it could merge between them.
+extern const Kernels kernels_baseline;
+extern const Kernels kernels_v3;
+extern const Kernels kernels_v4;
+
+}  // namespace trine::openmp

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "backends/openmp/tile.hpp"
+#include "backends/openmp/tile_program.hpp"
+
+namespace trine::openmp {
+
+/// One thread's interpreter for one launch. Each step runs over a whole tile before the next begins.
+class Machine {
+ public:
+  Machine(const TileProgram& tiles, const trine_arguments& arguments);
+
+  /// Runs the body. Memory is asked ahead for the tile `upcoming`, if there is one.
+  void evaluate(const Tile& tile, const Tile* upcoming);
+  /// Writes the sinks. With `streaming`, contiguous ones go past the cache.
+  void store(const Tile& tile, bool streaming);
+
+  // A reduction's state has one entry for each lane.
+  void reset_state(int count);
+  /// Merges the results of the body into the first `count` lanes.
+  void accumulate(int count);
+  /// Takes the state as `rows` rows of `width` lanes, and merges them into the first row in a fixed tree.
+  void fold_rows(int rows, int width);
+  /// A saved state has 8 bytes for each lane of each member.
+  void save_state(char* saved, int count) const;
+  void merge_saved_state(const char* saved, int count);
+  /// Runs the finish section.
+  void finish(const Tile& results);
+
+ private:
+  using Incoming = std::array<Source, TRINE_MAX_ACCUMULATORS>;
+
+  /// Cache lines of the upcoming tile that have not been asked for yet.
+  struct Prefetch {
+    const char* next;
+    const char* end;
+  };
+
+  char* at(std::size_t place) const { return workspace_ + place; }
+  static Source dense(const char* data, std::size_t size) { return {data, static_cast<std::ptrdiff_t>(size) * chunk_lanes}; }
+
+  void run(const Step& step, const Tile* tile, int count);
+  void load(const Step& step, const Tile& tile);
+  void gather(const Step& step, const Tile& tile);
+  void check_index(const Step& step, int count);
+  void write_positions(char* lanes, std::uint32_t operand, const Tile& tile) const;
+  Parts destinations(const Step& step);
+  void pad(char* lanes, std::size_t size, int count) const;
+  void pad(const Parts& parts, const Step& step, int count) const;
+  /// The value's lanes side by side, spelled out in scratch buffer `scratch` if one chunk stands for them all.
+  char* spelled_out(std::uint32_t value, int count, std::size_t scratch) const;
+  /// A padded copy of lanes of one member, in that member's scratch buffer.
+  Source staged(const char* lanes, std::size_t member, int count) const;
+  void combine(const std::vector<Step>& steps, const Incoming& incoming, int count, bool keeps_later_lanes);
+  int plan_prefetches(const Tile& upcoming);
+  void prefetch(int lines);
+
+  const TileProgram& tiles_;
+  const trine_program& program_;
+  const trine_arguments& arguments_;
+  std::unique_ptr<char[]> storage_;
+  char* workspace_;
+  std::vector<Source> sources_;
+  std::vector<Prefetch> prefetches_;
+  int state_lanes_ = 0;
+};
+
+}  // namespace trine::openmp

@@ -1,0 +1,150 @@
+#include "backends/openmp/team.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <condition_variable>
+#include <exception>
+#include <mutex>
+#include <thread>
+
+#include <dlfcn.h>
+#include <omp.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include "backends/common/plugin_support.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
+
+namespace trine::openmp {
+namespace {
+
+using plugin::host;
+
+/// The first thread of a forked child may have inherited a pool whose workers do not exist, and would wait for
+/// them for ever. It hands its regions to this thread, which has no such past.
+class Helper {
+ public:
+  Helper() {
+    std::thread([this] { serve(); }).detach();
+  }
+
+  void run(const std::function<void()>& job) {
+    std::unique_lock lock(mutex_);
+    job_ = &job;
+    changed_.notify_all();
+    changed_.wait(lock, [&] { return job_ == nullptr; });
+  }
+
+ private:
+  [[noreturn]] void serve() {
+    std::unique_lock lock(mutex_);
+    while (true) {
+      changed_.wait(lock, [&] { return job_ != nullptr; });
+      (*job_)();
+      job_ = nullptr;
+      changed_.notify_all();
+    }
+  }
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  const std::function<void()>* job_ = nullptr;
+};
+
+bool forked = false;
+Helper* helper = nullptr;
+thread_local bool owns_pool = false;
+/// Every calling thread has a pool of its own, so they must share the CPUs.
+std::atomic<int> busy_threads{0};
+
+// Ends our workers, so that other libraries' regions do not hang in the child.
+void before_fork() {
+  // OpenMP 5 has this function, but the runtimes inside some Python wheels are older.
+  const auto pause = reinterpret_cast<int (*)(omp_pause_resource_t)>(dlsym(RTLD_DEFAULT, "omp_pause_resource_all"));
+  if (owns_pool && pause != nullptr && pause(omp_pause_soft) == 0) owns_pool = false;
+}
+
+void after_fork_in_child() {
+  forked = true;
+  helper = nullptr;
+}
+
+const trine_team& begin_team() {
+  const trine_team* team = host().begin_team();
+  if (team == nullptr) throw std::bad_alloc();
+  return *team;
+}
+
+int threads_for(const trine_team& team) {
+  if (omp_in_parallel() != 0) return 1;
+  static const bool user_set_count = !support::setting("OMP_NUM_THREADS").empty();
+  int wanted = team.requested > 0 ? team.requested : omp_get_max_threads();
+  // A runtime that was loaded under a pin says 1 for good.
+  if (team.requested == 0 && wanted == 1 && team.undid_pin != 0 && !user_set_count) wanted = team.cpus;
+  // With places, the caller is bound to one of them, and its mask says nothing about the rest.
+  const int cpus = omp_get_proc_bind() != omp_proc_bind_false ? omp_get_num_procs() : team.cpus;
+  return std::min({wanted, cpus, team.quota});
+}
+
+/// Takes what other callers leave of the wanted threads, and at least one.
+class ThreadShare {
+ public:
+  explicit ThreadShare(int wanted) {
+    int busy = busy_threads;
+    do {
+      count_ = std::max(wanted - busy, 1);
+    } while (!busy_threads.compare_exchange_weak(busy, busy + count_));
+  }
+  ThreadShare(const ThreadShare&) = delete;
+  ThreadShare& operator=(const ThreadShare&) = delete;
+  ~ThreadShare() { busy_threads -= count_; }
+
+  int count() const { return count_; }
+
+ private:
+  int count_ = 1;
+};
+
+std::exception_ptr run_region(const trine_team& team, int threads, const Work& work) {
+  std::exception_ptr failure;
+  std::atomic_flag failed;
+  owns_pool = true;
+#pragma omp parallel num_threads(threads)
+  {
+    host().join_team(&team);
+    try {
+      work(omp_get_thread_num(), omp_get_num_threads());
+    } catch (...) {
+      if (!failed.test_and_set()) failure = std::current_exception();
+    }
+  }
+  return failure;
+}
+
+}  // namespace
+
+void watch_for_forks() {
+  constexpr std::size_t flags_field = 9;
+  constexpr std::int64_t forked_without_exec = 0x40;
+  forked = (support::process_status_field("self", flags_field).value_or(0) & forked_without_exec) != 0;
+  pthread_atfork(before_fork, nullptr, after_fork_in_child);
+}
+
+int available_threads() { return threads_for(begin_team()); }
+
+void run_on_team(const Work& work) {
+  const trine_team& team = begin_team();
+  const ThreadShare share(threads_for(team));
+  if (share.count() == 1) return work(0, 1);
+  std::exception_ptr failure;
+  if (forked && gettid() == getpid()) {
+    if (helper == nullptr) helper = new Helper;
+    helper->run([&] { failure = run_region(team, share.count(), work); });
+  } else {
+    failure = run_region(team, share.count(), work);
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+}  // namespace trine::openmp

@@ -1,0 +1,18 @@
+// Runs work on OpenMP threads, in whatever state the process is: pinned, forked, or already parallel.
+#pragma once
+
+#include <functional>
+
+namespace trine::openmp {
+
+/// Registers for forks. Call it once, when the plug-in is loaded.
+void watch_for_forks();
+
+/// The threads that the caller could use now. It applies the affinity policy.
+int available_threads();
+
+/// Calls `work(thread, threads)` on each thread of a team, which may be the caller alone, and passes on an exception.
+using Work = std::function<void(int thread, int threads)>;
+void run_on_team(const Work& work);
+
+}  // namespace trine::openmp

@@ -1,0 +1,164 @@
+#include "backends/openmp/tile_program.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "backends/common/registers.hpp"
+#include "backends/openmp/cpu_level.hpp"
+#include "support/program_info.hpp"
+
+namespace trine::openmp {
+namespace {
+
+// Long enough to hide the cost of a step, and short enough for the live values to stay in the first cache.
+constexpr int standard_lanes = 512;
+constexpr std::size_t widest_lane = 8;
+
+bool is_uniform(unsigned opcode) { return opcode == TRINE_OP_constant || opcode == TRINE_OP_scalar; }
+bool reads_state(unsigned opcode) { return opcode == TRINE_OP_accumulator || opcode == TRINE_OP_incoming; }
+
+class Assembler {
+ public:
+  explicit Assembler(TileProgram& tiles) : tiles_(tiles), program_(tiles.program) {}
+
+  void run() {
+    tiles_.combines_in_place = members_combine_alone();
+    for (const trine_accumulator& accumulator : support::accumulators_of(program_)) {
+      const std::uint32_t input = accumulator.input;
+      tiles_.members.push_back({size_of(input), 0, folded_cast(accumulator) != nullptr ? at(input).a : input});
+    }
+    allocate();
+    for (const trine_operand& operand : support::operands_of(program_)) {
+      tiles_.moves.push_back(tiles_.kernels.moves(operand.type, operand.components));
+    }
+    tiles_.body = steps(0, program_.combine_begin);
+    tiles_.combine = steps(program_.combine_begin, program_.finish_begin);
+    tiles_.finish = steps(program_.finish_begin, program_.instruction_count);
+    specialise_combining();
+  }
+
+ private:
+  const trine_instruction& at(std::uint32_t value) const { return program_.instructions[value]; }
+  std::size_t size_of(std::uint32_t value) const { return support::type_info[at(value).type].size; }
+
+  /// Whether the combine section is just one opcode for each member, on that member alone.
+  bool members_combine_alone() const {
+    for (std::uint32_t member = 0; member < program_.accumulator_count; ++member) {
+      const trine_instruction& merge = at(program_.accumulators[member].combined);
+      const auto reads = [&](std::uint32_t value, unsigned opcode) { return at(value).opcode == opcode && at(value).a == member; };
+      if (support::opcode_info[merge.opcode].inputs != 2 || !reads(merge.a, TRINE_OP_accumulator) || !reads(merge.b, TRINE_OP_incoming)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /// The kernel that casts and adds at once, if the member sums a cast that nothing else uses.
+  Compute folded_cast(const trine_accumulator& accumulator) const {
+    const trine_instruction& input = at(accumulator.input);
+    if (!tiles_.combines_in_place || at(accumulator.combined).opcode != TRINE_OP_add || input.opcode != TRINE_OP_cast) return nullptr;
+    int uses = 0;
+    for (const trine_instruction& instruction : std::span(program_.instructions, program_.combine_begin)) {
+      support::for_each_input(instruction, [&](std::uint32_t value) { uses += value == accumulator.input ? 1 : 0; });
+    }
+    for (const trine_accumulator& other : support::accumulators_of(program_)) uses += other.input == accumulator.input ? 1 : 0;
+    return uses == 1 ? tiles_.kernels.add_cast(input.type, at(input.a).type) : nullptr;
+  }
+
+  std::size_t reserve(std::size_t bytes) { return std::exchange(tiles_.workspace_bytes, tiles_.workspace_bytes + bytes); }
+
+  void allocate() {
+    std::vector<trine_accumulator> accumulators(program_.accumulators, program_.accumulators + program_.accumulator_count);
+    for (std::uint32_t value = 0; value < program_.instruction_count; ++value) {
+      runs_.push_back(!is_uniform(at(value).opcode) && !reads_state(at(value).opcode));
+    }
+    for (std::size_t member = 0; member < accumulators.size(); ++member) {
+      const std::uint32_t input = tiles_.members[member].input;
+      if (input != accumulators[member].input) runs_[std::exchange(accumulators[member].input, input)] = false;
+    }
+    trine_program folded = program_;
+    folded.accumulators = accumulators.data();
+    registers_ = plugin::allocate_registers(folded, runs_);
+
+    std::size_t widest = 1;
+    for (std::uint32_t value = 0; value < program_.combine_begin; ++value) {
+      if (runs_[value]) widest = std::max(widest, size_of(value));
+    }
+    const bool narrow = widest < 4 && program_.order_matters == 0;
+    tiles_.lanes = narrow ? standard_lanes * static_cast<int>(4 / widest) : standard_lanes;
+
+    reserve(registers_.slot_count * slot_bytes());
+    const std::size_t buffer_bytes = widest_lane * static_cast<std::size_t>(tiles_.lanes);
+    for (Member& member : tiles_.members) member.place = reserve(buffer_bytes);
+    for (std::size_t& place : tiles_.scratch) place = reserve(buffer_bytes);
+  }
+
+  std::size_t slot_bytes() const { return 4 * static_cast<std::size_t>(tiles_.lanes); }
+  std::size_t place_of(std::uint32_t value) const { return registers_.slots[value] * slot_bytes(); }
+
+  void choose_kernel(Step& step) const {
+    const trine_instruction& instruction = step.instruction;
+    const unsigned type = support::input_type(program_, instruction);
+    const support::OpcodeInfo& info = support::opcode_info[instruction.opcode];
+    if (instruction.opcode == TRINE_OP_cast) step.compute = tiles_.kernels.cast(instruction.type, type);
+    if (instruction.opcode == TRINE_OP_select) step.compute = tiles_.kernels.select(type);
+    if (info.arithmetic) {
+      step.function = CpuLevel::chosen().vector_function(instruction.opcode, type);
+      step.compute = step.function != nullptr ? tiles_.kernels.call(type, static_cast<unsigned>(info.inputs))
+                                              : tiles_.kernels.arithmetic(instruction.opcode, type);
+    }
+    if (step.compute != nullptr && info.inputs < 3) step.instruction.c = 0;
+    if (step.compute != nullptr && info.inputs < 2) step.instruction.b = 0;
+  }
+
+  bool next_is_imaginary_part(std::uint32_t value, std::uint32_t end) const {
+    const auto [opcode, type, a, b, c] = at(value);
+    if ((opcode != TRINE_OP_load && opcode != TRINE_OP_gather) || c != 0 || value + 1 == end) return false;
+    const trine_instruction& next = at(value + 1);
+    return next.opcode == opcode && next.a == a && next.b == b && next.c == 1 && place_of(value + 1) != place_of(value);
+  }
+
+  std::vector<Step> steps(std::uint32_t begin, std::uint32_t end) {
+    std::vector<Step> list;
+    for (std::uint32_t value = begin; value < end; ++value) {
+      const unsigned opcode = at(value).opcode;
+      const std::size_t size = size_of(value);
+      if (is_uniform(opcode)) tiles_.uniforms.push_back({value, size, reserve(size * chunk_lanes)});
+      if (reads_state(opcode)) tiles_.state_readers.push_back(value);
+      if (!runs_[value]) continue;
+      Step& step = list.emplace_back(Step{at(value), value, size, place_of(value)});
+      choose_kernel(step);
+      if (opcode == TRINE_OP_load) step.chunk_place = reserve(size * chunk_lanes);
+      step.takes_next = next_is_imaginary_part(value, end);
+      if (step.takes_next) step.next_place = place_of(++value);
+    }
+    return list;
+  }
+
+  void specialise_combining() {
+    if (!tiles_.combines_in_place) {
+      tiles_.accumulate = tiles_.combine;
+      return;
+    }
+    for (Step& step : tiles_.combine) {
+      const std::uint32_t member = at(step.instruction.a).a;
+      step.place = tiles_.members[member].place;
+      const Compute folded = folded_cast(program_.accumulators[member]);
+      tiles_.accumulate.push_back(step);
+      if (folded != nullptr) tiles_.accumulate.back().compute = folded;
+    }
+  }
+
+  TileProgram& tiles_;
+  const trine_program& program_;
+  std::vector<bool> runs_;  ///< For each value, whether a step computes it.
+  plugin::Registers registers_;
+};
+
+}  // namespace
+
+TileProgram::TileProgram(const trine_program& source) : program(source), kernels(CpuLevel::chosen().kernels) {
+  Assembler(*this).run();
+}
+
+}  // namespace trine::openmp

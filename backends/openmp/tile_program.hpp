@@ -1,0 +1,64 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include <trine/program.h>
+
+#include "backends/openmp/kernels.hpp"
+
+namespace trine::openmp {
+
+/// An instruction with its kernel, and with a place for its result in a thread's workspace.
+struct Step {
+  trine_instruction instruction;  ///< Inputs that a computation lacks are value 0.
+  std::uint32_t value = 0;
+  std::size_t size = 0;  ///< Of one lane of the result.
+  std::size_t place = 0;
+  Compute compute = nullptr;  ///< Null for a load, position, gather or check.
+  void* function = nullptr;
+  std::size_t chunk_place = 0;  ///< For a load: where a single repeated element goes.
+  bool takes_next = false;      ///< It also reads the imaginary part, which is the next value.
+  std::size_t next_place = 0;
+};
+
+/// A constant or scalar: one chunk, filled once.
+struct Uniform {
+  std::uint32_t value;
+  std::size_t size;
+  std::size_t place;
+};
+
+/// One member of a reduction's state.
+struct Member {
+  std::size_t size;
+  std::size_t place;
+  std::uint32_t input;  ///< The body value that `accumulate` takes in.
+};
+
+/// A Program, laid out for running a tile at a time.
+struct TileProgram {
+  explicit TileProgram(const trine_program& source);
+
+  const trine_program& program;
+  const Kernels& kernels;
+  const Compute add_offsets = kernels.arithmetic(TRINE_OP_add, TRINE_TYPE_i64);
+  int lanes = 0;  ///< In a full tile.
+  std::size_t workspace_bytes = 0;
+
+  std::vector<Uniform> uniforms;
+  std::vector<Moves> moves;  ///< For each operand.
+  std::vector<Step> body;
+  /// Merges the body's results into the state. It is `combine`, with a widening cast folded in where it can be.
+  std::vector<Step> accumulate;
+  std::vector<Step> combine;
+  std::vector<Step> finish;
+  std::vector<Member> members;
+  bool combines_in_place = false;  ///< The steps write the state themselves.
+  std::vector<std::uint32_t> state_readers;  ///< The accumulator and incoming instructions.
+  std::array<std::size_t, TRINE_MAX_ACCUMULATORS> scratch{};  ///< Places for 8 bytes a lane, next to each other.
+};
+
+}  // namespace trine::openmp

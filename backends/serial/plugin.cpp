@@ -1,0 +1,13 @@
+#include "backends/common/plugin_support.hpp"
+#include "backends/common/reference_interpreter.hpp"
+
+const trine_backend* trine_backend_entry(const trine_host* host) {
+  using namespace trine::plugin;
+  static trine_backend table = new_host_table(host);
+  table.describe = [](trine_queue* /*queue*/, trine_device_info* info) {
+    describe_host(*info, "scalar reference interpreter", 1);
+    return TRINE_OK;
+  };
+  use_prepared_class<ReferenceInterpreter>(table);
+  return &table;
+}

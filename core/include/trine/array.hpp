@@ -1,0 +1,157 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <initializer_list>
+#include <iosfwd>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <trine/device.hpp>
+#include <trine/dtype.hpp>
+#include <trine/shape.hpp>
+
+namespace trine {
+
+namespace detail {
+class ArrayState;
+}
+
+/// Python's `start:stop:step`. `Slice{}` is everything, and `Slice{.step = -1}` reverses.
+struct Slice {
+  std::optional<std::int64_t> start = std::nullopt;
+  std::optional<std::int64_t> stop = std::nullopt;
+  std::int64_t step = 1;
+};
+
+/// One entry of a subscript: an integer, a Slice, `newaxis` or `ellipsis`.
+class Index {
+ public:
+  enum class Kind : std::uint8_t { integer, slice, new_axis, remaining_axes };
+
+  template <std::integral T>
+  requires(!std::same_as<T, bool>) constexpr Index(T position)
+      : kind_(Kind::integer),
+        slice_{std::cmp_greater(+position, INT64_MAX) ? INT64_MAX : static_cast<std::int64_t>(position)} {}
+  constexpr Index(Slice slice) : kind_(Kind::slice), slice_(slice) {}
+  constexpr explicit Index(Kind kind) : kind_(kind) {}
+
+  Kind kind() const { return kind_; }
+  std::int64_t position() const { return slice_.start.value_or(0); }
+  const Slice& slice() const { return slice_; }
+
+ private:
+  Kind kind_;
+  Slice slice_;
+};
+inline constexpr Index newaxis{Index::Kind::new_axis};
+inline constexpr Index ellipsis{Index::Kind::remaining_axes};
+
+class Operand;
+
+/// An N-dimensional array on a device. As in NumPy, copies of the handle and views share their elements.
+///
+/// Operations take arrays by value: a temporary is then gone as soon as it has been used, and is never stored.
+class TRINE_API Array {
+ public:
+  /// A handle to nothing, to be assigned later. Using it throws ValueError.
+  Array() = default;
+  Array(const Array&) = default;
+  Array(Array&&) noexcept = default;
+  ~Array() = default;
+
+  /// `x = y` makes the name `x` refer to `y`'s elements.
+  Array& operator=(const Array&) & = default;
+  Array& operator=(Array&&) & noexcept = default;
+  /// `x[0] = y` writes through the view.
+  void operator=(Operand values) &&;  // NOLINT(misc-unconventional-assign-operator)
+
+  const Shape& shape() const;
+  /// In elements.
+  const Shape& strides() const;
+  std::int64_t ndim() const;
+  std::int64_t size() const;
+  DType dtype() const;
+  Device device() const;
+
+  /// Views: `x[2]`, `x[Slice{1, -1}]`, `x[{ellipsis, 0, newaxis}]`.
+  Array operator[](Index index) const { return (*this)[std::span<const Index>(&index, 1)]; }
+  Array operator[](std::initializer_list<Index> indices) const {
+    return (*this)[std::span<const Index>(indices.begin(), indices.size())];
+  }
+  Array operator[](std::span<const Index> indices) const;
+  /// `take(*this, indices, 0)`. The result is a copy; it is const so that assigning to it does not compile.
+  const Array operator[](Array indices) const;  // NOLINT(readability-const-return-type)
+
+  /// Overwrites the elements, broadcasting `values` and casting them to this dtype.
+  void assign(Operand values);
+  Array& operator+=(Operand other);
+  Array& operator-=(Operand other);
+  Array& operator*=(Operand other);
+  Array& operator/=(Operand other);
+  Array& operator%=(Operand other);
+  Array& operator&=(Operand other);
+  Array& operator|=(Operand other);
+  Array& operator^=(Operand other);
+  Array& operator<<=(Operand other);
+  Array& operator>>=(Operand other);
+
+  /// A copy on another device, or this same array if it is there already.
+  Array to_device(Device device) const;
+
+  /// Copies the elements to host memory in row-major order, cast to `dtype`. `count` must equal `size()`.
+  void copy_to_host(void* destination, std::int64_t count, DType dtype) const;
+
+  /// The only element, cast to T.
+  template <Element T>
+  T item() const {
+    T value{};
+    require_single();
+    copy_to_host(&value, 1, dtype_of<T>);
+    return value;
+  }
+
+  /// The elements in row-major order, cast to T.
+  template <Element T>
+  std::vector<T> to_vector() const {
+    std::vector<std::conditional_t<std::same_as<T, bool>, unsigned char, T>> values(host_size(sizeof(T)));
+    copy_to_host(values.data(), size(), dtype_of<T>);
+    if constexpr (std::same_as<T, bool>) {
+      return {values.begin(), values.end()};
+    } else {
+      return values;
+    }
+  }
+
+ private:
+  friend struct detail::Access;
+  void require_single() const;
+  std::size_t host_size(std::size_t element_bytes) const;
+
+  std::shared_ptr<const detail::ArrayState> state_;
+};
+
+/// An argument that may be an array or a plain number.
+class Operand {
+ public:
+  Operand(Array array) : array_(std::move(array)) {}
+  Operand(Scalar scalar) : scalar_(scalar) {}
+  template <Element T>
+  Operand(T value) : scalar_(value) {}
+
+ private:
+  friend struct detail::Access;
+
+  Array array_;
+  std::optional<Scalar> scalar_;
+};
+
+/// The elements, laid out as NumPy prints them. Of more than 1,000, only the edges are shown.
+TRINE_API std::string to_string(const Array& array);
+TRINE_API std::ostream& operator<<(std::ostream& stream, const Array& array);
+
+}  // namespace trine

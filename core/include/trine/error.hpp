@@ -1,0 +1,64 @@
+#pragma once
+
+#include <stdexcept>
+
+#include <trine/export.hpp>
+
+namespace trine {
+
+/// The base of every error. The message names the operation and the offending values.
+struct TRINE_API Error : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// An argument of the right type has a value that makes no sense.
+struct TRINE_API ValueError : Error {
+  using Error::Error;
+};
+
+/// Shapes do not fit together, or a size overflows.
+struct TRINE_API ShapeError : ValueError {
+  using ValueError::ValueError;
+};
+
+/// An axis is out of range or repeated.
+struct TRINE_API AxisError : ValueError {
+  using ValueError::ValueError;
+};
+
+/// The operands are on different devices.
+struct TRINE_API DeviceError : ValueError {
+  using ValueError::ValueError;
+};
+
+/// The operation is not defined for this dtype.
+struct TRINE_API TypeError : Error {
+  using Error::Error;
+};
+
+/// An index is out of range.
+struct TRINE_API IndexError : Error {
+  using Error::Error;
+};
+
+/// A scalar does not fit the dtype that it must take.
+struct TRINE_API OverflowError : Error {
+  using Error::Error;
+};
+
+/// The device has no room for an array.
+struct TRINE_API MemoryError : Error {
+  using Error::Error;
+};
+
+/// A backend is unknown, cannot run here, or failed.
+struct TRINE_API BackendError : Error {
+  using Error::Error;
+};
+
+/// A file cannot be read or written, or is malformed.
+struct TRINE_API FileError : Error {
+  using Error::Error;
+};
+
+}  // namespace trine

@@ -1,0 +1,3 @@
+#pragma once
+
+#define TRINE_API __attribute__((visibility("default")))

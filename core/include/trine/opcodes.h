@@ -1,0 +1,102 @@
+/* The types and opcodes of a Program. This file includes nothing, so that device compilers can read it. */
+#ifndef TRINE_OPCODES_H
+#define TRINE_OPCODES_H
+
+/* X(name, C type). Core lowers bool to u8 holding 0 or 1, and complex to pairs of floats. */
+#define TRINE_TYPES(X)       \
+  X(i8, signed char)         \
+  X(i16, short)              \
+  X(i32, int)                \
+  X(i64, long long)          \
+  X(u8, unsigned char)       \
+  X(u16, unsigned short)     \
+  X(u32, unsigned int)       \
+  X(u64, unsigned long long) \
+  X(f32, float)              \
+  X(f64, double)
+
+/* X(name, arity, accepted types, result). All inputs have one type; a truth result is u8.
+   These give the same bits on every backend, apart from pow on floats. */
+#define TRINE_BASIC_OPCODES(X)     \
+  X(add, 2, any, same)             \
+  X(subtract, 2, any, same)        \
+  X(multiply, 2, any, same)        \
+  X(divide, 2, floating, same)     \
+  X(floor_divide, 2, any, same)    \
+  X(remainder, 2, any, same)       \
+  X(pow, 2, any, same)             \
+  X(negative, 1, any, same)        \
+  X(abs, 1, any, same)             \
+  X(minimum, 2, any, same)         \
+  X(maximum, 2, any, same)         \
+  X(equal, 2, any, truth)          \
+  X(not_equal, 2, any, truth)      \
+  X(less, 2, any, truth)           \
+  X(less_equal, 2, any, truth)     \
+  X(bit_and, 2, integer, same)     \
+  X(bit_or, 2, integer, same)      \
+  X(bit_xor, 2, integer, same)     \
+  X(shift_left, 2, integer, same)  \
+  X(shift_right, 2, integer, same)
+
+/* The C library's functions of these names. Those from exp on may differ between backends by a few ULP. */
+#define TRINE_LIBM_OPCODES(X)     \
+  X(sqrt, 1, floating, same)      \
+  X(floor, 1, floating, same)     \
+  X(ceil, 1, floating, same)      \
+  X(trunc, 1, floating, same)     \
+  X(rint, 1, floating, same)      \
+  X(copysign, 2, floating, same)  \
+  X(nextafter, 2, floating, same) \
+  X(exp, 1, floating, same)       \
+  X(exp2, 1, floating, same)      \
+  X(expm1, 1, floating, same)     \
+  X(log, 1, floating, same)       \
+  X(log2, 1, floating, same)      \
+  X(log10, 1, floating, same)     \
+  X(log1p, 1, floating, same)     \
+  X(cbrt, 1, floating, same)      \
+  X(sin, 1, floating, same)       \
+  X(cos, 1, floating, same)       \
+  X(tan, 1, floating, same)       \
+  X(asin, 1, floating, same)      \
+  X(acos, 1, floating, same)      \
+  X(atan, 1, floating, same)      \
+  X(sinh, 1, floating, same)      \
+  X(cosh, 1, floating, same)      \
+  X(tanh, 1, floating, same)      \
+  X(asinh, 1, floating, same)     \
+  X(acosh, 1, floating, same)     \
+  X(atanh, 1, floating, same)     \
+  X(erf, 1, floating, same)       \
+  X(erfc, 1, floating, same)      \
+  X(atan2, 2, floating, same)     \
+  X(hypot, 2, floating, same)
+
+#define TRINE_ARITHMETIC_OPCODES(X) TRINE_BASIC_OPCODES(X) TRINE_LIBM_OPCODES(X)
+
+/* X(name, how many of the fields a, b, c are values). */
+#define TRINE_STRUCTURAL_OPCODES(X)                                                                      \
+  X(constant, 0)    /* the bits a | b << 32 */                                                           \
+  X(scalar, 0)      /* scalar argument a */                                                              \
+  X(load, 0)        /* component c of operand b at this point */                                         \
+  X(position, 0)    /* i64: the offset of operand b at this point */                                     \
+  X(gather, 1)      /* component c of operand b, the i64 value a elements past this point */             \
+  X(check_index, 2) /* i64 or u64 index a into extent b, wrapped if negative; else 0 and fault site c */ \
+  X(accumulator, 0) /* member a of the reduction's state */                                              \
+  X(incoming, 0)    /* member a of the state being merged into it */                                     \
+  X(cast, 1)        /* value a in the instruction's type */                                              \
+  X(select, 3)      /* u8 value a ? b : c */
+
+#define TRINE_TYPE_ENUMERATOR(name, type) TRINE_TYPE_##name,
+typedef enum trine_type { TRINE_TYPES(TRINE_TYPE_ENUMERATOR) TRINE_TYPE_COUNT } trine_type;
+#undef TRINE_TYPE_ENUMERATOR
+
+#define TRINE_OPCODE_ENUMERATOR(name, ...) TRINE_OP_##name,
+typedef enum trine_opcode {
+  TRINE_STRUCTURAL_OPCODES(TRINE_OPCODE_ENUMERATOR) TRINE_ARITHMETIC_OPCODES(TRINE_OPCODE_ENUMERATOR)
+      TRINE_OPCODE_COUNT
+} trine_opcode;
+#undef TRINE_OPCODE_ENUMERATOR
+
+#endif

@@ -1,0 +1,98 @@
+/* The interface between core and a backend: plain C, so no exception or C++ type crosses it.
+   A backend NAME is the shared library libtrine-backend-NAME.so, which exports trine_backend_entry. */
+#ifndef TRINE_PLUGIN_H
+#define TRINE_PLUGIN_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include <trine/program.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Changes only when old plug-ins cannot work. Tables grow at the end, and say how long they are. */
+enum { TRINE_ABI_VERSION = 1 };
+
+typedef enum trine_status { TRINE_OK, TRINE_OUT_OF_MEMORY, TRINE_FAILED } trine_status;
+
+/* What the calling thread may use for threaded work. Valid until that thread asks again. */
+typedef struct trine_team {
+  int32_t cpus;      /* in the caller's affinity mask */
+  int32_t quota;     /* the control group's CPU quota, rounded up; INT32_MAX without one */
+  int32_t requested; /* TRINE_NUM_THREADS; 0 if unset */
+  int32_t undid_pin; /* this process was found pinned to one CPU, now or earlier, and was widened */
+  const void* mask;  /* for join_team */
+} trine_team;
+
+/* Core's services. The table lives as long as the process. */
+typedef struct trine_host {
+  uint32_t size;
+  uint32_t abi_version;
+  /* Writes a line to standard error if TRINE_LOG is set. */
+  void (*log)(const char* message);
+  void (*count_compile)(void);
+  /* Applies the affinity policy to the calling thread. Call it before any threaded work. Null on failure. */
+  const trine_team* (*begin_team)(void);
+  /* Called by each worker: one that is stuck on a single CPU adopts the mask of the team's caller. */
+  void (*join_team)(const trine_team* team);
+  /* The pool of host memory: blocks are aligned to 64 bytes, large ones on huge pages. Null when full. */
+  void* (*allocate_host)(size_t bytes);
+  void (*deallocate_host)(void* block, size_t bytes);
+  void (*trim_host)(void);
+  void (*measure_host)(uint64_t* total_bytes, uint64_t* reserved_bytes);
+} trine_host;
+
+typedef struct trine_device_info {
+  char description[256];
+  uint64_t total_bytes;
+  uint64_t reserved_bytes; /* held from the system, in use or pooled */
+  int32_t threads;         /* CPU threads that a large launch would use now; 0 on other devices */
+} trine_device_info;
+
+/* A device's in-order queue: each call takes effect after those that returned before it was made. */
+typedef struct trine_queue trine_queue;
+typedef struct trine_prepared trine_prepared;
+
+/* Every function may be called from any thread, and from several at once. */
+typedef struct trine_backend {
+  uint32_t size;
+  uint32_t abi_version;
+  uint32_t numbers_devices; /* devices are called NAME:0, NAME:1, and not just NAME */
+
+  /* Why this thread's latest call failed. */
+  const char* (*last_error)(void);
+  /* Fails, with the reason, if the backend cannot run here. */
+  trine_status (*count_devices)(int32_t* count);
+  /* Called once for each device. The queue is never closed. */
+  trine_status (*open)(int32_t device, trine_queue** queue);
+  trine_status (*describe)(trine_queue* queue, trine_device_info* info);
+
+  /* Core adds byte offsets to these addresses but never reads through them. They are multiples of 16. */
+  trine_status (*allocate)(trine_queue* queue, size_t bytes, void** address);
+  void (*deallocate)(trine_queue* queue, void* address, size_t bytes);
+  /* Both copies return only when they are done with the host memory. */
+  trine_status (*upload)(trine_queue* queue, void* address, const void* host, size_t bytes);
+  trine_status (*download)(trine_queue* queue, void* host, const void* address, size_t bytes);
+
+  /* The program is verified, and stays valid until release. */
+  trine_status (*prepare)(trine_queue* queue, const trine_program* program, trine_prepared** prepared);
+  void (*release)(trine_queue* queue, trine_prepared* prepared);
+  trine_status (*launch)(trine_queue* queue, trine_prepared* prepared, const trine_arguments* arguments);
+
+  /* Optional: waits for the queue. */
+  trine_status (*synchronize)(trine_queue* queue);
+  /* Optional: gives pooled memory back to the system. */
+  trine_status (*trim)(trine_queue* queue);
+  /* Optional: waits until the background compiler is idle. */
+  trine_status (*finish_compiling)(trine_queue* queue);
+} trine_backend;
+
+__attribute__((visibility("default"))) const trine_backend* trine_backend_entry(const trine_host* host);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <trine/array.hpp>
+
+namespace trine {
+
+TRINE_API std::string_view version();
+
+/// Starts the pending work behind these arrays. Reading an array does this by itself.
+TRINE_API void eval(const Array& array);
+template <std::same_as<Array>... More>
+void eval(const Array& first, const Array& second, const More&... more) {
+  eval(first);
+  eval(second, more...);
+}
+
+/// Waits for the work that has been started, on every device.
+TRINE_API void synchronize();
+/// Waits for the kernels that are being compiled in the background, so that a timing sees their speed.
+TRINE_API void finish_compiling();
+/// Gives pooled memory back to the system, on every device.
+TRINE_API void trim_memory();
+
+/// Counts for the whole process, over all devices.
+struct Stats {
+  std::int64_t launches = 0;
+  std::int64_t compiles = 0;
+  std::int64_t bytes_in_use = 0;
+  std::int64_t peak_bytes = 0;
+  std::int64_t bytes_uploaded = 0;
+  std::int64_t bytes_downloaded = 0;
+};
+TRINE_API Stats stats();
+/// Lowers `peak_bytes` to `bytes_in_use`.
+TRINE_API void reset_peak_bytes();
+
+struct Affinity {
+  std::vector<int> cpus;  ///< Those on which the calling thread may now run.
+  bool widened = false;  ///< The thread had fewer until the library stepped in, in this call or earlier.
+  std::string reason;  ///< The rule that was applied.
+};
+/// Undoes an accidental pin of the calling thread to one CPU, as TRINE_AFFINITY allows.
+/// The library does this by itself before any threaded work.
+TRINE_API Affinity reset_affinity();
+
+}  // namespace trine

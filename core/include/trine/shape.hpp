@@ -1,0 +1,96 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <iosfwd>
+#include <string>
+#include <vector>
+
+#include <trine/export.hpp>
+
+namespace trine {
+
+/// A short list of integers: a shape, strides or axes. Up to six need no allocation.
+class TRINE_API Shape {
+ public:
+  using value_type = std::int64_t;
+
+  Shape() = default;
+  Shape(std::initializer_list<std::int64_t> values) { append(values); }
+  template <std::integral T>
+  Shape(std::initializer_list<T> values) {
+    append(values);
+  }
+  template <std::integral T>
+  Shape(const std::vector<T>& values) {
+    append(values);
+  }
+  template <std::integral T>
+  Shape(T value) {
+    push_back(static_cast<std::int64_t>(value));
+  }
+  Shape(const Shape&) = default;
+  Shape(Shape&& other) noexcept { *this = static_cast<Shape&&>(other); }
+  Shape& operator=(const Shape&) = default;
+  Shape& operator=(Shape&& other) noexcept {
+    for (std::size_t i = 0; i < inline_capacity; ++i) inline_[i] = other.inline_[i];
+    spilled_.swap(other.spilled_);
+    const std::size_t size = other.size_;
+    other.size_ = 0;
+    size_ = size;
+    return *this;
+  }
+  ~Shape() = default;
+
+  static Shape filled(std::size_t size, std::int64_t value) {
+    Shape result;
+    for (std::size_t i = 0; i < size; ++i) result.push_back(value);
+    return result;
+  }
+
+  std::size_t size() const { return size_; }
+  bool empty() const { return size_ == 0; }
+  std::int64_t* begin() { return size_ > inline_capacity ? spilled_.data() : inline_; }
+  const std::int64_t* begin() const { return size_ > inline_capacity ? spilled_.data() : inline_; }
+  std::int64_t* end() { return begin() + size_; }
+  const std::int64_t* end() const { return begin() + size_; }
+  std::int64_t& operator[](std::size_t i) { return begin()[i]; }
+  std::int64_t operator[](std::size_t i) const { return begin()[i]; }
+
+  void push_back(std::int64_t value) {
+    if (size_ < inline_capacity) {
+      inline_[size_++] = value;
+    } else {
+      spill(value);
+    }
+  }
+
+  friend bool operator==(const Shape& a, const Shape& b) {
+    if (a.size_ != b.size_) return false;
+    for (std::size_t i = 0; i < a.size_; ++i) {
+      if (a[i] != b[i]) return false;
+    }
+    return true;
+  }
+
+ private:
+  static constexpr std::size_t inline_capacity = 6;
+
+  template <class List>
+  void append(const List& values) {
+    for (const auto value : values) push_back(static_cast<std::int64_t>(value));
+  }
+  void spill(std::int64_t value);
+
+  std::size_t size_ = 0;
+  std::int64_t inline_[inline_capacity] = {};
+  std::vector<std::int64_t> spilled_;
+};
+
+/// As Python writes a tuple: "(3, 4)", "(3,)", "()".
+TRINE_API std::string to_string(const Shape& shape);
+TRINE_API std::ostream& operator<<(std::ostream& stream, const Shape& shape);
+
+}  // namespace trine

@@ -1,0 +1,93 @@
+#include "array/state.hpp"
+
+#include "base/fail.hpp"
+#include "graph/evaluate.hpp"
+
+namespace trine::detail {
+namespace {
+
+/// The first handle of a storage that no other thread can see yet.
+Array adopt(std::unique_ptr<Storage> storage, View view) {
+  view.storage = storage.get();
+  Array array = Access::array(std::make_shared<ArrayState>(std::move(view), true));
+  storage.release()->handles = 1;
+  return array;
+}
+
+}  // namespace
+
+ArrayState::~ArrayState() {
+  const RuntimeLock lock;
+  --storage->handles;
+  settle(*storage);
+}
+
+const ArrayState& state_of(const Array& array) {
+  const ArrayState* state = Access::state(array).get();
+  if (state == nullptr) throw ValueError("this Array refers to nothing: it was never assigned, or was moved from");
+  return *state;
+}
+
+Array make_view(const Array& base, View view, bool writable) {
+  const ArrayState& state = state_of(base);
+  if (element_count(view.shape) == 0) view.offset = 0;
+  Array array = Access::array(std::make_shared<ArrayState>(std::move(view), writable && state.writable));
+  const RuntimeLock lock;
+  ++state.storage->handles;
+  return array;
+}
+
+Array make_stored(const Shape& shape, const Shape& order, DType dtype, DeviceState& device, const char* operation) {
+  const std::int64_t bytes = checked_bytes(shape, itemsize(dtype), operation);
+  require_room(device, bytes, operation);
+  Array array = adopt(std::make_unique<Storage>(device, bytes), {nullptr, 0, shape, dense_strides(shape, order), dtype});
+  {
+    RuntimeLock lock;
+    release_orphans(lock);
+    const Unlocked unlocked(lock);
+    state_of(array).storage->allocate(operation);
+  }
+  return array;
+}
+
+Array make_pending(Node node, DeviceState& device, bool keepdims) {
+  checked_bytes(node.domain.extents, 1, node.name);
+  View view{nullptr, 0, reduced_list(node.domain.extents, node.domain.reduced, keepdims),
+            reduced_list(node.result_strides(), node.domain.reduced, keepdims), node.result};
+  const std::int64_t bytes = checked_bytes(view.shape, itemsize(view.dtype), node.name);
+  Array array = adopt(std::make_unique<Storage>(device, bytes), std::move(view));
+  if (bytes > 0) {
+    auto producer = std::make_unique<Node>(std::move(node));
+    RuntimeLock lock;
+    bound_pending_work(lock, *producer);
+    attach_producer(*state_of(array).storage, std::move(producer));
+  }
+  return array;
+}
+
+Array make_filled(const Shape& shape, const Scalar& value, DType dtype, DeviceState& device, const char* operation) {
+  Node node(operation, pass_through, dtype, {shape, row_major_order(shape.size())});
+  node.inputs.push_back(Input::scalar(value, dtype, operation));
+  return make_pending(std::move(node), device);
+}
+
+Input broadcast_input(const Array& array, const Shape& shape, DType as, const char* operation) {
+  const View& view = state_of(array);
+  return read_input(view, broadcast_strides(view.shape, view.strides, shape, operation), as);
+}
+
+void require_same_device(const Array& a, const Array& b, const char* operation) {
+  if (a.device() == b.device()) return;
+  fail<DeviceError>("{}: the operands are on {} and {}; move one with to_device", operation, a.device().name(),
+                    b.device().name());
+}
+
+Array convert(const Array& array, DType dtype, Shape order, const char* operation) {
+  const View& view = state_of(array);
+  require_castable(view.dtype, dtype, operation);
+  Node node(operation, pass_through, dtype, {view.shape, std::move(order)});
+  node.inputs.push_back(read_input(view, view.strides, dtype));
+  return make_pending(std::move(node), view.storage->device);
+}
+
+}  // namespace trine::detail

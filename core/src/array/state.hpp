@@ -1,0 +1,69 @@
+// The bridge between the public handles and the graph.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include <trine/array.hpp>
+
+#include "graph/storage.hpp"
+
+namespace trine::detail {
+
+/// A view that counts as one handle of its storage. Never destroy one with the RuntimeLock held or Unlocked.
+class ArrayState : public View {
+ public:
+  ArrayState(View view, bool can_write) : View(std::move(view)), writable(can_write) {}
+  ArrayState(const ArrayState&) = delete;
+  ArrayState& operator=(const ArrayState&) = delete;
+  ~ArrayState();
+
+  const bool writable;
+};
+
+/// The private parts of the public classes.
+struct Access {
+  static Array array(std::shared_ptr<const ArrayState> state) {
+    Array result;
+    result.state_ = std::move(state);
+    return result;
+  }
+  static const std::shared_ptr<const ArrayState>& state(const Array& array) { return array.state_; }
+  static Device device(DeviceState& state) { return Device(&state); }
+  static DeviceState& state(Device device) { return *device.state_; }
+  static Array& array(Operand& operand) { return operand.array_; }
+  static const std::optional<Scalar>& scalar(const Operand& operand) { return operand.scalar_; }
+};
+
+/// Throws ValueError for a handle to nothing.
+const ArrayState& state_of(const Array& array);
+
+/// Lets go of an argument now. Left alone it would live to the end of the caller's statement,
+/// and look like a result that someone still wants.
+inline Array consume(Array& argument) { return std::move(argument); }
+
+/// Another view of `base`'s storage.
+Array make_view(const Array& base, View view, bool writable = true);
+
+/// A new array of unset elements, laid out in this order.
+Array make_stored(const Shape& shape, const Shape& order, DType dtype, DeviceState& device, const char* operation);
+
+/// The result of a node, to be computed when it is needed. With `keepdims`, reduced axes stay, with extent 1.
+Array make_pending(Node node, DeviceState& device, bool keepdims = false);
+
+/// A pending row-major array of one value.
+Array make_filled(const Shape& shape, const Scalar& value, DType dtype, DeviceState& device, const char* operation);
+
+/// An input that reads the array, broadcast to `shape`.
+Input broadcast_input(const Array& array, const Shape& shape, DType as, const char* operation);
+
+/// Throws DeviceError unless the two are on one device.
+void require_same_device(const Array& a, const Array& b, const char* operation);
+
+/// A copy in this dtype and memory order.
+Array convert(const Array& array, DType dtype, Shape order, const char* operation);
+
+/// The order of an array's axes in memory.
+inline Shape order_of(const Array& array) { return memory_order(array.shape(), array.strides()); }
+
+}  // namespace trine::detail

@@ -1,0 +1,125 @@
+#include "array/transfer.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <memory>
+
+#include <trine/creation.hpp>
+#include <trine/manipulation.hpp>
+#include <trine/runtime.hpp>
+
+#include "array/state.hpp"
+#include "base/fail.hpp"
+#include "runtime/counters.hpp"
+#include "runtime/host_pool.hpp"
+#include "runtime/runtime_lock.hpp"
+
+namespace trine {
+namespace detail {
+namespace {
+
+constexpr std::int64_t piece_bytes = std::int64_t{4} << 20;
+
+std::int64_t byte_count(const Array& array) { return array.size() * itemsize(array.dtype()); }
+
+void upload(const Array& array, std::int64_t offset, const void* host, std::int64_t bytes) {
+  if (bytes == 0) return;
+  const Storage& storage = *state_of(array).storage;
+  const BackendScope scope;
+  storage.device.upload(storage.address(offset), host, bytes);
+  counters.bytes_uploaded += bytes;
+}
+
+void download(const Array& array, std::int64_t offset, void* host, std::int64_t bytes) {
+  const View& view = state_of(array);
+  const BackendScope scope;
+  view.storage->faults.raise_if_failed();
+  if (bytes == 0) return;
+  view.storage->device.download(host, view.storage->address(view.offset + offset), bytes);
+  counters.bytes_downloaded += bytes;
+}
+
+/// The array itself if it lies in row-major order with this dtype, and otherwise such a copy; evaluated.
+Array packed(const Array& array, DType dtype) {
+  const bool ready = array.dtype() == dtype && same_mapping(array.shape(), array.strides(), row_major_strides(array.shape()));
+  Array result = ready ? array : convert(array, dtype, row_major_order(array.shape().size()), "copy_to_host");
+  eval(result);
+  return result;
+}
+
+template <class Move>
+void for_each_piece(std::int64_t bytes, const Move& move) {
+  const auto buffer = std::make_unique_for_overwrite<char[]>(static_cast<std::size_t>(std::min(bytes, piece_bytes)));
+  for (std::int64_t offset = 0; offset < bytes; offset += piece_bytes) {
+    move(offset, buffer.get(), std::min(piece_bytes, bytes - offset));
+  }
+}
+
+}  // namespace
+
+void upload_in_pieces(const Array& array, const Piece& supply) {
+  for_each_piece(byte_count(array), [&](std::int64_t offset, char* buffer, std::int64_t count) {
+    supply(buffer, count);
+    // Programs rely on a bool being 0 or 1, and foreign data may use any other byte for true.
+    if (array.dtype() == bool_) std::transform(buffer, buffer + count, buffer, [](char byte) { return byte != 0; });
+    upload(array, offset, buffer, count);
+  });
+}
+
+void download_in_pieces(const Array& array, const Piece& receive) {
+  const Array source = packed(array, array.dtype());
+  for_each_piece(byte_count(source), [&](std::int64_t offset, char* buffer, std::int64_t count) {
+    download(source, offset, buffer, count);
+    receive(buffer, count);
+  });
+}
+
+}  // namespace detail
+
+using namespace detail;
+
+Array asarray(const void* elements, const Shape& shape, DType dtype, Device device) {
+  Array array = make_stored(shape, row_major_order(shape.size()), dtype, Access::state(device), "asarray");
+  if (elements == nullptr && array.size() > 0) fail<ValueError>("asarray: a null pointer for shape {}", to_string(shape));
+  if (dtype == bool_) {
+    upload_in_pieces(array, [next = static_cast<const char*>(elements)](char* bytes, std::int64_t count) mutable {
+      std::memcpy(bytes, std::exchange(next, next + count), static_cast<std::size_t>(count));
+    });
+  } else {
+    upload(array, 0, elements, byte_count(array));
+  }
+  return array;
+}
+
+void Array::copy_to_host(void* destination, std::int64_t count, DType dtype) const {
+  if (count != size()) fail<ShapeError>("copy_to_host: room for {} elements, but shape {}", count, to_string(shape()));
+  if (destination == nullptr && count > 0) throw ValueError("copy_to_host: the destination is a null pointer");
+  const Array source = packed(*this, dtype);
+  download(source, 0, destination, byte_count(source));
+}
+
+void Array::require_single() const {
+  if (size() != 1) fail<ShapeError>("item: shape {} does not have exactly one element", to_string(shape()));
+}
+
+std::size_t Array::host_size(std::size_t element_bytes) const {
+  if (size() > HostPool::instance().total_bytes() / static_cast<std::int64_t>(element_bytes)) {
+    fail<MemoryError>("to_vector: shape {} does not fit in the host's memory", to_string(shape()));
+  }
+  return static_cast<std::size_t>(size());
+}
+
+Array Array::to_device(Device device) const {
+  if (device == this->device()) return *this;
+  // Keeping the memory order spares a transposition, and keeps the order in which later reductions add.
+  const Shape order = order_of(*this);
+  const Array source = packed(permute_dims(*this, order), dtype());
+  Array result = make_stored(shape(), order, dtype(), Access::state(device), "to_device");
+  for_each_piece(byte_count(source), [&](std::int64_t offset, char* buffer, std::int64_t count) {
+    download(source, offset, buffer, count);
+    upload(result, offset, buffer, count);
+  });
+  return result;
+}
+
+}  // namespace trine

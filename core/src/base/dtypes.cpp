@@ -1,0 +1,134 @@
+#include "base/dtypes.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <ostream>
+#include <string>
+
+#include "base/fail.hpp"
+
+namespace trine {
+namespace {
+
+using detail::Kind;
+
+struct Traits {
+  std::string_view name;
+  std::int64_t size;
+  Kind kind;
+};
+
+constexpr std::array<Traits, 13> all_traits{{
+    {"bool", 1, Kind::boolean},
+    {"int8", 1, Kind::signed_integer},
+    {"int16", 2, Kind::signed_integer},
+    {"int32", 4, Kind::signed_integer},
+    {"int64", 8, Kind::signed_integer},
+    {"uint8", 1, Kind::unsigned_integer},
+    {"uint16", 2, Kind::unsigned_integer},
+    {"uint32", 4, Kind::unsigned_integer},
+    {"uint64", 8, Kind::unsigned_integer},
+    {"float32", 4, Kind::real},
+    {"float64", 8, Kind::real},
+    {"complex64", 8, Kind::complex},
+    {"complex128", 16, Kind::complex},
+}};
+
+const Traits& traits(DType dtype) {
+  const auto index = static_cast<std::size_t>(dtype);
+  if (index >= all_traits.size()) detail::fail<TypeError>("{} is not the number of a dtype", index);
+  return all_traits[index];
+}
+
+bool needs_double(DType dtype) {
+  return itemsize(detail::component_of(dtype)) > (detail::is_inexact(dtype) ? 4 : 2);
+}
+
+std::string scalar_text(const Scalar& scalar) {
+  if (scalar.dtype() == uint64) return std::to_string(scalar.integer_bits());
+  if (scalar.dtype() == int64) return std::to_string(static_cast<std::int64_t>(scalar.integer_bits()));
+  return fmt::format("{}", scalar.value().real());
+}
+
+std::uint64_t float_bits(double value, DType component) {
+  return component == float32 ? std::bit_cast<std::uint32_t>(static_cast<float>(value))
+                              : std::bit_cast<std::uint64_t>(value);
+}
+
+}  // namespace
+
+std::string_view name(DType dtype) { return traits(dtype).name; }
+std::int64_t itemsize(DType dtype) { return traits(dtype).size; }
+std::ostream& operator<<(std::ostream& stream, DType dtype) { return stream << name(dtype); }
+
+DType result_type(DType a, DType b) {
+  if (traits(a).kind > traits(b).kind) std::swap(a, b);
+  const Traits& lower = traits(a);
+  const Traits& higher = traits(b);
+  if (lower.kind == higher.kind) return lower.size > higher.size ? a : b;
+  if (a == bool_) return b;
+  if (higher.kind == Kind::signed_integer) {
+    if (higher.size > lower.size) return b;
+    constexpr std::array next_signed{int16, int32, int64, float64};
+    return next_signed[static_cast<std::size_t>(a) - static_cast<std::size_t>(uint8)];
+  }
+  if (!needs_double(a)) return b;
+  return higher.kind == Kind::complex ? complex128 : float64;
+}
+
+namespace detail {
+
+Kind kind_of(DType dtype) { return traits(dtype).kind; }
+
+DType component_of(DType dtype) {
+  if (dtype == complex64) return float32;
+  return dtype == complex128 ? float64 : dtype;
+}
+
+DType result_type_with(DType array, const Scalar& scalar) {
+  const DType alone = scalar.dtype();
+  if (array == bool_) return alone;
+  if (!is_inexact(alone)) return array;
+  if (!is_inexact(array)) return alone;
+  return is_complex(alone) ? result_type(array, complex64) : array;
+}
+
+void require_castable(DType from, DType to, std::string_view operation) {
+  if (!is_complex(from) || is_complex(to) || to == bool_) return;
+  fail<TypeError>("{}: casting {} to {} would drop the imaginary part; use real or abs", operation, name(from), name(to));
+}
+
+bool fits(const Scalar& scalar, DType dtype) {
+  if (is_complex(scalar.dtype())) return is_complex(dtype) || dtype == bool_;
+  if (!is_integer(dtype)) return true;
+  const int value_bits = 8 * static_cast<int>(itemsize(dtype)) - (is_signed_integer(dtype) ? 1 : 0);
+  if (scalar.dtype() == float64) {
+    const double whole = std::trunc(scalar.value().real());
+    const double limit = std::ldexp(1.0, value_bits);
+    return whole < limit && whole >= (is_signed_integer(dtype) ? -limit : 0);
+  }
+  const std::uint64_t bits = scalar.integer_bits();
+  const bool negative = scalar.value().real() < 0;
+  if (negative && !is_signed_integer(dtype)) return false;
+  return static_cast<int>(std::bit_width(negative ? ~bits : bits)) <= value_bits;
+}
+
+ElementBits bits_of(const Scalar& scalar, DType dtype, std::string_view operation) {
+  if (!fits(scalar, dtype)) {
+    if (is_complex(scalar.dtype())) fail<TypeError>("{}: a complex scalar cannot be {}", operation, name(dtype));
+    fail<OverflowError>("{}: {} is out of range for {}", operation, scalar_text(scalar), name(dtype));
+  }
+  const std::complex<double> value = scalar.value();
+  if (dtype == bool_) return {value != 0.0 ? 1U : 0U, 0};
+  if (is_inexact(dtype)) {
+    return {float_bits(value.real(), component_of(dtype)), float_bits(value.imag(), component_of(dtype))};
+  }
+  if (scalar.dtype() != float64) return {scalar.integer_bits(), 0};
+  return {value.real() < 0 ? static_cast<std::uint64_t>(static_cast<std::int64_t>(value.real()))
+                           : static_cast<std::uint64_t>(value.real()),
+          0};
+}
+
+}  // namespace detail
+}  // namespace trine

@@ -1,0 +1,24 @@
+// Runs pending work, in an order that gives the results it would have had at its call.
+#pragma once
+
+#include "graph/storage.hpp"
+#include "runtime/runtime_lock.hpp"
+
+namespace trine::detail {
+
+/// Fills the storage if it is pending. If that throws, it stays pending.
+void evaluate(RuntimeLock& lock, Storage& storage);
+
+/// Evaluates some of a new node's inputs if too many pending operations stand behind it, and sets its size.
+void bound_pending_work(RuntimeLock& lock, Node& node);
+
+/// Runs the pending work that alone keeps memory alive, once there is much of that.
+void release_orphans(RuntimeLock& lock);
+
+/// Overwrites `destination` with `source`, of the same shape and dtype, after running its pending readers.
+/// If `source` is `expiring`, nobody will look at it again, so it may be fused although it reads the destination.
+/// Returns false, having written nothing, if the two overlap: the source must then be copied first.
+[[nodiscard]] bool write(RuntimeLock& lock, const View& destination, const View& source, bool expiring,
+                         const char* operation);
+
+}  // namespace trine::detail

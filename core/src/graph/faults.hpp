@@ -1,0 +1,57 @@
+// Errors that only the data can reveal, such as an index out of range, on their way from a launch to a read.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "runtime/device_state.hpp"
+
+namespace trine::detail {
+
+/// A check in a program, and what to say when it fails.
+struct FaultSite {
+  void (*raise)(const FaultSite& site, std::uint64_t value) = nullptr;
+  const char* operation = "";
+  std::int64_t axis = 0;
+  std::int64_t extent = 0;
+};
+
+/// The device memory in which one launch reports its fault. Use it in an Unlocked scope.
+class FaultRecord {
+ public:
+  FaultRecord(DeviceState& device, std::vector<FaultSite> sites);
+
+  trine_fault* address() const { return address_; }
+  /// Waits for the launch.
+  bool failed() const { return read().site != 0; }
+  void raise_if_failed() const;
+  /// Without waiting.
+  bool known_to_be_clean() const { return clean_; }
+
+ private:
+  struct Slab;
+  trine_fault read() const;
+
+  std::shared_ptr<Slab> slab_;
+  trine_fault* address_ = nullptr;
+  std::vector<FaultSite> sites_;
+  mutable std::atomic<bool> clean_{false};
+};
+
+/// The launches that an array's values depend on, and that may have failed.
+class Faults {
+ public:
+  bool empty() const { return records_.empty(); }
+  void add(const std::shared_ptr<const FaultRecord>& record);
+  void add(const Faults& others);
+  /// Waits for the launches if the list has grown long, and keeps only the first that failed.
+  void shorten();
+  void raise_if_failed() const;
+
+ private:
+  std::vector<std::shared_ptr<const FaultRecord>> records_;
+};
+
+}  // namespace trine::detail

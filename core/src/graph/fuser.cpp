@@ -1,0 +1,220 @@
+#include "graph/fuser.hpp"
+
+#include <algorithm>
+#include <array>
+#include <optional>
+
+#include "support/program_info.hpp"
+
+namespace trine::detail {
+namespace {
+
+// More streams than this gain nothing from sharing a pass.
+constexpr std::size_t most_operands = 32;
+constexpr std::size_t most_inputs = 5;
+constexpr std::size_t most_array_inputs = 3;
+// In additions: about the price of storing a value and reading it back.
+constexpr std::int64_t cheap_cost = 8;
+constexpr std::int64_t no_axis = -1;
+
+/// A pending operation as the root's domain sees it.
+struct Frame {
+  Storage* storage = nullptr;  ///< Null for the root.
+  const Node* node = nullptr;
+  Shape root_axes;  ///< For each of the node's axes, the root's axis that runs along it.
+  bool repeated = false;
+  std::int64_t cost = 0;  ///< With all that is fused into it.
+  ir::Value value;
+};
+
+/// A pending storage read through a view that only permutes and repeats its axes, or picks a complex part.
+struct Mapping {
+  Shape root_axes;
+  bool repeated = false;
+};
+
+class Fuser {
+ public:
+  Fuser(const Node& root, Plan& plan) : root_(root), plan_(plan), builder_(plan.program) {
+    plan.name = root.name;
+    plan.domain = root.domain;
+    plan.program.instructions.reserve(32);
+    plan.bindings.reserve(4);
+    done_.reserve(static_cast<std::size_t>(root.size));
+  }
+
+  Storage* run(Binding destination) {
+    add_operand(std::move(destination));
+    std::vector<Frame> stack;
+    stack.push_back({nullptr, &root_, row_major_order(rank()), false, 0, {}});
+    while (true) {
+      if (const Input* input = largest_unlowered(stack.back())) {
+        std::optional<Mapping> mapping = map(*input, stack.back());
+        if (!mapping || find_done(input->storage) != nullptr) return input->storage;
+        stack.push_back({input->storage, input->storage->producer.get(), std::move(mapping->root_axes),
+                         mapping->repeated, 0, {}});
+        continue;
+      }
+      Frame frame = std::move(stack.back());
+      stack.pop_back();
+      lower(frame);
+      if (stack.empty()) return finish(frame);
+      if (!has_room()) return frame.storage;
+      done_.push_back(std::move(frame));
+    }
+  }
+
+ private:
+  std::size_t rank() const { return root_.domain.extents.size(); }
+
+  Storage* finish(const Frame& root) {
+    // Consumers come first: storing one of them spares everything behind it.
+    for (auto frame = done_.rbegin(); frame != done_.rend(); ++frame) {
+      if (frame->cost >= cheap_cost && would_be_recomputed(*frame)) return frame->storage;
+    }
+    for (const Frame& frame : done_) plan_.fused.push_back(frame.storage);
+    plan_.program.header.scalar_count = static_cast<std::uint32_t>(plan_.scalars.size());
+    builder_.finish(0, root.value.re, root.value.im);
+    return nullptr;
+  }
+
+  bool would_be_recomputed(const Frame& frame) const {
+    if (frame.repeated || (frame.node->fused_before && frame.storage->handles > 0)) return true;
+    for (const Input* use = frame.storage->readers; use != nullptr; use = use->next) {
+      if (use->reader->producer.get() != &root_ && find_done(use->reader) == nullptr) return true;
+    }
+    return false;
+  }
+
+  /// Whether one more operation is sure to fit.
+  bool has_room() const {
+    const Shape& extents = root_.domain.extents;
+    const auto axes = static_cast<std::size_t>(std::count_if(extents.begin(), extents.end(), [](auto n) { return n > 1; }));
+    const std::size_t operands = plan_.bindings.size() + most_array_inputs;
+    return operands <= most_operands &&
+           support::argument_words(axes + 1, operands, plan_.scalars.size() + most_inputs) <= TRINE_MAX_ARGUMENT_WORDS;
+  }
+
+  const Frame* find_done(const Storage* storage) const {
+    // An operation's inputs were usually lowered just before it.
+    const auto found = std::find_if(done_.rbegin(), done_.rend(), [&](const Frame& frame) { return frame.storage == storage; });
+    return found == done_.rend() ? nullptr : &*found;
+  }
+
+  /// Lowering the largest input first keeps few values live, and cuts a long chain into full programs.
+  const Input* largest_unlowered(const Frame& frame) const {
+    const Input* largest = nullptr;
+    for (const Input& input : frame.node->inputs) {
+      if (input.storage == nullptr || !input.storage->producer) continue;
+      if (const Frame* done = find_done(input.storage)) {
+        const std::optional<Mapping> mapping = map(input, frame);
+        if (mapping && mapping->root_axes == done->root_axes) continue;
+      }
+      if (largest == nullptr || input.storage->producer->size > largest->storage->producer->size) largest = &input;
+    }
+    return largest;
+  }
+
+  Shape root_strides(const Input& input, const Frame& frame) const {
+    Shape strides = Shape::filled(rank(), 0);
+    for (std::size_t axis = 0; axis < frame.root_axes.size(); ++axis) {
+      if (frame.node->domain.extents[axis] > 1) strides[frame.root_axes[axis]] = input.strides[axis];
+    }
+    return strides;
+  }
+
+  std::optional<Mapping> map(const Input& input, const Frame& frame) const {
+    const Node& producer = *input.storage->producer;
+    if (input.source != Input::Source::array || producer.reduces || input.storage->running) return std::nullopt;
+    if (input.offset >= itemsize(producer.result)) return std::nullopt;
+    const std::int64_t parts = itemsize(producer.result) / itemsize(input.dtype);
+    const Shape wanted = producer.result_strides();
+    const Shape& extents = root_.domain.extents;
+    Shape unclaimed = root_strides(input, frame);
+    Mapping mapping{Shape::filled(wanted.size(), no_axis), element_count(producer.domain.extents) < element_count(extents)};
+    for (std::size_t axis = 0; axis < wanted.size(); ++axis) {
+      if (producer.domain.extents[axis] == 1) continue;
+      const auto found = static_cast<std::size_t>(std::find(unclaimed.begin(), unclaimed.end(), wanted[axis] * parts) - unclaimed.begin());
+      if (found == rank() || extents[found] != producer.domain.extents[axis]) return std::nullopt;
+      mapping.root_axes[axis] = static_cast<std::int64_t>(found);
+      unclaimed[found] = 0;
+    }
+    if (unclaimed != Shape::filled(rank(), 0)) return std::nullopt;
+    return mapping;
+  }
+
+  void lower(Frame& frame) {
+    const Node& node = *frame.node;
+    const std::size_t first = plan_.program.instructions.size();
+    std::array<ir::Value, most_inputs> values;
+    std::uint32_t table = 0;
+    for (std::size_t index = 0; index < node.inputs.size(); ++index) {
+      const Input& input = node.inputs[index];
+      if (input.source == Input::Source::table) {
+        table = add_operand({input.storage, input.offset, root_strides(input, frame), input.dtype, true});
+      } else {
+        values.at(index) = ir::convert(read(input, frame), input.dtype, input.as);
+      }
+    }
+    const auto site = static_cast<std::uint32_t>(plan_.sites.size());
+    if (node.site.raise != nullptr) plan_.sites.push_back(node.site);
+    frame.value = node.lower({builder_, {values.data(), node.inputs.size()}, node.dtype, node.result, table, site});
+    for (const trine_instruction& instruction : std::span(plan_.program.instructions).subspan(first)) {
+      frame.cost += support::instruction_cost(instruction.opcode);
+    }
+    frame.cost = std::min(frame.cost, cheap_cost);
+  }
+
+  ir::Value read(const Input& input, Frame& frame) {
+    if (input.source == Input::Source::scalar) {
+      return ir::by_component(input.dtype, [&](std::uint32_t part) {
+        plan_.scalars.push_back(input.bits[part]);
+        return builder_.emit(TRINE_OP_scalar, ir::type_of(input.dtype), static_cast<std::uint32_t>(plan_.scalars.size() - 1));
+      });
+    }
+    if (input.storage == nullptr || !input.storage->producer) {
+      return load({input.storage, input.offset, root_strides(input, frame), input.dtype, false});
+    }
+    const Frame& producer = *find_done(input.storage);
+    frame.cost += producer.cost;
+    if (input.dtype == producer.node->result) return producer.value;
+    return input.offset == 0 ? producer.value.re : producer.value.im;
+  }
+
+  ir::Value load(Binding binding) {
+    for (std::size_t operand = 1; operand < plan_.bindings.size(); ++operand) {
+      const Binding& other = plan_.bindings[operand];
+      if (other.storage == binding.storage && other.offset == binding.offset && other.dtype == binding.dtype &&
+          !other.gathered && other.strides == binding.strides) {
+        return loaded_[operand];
+      }
+    }
+    const trine_opcode opcode = binding.storage != nullptr ? TRINE_OP_load : TRINE_OP_position;
+    const DType dtype = binding.dtype;
+    const std::uint32_t operand = add_operand(std::move(binding));
+    return loaded_.at(operand) = ir::by_component(dtype, [&](std::uint32_t part) {
+             return builder_.emit(opcode, ir::type_of(dtype), 0, operand, part);
+           });
+  }
+
+  std::uint32_t add_operand(Binding binding) {
+    const int components = binding.storage == nullptr ? 0 : (is_complex(binding.dtype) ? 2 : 1);
+    plan_.program.operands.push_back({static_cast<std::uint8_t>(ir::type_of(binding.dtype)), static_cast<std::uint8_t>(components), 0, 0});
+    plan_.bindings.push_back(std::move(binding));
+    return static_cast<std::uint32_t>(plan_.bindings.size() - 1);
+  }
+
+  const Node& root_;
+  Plan& plan_;
+  ir::Builder builder_;
+  std::vector<Frame> done_;
+  std::array<ir::Value, most_operands> loaded_;
+};
+
+}  // namespace
+
+Storage* fuse(const Node& root, Binding destination, Plan& plan) {
+  return Fuser(root, plan).run(std::move(destination));
+}
+
+}  // namespace trine::detail

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "base/dtypes.hpp"
+#include "graph/faults.hpp"
+#include "ir/layout.hpp"
+#include "ir/value.hpp"
+
+namespace trine::detail {
+
+struct Storage;
+
+/// One argument of a pending operation.
+struct Input {
+  enum class Source : std::uint8_t {
+    array,     ///< The element of `storage` at each point.
+    table,     ///< `storage`, for the operation to gather from.
+    position,  ///< The offset that `strides` give each point.
+    scalar,
+  };
+
+  Source source = Source::scalar;
+  DType dtype = int64;
+  DType as = int64;  ///< The dtype in which the operation sees it.
+  Storage* storage = nullptr;
+  std::int64_t offset = 0;  ///< In bytes.
+  Shape strides;            ///< Over the operation's domain.
+  ElementBits bits{};
+
+  // The list of a storage's pending readers runs through their inputs.
+  Storage* reader = nullptr;
+  Input* previous = nullptr;
+  Input* next = nullptr;
+
+  static Input position(Shape strides) {
+    Input input;
+    input.source = Source::position;
+    input.strides = std::move(strides);
+    return input;
+  }
+  static Input scalar(const Scalar& value, DType dtype, const char* operation) {
+    Input input;
+    input.dtype = input.as = dtype;
+    input.bits = bits_of(value, dtype, operation);
+    return input;
+  }
+};
+
+/// What an operation has at hand when it is lowered into a program.
+struct Call {
+  ir::Builder& builder;
+  std::span<const ir::Value> inputs;
+  DType dtype;          ///< That in which the operation works.
+  DType result;
+  std::uint32_t table;  ///< The operand of its table input.
+  std::uint32_t site;   ///< The number of its fault site.
+
+  const ir::Value& operator[](std::size_t index) const { return inputs[index]; }
+};
+using Lowering = ir::Value (*)(const Call& call);
+
+/// An operation that has been checked but has not run.
+struct Node {
+  Node(const char* operation, Lowering lowering, DType type, ir::Domain points)
+      : name(operation), lower(lowering), dtype(type), result(type), domain(std::move(points)) {}
+
+  const char* name;
+  Lowering lower;
+  DType dtype;  ///< That in which it works.
+  DType result;
+  /// The result lies densely over the kept axes, in the domain's order.
+  ir::Domain domain;
+  bool reduces = false;  ///< Then it ends a program: nothing that reads it is fused with it.
+  std::vector<Input> inputs;
+  FaultSite site;
+
+  int size = 1;  ///< At least the number of pending operations behind the result, this one included.
+  bool fused_before = false;
+
+  Shape result_strides() const { return dense_strides(domain.extents, domain.order, domain.reduced); }
+};
+
+/// The lowering that gives its first input unchanged.
+inline ir::Value pass_through(const Call& call) { return call[0]; }
+
+}  // namespace trine::detail

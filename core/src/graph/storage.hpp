@@ -1,0 +1,91 @@
+// Storages and the links between them. Everything here needs the RuntimeLock.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <utility>
+
+#include "graph/faults.hpp"
+#include "graph/node.hpp"
+#include "runtime/device_state.hpp"
+
+namespace trine::detail {
+
+/// A block of device memory, or the pending operation that will fill one.
+/// It lives while it has a handle, a pin or a reader.
+struct Storage {
+  Storage(DeviceState& owner, std::int64_t size) : device(owner), bytes(size) {}
+  Storage(const Storage&) = delete;
+  Storage& operator=(const Storage&) = delete;
+  ~Storage() { deallocate(); }
+
+  /// May be called in an Unlocked scope by the one thread that fills the storage.
+  void allocate(const char* operation);
+  void deallocate() noexcept;
+  void* address(std::int64_t offset) const { return static_cast<char*>(data) + offset; }
+
+  DeviceState& device;
+  const std::int64_t bytes;
+  void* data = nullptr;
+  std::unique_ptr<Node> producer;
+  Faults faults;  ///< Fixed once the producer has run.
+
+  int handles = 0;          ///< Arrays through which users can reach it.
+  int pins = 0;             ///< Other references from outside the graph.
+  int launches = 0;         ///< Launches that read it and are being queued right now.
+  bool running = false;     ///< Its producer is being queued right now.
+  Input* readers = nullptr;
+  std::uint64_t visit = 0;  ///< The latest walk that saw it.
+
+  // An orphan holds memory that only pending work keeps alive.
+  bool orphan = false;
+  Storage* older = nullptr;
+  Storage* newer = nullptr;
+};
+
+/// Elements of a storage.
+struct View {
+  Storage* storage = nullptr;
+  std::int64_t offset = 0;  ///< In bytes.
+  Shape shape;
+  Shape strides;
+  DType dtype = float64;
+};
+
+/// An input that reads the view's storage with these strides, and converts the elements to `as`.
+inline Input read_input(const View& view, Shape strides, DType as) {
+  return {Input::Source::array, view.dtype, as, view.storage, view.offset, std::move(strides)};
+}
+
+/// Makes `node` the producer of `storage`, and so a reader of its inputs.
+void attach_producer(Storage& storage, std::unique_ptr<Node> node) noexcept;
+/// Drops the producer, and whatever only it kept alive.
+void detach_producer(Storage& storage) noexcept;
+/// Call after lowering `handles` or `pins`: frees the storage if nothing refers to it.
+void settle(Storage& storage) noexcept;
+
+/// A number that no storage's `visit` has yet.
+std::uint64_t begin_walk();
+
+std::int64_t orphan_bytes();
+/// Takes the oldest orphan off the list.
+Storage& pop_orphan();
+
+/// Keeps a storage alive across an Unlocked scope.
+class Pin {
+ public:
+  explicit Pin(Storage& storage) : storage_(&storage) { ++storage.pins; }
+  Pin(Pin&& other) noexcept : storage_(std::exchange(other.storage_, nullptr)) {}
+  Pin& operator=(Pin&&) = delete;
+  ~Pin() {
+    if (storage_ == nullptr) return;
+    --storage_->pins;
+    settle(*storage_);
+  }
+  Storage& operator*() const { return *storage_; }
+
+ private:
+  Storage* storage_;
+};
+
+}  // namespace trine::detail

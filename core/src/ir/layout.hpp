@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "base/shapes.hpp"
+#include "ir/program.hpp"
+
+namespace trine::ir {
+
+/// The points of a launch, before its axes are merged.
+struct Domain {
+  Shape extents;
+  Shape order;  ///< The axes, from the outermost loop to the innermost.
+  detail::AxisSet reduced = 0;
+};
+
+/// Where one operand lies, over the axes of a Domain.
+struct Placement {
+  void* address = nullptr;
+  Shape strides;
+};
+
+/// The shape-dependent arguments of a launch.
+struct Layout {
+  Shape extents;
+  std::vector<void*> data;
+  std::vector<std::int64_t> strides;
+};
+
+/// Drops axes of extent 1, merges neighbours that every operand walks as one, and records in the program the
+/// classes that result. The row-major order of the kept points, and of the reduced ones, stays that of `order`.
+Layout lay_out(Program& program, const Domain& domain, std::span<const Placement> placements);
+
+}  // namespace trine::ir

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <trine/program.h>
+
+namespace trine::ir {
+
+/// A Program that owns its lists.
+struct Program {
+  trine_program header{};  ///< Its version, counts of list entries and pointers stay zero.
+  std::vector<trine_instruction> instructions;
+  std::vector<trine_operand> operands;
+  std::vector<trine_accumulator> accumulators;
+  std::vector<trine_sink> sinks;
+
+  /// Valid while this object lives unchanged.
+  trine_program view() const;
+  /// Equal exactly for equal programs.
+  std::string key() const;
+  /// Drops the instructions on which no sink, accumulator or check depends.
+  void remove_unused();
+};
+
+}  // namespace trine::ir

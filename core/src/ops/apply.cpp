@@ -1,0 +1,91 @@
+#include "ops/apply.hpp"
+
+#include "base/fail.hpp"
+
+namespace trine::detail {
+namespace {
+
+/// That of the inputs that span the whole shape if they agree, as in NumPy, and otherwise row-major.
+Shape result_order(const Shape& shape, const std::vector<Input>& inputs) {
+  if (shape.size() < 2) return row_major_order(shape.size());
+  std::optional<Shape> agreed;
+  for (const Input& input : inputs) {
+    if (input.storage == nullptr || repeats_elements(shape, input.strides)) continue;
+    Shape order = memory_order(shape, input.strides);
+    if (agreed && *agreed != order) return row_major_order(shape.size());
+    agreed = std::move(order);
+  }
+  return agreed ? *agreed : row_major_order(shape.size());
+}
+
+bool accepts(Takes takes, DType dtype) {
+  switch (takes) {
+    case Takes::ordered:
+    case Takes::real_numbers:
+    case Takes::real_inexact: return !is_complex(dtype);
+    case Takes::numbers: return dtype != bool_;
+    case Takes::bits:
+    case Takes::integers: return !is_inexact(dtype);
+    default: return true;
+  }
+}
+
+}  // namespace
+
+DType promote(const Argument& a, const Argument& b) {
+  if (b.scalar) return result_type_with(a.dtype(), *b.scalar);
+  return a.scalar ? result_type_with(b.dtype(), *a.scalar) : result_type(a.dtype(), b.dtype());
+}
+
+Array apply(const Signature& signature, std::initializer_list<Use> uses) {
+  const Array* first = nullptr;
+  Shape shape;
+  for (const auto& [argument, as] : uses) {
+    if (argument.scalar) continue;
+    if (first == nullptr) first = &argument.array;
+    require_same_device(*first, argument.array, signature.name);
+    shape = broadcast_shapes(shape, argument.array.shape(), signature.name);
+  }
+  if (first == nullptr) fail<TypeError>("{}: at least one operand must be an array", signature.name);
+  Node node(signature.name, signature.lower, signature.dtype, {shape, {}});
+  node.result = signature.result;
+  node.site = signature.site;
+  node.inputs.reserve(uses.size());
+  for (const auto& [argument, as] : uses) {
+    node.inputs.push_back(argument.scalar ? Input::scalar(*argument.scalar, as, node.name)
+                                          : broadcast_input(argument.array, shape, as, node.name));
+  }
+  node.domain.order = result_order(shape, node.inputs);
+  return make_pending(std::move(node), state_of(*first).storage->device);
+}
+
+DType working_dtype(Takes takes, DType dtype, const char* operation) {
+  if (!accepts(takes, dtype)) fail<TypeError>("{}: not defined for {}", operation, name(dtype));
+  switch (takes) {
+    case Takes::countable:
+    case Takes::real_numbers:
+    case Takes::integers: return dtype == bool_ ? int8 : dtype;
+    case Takes::inexact:
+    case Takes::real_inexact: return inexact_of(dtype);
+    case Takes::truth: return bool_;
+    default: return dtype;
+  }
+}
+
+Array unary(const char* name, Takes takes, Lowering lower, Array& x, Gives gives) {
+  const Argument argument(x);
+  const DType dtype = working_dtype(takes, argument.dtype(), name);
+  const DType result = gives == Gives::same ? dtype : (gives == Gives::truth ? bool_ : component_of(dtype));
+  return apply({name, lower, dtype, result}, {{argument, dtype}});
+}
+
+Array binary(const char* name, Takes takes, Lowering lower, Operand& a, Operand& b) {
+  const Argument left(a);
+  const Argument right(b);
+  DType dtype = working_dtype(takes, promote(left, right), name);
+  // NumPy takes each array to floats by itself: int16 with uint16 gives float32, although it gives int32 in a sum.
+  if (takes == Takes::real_inexact && !left.scalar && !right.scalar) dtype = result_type(inexact_of(left.dtype()), right.dtype());
+  return apply({name, lower, dtype, dtype}, {{left, dtype}, {right, dtype}});
+}
+
+}  // namespace trine::detail

@@ -1,0 +1,65 @@
+#include "runtime/cpu_mask.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cerrno>
+
+#include <sched.h>
+
+namespace trine::detail {
+
+std::size_t CpuMask::word_count() {
+  static const std::size_t count = [] {
+    std::vector<Word> probe(CPU_ALLOC_SIZE(CPU_SETSIZE) / sizeof(Word));
+    while (sched_getaffinity(0, probe.size() * sizeof(Word), reinterpret_cast<cpu_set_t*>(probe.data())) != 0 &&
+           errno == EINVAL && probe.size() < (1U << 16U)) {
+      probe.resize(probe.size() * 2);
+    }
+    return probe.size();
+  }();
+  return count;
+}
+
+CpuMask CpuMask::of_thread(pid_t thread) {
+  CpuMask mask;
+  mask.read(thread);
+  return mask;
+}
+
+CpuMask CpuMask::everything() {
+  CpuMask mask;
+  std::fill(mask.words_.begin(), mask.words_.end(), ~Word{0});
+  return mask;
+}
+
+void CpuMask::read(pid_t thread) {
+  if (sched_getaffinity(thread, words_.size() * sizeof(Word), reinterpret_cast<cpu_set_t*>(words_.data())) != 0) {
+    std::fill(words_.begin(), words_.end(), 0);
+  }
+}
+
+void CpuMask::apply_to_caller() const {
+  sched_setaffinity(0, words_.size() * sizeof(Word), reinterpret_cast<const cpu_set_t*>(words_.data()));
+}
+
+int CpuMask::count() const {
+  int total = 0;
+  for (const Word word : words_) total += word != 0 ? std::popcount(word) : 0;
+  return total;
+}
+
+std::vector<int> CpuMask::cpus() const {
+  constexpr std::size_t word_bits = 8 * sizeof(Word);
+  std::vector<int> list;
+  for (std::size_t cpu = 0; cpu < words_.size() * word_bits; ++cpu) {
+    if (((words_[cpu / word_bits] >> (cpu % word_bits)) & 1U) != 0) list.push_back(static_cast<int>(cpu));
+  }
+  return list;
+}
+
+CpuMask& CpuMask::operator|=(const CpuMask& other) {
+  for (std::size_t i = 0; i < words_.size(); ++i) words_[i] |= other.words_[i];
+  return *this;
+}
+
+}  // namespace trine::detail

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include <sys/types.h>
+
+namespace trine::detail {
+
+/// A set of CPUs, as large as the kernel's, which may have more than the 1,024 of a cpu_set_t.
+class CpuMask {
+ public:
+  /// Thread 0 is the caller. The mask is empty if it cannot be read.
+  static CpuMask of_thread(pid_t thread);
+  static CpuMask everything();
+
+  /// Reads the caller's mask again, without allocating.
+  void refresh() { read(0); }
+  /// The kernel clips it to the cpuset, so read it back to see what took effect.
+  void apply_to_caller() const;
+
+  int count() const;
+  std::vector<int> cpus() const;
+  CpuMask& operator|=(const CpuMask& other);
+  friend bool operator==(const CpuMask& a, const CpuMask& b) = default;
+
+ private:
+  using Word = unsigned long;
+  static std::size_t word_count();
+  void read(pid_t thread);
+
+  std::vector<Word> words_ = std::vector<Word>(word_count());
+};
+
+}  // namespace trine::detail

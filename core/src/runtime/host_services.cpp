@@ -1,0 +1,47 @@
+#include "runtime/host_services.hpp"
+
+#include <exception>
+
+#include "runtime/affinity.hpp"
+#include "runtime/counters.hpp"
+#include "runtime/host_pool.hpp"
+#include "runtime/log.hpp"
+
+namespace trine::detail {
+namespace {
+
+/// No exception may reach a backend; a failed service gives a null or nothing.
+template <class Service>
+auto quietly(const Service& service) noexcept {
+  try {
+    return service();
+  } catch (const std::exception&) {
+    return decltype(service())();
+  }
+}
+
+}  // namespace
+
+const trine_host& host_services() {
+  static constexpr trine_host services{
+      .size = sizeof(trine_host),
+      .abi_version = TRINE_ABI_VERSION,
+      .log = [](const char* message) { quietly([&] { log(message); }); },
+      .count_compile = [] { ++counters.compiles; },
+      .begin_team = [] { return quietly([] { return &begin_team(); }); },
+      .join_team = [](const trine_team* team) { quietly([&] { join_team(*team); }); },
+      .allocate_host = [](std::size_t bytes) { return quietly([&] { return HostPool::instance().allocate(bytes); }); },
+      .deallocate_host = [](void* block, std::size_t bytes) { HostPool::instance().deallocate(block, bytes); },
+      .trim_host = [] { quietly([] { HostPool::instance().trim(); }); },
+      .measure_host =
+          [](std::uint64_t* total_bytes, std::uint64_t* reserved_bytes) {
+            quietly([&] {
+              *total_bytes = static_cast<std::uint64_t>(HostPool::instance().total_bytes());
+              *reserved_bytes = static_cast<std::uint64_t>(HostPool::instance().reserved_bytes());
+            });
+          },
+  };
+  return services;
+}
+
+}  // namespace trine::detail

@@ -1,0 +1,146 @@
+#include "runtime/registry.hpp"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "base/fail.hpp"
+#include "runtime/affinity.hpp"
+#include "runtime/log.hpp"
+#include "runtime/plugins.hpp"
+#include "support/text.hpp"
+
+namespace trine::detail {
+namespace {
+
+constexpr std::array preferred{"cuda", "openmp", "serial"};
+
+struct Backend {
+  trine_backend table;
+  std::map<std::int64_t, std::unique_ptr<DeviceState>> devices;
+};
+
+/// Its private functions throw BackendError with the bare reason.
+class Registry {
+ public:
+  static Registry& instance() {
+    static Registry& registry = *new Registry;  // Never destroyed: arrays in globals are freed at exit.
+    return registry;
+  }
+
+  DeviceState& open(const std::string& name, std::string_view origin) {
+    const std::lock_guard lock(mutex_);
+    try {
+      return name.empty() || name == "auto" ? open_best() : open_named(name);
+    } catch (const BackendError& reason) {
+      std::vector<std::string> usable;
+      for (const BackendInfo& backend : probe_all()) {
+        usable.insert(usable.end(), backend.devices.begin(), backend.devices.end());
+      }
+      fail<BackendError>("{}: cannot use '{}': {}. Usable here: {}", origin, name.empty() ? "auto" : name,
+                         reason.what(), usable.empty() ? "none" : support::join(usable, ", "));
+    }
+  }
+
+  std::vector<BackendInfo> probe() {
+    const std::lock_guard lock(mutex_);
+    return probe_all();
+  }
+
+  std::vector<DeviceState*> opened() {
+    const std::lock_guard lock(mutex_);
+    return opened_;
+  }
+
+ private:
+  static void check(const Backend& backend, trine_status status) {
+    if (status != TRINE_OK) throw BackendError(backend.table.last_error());
+  }
+
+  static std::int32_t device_count(const Backend& backend) {
+    std::int32_t count = 0;
+    check(backend, backend.table.count_devices(&count));
+    if (count < 1) throw BackendError("it has no device");
+    return count;
+  }
+
+  static std::string device_name(const std::string& name, const Backend& backend, std::int64_t number) {
+    return backend.table.numbers_devices != 0 ? fmt::format("{}:{}", name, number) : name;
+  }
+
+  Backend& load(const std::string& name) {
+    if (const auto found = backends_.find(name); found != backends_.end()) return found->second;
+    // A threading runtime sizes itself for good from the mask under which it is loaded.
+    if (name != "serial") begin_team();
+    return backends_.emplace(name, Backend{load_plugin(name), {}}).first->second;
+  }
+
+  DeviceState& open_named(const std::string& full_name) {
+    const std::size_t colon = full_name.find(':');
+    const std::string name = full_name.substr(0, colon);
+    Backend& backend = load(name);
+    const std::int64_t number =
+        colon == std::string::npos ? 0 : support::parse_integer(full_name.substr(colon + 1)).value_or(-1);
+    const std::int32_t count = device_count(backend);
+    if (number < 0 || number >= count) fail<BackendError>("{} has {} device(s), numbered from 0", name, count);
+    std::unique_ptr<DeviceState>& device = backend.devices[number];
+    if (!device) {
+      trine_queue* queue = nullptr;
+      check(backend, backend.table.open(static_cast<std::int32_t>(number), &queue));
+      device = std::make_unique<DeviceState>(device_name(name, backend, number), backend.table, queue);
+      opened_.push_back(device.get());
+    }
+    return *device;
+  }
+
+  DeviceState& open_best() {
+    std::vector<std::string> reasons;
+    for (const char* name : preferred) {
+      try {
+        return open_named(name);
+      } catch (const BackendError& reason) {
+        reasons.push_back(fmt::format("{}: {}", name, reason.what()));
+        log("auto skips " + reasons.back());
+      }
+    }
+    throw BackendError(support::join(reasons, "; "));
+  }
+
+  std::vector<BackendInfo> probe_all() {
+    std::vector<std::string> names(preferred.begin(), preferred.end());
+    for (const std::string& name : plugin_names()) {
+      if (std::find(names.begin(), names.end(), name) == names.end()) names.push_back(name);
+    }
+    std::vector<BackendInfo> found;
+    for (const std::string& name : names) {
+      BackendInfo& info = found.emplace_back(BackendInfo{name, {}, {}});
+      try {
+        const Backend& backend = load(name);
+        const std::int32_t count = device_count(backend);
+        for (std::int32_t number = 0; number < count; ++number) {
+          info.devices.push_back(device_name(name, backend, number));
+        }
+      } catch (const BackendError& reason) {
+        info.problem = reason.what();
+      }
+    }
+    return found;
+  }
+
+  std::mutex mutex_;
+  std::map<std::string, Backend> backends_;
+  std::vector<DeviceState*> opened_;
+};
+
+}  // namespace
+
+DeviceState& open_device(std::string_view name, std::string_view origin) {
+  return Registry::instance().open(support::normalized(name), origin);
+}
+
+std::vector<DeviceState*> open_devices() { return Registry::instance().opened(); }
+std::vector<BackendInfo> probe_backends() { return Registry::instance().probe(); }
+
+}  // namespace trine::detail

@@ -1,0 +1,64 @@
+#include "runtime/runtime_lock.hpp"
+
+#include <condition_variable>
+#include <new>
+
+#include <pthread.h>
+
+namespace trine::detail {
+namespace {
+
+struct Shared {
+  std::mutex mutex;
+  std::condition_variable progress;
+  int unlocked_scopes = 0;
+  int waiting_forks = 0;
+};
+
+Shared& shared() {
+  static Shared& state = *new Shared;  // Never destroyed: arrays in globals are freed at exit.
+  return state;
+}
+
+void before_fork() {
+  std::unique_lock lock(shared().mutex);
+  ++shared().waiting_forks;
+  shared().progress.wait(lock, [] { return shared().unlocked_scopes == 0; });
+  --shared().waiting_forks;
+  static_cast<void>(lock.release());
+}
+
+void after_fork_in_parent() {
+  shared().progress.notify_all();
+  shared().mutex.unlock();
+}
+
+// The old objects remember waiters that the child does not have.
+void after_fork_in_child() { new (&shared()) Shared; }
+
+__attribute__((constructor)) void watch_for_fork() {
+  shared();
+  pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+}
+
+}  // namespace
+
+RuntimeLock::RuntimeLock() : lock_(shared().mutex) {
+  // Busy threads would otherwise never leave a fork its quiet moment.
+  shared().progress.wait(lock_, [] { return shared().waiting_forks == 0; });
+}
+
+void RuntimeLock::wait() { shared().progress.wait(lock_); }
+
+Unlocked::Unlocked(RuntimeLock& lock) : lock_(lock) {
+  ++shared().unlocked_scopes;
+  lock_.lock_.unlock();
+}
+
+Unlocked::~Unlocked() {
+  lock_.lock_.lock();
+  --shared().unlocked_scopes;
+  shared().progress.notify_all();
+}
+
+}  // namespace trine::detail

@@ -1,0 +1,24 @@
+# Both packages find everything from their own place, so an installed tree can be moved.
+import('pkgconfig').generate(
+  name: 'trine',
+  description: 'An array runtime for CUDA, OpenMP and serial backends',
+  libraries: ['-L${libdir}', '-Wl,-rpath,${libdir}', '-ltrine'])
+
+libdir = get_option('prefix') / get_option('libdir')
+cmake_dir = libdir / 'cmake' / 'trine'
+relative_path = ['realpath', '--canonicalize-missing', '--no-symlinks', '--relative-to']
+libdir_from_bindir = run_command(relative_path, get_option('prefix') / get_option('bindir'), libdir,
+  check: true).stdout().strip()
+
+foreach file : ['trine-config.cmake', 'trine-config-version.cmake']
+  configure_file(
+    input: file + '.in',
+    output: file,
+    format: 'cmake@',
+    configuration: {
+      'version': meson.project_version(),
+      'includedir': run_command(relative_path, cmake_dir, get_option('prefix') / get_option('includedir'),
+        check: true).stdout().strip(),
+    },
+    install_dir: get_option('libdir') / 'cmake' / 'trine')
+endforeach
