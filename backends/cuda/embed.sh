@@ -15,7 +15,7 @@ else
   echo 'std::span<const trine::cuda::EmbeddedHeader> trine::cuda::device_headers() {'
   echo '  static const EmbeddedHeader headers[] = {'
   for file in "$@"; do
-    name=$(echo "$file" | sed 's|.*/core/include/||; s|.*/backends/|backends/|')
+    name=$(realpath --relative-to "$(dirname "$0")/../.." "$file" | sed 's|^core/include/||')
     printf '{"%s", R"embedded(' "$name"
     cat "$file"
     echo ')embedded"},'

@@ -25,7 +25,7 @@ endif
 # One PTX serves all the targets, which saves most of the build time.
 cuda_ptx = cuda_targets[0].replace('sm_', 'compute_')
 nvcc_flags = [
-  '-std=c++20', '-O3', '-fmad=false',
+  '-std=c++20', '-O3', '-I', meson.project_source_root(), '-I', meson.project_source_root() / 'core/include',
   '-gencode', 'arch=@0@,code=[@1@]'.format(cuda_ptx, ','.join(cuda_targets + cuda_ptx)),
 ] + (get_option('werror') ? ['-Werror', 'all-warnings'] : [])
 
@@ -33,9 +33,8 @@ interpreter_image = custom_target(
   input: 'device/interpreter.cu',
   output: 'interpreter.fatbin',
   depfile: 'interpreter.d',
-  command: [nvcc, nvcc_flags, '-fatbin', '-Xfatbin', '-compress-all', '-MD', '-MF', '@DEPFILE@',
-            '-I', meson.project_source_root(), '-I', meson.project_source_root() / 'core/include',
-            '@INPUT@', '-o', '@OUTPUT@'])
+  command: [nvcc, nvcc_flags, '-fmad=false', '-fatbin', '-Xfatbin', '-compress-all',
+            '@INPUT@', '-o', '@OUTPUT@', '-MD', '-MF', '@DEPFILE@'])
 
 embed = find_program('embed.sh')
 embedded_image = custom_target(

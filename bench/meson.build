@@ -1,0 +1,30 @@
+jobs = declare_dependency(
+  link_with: static_library('jobs', 'jobs.cpp', dependencies: [trine_dep, support]),
+  dependencies: [trine_dep, support])
+
+demo = executable('trine-demo', 'demo.cpp', dependencies: jobs)
+
+hand_versions = []
+if 'openmp' in backend_code
+  hand_versions += declare_dependency(
+    compile_args: '-DTRINE_HAND_OPENMP',
+    link_with: static_library('hand-openmp', 'hand_openmp.cpp',
+      cpp_args: cpp.get_supported_arguments('-march=native', '-mprefer-vector-width=512', '-ffp-contract=fast'),
+      include_directories: project_includes,
+      dependencies: openmp))
+endif
+if 'cuda' in backend_code
+  cuda_runtime = cpp.find_library('cudart_static', dirs: [cuda_root / 'lib64'], required: false)
+  if cuda_runtime.found()
+    hand_versions += declare_dependency(
+      compile_args: '-DTRINE_HAND_CUDA',
+      dependencies: [cuda_runtime, cpp.find_library('rt', required: false), system],
+      sources: custom_target(
+        input: 'hand_cuda.cu',
+        output: 'hand_cuda.o',
+        depfile: 'hand_cuda.d',
+        command: [nvcc, nvcc_flags, '-Xcompiler', '-fPIC', '-c', '@INPUT@', '-o', '@OUTPUT@', '-MD', '-MF', '@DEPFILE@']))
+  endif
+endif
+
+executable('trine-bench', 'bench.cpp', dependencies: [jobs, hand_versions])

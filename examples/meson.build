@@ -1,0 +1,4 @@
+examples = {}
+foreach name : ['beamform', 'motion', 'sine_sum']
+  examples += {name: executable(name, name + '.cpp', dependencies: trine_dep)}
+endforeach

@@ -1,0 +1,116 @@
+#include <algorithm>
+
+#include "tests/helpers.hpp"
+
+namespace trine::test {
+namespace {
+
+TEST_SUITE_BEGIN("integers");
+
+// Wide enough to work out each result before it wraps.
+__extension__ using Wide = __int128;
+__extension__ using UnsignedWide = unsigned __int128;
+
+Wide wrapped(Wide value, DType dtype) {
+  const auto period = static_cast<UnsignedWide>(1) << (8 * itemsize(dtype));
+  const auto reduced = static_cast<Wide>(static_cast<UnsignedWide>(value) % period);
+  return reduced > static_cast<Wide>(highest_of(dtype)) ? reduced - static_cast<Wide>(period) : reduced;
+}
+
+Wide product(Wide a, Wide b) { return static_cast<Wide>(static_cast<UnsignedWide>(a) * static_cast<UnsignedWide>(b)); }
+Wide python_remainder(Wide a, Wide b) { return b == 0 ? 0 : (a % b + b) % b; }
+
+struct Case {
+  const char* name;
+  Array (*function)(Operand, Operand);
+  Wide (*expected)(Wide, Wide);
+  bool gives_bool = false;
+};
+
+const Case binary_cases[] = {
+    {"add", add, [](Wide a, Wide b) { return a + b; }},
+    {"subtract", subtract, [](Wide a, Wide b) { return a - b; }},
+    {"multiply", multiply, product},
+    {"floor_divide", floor_divide, [](Wide a, Wide b) { return b == 0 ? 0 : (a - python_remainder(a, b)) / b; }},
+    {"remainder", remainder, python_remainder},
+    {"minimum", minimum, [](Wide a, Wide b) { return std::min(a, b); }},
+    {"maximum", maximum, [](Wide a, Wide b) { return std::max(a, b); }},
+    {"and", bitwise_and, [](Wide a, Wide b) { return a & b; }},
+    {"or", bitwise_or, [](Wide a, Wide b) { return a | b; }},
+    {"xor", bitwise_xor, [](Wide a, Wide b) { return a ^ b; }},
+    {"left shift", bitwise_left_shift, [](Wide a, Wide b) { return b < 0 || b > 64 ? 0 : product(a, Wide{1} << b); }},
+    {"right shift", bitwise_right_shift, [](Wide a, Wide b) { return a >> (b < 0 || b > 64 ? 64 : b); }},
+    {"equal", equal, [](Wide a, Wide b) -> Wide { return a == b; }, true},
+    {"not_equal", not_equal, [](Wide a, Wide b) -> Wide { return a != b; }, true},
+    {"less", less, [](Wide a, Wide b) -> Wide { return a < b; }, true},
+    {"greater_equal", greater_equal, [](Wide a, Wide b) -> Wide { return a >= b; }, true},
+};
+
+Values edge_values(DType dtype) {
+  Values values = Random(2).values(dtype, 12);
+  for (const int small : {0, 1, 2, 3, 5, 7, 8, 15, 16, 31, 32, 33, 40, 63, 64, 65, -1, -2, -5}) {
+    if (small >= lowest_of(dtype)) values.emplace_back(small);
+  }
+  values.insert(values.end(), {lowest_of(dtype), lowest_of(dtype) + 1, highest_of(dtype) - 1, highest_of(dtype)});
+  return values;
+}
+
+Wide whole(Exact value) { return static_cast<Wide>(value.real()); }
+
+TEST_CASE("binary functions on every pair of edge values") {
+  for (const DType dtype : integer_dtypes) {
+    const Values edges = edge_values(dtype);
+    const int64_t count = std::ssize(edges);
+    const Values left = generate(count * count, [&](int64_t i) { return edges[i / count]; });
+    const Values right = tiled(edges, count * count);
+    for (const Case& test : binary_cases) {
+      INFO(std::string(test.name));
+      const Values expected = generate(count * count, [&](int64_t i) {
+        return static_cast<Real>(wrapped(test.expected(whole(left[i]), whole(right[i])), dtype));
+      });
+      CHECK_ARRAY(test.function(make(dtype, left), make(dtype, right)), test.gives_bool ? bool_ : dtype, expected);
+    }
+  }
+}
+
+TEST_CASE("unary functions") {
+  for (const DType dtype : integer_dtypes) {
+    const Values edges = edge_values(dtype);
+    const Array x = make(dtype, edges);
+    const auto each = [&](Wide (*expected)(Wide)) {
+      return generate(x.size(), [&](int64_t i) { return static_cast<Real>(wrapped(expected(whole(edges[i])), dtype)); });
+    };
+    CHECK_ARRAY(-x, dtype, each([](Wide a) { return -a; }));
+    CHECK_ARRAY(~x, dtype, each([](Wide a) { return ~a; }));
+    CHECK_ARRAY(abs(x), dtype, each([](Wide a) { return a < 0 ? -a : a; }));
+    CHECK_ARRAY(sign(x), dtype, each([](Wide a) -> Wide { return (a > 0) - (a < 0); }));
+    CHECK_ARRAY(square(x), dtype, each([](Wide a) { return product(a, a); }));
+    CHECK_ARRAY(pow(x, 5), dtype, each([](Wide a) { return product(product(product(a, a), product(a, a)), a); }));
+    CHECK_ARRAY(reciprocal(x), dtype, each([](Wide a) { return a == 0 ? 0 : 1 / a; }));
+    CHECK_ARRAY(round(floor(+x)), dtype, edges);
+    CHECK_ARRAY(isfinite(x) && !isnan(x), bool_, Values(edges.size(), 1));
+  }
+}
+
+TEST_CASE("division and shifts never trap, past the size at which threads start") {
+  const Array a = make(int32, tiled({5, -5, 0, INT32_MIN}, many));
+  CHECK_ARRAY(floor_divide(a, 0), int32, Values(many, 0));
+  CHECK_ARRAY(a % 0, int32, Values(many, 0));
+  CHECK_ARRAY(floor_divide(a, -1), int32, tiled({-5, 5, 0, INT32_MIN}, many));
+  CHECK_ARRAY(a % -1, int32, Values(many, 0));
+  CHECK_ARRAY(a << 32, int32, Values(many, 0));
+  CHECK_ARRAY(a << -1, int32, Values(many, 0));
+  CHECK_ARRAY(a >> 40, int32, tiled({0, -1, 0, -1}, many));
+}
+
+TEST_CASE("a negative power of an integer is an error") {
+  const Array base = make(int32, {2, 0, -3});
+  CHECK_ARRAY(pow(base, make(int32, {10, 0, 3})), int32, {1024, 1, -27});
+  CHECK_ERROR(pow(base, -1), ValueError, "negative power -1");
+  CHECK_ERROR(read(pow(base, make(int8, {1, -7, 1}))), ValueError, "negative power -7");
+}
+
+TEST_SUITE_END();
+
+}  // namespace
+}  // namespace trine::test
