@@ -18,7 +18,9 @@ constexpr int rounds = 3;
 using Block = std::unique_ptr<void, void (*)(void*)>;
 
 Block allocate(const Hand& hand, std::size_t bytes) { return {hand.allocate(bytes), hand.deallocate}; }
-std::size_t bytes_of(const Array& array) { return static_cast<std::size_t>(array.size() * itemsize(array.dtype())); }
+std::size_t bytes_of(const Array& array) {
+  return static_cast<std::size_t>(array.size() * itemsize(array.dtype()));
+}
 double gigabytes_per_second(std::size_t bytes, double ms) { return static_cast<double>(bytes) / ms / 1e6; }
 
 /// Counting the bytes read and the bytes written.
@@ -35,7 +37,8 @@ double copy_rate(const Hand& hand) {
 /// A job's inputs and output in the hand-written version's own memory.
 class HandJob {
  public:
-  HandJob(const Hand& hand, const Job& job, const Inputs& inputs, const Array& model) : hand_(hand), kind_(job.kind), model_(model) {
+  HandJob(const Hand& hand, const Job& job, const Inputs& inputs, const Array& model)
+      : hand_(hand), kind_(job.kind), model_(model) {
     for (const Array& input : inputs) {
       std::vector<char> bytes(bytes_of(input));
       input.copy_to_host(bytes.data(), input.size(), input.dtype());
@@ -89,9 +92,11 @@ bool measure(const Job& job, const Hand& hand, double rate_of_copy) {
   std::size_t bytes = bytes_of(first);
   for (const Array& input : inputs) bytes += bytes_of(input);
   const Array expected = by_hand.result();
-  const double difference = std::max(relative_difference(first, expected), relative_difference(run(job, inputs), expected));
-  fmt::print("| {:<13} | {:<14} | {:>10.3g} | {:>8.3g} | {:>8.3g} | {:>12.2f} | {:>11.0f}% | {:>10.0e} |\n", job.name, job.size,
-             first_ms, our_ms, their_ms, our_ms / their_ms, 100 * gigabytes_per_second(bytes, our_ms) / rate_of_copy, difference);
+  const double difference =
+      std::max(relative_difference(first, expected), relative_difference(run(job, inputs), expected));
+  fmt::print("| {:<13} | {:<14} | {:>10.3g} | {:>8.3g} | {:>8.3g} | {:>12.2f} | {:>11.0f}% | {:>10.0e} |\n",
+             job.name, job.size, first_ms, our_ms, their_ms, our_ms / their_ms,
+             100 * gigabytes_per_second(bytes, our_ms) / rate_of_copy, difference);
   std::fflush(stdout);
   return difference < agreement_limit;
 }
@@ -103,8 +108,10 @@ bool measure_backend(const std::string& name, const Hand& hand, const std::vecto
   fmt::print("\n{}: {}{}. Copy rate {:.0f} GB/s.\n\n", default_device().name(), info.description,
              info.threads > 0 ? fmt::format(", {} threads", info.threads) : "", rate_of_copy);
   fmt::print(
-      "| Job           | Size           | First (ms) | Trine    | Hand     | Trine / hand | Of copy rate | Difference |\n"
-      "|---------------|----------------|-----------:|---------:|---------:|-------------:|-------------:|-----------:|\n");
+      "| Job           | Size           | First (ms) | Trine    | Hand     | Trine / hand | Of copy rate | "
+      "Difference |\n"
+      "|---------------|----------------|-----------:|---------:|---------:|-------------:|-------------:|---"
+      "--------:|\n");
   bool agreed = true;
   for (const Job& job : chosen) agreed = measure(job, hand, rate_of_copy) && agreed;
   return agreed;

@@ -11,7 +11,8 @@ namespace {
 // The serial reference takes about a second for each job at this fraction of the benchmark's sizes.
 constexpr std::int64_t divisor = 16;
 
-void print_time(const std::string& job, const std::string& size, const std::string& device, double ms, const std::string& agreement) {
+void print_time(const std::string& job, const std::string& size, const std::string& device, double ms,
+                const std::string& agreement) {
   fmt::print("{:<14} {:<14} {:<8} {:>10.4f}  {}\n", job, size, device, ms, agreement);
   std::fflush(stdout);
 }
@@ -30,7 +31,8 @@ bool show(const Job& job, const std::vector<Device>& devices) {
   };
   Array reference;
   Inputs inputs = inputs_on("serial");
-  print_time(job.name, job.size, "serial", milliseconds([&] { reference = run(job, inputs); }), "(reference)");
+  print_time(job.name, job.size, "serial", milliseconds([&] { reference = run(job, inputs); }),
+             "(reference)");
 
   bool agreed = true;
   for (const Device device : devices) {
@@ -40,7 +42,9 @@ bool show(const Job& job, const std::vector<Device>& devices) {
     const double ms = median_milliseconds([&] { run(job, inputs); }, 50, 5);
     const double difference = relative_difference(run(job, inputs), reference);
     const bool close = difference < agreement_limit;
-    print_time("", "", device.name(), ms, difference == 0 ? "identical" : fmt::format("{} {:.0e}", close ? "within" : "WRONG by", difference));
+    print_time(
+        "", "", device.name(), ms,
+        difference == 0 ? "identical" : fmt::format("{} {:.0e}", close ? "within" : "WRONG by", difference));
     agreed = agreed && close;
   }
   return agreed;
@@ -59,7 +63,8 @@ int main() try {
   }
   fmt::print("\n{:<14} {:<14} {:<8} {:>10}  {}\n", "job", "size", "device", "ms", "agreement with serial");
   bool agreed = true;
-  for (const trine::bench::Job& job : trine::bench::jobs(trine::bench::divisor)) agreed = trine::bench::show(job, devices) && agreed;
+  for (const trine::bench::Job& job : trine::bench::jobs(trine::bench::divisor))
+    agreed = trine::bench::show(job, devices) && agreed;
   return agreed ? 0 : 1;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "trine-demo: %s\n", error.what());

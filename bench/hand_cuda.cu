@@ -28,7 +28,8 @@ __global__ void map(const float* a, const float* b, const float* c, float* out, 
 template <class T>
 __device__ void add_block_total(T value, T* total) {
   __shared__ T of_warp[block / 32];
-  for (int distance = 16; distance > 0; distance /= 2) value += __shfl_down_sync(0xffffffffU, value, distance);
+  for (int distance = 16; distance > 0; distance /= 2)
+    value += __shfl_down_sync(0xffffffffU, value, distance);
   if (threadIdx.x % 32 == 0) of_warp[threadIdx.x / 32] = value;
   __syncthreads();
   if (threadIdx.x != 0) return;
@@ -47,12 +48,14 @@ __global__ void motion(const uchar4* a, const uchar4* b, unsigned long long* tot
   for (int i = thread_number(); i < count; i += summing_blocks * block) {
     const uchar4 p = a[i];
     const uchar4 q = b[i];
-    own += counted_difference(p.x, q.x) + counted_difference(p.y, q.y) + counted_difference(p.z, q.z) + counted_difference(p.w, q.w);
+    own += counted_difference(p.x, q.x) + counted_difference(p.y, q.y) + counted_difference(p.z, q.z) +
+           counted_difference(p.w, q.w);
   }
   add_block_total(own, total);
 }
 
-__global__ void beamform(const float2* data, const long long* index, const float* coef, float2* out, int count) {
+__global__ void beamform(const float2* data, const long long* index, const float* coef, float2* out,
+                         int count) {
   const int i = thread_number();
   if (i >= count) return;
   float2 total{0, 0};

@@ -54,7 +54,8 @@ void beamform(const Buffers& buffers) {
 #pragma omp parallel for
   for (int64_t i = 0; i < count; ++i) {
     std::complex<float> total = 0;
-    for (int channel = 0; channel < channels; ++channel) total += data[index[channel * count + i]] * coef[channel * count + i];
+    for (int channel = 0; channel < channels; ++channel)
+      total += data[index[channel * count + i]] * coef[channel * count + i];
     static_cast<std::complex<float>*>(buffers.output)[i] = total;
   }
 }
@@ -75,7 +76,8 @@ void run(Kind kind, const Buffers& buffers) {
     case Kind::add: return map(buffers, [](In a, In b, In, int64_t i) { return a[i] + b[i]; });
     case Kind::pow: return map(buffers, [](In a, In b, In, int64_t i) { return powf(a[i], b[i]); });
     case Kind::sin: return map(buffers, [](In a, In, In, int64_t i) { return sinf(a[i]); });
-    case Kind::black_scholes: return map(buffers, [](In a, In b, In c, int64_t i) { return call_price(a[i], b[i], c[i]); });
+    case Kind::black_scholes:
+      return map(buffers, [](In a, In b, In c, int64_t i) { return call_price(a[i], b[i], c[i]); });
     case Kind::sum: return sum(buffers);
     case Kind::beamform: return beamform(buffers);
     case Kind::motion: return motion(buffers);
@@ -96,7 +98,8 @@ void copy(void* destination, const void* source, std::size_t bytes) {
   {
     const std::size_t first = bytes * omp_get_thread_num() / omp_get_num_threads();
     const std::size_t end = bytes * (omp_get_thread_num() + 1) / omp_get_num_threads();
-    std::memcpy(static_cast<char*>(destination) + first, static_cast<const char*>(source) + first, end - first);
+    std::memcpy(static_cast<char*>(destination) + first, static_cast<const char*>(source) + first,
+                end - first);
   }
 }
 

@@ -10,7 +10,8 @@
 namespace trine::bench {
 namespace {
 
-/// Evenly spread from `low` to below `high`, by a hash of each position, in arithmetic that is exact everywhere.
+/// Evenly spread from `low` to below `high`, by a hash of each position, in arithmetic that is exact
+/// everywhere.
 Array uniform(const Shape& shape, double low, double high, DType dtype, std::uint64_t seed) {
   std::int64_t count = 1;
   for (const std::int64_t extent : shape) count *= extent;
@@ -45,11 +46,12 @@ std::string short_count(std::int64_t count) {
   return count < 100'000 ? std::to_string(count) : fmt::format("{:.3g}M", static_cast<double>(count) / 1e6);
 }
 
-Job on_floats(Kind kind, const char* name, std::int64_t points, const std::vector<std::pair<double, double>>& ranges,
-              Array (*compute)(const Inputs&)) {
+Job on_floats(Kind kind, const char* name, std::int64_t points,
+              const std::vector<std::pair<double, double>>& ranges, Array (*compute)(const Inputs&)) {
   const auto inputs = [=] {
     Inputs arrays;
-    for (const auto& [low, high] : ranges) arrays.push_back(uniform(points, low, high, float32, arrays.size()));
+    for (const auto& [low, high] : ranges)
+      arrays.push_back(uniform(points, low, high, float32, arrays.size()));
     return stored(arrays);
   };
   return {kind, name, short_count(points) + " f32", points, inputs, compute};
@@ -57,17 +59,22 @@ Job on_floats(Kind kind, const char* name, std::int64_t points, const std::vecto
 
 Job beamform_job(std::int64_t points) {
   const auto inputs = [=] {
-    const Array data = uniform(points, -1, 1, float32, 0) + uniform(points, -1, 1, float32, 1) * std::complex(0.0, 1.0);
-    return stored({data, uniform({channels, points}, 0, static_cast<double>(points), int64, 2), uniform({channels, points}, 0, 1, float32, 3)});
+    const Array data =
+        uniform(points, -1, 1, float32, 0) + uniform(points, -1, 1, float32, 1) * std::complex(0.0, 1.0);
+    return stored({data, uniform({channels, points}, 0, static_cast<double>(points), int64, 2),
+                   uniform({channels, points}, 0, 1, float32, 3)});
   };
-  return {Kind::beamform, "beamform", fmt::format("{} x {}", channels, short_count(points)), points, inputs,
-          [](const Inputs& in) { return sum(in[0][in[1]] * in[2], 0); }};
+  return {Kind::beamform, "beamform", fmt::format("{} x {}", channels, short_count(points)),
+          points,         inputs,     [](const Inputs& in) { return sum(in[0][in[1]] * in[2], 0); }};
 }
 
 Job motion_job(std::int64_t frames) {
   const Shape shape{frames, 1080, 1920, 3};
-  const auto inputs = [=] { return stored({uniform(shape, 0, 256, uint8, 0), uniform(shape, 0, 256, uint8, 1)}); };
-  return {Kind::motion, "motion", fmt::format("{} x 1080p RGB", frames), frames * 1080 * 1920 * 3, inputs, motion};
+  const auto inputs = [=] {
+    return stored({uniform(shape, 0, 256, uint8, 0), uniform(shape, 0, 256, uint8, 1)});
+  };
+  return {Kind::motion, "motion", fmt::format("{} x 1080p RGB", frames), frames * 1080 * 1920 * 3,
+          inputs,       motion};
 }
 
 }  // namespace
@@ -76,11 +83,14 @@ std::vector<Job> jobs(std::int64_t divisor) {
   const auto millions = [&](std::int64_t count) { return count * 1'000'000 / divisor; };
   return {
       on_floats(Kind::add, "add", 1000, {{0, 1}, {0, 1}}, [](const Inputs& in) { return in[0] + in[1]; }),
-      on_floats(Kind::add, "add", millions(32), {{0, 1}, {0, 1}}, [](const Inputs& in) { return in[0] + in[1]; }),
-      on_floats(Kind::pow, "pow", millions(100), {{0.5, 2}, {-2, 2}}, [](const Inputs& in) { return pow(in[0], in[1]); }),
+      on_floats(Kind::add, "add", millions(32), {{0, 1}, {0, 1}},
+                [](const Inputs& in) { return in[0] + in[1]; }),
+      on_floats(Kind::pow, "pow", millions(100), {{0.5, 2}, {-2, 2}},
+                [](const Inputs& in) { return pow(in[0], in[1]); }),
       on_floats(Kind::sin, "sin", millions(10), {{1, 1e7}}, [](const Inputs& in) { return sin(in[0]); }),
       on_floats(Kind::sum, "sum", millions(100), {{0, 1}}, [](const Inputs& in) { return sum(in[0]); }),
-      on_floats(Kind::black_scholes, "Black-Scholes", millions(32), {{5, 30}, {1, 100}, {0.25, 10}}, black_scholes),
+      on_floats(Kind::black_scholes, "Black-Scholes", millions(32), {{5, 30}, {1, 100}, {0.25, 10}},
+                black_scholes),
       beamform_job(millions(1)),
       motion_job(std::max<std::int64_t>(16 / divisor, 1)),
   };

@@ -2,7 +2,7 @@ jobs = declare_dependency(
   link_with: static_library('jobs', 'jobs.cpp', dependencies: [trine_dep, support]),
   dependencies: [trine_dep, support])
 
-demo = executable('trine-demo', 'demo.cpp', dependencies: jobs)
+alias_target('all-for-demo', plugins, trine_command, executable('trine-demo', 'demo.cpp', dependencies: jobs))
 
 hand_versions = []
 if 'openmp' in backend_code
@@ -27,4 +27,4 @@ if 'cuda' in backend_code
   endif
 endif
 
-executable('trine-bench', 'bench.cpp', dependencies: [jobs, hand_versions])
+alias_target('all-for-bench', plugins, executable('trine-bench', 'bench.cpp', dependencies: [jobs, hand_versions]))

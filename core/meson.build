@@ -1,16 +1,22 @@
 core_includes = include_directories('src')
 
+# These hold no state, so tests can link their own copy.
+core_sources_without_state = files(
+  'src/base/dtypes.cpp',
+  'src/base/shapes.cpp',
+  'src/ir/builder.cpp',
+  'src/ir/complex_math.cpp',
+  'src/ir/layout.cpp',
+  'src/ir/print.cpp',
+  'src/ir/program.cpp',
+  'src/ir/value.cpp',
+  'src/ir/verify.cpp',
+  'src/runtime/system_limits.cpp',
+)
+
 core_code = static_library('core',
+  core_sources_without_state,
   files(
-    'src/base/dtypes.cpp',
-    'src/base/shapes.cpp',
-    'src/ir/builder.cpp',
-    'src/ir/complex_math.cpp',
-    'src/ir/layout.cpp',
-    'src/ir/print.cpp',
-    'src/ir/program.cpp',
-    'src/ir/value.cpp',
-    'src/ir/verify.cpp',
     'src/runtime/affinity.cpp',
     'src/runtime/cpu_mask.cpp',
     'src/runtime/device_state.cpp',
@@ -20,7 +26,6 @@ core_code = static_library('core',
     'src/runtime/plugins.cpp',
     'src/runtime/registry.cpp',
     'src/runtime/runtime_lock.cpp',
-    'src/runtime/system_limits.cpp',
     'src/graph/evaluate.cpp',
     'src/graph/faults.cpp',
     'src/graph/fuser.cpp',

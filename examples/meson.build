@@ -1,4 +1,4 @@
-examples = {}
+examples = []
 foreach name : ['beamform', 'motion', 'sine_sum']
-  examples += {name: executable(name, name + '.cpp', dependencies: trine_dep)}
+  examples += executable(name, name + '.cpp', dependencies: trine_dep)
 endforeach

@@ -11,8 +11,8 @@ namespace {
 double percent_difference(const trine::Array& a, const trine::Array& b) {
   if (a.dtype() != trine::uint8 || b.dtype() != trine::uint8 || a.shape() != b.shape() || a.size() == 0) {
     std::ostringstream message;
-    message << "the images must be uint8, of one shape, and not empty, but are " << a.dtype() << ' ' << a.shape()
-            << " and " << b.dtype() << ' ' << b.shape();
+    message << "the images must be uint8, of one shape, and not empty, but are " << a.dtype() << ' '
+            << a.shape() << " and " << b.dtype() << ' ' << b.shape();
     throw trine::ValueError(message.str());
   }
   const trine::Array difference = trine::maximum(a, b) - trine::minimum(a, b);  // a - b would wrap
@@ -32,8 +32,9 @@ int main(int argc, char** argv) try {
   const double percent = percent_difference(before, after);
 
   const trine::Stats stats = trine::stats();
-  std::cout << std::fixed << std::setprecision(6) << percent << "% on " << before.device().name() << ": " << stats.launches
-            << " launch, " << stats.peak_bytes - stats.bytes_in_use << " bytes of temporaries\n";
+  std::cout << std::fixed << std::setprecision(6) << percent << "% on " << before.device().name() << ": "
+            << stats.launches << " launch, " << stats.peak_bytes - stats.bytes_in_use
+            << " bytes of temporaries\n";
 } catch (const std::exception& error) {
   std::cerr << "motion: " << error.what() << '\n';
   return 1;

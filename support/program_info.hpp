@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -41,7 +42,7 @@ inline constexpr std::array type_info{TRINE_TYPES(TRINE_TYPE)};
 
 inline bool is_floating(unsigned type) { return type == TRINE_TYPE_f32 || type == TRINE_TYPE_f64; }
 /// Whether, on floats, it calls a math library whose last bits may differ between backends.
-inline bool is_transcendental(unsigned opcode) { return opcode >= TRINE_OP_exp || opcode == TRINE_OP_pow; }
+inline bool is_transcendental(unsigned opcode) { return opcode >= TRINE_OP_exp; }
 
 /// A rough cost, in additions.
 inline std::int64_t instruction_cost(unsigned opcode) {
@@ -85,6 +86,23 @@ inline unsigned input_type(const trine_program& program, const trine_instruction
   const bool by_input = opcode_info[instruction.opcode].arithmetic || instruction.opcode == TRINE_OP_cast ||
                         instruction.opcode == TRINE_OP_check_index;
   return by_input ? program.instructions[instruction.a].type : instruction.type;
+}
+
+/// The opcode of a reduction that merges each member, by itself, with that one opcode.
+inline std::optional<unsigned> memberwise_opcode(const trine_program& program) {
+  std::optional<unsigned> common;
+  for (std::uint32_t member = 0; member < program.accumulator_count; ++member) {
+    const trine_instruction& merge = program.instructions[program.accumulators[member].combined];
+    const auto reads = [&](std::uint32_t value, unsigned opcode) {
+      return program.instructions[value].opcode == opcode && program.instructions[value].a == member;
+    };
+    if (opcode_info[merge.opcode].inputs != 2 || common.value_or(merge.opcode) != merge.opcode ||
+        !reads(merge.a, TRINE_OP_accumulator) || !reads(merge.b, TRINE_OP_incoming)) {
+      return std::nullopt;
+    }
+    common = merge.opcode;
+  }
+  return common;
 }
 
 /// The cost of one point, its store included.

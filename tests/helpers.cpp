@@ -52,12 +52,15 @@ Exact widen(T value) {
 
 DType part_of(DType dtype) { return dtype == complex64 ? float32 : (dtype == complex128 ? float64 : dtype); }
 
-bool same(Real a, Real b) { return std::isnan(a) ? std::isnan(b) : a == b && std::signbit(a) == std::signbit(b); }
+bool same(Real a, Real b) {
+  return std::isnan(a) ? std::isnan(b) : a == b && std::signbit(a) == std::signbit(b);
+}
 
 }  // namespace
 
 Real epsilon_of(DType dtype) {
-  return with_type(part_of(dtype), []<class T>(T) { return widen(std::numeric_limits<T>::epsilon()).real(); });
+  return with_type(part_of(dtype),
+                   []<class T>(T) { return widen(std::numeric_limits<T>::epsilon()).real(); });
 }
 
 Real lowest_of(DType dtype) {
@@ -124,11 +127,13 @@ bool identical(Exact actual, Exact expected, std::size_t /*index*/) {
   return same(actual.real(), expected.real()) && same(actual.imag(), expected.imag());
 }
 
-std::string difference(const Array& actual, DType dtype, const Shape& shape, const Values& expected, const Close& close) {
+std::string difference(const Array& actual, DType dtype, const Shape& shape, const Values& expected,
+                       const Close& close) {
   std::ostringstream text;
   text.precision(20);
   if (actual.dtype() != dtype || actual.shape() != shape || actual.size() != std::ssize(expected)) {
-    text << actual.dtype() << actual.shape() << " is not " << dtype << shape << " with " << expected.size() << " values";
+    text << actual.dtype() << actual.shape() << " is not " << dtype << shape << " with " << expected.size()
+         << " values";
     return text.str();
   }
   const Values values = read(actual);
@@ -152,7 +157,8 @@ std::string difference(const Array& actual, const Array& expected) {
   return difference(actual, expected.dtype(), expected.shape(), read(expected));
 }
 
-std::string wrong_error(const std::function<void()>& action, const std::type_info& type, const std::string& text) {
+std::string wrong_error(const std::function<void()>& action, const std::type_info& type,
+                        const std::string& text) {
   try {
     action();
     return "nothing was thrown";
@@ -176,7 +182,8 @@ Array stored(Array array) {
   return array;
 }
 
-TemporaryDirectory::TemporaryDirectory() : path_(std::filesystem::temp_directory_path() / "trine-test-XXXXXX") {
+TemporaryDirectory::TemporaryDirectory()
+    : path_(std::filesystem::temp_directory_path() / "trine-test-XXXXXX") {
   REQUIRE(mkdtemp(path_.data()) != nullptr);
 }
 

@@ -14,7 +14,8 @@
 
 namespace trine::test {
 
-using std::int16_t, std::int32_t, std::int64_t, std::int8_t, std::uint16_t, std::uint32_t, std::uint64_t, std::uint8_t;
+using std::int16_t, std::int32_t, std::int64_t, std::int8_t, std::uint16_t, std::uint32_t, std::uint64_t,
+    std::uint8_t;
 
 /// Holds every value of every dtype exactly, so that few helpers need to be templates.
 using Real = long double;
@@ -55,7 +56,9 @@ class Random {
   explicit Random(uint64_t seed) : state_(seed) {}
   uint64_t bits();
   int64_t below(int64_t limit) { return static_cast<int64_t>(bits() % static_cast<uint64_t>(limit)); }
-  double between(double low, double high) { return low + (high - low) * static_cast<double>(bits() >> 11U) * 0x1p-53; }
+  double between(double low, double high) {
+    return low + (high - low) * static_cast<double>(bits() >> 11U) * 0x1p-53;
+  }
   /// Integers over the dtype's whole range, or floats from -1 to 1.
   Values values(DType dtype, int64_t count);
 
@@ -65,7 +68,8 @@ class Random {
 
 /// Each of these gives an empty text, or the first difference.
 using Close = std::function<bool(Exact actual, Exact expected, std::size_t index)>;
-std::string difference(const Array& actual, DType dtype, const Shape& shape, const Values& expected, const Close& close);
+std::string difference(const Array& actual, DType dtype, const Shape& shape, const Values& expected,
+                       const Close& close);
 /// Equal values and signs of zero; any NaN equals any other.
 bool identical(Exact actual, Exact expected, std::size_t index = 0);
 std::string difference(const Array& actual, DType dtype, const Shape& shape, const Values& expected);
@@ -73,7 +77,8 @@ std::string difference(const Array& actual, DType dtype, const Values& expected)
 std::string difference(const Array& actual, const Array& expected);
 
 /// Empty if `action` throws exactly this type with a message that has this text.
-std::string wrong_error(const std::function<void()>& action, const std::type_info& type, const std::string& text);
+std::string wrong_error(const std::function<void()>& action, const std::type_info& type,
+                        const std::string& text);
 
 /// The launches that `action` makes, and the most bytes that it has in use on top of those before.
 struct Cost {
@@ -101,7 +106,9 @@ class TemporaryDirectory {
   std::string path_;
 };
 
-inline std::string data_file(const std::string& name) { return TRINE_TEST_DATA "/" + name + ".npy"; }
+inline std::string data_file(const std::string& name) {
+  return TRINE_TEST_SOURCE "/tests/data/" + name + ".npy";
+}
 
 }  // namespace trine::test
 

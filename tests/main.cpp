@@ -28,7 +28,8 @@ int status_without_backend(const std::string& name) {
   for (const trine::BackendInfo& backend : trine::backends()) {
     if (backend.name != name || !backend.devices.empty()) continue;
     std::cout << name << " cannot run here: " << backend.problem << '\n';
-    for (const std::string& required : trine::support::split(trine::support::setting("TRINE_TEST_REQUIRE"), ", ")) {
+    for (const std::string& required :
+         trine::support::split(trine::support::setting("TRINE_TEST_REQUIRE"), ", ")) {
       if (required == name) return EXIT_FAILURE;
     }
     return skipped;

@@ -1,46 +1,72 @@
 doctest = dependency('doctest', include_type: 'system')
 
-# Every backend and tier runs each of these suites, which are named after their files.
-array_suites = ['complex', 'creation', 'devices', 'dtypes', 'files', 'fusion', 'gather', 'integers', 'large', 'reals',
-                'reductions', 'views']
+# A suite is named after its file. Every backend and tier runs those in arrays/.
+suites = {
+  'arrays': ['complex', 'creation', 'devices', 'dtypes', 'files', 'fusion', 'gather', 'integers', 'large', 'reals',
+             'reductions', 'views'],
+  'cuda': ['context', 'tiers'],
+  'internal': ['cache', 'ir', 'limits'],
+  'process': ['affinity', 'programs', 'selection'],
+}
 sources = files('helpers.cpp', 'main.cpp')
-foreach suite : array_suites
-  sources += files('arrays' / suite + '.cpp')
+foreach directory, names : suites
+  foreach name : names
+    sources += files(directory / name + '.cpp')
+  endforeach
 endforeach
 
 suite_program = executable('trine-tests', sources,
-  cpp_args: ['-DTRINE_TEST_DATA="@0@"'.format(meson.current_source_dir() / 'data')],
-  dependencies: [trine_dep, doctest, support, system],
+  cpp_args: [
+    '-DTRINE_TEST_SOURCE="@0@"'.format(meson.project_source_root()),
+    '-DTRINE_TEST_BUILD="@0@"'.format(meson.project_build_root()),
+  ],
+  include_directories: core_includes,
+  objects: core_code.extract_objects(core_sources_without_state),
+  dependencies: [trine_dep, doctest, backend_common],
   override_options: ['optimization=1'])
 
-common_environment = {'TRINE_CACHE_DIR': meson.current_build_dir() / 'kernel-cache'}
+helpers = plugins + examples + trine_command
+helpers += executable('trine-scenario', 'process/scenarios.cpp',
+  cpp_args: openmp.found() ? [] : ['-Wno-unknown-pragmas'],
+  dependencies: [trine_dep, backend_common, openmp])
+helpers += shared_library('trine-backend-future', 'plugins/future.cpp', include_directories: public_includes)
+
+# Each run is: its name, its variables, its suites.
 on_gpu = {'TRINE_BACKEND': 'cuda', 'TRINE_TEST_OPTIONAL': 'cuda'}
-configurations = {
-  'serial': {'TRINE_BACKEND': 'serial'},
-  'cuda-interpreted': on_gpu + {'TRINE_JIT': 'never'},
-  'cuda-compiled': on_gpu + {'TRINE_JIT': 'always'},
-  'cuda-auto': on_gpu + {'TRINE_JIT': 'auto'},
-}
-if 'openmp' in backend_code
-  foreach level, flags : cpu_levels
-    configurations += {'openmp-' + level: {'TRINE_BACKEND': 'openmp', 'TRINE_CPU_LEVEL': level}}
+on_openmp = {'TRINE_BACKEND': 'openmp', 'TRINE_TEST_OPTIONAL': 'openmp'}
+runs = [
+  ['serial', {'TRINE_BACKEND': 'serial'}, suites['arrays'] + suites['internal'] + ['programs', 'selection']],
+  ['openmp', on_openmp, suites['arrays'] + ['programs', 'affinity']],
+  ['cuda-interpreted', on_gpu + {'TRINE_JIT': 'never'}, suites['arrays']],
+  ['cuda-compiled', on_gpu + {'TRINE_JIT': 'always'}, suites['arrays']],
+  ['cuda', on_gpu + {'TRINE_JIT': 'auto'}, suites['arrays'] + suites['cuda'] + ['programs']],
+]
+if host_machine.cpu_family() == 'x86_64'
+  foreach level : ['v3', 'baseline']
+    runs += [['openmp-' + level, on_openmp + {'TRINE_CPU_LEVEL': level}, suites['arrays']]]
   endforeach
 endif
 if 'cuda' in backend_code
-  cpu_backend = 'openmp' in backend_code ? 'openmp' : 'serial'
-  plugins += shared_library('trine-backend-nvrtc', 'plugins/nvrtc.cpp',
+  helpers += shared_library('trine-backend-nvrtc', 'plugins/nvrtc.cpp',
     cpp_args: [
       '-DTRINE_TEST_ARCHITECTURE=' + cuda_targets[0].replace('sm_', ''),
-      '-DTRINE_TEST_CPU_PLUGIN="@0@/libtrine-backend-@1@.so"'.format(meson.project_build_root(), cpu_backend),
+      '-DTRINE_TEST_CPU_PLUGIN="@0@/libtrine-backend-@1@.so"'.format(
+        meson.project_build_root(), openmp.found() ? 'openmp' : 'serial'),
     ],
     dependencies: cuda_compiler,
     gnu_symbol_visibility: 'inlineshidden')
-  configurations += {'nvrtc': {'TRINE_BACKEND': 'nvrtc', 'TRINE_PLUGIN_PATH': meson.current_build_dir()}}
+  runs += [['nvrtc', {'TRINE_BACKEND': 'nvrtc', 'TRINE_PLUGIN_PATH': meson.current_build_dir()}, suites['arrays']]]
 endif
 
-foreach configuration, variables : configurations
-  foreach suite : array_suites
-    test(suite, suite_program, args: '--test-suite=' + suite, suite: configuration,
-      env: common_environment + variables, depends: plugins, timeout: 900)
+foreach run : runs
+  foreach name : run[2]
+    test(name, suite_program,
+      args: '--test-suite=' + name,
+      suite: run[0],
+      env: run[1] + {'TRINE_CACHE_DIR': meson.current_build_dir() / 'kernel-cache'},
+      depends: helpers,
+      # These need all the CPUs, all of the GPU's memory, or the build's install log to themselves.
+      is_parallel: name not in ['affinity', 'context', 'programs'],
+      timeout: 1200)
   endforeach
 endforeach

@@ -44,7 +44,8 @@ void print_info() {
     if (backend.devices.empty()) fmt::print("{:<10}unusable: {}\n", backend.name, backend.problem);
     for (const std::string& device : backend.devices) fmt::print("{:<9} {}\n", device, describe(device));
   }
-  fmt::print("\naffinity  CPUs {}, {}: {}\n", cpu_ranges(affinity.cpus), affinity.widened ? "widened" : "unchanged", affinity.reason);
+  fmt::print("\naffinity  CPUs {}, {}: {}\n", cpu_ranges(affinity.cpus),
+             affinity.widened ? "widened" : "unchanged", affinity.reason);
   std::fflush(stdout);
   fmt::print("default   {}\n", trine::default_device().name());
 }

@@ -63,7 +63,8 @@ void BackgroundWorker::run() {
     lock.unlock();
     job();
     job = nullptr;
-    // For a main thread that never submitted a job: go before the handlers that the compiler has now registered.
+    // For a main thread that never submitted a job: go before the handlers that the compiler has now
+    // registered.
     if (first) std::atexit(stop);
     lock.lock();
     busy_ = false;

@@ -7,8 +7,9 @@
 
 namespace trine::plugin {
 
-/// The thread that compiles behind first calls. At exit, queued jobs are dropped and the one in flight is awaited.
-/// In a forked child it accepts no job, since the thread is gone and the compiler's state may be torn.
+/// The thread that compiles behind first calls. At exit, queued jobs are dropped and the one in flight is
+/// awaited. In a forked child it accepts no job, since the thread is gone and the compiler's state may be
+/// torn.
 class BackgroundWorker {
  public:
   static BackgroundWorker& instance();

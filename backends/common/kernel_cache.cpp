@@ -64,7 +64,8 @@ std::optional<std::string> KernelCache::find(std::string_view key) const {
     if (!only_we_can_write(file.status())) return std::nullopt;
     const std::string entry = file.read_rest();
     const std::string_view contents = std::string_view(entry).substr(entry.find('\n') + 1);
-    if (!contents.starts_with(key) || !entry.starts_with(first_line(contents, key.size()))) return std::nullopt;
+    if (!contents.starts_with(key) || !entry.starts_with(first_line(contents, key.size())))
+      return std::nullopt;
     futimens(file.descriptor(), nullptr);
     return std::string(contents.substr(key.size()));
   } catch (const std::system_error&) {
@@ -94,7 +95,9 @@ void KernelCache::prune() const {
   for (const std::string& name : support::list_directory(directory_)) {
     std::string path = directory_ + "/" + name;
     struct stat status {};
-    if (name.size() != 16 + extension.size() || !name.ends_with(extension) || stat(path.c_str(), &status) != 0) continue;
+    if (name.size() != 16 + extension.size() || !name.ends_with(extension) ||
+        stat(path.c_str(), &status) != 0)
+      continue;
     total += status.st_size;
     entries.emplace_back(status.st_mtim.tv_sec, status.st_mtim.tv_nsec, status.st_size, std::move(path));
   }

@@ -55,7 +55,9 @@ trine_backend new_host_table(const trine_host* services) {
     *address = host().allocate_host(bytes);
     return *address != nullptr ? TRINE_OK : TRINE_OUT_OF_MEMORY;
   };
-  table.deallocate = [](trine_queue* /*queue*/, void* address, std::size_t bytes) { host().deallocate_host(address, bytes); };
+  table.deallocate = [](trine_queue* /*queue*/, void* address, std::size_t bytes) {
+    host().deallocate_host(address, bytes);
+  };
   table.upload = copy_bytes;
   table.download = copy_bytes;
   table.trim = [](trine_queue* /*queue*/) {

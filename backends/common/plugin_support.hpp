@@ -39,13 +39,16 @@ trine_status guarded(const Action& action) noexcept {
   }
 }
 
-/// Fills `prepare`, `release` and `launch` from a class that is built from a program and has `run(arguments)`.
+/// Fills `prepare`, `release` and `launch` from a class that is built from a program and has
+/// `run(arguments)`.
 template <class Prepared>
 void use_prepared_class(trine_backend& table) {
   table.prepare = [](trine_queue* /*queue*/, const trine_program* program, trine_prepared** prepared) {
     return guarded([&] { *prepared = reinterpret_cast<trine_prepared*>(new Prepared(*program)); });
   };
-  table.release = [](trine_queue* /*queue*/, trine_prepared* prepared) { delete reinterpret_cast<Prepared*>(prepared); };
+  table.release = [](trine_queue* /*queue*/, trine_prepared* prepared) {
+    delete reinterpret_cast<Prepared*>(prepared);
+  };
   table.launch = [](trine_queue* /*queue*/, trine_prepared* prepared, const trine_arguments* arguments) {
     return guarded([&] { reinterpret_cast<const Prepared*>(prepared)->run(*arguments); });
   };

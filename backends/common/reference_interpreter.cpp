@@ -70,7 +70,8 @@ class ReferenceInterpreter::Launch {
 
   State state_from(std::uint32_t trine_accumulator::*value) const {
     State state{};
-    for (std::size_t i = 0; i < program_.accumulator_count; ++i) state[i] = values_[program_.accumulators[i].*value];
+    for (std::size_t i = 0; i < program_.accumulator_count; ++i)
+      state[i] = values_[program_.accumulators[i].*value];
     return state;
   }
 
@@ -84,15 +85,20 @@ class ReferenceInterpreter::Launch {
 
   int64_t offset(std::uint32_t operand) const {
     int64_t sum = 0;
-    for (std::size_t axis = 0; axis < rank_; ++axis) sum += coordinates_[axis] * arguments_.strides[operand * rank_ + axis];
+    for (std::size_t axis = 0; axis < rank_; ++axis)
+      sum += coordinates_[axis] * arguments_.strides[operand * rank_ + axis];
     return sum;
   }
 
-  std::size_t component_size(std::uint32_t operand) const { return support::type_info[program_.operands[operand].type].size; }
+  std::size_t component_size(std::uint32_t operand) const {
+    return support::type_info[program_.operands[operand].type].size;
+  }
 
   char* address(std::uint32_t operand, int64_t extra_offset, std::uint32_t component) const {
-    const int64_t place = (offset(operand) + extra_offset) * program_.operands[operand].components + component;
-    return static_cast<char*>(arguments_.data[operand]) + place * static_cast<int64_t>(component_size(operand));
+    const int64_t place =
+        (offset(operand) + extra_offset) * program_.operands[operand].components + component;
+    return static_cast<char*>(arguments_.data[operand]) +
+           place * static_cast<int64_t>(component_size(operand));
   }
 
   uint64_t load(std::uint32_t operand, int64_t extra_offset, std::uint32_t component) const {
@@ -104,7 +110,8 @@ class ReferenceInterpreter::Launch {
   void store() const {
     for (const trine_sink& sink : support::sinks_of(program_)) {
       for (std::uint32_t component = 0; component < program_.operands[sink.operand].components; ++component) {
-        std::memcpy(address(sink.operand, 0, component), &values_[sink.values[component]], component_size(sink.operand));
+        std::memcpy(address(sink.operand, 0, component), &values_[sink.values[component]],
+                    component_size(sink.operand));
       }
     }
   }
@@ -112,7 +119,8 @@ class ReferenceInterpreter::Launch {
   uint64_t check_index(const trine_instruction& check) const {
     const uint64_t index = values_[check.a];
     const uint64_t extent = values_[check.b];
-    const bool from_end = program_.instructions[check.a].type == TRINE_TYPE_i64 && static_cast<int64_t>(index) < 0;
+    const bool from_end =
+        program_.instructions[check.a].type == TRINE_TYPE_i64 && static_cast<int64_t>(index) < 0;
     const uint64_t wrapped = from_end ? index + extent : index;
     if (wrapped < extent) return wrapped;
     if (arguments_.fault->site == 0) *arguments_.fault = {check.c + 1, index};
@@ -132,7 +140,8 @@ class ReferenceInterpreter::Launch {
       case TRINE_OP_accumulator: return accumulator_[a];
       case TRINE_OP_incoming: return incoming_[a];
       case TRINE_OP_select: return from_bits<scalar::u8>(values_[a]) != 0 ? values_[b] : values_[c];
-      default: return functions_[value](values_[a], support::opcode_info[opcode].inputs == 2 ? values_[b] : 0);
+      default:
+        return functions_[value](values_[a], support::opcode_info[opcode].inputs == 2 ? values_[b] : 0);
     }
   }
 
@@ -154,12 +163,17 @@ ReferenceInterpreter::ReferenceInterpreter(const trine_program& program) : progr
   for (const trine_instruction& instruction : std::span(program.instructions, program.instruction_count)) {
     Function& function = functions_.emplace_back(nullptr);
     const unsigned input_type = support::input_type(program, instruction);
-    scalar::visit_arithmetic(instruction.opcode, input_type, [&]<class Operation, class T>(Operation, Tag<T>) {
-      function = [](uint64_t a, uint64_t b) -> uint64_t { return to_bits(Operation::apply(from_bits<T>(a), from_bits<T>(b))); };
-    });
+    scalar::visit_arithmetic(instruction.opcode, input_type,
+                             [&]<class Operation, class T>(Operation, Tag<T>) {
+                               function = [](uint64_t a, uint64_t b) -> uint64_t {
+                                 return to_bits(Operation::apply(from_bits<T>(a), from_bits<T>(b)));
+                               };
+                             });
     if (instruction.opcode != TRINE_OP_cast) continue;
     scalar::visit_cast(instruction.type, input_type, [&]<class To, class From>(Tag<To>, Tag<From>) {
-      function = [](uint64_t a, uint64_t /*b*/) -> uint64_t { return to_bits(scalar::cast<To>(from_bits<From>(a))); };
+      function = [](uint64_t a, uint64_t /*b*/) -> uint64_t {
+        return to_bits(scalar::cast<To>(from_bits<From>(a)));
+      };
     });
   }
 }

@@ -7,8 +7,8 @@
 
 namespace trine::plugin {
 
-/// Runs a Program in host memory, one point and one instruction at a time. It is written to be checked by eye,
-/// and ignores every class that the program records for the sake of speed.
+/// Runs a Program in host memory, one point and one instruction at a time. It is written to be checked by
+/// eye, and ignores every class that the program records for the sake of speed.
 class ReferenceInterpreter {
  public:
   /// Keeps a reference to the program.

@@ -19,7 +19,8 @@ std::vector<std::uint32_t> last_uses(const trine_program& program) {
     last[accumulator.input] = last[accumulator.combined] = never;
   }
   for (const trine_sink& sink : support::sinks_of(program)) {
-    for (unsigned part = 0; part < program.operands[sink.operand].components; ++part) last[sink.values[part]] = never;
+    for (unsigned part = 0; part < program.operands[sink.operand].components; ++part)
+      last[sink.values[part]] = never;
   }
   return last;
 }
@@ -30,7 +31,9 @@ Registers allocate_registers(const trine_program& program, const std::vector<boo
   std::vector<std::uint32_t> last = last_uses(program);
   Registers registers{std::vector<std::uint32_t>(program.instruction_count, Registers::none)};
   std::array<std::vector<std::uint32_t>, 2> free_by_width;
-  const auto size_of = [&](std::uint32_t value) { return support::type_info[program.instructions[value].type].size; };
+  const auto size_of = [&](std::uint32_t value) {
+    return support::type_info[program.instructions[value].type].size;
+  };
 
   for (std::uint32_t value = 0; value < program.instruction_count; ++value) {
     const auto free_if_dead = [&](std::uint32_t other) {

@@ -14,9 +14,9 @@ struct Registers {
   std::uint32_t slot_count = 0;
 };
 
-/// Reuses a slot once its value is dead, so that few are live. A result may share its slot with one of its own
-/// inputs only if the two have the same size. Values for which `needs_slot` is false get `none`.
-/// The values that accumulators and sinks use are live to the end of the program.
+/// Reuses a slot once its value is dead, so that few are live. A result may share its slot with one of its
+/// own inputs only if the two have the same size. Values for which `needs_slot` is false get `none`. The
+/// values that accumulators and sinks use are live to the end of the program.
 Registers allocate_registers(const trine_program& program, const std::vector<bool>& needs_slot);
 
 }  // namespace trine::plugin

@@ -72,10 +72,10 @@ TRINE_INLINE Word<T> to_bits(T value) {
   }
 }
 
-#define TRINE_FUNCTION_1(name)                                   \
+#define TRINE_FUNCTION_1(name)                                    \
   TRINE_INLINE f32 name(f32 x) { return TRINE_LIBM(name##f)(x); } \
   TRINE_INLINE f64 name(f64 x) { return TRINE_LIBM(name)(x); }
-#define TRINE_FUNCTION_2(name)                                             \
+#define TRINE_FUNCTION_2(name)                                              \
   TRINE_INLINE f32 name(f32 a, f32 b) { return TRINE_LIBM(name##f)(a, b); } \
   TRINE_INLINE f64 name(f64 a, f64 b) { return TRINE_LIBM(name)(a, b); }
 #define TRINE_FUNCTION(name, arity, ...) TRINE_FUNCTION_##arity(name)
@@ -83,6 +83,9 @@ TRINE_LIBM_OPCODES(TRINE_FUNCTION)
 TRINE_FUNCTION_2(fmod)
 TRINE_FUNCTION_2(pow)
 TRINE_FUNCTION_1(fabs)
+namespace library {
+TRINE_FUNCTION_2(hypot)
+}
 #undef TRINE_FUNCTION
 #undef TRINE_FUNCTION_1
 #undef TRINE_FUNCTION_2
@@ -163,6 +166,13 @@ TRINE_INLINE T maximum(T a, T b) {
   }
 }
 
+template <class T>
+TRINE_INLINE T hypot(T a, T b) {
+  // CUDA's may round the largest float up to infinity, even if the other side is far too small to count.
+  const T larger = maximum(abs(a), abs(b));
+  return minimum(abs(a), abs(b)) < larger * T(0x1p-30) ? larger : library::hypot(a, b);
+}
+
 /// Whether a truncated division, which left this remainder, was rounded up.
 template <class T>
 TRINE_INLINE bool rounded_up(T left_over, T divisor) {
@@ -218,7 +228,8 @@ TRINE_INLINE T shift_left(T x, T count) {
 
 template <class T>
 TRINE_INLINE T shift_right(T x, T count) {
-  return static_cast<T>(to_bits(count) < 8 * sizeof(T) ? x >> to_bits(count) : (is_negative(x) ? T(-1) : T(0)));
+  return static_cast<T>(to_bits(count) < 8 * sizeof(T) ? x >> to_bits(count)
+                                                       : (is_negative(x) ? T(-1) : T(0)));
 }
 
 template <class To, class From>

@@ -8,9 +8,11 @@ namespace trine::cuda {
 namespace {
 
 static_assert(sizeof(Step) == 16 && interpreter_words == TRINE_MAX_ARGUMENT_WORDS);
-static_assert(sizeof(Bytecode) + sizeof(Arguments<interpreter_words>) <= 4096, "the limit on kernel parameters");
+static_assert(sizeof(Bytecode) + sizeof(Arguments<interpreter_words>) <= 4096,
+              "the limit on kernel parameters");
 
-Step to_step(const trine_program& program, trine_instruction instruction, unsigned input_type, unsigned slot) {
+Step to_step(const trine_program& program, trine_instruction instruction, unsigned input_type,
+             unsigned slot) {
   Step step{};
   step.opcode = static_cast<unsigned char>(instruction.opcode);
   step.type = static_cast<unsigned char>(instruction.type);
@@ -23,15 +25,27 @@ Step to_step(const trine_program& program, trine_instruction instruction, unsign
     const trine_operand& operand = program.operands[instruction.b];
     const bool whole_lanes = step.opcode != TRINE_OP_gather && operand.components == 1;
     step.components = operand.components;
-    step.access = static_cast<unsigned char>(whole_lanes ? access_of(program, operand, standard_width) : Access::strided);
+    step.access = static_cast<unsigned char>(whole_lanes ? access_of(program, operand, standard_width)
+                                                         : Access::strided);
   }
   return step;
+}
+
+Combining combining_of(const trine_program& program) {
+  if (program.accumulator_count > 2 || support::memberwise_opcode(program) != TRINE_OP_add)
+    return Combining::by_steps;
+  const auto members = support::accumulators_of(program);
+  const unsigned type = program.instructions[members.front().input].type;
+  if (type != program.instructions[members.back().input].type || type == TRINE_TYPE_f32)
+    return Combining::by_steps;
+  return type == TRINE_TYPE_f64 ? Combining::adding_doubles : Combining::adding_integers;
 }
 
 }  // namespace
 
 Assembly assemble(const trine_program& program) {
-  const plugin::Registers registers = plugin::allocate_registers(program, std::vector<bool>(program.instruction_count, true));
+  const plugin::Registers registers =
+      plugin::allocate_registers(program, std::vector<bool>(program.instruction_count, true));
   const std::vector<std::uint32_t>& slots = registers.slots;
   Assembly assembly;
   for (std::uint32_t value = 0; value < program.instruction_count; ++value) {
@@ -57,9 +71,11 @@ Assembly assemble(const trine_program& program) {
   code.finish_begin = static_cast<int>(program.finish_begin);
   code.kept_rank = program.kept_rank;
   code.reduced_rank = program.reduced_rank;
-  code.scalars_begin = static_cast<int>(support::argument_words(support::rank_of(program), program.operand_count, 0));
+  code.scalars_begin =
+      static_cast<int>(support::argument_words(support::rank_of(program), program.operand_count, 0));
   code.along_reduced = program.reduces_innermost != 0;
   code.ragged = is_ragged(program, standard_width);
+  code.combining = combining_of(program);
   for (const trine_accumulator& accumulator : support::accumulators_of(program)) {
     code.accumulators[code.accumulator_count++] = {
         accumulator.identity, static_cast<unsigned short>(slots[accumulator.input]),

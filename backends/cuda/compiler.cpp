@@ -18,7 +18,8 @@ namespace {
 
 std::string library_name() { return fmt::format("libnvrtc.so.{}", CUDA_VERSION / 1000); }
 
-/// The interpreter is built with the same arithmetic: no contraction, exact division and roots, subnormals kept.
+/// The interpreter is built with the same arithmetic: no contraction, exact division and roots, subnormals
+/// kept.
 std::vector<std::string> options_for(int architecture) {
   return {fmt::format("--gpu-architecture=sm_{}", architecture), "--std=c++17", "--fmad=false"};
 }
@@ -38,7 +39,8 @@ struct Compiler::Api {
   TRINE_IMPORT(nvrtcGetCUBIN);
 
   void check(nvrtcResult result, const std::string& log = "") const {
-    if (result != NVRTC_SUCCESS) throw std::runtime_error(fmt::format("{}\n{}", nvrtcGetErrorString(result), log));
+    if (result != NVRTC_SUCCESS)
+      throw std::runtime_error(fmt::format("{}\n{}", nvrtcGetErrorString(result), log));
   }
 
   template <class GetSize, class Get>
@@ -52,7 +54,8 @@ struct Compiler::Api {
 };
 
 Compiler::Compiler() : api_(*new Api) {
-  for (const EmbeddedHeader& header : device_headers()) header_checksums_ += fmt::format(" {:x}", plugin::checksum(header.text));
+  for (const EmbeddedHeader& header : device_headers())
+    header_checksums_ += fmt::format(" {:x}", plugin::checksum(header.text));
 }
 
 const Compiler& Compiler::instance() {
@@ -69,12 +72,14 @@ std::string Compiler::version() const {
 
 std::string Compiler::cubin(const std::string& source, int architecture) const {
   const plugin::KernelCache cache(plugin::KernelCache::default_directory());
-  const std::string key = fmt::format("{} {}{}\n{}", version(), support::join(options_for(architecture), " "), header_checksums_, source);
+  const std::string key = fmt::format("{} {}{}\n{}", version(), support::join(options_for(architecture), " "),
+                                      header_checksums_, source);
   if (std::optional<std::string> cached = cache.find(key)) return *std::move(cached);
   plugin::host().log(("compiling\n" + source).c_str());
   std::string binary = compile(source, architecture);
   plugin::host().count_compile();
-  if (!cache.store(key, binary)) plugin::host().log("the kernel cache is not writable, or other users can write to it");
+  if (!cache.store(key, binary))
+    plugin::host().log("the kernel cache is not writable, or other users can write to it");
   return binary;
 }
 
@@ -86,8 +91,10 @@ std::string Compiler::compile(const std::string& source, int architecture) const
     texts.push_back(header.text);
   }
   nvrtcProgram program = nullptr;
-  api_.check(api_.nvrtcCreateProgram(&program, source.c_str(), "kernel.cu", static_cast<int>(names.size()), texts.data(), names.data()));
-  const std::unique_ptr<nvrtcProgram, decltype(api_.nvrtcDestroyProgram)> owner(&program, api_.nvrtcDestroyProgram);
+  api_.check(api_.nvrtcCreateProgram(&program, source.c_str(), "kernel.cu", static_cast<int>(names.size()),
+                                     texts.data(), names.data()));
+  const std::unique_ptr<nvrtcProgram, decltype(api_.nvrtcDestroyProgram)> owner(&program,
+                                                                                api_.nvrtcDestroyProgram);
 
   const std::vector<std::string> options = options_for(architecture);
   std::vector<const char*> flags;

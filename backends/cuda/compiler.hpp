@@ -2,7 +2,6 @@
 
 #include <string>
 
-
 namespace trine::cuda {
 
 /// NVRTC. It needs neither a GPU nor a driver.

@@ -15,7 +15,8 @@ CUdeviceptr to_driver(const void* address) { return reinterpret_cast<CUdeviceptr
 
 Device::Device(int number) {
   check(driver().cuDeviceGet(&device_, number), "finding the device");
-  architecture_ = 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) + attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+  architecture_ = 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+                  attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
   multiprocessors_ = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
   check(driver().cuDevicePrimaryCtxRetain(&context_, device_), "opening the device's primary context");
   const CurrentContext current(context_);
@@ -42,18 +43,22 @@ void Device::create_pool() {
   check(driver().cuMemPoolCreate(&pool_, &properties), "creating a memory pool");
   // By default a pool gives everything back at each synchronisation. Half is left for other libraries.
   cuuint64_t threshold = total_bytes() / 2;
-  check(driver().cuMemPoolSetAttribute(pool_, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &threshold), "setting up the memory pool");
+  check(driver().cuMemPoolSetAttribute(pool_, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &threshold),
+        "setting up the memory pool");
 }
 
 void Device::load_interpreter() {
   CUmodule module = nullptr;
-  const std::string action = "loading kernels for sm_" + std::to_string(architecture_) + " (see the build option gpu_architectures)";
+  const std::string action =
+      "loading kernels for sm_" + std::to_string(architecture_) + " (see the build option gpu_architectures)";
   check(driver().cuModuleLoadData(&module, interpreter_image()), action.c_str());
   check(driver().cuModuleGetFunction(&interpreter_, module, "trine_interpret"), action.c_str());
   int fixed_bytes = 0;
-  check(driver().cuFuncGetAttribute(&fixed_bytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, interpreter_), action.c_str());
+  check(driver().cuFuncGetAttribute(&fixed_bytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, interpreter_),
+        action.c_str());
   const int room = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN) - fixed_bytes;
-  check(driver().cuFuncSetAttribute(interpreter_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, room), action.c_str());
+  check(driver().cuFuncSetAttribute(interpreter_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, room),
+        action.c_str());
   slot_room_ = static_cast<std::size_t>(room);
 }
 
@@ -71,7 +76,8 @@ std::size_t Device::total_bytes() const {
 
 std::uint64_t Device::reserved_bytes() const {
   cuuint64_t bytes = 0;
-  check(driver().cuMemPoolGetAttribute(pool_, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, &bytes), "querying the memory pool");
+  check(driver().cuMemPoolGetAttribute(pool_, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, &bytes),
+        "querying the memory pool");
   return bytes;
 }
 
@@ -81,7 +87,9 @@ void* Device::allocate(std::size_t bytes) const {
   return reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
 }
 
-void Device::deallocate(void* address) const { check(driver().cuMemFreeAsync(to_driver(address), stream_), "freeing"); }
+void Device::deallocate(void* address) const {
+  check(driver().cuMemFreeAsync(to_driver(address), stream_), "freeing");
+}
 
 void Device::start_upload(void* address, const void* host, std::size_t bytes) const {
   check(driver().cuMemcpyHtoDAsync(to_driver(address), host, bytes, stream_), "copying to the device");
@@ -104,10 +112,12 @@ void Device::lend_scratch(Geometry& geometry) const {
   geometry.tickets = static_cast<unsigned*>(tickets_);
 }
 
-void Device::launch(CUfunction kernel, std::int64_t blocks, std::size_t shared_bytes, void** parameters) const {
+void Device::launch(CUfunction kernel, std::int64_t blocks, std::size_t shared_bytes,
+                    void** parameters) const {
   // The kernels loop over whatever work the grid does not cover.
   const auto grid = static_cast<unsigned>(std::min<std::int64_t>(blocks, INT32_MAX));
-  check(driver().cuLaunchKernel(kernel, grid, 1, 1, block_threads, 1, 1, static_cast<unsigned>(shared_bytes), stream_, parameters, nullptr),
+  check(driver().cuLaunchKernel(kernel, grid, 1, 1, block_threads, 1, 1, static_cast<unsigned>(shared_bytes),
+                                stream_, parameters, nullptr),
         "launching a kernel");
 }
 

@@ -8,8 +8,6 @@
 #include <fmt/core.h>
 #include <pthread.h>
 
-
-
 namespace trine::cuda {
 namespace {
 
@@ -20,27 +18,31 @@ std::string describe(const Driver& api, CUresult result) {
   const char* text = nullptr;
   api.cuGetErrorName(result, &name);
   api.cuGetErrorString(result, &text);
-  return name != nullptr && text != nullptr ? fmt::format("{} ({})", text, name) : fmt::format("error {}", static_cast<int>(result));
+  return name != nullptr && text != nullptr ? fmt::format("{} ({})", text, name)
+                                            : fmt::format("error {}", static_cast<int>(result));
 }
 
 std::unique_ptr<Driver> start_driver() {
   auto api = std::make_unique<Driver>();
   if (const CUresult result = api->cuInit(0); result != CUDA_SUCCESS) {
     const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
-    throw std::runtime_error(fmt::format("the NVIDIA driver did not start: {}{}", describe(*api, result),
-                                         visible != nullptr ? fmt::format("; CUDA_VISIBLE_DEVICES is '{}'", visible) : ""));
+    throw std::runtime_error(
+        fmt::format("the NVIDIA driver did not start: {}{}", describe(*api, result),
+                    visible != nullptr ? fmt::format("; CUDA_VISIBLE_DEVICES is '{}'", visible) : ""));
   }
   pthread_atfork(nullptr, nullptr, [] { forked = true; });
   int version = 0;
   api->cuDriverGetVersion(&version);
   if (version / 1000 < CUDA_VERSION / 1000) {
-    throw std::runtime_error(fmt::format("the NVIDIA driver supports CUDA {}, and this build needs {}", version / 1000, CUDA_VERSION / 1000));
+    throw std::runtime_error(fmt::format("the NVIDIA driver supports CUDA {}, and this build needs {}",
+                                         version / 1000, CUDA_VERSION / 1000));
   }
   return api;
 }
 
 const Driver& started_driver() {
-  static const Driver& api = *start_driver().release();  // Never destroyed: arrays in globals are freed at exit.
+  static const Driver& api =
+      *start_driver().release();  // Never destroyed: arrays in globals are freed at exit.
   return api;
 }
 
@@ -49,7 +51,8 @@ const Driver& started_driver() {
 const Driver& driver() {
   if (forked) {
     throw std::runtime_error(
-        "CUDA was started before this process was forked, and cannot be used in it; start workers with spawn, or "
+        "CUDA was started before this process was forked, and cannot be used in it; start workers with "
+        "spawn, or "
         "use a CPU device in them");
   }
   return started_driver();

@@ -52,7 +52,9 @@ void check(CUresult result, const char* action);
 /// Makes a context current, and afterwards gives the thread back the one that it had.
 class CurrentContext {
  public:
-  explicit CurrentContext(CUcontext context) { check(driver().cuCtxPushCurrent(context), "entering the context"); }
+  explicit CurrentContext(CUcontext context) {
+    check(driver().cuCtxPushCurrent(context), "entering the context");
+  }
   CurrentContext(const CurrentContext&) = delete;
   CurrentContext& operator=(const CurrentContext&) = delete;
   ~CurrentContext();

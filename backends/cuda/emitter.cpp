@@ -57,13 +57,16 @@ class Emitter {
 
   std::string source() const {
     constexpr std::array loops{"run_map", "reduce_rows", "reduce_columns"};
-    const std::size_t words = support::argument_words(support::rank_of(program_), program_.operand_count, program_.scalar_count);
+    const std::size_t words =
+        support::argument_words(support::rank_of(program_), program_.operand_count, program_.scalar_count);
     return fmt::format(
-        fmt::runtime(kernel_template), fmt::arg("index", program_.wide_index != 0 ? "i64" : "i32"), fmt::arg("width", width_),
-        fmt::arg("unroll", unroll()), fmt::arg("kept_rank", program_.kept_rank), fmt::arg("reduced_rank", program_.reduced_rank),
-        fmt::arg("along_reduced", program_.reduces_innermost != 0), fmt::arg("ragged", is_ragged(program_, width_)),
+        fmt::runtime(kernel_template), fmt::arg("index", program_.wide_index != 0 ? "i64" : "i32"),
+        fmt::arg("width", width_), fmt::arg("unroll", unroll()), fmt::arg("kept_rank", program_.kept_rank),
+        fmt::arg("reduced_rank", program_.reduced_rank),
+        fmt::arg("along_reduced", program_.reduces_innermost != 0),
+        fmt::arg("ragged", is_ragged(program_, width_)),
         fmt::arg("state", each_member([&](std::size_t i, const trine_accumulator& member) {
-                   return fmt::format(" {} m{};", type_of(member.input), i);
+                   return fmt::format(" Held<{}> m{};", type_of(member.input), i);
                  })),
         fmt::arg("body", body()), fmt::arg("reduction", schedule_ == Schedule::map ? "" : reduction()),
         fmt::arg("name", compiled_kernel_name), fmt::arg("word_count", words),
@@ -77,11 +80,14 @@ class Emitter {
     return cost <= 48 ? 4 : (cost <= 256 ? 2 : 1);
   }
 
-  std::string_view type_of(std::uint32_t value) const { return support::type_info[program_.instructions[value].type].name; }
+  std::string_view type_of(std::uint32_t value) const {
+    return support::type_info[program_.instructions[value].type].name;
+  }
 
   /// The template arguments that describe an operand's element.
   std::string element(std::uint32_t operand) const {
-    return fmt::format("{}, {}", support::type_info[program_.operands[operand].type].name, program_.operands[operand].components);
+    return fmt::format("{}, {}", support::type_info[program_.operands[operand].type].name,
+                       program_.operands[operand].components);
   }
 
   std::string_view access(std::uint32_t operand) const {
@@ -97,19 +103,23 @@ class Emitter {
   }
 
   std::string values_of(std::uint32_t trine_accumulator::*field) const {
-    return each_member([&](std::size_t /*i*/, const trine_accumulator& member) { return fmt::format("v{}, ", member.*field); });
+    return each_member([&](std::size_t /*i*/, const trine_accumulator& member) {
+      return fmt::format("v{}, ", member.*field);
+    });
   }
 
   std::string stored_element(const trine_sink& sink) const {
-    return program_.operands[sink.operand].components == 2 ? fmt::format("{{{{v{}, v{}}}}}", sink.values[0], sink.values[1])
-                                                           : fmt::format("{{{{v{}}}}}", sink.values[0]);
+    return program_.operands[sink.operand].components == 2
+               ? fmt::format("{{{{v{}, v{}}}}}", sink.values[0], sink.values[1])
+               : fmt::format("{{{{{}(v{})}}}}", type_of(sink.values[0]), sink.values[0]);
   }
 
   std::string expression(std::uint32_t value) const {
     const trine_instruction& instruction = program_.instructions[value];
     const auto [opcode, type, a, b, c] = instruction;
     switch (opcode) {
-      case TRINE_OP_constant: return fmt::format("from_bits<{}>({:#x}ULL)", type_of(value), support::constant_bits(instruction));
+      case TRINE_OP_constant:
+        return fmt::format("from_bits<{}>({:#x}ULL)", type_of(value), support::constant_bits(instruction));
       case TRINE_OP_scalar:
         return fmt::format("from_bits<{}>(words[{}])", type_of(value),
                            support::argument_words(support::rank_of(program_), program_.operand_count, a));
@@ -124,7 +134,12 @@ class Emitter {
       default: break;
     }
     const support::OpcodeInfo& info = support::opcode_info[opcode];
-    return fmt::format("scalar::{}(v{}{})", info.name, a, info.inputs == 2 ? fmt::format(", v{}", b) : "");
+    const std::string call =
+        fmt::format("scalar::{}(v{}{})", info.name, a, info.inputs == 2 ? fmt::format(", v{}", b) : "");
+    // A narrow integer is held in a wider type, so its result must be wrapped unless it is one of the inputs.
+    return opcode == TRINE_OP_minimum || opcode == TRINE_OP_maximum
+               ? call
+               : fmt::format("{}({})", type_of(value), call);
   }
 
   std::string statements(std::uint32_t begin, std::uint32_t end, std::string_view indent) const {
@@ -133,11 +148,12 @@ class Emitter {
       const auto [opcode, type, a, b, c] = program_.instructions[value];
       if (opcode == TRINE_OP_gather) {
         // One load fetches both parts of a complex element.
-        const std::string fetch = fmt::format("{0}const auto gathered{1}_{2} = operand({1}).data<Pack<{3}>>()[at{1}.items[lane] + v{2}];\n",
-                                              indent, b, a, element(b));
+        const std::string fetch = fmt::format(
+            "{0}const auto gathered{1}_{2} = operand({1}).data<Pack<{3}>>()[at{1}.items[lane] + v{2}];\n",
+            indent, b, a, element(b));
         if (text.find(fetch) == std::string::npos) text += fetch;
       }
-      text += fmt::format("{}const {} v{} = {};\n", indent, type_of(value), value, expression(value));
+      text += fmt::format("{}const Held<{}> v{} = {};\n", indent, type_of(value), value, expression(value));
     }
     return text;
   }
@@ -157,8 +173,10 @@ class Emitter {
         declarations += fmt::format("    const auto at{0} = operand({0}).offsets<width>(group);\n", operand);
       }
       if (!uses(operand, TRINE_OP_load)) continue;
-      declarations += fmt::format("    Lanes<{}, width> in{};\n", element(operand), operand);
-      loads += fmt::format("      in{0} = operand({0}).load<{1}, width>({2}, group);\n", operand, element(operand), access(operand));
+      const std::string load =
+          fmt::format("operand({}).load<{}, width>({}, group)", operand, element(operand), access(operand));
+      declarations += fmt::format("    decltype({}) in{};\n", load, operand);
+      loads += fmt::format("      in{} = {};\n", operand, load);
     }
     // One test of the count for all the loads, so that none waits for another.
     return fmt::format(
@@ -175,27 +193,29 @@ class Emitter {
       for (const trine_sink& sink : support::sinks_of(program_)) {
         before += fmt::format("    Lanes<{}, width> out{};\n", element(sink.operand), sink.operand);
         each_lane += fmt::format("      out{}.items[lane] = {};\n", sink.operand, stored_element(sink));
-        after += fmt::format("    operand({0}).store<{1}, width>({2}, group, out{0});\n", sink.operand, element(sink.operand),
-                             access(sink.operand));
+        after += fmt::format("    operand({0}).store<{1}, width>({2}, group, out{0});\n", sink.operand,
+                             element(sink.operand), access(sink.operand));
       }
     } else {
       each_lane += fmt::format("      lanes[lane] = {{{}}};\n", values_of(&trine_accumulator::input));
     }
-    return fmt::format("{}#pragma unroll\n    for (int lane = 0; lane < width; ++lane) {{\n{}    }}\n{}", before, each_lane, after);
+    return fmt::format("{}#pragma unroll\n    for (int lane = 0; lane < width; ++lane) {{\n{}    }}\n{}",
+                       before, each_lane, after);
   }
 
   std::string reduction() const {
     std::string finish = statements(program_.finish_begin, program_.instruction_count, "    ");
     for (const trine_sink& sink : support::sinks_of(program_)) {
-      finish += fmt::format("    operand({0}).data<Pack<{1}>>()[operand({0}).offset(kept, 0)] = {2};\n", sink.operand,
-                            element(sink.operand), stored_element(sink));
+      finish += fmt::format("    operand({0}).data<Pack<{1}>>()[operand({0}).offset(kept, 0)] = {2};\n",
+                            sink.operand, element(sink.operand), stored_element(sink));
     }
-    return fmt::format(fmt::runtime(reduction_template),
-                       fmt::arg("identity", each_member([&](std::size_t /*i*/, const trine_accumulator& member) {
-                                  return fmt::format("from_bits<{}>({:#x}ULL), ", type_of(member.input), member.identity);
-                                })),
-                       fmt::arg("combine", statements(program_.combine_begin, program_.finish_begin, "    ")),
-                       fmt::arg("combined", values_of(&trine_accumulator::combined)), fmt::arg("finish", finish));
+    return fmt::format(
+        fmt::runtime(reduction_template),
+        fmt::arg("identity", each_member([&](std::size_t /*i*/, const trine_accumulator& member) {
+                   return fmt::format("from_bits<{}>({:#x}ULL), ", type_of(member.input), member.identity);
+                 })),
+        fmt::arg("combine", statements(program_.combine_begin, program_.finish_begin, "    ")),
+        fmt::arg("combined", values_of(&trine_accumulator::combined)), fmt::arg("finish", finish));
   }
 
   const trine_program& program_;

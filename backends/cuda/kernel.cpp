@@ -69,7 +69,8 @@ class Kernel::Binary {
     const CurrentContext current(device_.context());
     CUfunction function = nullptr;
     check(driver().cuModuleLoadData(&module_, cubin.data()), "loading a compiled kernel");
-    check(driver().cuModuleGetFunction(&function, module_, compiled_kernel_name), "loading a compiled kernel");
+    check(driver().cuModuleGetFunction(&function, module_, compiled_kernel_name),
+          "loading a compiled kernel");
     function_ = function;
   }
 
@@ -80,7 +81,10 @@ class Kernel::Binary {
 };
 
 Kernel::Kernel(const Device& device, const trine_program& program)
-    : device_(device), program_(program), compiled_width_(compiled_width(program)), binary_(std::make_shared<Binary>(device)) {
+    : device_(device),
+      program_(program),
+      compiled_width_(compiled_width(program)),
+      binary_(std::make_shared<Binary>(device)) {
   if (jit_mode() == JitMode::always) {
     binary_->build(emit_source(program));
     return;
@@ -100,7 +104,8 @@ Kernel::~Kernel() {
 void Kernel::launch(const trine_arguments& arguments) {
   CUfunction compiled = binary_->function();
   Arguments<interpreter_words> packed;  // A compiled kernel takes as many of the words as it has.
-  packed.geometry = plan_geometry(program_, arguments.extents, compiled != nullptr ? compiled_width_ : standard_width);
+  packed.geometry =
+      plan_geometry(program_, arguments.extents, compiled != nullptr ? compiled_width_ : standard_width);
   packed.geometry.fault = reinterpret_cast<u64*>(arguments.fault);
   device_.lend_scratch(packed.geometry);
   pack_words(program_, arguments, packed.words);
@@ -130,7 +135,8 @@ bool Kernel::has_earned_compiling(const trine_arguments& arguments) {
   const std::lock_guard lock(mutex_);
   if (work_done_ >= work_worth_compiling) return false;
   const support::DomainSize size = support::domain_size(program_, arguments.extents);
-  work_done_ += work_of_a_launch + std::min(size.kept * size.reduced, work_worth_compiling) * support::body_cost(program_);
+  work_done_ += work_of_a_launch +
+                std::min(size.kept * size.reduced, work_worth_compiling) * support::body_cost(program_);
   return work_done_ >= work_worth_compiling;
 }
 
@@ -144,9 +150,11 @@ void Kernel::compile_behind() {
     }
   };
   logging_failure([&] {
-    plugin::BackgroundWorker::instance().submit([logging_failure, wanted = std::weak_ptr(binary_), source = emit_source(program_)] {
-      if (const std::shared_ptr<Binary> binary = wanted.lock()) logging_failure([&] { binary->build(source); });
-    });
+    plugin::BackgroundWorker::instance().submit(
+        [logging_failure, wanted = std::weak_ptr(binary_), source = emit_source(program_)] {
+          if (const std::shared_ptr<Binary> binary = wanted.lock())
+            logging_failure([&] { binary->build(source); });
+        });
   });
 }
 

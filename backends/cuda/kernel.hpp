@@ -15,7 +15,8 @@ enum class JitMode : std::uint8_t { automatic, always, never };
 /// From TRINE_JIT. Throws for a value that is none of the three.
 JitMode jit_mode();
 
-/// A prepared Program: interpreted at first, and compiled once that is worth it. It needs the context to be current.
+/// A prepared Program: interpreted at first, and compiled once that is worth it. It needs the context to be
+/// current.
 class Kernel {
  public:
   Kernel(const Device& device, const trine_program& program);

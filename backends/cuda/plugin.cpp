@@ -44,12 +44,15 @@ void add_devices(trine_backend& table) {
   };
   table.describe = [](trine_queue* queue, trine_device_info* info) {
     return on_device(queue, [&](const Device& device) {
-      plugin::set_description(*info, fmt::format("{}, sm_{}, {}", device.name(), device.architecture(), describe_tiers()));
+      plugin::set_description(
+          *info, fmt::format("{}, sm_{}, {}", device.name(), device.architecture(), describe_tiers()));
       info->total_bytes = device.total_bytes();
       info->reserved_bytes = device.reserved_bytes();
     });
   };
-  table.synchronize = [](trine_queue* queue) { return unless_inherited(queue, [](const Device& device) { device.synchronize(); }); };
+  table.synchronize = [](trine_queue* queue) {
+    return unless_inherited(queue, [](const Device& device) { device.synchronize(); });
+  };
 }
 
 void add_memory(trine_backend& table) {
@@ -68,18 +71,23 @@ void add_memory(trine_backend& table) {
   table.download = [](trine_queue* queue, void* host, const void* address, std::size_t bytes) {
     return on_device(queue, [&](const Device& device) { device.download(host, address, bytes); });
   };
-  table.trim = [](trine_queue* queue) { return unless_inherited(queue, [](const Device& device) { device.trim(); }); };
+  table.trim = [](trine_queue* queue) {
+    return unless_inherited(queue, [](const Device& device) { device.trim(); });
+  };
 }
 
 void add_kernels(trine_backend& table) {
   table.prepare = [](trine_queue* queue, const trine_program* program, trine_prepared** prepared) {
-    return on_device(queue, [&](const Device& device) { *prepared = reinterpret_cast<trine_prepared*>(new Kernel(device, *program)); });
+    return on_device(queue, [&](const Device& device) {
+      *prepared = reinterpret_cast<trine_prepared*>(new Kernel(device, *program));
+    });
   };
   table.release = [](trine_queue* queue, trine_prepared* prepared) {
     unless_inherited(queue, [&](const Device& /*device*/) { delete reinterpret_cast<Kernel*>(prepared); });
   };
   table.launch = [](trine_queue* queue, trine_prepared* prepared, const trine_arguments* arguments) {
-    return on_device(queue, [&](const Device& /*device*/) { reinterpret_cast<Kernel*>(prepared)->launch(*arguments); });
+    return on_device(
+        queue, [&](const Device& /*device*/) { reinterpret_cast<Kernel*>(prepared)->launch(*arguments); });
   };
   table.finish_compiling = [](trine_queue* /*queue*/) {
     return guarded([] { plugin::BackgroundWorker::instance().wait_until_idle(); });

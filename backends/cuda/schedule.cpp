@@ -18,11 +18,13 @@ constexpr std::int64_t least_steps = 8;
 
 /// The least power of two that reaches `count`, but no more than a block.
 int threads_for(std::int64_t count) {
-  return static_cast<int>(std::bit_ceil(static_cast<std::uint64_t>(std::clamp<std::int64_t>(count, 1, block_threads))));
+  return static_cast<int>(
+      std::bit_ceil(static_cast<std::uint64_t>(std::clamp<std::int64_t>(count, 1, block_threads))));
 }
 
 int splits_for(const Geometry& geometry, std::int64_t steps, std::int64_t most_blocks) {
-  return static_cast<int>(std::max<std::int64_t>(std::min<std::int64_t>(most_blocks / geometry.tiles, steps / (geometry.team * least_steps)), 1));
+  return static_cast<int>(std::max<std::int64_t>(
+      std::min<std::int64_t>(most_blocks / geometry.tiles, steps / (geometry.team * least_steps)), 1));
 }
 
 void plan_rows(Geometry& geometry, int width) {

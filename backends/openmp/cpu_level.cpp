@@ -13,13 +13,15 @@ namespace trine::openmp {
 namespace {
 
 #ifdef __x86_64__
-constexpr CpuLevel levels[] = {{"baseline", kernels_baseline, 'b', 16}, {"v3", kernels_v3, 'd', 32}, {"v4", kernels_v4, 'e', 64}};
+constexpr CpuLevel levels[] = {
+    {"baseline", kernels_baseline, 'b', 16}, {"v3", kernels_v3, 'd', 32}, {"v4", kernels_v4, 'e', 64}};
 
 std::size_t highest_supported() {
-  const bool v3 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi") &&
-                  __builtin_cpu_supports("bmi2");
+  const bool v3 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+                  __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");
   const bool v4 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
-                  __builtin_cpu_supports("avx512cd") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+                  __builtin_cpu_supports("avx512cd") && __builtin_cpu_supports("avx512dq") &&
+                  __builtin_cpu_supports("avx512vl");
   return v3 ? (v4 ? 2 : 1) : 0;
 }
 #else
@@ -36,7 +38,8 @@ const CpuLevel& choose_level() {
     if (limit == level.name) return levels[std::min(names.size(), highest_supported())];
     names.emplace_back(level.name);
   }
-  throw std::runtime_error(fmt::format("TRINE_CPU_LEVEL: '{}' is not one of auto, {}", limit, support::join(names, ", ")));
+  throw std::runtime_error(
+      fmt::format("TRINE_CPU_LEVEL: '{}' is not one of auto, {}", limit, support::join(names, ", ")));
 }
 
 }  // namespace
@@ -49,10 +52,12 @@ const CpuLevel& CpuLevel::chosen() {
 void* CpuLevel::vector_function(unsigned opcode, unsigned type) const {
   // Looked up by name, because older C libraries have few of these, or none.
   static void* const library = dlopen("libmvec.so.1", RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr || !support::is_transcendental(opcode) || !support::is_floating(type)) return nullptr;
+  if (library == nullptr || !support::is_transcendental(opcode) || !support::is_floating(type))
+    return nullptr;
   const support::OpcodeInfo& info = support::opcode_info[opcode];
-  const std::string symbol = fmt::format("_ZGV{}N{}{}_{}{}", vector_abi, vector_bytes / support::type_info[type].size,
-                                         std::string(info.inputs, 'v'), info.name, type == TRINE_TYPE_f32 ? "f" : "");
+  const std::string symbol =
+      fmt::format("_ZGV{}N{}{}_{}{}", vector_abi, vector_bytes / support::type_info[type].size,
+                  std::string(info.inputs, 'v'), info.name, type == TRINE_TYPE_f32 ? "f" : "");
   return dlsym(library, symbol.c_str());
 }
 

@@ -37,7 +37,8 @@ const auto* chunk_of(const Source& source, int chunk) {
 }
 
 template <class A, class B, class C, class Function>
-__attribute__((always_inline)) inline void for_each_lane(char* out, Source a, Source b, Source c, int count, Function function) {
+__attribute__((always_inline)) inline void for_each_lane(char* out, Source a, Source b, Source c, int count,
+                                                         Function function) {
   using Result = decltype(function(A{}, B{}, C{}));
   for (int chunk = 0; chunk * chunk_lanes < count; ++chunk) {
     auto* results = lanes_of<Result>(out) + std::ptrdiff_t{chunk} * chunk_lanes;
@@ -45,32 +46,58 @@ __attribute__((always_inline)) inline void for_each_lane(char* out, Source a, So
     const auto* second = chunk_of<B>(b, chunk);
     const auto* third = chunk_of<C>(c, chunk);
 #pragma omp simd
-    for (int lane = 0; lane < chunk_lanes; ++lane) results[lane] = function(first[lane], second[lane], third[lane]);
+    for (int lane = 0; lane < chunk_lanes; ++lane)
+      results[lane] = function(first[lane], second[lane], third[lane]);
   }
 }
 
 template <class Operation, class T>
-void compute(char* out, const Source& a, const Source& b, const Source& /*c*/, int count, void* /*function*/) {
-  for_each_lane<T, T, T>(out, a, Operation::arity == 2 ? b : a, a, count, [](T x, T y, T) { return Operation::apply(x, y); });
+void compute(char* out, const Source& a, const Source& b, const Source& /*c*/, int count,
+             void* /*function*/) {
+  for_each_lane<T, T, T>(out, a, Operation::arity == 2 ? b : a, a, count,
+                         [](T x, T y, T) { return Operation::apply(x, y); });
 }
 
 template <class To, class From>
-void compute_cast(char* out, const Source& a, const Source& /*b*/, const Source& /*c*/, int count, void* /*function*/) {
+void compute_cast(char* out, const Source& a, const Source& /*b*/, const Source& /*c*/, int count,
+                  void* /*function*/) {
   for_each_lane<From, From, From>(out, a, a, a, count, [](From x, From, From) { return cast<To>(x); });
 }
 
 template <class To, class From>
-void compute_add_cast(char* out, const Source& a, const Source& b, const Source& /*c*/, int count, void* /*function*/) {
+void compute_add_cast(char* out, const Source& a, const Source& b, const Source& /*c*/, int count,
+                      void* /*function*/) {
   for_each_lane<To, From, To>(out, a, b, a, count, [](To x, From y, To) { return add(x, cast<To>(y)); });
 }
 
+template <class Operation, class To, class From>
+void absorb(char* state, const Source& values, int chunks) {
+  // Bytes are first added in 16 bits, which hold the sum of a tile's chunks and fill four times fewer
+  // vectors.
+  constexpr bool in_stages = sizeof(From) == 1 && sizeof(To) > 1;
+  using Partial = typename Choice<in_stages, i16, To>::Type;
+  static_assert(most_tile_lanes / chunk_lanes * 255 <= highest<i16>);
+  auto* totals = lanes_of<To>(state);
+  Partial partials[chunk_lanes];
+  for (int lane = 0; lane < chunk_lanes; ++lane) partials[lane] = in_stages ? 0 : cast<Partial>(totals[lane]);
+  for (int chunk = 0; chunk < chunks; ++chunk) {
+    const auto* items = chunk_of<From>(values, chunk);
+    for (int lane = 0; lane < chunk_lanes; ++lane)
+      partials[lane] = Operation::apply(partials[lane], cast<Partial>(items[lane]));
+  }
+  for (int lane = 0; lane < chunk_lanes; ++lane)
+    totals[lane] = in_stages ? add<To>(totals[lane], cast<To>(partials[lane])) : cast<To>(partials[lane]);
+}
+
 template <class T>
-void compute_select(char* out, const Source& a, const Source& b, const Source& c, int count, void* /*function*/) {
+void compute_select(char* out, const Source& a, const Source& b, const Source& c, int count,
+                    void* /*function*/) {
   for_each_lane<u8, T, T>(out, a, b, c, count, [](u8 condition, T x, T y) { return condition != 0 ? x : y; });
 }
 
 template <class T, int arity>
-void compute_call(char* out, const Source& a, const Source& b, const Source& /*c*/, int count, void* function) {
+void compute_call(char* out, const Source& a, const Source& b, const Source& /*c*/, int count,
+                  void* function) {
   using Vector __attribute__((vector_size(vector_bytes))) = T;
   constexpr int width = vector_bytes / sizeof(T);
   const auto load = [](const Source& source, int lane) {
@@ -140,7 +167,8 @@ struct Mover {
 
 Compute find_arithmetic(unsigned opcode, unsigned type) {
   Compute found = nullptr;
-  visit_arithmetic(opcode, type, [&]<class Operation, class T>(Operation, Tag<T>) { found = compute<Operation, T>; });
+  visit_arithmetic(opcode, type,
+                   [&]<class Operation, class T>(Operation, Tag<T>) { found = compute<Operation, T>; });
   return found;
 }
 
@@ -150,10 +178,29 @@ Compute find_cast(unsigned to, unsigned from) {
   return found;
 }
 
+template <class To, class From>
+constexpr bool sums_widen = sizeof(To) == 8 && sizeof(From) < 8 && is_floating<To> == is_floating<From>;
+
 Compute find_add_cast(unsigned to, unsigned from) {
   Compute found = nullptr;
   visit_cast(to, from, [&]<class To, class From>(Tag<To>, Tag<From>) {
-    if constexpr (sizeof(To) == 8 && sizeof(From) < 8 && is_floating<To> == is_floating<From>) found = compute_add_cast<To, From>;
+    if constexpr (sums_widen<To, From>) found = compute_add_cast<To, From>;
+  });
+  return found;
+}
+
+Absorb find_absorb(unsigned opcode, unsigned to, unsigned from) {
+  Absorb found = nullptr;
+  visit_cast(to, from, [&]<class To, class From>(Tag<To>, Tag<From>) {
+    if constexpr (sums_widen<To, From>) found = absorb<operation::add, To, From>;
+  });
+  if (to != from) return opcode == TRINE_OP_add ? found : nullptr;
+  visit_arithmetic(opcode, to, [&]<class Operation, class T>(Operation, Tag<T>) {
+    constexpr trine_opcode merge = Operation::opcode;
+    if constexpr (merge == TRINE_OP_add || merge == TRINE_OP_multiply || merge == TRINE_OP_minimum ||
+                  merge == TRINE_OP_maximum || merge == TRINE_OP_bit_or) {
+      found = absorb<Operation, T, T>;
+    }
   });
   return found;
 }
@@ -218,9 +265,11 @@ void stream(char* destination, const char* source, std::size_t bytes) {
 #if defined(__AVX512F__)
       _mm512_stream_si512(reinterpret_cast<__m512i*>(destination + at), _mm512_loadu_si512(source + at));
 #elif defined(__AVX2__)
-      _mm256_stream_si256(reinterpret_cast<__m256i*>(destination + at), _mm256_loadu_si256(reinterpret_cast<const __m256i*>(source + at)));
+      _mm256_stream_si256(reinterpret_cast<__m256i*>(destination + at),
+                          _mm256_loadu_si256(reinterpret_cast<const __m256i*>(source + at)));
 #else
-      _mm_stream_si128(reinterpret_cast<__m128i*>(destination + at), _mm_loadu_si128(reinterpret_cast<const __m128i*>(source + at)));
+      _mm_stream_si128(reinterpret_cast<__m128i*>(destination + at),
+                       _mm_loadu_si128(reinterpret_cast<const __m128i*>(source + at)));
 #endif
     }
   }
@@ -236,7 +285,8 @@ void fence() {
 
 }  // namespace
 
-constinit const Kernels TRINE_KERNELS{find_arithmetic, find_cast, find_select,  find_add_cast, find_call,
-                                      find_moves, positions, fill,      all_in_range, stream,        fence};
+constinit const Kernels TRINE_KERNELS{find_arithmetic, find_cast,  find_select, find_add_cast, find_absorb,
+                                      find_call,       find_moves, positions,   fill,          all_in_range,
+                                      stream,          fence};
 
 }  // namespace trine::openmp

@@ -6,8 +6,10 @@
 
 namespace trine::openmp {
 
-/// Loops work on whole chunks, so a tail goes through the same vector code as the rest and gets the same bits.
+/// Loops work on whole chunks, so a tail goes through the same vector code as the rest and gets the same
+/// bits.
 constexpr int chunk_lanes = 64;
+constexpr int most_tile_lanes = 4096;
 
 /// The lanes of one value. With a step of 0, the same chunk serves throughout.
 struct Source {
@@ -17,7 +19,11 @@ struct Source {
 
 /// Computes whole chunks, until `count` lanes are done. `out` may be the data of an input of the same size.
 /// `function` is the vector math routine, for the kernels that call one.
-using Compute = void (*)(char* out, const Source& a, const Source& b, const Source& c, int count, void* function);
+using Compute = void (*)(char* out, const Source& a, const Source& b, const Source& c, int count,
+                         void* function);
+
+/// Merges whole chunks of `values`, one after another, into the one chunk of `state`.
+using Absorb = void (*)(char* state, const Source& values, int chunks);
 
 /// Rows of elements in memory, which are consecutive lanes of a tile. Strides are in elements.
 struct Block {
@@ -47,8 +53,10 @@ struct Kernels {
   Compute (*arithmetic)(unsigned opcode, unsigned type);
   Compute (*cast)(unsigned to, unsigned from);
   Compute (*select)(unsigned type);
-  /// a + cast(b), in one pass.
+  /// a + cast(b), in one pass, for the casts that sums make.
   Compute (*add_cast)(unsigned to, unsigned from);
+  /// For the opcodes of simple reductions, and for the casts that `add_cast` has.
+  Absorb (*absorb)(unsigned opcode, unsigned to, unsigned from);
   /// Applies a routine of libmvec.
   Compute (*call)(unsigned type, unsigned arity);
   Moves (*moves)(unsigned type, unsigned components);

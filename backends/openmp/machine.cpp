@@ -10,15 +10,16 @@ namespace trine::openmp {
 namespace {
 
 constexpr std::ptrdiff_t cache_line = 64;
-// More requests than a core can have in flight would only make it wait.
-constexpr int most_prefetches = 16;
+// A core can have only so many requests in flight; the hardware's own prefetcher does the rest.
+constexpr int most_prefetches = 64;
 
 int padding_after(int count) { return -count & (chunk_lanes - 1); }
 std::size_t bytes_of(int lanes, std::size_t size) { return static_cast<std::size_t>(lanes) * size; }
 
 std::uint64_t word_at(const Source& source, int lane) {
   std::uint64_t word = 0;
-  std::memcpy(&word, source.data + lane / chunk_lanes * source.chunk_step + lane % chunk_lanes * sizeof word, sizeof word);
+  std::memcpy(&word, source.data + lane / chunk_lanes * source.chunk_step + lane % chunk_lanes * sizeof word,
+              sizeof word);
   return word;
 }
 
@@ -39,9 +40,13 @@ Machine::Machine(const TileProgram& tiles, const trine_arguments& arguments)
       sources_(program_.instruction_count) {
   for (const auto& [value, size, place] : tiles.uniforms) {
     const trine_instruction& instruction = program_.instructions[value];
-    const std::uint64_t bits = instruction.opcode == TRINE_OP_scalar ? arguments.scalars[instruction.a] : support::constant_bits(instruction);
+    const std::uint64_t bits = instruction.opcode == TRINE_OP_scalar ? arguments.scalars[instruction.a]
+                                                                     : support::constant_bits(instruction);
     tiles.kernels.fill(at(place), &bits, size, chunk_lanes);
     sources_[value] = {at(place), 0};
+  }
+  for (const std::vector<Step>* steps : {&tiles.body, &tiles.combine, &tiles.finish}) {
+    for (const Step& step : *steps) sources_[step.value] = dense(at(step.place), step.size);
   }
   for (const std::uint32_t value : tiles.state_readers) {
     const Member& member = tiles.members[program_.instructions[value].a];
@@ -53,7 +58,7 @@ void Machine::evaluate(const Tile& tile, const Tile* upcoming) {
   const int lines = upcoming != nullptr ? plan_prefetches(*upcoming) : 0;
   for (const Step& step : tiles_.body) {
     run(step, &tile, tile.count());
-    prefetch(lines);
+    if (lines > 0) prefetch(lines);
   }
 }
 
@@ -73,7 +78,8 @@ int Machine::plan_prefetches(const Tile& upcoming) {
     bytes += block.length * size;
   }
   if (bytes == 0) return 0;
-  return std::min(static_cast<int>(support::divide_up(bytes, cache_line * std::ssize(tiles_.body))), most_prefetches);
+  return std::min(static_cast<int>(support::divide_up(bytes, cache_line * std::ssize(tiles_.body))),
+                  most_prefetches);
 }
 
 void Machine::prefetch(int lines) {
@@ -85,20 +91,18 @@ void Machine::prefetch(int lines) {
   }
 }
 
-void Machine::run(const Step& step, const Tile* tile, int count) {
+inline void Machine::run(const Step& step, const Tile* tile, int count) {
   const trine_instruction& instruction = step.instruction;
   if (step.compute != nullptr) {
-    step.compute(at(step.place), sources_[instruction.a], sources_[instruction.b], sources_[instruction.c], count, step.function);
-    sources_[step.value] = dense(at(step.place), step.size);
+    step.compute(at(step.place), sources_[instruction.a], sources_[instruction.b], sources_[instruction.c],
+                 count, step.function);
     return;
   }
   switch (instruction.opcode) {
     case TRINE_OP_load: return load(step, *tile);
     case TRINE_OP_gather: return gather(step, *tile);
     case TRINE_OP_check_index: return check_index(step, count);
-    default:
-      write_positions(at(step.place), instruction.b, *tile);
-      sources_[step.value] = dense(at(step.place), step.size);
+    default: return write_positions(at(step.place), instruction.b, *tile);
   }
 }
 
@@ -113,7 +117,8 @@ Parts Machine::destinations(const Step& step) {
 // Left as they were, the lanes after the last could hold values on which arithmetic is very slow.
 void Machine::pad(char* lanes, std::size_t size, int count) const {
   if (padding_after(count) == 0) return;
-  tiles_.kernels.fill(lanes + bytes_of(count, size), lanes + bytes_of(count - 1, size), size, padding_after(count));
+  tiles_.kernels.fill(lanes + bytes_of(count, size), lanes + bytes_of(count - 1, size), size,
+                      padding_after(count));
 }
 
 void Machine::pad(const Parts& parts, const Step& step, int count) const {
@@ -138,7 +143,8 @@ void Machine::load(const Step& step, const Tile& tile) {
     }
   }
   const Parts parts = destinations(step);
-  for (std::size_t block = 0; block < tile.block_count(); ++block) tiles_.moves[operand].load(parts, data, tile.block(block, operand));
+  for (std::size_t block = 0; block < tile.block_count(); ++block)
+    tiles_.moves[operand].load(parts, data, tile.block(block, operand));
   pad(parts, step, tile.count());
 }
 
@@ -175,9 +181,11 @@ void Machine::check_index(const Step& step, int count) {
   sources_[step.value] = dense(out, step.size);
   if (tiles_.kernels.all_in_range(indices, extents, count)) {
     // Indices that are read straight from an array can stay there, but a slot may be reused.
-    const bool in_slot = indices.chunk_step != 0 && indices.data >= workspace_ && indices.data < at(tiles_.workspace_bytes);
+    const bool in_slot =
+        indices.chunk_step != 0 && indices.data >= workspace_ && indices.data < at(tiles_.workspace_bytes);
     if (!in_slot) sources_[step.value] = indices;
-    if (in_slot && indices.data != out) std::memcpy(out, indices.data, bytes_of(count + padding_after(count), step.size));
+    if (in_slot && indices.data != out)
+      std::memcpy(out, indices.data, bytes_of(count + padding_after(count), step.size));
     return;
   }
   const bool is_signed = program_.instructions[step.instruction.a].type == TRINE_TYPE_i64;
@@ -208,17 +216,20 @@ void Machine::store(const Tile& tile, bool streaming) {
     const trine_operand& operand = program_.operands[sink.operand];
     const Moves& moves = tiles_.moves[sink.operand];
     char* data = static_cast<char*>(arguments_.data[sink.operand]);
-    Parts parts{spelled_out(sink.values[0], count, 0), operand.components == 2 ? spelled_out(sink.values[1], count, 1) : nullptr};
+    Parts parts{spelled_out(sink.values[0], count, 0),
+                operand.components == 2 ? spelled_out(sink.values[1], count, 1) : nullptr};
     if (const Block row = tile.block(0, sink.operand); streaming && tile.is_one_row() && row.stride == 1) {
       if (operand.components == 2) {
         moves.store(parts, at(tiles_.scratch[2]), {0, 1, count, 0, 0, 1});
         parts.first = at(tiles_.scratch[2]);
       }
       const std::size_t size = support::element_size(operand);
-      tiles_.kernels.stream(data + row.offset * static_cast<std::int64_t>(size), parts.first, bytes_of(count, size));
+      tiles_.kernels.stream(data + row.offset * static_cast<std::int64_t>(size), parts.first,
+                            bytes_of(count, size));
       continue;
     }
-    for (std::size_t block = 0; block < tile.block_count(); ++block) moves.store(parts, data, tile.block(block, sink.operand));
+    for (std::size_t block = 0; block < tile.block_count(); ++block)
+      moves.store(parts, data, tile.block(block, sink.operand));
   }
 }
 
@@ -226,11 +237,13 @@ void Machine::reset_state(int count) {
   state_lanes_ = count;
   for (std::size_t i = 0; i < tiles_.members.size(); ++i) {
     const Member& member = tiles_.members[i];
-    tiles_.kernels.fill(at(member.place), &program_.accumulators[i].identity, member.size, count + padding_after(count));
+    tiles_.kernels.fill(at(member.place), &program_.accumulators[i].identity, member.size,
+                        count + padding_after(count));
   }
 }
 
-void Machine::combine(const std::vector<Step>& steps, const Incoming& incoming, int count, bool keeps_later_lanes) {
+void Machine::combine(const std::vector<Step>& steps, const Incoming& incoming, int count,
+                      bool keeps_later_lanes) {
   for (const std::uint32_t value : tiles_.state_readers) {
     const trine_instruction& reader = program_.instructions[value];
     if (reader.opcode == TRINE_OP_incoming) sources_[value] = incoming[reader.a];
@@ -239,7 +252,8 @@ void Machine::combine(const std::vector<Step>& steps, const Incoming& incoming, 
     for (const Step& step : steps) run(step, nullptr, count);
     for (std::size_t i = 0; i < tiles_.members.size(); ++i) {
       const Member& member = tiles_.members[i];
-      std::memmove(at(member.place), spelled_out(program_.accumulators[i].combined, count, i), bytes_of(count, member.size));
+      std::memmove(at(member.place), spelled_out(program_.accumulators[i].combined, count, i),
+                   bytes_of(count, member.size));
     }
     return;
   }
@@ -255,9 +269,21 @@ void Machine::combine(const std::vector<Step>& steps, const Incoming& incoming, 
 }
 
 void Machine::accumulate(int count) {
-  Incoming incoming{};
+  Incoming incoming;
   for (std::size_t i = 0; i < tiles_.members.size(); ++i) incoming[i] = sources_[tiles_.members[i].input];
   combine(tiles_.accumulate, incoming, count, count < state_lanes_);
+}
+
+void Machine::absorb(int count) {
+  const int chunks = count / chunk_lanes;
+  Incoming rest;
+  for (std::size_t i = 0; i < tiles_.members.size(); ++i) {
+    const Member& member = tiles_.members[i];
+    const Source& values = sources_[member.input];
+    member.absorb(at(member.place), values, chunks);
+    rest[i] = {values.data + chunks * values.chunk_step, 0};
+  }
+  if (count % chunk_lanes != 0) combine(tiles_.accumulate, rest, count % chunk_lanes, true);
 }
 
 void Machine::fold_rows(int rows, int width) {

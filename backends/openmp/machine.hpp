@@ -24,6 +24,8 @@ class Machine {
   void reset_state(int count);
   /// Merges the results of the body into the first `count` lanes.
   void accumulate(int count);
+  /// Merges them into the first chunk, each into the lane with its own place in a chunk.
+  void absorb(int count);
   /// Takes the state as `rows` rows of `width` lanes, and merges them into the first row in a fixed tree.
   void fold_rows(int rows, int width);
   /// A saved state has 8 bytes for each lane of each member.
@@ -42,7 +44,9 @@ class Machine {
   };
 
   char* at(std::size_t place) const { return workspace_ + place; }
-  static Source dense(const char* data, std::size_t size) { return {data, static_cast<std::ptrdiff_t>(size) * chunk_lanes}; }
+  static Source dense(const char* data, std::size_t size) {
+    return {data, static_cast<std::ptrdiff_t>(size) * chunk_lanes};
+  }
 
   void run(const Step& step, const Tile* tile, int count);
   void load(const Step& step, const Tile& tile);
@@ -52,7 +56,8 @@ class Machine {
   Parts destinations(const Step& step);
   void pad(char* lanes, std::size_t size, int count) const;
   void pad(const Parts& parts, const Step& step, int count) const;
-  /// The value's lanes side by side, spelled out in scratch buffer `scratch` if one chunk stands for them all.
+  /// The value's lanes side by side, spelled out in scratch buffer `scratch` if one chunk stands for them
+  /// all.
   char* spelled_out(std::uint32_t value, int count, std::size_t scratch) const;
   /// A padded copy of lanes of one member, in that member's scratch buffer.
   Source staged(const char* lanes, std::size_t member, int count) const;

@@ -26,7 +26,9 @@ template <class Tasks>
 void share_tasks(const trine_program& program, int64_t tasks, int64_t points, const Tasks& work) {
   if (tasks == 1 || points < least_threaded_work / support::body_cost(program)) return work(0, tasks);
   run_on_team([&](int thread, int threads) {
-    const auto boundary = [&](int64_t index) { return tasks / threads * index + std::min(index, tasks % threads); };
+    const auto boundary = [&](int64_t index) {
+      return tasks / threads * index + std::min(index, tasks % threads);
+    };
     if (boundary(thread) < boundary(thread + 1)) work(boundary(thread), boundary(thread + 1));
   });
 }
@@ -74,12 +76,16 @@ int at_most(int limit, int64_t count) { return static_cast<int>(std::min<int64_t
 
 void map(const TileProgram& tiles, const trine_arguments& arguments, int64_t size) {
   const trine_program& program = tiles.program;
-  const auto element = static_cast<int64_t>(support::element_size(program.operands[program.sinks[0].operand]));
+  const auto element =
+      static_cast<int64_t>(support::element_size(program.operands[program.sinks[0].operand]));
   const bool streaming = size >= least_streamed_bytes / element;
   share_tasks(program, divide_up(size, tiles.lanes), size, [&](int64_t first, int64_t end) {
     Sweep sweep(tiles, arguments, false, size);
     sweep.run(
-        first, end, [&](int64_t tile) { return Span{tile * tiles.lanes, at_most(tiles.lanes, size - tile * tiles.lanes)}; },
+        first, end,
+        [&](int64_t tile) {
+          return Span{tile * tiles.lanes, at_most(tiles.lanes, size - tile * tiles.lanes)};
+        },
         [&](const Tile& tile) { sweep.machine.store(tile, streaming); });
     if (streaming) tiles.kernels.fence();
   });
@@ -92,18 +98,24 @@ class Reduction {
       : tiles_(tiles), arguments_(arguments), size_(size) {
     // A shorter row would leave most lanes idle, so the lanes then run along the results.
     along_rows_ = tiles.program.reduces_innermost != 0 && (size.reduced >= chunk_lanes || size.kept == 1);
-    width_ = along_rows_ ? 1 : at_most(tiles.lanes, size.kept);
-    rows_ = at_most(tiles.lanes / width_, size.reduced);
+    absorbs_ = along_rows_ && tiles.members[0].absorb != nullptr;
+    // The length of a tile varies with the body, so it may shape only work whose order it leaves alone.
+    const int lanes = absorbs_ ? tiles.lanes : standard_lanes;
+    width_ = along_rows_ ? 1 : at_most(lanes, size.kept);
+    rows_ = at_most(lanes / width_, size.reduced);
     bands_ = divide_up(size.kept, width_);
-    const int64_t band_tiles = divide_up(size.reduced, rows_);
-    split_tiles_ = std::max(divide_up(band_tiles, std::max<int64_t>(enough_tasks / bands_, 1)), least_split_tiles);
-    splits_ = divide_up(band_tiles, split_tiles_);
+    const int64_t unit = (along_rows_ ? standard_lanes : rows_) * least_split_tiles;
+    split_length_ =
+        unit * divide_up(divide_up(size.reduced, unit), std::max<int64_t>(enough_tasks / bands_, 1));
+    splits_ = divide_up(size.reduced, split_length_);
   }
 
   void run() {
     const trine_program& program = tiles_.program;
     const int64_t points = size_.kept * size_.reduced;
-    if (splits_ > 1) saved_ = std::make_unique_for_overwrite<char[]>(static_cast<std::size_t>(bands_ * splits_ * saved_bytes()));
+    if (splits_ > 1)
+      saved_ =
+          std::make_unique_for_overwrite<char[]>(static_cast<std::size_t>(bands_ * splits_ * saved_bytes()));
     share_tasks(program, bands_ * splits_, points, [&](int64_t first, int64_t end) {
       Sweep sweep(tiles_, arguments_, !along_rows_, points);
       Tile results(program, arguments_, true);
@@ -120,7 +132,8 @@ class Reduction {
       Tile results(program, arguments_, true);
       for (int64_t band = first; band < end; ++band) {
         machine.reset_state(results_in(band));
-        for (int64_t split = 0; split < splits_; ++split) machine.merge_saved_state(saved_state(band * splits_ + split), results_in(band));
+        for (int64_t split = 0; split < splits_; ++split)
+          machine.merge_saved_state(saved_state(band * splits_ + split), results_in(band));
         finish(machine, results, band);
       }
     });
@@ -129,6 +142,8 @@ class Reduction {
  private:
   static constexpr int64_t enough_tasks = 256;
   static constexpr int64_t least_split_tiles = 16;
+  static_assert(standard_lanes * least_split_tiles % most_tile_lanes == 0,
+                "a split must end where a tile does");
 
   int results_in(int64_t band) const { return at_most(width_, size_.kept - band * width_); }
   int64_t saved_bytes() const { return int64_t{8} * width_ * tiles_.program.accumulator_count; }
@@ -141,10 +156,13 @@ class Reduction {
       return Span{along_rows_ ? band * size_.reduced + reduced : reduced * size_.kept + band * width_,
                   at_most(rows_, size_.reduced - reduced) * results};
     };
-    sweep.machine.reset_state(rows_ * results);
-    sweep.run(split * split_tiles_, std::min((split + 1) * split_tiles_, divide_up(size_.reduced, rows_)), span,
-              [&](const Tile& tile) { sweep.machine.accumulate(tile.count()); });
-    sweep.machine.fold_rows(rows_, results);
+    const int state_rows = absorbs_ ? std::min(rows_, chunk_lanes) : rows_;
+    sweep.machine.reset_state(state_rows * results);
+    const int64_t end = std::min((split + 1) * split_length_, size_.reduced);
+    sweep.run(split * split_length_ / rows_, divide_up(end, rows_), span, [&](const Tile& tile) {
+      absorbs_ ? sweep.machine.absorb(tile.count()) : sweep.machine.accumulate(tile.count());
+    });
+    sweep.machine.fold_rows(state_rows, results);
   }
 
   void finish(Machine& machine, Tile& results, int64_t band) const {
@@ -156,10 +174,11 @@ class Reduction {
   const trine_arguments& arguments_;
   const support::DomainSize size_;
   bool along_rows_;
+  bool absorbs_;
   int width_;
   int rows_;
   int64_t bands_;
-  int64_t split_tiles_;
+  int64_t split_length_;  ///< In reduced points.
   int64_t splits_;
   std::unique_ptr<char[]> saved_;
 };

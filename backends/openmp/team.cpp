@@ -21,8 +21,8 @@ namespace {
 
 using plugin::host;
 
-/// The first thread of a forked child may have inherited a pool whose workers do not exist, and would wait for
-/// them for ever. It hands its regions to this thread, which has no such past.
+/// The first thread of a forked child may have inherited a pool whose workers do not exist, and would wait
+/// for them for ever. It hands its regions to this thread, which has no such past.
 class Helper {
  public:
   Helper() {
@@ -61,7 +61,8 @@ std::atomic<int> busy_threads{0};
 // Ends our workers, so that other libraries' regions do not hang in the child.
 void before_fork() {
   // OpenMP 5 has this function, but the runtimes inside some Python wheels are older.
-  const auto pause = reinterpret_cast<int (*)(omp_pause_resource_t)>(dlsym(RTLD_DEFAULT, "omp_pause_resource_all"));
+  const auto pause =
+      reinterpret_cast<int (*)(omp_pause_resource_t)>(dlsym(RTLD_DEFAULT, "omp_pause_resource_all"));
   if (owns_pool && pause != nullptr && pause(omp_pause_soft) == 0) owns_pool = false;
 }
 

@@ -11,7 +11,8 @@ void watch_for_forks();
 /// The threads that the caller could use now. It applies the affinity policy.
 int available_threads();
 
-/// Calls `work(thread, threads)` on each thread of a team, which may be the caller alone, and passes on an exception.
+/// Calls `work(thread, threads)` on each thread of a team, which may be the caller alone, and passes on an
+/// exception.
 using Work = std::function<void(int thread, int threads)>;
 void run_on_team(const Work& work);
 

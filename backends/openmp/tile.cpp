@@ -12,15 +12,19 @@ Tile::Tile(const trine_program& program, const trine_arguments& arguments, bool 
     std::rotate_copy(list, list + (reduced_first ? program.kept_rank : 0), list + rank_, walked);
   };
   reorder(arguments.extents, extents_.data());
-  for (std::size_t first = 0; first < strides_.size(); first += rank_) reorder(arguments.strides + first, &strides_[first]);
+  for (std::size_t first = 0; first < strides_.size(); first += rank_)
+    reorder(arguments.strides + first, &strides_[first]);
 }
 
 void Tile::move_to(std::int64_t first_point, int count) {
   count_ = count;
-  blocks_.clear();
-  for (int lane = 0; lane < count;) {
-    corners_.resize((blocks_.size() + 1) * rank_);
-    std::int64_t* corner = &corners_[blocks_.size() * rank_];
+  block_count_ = 0;
+  for (int lane = 0; lane < count; ++block_count_) {
+    if (block_count_ == pieces_.size()) {
+      pieces_.emplace_back();
+      corners_.resize(pieces_.size() * rank_);
+    }
+    std::int64_t* corner = &corners_[block_count_ * rank_];
     std::int64_t rest = first_point + lane;
     for (std::size_t axis = rank_ - 1; axis > 0; --axis) {
       corner[axis] = rest % extents_[axis];
@@ -32,8 +36,9 @@ void Tile::move_to(std::int64_t first_point, int count) {
     const int left = count - lane;
     const auto length = static_cast<int>(std::min<std::int64_t>(left, row - corner[rank_ - 1]));
     const bool whole_rows = rank_ > 1 && length == row;
-    const auto rows = whole_rows ? static_cast<int>(std::min(left / row, extents_[rank_ - 2] - corner[rank_ - 2])) : 1;
-    blocks_.push_back({lane, rows, length, 0, 0, 0});
+    const auto rows =
+        whole_rows ? static_cast<int>(std::min(left / row, extents_[rank_ - 2] - corner[rank_ - 2])) : 1;
+    pieces_[block_count_] = {lane, rows, length};
     lane += rows * length;
   }
 }

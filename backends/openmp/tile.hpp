@@ -20,23 +20,31 @@ class Tile {
   int count() const { return count_; }
 
   /// The points fall into blocks of whole rows, and pieces of rows.
-  std::size_t block_count() const { return blocks_.size(); }
+  std::size_t block_count() const { return block_count_; }
   Block block(std::size_t index, std::uint32_t operand) const {
-    Block result = blocks_[index];
+    const std::int64_t* corner = &corners_[index * rank_];
     const std::int64_t* strides = &strides_[operand * rank_];
-    for (std::size_t axis = 0; axis < rank_; ++axis) result.offset += corners_[index * rank_ + axis] * strides[axis];
-    result.stride = strides[rank_ - 1];
-    result.row_stride = rank_ > 1 ? strides[rank_ - 2] : 0;
-    return result;
+    std::int64_t offset = corner[0] * strides[0];
+    for (std::size_t axis = 1; axis < rank_; ++axis) offset += corner[axis] * strides[axis];
+    const Piece& piece = pieces_[index];
+    return {piece.lane,        piece.rows, piece.length, offset, rank_ > 1 ? strides[rank_ - 2] : 0,
+            strides[rank_ - 1]};
   }
-  bool is_one_row() const { return blocks_.size() == 1 && blocks_[0].rows == 1; }
+  bool is_one_row() const { return pieces_[0].length == count_; }
 
  private:
+  struct Piece {
+    int lane;
+    int rows;
+    int length;
+  };
+
   std::size_t rank_;
   std::vector<std::int64_t> extents_;
   std::vector<std::int64_t> strides_;
   int count_ = 0;
-  std::vector<Block> blocks_;
+  std::size_t block_count_ = 0;
+  std::vector<Piece> pieces_;          ///< These two only grow.
   std::vector<std::int64_t> corners_;  ///< The coordinates at which each block starts.
 };
 

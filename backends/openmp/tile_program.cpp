@@ -10,8 +10,6 @@
 namespace trine::openmp {
 namespace {
 
-// Long enough to hide the cost of a step, and short enough for the live values to stay in the first cache.
-constexpr int standard_lanes = 512;
 constexpr std::size_t widest_lane = 8;
 
 bool is_uniform(unsigned opcode) { return opcode == TRINE_OP_constant || opcode == TRINE_OP_scalar; }
@@ -22,10 +20,11 @@ class Assembler {
   explicit Assembler(TileProgram& tiles) : tiles_(tiles), program_(tiles.program) {}
 
   void run() {
-    tiles_.combines_in_place = members_combine_alone();
+    tiles_.combines_in_place = support::memberwise_opcode(program_).has_value();
     for (const trine_accumulator& accumulator : support::accumulators_of(program_)) {
       const std::uint32_t input = accumulator.input;
-      tiles_.members.push_back({size_of(input), 0, folded_cast(accumulator) != nullptr ? at(input).a : input});
+      tiles_.members.push_back(
+          {size_of(input), 0, folded_cast(accumulator) != nullptr ? at(input).a : input});
     }
     allocate();
     for (const trine_operand& operand : support::operands_of(program_)) {
@@ -41,56 +40,66 @@ class Assembler {
   const trine_instruction& at(std::uint32_t value) const { return program_.instructions[value]; }
   std::size_t size_of(std::uint32_t value) const { return support::type_info[at(value).type].size; }
 
-  /// Whether the combine section is just one opcode for each member, on that member alone.
-  bool members_combine_alone() const {
-    for (std::uint32_t member = 0; member < program_.accumulator_count; ++member) {
-      const trine_instruction& merge = at(program_.accumulators[member].combined);
-      const auto reads = [&](std::uint32_t value, unsigned opcode) { return at(value).opcode == opcode && at(value).a == member; };
-      if (support::opcode_info[merge.opcode].inputs != 2 || !reads(merge.a, TRINE_OP_accumulator) || !reads(merge.b, TRINE_OP_incoming)) {
-        return false;
-      }
-    }
-    return true;
-  }
-
   /// The kernel that casts and adds at once, if the member sums a cast that nothing else uses.
   Compute folded_cast(const trine_accumulator& accumulator) const {
     const trine_instruction& input = at(accumulator.input);
-    if (!tiles_.combines_in_place || at(accumulator.combined).opcode != TRINE_OP_add || input.opcode != TRINE_OP_cast) return nullptr;
+    if (!tiles_.combines_in_place || at(accumulator.combined).opcode != TRINE_OP_add ||
+        input.opcode != TRINE_OP_cast)
+      return nullptr;
     int uses = 0;
     for (const trine_instruction& instruction : std::span(program_.instructions, program_.combine_begin)) {
-      support::for_each_input(instruction, [&](std::uint32_t value) { uses += value == accumulator.input ? 1 : 0; });
+      support::for_each_input(instruction,
+                              [&](std::uint32_t value) { uses += value == accumulator.input ? 1 : 0; });
     }
-    for (const trine_accumulator& other : support::accumulators_of(program_)) uses += other.input == accumulator.input ? 1 : 0;
+    for (const trine_accumulator& other : support::accumulators_of(program_))
+      uses += other.input == accumulator.input ? 1 : 0;
     return uses == 1 ? tiles_.kernels.add_cast(input.type, at(input.a).type) : nullptr;
   }
 
-  std::size_t reserve(std::size_t bytes) { return std::exchange(tiles_.workspace_bytes, tiles_.workspace_bytes + bytes); }
+  std::size_t reserve(std::size_t bytes) {
+    return std::exchange(tiles_.workspace_bytes, tiles_.workspace_bytes + bytes);
+  }
 
   void allocate() {
-    std::vector<trine_accumulator> accumulators(program_.accumulators, program_.accumulators + program_.accumulator_count);
+    std::vector<trine_accumulator> accumulators(program_.accumulators,
+                                                program_.accumulators + program_.accumulator_count);
     for (std::uint32_t value = 0; value < program_.instruction_count; ++value) {
       runs_.push_back(!is_uniform(at(value).opcode) && !reads_state(at(value).opcode));
     }
     for (std::size_t member = 0; member < accumulators.size(); ++member) {
       const std::uint32_t input = tiles_.members[member].input;
-      if (input != accumulators[member].input) runs_[std::exchange(accumulators[member].input, input)] = false;
+      if (input != accumulators[member].input)
+        runs_[std::exchange(accumulators[member].input, input)] = false;
     }
     trine_program folded = program_;
     folded.accumulators = accumulators.data();
     registers_ = plugin::allocate_registers(folded, runs_);
 
-    std::size_t widest = 1;
-    for (std::uint32_t value = 0; value < program_.combine_begin; ++value) {
-      if (runs_[value]) widest = std::max(widest, size_of(value));
-    }
-    const bool narrow = widest < 4 && program_.order_matters == 0;
-    tiles_.lanes = narrow ? standard_lanes * static_cast<int>(4 / widest) : standard_lanes;
-
+    tiles_.lanes = choose_lanes();
     reserve(registers_.slot_count * slot_bytes());
     const std::size_t buffer_bytes = widest_lane * static_cast<std::size_t>(tiles_.lanes);
     for (Member& member : tiles_.members) member.place = reserve(buffer_bytes);
     for (std::size_t& place : tiles_.scratch) place = reserve(buffer_bytes);
+  }
+
+  /// Narrow values, and few of them, leave room in the cache for a longer tile.
+  int choose_lanes() const {
+    std::size_t widest = 1;
+    for (std::uint32_t value = 0; value < program_.combine_begin; ++value) {
+      if (runs_[value]) widest = std::max(widest, size_of(value));
+    }
+    const int longest = registers_.slot_count <= 8 ? 8 : 4;
+    return standard_lanes * std::max(longest / static_cast<int>(widest), 1);
+  }
+
+  bool along_one_chunk() const {
+    const auto has_kernel = [&](const trine_accumulator& member) {
+      return tiles_.kernels.absorb(at(member.combined).opcode, at(member.input).type,
+                                   at(member.input).type) != nullptr;
+    };
+    const auto members = support::accumulators_of(program_);
+    return tiles_.combines_in_place && program_.reduces_innermost != 0 &&
+           std::all_of(members.begin(), members.end(), has_kernel);
   }
 
   std::size_t slot_bytes() const { return 4 * static_cast<std::size_t>(tiles_.lanes); }
@@ -115,7 +124,8 @@ class Assembler {
     const auto [opcode, type, a, b, c] = at(value);
     if ((opcode != TRINE_OP_load && opcode != TRINE_OP_gather) || c != 0 || value + 1 == end) return false;
     const trine_instruction& next = at(value + 1);
-    return next.opcode == opcode && next.a == a && next.b == b && next.c == 1 && place_of(value + 1) != place_of(value);
+    return next.opcode == opcode && next.a == a && next.b == b && next.c == 1 &&
+           place_of(value + 1) != place_of(value);
   }
 
   std::vector<Step> steps(std::uint32_t begin, std::uint32_t end) {
@@ -146,6 +156,9 @@ class Assembler {
       const Compute folded = folded_cast(program_.accumulators[member]);
       tiles_.accumulate.push_back(step);
       if (folded != nullptr) tiles_.accumulate.back().compute = folded;
+      if (!along_one_chunk()) continue;
+      tiles_.members[member].absorb = tiles_.kernels.absorb(step.instruction.opcode, step.instruction.type,
+                                                            at(tiles_.members[member].input).type);
     }
   }
 

@@ -11,6 +11,9 @@
 
 namespace trine::openmp {
 
+// Long enough to hide the cost of a step, and short enough for the live values to stay in the first cache.
+constexpr int standard_lanes = 512;
+
 /// An instruction with its kernel, and with a place for its result in a thread's workspace.
 struct Step {
   trine_instruction instruction;  ///< Inputs that a computation lacks are value 0.
@@ -35,7 +38,8 @@ struct Uniform {
 struct Member {
   std::size_t size;
   std::size_t place;
-  std::uint32_t input;  ///< The body value that `accumulate` takes in.
+  std::uint32_t input;      ///< The body value that `accumulate` takes in.
+  Absorb absorb = nullptr;  ///< If every member has one, a row's state is a single chunk.
 };
 
 /// A Program, laid out for running a tile at a time.
@@ -51,14 +55,16 @@ struct TileProgram {
   std::vector<Uniform> uniforms;
   std::vector<Moves> moves;  ///< For each operand.
   std::vector<Step> body;
-  /// Merges the body's results into the state. It is `combine`, with a widening cast folded in where it can be.
+  /// Merges the body's results into the state. It is `combine`, with a widening cast folded in where it can
+  /// be.
   std::vector<Step> accumulate;
   std::vector<Step> combine;
   std::vector<Step> finish;
   std::vector<Member> members;
-  bool combines_in_place = false;  ///< The steps write the state themselves.
+  bool combines_in_place = false;            ///< The steps write the state themselves.
   std::vector<std::uint32_t> state_readers;  ///< The accumulator and incoming instructions.
-  std::array<std::size_t, TRINE_MAX_ACCUMULATORS> scratch{};  ///< Places for 8 bytes a lane, next to each other.
+  std::array<std::size_t, TRINE_MAX_ACCUMULATORS>
+      scratch{};  ///< Places for 8 bytes a lane, next to each other.
 };
 
 }  // namespace trine::openmp

@@ -57,7 +57,8 @@ TEST_CASE("arange") {
   CHECK_ARRAY(arange(3, float32), float32, {0, 1, 2});
   CHECK_ARRAY(arange(254, 256, 1, uint8), uint8, {254, 255});
   CHECK_ARRAY(arange(INT64_MAX - 2, INT64_MAX), int64, {highest_of(int64) - 2, highest_of(int64) - 1});
-  CHECK_ARRAY(arange(UINT64_MAX, UINT64_MAX - 2, -1, uint64), uint64, {highest_of(uint64), highest_of(uint64) - 1});
+  CHECK_ARRAY(arange(UINT64_MAX, UINT64_MAX - 2, -1, uint64), uint64,
+              {highest_of(uint64), highest_of(uint64) - 1});
   CHECK_ERROR(arange(0, 5, 0), ValueError, "step cannot be 0");
   CHECK_ERROR(arange(nan), ValueError, "NaN");
   CHECK_ERROR(arange(1e300), ShapeError, "overflows");

@@ -18,7 +18,8 @@ TEST_CASE("shapes that do not fit together") {
 
 TEST_CASE("sizes that overflow or do not fit in memory") {
   constexpr int64_t big = int64_t{1} << 32;
-  CHECK_ERROR(empty({big, big}, uint8), ShapeError, "empty: the size of shape (4294967296, 4294967296) overflows");
+  CHECK_ERROR(empty({big, big}, uint8), ShapeError,
+              "empty: the size of shape (4294967296, 4294967296) overflows");
   CHECK_ERROR(zeros({big, 0, big}), ShapeError, "overflows");
   const Array line = broadcast_to(ones(1, uint8), big);
   CHECK_ERROR(expand_dims(line, 1) + line, ShapeError, "add: the size of shape");
@@ -31,7 +32,8 @@ TEST_CASE("sizes that overflow or do not fit in memory") {
 }
 
 TEST_CASE("an unknown device is an error that lists the usable ones") {
-  CHECK_ERROR(Device("quantum"), BackendError, "cannot use 'quantum': there is no libtrine-backend-quantum.so");
+  CHECK_ERROR(Device("quantum"), BackendError,
+              "cannot use 'quantum': there is no libtrine-backend-quantum.so");
   CHECK_ERROR(Device("quantum"), BackendError, default_device().name());
   CHECK_ERROR(Device("serial:1"), BackendError, "serial has 1 device(s)");
   CHECK_ERROR(Device("serial:x"), BackendError, "Usable here:");
@@ -55,7 +57,8 @@ TEST_CASE("arrays stay on their device") {
       std::thread([&] { CHECK(default_device() == ours); }).join();
     }
     CHECK(default_device() == ours);
-    CHECK_ERROR(here + there, DeviceError, "add: the operands are on " + ours.name() + " and " + other.name());
+    CHECK_ERROR(here + there, DeviceError,
+                "add: the operands are on " + ours.name() + " and " + other.name());
     CHECK_ERROR(here[there], DeviceError, "to_device");
     CHECK_ERROR(there.assign(here), DeviceError, "to_device");
     CHECK_ARRAY(here.to_device(other) + there, int64, {3, 2}, {1, 4, 2, 5, 3, 6});

@@ -12,9 +12,10 @@ TEST_SUITE_BEGIN("dtypes");
 DType from_code(char code) { return all_dtypes[std::string_view("?bhilBHILfdFD").find(code)]; }
 
 TEST_CASE("arrays promote as in NumPy") {
-  constexpr std::string_view table[] = {"?bhilBHILfdFD", "bbhilhildfdFD", "hhhilhildfdFD", "iiiiliildddDD", "lllllllldddDD",
-                                        "BhhilBHILfdFD", "HiiilHHILfdFD", "IllllIIILddDD", "LddddLLLLddDD", "fffddffddfdFD",
-                                        "dddddddddddDD", "FFFDDFFDDFDFD", "DDDDDDDDDDDDD"};
+  constexpr std::string_view table[] = {"?bhilBHILfdFD", "bbhilhildfdFD", "hhhilhildfdFD", "iiiiliildddDD",
+                                        "lllllllldddDD", "BhhilBHILfdFD", "HiiilHHILfdFD", "IllllIIILddDD",
+                                        "LddddLLLLddDD", "fffddffddfdFD", "dddddddddddDD", "FFFDDFFDDFDFD",
+                                        "DDDDDDDDDDDDD"};
   for (std::size_t i = 0; i < std::size(all_dtypes); ++i) {
     for (std::size_t j = 0; j < std::size(all_dtypes); ++j) {
       CHECK_EQ((ones(1, all_dtypes[i]) * ones(1, all_dtypes[j])).dtype(), from_code(table[i][j]));
@@ -75,7 +76,8 @@ Values cast_inputs(DType dtype) {
   if (!is_inexact(dtype)) return values;
   values.insert(values.end(), {nan, inf, -inf, -0.0, -3, 2.875, 260, -0.5, 0x1p-140});
   for (const int bits : {7, 8, 15, 16, 31, 32, 63, 64}) {
-    for (const Real factor : {1.0L, 1 - epsilon_of(dtype), -1.0L, -1 - epsilon_of(dtype)}) values.emplace_back(std::ldexp(factor, bits));
+    for (const Real factor : {1.0L, 1 - epsilon_of(dtype), -1.0L, -1 - epsilon_of(dtype)})
+      values.emplace_back(std::ldexp(factor, bits));
   }
   if (is_complex(dtype)) values.emplace_back(0, 1);
   return values;
@@ -90,7 +92,8 @@ TEST_CASE("every cast") {
       if (is_complex(from) && !is_complex(to) && to != bool_) {
         CHECK_ERROR(astype(x, to), TypeError, "would drop the imaginary part");
       } else {
-        CHECK_ARRAY(astype(x, to), to, generate(x.size(), [&](int64_t i) { return expected_cast(values[i], from, to); }));
+        CHECK_ARRAY(astype(x, to), to,
+                    generate(x.size(), [&](int64_t i) { return expected_cast(values[i], from, to); }));
       }
     }
   }
@@ -134,8 +137,8 @@ TEST_CASE("where") {
   const Array condition = make(bool_, {1, 0});
   CHECK_ARRAY(where(condition, -inf, nan), float64, {-inf, nan});
   CHECK_ARRAY(where(make(float32, {0, 0.5}), make(int8, {1, 2}), 9), int8, {9, 2});
-  CHECK_ARRAY(where(condition, make(complex64, {Exact(1, 2)}), make(float32, {3, 4}, {2, 1})), complex64, {2, 2},
-              {Exact(1, 2), 3, Exact(1, 2), 4});
+  CHECK_ARRAY(where(condition, make(complex64, {Exact(1, 2)}), make(float32, {3, 4}, {2, 1})), complex64,
+              {2, 2}, {Exact(1, 2), 3, Exact(1, 2), 4});
 }
 
 TEST_CASE("clip") {

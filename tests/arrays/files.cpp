@@ -34,14 +34,16 @@ TEST_CASE("byte orders, layouts, shapes and versions") {
   CHECK_ARRAY(load(data_file("version2")), float64, {1.5, 2});
   CHECK_ARRAY(load(data_file("version3")), float64, {1.5, 2});
   const TemporaryDirectory directory;
-  const std::string loose = npy_with_header("{\"shape\":( 1L,2L ),\n'fortran_order':False,\"descr\":'u1'}", "\7\11");
+  const std::string loose =
+      npy_with_header("{\"shape\":( 1L,2L ),\n'fortran_order':False,\"descr\":'u1'}", "\7\11");
   CHECK_ARRAY(load(directory.write("loose.npy", loose)), uint8, {1, 2}, {7, 9});
 }
 
 TEST_CASE("views and large arrays survive the round trip") {
   const TemporaryDirectory directory;
   const std::string path = directory.path() + "/x.npy";
-  for (const Array& x : {transpose(reshape(arange(700'000), {1000, 700})), full({}, 2.5), zeros({3, 0}, int8)}) {
+  for (const Array& x :
+       {transpose(reshape(arange(700'000), {1000, 700})), full({}, 2.5), zeros({3, 0}, int8)}) {
     save(path, x);
     CHECK_ARRAY(load(path), x);
   }
@@ -58,7 +60,8 @@ TEST_CASE("a file cut at any length is refused") {
   const std::string whole = read_or_empty(data_file("int16"));
   REQUIRE_EQ(whole.size(), 140);
   for (std::size_t length = 0; length < whole.size(); ++length) {
-    CHECK_ERROR(load(directory.write("cut.npy", whole.substr(0, length))), FileError, "cut.npy: the file is truncated");
+    CHECK_ERROR(load(directory.write("cut.npy", whole.substr(0, length))), FileError,
+                "cut.npy: the file is truncated");
   }
   CHECK_EQ(load(directory.write("cut.npy", whole)).size(), 6);
 }

@@ -17,7 +17,9 @@ TEST_CASE("a chain into a reduction is one launch with no temporary") {
   CHECK_EQ(cost.launches, 1);
   CHECK_EQ(cost.extra_bytes, 4);
   // The integral of x sin x is sin x - x cos x; the two ends count half more than in the trapezoid rule.
-  CHECK_EQ(total, doctest::Approx(1e6 + 999'999 * (std::sin(1.0) - std::cos(1.0)) + std::sin(1.0) / 2).epsilon(1e-6));
+  CHECK_EQ(
+      total,
+      doctest::Approx(1e6 + 999'999 * (std::sin(1.0) - std::cos(1.0)) + std::sin(1.0) / 2).epsilon(1e-6));
 }
 
 TEST_CASE("views that permute, repeat or pick a part do not stop fusion") {
@@ -112,7 +114,9 @@ TEST_CASE("very many live values") {
   Array total = terms[0];
   for (int i = 1; i < 30; ++i) total = total + terms[i];
   for (int i = 0; i < 30; ++i) total = total + terms[i];
-  CHECK_EQ(cost_of([&] { CHECK_ARRAY(sum(total), complex128, {}, {Exact(-2, 3) * (930.0L * 2500)}); }).launches, 1);
+  CHECK_EQ(
+      cost_of([&] { CHECK_ARRAY(sum(total), complex128, {}, {Exact(-2, 3) * (930.0L * 2500)}); }).launches,
+      1);
 }
 
 TEST_CASE("a very deep graph is evaluated, or dropped, in bounded memory") {
@@ -142,7 +146,9 @@ TEST_CASE("pending work does not keep a growing pile of inputs alive") {
 /// A random expression over the inputs. Each step passes through `step`, which may store it.
 Array random_expression(uint64_t seed, std::vector<Array> values, Array (*step)(Array)) {
   Random random(seed);
-  const auto any = [&] { return values[values.size() - 1 - random.below(std::min<int64_t>(std::ssize(values), 5))]; };
+  const auto any = [&] {
+    return values[values.size() - 1 - random.below(std::min<int64_t>(std::ssize(values), 5))];
+  };
   for (int i = 0; i < 8; ++i) {
     const Array a = any();
     const Array b = any();
@@ -166,7 +172,8 @@ TEST_CASE("a fused expression has the bits of its steps run one by one") {
   for (const Shape& shape : {Shape{400, 332}, Shape{20'001, 3}}) {
     for (const DType dtype : real_dtypes) {
       for (const Shape& axes : {Shape{0, 1}, Shape{0}, Shape{1}}) {
-        const std::vector<Array> inputs{scattered(random, dtype, shape).view, scattered(random, dtype, shape[1]).view,
+        const std::vector<Array> inputs{scattered(random, dtype, shape).view,
+                                        scattered(random, dtype, shape[1]).view,
                                         scattered(random, float32, shape).view};
         const Array stepwise = random_expression(++seed, inputs, stored);
         const auto fused = [&] { return random_expression(seed, inputs, [](Array x) { return x; }); };

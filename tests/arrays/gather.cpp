@@ -8,13 +8,16 @@ TEST_SUITE_BEGIN("gather");
 
 TEST_CASE("indices of every integer dtype, and elements of every dtype") {
   for (const DType dtype : integer_dtypes) {
-    CHECK_ARRAY(make(float32, {10, 20, 30})[make(dtype, {2, 0, 2, 1}, {2, 2})], float32, {2, 2}, {30, 10, 30, 20});
+    CHECK_ARRAY(make(float32, {10, 20, 30})[make(dtype, {2, 0, 2, 1}, {2, 2})], float32, {2, 2},
+                {30, 10, 30, 20});
   }
   Random random(14);
   const Values indices = generate(many, [&](int64_t) { return random.below(2000) - 1000; });
   for (const DType dtype : all_dtypes) {
     const Values table = random.values(dtype, 1000);
-    const auto element = [&](int64_t i) { return table[(static_cast<int64_t>(indices[i].real()) + 1000) % 1000]; };
+    const auto element = [&](int64_t i) {
+      return table[(static_cast<int64_t>(indices[i].real()) + 1000) % 1000];
+    };
     CHECK_ARRAY(make(dtype, table)[make(int32, indices)], dtype, generate(many, element));
   }
 }
@@ -34,7 +37,8 @@ TEST_CASE("take along any axis of any layout") {
         coordinates[axis] = static_cast<int64_t>(indices[coordinates[axis]].real());
         return elements[point_at(coordinates, shape)];
       });
-      CHECK_ARRAY(take(table.view, make(int64, indices), static_cast<int64_t>(axis) - 3), dtype, result, expected);
+      CHECK_ARRAY(take(table.view, make(int64, indices), static_cast<int64_t>(axis) - 3), dtype, result,
+                  expected);
     }
   }
 }
@@ -75,7 +79,8 @@ TEST_CASE("the error follows the result, and only that result") {
   CHECK_ERROR(read(derived), IndexError, "index 9");
   CHECK_ERROR(read(bad), IndexError, "index 9");
   CHECK_ERROR(read(bad), IndexError, "index 9");
-  CHECK_ERROR(read(x[asarray({0})] + take(reshape(x, {2, 2}), asarray({2}), 1)), IndexError, "axis 1 of size 2");
+  CHECK_ERROR(read(x[asarray({0})] + take(reshape(x, {2, 2}), asarray({2}), 1)), IndexError,
+              "axis 1 of size 2");
 }
 
 TEST_CASE("a bad index overwrites nothing") {
@@ -96,7 +101,8 @@ TEST_CASE("a gather, a product and a sum are one pass with no temporary") {
   const Values indices = generate(rows * columns, [&](int64_t) { return random.below(500); });
   const Values weights = generate(rows * columns, [&](int64_t) { return random.below(9) + 1; });
   Values expected(columns);
-  for (int64_t i = 0; i < rows * columns; ++i) expected[i % columns] += data[static_cast<std::size_t>(indices[i].real())] * weights[i];
+  for (int64_t i = 0; i < rows * columns; ++i)
+    expected[i % columns] += data[static_cast<std::size_t>(indices[i].real())] * weights[i];
   for (const DType index_dtype : {int32, int64}) {
     for (const DType weight_dtype : {float32, complex64}) {
       const Array table = make(complex64, data);

@@ -17,7 +17,9 @@ Wide wrapped(Wide value, DType dtype) {
   return reduced > static_cast<Wide>(highest_of(dtype)) ? reduced - static_cast<Wide>(period) : reduced;
 }
 
-Wide product(Wide a, Wide b) { return static_cast<Wide>(static_cast<UnsignedWide>(a) * static_cast<UnsignedWide>(b)); }
+Wide product(Wide a, Wide b) {
+  return static_cast<Wide>(static_cast<UnsignedWide>(a) * static_cast<UnsignedWide>(b));
+}
 Wide python_remainder(Wide a, Wide b) { return b == 0 ? 0 : (a % b + b) % b; }
 
 struct Case {
@@ -31,14 +33,16 @@ const Case binary_cases[] = {
     {"add", add, [](Wide a, Wide b) { return a + b; }},
     {"subtract", subtract, [](Wide a, Wide b) { return a - b; }},
     {"multiply", multiply, product},
-    {"floor_divide", floor_divide, [](Wide a, Wide b) { return b == 0 ? 0 : (a - python_remainder(a, b)) / b; }},
+    {"floor_divide", floor_divide,
+     [](Wide a, Wide b) { return b == 0 ? 0 : (a - python_remainder(a, b)) / b; }},
     {"remainder", remainder, python_remainder},
     {"minimum", minimum, [](Wide a, Wide b) { return std::min(a, b); }},
     {"maximum", maximum, [](Wide a, Wide b) { return std::max(a, b); }},
     {"and", bitwise_and, [](Wide a, Wide b) { return a & b; }},
     {"or", bitwise_or, [](Wide a, Wide b) { return a | b; }},
     {"xor", bitwise_xor, [](Wide a, Wide b) { return a ^ b; }},
-    {"left shift", bitwise_left_shift, [](Wide a, Wide b) { return b < 0 || b > 64 ? 0 : product(a, Wide{1} << b); }},
+    {"left shift", bitwise_left_shift,
+     [](Wide a, Wide b) { return b < 0 || b > 64 ? 0 : product(a, Wide{1} << b); }},
     {"right shift", bitwise_right_shift, [](Wide a, Wide b) { return a >> (b < 0 || b > 64 ? 64 : b); }},
     {"equal", equal, [](Wide a, Wide b) -> Wide { return a == b; }, true},
     {"not_equal", not_equal, [](Wide a, Wide b) -> Wide { return a != b; }, true},
@@ -51,7 +55,8 @@ Values edge_values(DType dtype) {
   for (const int small : {0, 1, 2, 3, 5, 7, 8, 15, 16, 31, 32, 33, 40, 63, 64, 65, -1, -2, -5}) {
     if (small >= lowest_of(dtype)) values.emplace_back(small);
   }
-  values.insert(values.end(), {lowest_of(dtype), lowest_of(dtype) + 1, highest_of(dtype) - 1, highest_of(dtype)});
+  values.insert(values.end(),
+                {lowest_of(dtype), lowest_of(dtype) + 1, highest_of(dtype) - 1, highest_of(dtype)});
   return values;
 }
 
@@ -68,7 +73,8 @@ TEST_CASE("binary functions on every pair of edge values") {
       const Values expected = generate(count * count, [&](int64_t i) {
         return static_cast<Real>(wrapped(test.expected(whole(left[i]), whole(right[i])), dtype));
       });
-      CHECK_ARRAY(test.function(make(dtype, left), make(dtype, right)), test.gives_bool ? bool_ : dtype, expected);
+      CHECK_ARRAY(test.function(make(dtype, left), make(dtype, right)), test.gives_bool ? bool_ : dtype,
+                  expected);
     }
   }
 }
@@ -78,14 +84,16 @@ TEST_CASE("unary functions") {
     const Values edges = edge_values(dtype);
     const Array x = make(dtype, edges);
     const auto each = [&](Wide (*expected)(Wide)) {
-      return generate(x.size(), [&](int64_t i) { return static_cast<Real>(wrapped(expected(whole(edges[i])), dtype)); });
+      return generate(
+          x.size(), [&](int64_t i) { return static_cast<Real>(wrapped(expected(whole(edges[i])), dtype)); });
     };
     CHECK_ARRAY(-x, dtype, each([](Wide a) { return -a; }));
     CHECK_ARRAY(~x, dtype, each([](Wide a) { return ~a; }));
     CHECK_ARRAY(abs(x), dtype, each([](Wide a) { return a < 0 ? -a : a; }));
     CHECK_ARRAY(sign(x), dtype, each([](Wide a) -> Wide { return (a > 0) - (a < 0); }));
     CHECK_ARRAY(square(x), dtype, each([](Wide a) { return product(a, a); }));
-    CHECK_ARRAY(pow(x, 5), dtype, each([](Wide a) { return product(product(product(a, a), product(a, a)), a); }));
+    CHECK_ARRAY(pow(x, 5), dtype,
+                each([](Wide a) { return product(product(product(a, a), product(a, a)), a); }));
     CHECK_ARRAY(reciprocal(x), dtype, each([](Wide a) { return a == 0 ? 0 : 1 / a; }));
     CHECK_ARRAY(round(floor(+x)), dtype, edges);
     CHECK_ARRAY(isfinite(x) && !isnan(x), bool_, Values(edges.size(), 1));

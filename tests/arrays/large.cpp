@@ -31,10 +31,14 @@ TEST_CASE("results large enough to be written past the cache") {
   const Array x = zeros(count + 2, int32);
   x[Slice{1, -1}] = arange(count, int32);
   const std::vector<int32_t> numbers = x.to_vector<int32_t>();
-  const std::vector<std::complex<float>> pairs = (x * std::complex(1.0, -1.0)).to_vector<std::complex<float>>();
+  const std::vector<std::complex<float>> pairs =
+      (x * std::complex(1.0, -1.0)).to_vector<std::complex<float>>();
   int64_t wrong = numbers.front() != 0 || numbers.back() != 0 ? 1 : 0;
   for (int64_t i = 0; i < count; ++i) {
-    wrong += numbers[i + 1] != i || pairs[i + 1] != std::complex(static_cast<float>(i), -static_cast<float>(i)) ? 1 : 0;
+    wrong +=
+        numbers[i + 1] != i || pairs[i + 1] != std::complex(static_cast<float>(i), -static_cast<float>(i))
+            ? 1
+            : 0;
   }
   CHECK_EQ(wrong, 0);
 }

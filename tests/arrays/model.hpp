@@ -16,7 +16,8 @@ inline int64_t count_of(const Shape& shape) {
 /// The coordinates of the point that is this far along in row-major order.
 inline Shape coordinates_of(int64_t point, const Shape& shape) {
   Shape coordinates = shape;
-  for (std::size_t axis = shape.size(); axis-- > 0; point /= shape[axis]) coordinates[axis] = point % shape[axis];
+  for (std::size_t axis = shape.size(); axis-- > 0; point /= shape[axis])
+    coordinates[axis] = point % shape[axis];
   return coordinates;
 }
 
@@ -44,7 +45,8 @@ inline Scattered scattered(Random& random, DType dtype, const Shape& shape) {
   Shape position_of_axis;
   for (std::size_t axis = 0; axis < rank; ++axis) {
     position_of_axis.push_back(static_cast<int64_t>(axis));
-    if (random.below(2) == 0) std::swap(position_of_axis[axis], position_of_axis[random.below(static_cast<int64_t>(axis) + 1)]);
+    if (random.below(2) == 0)
+      std::swap(position_of_axis[axis], position_of_axis[random.below(static_cast<int64_t>(axis) + 1)]);
   }
   Shape base_shape = shape;
   Shape starts = shape;
@@ -63,7 +65,8 @@ inline Scattered scattered(Random& random, DType dtype, const Shape& shape) {
   for (int64_t point = 0; point < count_of(shape); ++point) {
     const Shape inside = coordinates_of(point, shape);
     Shape outside = inside;
-    for (std::size_t axis = 0; axis < rank; ++axis) outside[position_of_axis[axis]] = starts[axis] + inside[axis] * steps[axis];
+    for (std::size_t axis = 0; axis < rank; ++axis)
+      outside[position_of_axis[axis]] = starts[axis] + inside[axis] * steps[axis];
     result.places.push_back(point_at(outside, base_shape));
   }
   return result;

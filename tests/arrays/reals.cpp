@@ -28,7 +28,8 @@ Close within_ulp(DType dtype, int bound) {
 Values special_values(DType dtype) {
   const Real tiniest = dtype == float32 ? 0x1p-149L : 0x1p-1074L;
   Values values{nan};
-  for (const Real size : {0.0L, tiniest, 0x1p-130L, 0.5L, 1.0L, 1.5L, 2.0L, 2.5L, 3.0L, 1e7L, highest_of(dtype), Real{inf}}) {
+  for (const Real size :
+       {0.0L, tiniest, 0x1p-130L, 0.5L, 1.0L, 1.5L, 2.0L, 2.5L, 3.0L, 1e7L, highest_of(dtype), Real{inf}}) {
     values.insert(values.end(), {size, -size});
   }
   return values;
@@ -52,10 +53,31 @@ struct UnaryCase {
 #define LIBM(name, bound) \
   UnaryCase { #name, trine::name, ::name##l, bound }
 const UnaryCase unary_cases[] = {
-    LIBM(floor, 0), LIBM(ceil, 0),  LIBM(trunc, 0), LIBM(exp, 4),   LIBM(exp2, 4),  LIBM(expm1, 4), LIBM(log, 4),
-    LIBM(log2, 4),  LIBM(log10, 4), LIBM(log1p, 4), LIBM(cbrt, 4),  LIBM(sin, 4),   LIBM(cos, 4),   LIBM(tan, 4),
-    LIBM(asin, 4),  LIBM(acos, 4),  LIBM(atan, 4),  LIBM(sinh, 4),  LIBM(cosh, 4),  LIBM(tanh, 4),  LIBM(asinh, 4),
-    LIBM(acosh, 4), LIBM(atanh, 4), LIBM(erf, 4),   LIBM(erfc, 5),
+    LIBM(floor, 0),
+    LIBM(ceil, 0),
+    LIBM(trunc, 0),
+    LIBM(exp, 4),
+    LIBM(exp2, 4),
+    LIBM(expm1, 4),
+    LIBM(log, 4),
+    LIBM(log2, 4),
+    LIBM(log10, 4),
+    LIBM(log1p, 4),
+    LIBM(cbrt, 4),
+    LIBM(sin, 4),
+    LIBM(cos, 4),
+    LIBM(tan, 4),
+    LIBM(asin, 4),
+    LIBM(acos, 4),
+    LIBM(atan, 4),
+    LIBM(sinh, 4),
+    LIBM(cosh, 4),
+    LIBM(tanh, 4),
+    LIBM(asinh, 4),
+    LIBM(acosh, 4),
+    LIBM(atanh, 4),
+    LIBM(erf, 4),
+    LIBM(erfc, 5),
     {"round", trine::round, ::rintl, 0},
     {"abs", trine::abs, ::fabsl, 0},
     {"negative", negative, [](Real x) { return -x; }, 0},
@@ -70,10 +92,13 @@ TEST_CASE("unary functions against extended precision") {
     const Array x = make(dtype, values);
     for (const UnaryCase& test : unary_cases) {
       INFO(std::string(test.name));
-      const Values expected = generate(x.size(), [&](int64_t i) { return rounded_to(dtype, test.expected(values[i].real())); });
+      const Values expected =
+          generate(x.size(), [&](int64_t i) { return rounded_to(dtype, test.expected(values[i].real())); });
       CHECK_ARRAY(test.function(x), dtype, x.shape(), expected, within_ulp(dtype, test.bound));
     }
-    const auto each = [&](bool (*test)(Real)) { return generate(x.size(), [&](int64_t i) { return test(values[i].real()); }); };
+    const auto each = [&](bool (*test)(Real)) {
+      return generate(x.size(), [&](int64_t i) { return test(values[i].real()); });
+    };
     CHECK_ARRAY(isnan(x), bool_, each([](Real a) { return std::isnan(a); }));
     CHECK_ARRAY(isinf(x), bool_, each([](Real a) { return std::isinf(a); }));
     CHECK_ARRAY(isfinite(x), bool_, each([](Real a) { return std::isfinite(a); }));
@@ -101,7 +126,9 @@ TEST_CASE_TEMPLATE("binary functions on samples and on every pair of special val
   const Array a = make(dtype, left);
   const Array b = make(dtype, right);
   const auto each = [&](T (*expected)(T, T)) {
-    return generate(a.size(), [&](int64_t i) { return expected(static_cast<T>(left[i].real()), static_cast<T>(right[i].real())); });
+    return generate(a.size(), [&](int64_t i) {
+      return expected(static_cast<T>(left[i].real()), static_cast<T>(right[i].real()));
+    });
   };
   CHECK_ARRAY(a + b, dtype, each([](T x, T y) { return x + y; }));
   CHECK_ARRAY(a - b, dtype, each([](T x, T y) { return x - y; }));
@@ -121,8 +148,10 @@ TEST_CASE_TEMPLATE("binary functions on samples and on every pair of special val
 
   const Close close = within_ulp(dtype, 4);
   CHECK_ARRAY(pow(a, b), dtype, a.shape(), each([](T x, T y) { return static_cast<T>(powl(x, y)); }), close);
-  CHECK_ARRAY(atan2(a, b), dtype, a.shape(), each([](T x, T y) { return static_cast<T>(atan2l(x, y)); }), close);
-  CHECK_ARRAY(hypot(a, b), dtype, a.shape(), each([](T x, T y) { return static_cast<T>(hypotl(x, y)); }), close);
+  CHECK_ARRAY(atan2(a, b), dtype, a.shape(), each([](T x, T y) { return static_cast<T>(atan2l(x, y)); }),
+              close);
+  CHECK_ARRAY(hypot(a, b), dtype, a.shape(), each([](T x, T y) { return static_cast<T>(hypotl(x, y)); }),
+              close);
 }
 
 TEST_CASE("floor division and remainder follow NumPy") {
@@ -137,8 +166,10 @@ TEST_CASE("floor division and remainder follow NumPy") {
 
 TEST_CASE("logaddexp neither overflows nor trips on infinities") {
   for (const DType dtype : real_dtypes) {
-    const Array result = logaddexp(make(dtype, {1000, -inf, inf, -inf, 1, nan}), make(dtype, {1000, -inf, inf, 2, 3, 1}));
-    const Values expected{rounded_to(dtype, 1000 + logl(2)), -inf, inf, 2, rounded_to(dtype, logl(expl(1) + expl(3))), nan};
+    const Array result =
+        logaddexp(make(dtype, {1000, -inf, inf, -inf, 1, nan}), make(dtype, {1000, -inf, inf, 2, 3, 1}));
+    const Values expected{rounded_to(dtype, 1000 + logl(2)),          -inf, inf, 2,
+                          rounded_to(dtype, logl(expl(1) + expl(3))), nan};
     CHECK_ARRAY(result, dtype, {6}, expected, within_ulp(dtype, 4));
   }
 }

@@ -38,8 +38,12 @@ Exact total(const Values& values) { return std::accumulate(values.begin(), value
 Exact average(const Values& values) { return total(values) / static_cast<Real>(values.size()); }
 Exact largest(const Values& values) { return *std::max_element(values.begin(), values.end(), below); }
 Exact smallest(const Values& values) { return *std::min_element(values.begin(), values.end(), below); }
-Exact first_largest(const Values& values) { return std::max_element(values.begin(), values.end(), below) - values.begin(); }
-Exact first_smallest(const Values& values) { return std::min_element(values.begin(), values.end(), below) - values.begin(); }
+Exact first_largest(const Values& values) {
+  return std::max_element(values.begin(), values.end(), below) - values.begin();
+}
+Exact first_smallest(const Values& values) {
+  return std::min_element(values.begin(), values.end(), below) - values.begin();
+}
 
 Exact variance(const Values& values) {
   const Exact centre = average(values);
@@ -64,9 +68,9 @@ struct Case {
 
 // Between them these reach every schedule of every backend, with and without splitting and ragged ends.
 const Case cases[] = {
-    {{1}, {0}},         {{many}, {0}},          {{300, 500}, {0, 1}},   {{3, 70'001}, {1}},    {{70'001, 3}, {1}},
-    {{70'001, 3}, {0}}, {{3, 70'001}, {0}},     {{300, 1027}, {1}},     {{300, 1027}, {0}},    {{1500, 64}, {1}},
-    {{1500, 132}, {0}}, {{20, 50, 16}, {0, 2}}, {{21, 50, 15}, {1}},    {{5, 1, 7}, {1}},      {{4, 5}, {}},
+    {{1}, {0}},         {{many}, {0}},          {{300, 500}, {0, 1}}, {{3, 70'001}, {1}}, {{70'001, 3}, {1}},
+    {{70'001, 3}, {0}}, {{3, 70'001}, {0}},     {{300, 1027}, {1}},   {{300, 1027}, {0}}, {{1500, 64}, {1}},
+    {{1500, 132}, {0}}, {{20, 50, 16}, {0, 2}}, {{21, 50, 15}, {1}},  {{5, 1, 7}, {1}},   {{4, 5}, {}},
 };
 
 TEST_CASE("integers, over any axes of any layout") {
@@ -94,8 +98,10 @@ TEST_CASE("floats, over any axes of any layout") {
       const DType part = dtype == float32 ? float32 : float64;
       const auto count = static_cast<Real>(groups.members[0].size());
       for (const Array& array : {x.view, make(dtype, x.values(), shape)}) {
-        CHECK_ARRAY(sum(array, axes), dtype, groups.shape, groups.each(total), rounded_once(dtype, groups, count));
-        CHECK_ARRAY(var(array, axes), part, groups.shape, groups.each(variance), rounded_once(dtype, groups, 1));
+        CHECK_ARRAY(sum(array, axes), dtype, groups.shape, groups.each(total),
+                    rounded_once(dtype, groups, count));
+        CHECK_ARRAY(var(array, axes), part, groups.shape, groups.each(variance),
+                    rounded_once(dtype, groups, 1));
       }
     }
   }
@@ -130,8 +136,8 @@ TEST_CASE("products, truth and options") {
   CHECK_ARRAY(prod(x), int64, {}, {720});
   CHECK_ARRAY(prod(x, -1, {.keepdims = true, .dtype = float32}), float32, {2, 1}, {6, 120});
   CHECK_ARRAY(sum(x * 20, {}, {.dtype = int8}), int8, {}, {420 - 512});
-  CHECK_ARRAY(prod(make(complex64, tiled({Exact(0, 1), Exact(1, 1), Exact(0.5, -0.5)}, 3003))), complex64, {}, {Exact(0, 1)},
-              [](Exact actual, Exact expected, std::size_t) { return actual == expected; });
+  CHECK_ARRAY(prod(make(complex64, tiled({Exact(0, 1), Exact(1, 1), Exact(0.5, -0.5)}, 3003))), complex64, {},
+              {Exact(0, 1)}, [](Exact actual, Exact expected, std::size_t) { return actual == expected; });
   CHECK_ARRAY(any(x > 5, 1), bool_, {0, 1});
   CHECK_ARRAY(all(x > 1, 0, {.keepdims = true}), bool_, {1, 3}, {0, 1, 1});
   CHECK_ARRAY(sum(x > 2), int64, {}, {4});
@@ -183,7 +189,8 @@ TEST_CASE("float32 accumulates in double precision") {
   CHECK_ARRAY(sum(lopsided[Slice{0, -1}]), float32, {}, {0x1p24 + (many - 1)});
   CHECK_ARRAY(trine::std(make(float32, tiled({0x1p70, 0x3p70}, many + 1))), float32, {}, {0x1p70});
   CHECK_EQ(trine::std(asarray({1e20F, 3e20F})).item<float>(), 1e20F);
-  CHECK_EQ(var(make(float64, tiled({1e9, 1e9 + 1}, many + 1))).item<double>(), doctest::Approx(0.25).epsilon(1e-6));
+  CHECK_EQ(var(make(float64, tiled({1e9, 1e9 + 1}, many + 1))).item<double>(),
+           doctest::Approx(0.25).epsilon(1e-6));
   CHECK_ARRAY(var(full(many, 1e200)), float64, {}, {0});
 }
 

@@ -86,7 +86,8 @@ TEST_CASE("many axes") {
 
 TEST_CASE("any layout is read and written at exactly its own elements") {
   Random random(13);
-  const Shape shapes[] = {{}, {1}, {37}, {many}, {5, 16}, {700, 3}, {3, 700}, {260, 256}, {9, 1, 20}, {33, 40, 50}, {2, 3, 4, 5}};
+  const Shape shapes[] = {{},       {1},        {37},       {many},       {5, 16},     {700, 3},
+                          {3, 700}, {260, 256}, {9, 1, 20}, {33, 40, 50}, {2, 3, 4, 5}};
   for (const DType dtype : {uint8, int16, float32, int64, complex64, complex128}) {
     for (const Shape& shape : shapes) {
       CAPTURE(shape);
@@ -111,7 +112,8 @@ TEST_CASE("overlapping operands are read before they are written") {
 
   Array large = reshape(arange(1'000'000), {1000, 1000});
   large += transpose(large);
-  CHECK_ARRAY(large, int64, {1000, 1000}, generate(1'000'000, [](int64_t i) { return i + i % 1000 * 1000 + i / 1000; }));
+  CHECK_ARRAY(large, int64, {1000, 1000},
+              generate(1'000'000, [](int64_t i) { return i + i % 1000 * 1000 + i / 1000; }));
 
   Array x = arange(many);
   x[Slice{1}] = x[Slice{0, -1}];

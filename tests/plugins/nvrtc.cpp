@@ -15,9 +15,11 @@ const trine_backend* cpu_backend = nullptr;
 trine_status prepare(trine_queue* queue, const trine_program* program, trine_prepared** prepared) {
   using namespace trine::cuda;
   const trine_status status = trine::plugin::guarded([&] {
-    if (assemble(*program).steps.size() <= program->instruction_count) throw std::runtime_error("a store is missing");
+    if (assemble(*program).steps.size() <= program->instruction_count)
+      throw std::runtime_error("a store is missing");
     const std::string cubin = Compiler::instance().cubin(emit_source(*program), TRINE_TEST_ARCHITECTURE);
-    if (cubin.find(compiled_kernel_name) == std::string::npos) throw std::runtime_error("the kernel is missing");
+    if (cubin.find(compiled_kernel_name) == std::string::npos)
+      throw std::runtime_error("the kernel is missing");
   });
   return status == TRINE_OK ? cpu_backend->prepare(queue, program, prepared) : status;
 }

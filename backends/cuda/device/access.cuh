@@ -1,5 +1,5 @@
-// Reads and writes a group of neighbouring points. A Layout has kept_rank, reduced_rank, along_reduced and ragged,
-// as constants in a compiled kernel and as variables in the interpreter.
+// Reads and writes a group of neighbouring points. A Layout has kept_rank, reduced_rank, along_reduced and
+// ragged, as constants in a compiled kernel and as variables in the interpreter.
 #pragma once
 
 #include "backends/common/scalar_ops.hpp"
@@ -26,6 +26,22 @@ struct alignas(sizeof(T) * count < 16 ? sizeof(T) * count : 16) Pack {
 
 template <class T, int components, int width>
 using Lanes = Pack<Pack<T, components>, width>;
+
+/// The type in which a compiled kernel holds a T. Left narrow, an integer would be masked at every use.
+template <class T>
+using Held = typename Choice<sizeof(T) < 4, typename Choice<is_signed<T>, i32, u32>::Type, T>::Type;
+
+/// Narrow item `place` of a word, widened by one instruction into which the optimiser cannot see.
+template <class T>
+__device__ __forceinline__ Held<T> unpack(u32 word, int place) {
+  const unsigned low = place * sizeof(T);
+  const unsigned high = low + sizeof(T) - 1;
+  const unsigned extension = is_signed<T> ? 8 | high : 4;  // Selects the sign of the top byte, or a zero.
+  const unsigned selector = low | (sizeof(T) == 2 ? high : extension) << 4 | extension << 8 | extension << 12;
+  Held<T> item;
+  asm("prmt.b32 %0, %1, 0, %2;" : "=r"(item) : "r"(word), "r"(selector));
+  return item;
+}
 
 /// One operand's words.
 template <class Index, class Layout>
@@ -61,7 +77,8 @@ struct Operand {
   }
 
   __device__ __forceinline__ Index offset(Index kept, Index reduced) const {
-    return offset_along(0, layout.kept_rank, kept) + offset_along(layout.kept_rank, layout.reduced_rank, reduced);
+    return offset_along(0, layout.kept_rank, kept) +
+           offset_along(layout.kept_rank, layout.reduced_rank, reduced);
   }
 
   /// Lanes past the count repeat the last point, so that they compute nothing that a real point does not.
@@ -84,16 +101,28 @@ struct Operand {
   }
 
   template <class T, int components, int width>
-  __device__ __forceinline__ Lanes<T, components, width> load(Access access, const Group<Index>& group) const {
+  __device__ __forceinline__ Lanes<Held<T>, components, width> load(Access access,
+                                                                    const Group<Index>& group) const {
     using Element = Pack<T, components>;
+    Lanes<Held<T>, components, width> lanes;
     if (access == Access::packed && group.count == width) {
-      return *reinterpret_cast<const Pack<Element, width>*>(data<Element>() + offset(group.kept, group.reduced));
+      const Element* first = data<Element>() + offset(group.kept, group.reduced);
+      if constexpr (sizeof(T) >= 4) {
+        return *reinterpret_cast<const Pack<Element, width>*>(first);
+      } else if constexpr (constexpr int per_word = 4 / sizeof(T); width >= per_word) {
+        const auto packed = *reinterpret_cast<const Pack<u32, width / per_word>*>(first);
+#pragma unroll
+        for (int lane = 0; lane < width; ++lane)
+          lanes.items[lane] = {{unpack<T>(packed.items[lane / per_word], lane % per_word)}};
+        return lanes;
+      }
     }
     const Pack<Index, width> places = offsets<width>(group);
-    Pack<Element, width> lanes;
 #pragma unroll
     for (int lane = 0; lane < width; ++lane) {
-      lanes.items[lane] = lane > 0 && access == Access::repeated ? lanes.items[0] : data<Element>()[places.items[lane]];
+      const Element element = data<Element>()[places.items[access == Access::repeated ? 0 : lane]];
+#pragma unroll
+      for (int part = 0; part < components; ++part) lanes.items[lane].items[part] = element.items[part];
     }
     return lanes;
   }
@@ -114,7 +143,8 @@ struct Operand {
   }
 };
 
-/// A thread's failed check, kept until the kernel ends: a branch at each check would stop loads from overlapping.
+/// A thread's failed check, kept until the kernel ends: a branch at each check would stop loads from
+/// overlapping.
 struct Fault {
   unsigned site = 0;
   u64 value = 0;

@@ -23,6 +23,9 @@ constexpr unsigned char store_opcode = 255;
 /// One slot of a whole block: 4 bytes for each lane of each thread.
 constexpr int slot_bytes = 4 * standard_width * block_threads;
 
+/// The combine sections that the interpreter knows by heart, since one runs for every point.
+enum class Combining : unsigned char { by_steps, adding_integers, adding_doubles };
+
 struct Bytecode {
   const Step* steps;
   /// Room for each block's slots if they are too many for shared memory; otherwise null.
@@ -38,6 +41,7 @@ struct Bytecode {
   int scalars_begin;  ///< Among the words.
   bool along_reduced;
   bool ragged;
+  Combining combining;
 
   int accumulator_count;
   struct {

@@ -57,13 +57,13 @@ template <class Operation, class T>
 __device__ __forceinline__ void compute(const Slots& slots, const Step& step) {
   constexpr trine_opcode opcode = Operation::opcode;
   const unsigned second = Operation::arity == 2 ? step.b : step.a;
-  if constexpr (opcode >= TRINE_OP_nextafter || opcode == TRINE_OP_pow || opcode == TRINE_OP_floor_divide ||
+  if constexpr (opcode >= TRINE_OP_nextafter || opcode == TRINE_OP_floor_divide ||
                 opcode == TRINE_OP_remainder) {
     // Four copies of each long function would only slow the build and crowd the instruction cache.
 #pragma unroll 1
     for (int lane = 0; lane < width; ++lane) {
-      slots.lane<T>(step.slot, lane) = to_bits(
-          Operation::apply(from_bits<T>(slots.lane<T>(step.a, lane)), from_bits<T>(slots.lane<T>(second, lane))));
+      slots.lane<T>(step.slot, lane) = to_bits(Operation::apply(from_bits<T>(slots.lane<T>(step.a, lane)),
+                                                                from_bits<T>(slots.lane<T>(second, lane))));
     }
   } else {
     const Values<T> a = slots.get<T>(step.a);
@@ -79,7 +79,8 @@ class Interpreter {
   static constexpr int width = standard_width;
   static constexpr int unroll = 1;
 
-  __device__ Interpreter(const Bytecode& code, const u64* words, uint4* slots) : code_(code), words_(words), slots_{slots} {}
+  __device__ Interpreter(const Bytecode& code, const u64* words, uint4* slots)
+      : code_(code), words_(words), slots_{slots} {}
 
   __device__ __forceinline__ void evaluate(const Group<Index>& group, State* lanes) {
     execute(0, code_.combine_begin, group);
@@ -96,6 +97,18 @@ class Interpreter {
   }
 
   __device__ __forceinline__ State combine(const State& left, const State& right) {
+    if (code_.combining != Combining::by_steps) {
+      State total{};
+#pragma unroll
+      for (int i = 0; i < 2; ++i) {
+        const u64 a = left.members[i];
+        const u64 b = right.members[i];
+        total.members[i] = code_.combining == Combining::adding_integers
+                               ? a + b
+                               : to_bits(from_bits<f64>(a) + from_bits<f64>(b));
+      }
+      return total;
+    }
     states_[0] = left;
     states_[1] = right;
     execute(code_.combine_begin, code_.finish_begin, {0, 0, 1});
@@ -145,14 +158,16 @@ class Interpreter {
           });
           break;
         default:
-          visit_arithmetic(step.opcode, step.input_type,
-                           [&]<class Operation, class T>(Operation, Tag<T>) { compute<Operation, T>(slots, step); });
+          visit_arithmetic(step.opcode, step.input_type, [&]<class Operation, class T>(Operation, Tag<T>) {
+            compute<Operation, T>(slots, step);
+          });
       }
     }
   }
 
   static __device__ __forceinline__ void fill(const Slots& slots, const Step& step, u64 bits) {
-    visit_size(step.type, [&]<class T>(Tag<T>) { slots.set(step.slot, [&](int) { return static_cast<T>(bits); }); });
+    visit_size(step.type,
+               [&]<class T>(Tag<T>) { slots.set(step.slot, [&](int) { return static_cast<T>(bits); }); });
   }
 
   static __device__ __forceinline__ void select(const Slots& slots, const Step& step) {
@@ -160,7 +175,9 @@ class Interpreter {
     visit_size(step.type, [&]<class T>(Tag<T>) {
       const Values<T> if_true = slots.get<T>(step.b);
       const Values<T> if_false = slots.get<T>(step.c);
-      slots.set(step.slot, [&](int lane) { return condition.items[lane] != 0 ? if_true.items[lane] : if_false.items[lane]; });
+      slots.set(step.slot, [&](int lane) {
+        return condition.items[lane] != 0 ? if_true.items[lane] : if_false.items[lane];
+      });
     });
   }
 
@@ -168,15 +185,18 @@ class Interpreter {
     const Values<i64> index = slots.get<i64>(step.a);
     const Values<i64> extent = slots.get<i64>(step.b);
     slots.set(step.slot, [&](int lane) {
-      return step.input_type == TRINE_TYPE_i64 ? fault.check(index.items[lane], extent.items[lane], step.c)
-                                               : fault.check(static_cast<u64>(index.items[lane]), extent.items[lane], step.c);
+      return step.input_type == TRINE_TYPE_i64
+                 ? fault.check(index.items[lane], extent.items[lane], step.c)
+                 : fault.check(static_cast<u64>(index.items[lane]), extent.items[lane], step.c);
     });
   }
 
-  __device__ __forceinline__ void access_operand(const Slots& slots, const Step& step, const Group<Index>& group) const {
+  __device__ __forceinline__ void access_operand(const Slots& slots, const Step& step,
+                                                 const Group<Index>& group) const {
     const Operand<Index, Bytecode> operand(code_, words_, static_cast<int>(step.b));
     Values<Index> places = operand.offsets<width>(group);
-    if (step.opcode == TRINE_OP_position) return slots.set(step.slot, [&](int lane) { return places.items[lane]; });
+    if (step.opcode == TRINE_OP_position)
+      return slots.set(step.slot, [&](int lane) { return places.items[lane]; });
     if (step.opcode == TRINE_OP_gather) {
       const Values<i64> extra = slots.get<i64>(step.a);
 #pragma unroll
@@ -197,8 +217,8 @@ class Interpreter {
   }
 
   template <class T>
-  static __device__ __forceinline__ void store(const Slots& slots, const Step& step, T* data, const Values<Index>& places,
-                                               bool packed, int count) {
+  static __device__ __forceinline__ void store(const Slots& slots, const Step& step, T* data,
+                                               const Values<Index>& places, bool packed, int count) {
     const Values<T> values = slots.get<T>(step.a);
     if (packed) {
       *reinterpret_cast<Values<T>*>(data + places.items[0]) = values;
@@ -219,7 +239,8 @@ class Interpreter {
 }  // namespace
 
 extern "C" __global__ void __launch_bounds__(block_threads, 2)
-    trine_interpret(const __grid_constant__ Bytecode code, const __grid_constant__ Arguments<interpreter_words> arguments) {
+    trine_interpret(const __grid_constant__ Bytecode code,
+                    const __grid_constant__ Arguments<interpreter_words> arguments) {
   extern __shared__ uint4 shared_slots[];
   uint4* slots = shared_slots;
   if (code.spilled_slots != nullptr) {

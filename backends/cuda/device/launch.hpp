@@ -30,7 +30,7 @@ struct Geometry {
   long long tiles;
   int team;           ///< Threads; a power of two.
   int splits;         ///< Blocks that share each tile's reduced points.
-  u64* partials;     ///< The states that the splits hand to the last of them to finish.
+  u64* partials;      ///< The states that the splits hand to the last of them to finish.
   unsigned* tickets;  ///< For each tile, the splits that have finished. Zero between launches.
   u64* fault;
 };

@@ -13,12 +13,17 @@ __device__ __forceinline__ int count_from(Index first, Index end, int width) {
   return end - first < width ? static_cast<int>(end - first) : width;
 }
 
+__device__ __forceinline__ int divided_by_power_of_two(int value, int divisor) {
+  return value >> (__ffs(divisor) - 1);
+}
+
 template <class Machine>
 __device__ __forceinline__ void run_map(Machine& machine, const Geometry& geometry) {
   using Index = typename Machine::Index;
   const auto size = static_cast<Index>(geometry.kept);
   for (long long tile = blockIdx.x; tile < geometry.tiles; tile += gridDim.x) {
-    const Index first = (static_cast<Index>(tile) * block_threads + static_cast<Index>(threadIdx.x)) * Machine::width;
+    const Index first =
+        (static_cast<Index>(tile) * block_threads + static_cast<Index>(threadIdx.x)) * Machine::width;
     if (first < size) machine.evaluate({first, 0, count_from(first, size, Machine::width)}, nullptr);
   }
 }
@@ -63,7 +68,8 @@ __device__ __forceinline__ bool is_last_split(const Geometry& geometry, Index ti
   __threadfence();
   __syncthreads();
   const unsigned last = geometry.splits - 1;
-  const bool is_last = __syncthreads_or(threadIdx.x == 0 && atomicInc(geometry.tickets + tile, last) == last) != 0;
+  const bool is_last =
+      __syncthreads_or(threadIdx.x == 0 && atomicInc(geometry.tickets + tile, last) == last) != 0;
   if (is_last) __threadfence();
   return is_last;
 }
@@ -108,7 +114,8 @@ __device__ __forceinline__ void conclude(Machine& machine, const Geometry& geome
 /// Calls `take(point, true)` for each point from `first` below `end_of_whole`, in batches so that their loads
 /// overlap, and `take(point, false)` for the points that are left below `end`.
 template <int unroll, class Index, class Take>
-__device__ __forceinline__ void for_each_step(Index first, Index step, Index end_of_whole, Index end, const Take& take) {
+__device__ __forceinline__ void for_each_step(Index first, Index step, Index end_of_whole, Index end,
+                                              const Take& take) {
   Index point = first;
   if constexpr (unroll > 1) {
 #pragma unroll 1
@@ -129,9 +136,14 @@ __device__ __forceinline__ void reduce_rows(Machine& machine, const Geometry& ge
   for (long long work = blockIdx.x; work < geometry.tiles * geometry.splits; work += gridDim.x) {
     const Index tile = static_cast<Index>(work) / geometry.splits;
     const int thread = static_cast<int>(threadIdx.x);
-    const Index kept = tile * (block_threads / geometry.team) + thread / geometry.team;
-    const Share<Index> share{tile, static_cast<int>(static_cast<Index>(work) % geometry.splits), thread % geometry.team, 1,
-                             kept, kept < geometry.kept ? 1 : 0};
+    const Index kept = tile * divided_by_power_of_two(block_threads, geometry.team) +
+                       divided_by_power_of_two(thread, geometry.team);
+    const Share<Index> share{tile,
+                             static_cast<int>(static_cast<Index>(work) % geometry.splits),
+                             thread & (geometry.team - 1),
+                             1,
+                             kept,
+                             kept < geometry.kept ? 1 : 0};
     typename Machine::State total[1] = {machine.identity()};
     if (share.count > 0) {
       const auto take = [&](Index first, bool whole) {
@@ -144,7 +156,8 @@ __device__ __forceinline__ void reduce_rows(Machine& machine, const Geometry& ge
         }
       };
       for_each_step<Machine::unroll, Index>((share.split * geometry.team + share.member) * width,
-                                            geometry.splits * geometry.team * width, length - (width - 1), length, take);
+                                            geometry.splits * geometry.team * width, length - (width - 1),
+                                            length, take);
     }
     conclude(machine, geometry, share, total);
   }
@@ -155,13 +168,17 @@ __device__ __forceinline__ void reduce_columns(Machine& machine, const Geometry&
   using Index = typename Machine::Index;
   constexpr int width = Machine::width;
   const auto length = static_cast<Index>(geometry.reduced);
-  const int teams = block_threads / geometry.team;
+  const int teams = divided_by_power_of_two(block_threads, geometry.team);
   for (long long work = blockIdx.x; work < geometry.tiles * geometry.splits; work += gridDim.x) {
     const Index tile = static_cast<Index>(work) / geometry.splits;
     const int thread = static_cast<int>(threadIdx.x);
-    const Index kept = (tile * teams + thread % teams) * width;
-    const Share<Index> share{tile, static_cast<int>(static_cast<Index>(work) % geometry.splits), thread / teams, teams,
-                             kept, count_from(kept, static_cast<Index>(geometry.kept), width)};
+    const Index kept = (tile * teams + (thread & (teams - 1))) * width;
+    const Share<Index> share{tile,
+                             static_cast<int>(static_cast<Index>(work) % geometry.splits),
+                             divided_by_power_of_two(thread, teams),
+                             teams,
+                             kept,
+                             count_from(kept, static_cast<Index>(geometry.kept), width)};
     typename Machine::State totals[width];
 #pragma unroll
     for (auto& total : totals) total = machine.identity();
@@ -172,7 +189,8 @@ __device__ __forceinline__ void reduce_columns(Machine& machine, const Geometry&
 #pragma unroll
         for (int lane = 0; lane < width; ++lane) totals[lane] = machine.combine(totals[lane], lanes[lane]);
       };
-      for_each_step<Machine::unroll, Index>(share.split * geometry.team + share.member, geometry.splits * geometry.team,
+      for_each_step<Machine::unroll, Index>(share.split * geometry.team + share.member,
+                                            geometry.splits * geometry.team,
                                             share.count == width ? length : 0, length, take);
     }
     conclude(machine, geometry, share, totals);

@@ -55,7 +55,8 @@ class Operand;
 
 /// An N-dimensional array on a device. As in NumPy, copies of the handle and views share their elements.
 ///
-/// Operations take arrays by value: a temporary is then gone as soon as it has been used, and is never stored.
+/// Operations take arrays by value: a temporary is then gone as soon as it has been used, and is never
+/// stored.
 class TRINE_API Array {
  public:
   /// A handle to nothing, to be assigned later. Using it throws ValueError.

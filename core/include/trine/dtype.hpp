@@ -37,9 +37,9 @@ TRINE_API std::ostream& operator<<(std::ostream& stream, DType dtype);
 
 /// A C++ type that has a dtype.
 template <class T>
-concept Element = (std::is_integral_v<T> && sizeof(T) <= 8) || std::is_same_v<T, float> ||
-                  std::is_same_v<T, double> || std::is_same_v<T, std::complex<float>> ||
-                  std::is_same_v<T, std::complex<double>>;
+concept Element =
+    (std::is_integral_v<T> && sizeof(T) <= 8) || std::is_same_v<T, float> || std::is_same_v<T, double> ||
+    std::is_same_v<T, std::complex<float>> || std::is_same_v<T, std::complex<double>>;
 
 template <Element T>
 inline constexpr DType dtype_of = [] {

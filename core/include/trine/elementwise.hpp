@@ -1,4 +1,5 @@
-// The elementwise functions. They broadcast and promote as NumPy 2 does; docs/numerics.md gives their accuracy.
+// The elementwise functions. They broadcast and promote as NumPy 2 does; docs/numerics.md gives their
+// accuracy.
 #pragma once
 
 #include <optional>
@@ -109,9 +110,10 @@ template <class A, class B>
 concept Operands = std::convertible_to<A, Operand> && std::convertible_to<B, Operand> &&
     (std::same_as<std::remove_cvref_t<A>, Array> || std::same_as<std::remove_cvref_t<B>, Array>);
 
-#define TRINE_OPERATOR(symbol, function) \
-  template <class A, class B> requires Operands<A, B> Array operator symbol(A&& a, B&& b) { \
-    return function(std::forward<A>(a), std::forward<B>(b)); \
+#define TRINE_OPERATOR(symbol, function)                        \
+  template <class A, class B>                                   \
+  requires Operands<A, B> Array operator symbol(A&& a, B&& b) { \
+    return function(std::forward<A>(a), std::forward<B>(b));    \
   }
 TRINE_OPERATOR(+, add)
 TRINE_OPERATOR(-, subtract)

@@ -16,27 +16,26 @@
   X(f64, double)
 
 /* X(name, arity, accepted types, result). All inputs have one type; a truth result is u8.
-   These give the same bits on every backend, apart from pow on floats. */
-#define TRINE_BASIC_OPCODES(X)     \
-  X(add, 2, any, same)             \
-  X(subtract, 2, any, same)        \
-  X(multiply, 2, any, same)        \
-  X(divide, 2, floating, same)     \
-  X(floor_divide, 2, any, same)    \
-  X(remainder, 2, any, same)       \
-  X(pow, 2, any, same)             \
-  X(negative, 1, any, same)        \
-  X(abs, 1, any, same)             \
-  X(minimum, 2, any, same)         \
-  X(maximum, 2, any, same)         \
-  X(equal, 2, any, truth)          \
-  X(not_equal, 2, any, truth)      \
-  X(less, 2, any, truth)           \
-  X(less_equal, 2, any, truth)     \
-  X(bit_and, 2, integer, same)     \
-  X(bit_or, 2, integer, same)      \
-  X(bit_xor, 2, integer, same)     \
-  X(shift_left, 2, integer, same)  \
+   These give the same bits on every backend. */
+#define TRINE_BASIC_OPCODES(X)    \
+  X(add, 2, any, same)            \
+  X(subtract, 2, any, same)       \
+  X(multiply, 2, any, same)       \
+  X(divide, 2, floating, same)    \
+  X(floor_divide, 2, any, same)   \
+  X(remainder, 2, any, same)      \
+  X(negative, 1, any, same)       \
+  X(abs, 1, any, same)            \
+  X(minimum, 2, any, same)        \
+  X(maximum, 2, any, same)        \
+  X(equal, 2, any, truth)         \
+  X(not_equal, 2, any, truth)     \
+  X(less, 2, any, truth)          \
+  X(less_equal, 2, any, truth)    \
+  X(bit_and, 2, integer, same)    \
+  X(bit_or, 2, integer, same)     \
+  X(bit_xor, 2, integer, same)    \
+  X(shift_left, 2, integer, same) \
   X(shift_right, 2, integer, same)
 
 /* The C library's functions of these names. Those from exp on may differ between backends by a few ULP. */
@@ -70,10 +69,14 @@
   X(atanh, 1, floating, same)     \
   X(erf, 1, floating, same)       \
   X(erfc, 1, floating, same)      \
-  X(atan2, 2, floating, same)     \
-  X(hypot, 2, floating, same)
+  X(atan2, 2, floating, same)
 
-#define TRINE_ARITHMETIC_OPCODES(X) TRINE_BASIC_OPCODES(X) TRINE_LIBM_OPCODES(X)
+/* As inexact on floats, but more than a plain call. */
+#define TRINE_WRAPPED_OPCODES(X) \
+  X(hypot, 2, floating, same)    \
+  X(pow, 2, any, same)
+
+#define TRINE_ARITHMETIC_OPCODES(X) TRINE_BASIC_OPCODES(X) TRINE_LIBM_OPCODES(X) TRINE_WRAPPED_OPCODES(X)
 
 /* X(name, how many of the fields a, b, c are values). */
 #define TRINE_STRUCTURAL_OPCODES(X)                                                                      \

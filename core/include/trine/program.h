@@ -14,7 +14,8 @@ enum {
   TRINE_MAX_ARGUMENT_WORDS = 480
 };
 
-/* Defines the value whose number is its own place in the list. It reads only earlier values of its section. */
+/* Defines the value whose number is its own place in the list. It reads only earlier values of its section.
+ */
 typedef struct trine_instruction {
   uint16_t opcode; /* trine_opcode */
   uint16_t type;   /* trine_type of the result */
@@ -26,10 +27,11 @@ typedef enum trine_walk { TRINE_WALK_STRIDED, TRINE_WALK_CONTIGUOUS, TRINE_WALK_
 
 /* At a point of the domain, an operand's offset is the sum of coordinate * stride, in whole elements. */
 typedef struct trine_operand {
-  uint8_t type;       /* trine_type of one component */
-  uint8_t components; /* 1; 2 for complex; 0 for an operand without memory, of which only the offset is used */
-  uint8_t walk;       /* trine_walk */
-  uint8_t aligned;    /* contiguous, and every row starts on a multiple of 16 bytes */
+  uint8_t type; /* trine_type of one component */
+  uint8_t
+      components;  /* 1; 2 for complex; 0 for an operand without memory, of which only the offset is used */
+  uint8_t walk;    /* trine_walk */
+  uint8_t aligned; /* contiguous, and every row starts on a multiple of 16 bytes */
 } trine_operand;
 
 /* One member of a reduction's state. */

@@ -42,8 +42,8 @@ TRINE_API void reset_peak_bytes();
 
 struct Affinity {
   std::vector<int> cpus;  ///< Those on which the calling thread may now run.
-  bool widened = false;  ///< The thread had fewer until the library stepped in, in this call or earlier.
-  std::string reason;  ///< The rule that was applied.
+  bool widened = false;   ///< The thread had fewer until the library stepped in, in this call or earlier.
+  std::string reason;     ///< The rule that was applied.
 };
 /// Undoes an accidental pin of the calling thread to one CPU, as TRINE_AFFINITY allows.
 /// The library does this by itself before any threaded work.

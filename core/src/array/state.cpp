@@ -24,7 +24,8 @@ ArrayState::~ArrayState() {
 
 const ArrayState& state_of(const Array& array) {
   const ArrayState* state = Access::state(array).get();
-  if (state == nullptr) throw ValueError("this Array refers to nothing: it was never assigned, or was moved from");
+  if (state == nullptr)
+    throw ValueError("this Array refers to nothing: it was never assigned, or was moved from");
   return *state;
 }
 
@@ -37,10 +38,12 @@ Array make_view(const Array& base, View view, bool writable) {
   return array;
 }
 
-Array make_stored(const Shape& shape, const Shape& order, DType dtype, DeviceState& device, const char* operation) {
+Array make_stored(const Shape& shape, const Shape& order, DType dtype, DeviceState& device,
+                  const char* operation) {
   const std::int64_t bytes = checked_bytes(shape, itemsize(dtype), operation);
   require_room(device, bytes, operation);
-  Array array = adopt(std::make_unique<Storage>(device, bytes), {nullptr, 0, shape, dense_strides(shape, order), dtype});
+  Array array = adopt(std::make_unique<Storage>(device, bytes),
+                      {nullptr, 0, shape, dense_strides(shape, order), dtype});
   {
     RuntimeLock lock;
     release_orphans(lock);
@@ -65,7 +68,8 @@ Array make_pending(Node node, DeviceState& device, bool keepdims) {
   return array;
 }
 
-Array make_filled(const Shape& shape, const Scalar& value, DType dtype, DeviceState& device, const char* operation) {
+Array make_filled(const Shape& shape, const Scalar& value, DType dtype, DeviceState& device,
+                  const char* operation) {
   Node node(operation, pass_through, dtype, {shape, row_major_order(shape.size())});
   node.inputs.push_back(Input::scalar(value, dtype, operation));
   return make_pending(std::move(node), device);
@@ -78,8 +82,8 @@ Input broadcast_input(const Array& array, const Shape& shape, DType as, const ch
 
 void require_same_device(const Array& a, const Array& b, const char* operation) {
   if (a.device() == b.device()) return;
-  fail<DeviceError>("{}: the operands are on {} and {}; move one with to_device", operation, a.device().name(),
-                    b.device().name());
+  fail<DeviceError>("{}: the operands are on {} and {}; move one with to_device", operation,
+                    a.device().name(), b.device().name());
 }
 
 Array convert(const Array& array, DType dtype, Shape order, const char* operation) {

@@ -46,13 +46,15 @@ inline Array consume(Array& argument) { return std::move(argument); }
 Array make_view(const Array& base, View view, bool writable = true);
 
 /// A new array of unset elements, laid out in this order.
-Array make_stored(const Shape& shape, const Shape& order, DType dtype, DeviceState& device, const char* operation);
+Array make_stored(const Shape& shape, const Shape& order, DType dtype, DeviceState& device,
+                  const char* operation);
 
 /// The result of a node, to be computed when it is needed. With `keepdims`, reduced axes stay, with extent 1.
 Array make_pending(Node node, DeviceState& device, bool keepdims = false);
 
 /// A pending row-major array of one value.
-Array make_filled(const Shape& shape, const Scalar& value, DType dtype, DeviceState& device, const char* operation);
+Array make_filled(const Shape& shape, const Scalar& value, DType dtype, DeviceState& device,
+                  const char* operation);
 
 /// An input that reads the array, broadcast to `shape`.
 Input broadcast_input(const Array& array, const Shape& shape, DType as, const char* operation);

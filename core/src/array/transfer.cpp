@@ -41,7 +41,8 @@ void download(const Array& array, std::int64_t offset, void* host, std::int64_t 
 
 /// The array itself if it lies in row-major order with this dtype, and otherwise such a copy; evaluated.
 Array packed(const Array& array, DType dtype) {
-  const bool ready = array.dtype() == dtype && same_mapping(array.shape(), array.strides(), row_major_strides(array.shape()));
+  const bool ready = array.dtype() == dtype &&
+                     same_mapping(array.shape(), array.strides(), row_major_strides(array.shape()));
   Array result = ready ? array : convert(array, dtype, row_major_order(array.shape().size()), "copy_to_host");
   eval(result);
   return result;
@@ -49,7 +50,8 @@ Array packed(const Array& array, DType dtype) {
 
 template <class Move>
 void for_each_piece(std::int64_t bytes, const Move& move) {
-  const auto buffer = std::make_unique_for_overwrite<char[]>(static_cast<std::size_t>(std::min(bytes, piece_bytes)));
+  const auto buffer =
+      std::make_unique_for_overwrite<char[]>(static_cast<std::size_t>(std::min(bytes, piece_bytes)));
   for (std::int64_t offset = 0; offset < bytes; offset += piece_bytes) {
     move(offset, buffer.get(), std::min(piece_bytes, bytes - offset));
   }
@@ -61,7 +63,8 @@ void upload_in_pieces(const Array& array, const Piece& supply) {
   for_each_piece(byte_count(array), [&](std::int64_t offset, char* buffer, std::int64_t count) {
     supply(buffer, count);
     // Programs rely on a bool being 0 or 1, and foreign data may use any other byte for true.
-    if (array.dtype() == bool_) std::transform(buffer, buffer + count, buffer, [](char byte) { return byte != 0; });
+    if (array.dtype() == bool_)
+      std::transform(buffer, buffer + count, buffer, [](char byte) { return byte != 0; });
     upload(array, offset, buffer, count);
   });
 }
@@ -80,11 +83,13 @@ using namespace detail;
 
 Array asarray(const void* elements, const Shape& shape, DType dtype, Device device) {
   Array array = make_stored(shape, row_major_order(shape.size()), dtype, Access::state(device), "asarray");
-  if (elements == nullptr && array.size() > 0) fail<ValueError>("asarray: a null pointer for shape {}", to_string(shape));
+  if (elements == nullptr && array.size() > 0)
+    fail<ValueError>("asarray: a null pointer for shape {}", to_string(shape));
   if (dtype == bool_) {
-    upload_in_pieces(array, [next = static_cast<const char*>(elements)](char* bytes, std::int64_t count) mutable {
-      std::memcpy(bytes, std::exchange(next, next + count), static_cast<std::size_t>(count));
-    });
+    upload_in_pieces(array,
+                     [next = static_cast<const char*>(elements)](char* bytes, std::int64_t count) mutable {
+                       std::memcpy(bytes, std::exchange(next, next + count), static_cast<std::size_t>(count));
+                     });
   } else {
     upload(array, 0, elements, byte_count(array));
   }
@@ -92,8 +97,10 @@ Array asarray(const void* elements, const Shape& shape, DType dtype, Device devi
 }
 
 void Array::copy_to_host(void* destination, std::int64_t count, DType dtype) const {
-  if (count != size()) fail<ShapeError>("copy_to_host: room for {} elements, but shape {}", count, to_string(shape()));
-  if (destination == nullptr && count > 0) throw ValueError("copy_to_host: the destination is a null pointer");
+  if (count != size())
+    fail<ShapeError>("copy_to_host: room for {} elements, but shape {}", count, to_string(shape()));
+  if (destination == nullptr && count > 0)
+    throw ValueError("copy_to_host: the destination is a null pointer");
   const Array source = packed(*this, dtype);
   download(source, 0, destination, byte_count(source));
 }

@@ -85,10 +85,12 @@ Array complex_part(const Array& x, std::int64_t part) {
 Array Array::operator[](std::span<const Index> indices) const {
   const View& old = state_of(*this);
   const auto count = [&](Index::Kind kind) {
-    return static_cast<std::size_t>(std::count_if(indices.begin(), indices.end(), [&](const Index& index) { return index.kind() == kind; }));
+    return static_cast<std::size_t>(std::count_if(indices.begin(), indices.end(),
+                                                  [&](const Index& index) { return index.kind() == kind; }));
   };
   const std::size_t used = count(Index::Kind::integer) + count(Index::Kind::slice);
-  if (used > old.shape.size()) fail<IndexError>("index: {} indices are too many for shape {}", used, to_string(old.shape));
+  if (used > old.shape.size())
+    fail<IndexError>("index: {} indices are too many for shape {}", used, to_string(old.shape));
   if (count(Index::Kind::remaining_axes) > 1) throw IndexError("index: there can be only one ellipsis");
 
   View view = without_axes(old);
@@ -101,9 +103,11 @@ Array Array::operator[](std::span<const Index> indices) const {
       case Index::Kind::integer: {
         const std::int64_t position = index.position();
         if (position < -old.shape[axis] || position >= old.shape[axis]) {
-          fail<IndexError>("index: {} is out of range for axis {} of size {}", position, axis, old.shape[axis]);
+          fail<IndexError>("index: {} is out of range for axis {} of size {}", position, axis,
+                           old.shape[axis]);
         }
-        view.offset += (position < 0 ? position + old.shape[axis] : position) * old.strides[axis] * itemsize(old.dtype);
+        view.offset +=
+            (position < 0 ? position + old.shape[axis] : position) * old.strides[axis] * itemsize(old.dtype);
         ++axis;
         break;
       }
@@ -134,7 +138,8 @@ Array permute_dims(Array x, const Shape& axes) {
   const View& old = state_of(x);
   checked_axes(axes, old.shape.size(), "permute_dims");
   if (axes.size() != old.shape.size()) {
-    fail<AxisError>("permute_dims: axes {} do not list all of shape {}", to_string(axes), to_string(old.shape));
+    fail<AxisError>("permute_dims: axes {} do not list all of shape {}", to_string(axes),
+                    to_string(old.shape));
   }
   View view = without_axes(old);
   for (const std::int64_t given : axes) {

@@ -96,7 +96,8 @@ DType result_type_with(DType array, const Scalar& scalar) {
 
 void require_castable(DType from, DType to, std::string_view operation) {
   if (!is_complex(from) || is_complex(to) || to == bool_) return;
-  fail<TypeError>("{}: casting {} to {} would drop the imaginary part; use real or abs", operation, name(from), name(to));
+  fail<TypeError>("{}: casting {} to {} would drop the imaginary part; use real or abs", operation,
+                  name(from), name(to));
 }
 
 bool fits(const Scalar& scalar, DType dtype) {
@@ -116,7 +117,8 @@ bool fits(const Scalar& scalar, DType dtype) {
 
 ElementBits bits_of(const Scalar& scalar, DType dtype, std::string_view operation) {
   if (!fits(scalar, dtype)) {
-    if (is_complex(scalar.dtype())) fail<TypeError>("{}: a complex scalar cannot be {}", operation, name(dtype));
+    if (is_complex(scalar.dtype()))
+      fail<TypeError>("{}: a complex scalar cannot be {}", operation, name(dtype));
     fail<OverflowError>("{}: {} is out of range for {}", operation, scalar_text(scalar), name(dtype));
   }
   const std::complex<double> value = scalar.value();

@@ -36,7 +36,8 @@ std::int64_t element_count(const Shape& shape) {
 
 std::int64_t checked_bytes(const Shape& shape, std::int64_t itemsize, std::string_view operation) {
   if (shape.size() > TRINE_MAX_RANK) {
-    fail<ShapeError>("{}: {} axes are more than the limit of {}", operation, shape.size(), int{TRINE_MAX_RANK});
+    fail<ShapeError>("{}: {} axes are more than the limit of {}", operation, shape.size(),
+                     int{TRINE_MAX_RANK});
   }
   // The limit leaves room to round a size up. Empty axes count as 1, since strides must not overflow either.
   constexpr std::int64_t limit = std::int64_t{1} << 62;
@@ -91,7 +92,8 @@ AxisSet checked_axes(const Shape& axes, std::size_t rank, std::string_view opera
   AxisSet set = 0;
   for (const std::int64_t given : axes) {
     const std::size_t axis = checked_axis(given, rank, operation);
-    if (contains(set, axis)) fail<AxisError>("{}: axis {} is repeated in {}", operation, axis, to_string(axes));
+    if (contains(set, axis))
+      fail<AxisError>("{}: axis {} is repeated in {}", operation, axis, to_string(axes));
     set |= AxisSet{1} << axis;
   }
   return set;
@@ -122,7 +124,9 @@ Shape memory_order(const Shape& shape, const Shape& strides) {
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     if (shape[axis] > 1) moving.push_back(static_cast<std::int64_t>(axis));
   }
-  const auto distance = [&](std::int64_t axis) { return strides[axis] == 0 ? INT64_MAX : std::abs(strides[axis]); };
+  const auto distance = [&](std::int64_t axis) {
+    return strides[axis] == 0 ? INT64_MAX : std::abs(strides[axis]);
+  };
   std::sort(moving.begin(), moving.end(), [&](std::int64_t a, std::int64_t b) {
     return distance(a) != distance(b) ? distance(a) > distance(b) : a < b;
   });

@@ -61,10 +61,12 @@ void launch(Plan& plan, trine_fault* fault) {
   std::vector<ir::Placement> placements;
   placements.reserve(plan.bindings.size());
   for (const Binding& binding : plan.bindings) {
-    placements.push_back({binding.storage != nullptr ? binding.storage->address(binding.offset) : nullptr, binding.strides});
+    placements.push_back(
+        {binding.storage != nullptr ? binding.storage->address(binding.offset) : nullptr, binding.strides});
   }
   const ir::Layout layout = ir::lay_out(plan.program, plan.domain, placements);
-  const trine_arguments arguments{layout.extents.begin(), layout.data.data(), layout.strides.data(), plan.scalars.data(), fault};
+  const trine_arguments arguments{layout.extents.begin(), layout.data.data(), layout.strides.data(),
+                                  plan.scalars.data(), fault};
   plan.bindings[0].storage->device.launch(plan.program, arguments, plan.name);
 }
 
@@ -137,10 +139,12 @@ bool overlaps_destination(const Plan& plan) {
   return std::any_of(sources.begin(), sources.end(), [&](const Binding& source) {
     if (source.storage != target.storage) return false;
     if (source.gathered) return true;
-    if (source.offset == target.offset && source.dtype == target.dtype && same_mapping(shape, source.strides, target.strides)) {
+    if (source.offset == target.offset && source.dtype == target.dtype &&
+        same_mapping(shape, source.strides, target.strides)) {
       return false;
     }
-    return byte_range(source).first < byte_range(target).second && byte_range(target).first < byte_range(source).second;
+    return byte_range(source).first < byte_range(target).second &&
+           byte_range(target).first < byte_range(source).second;
   });
 }
 
@@ -193,10 +197,12 @@ void release_orphans(RuntimeLock& lock) {
   }
 }
 
-bool write(RuntimeLock& lock, const View& destination, const View& source, bool expiring, const char* operation) {
+bool write(RuntimeLock& lock, const View& destination, const View& source, bool expiring,
+           const char* operation) {
   Storage& target = *destination.storage;
   Storage& origin = *source.storage;
-  Node node(operation, pass_through, source.dtype, {source.shape, memory_order(destination.shape, destination.strides)});
+  Node node(operation, pass_through, source.dtype,
+            {source.shape, memory_order(destination.shape, destination.strides)});
   node.inputs.push_back(read_input(source, source.strides, source.dtype));
   evaluate(lock, target);
   while (true) {
@@ -210,7 +216,8 @@ bool write(RuntimeLock& lock, const View& destination, const View& source, bool 
       continue;
     }
     Plan plan;
-    Storage* needed = fuse(node, {&target, destination.offset, destination.strides, destination.dtype, false}, plan);
+    Storage* needed =
+        fuse(node, {&target, destination.offset, destination.strides, destination.dtype, false}, plan);
     // A failed check must be known before anything is overwritten.
     const bool direct = needed == nullptr && plan.sites.empty() && !overlaps_destination(plan);
     if (!direct) {

@@ -16,8 +16,9 @@ void bound_pending_work(RuntimeLock& lock, Node& node);
 void release_orphans(RuntimeLock& lock);
 
 /// Overwrites `destination` with `source`, of the same shape and dtype, after running its pending readers.
-/// If `source` is `expiring`, nobody will look at it again, so it may be fused although it reads the destination.
-/// Returns false, having written nothing, if the two overlap: the source must then be copied first.
+/// If `source` is `expiring`, nobody will look at it again, so it may be fused although it reads the
+/// destination. Returns false, having written nothing, if the two overlap: the source must then be copied
+/// first.
 [[nodiscard]] bool write(RuntimeLock& lock, const View& destination, const View& source, bool expiring,
                          const char* operation);
 

@@ -48,13 +48,15 @@ trine_fault FaultRecord::read() const {
 void FaultRecord::raise_if_failed() const {
   const trine_fault fault = read();
   if (fault.site == 0) return;
-  if (fault.site > sites_.size()) fail<BackendError>("{} reported a fault at an unknown site", slab_->device.name());
+  if (fault.site > sites_.size())
+    fail<BackendError>("{} reported a fault at an unknown site", slab_->device.name());
   const FaultSite& site = sites_[fault.site - 1];
   site.raise(site, fault.value);
 }
 
 void Faults::add(const std::shared_ptr<const FaultRecord>& record) {
-  if (record->known_to_be_clean() || std::find(records_.begin(), records_.end(), record) != records_.end()) return;
+  if (record->known_to_be_clean() || std::find(records_.begin(), records_.end(), record) != records_.end())
+    return;
   records_.push_back(record);
 }
 
@@ -65,7 +67,8 @@ void Faults::add(const Faults& others) {
 void Faults::shorten() {
   constexpr std::size_t longest = 16;
   if (records_.size() <= longest) return;
-  const auto first = std::find_if(records_.begin(), records_.end(), [](const auto& record) { return record->failed(); });
+  const auto first =
+      std::find_if(records_.begin(), records_.end(), [](const auto& record) { return record->failed(); });
   records_.erase(records_.begin(), first);
   records_.resize(std::min<std::size_t>(records_.size(), 1));
 }

@@ -51,8 +51,12 @@ class Fuser {
       if (const Input* input = largest_unlowered(stack.back())) {
         std::optional<Mapping> mapping = map(*input, stack.back());
         if (!mapping || find_done(input->storage) != nullptr) return input->storage;
-        stack.push_back({input->storage, input->storage->producer.get(), std::move(mapping->root_axes),
-                         mapping->repeated, 0, {}});
+        stack.push_back({input->storage,
+                         input->storage->producer.get(),
+                         std::move(mapping->root_axes),
+                         mapping->repeated,
+                         0,
+                         {}});
         continue;
       }
       Frame frame = std::move(stack.back());
@@ -89,15 +93,18 @@ class Fuser {
   /// Whether one more operation is sure to fit.
   bool has_room() const {
     const Shape& extents = root_.domain.extents;
-    const auto axes = static_cast<std::size_t>(std::count_if(extents.begin(), extents.end(), [](auto n) { return n > 1; }));
+    const auto axes =
+        static_cast<std::size_t>(std::count_if(extents.begin(), extents.end(), [](auto n) { return n > 1; }));
     const std::size_t operands = plan_.bindings.size() + most_array_inputs;
     return operands <= most_operands &&
-           support::argument_words(axes + 1, operands, plan_.scalars.size() + most_inputs) <= TRINE_MAX_ARGUMENT_WORDS;
+           support::argument_words(axes + 1, operands, plan_.scalars.size() + most_inputs) <=
+               TRINE_MAX_ARGUMENT_WORDS;
   }
 
   const Frame* find_done(const Storage* storage) const {
     // An operation's inputs were usually lowered just before it.
-    const auto found = std::find_if(done_.rbegin(), done_.rend(), [&](const Frame& frame) { return frame.storage == storage; });
+    const auto found = std::find_if(done_.rbegin(), done_.rend(),
+                                    [&](const Frame& frame) { return frame.storage == storage; });
     return found == done_.rend() ? nullptr : &*found;
   }
 
@@ -110,7 +117,8 @@ class Fuser {
         const std::optional<Mapping> mapping = map(input, frame);
         if (mapping && mapping->root_axes == done->root_axes) continue;
       }
-      if (largest == nullptr || input.storage->producer->size > largest->storage->producer->size) largest = &input;
+      if (largest == nullptr || input.storage->producer->size > largest->storage->producer->size)
+        largest = &input;
     }
     return largest;
   }
@@ -125,16 +133,19 @@ class Fuser {
 
   std::optional<Mapping> map(const Input& input, const Frame& frame) const {
     const Node& producer = *input.storage->producer;
-    if (input.source != Input::Source::array || producer.reduces || input.storage->running) return std::nullopt;
+    if (input.source != Input::Source::array || producer.reduces || input.storage->running)
+      return std::nullopt;
     if (input.offset >= itemsize(producer.result)) return std::nullopt;
     const std::int64_t parts = itemsize(producer.result) / itemsize(input.dtype);
     const Shape wanted = producer.result_strides();
     const Shape& extents = root_.domain.extents;
     Shape unclaimed = root_strides(input, frame);
-    Mapping mapping{Shape::filled(wanted.size(), no_axis), element_count(producer.domain.extents) < element_count(extents)};
+    Mapping mapping{Shape::filled(wanted.size(), no_axis),
+                    element_count(producer.domain.extents) < element_count(extents)};
     for (std::size_t axis = 0; axis < wanted.size(); ++axis) {
       if (producer.domain.extents[axis] == 1) continue;
-      const auto found = static_cast<std::size_t>(std::find(unclaimed.begin(), unclaimed.end(), wanted[axis] * parts) - unclaimed.begin());
+      const auto found = static_cast<std::size_t>(
+          std::find(unclaimed.begin(), unclaimed.end(), wanted[axis] * parts) - unclaimed.begin());
       if (found == rank() || extents[found] != producer.domain.extents[axis]) return std::nullopt;
       mapping.root_axes[axis] = static_cast<std::int64_t>(found);
       unclaimed[found] = 0;
@@ -158,7 +169,8 @@ class Fuser {
     }
     const auto site = static_cast<std::uint32_t>(plan_.sites.size());
     if (node.site.raise != nullptr) plan_.sites.push_back(node.site);
-    frame.value = node.lower({builder_, {values.data(), node.inputs.size()}, node.dtype, node.result, table, site});
+    frame.value =
+        node.lower({builder_, {values.data(), node.inputs.size()}, node.dtype, node.result, table, site});
     for (const trine_instruction& instruction : std::span(plan_.program.instructions).subspan(first)) {
       frame.cost += support::instruction_cost(instruction.opcode);
     }
@@ -169,7 +181,8 @@ class Fuser {
     if (input.source == Input::Source::scalar) {
       return ir::by_component(input.dtype, [&](std::uint32_t part) {
         plan_.scalars.push_back(input.bits[part]);
-        return builder_.emit(TRINE_OP_scalar, ir::type_of(input.dtype), static_cast<std::uint32_t>(plan_.scalars.size() - 1));
+        return builder_.emit(TRINE_OP_scalar, ir::type_of(input.dtype),
+                             static_cast<std::uint32_t>(plan_.scalars.size() - 1));
       });
     }
     if (input.storage == nullptr || !input.storage->producer) {
@@ -184,8 +197,8 @@ class Fuser {
   ir::Value load(Binding binding) {
     for (std::size_t operand = 1; operand < plan_.bindings.size(); ++operand) {
       const Binding& other = plan_.bindings[operand];
-      if (other.storage == binding.storage && other.offset == binding.offset && other.dtype == binding.dtype &&
-          !other.gathered && other.strides == binding.strides) {
+      if (other.storage == binding.storage && other.offset == binding.offset &&
+          other.dtype == binding.dtype && !other.gathered && other.strides == binding.strides) {
         return loaded_[operand];
       }
     }
@@ -199,7 +212,8 @@ class Fuser {
 
   std::uint32_t add_operand(Binding binding) {
     const int components = binding.storage == nullptr ? 0 : (is_complex(binding.dtype) ? 2 : 1);
-    plan_.program.operands.push_back({static_cast<std::uint8_t>(ir::type_of(binding.dtype)), static_cast<std::uint8_t>(components), 0, 0});
+    plan_.program.operands.push_back(
+        {static_cast<std::uint8_t>(ir::type_of(binding.dtype)), static_cast<std::uint8_t>(components), 0, 0});
     plan_.bindings.push_back(std::move(binding));
     return static_cast<std::uint32_t>(plan_.bindings.size() - 1);
   }

@@ -27,8 +27,8 @@ struct Plan {
   std::vector<Storage*> fused;
 };
 
-/// Plans to run `root` into `destination`. If some pending storage must be filled first, returns that instead;
-/// the plan is then incomplete. Needs the RuntimeLock.
+/// Plans to run `root` into `destination`. If some pending storage must be filled first, returns that
+/// instead; the plan is then incomplete. Needs the RuntimeLock.
 Storage* fuse(const Node& root, Binding destination, Plan& plan);
 
 }  // namespace trine::detail

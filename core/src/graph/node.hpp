@@ -54,7 +54,7 @@ struct Input {
 struct Call {
   ir::Builder& builder;
   std::span<const ir::Value> inputs;
-  DType dtype;          ///< That in which the operation works.
+  DType dtype;  ///< That in which the operation works.
   DType result;
   std::uint32_t table;  ///< The operand of its table input.
   std::uint32_t site;   ///< The number of its fault site.

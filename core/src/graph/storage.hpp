@@ -30,10 +30,10 @@ struct Storage {
   std::unique_ptr<Node> producer;
   Faults faults;  ///< Fixed once the producer has run.
 
-  int handles = 0;          ///< Arrays through which users can reach it.
-  int pins = 0;             ///< Other references from outside the graph.
-  int launches = 0;         ///< Launches that read it and are being queued right now.
-  bool running = false;     ///< Its producer is being queued right now.
+  int handles = 0;       ///< Arrays through which users can reach it.
+  int pins = 0;          ///< Other references from outside the graph.
+  int launches = 0;      ///< Launches that read it and are being queued right now.
+  bool running = false;  ///< Its producer is being queued right now.
   Input* readers = nullptr;
   std::uint64_t visit = 0;  ///< The latest walk that saw it.
 

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <system_error>
 
-#include <trine/io.hpp>
 #include <unistd.h>
+#include <trine/io.hpp>
 
 #include "array/state.hpp"
 #include "array/transfer.hpp"
@@ -41,8 +41,10 @@ NpyHeader read_header(const support::File& file) {
   }
   const std::string little_endian = read_header_bytes(file, version[0] == 1 ? 2 : 4);
   std::size_t length = 0;
-  for (std::size_t i = little_endian.size(); i-- > 0;) length = length * 256 + static_cast<unsigned char>(little_endian[i]);
-  if (length > longest_header) fail<FileError>("a header of {} bytes is over the limit of {}", length, longest_header);
+  for (std::size_t i = little_endian.size(); i-- > 0;)
+    length = length * 256 + static_cast<unsigned char>(little_endian[i]);
+  if (length > longest_header)
+    fail<FileError>("a header of {} bytes is over the limit of {}", length, longest_header);
   return parse_npy_header(read_header_bytes(file, length));
 }
 
@@ -53,16 +55,18 @@ Array read_array(const support::File& file, Device device) {
   const std::int64_t needed = checked_bytes(header.shape, itemsize(header.dtype), "the header");
   const std::int64_t present = status.st_size - lseek(file.descriptor(), 0, SEEK_CUR);
   if (present < needed) {
-    fail<FileError>("the file is truncated: shape {} of {} needs {} bytes, and {} are there", to_string(header.shape),
-                    name(header.dtype), needed, present);
+    fail<FileError>("the file is truncated: shape {} of {} needs {} bytes, and {} are there",
+                    to_string(header.shape), name(header.dtype), needed, present);
   }
   const std::size_t rank = header.shape.size();
-  Array array = make_stored(header.shape, header.column_major ? column_major_order(rank) : row_major_order(rank),
-                            header.dtype, Access::state(device), "load");
+  Array array =
+      make_stored(header.shape, header.column_major ? column_major_order(rank) : row_major_order(rank),
+                  header.dtype, Access::state(device), "load");
   const std::int64_t word = itemsize(component_of(header.dtype));
   upload_in_pieces(array, [&](char* bytes, std::int64_t count) {
     read_exactly(file, bytes, static_cast<std::size_t>(count), "data");
-    for (std::int64_t i = 0; header.swapped && i < count; i += word) std::reverse(bytes + i, bytes + i + word);
+    for (std::int64_t i = 0; header.swapped && i < count; i += word)
+      std::reverse(bytes + i, bytes + i + word);
   });
   return array;
 }
@@ -71,10 +75,12 @@ void write_array(const support::File& file, const Array& array) {
   std::string header = format_npy_header(array.dtype(), array.shape());
   const std::size_t unpadded = magic.size() + 4 + header.size() + 1;
   header.append((header_alignment - unpadded % header_alignment) % header_alignment, ' ').push_back('\n');
-  const std::string version_and_length{1, 0, static_cast<char>(header.size() % 256), static_cast<char>(header.size() / 256)};
+  const std::string version_and_length{1, 0, static_cast<char>(header.size() % 256),
+                                       static_cast<char>(header.size() / 256)};
   header.insert(0, std::string(magic) + version_and_length);
   file.write(header.data(), header.size());
-  download_in_pieces(array, [&](char* bytes, std::int64_t count) { file.write(bytes, static_cast<std::size_t>(count)); });
+  download_in_pieces(
+      array, [&](char* bytes, std::int64_t count) { file.write(bytes, static_cast<std::size_t>(count)); });
 }
 
 void replace_file(const std::string& path, const Array& array) {
@@ -110,7 +116,8 @@ auto naming_the_file(const char* operation, const std::string& path, const Actio
 }  // namespace
 
 Array load(const std::string& path, Device device) {
-  return naming_the_file("load", path, [&] { return read_array(support::File::open_for_reading(path), device); });
+  return naming_the_file("load", path,
+                         [&] { return read_array(support::File::open_for_reading(path), device); });
 }
 
 void save(const std::string& path, const Array& array) {

@@ -22,7 +22,8 @@ std::string type_code(DType dtype) {
 
 std::string printable(std::string_view text) {
   std::string result(text.substr(0, 40));
-  std::replace_if(result.begin(), result.end(), [](char letter) { return letter < ' ' || letter > '~'; }, '?');
+  std::replace_if(
+      result.begin(), result.end(), [](char letter) { return letter < ' ' || letter > '~'; }, '?');
   return result;
 }
 
@@ -61,7 +62,8 @@ class Parser {
     expect("{");
     list_until("}", [&] {
       const std::string_view key = quoted();
-      if (std::find(keys.begin(), keys.end(), key) != keys.end()) fail<FileError>("the header repeats '{}'", key);
+      if (std::find(keys.begin(), keys.end(), key) != keys.end())
+        fail<FileError>("the header repeats '{}'", key);
       keys.push_back(key);
       expect(":");
       read_value(key, header);

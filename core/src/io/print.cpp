@@ -43,7 +43,8 @@ bool needs_exponents(const std::vector<double>& values, bool single) {
     smallest = std::min(smallest, std::abs(value));
     largest = std::max(largest, std::abs(value));
   }
-  return largest >= (single ? 1e6 : 1e8) || smallest < (single ? double{1e-4F} : 1e-4) || largest / smallest > 1000;
+  return largest >= (single ? 1e6 : 1e8) || smallest < (single ? double{1e-4F} : 1e-4) ||
+         largest / smallest > 1000;
 }
 
 /// The fewest decimals that tell the value from its neighbours, up to the limit and without trailing zeros.
@@ -68,12 +69,14 @@ Texts format_reals(const std::vector<double>& values, bool single, bool imaginar
   const bool exponents = needs_exponents(values, single);
   std::vector<int> decimals;
   decimals.reserve(values.size());
-  for (const double value : values) decimals.push_back(std::isfinite(value) ? decimals_for(value, single, exponents) : 0);
+  for (const double value : values)
+    decimals.push_back(std::isfinite(value) ? decimals_for(value, single, exponents) : 0);
   const int most = *std::max_element(decimals.begin(), decimals.end());
   Texts texts;
   for (std::size_t i = 0; i < values.size(); ++i) {
     const double value = std::isnan(values[i]) ? std::abs(values[i]) : values[i];
-    std::string text = exponents ? fmt::format("{:#.{}e}", value, most) : fmt::format("{:#.{}f}", value, decimals[i]);
+    std::string text =
+        exponents ? fmt::format("{:#.{}e}", value, most) : fmt::format("{:#.{}f}", value, decimals[i]);
     if (imaginary) text = fmt::format("{}{}j", std::signbit(value) ? "" : "+", text);
     if (!exponents && std::isfinite(value)) text.append(static_cast<std::size_t>(most - decimals[i]), ' ');
     texts.push_back(std::move(text));
@@ -95,7 +98,8 @@ Texts format_elements(const Array& array) {
     for (const bool value : array.to_vector<bool>()) texts.emplace_back(value ? "True" : "False");
     return right_aligned(std::move(texts), array.ndim() > 0 ? 5 : 0);
   }
-  if (is_integer(dtype)) return dtype == uint64 ? format_integers<std::uint64_t>(array) : format_integers<std::int64_t>(array);
+  if (is_integer(dtype))
+    return dtype == uint64 ? format_integers<std::uint64_t>(array) : format_integers<std::int64_t>(array);
   const bool single = component_of(dtype) == float32;
   Texts texts = format_reals(real(array).to_vector<double>(), single, false);
   if (is_complex(dtype)) {
@@ -110,7 +114,8 @@ std::string format_lone(const Array& array) {
   if (!is_inexact(array.dtype())) return format_elements(array)[0];
   const auto shortest = [&](double value) {
     if (std::isnan(value)) return std::string("nan");
-    return component_of(array.dtype()) == float32 ? fmt::format("{}", static_cast<float>(value)) : fmt::format("{}", value);
+    return component_of(array.dtype()) == float32 ? fmt::format("{}", static_cast<float>(value))
+                                                  : fmt::format("{}", value);
   };
   const auto value = array.item<std::complex<double>>();
   const std::string real = shortest(value.real());

@@ -15,13 +15,15 @@ std::uint64_t bits_in(trine_type type, double value) {
 
 Expr Builder::emit(trine_opcode opcode, trine_type type, std::uint32_t a, std::uint32_t b, std::uint32_t c) {
   const Expr result{this, next_id(), type};
-  program_.instructions.push_back({static_cast<std::uint16_t>(opcode), static_cast<std::uint16_t>(type), a, b, c});
+  program_.instructions.push_back(
+      {static_cast<std::uint16_t>(opcode), static_cast<std::uint16_t>(type), a, b, c});
   return result;
 }
 
 Expr Builder::constant(trine_type type, double value) {
   const std::uint64_t bits = bits_in(type, value);
-  return emit(TRINE_OP_constant, type, static_cast<std::uint32_t>(bits), static_cast<std::uint32_t>(bits >> 32U));
+  return emit(TRINE_OP_constant, type, static_cast<std::uint32_t>(bits),
+              static_cast<std::uint32_t>(bits >> 32U));
 }
 
 State Builder::read_state(trine_opcode opcode) {

@@ -30,7 +30,8 @@ class Builder {
  public:
   explicit Builder(Program& program) : program_(program) {}
 
-  Expr emit(trine_opcode opcode, trine_type type, std::uint32_t a = 0, std::uint32_t b = 0, std::uint32_t c = 0);
+  Expr emit(trine_opcode opcode, trine_type type, std::uint32_t a = 0, std::uint32_t b = 0,
+            std::uint32_t c = 0);
   /// `value` must be exact in an integer type.
   Expr constant(trine_type type, double value);
 

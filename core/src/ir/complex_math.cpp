@@ -1,5 +1,6 @@
 // Branches are selects: both sides are computed, and may be NaN where they are not chosen.
-// The inverse functions and tanh follow the formulas of W. Kahan, "Branch Cuts for Complex Elementary Functions".
+// The inverse functions and tanh follow the formulas of W. Kahan, "Branch Cuts for Complex Elementary
+// Functions".
 #include "ir/complex_math.hpp"
 
 #include <cmath>
@@ -14,15 +15,16 @@ constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 
 struct Limits {
-  double huge;       ///< Past this, a modulus may overflow.
-  double tiny;       ///< Below this, a modulus loses bits.
-  double large;      ///< Past this, adding 1 changes nothing.
-  double exp_limit;  ///< Past this, exp is about to overflow.
-  double tanh_limit; ///< Past this, tanh rounds to 1.
+  double huge;        ///< Past this, a modulus may overflow.
+  double tiny;        ///< Below this, a modulus loses bits.
+  double large;       ///< Past this, adding 1 changes nothing.
+  double exp_limit;   ///< Past this, exp is about to overflow.
+  double tanh_limit;  ///< Past this, tanh rounds to 1.
 };
 
 Limits limits_of(Expr x) {
-  return x.type == TRINE_TYPE_f32 ? Limits{0x1p125, 0x1p-120, 0x1p26, 88, 11} : Limits{0x1p1021, 0x1p-1016, 0x1p55, 709, 22};
+  return x.type == TRINE_TYPE_f32 ? Limits{0x1p125, 0x1p-120, 0x1p26, 88, 11}
+                                  : Limits{0x1p1021, 0x1p-1016, 0x1p55, 709, 22};
 }
 
 Value swapped(const Value& z) { return {z.im, z.re}; }
@@ -37,7 +39,8 @@ Expr either_exceeds(const Value& z, double bound) { return abs(z.re) > bound || 
 Expr by_magnitude(const Value& z, double if_huge, double if_tiny, double otherwise) {
   const Expr size = maximum(abs(z.re), abs(z.im));
   const Limits limits = limits_of(z.re);
-  return select(size > limits.huge, if_huge, select(size < limits.tiny, if_tiny, constant_like(size, otherwise)));
+  return select(size > limits.huge, if_huge,
+                select(size < limits.tiny, if_tiny, constant_like(size, otherwise)));
 }
 
 Value rescaled(const Value& z) { return times(z, by_magnitude(z, 0x1p-4, 0x1p60, 1)); }
@@ -65,7 +68,8 @@ Value hyperbolic(const Value& z, Expr first, Expr second) {
   const Expr overflows = abs(z.re) > limits_of(z.re).exp_limit;
   const Expr half_exp = ir::exp(abs(z.re) * 0.5);
   const auto part = [&](Expr growing, Expr wave) {
-    return keeping_zero(growing, wave, select(overflows, exp_times(half_exp, copysign(0.5, growing) * wave), growing * wave));
+    return keeping_zero(
+        growing, wave, select(overflows, exp_times(half_exp, copysign(0.5, growing) * wave), growing * wave));
   };
   const Expr real = part(first, ir::cos(z.im));
   return {select(is_infinite(z.re) && !is_finite(z.im), first, real), part(second, ir::sin(z.im))};
@@ -84,9 +88,11 @@ Arcs arcs(const Value& z) {
   const Expr large = either_exceeds(z, limits_of(z.re).large);
   const Expr sine = atan2(z.re, select(large, abs(z.im), below.re * above.re - below.im * above.im));
   const Expr cosine = select(large, atan2(abs(z.im), z.re), 2 * atan2(below.re, above.re));
-  const Expr height = select(large, log_modulus(z) + ln2, ir::asinh(below.re * above.im - below.im * above.re));
+  const Expr height =
+      select(large, log_modulus(z) + ln2, ir::asinh(below.re * above.im - below.im * above.re));
   const Expr zero_real = z.re == 0;
-  return {select(zero_real, z.re, sine), select(zero_real, std::numbers::pi / 2, cosine), copysign(height, z.im)};
+  return {select(zero_real, z.re, sine), select(zero_real, std::numbers::pi / 2, cosine),
+          copysign(height, z.im)};
 }
 
 }  // namespace
@@ -112,7 +118,8 @@ Value divide(const Value& a, const Value& b) {
 }
 
 Value pow(const Value& base, const Value& exponent) {
-  const Value of_zero = choose(exponent.re > 0, constant(base.re, 0, 0), constant(base.re, not_a_number, not_a_number));
+  const Value of_zero =
+      choose(exponent.re > 0, constant(base.re, 0, 0), constant(base.re, not_a_number, not_a_number));
   const Value general = choose(is_zero(base), of_zero, exp(multiply(exponent, log(base))));
   return choose(is_zero(exponent), constant(base.re, 1, 0), general);
 }
@@ -126,7 +133,8 @@ Value sign(const Value& z) {
 
 Value sqrt(const Value& z) {
   const Value scaled = rescaled(z);
-  const Expr larger = ir::sqrt((abs(scaled.re) + hypot(scaled.re, scaled.im)) * 0.5) * by_magnitude(z, 4, 0x1p-30, 1);
+  const Expr larger =
+      ir::sqrt((abs(scaled.re) + hypot(scaled.re, scaled.im)) * 0.5) * by_magnitude(z, 4, 0x1p-30, 1);
   const Expr smaller = select(larger == 0, 0, abs(z.im) / (2 * larger));
   const Value root = choose(z.re >= 0, {larger, smaller}, {smaller, larger});
   const Expr unbounded = is_infinite(z.im);
@@ -140,7 +148,8 @@ Value exp(const Value& z) {
   const Expr real = part(ir::cos(z.im));
   const Expr imaginary = part(ir::sin(z.im));
   const Expr no_angle = is_infinite(z.re) && !is_finite(z.im);
-  return {select(no_angle, growth, real), select(z.im == 0, z.im, select(no_angle && z.re < 0, 0, imaginary))};
+  return {select(no_angle, growth, real),
+          select(z.im == 0, z.im, select(no_angle && z.re < 0, 0, imaginary))};
 }
 
 Value exp2(const Value& z) { return exp(times(z, ln2)); }
@@ -172,7 +181,8 @@ Value tanh(const Value& z) {
   const Expr scale = 1 + secant_squared * sine * sine;
   const Value general{secant_squared * ir::sqrt(1 + sine * sine) * sine / scale, tangent / scale};
   const Expr decay = ir::exp(-abs(z.re));
-  const Value saturated{copysign(1, z.re), select(is_infinite(z.re), copysign(0, z.im), 4 * tangent / secant_squared * decay * decay)};
+  const Value saturated{copysign(1, z.re), select(is_infinite(z.re), copysign(0, z.im),
+                                                  4 * tangent / secant_squared * decay * decay)};
   const Value result = choose(abs(z.re) > limits_of(z.re).tanh_limit, saturated, general);
   return {select(z.re == 0, z.re, result.re), select(z.im == 0, z.im, result.im)};
 }

@@ -1,4 +1,5 @@
-// Complex functions in real arithmetic, with C's branch cuts. Every argument and result is complex unless noted.
+// Complex functions in real arithmetic, with C's branch cuts. Every argument and result is complex unless
+// noted.
 #pragma once
 
 #include "ir/value.hpp"

@@ -18,7 +18,8 @@ struct Axes {
 };
 
 /// Appends the kept or the reduced axes, and returns how many they became.
-std::size_t append_group(Axes& axes, const Domain& domain, std::span<const Placement> placements, bool reduced) {
+std::size_t append_group(Axes& axes, const Domain& domain, std::span<const Placement> placements,
+                         bool reduced) {
   const std::size_t first = axes.extents.size();
   for (const std::int64_t axis : domain.order) {
     const std::int64_t extent = domain.extents[axis];
@@ -58,7 +59,8 @@ void classify(trine_operand& operand, const void* address, const Shape& strides,
   operand.walk = step == 1 ? TRINE_WALK_CONTIGUOUS : (step == 0 ? TRINE_WALK_REPEATED : TRINE_WALK_STRIDED);
   auto row_starts = reinterpret_cast<std::uintptr_t>(address);
   for (std::size_t axis = 0; axis < strides.size(); ++axis) {
-    if (axis != innermost) row_starts |= static_cast<std::uintptr_t>(strides[axis]) * support::element_size(operand);
+    if (axis != innermost)
+      row_starts |= static_cast<std::uintptr_t>(strides[axis]) * support::element_size(operand);
   }
   operand.aligned = step == 1 && operand.components > 0 && row_starts % vector_bytes == 0 ? 1 : 0;
 }
@@ -84,7 +86,8 @@ Layout lay_out(Program& program, const Domain& domain, std::span<const Placement
   for (std::size_t index = 0; index < placements.size(); ++index) {
     const Placement& placement = placements[index];
     Shape strides;
-    for (const std::int64_t source : axes.sources) strides.push_back(source == no_axis ? 0 : placement.strides[source]);
+    for (const std::int64_t source : axes.sources)
+      strides.push_back(source == no_axis ? 0 : placement.strides[source]);
     classify(program.operands[index], placement.address, strides, innermost);
     const detail::Reach reach = detail::reach_of(axes.extents, strides);
     wide = wide || reach.highest >= narrow_limit || reach.lowest <= -narrow_limit;

@@ -30,7 +30,8 @@ struct Layout {
 };
 
 /// Drops axes of extent 1, merges neighbours that every operand walks as one, and records in the program the
-/// classes that result. The row-major order of the kept points, and of the reduced ones, stays that of `order`.
+/// classes that result. The row-major order of the kept points, and of the reduced ones, stays that of
+/// `order`.
 Layout lay_out(Program& program, const Domain& domain, std::span<const Placement> placements);
 
 }  // namespace trine::ir

@@ -35,8 +35,9 @@ std::string fields(const trine_instruction& instruction) {
 }  // namespace
 
 std::string to_string(const trine_program& program) {
-  std::string text = fmt::format("axes: {} kept, {} reduced{}; {}-bit index\n", program.kept_rank, program.reduced_rank,
-                                 program.reduces_innermost != 0 ? " (innermost)" : "", program.wide_index != 0 ? 64 : 32);
+  std::string text =
+      fmt::format("axes: {} kept, {} reduced{}; {}-bit index\n", program.kept_rank, program.reduced_rank,
+                  program.reduces_innermost != 0 ? " (innermost)" : "", program.wide_index != 0 ? 64 : 32);
   for (std::size_t index = 0; index < program.operand_count; ++index) {
     text += operand_line(index, program.operands[index]);
   }

@@ -22,7 +22,8 @@ void for_each_result(Program& program, const Visit& visit) {
     visit(accumulator.combined);
   }
   for (trine_sink& sink : program.sinks) {
-    for (unsigned part = 0; part < program.operands[sink.operand].components; ++part) visit(sink.values[part]);
+    for (unsigned part = 0; part < program.operands[sink.operand].components; ++part)
+      visit(sink.values[part]);
   }
 }
 
@@ -44,9 +45,10 @@ trine_program Program::view() const {
 
 std::string Program::key() const {
   const trine_program all = view();
-  const std::uint32_t fields[] = {all.kept_rank,     all.reduced_rank,      all.reduces_innermost, all.row_multiple,
-                                  all.wide_index,    all.order_matters,     all.combine_begin,     all.finish_begin,
-                                  all.operand_count, all.accumulator_count, all.sink_count,        all.scalar_count};
+  const std::uint32_t fields[] = {all.kept_rank,         all.reduced_rank, all.reduces_innermost,
+                                  all.row_multiple,      all.wide_index,   all.order_matters,
+                                  all.combine_begin,     all.finish_begin, all.operand_count,
+                                  all.accumulator_count, all.sink_count,   all.scalar_count};
   std::string key;
   key.reserve(sizeof fields + sizeof(trine_instruction) * (instructions.size() + 8));
   append_bytes(key, fields, std::size(fields));

@@ -21,8 +21,9 @@ class Verifier {
   void run() {
     check_header();
     for (const trine_operand& operand : support::operands_of(program_)) {
-      require(operand.type < TRINE_TYPE_COUNT && operand.components <= 2 && operand.walk <= TRINE_WALK_REPEATED,
-              "an operand is malformed");
+      require(
+          operand.type < TRINE_TYPE_COUNT && operand.components <= 2 && operand.walk <= TRINE_WALK_REPEATED,
+          "an operand is malformed");
     }
     for (const trine_accumulator& accumulator : support::accumulators_of(program_)) {
       require(type_in(Section::body, accumulator.input) == type_in(Section::combine, accumulator.combined),
@@ -55,7 +56,8 @@ class Verifier {
   }
 
   unsigned type_in(Section section, std::uint32_t value) const {
-    require(value < program_.instruction_count && section_of(value) == section, "a value is outside its section");
+    require(value < program_.instruction_count && section_of(value) == section,
+            "a value is outside its section");
     return program_.instructions[value].type;
   }
 
@@ -68,20 +70,24 @@ class Verifier {
     const std::size_t rank = support::rank_of(program_);
     require(program_.version == TRINE_PROGRAM_VERSION, "unknown version");
     require(rank >= 1 && rank <= TRINE_MAX_RANK, "the rank is out of range");
-    require(support::argument_words(rank, program_.operand_count, program_.scalar_count) <= TRINE_MAX_ARGUMENT_WORDS,
+    require(support::argument_words(rank, program_.operand_count, program_.scalar_count) <=
+                TRINE_MAX_ARGUMENT_WORDS,
             "too many arguments");
     require(program_.accumulator_count <= TRINE_MAX_ACCUMULATORS, "too many accumulators");
     require(program_.sink_count > 0, "there is no sink");
     require(reduces() == (program_.reduced_rank > 0), "reduced axes and accumulators go together");
-    require(program_.reduces_innermost != 0 ? reduces() : program_.kept_rank > 0, "there is no innermost axis");
-    require(program_.combine_begin <= program_.finish_begin && program_.finish_begin <= program_.instruction_count &&
+    require(program_.reduces_innermost != 0 ? reduces() : program_.kept_rank > 0,
+            "there is no innermost axis");
+    require(program_.combine_begin <= program_.finish_begin &&
+                program_.finish_begin <= program_.instruction_count &&
                 (reduces() || program_.combine_begin == program_.instruction_count),
             "the sections are out of order");
   }
 
   void check_instruction(std::uint32_t value) const {
     const trine_instruction& instruction = program_.instructions[value];
-    require(instruction.opcode < TRINE_OPCODE_COUNT && instruction.type < TRINE_TYPE_COUNT, "unknown opcode or type");
+    require(instruction.opcode < TRINE_OPCODE_COUNT && instruction.type < TRINE_TYPE_COUNT,
+            "unknown opcode or type");
     const Section section = section_of(value);
     support::for_each_input(instruction, [&](std::uint32_t input) {
       require(input < value, "a value is used before it is defined");
@@ -112,19 +118,22 @@ class Verifier {
       case TRINE_OP_scalar: return a < program_.scalar_count;
       case TRINE_OP_position: return operand(b).components == 0 && type == TRINE_TYPE_i64;
       case TRINE_OP_load: return c < operand(b).components && type == operand(b).type;
-      case TRINE_OP_gather: return c < operand(b).components && type == operand(b).type && type_of(a) == TRINE_TYPE_i64;
+      case TRINE_OP_gather:
+        return c < operand(b).components && type == operand(b).type && type_of(a) == TRINE_TYPE_i64;
       case TRINE_OP_check_index:
-        return (type_of(a) == TRINE_TYPE_i64 || type_of(a) == TRINE_TYPE_u64) && type_of(b) == TRINE_TYPE_i64 &&
-               type == TRINE_TYPE_i64;
+        return (type_of(a) == TRINE_TYPE_i64 || type_of(a) == TRINE_TYPE_u64) &&
+               type_of(b) == TRINE_TYPE_i64 && type == TRINE_TYPE_i64;
       case TRINE_OP_accumulator:
-      case TRINE_OP_incoming: return a < program_.accumulator_count && type == type_of(program_.accumulators[a].input);
+      case TRINE_OP_incoming:
+        return a < program_.accumulator_count && type == type_of(program_.accumulators[a].input);
       case TRINE_OP_select: return type_of(a) == TRINE_TYPE_u8 && type_of(b) == type && type_of(c) == type;
       default: break;
     }
     const support::OpcodeInfo& info = support::opcode_info[opcode];
     const unsigned input = type_of(a);
     return (info.inputs == 1 || type_of(b) == input) &&
-           (info.accepts == Accepts::any || (info.accepts == Accepts::floating) == support::is_floating(input)) &&
+           (info.accepts == Accepts::any ||
+            (info.accepts == Accepts::floating) == support::is_floating(input)) &&
            type == (info.yields == Yields::truth ? unsigned{TRINE_TYPE_u8} : input);
   }
 

@@ -83,8 +83,10 @@ Array binary(const char* name, Takes takes, Lowering lower, Operand& a, Operand&
   const Argument left(a);
   const Argument right(b);
   DType dtype = working_dtype(takes, promote(left, right), name);
-  // NumPy takes each array to floats by itself: int16 with uint16 gives float32, although it gives int32 in a sum.
-  if (takes == Takes::real_inexact && !left.scalar && !right.scalar) dtype = result_type(inexact_of(left.dtype()), right.dtype());
+  // NumPy takes each array to floats by itself: int16 with uint16 gives float32, although it gives int32 in a
+  // sum.
+  if (takes == Takes::real_inexact && !left.scalar && !right.scalar)
+    dtype = result_type(inexact_of(left.dtype()), right.dtype());
   return apply({name, lower, dtype, dtype}, {{left, dtype}, {right, dtype}});
 }
 

@@ -70,7 +70,8 @@ template <trine_opcode opcode>
 ir::Value by_parts(const Call& call) {
   const ir::Value real = by_opcode<opcode>(call);
   if (!call[0].is_complex()) return real;
-  return {real.re, call.inputs.size() == 1 ? ir::apply(opcode, call[0].im) : ir::apply(opcode, call[0].im, call[1].im)};
+  return {real.re, call.inputs.size() == 1 ? ir::apply(opcode, call[0].im)
+                                           : ir::apply(opcode, call[0].im, call[1].im)};
 }
 
 }  // namespace trine::detail

@@ -24,12 +24,15 @@ Value lower_divide(const Call& call) {
 
 /// A real operand of a complex product or quotient stays real.
 Array scale(const char* name, Lowering lower, DType dtype, const Argument& a, const Argument& b) {
-  const auto as = [&](const Argument& argument) { return is_complex(argument.dtype()) ? dtype : component_of(dtype); };
+  const auto as = [&](const Argument& argument) {
+    return is_complex(argument.dtype()) ? dtype : component_of(dtype);
+  };
   return apply({name, lower, dtype, dtype}, {{a, as(a)}, {b, as(b)}});
 }
 
 [[noreturn]] void raise_negative_exponent(const FaultSite& /*site*/, std::uint64_t value) {
-  fail<ValueError>("pow: an integer cannot be raised to the negative power {}", static_cast<std::int64_t>(value));
+  fail<ValueError>("pow: an integer cannot be raised to the negative power {}",
+                   static_cast<std::int64_t>(value));
 }
 
 Value lower_checked_pow(const Call& call) {
@@ -60,7 +63,9 @@ Array add(Operand a, Operand b) {
   return binary("add", Takes::anything, lower, a, b);
 }
 
-Array subtract(Operand a, Operand b) { return binary("subtract", Takes::numbers, by_parts<TRINE_OP_subtract>, a, b); }
+Array subtract(Operand a, Operand b) {
+  return binary("subtract", Takes::numbers, by_parts<TRINE_OP_subtract>, a, b);
+}
 
 Array multiply(Operand a, Operand b) {
   const Argument left(a);
@@ -88,7 +93,8 @@ Array pow(Operand a, Operand b) {
   const Argument exponent(b);
   const DType dtype = working_dtype(Takes::countable, promote(base, exponent), "pow");
   Signature signature{"pow", by_opcode<TRINE_OP_pow>, dtype, dtype};
-  if (is_complex(dtype)) signature.lower = [](const Call& call) { return ir::complex::pow(call[0], call[1]); };
+  if (is_complex(dtype))
+    signature.lower = [](const Call& call) { return ir::complex::pow(call[0], call[1]); };
   if (exponent.scalar && !base.scalar) {
     const std::complex<double> power = exponent.scalar->value();
     if (is_integer(dtype) && power.real() < 0) raise_negative_exponent({}, exponent.scalar->integer_bits());
@@ -107,7 +113,9 @@ Array negative(Array x) { return unary("negative", Takes::numbers, by_parts<TRIN
 Array positive(Array x) { return unary("positive", Takes::numbers, pass_through, x); }
 
 Array conj(Array x) {
-  const Lowering lower = [](const Call& call) { return call[0].is_complex() ? Value(call[0].re, -call[0].im) : call[0]; };
+  const Lowering lower = [](const Call& call) {
+    return call[0].is_complex() ? Value(call[0].re, -call[0].im) : call[0];
+  };
   return unary("conj", Takes::countable, lower, x);
 }
 
@@ -142,8 +150,12 @@ Array reciprocal(Array x) {
   return unary("reciprocal", Takes::countable, lower, x);
 }
 
-Array minimum(Operand a, Operand b) { return binary("minimum", Takes::ordered, by_opcode<TRINE_OP_minimum>, a, b); }
-Array maximum(Operand a, Operand b) { return binary("maximum", Takes::ordered, by_opcode<TRINE_OP_maximum>, a, b); }
+Array minimum(Operand a, Operand b) {
+  return binary("minimum", Takes::ordered, by_opcode<TRINE_OP_minimum>, a, b);
+}
+Array maximum(Operand a, Operand b) {
+  return binary("maximum", Takes::ordered, by_opcode<TRINE_OP_maximum>, a, b);
+}
 
 Array clip(Array x, std::optional<Operand> low, std::optional<Operand> high) {
   const DType dtype = working_dtype(Takes::ordered, x.dtype(), "clip");
@@ -151,7 +163,8 @@ Array clip(Array x, std::optional<Operand> low, std::optional<Operand> high) {
   const auto binds = [&](const std::optional<Operand>& bound, bool is_low) {
     if (!bound) return false;
     const std::optional<Scalar>& scalar = Access::scalar(*bound);
-    return !scalar || !is_integer(scalar->dtype()) || fits(*scalar, dtype) || (scalar->value().real() < 0) != is_low;
+    return !scalar || !is_integer(scalar->dtype()) || fits(*scalar, dtype) ||
+           (scalar->value().real() < 0) != is_low;
   };
   Operand result = astype(std::move(x), dtype);
   if (binds(low, true)) result = binary("clip", Takes::ordered, by_opcode<TRINE_OP_maximum>, result, *low);

@@ -13,7 +13,8 @@ using namespace detail;
 namespace {
 
 void require_writable(const Array& target, const char* operation) {
-  if (!state_of(target).writable) fail<ValueError>("{}: the destination is read-only, as broadcast views are", operation);
+  if (!state_of(target).writable)
+    fail<ValueError>("{}: the destination is read-only, as broadcast views are", operation);
 }
 
 bool try_write(const Array& target, const Array& source, const char* operation) {
@@ -31,7 +32,8 @@ void overwrite(const Array& target, Array source, const char* operation) {
   // NumPy lets the values have extra leading axes of extent 1.
   while (source.ndim() > target.ndim() && source.shape()[0] == 1) source = source[0];
   if (source.dtype() != target.dtype()) source = convert(source, target.dtype(), order_of(source), operation);
-  while (!try_write(target, source, operation)) source = convert(source, target.dtype(), order_of(source), operation);
+  while (!try_write(target, source, operation))
+    source = convert(source, target.dtype(), order_of(source), operation);
 }
 
 Array& update(Array& target, Array (*function)(Operand, Operand), Operand& other, const char* operation) {
@@ -42,8 +44,8 @@ Array& update(Array& target, Array (*function)(Operand, Operand), Operand& other
                     name(target.dtype()));
   }
   if (result.shape() != target.shape()) {
-    fail<ShapeError>("{}: the result's shape {} is not the destination's, {}", operation, to_string(result.shape()),
-                     to_string(target.shape()));
+    fail<ShapeError>("{}: the result's shape {} is not the destination's, {}", operation,
+                     to_string(result.shape()), to_string(target.shape()));
   }
   overwrite(target, std::move(result), operation);
   return target;
@@ -54,7 +56,9 @@ Array& update(Array& target, Array (*function)(Operand, Operand), Operand& other
 void Array::assign(Operand values) {
   require_writable(*this, "assign");
   const std::optional<Scalar>& scalar = Access::scalar(values);
-  overwrite(*this, scalar ? make_filled({}, *scalar, dtype(), Access::state(device()), "assign") : consume(Access::array(values)),
+  overwrite(*this,
+            scalar ? make_filled({}, *scalar, dtype(), Access::state(device()), "assign")
+                   : consume(Access::array(values)),
             "assign");
 }
 

@@ -36,7 +36,8 @@ ir::Expr progression(const Call& call) { return call[1].re + cast(call[0].re, ca
 __extension__ using Wide = __int128;
 
 Wide exact(const Scalar& scalar) {
-  return scalar.dtype() == uint64 ? Wide{scalar.integer_bits()} : Wide{static_cast<std::int64_t>(scalar.integer_bits())};
+  return scalar.dtype() == uint64 ? Wide{scalar.integer_bits()}
+                                  : Wide{static_cast<std::int64_t>(scalar.integer_bits())};
 }
 
 Scalar to_scalar(Wide value) {
@@ -48,7 +49,9 @@ struct Range {
   Scalar last;
 };
 
-[[noreturn]] void fail_for_length(double count) { fail<ShapeError>("arange: a length of {} overflows", count); }
+[[noreturn]] void fail_for_length(double count) {
+  fail<ShapeError>("arange: a length of {} overflows", count);
+}
 
 Range integer_range(Wide start, Wide stop, Wide step) {
   const Wide count = std::max<Wide>((stop - start + step - (step > 0 ? 1 : -1)) / step, 0);
@@ -57,7 +60,8 @@ Range integer_range(Wide start, Wide stop, Wide step) {
 }
 
 Range real_range(double start, double stop, double step) {
-  const double count = std::max(std::ceil((stop - start) / step), (step > 0 ? start < stop : start > stop) ? 1.0 : 0.0);
+  const double count =
+      std::max(std::ceil((stop - start) / step), (step > 0 ? start < stop : start > stop) ? 1.0 : 0.0);
   if (!(count < 0x1p62)) fail_for_length(count);
   return {static_cast<std::int64_t>(count), count > 1 ? start + (count - 1) * step : start};
 }
@@ -70,16 +74,24 @@ Array empty(const Shape& shape, DType dtype, Device device) {
   return make_stored(shape, row_major_order(shape.size()), dtype, Access::state(device), "empty");
 }
 
-Array zeros(const Shape& shape, DType dtype, Device device) { return filled(shape, 0, dtype, device, "zeros"); }
+Array zeros(const Shape& shape, DType dtype, Device device) {
+  return filled(shape, 0, dtype, device, "zeros");
+}
 Array ones(const Shape& shape, DType dtype, Device device) { return filled(shape, 1, dtype, device, "ones"); }
 
 Array full(const Shape& shape, Scalar value, std::optional<DType> dtype, Device device) {
   return filled(shape, value, dtype.value_or(value.dtype()), device, "full");
 }
 
-Array empty_like(const Array& x, std::optional<DType> dtype) { return empty(x.shape(), dtype.value_or(x.dtype()), x.device()); }
-Array zeros_like(const Array& x, std::optional<DType> dtype) { return zeros(x.shape(), dtype.value_or(x.dtype()), x.device()); }
-Array ones_like(const Array& x, std::optional<DType> dtype) { return ones(x.shape(), dtype.value_or(x.dtype()), x.device()); }
+Array empty_like(const Array& x, std::optional<DType> dtype) {
+  return empty(x.shape(), dtype.value_or(x.dtype()), x.device());
+}
+Array zeros_like(const Array& x, std::optional<DType> dtype) {
+  return zeros(x.shape(), dtype.value_or(x.dtype()), x.device());
+}
+Array ones_like(const Array& x, std::optional<DType> dtype) {
+  return ones(x.shape(), dtype.value_or(x.dtype()), x.device());
+}
 Array full_like(const Array& x, Scalar value, std::optional<DType> dtype) {
   return full(x.shape(), value, dtype.value_or(x.dtype()), x.device());
 }
@@ -105,12 +117,16 @@ Array arange(Scalar start, Scalar stop, Scalar step, std::optional<DType> dtype,
     if (whole) input.bits[0] = value.integer_bits();
     return input;
   };
-  const Lowering lower = [](const Call& call) { return ir::convert(progression(call), call.dtype, call.result); };
+  const Lowering lower = [](const Call& call) {
+    return ir::convert(progression(call), call.dtype, call.result);
+  };
   return generated({"arange", lower, working, {{range.count}, {0}}}, {1},
                    {argument(start), argument(range.count > 1 ? step : 0)}, result, device);
 }
 
-Array arange(Scalar stop, std::optional<DType> dtype, Device device) { return arange(0, stop, 1, dtype, device); }
+Array arange(Scalar stop, std::optional<DType> dtype, Device device) {
+  return arange(0, stop, 1, dtype, device);
+}
 
 Array linspace(double start, double stop, std::int64_t count, DType dtype, Device device, bool endpoint) {
   if (count < 0) fail<ValueError>("linspace: the count {} is negative", count);
@@ -126,8 +142,11 @@ Array linspace(double start, double stop, std::int64_t count, DType dtype, Devic
                    dtype, device);
 }
 
-Array eye(std::int64_t rows, std::optional<std::int64_t> columns, std::int64_t diagonal, DType dtype, Device device) {
-  const Lowering lower = [](const Call& call) { return ir::convert(call[0].re == call[1].re, bool_, call.result); };
+Array eye(std::int64_t rows, std::optional<std::int64_t> columns, std::int64_t diagonal, DType dtype,
+          Device device) {
+  const Lowering lower = [](const Call& call) {
+    return ir::convert(call[0].re == call[1].re, bool_, call.result);
+  };
   return generated({"eye", lower, int64, {{rows, columns.value_or(rows)}, {0, 1}}}, {-1, 1},
                    {Input::scalar(diagonal, int64, "eye")}, dtype, device);
 }

@@ -11,13 +11,14 @@ namespace {
 
 template <class IndexType>
 void raise_out_of_range(const FaultSite& site, std::uint64_t value) {
-  fail<IndexError>("{}: index {} is out of range for axis {} of size {}", site.operation, static_cast<IndexType>(value),
-                   site.axis, site.extent);
+  fail<IndexError>("{}: index {} is out of range for axis {} of size {}", site.operation,
+                   static_cast<IndexType>(value), site.axis, site.extent);
 }
 
 /// The inputs are the table, the index, the extent and, unless it is 1, the stride.
 ir::Value lower_gather(const Call& call) {
-  ir::Expr offset = call.builder.emit(TRINE_OP_check_index, TRINE_TYPE_i64, call[1].re.id, call[2].re.id, call.site);
+  ir::Expr offset =
+      call.builder.emit(TRINE_OP_check_index, TRINE_TYPE_i64, call[1].re.id, call[2].re.id, call.site);
   if (call.inputs.size() > 3) offset = offset * call[3].re;
   return ir::by_component(call.result, [&](std::uint32_t part) {
     return call.builder.emit(TRINE_OP_gather, ir::type_of(call.result), offset.id, call.table, part);
@@ -37,10 +38,12 @@ Array gather(const Array& x, const Array& indices, std::int64_t given_axis, cons
   const View& table = state_of(x);
   const View& index = state_of(indices);
   require_same_device(x, indices, operation);
-  if (!is_integer(index.dtype)) fail<TypeError>("{}: indices must be integers, not {}", operation, name(index.dtype));
+  if (!is_integer(index.dtype))
+    fail<TypeError>("{}: indices must be integers, not {}", operation, name(index.dtype));
   const std::size_t axis = checked_axis(given_axis, table.shape.size(), operation);
   const std::int64_t extent = table.shape[axis];
-  if (extent == 0 && indices.size() > 0) fail<IndexError>("{}: axis {} has size 0, so no index is in range", operation, axis);
+  if (extent == 0 && indices.size() > 0)
+    fail<IndexError>("{}: axis {} has size 0, so no index is in range", operation, axis);
 
   const Shape shape = spliced(table.shape, axis, index.shape);
   const bool is_unsigned = index.dtype == uint64;
@@ -53,7 +56,8 @@ Array gather(const Array& x, const Array& indices, std::int64_t given_axis, cons
   Node node(operation, lower_gather, table.dtype, {shape, std::move(order)});
   node.site = {is_unsigned ? raise_out_of_range<std::uint64_t> : raise_out_of_range<std::int64_t>, operation,
                static_cast<std::int64_t>(axis), extent};
-  node.inputs.push_back(read_input(table, spliced(table.strides, axis, Shape::filled(index.shape.size(), 0)), table.dtype));
+  node.inputs.push_back(
+      read_input(table, spliced(table.strides, axis, Shape::filled(index.shape.size(), 0)), table.dtype));
   node.inputs.back().source = Input::Source::table;
   node.inputs.push_back(read_input(index, spliced(Shape::filled(table.shape.size(), 0), axis, index.strides),
                                    is_unsigned ? uint64 : int64));
@@ -64,7 +68,9 @@ Array gather(const Array& x, const Array& indices, std::int64_t given_axis, cons
 
 }  // namespace
 
-Array take(Array x, Array indices, std::int64_t axis) { return gather(consume(x), consume(indices), axis, "take"); }
+Array take(Array x, Array indices, std::int64_t axis) {
+  return gather(consume(x), consume(indices), axis, "take");
+}
 
 // NOLINTNEXTLINE(readability-const-return-type)
 const Array Array::operator[](Array indices) const { return gather(*this, consume(indices), 0, "index"); }

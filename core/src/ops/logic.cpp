@@ -41,8 +41,11 @@ Array compare(const char* name, Operand& a, Operand& b) {
            (!is_inexact(dtype) && (!argument.scalar || fits(*argument.scalar, dtype)));
   };
   const bool common = held_exactly(left) && held_exactly(right);
-  const auto as = [&](const Argument& argument) { return common ? dtype : (argument.dtype() == uint64 ? uint64 : int64); };
-  return apply({name, lower_comparison<opcode, reversed>, dtype, bool_}, {{left, as(left)}, {right, as(right)}});
+  const auto as = [&](const Argument& argument) {
+    return common ? dtype : (argument.dtype() == uint64 ? uint64 : int64);
+  };
+  return apply({name, lower_comparison<opcode, reversed>, dtype, bool_},
+               {{left, as(left)}, {right, as(right)}});
 }
 
 template <Expr (*test)(Expr), bool of_both_parts>
@@ -62,11 +65,19 @@ Array not_equal(Operand a, Operand b) { return compare<TRINE_OP_not_equal>("not_
 Array less(Operand a, Operand b) { return compare<TRINE_OP_less>("less", a, b); }
 Array less_equal(Operand a, Operand b) { return compare<TRINE_OP_less_equal>("less_equal", a, b); }
 Array greater(Operand a, Operand b) { return compare<TRINE_OP_less, true>("greater", a, b); }
-Array greater_equal(Operand a, Operand b) { return compare<TRINE_OP_less_equal, true>("greater_equal", a, b); }
+Array greater_equal(Operand a, Operand b) {
+  return compare<TRINE_OP_less_equal, true>("greater_equal", a, b);
+}
 
-Array isnan(Array x) { return unary("isnan", Takes::anything, lower_class<ir::is_nan, false>, x, Gives::truth); }
-Array isinf(Array x) { return unary("isinf", Takes::anything, lower_class<ir::is_infinite, false>, x, Gives::truth); }
-Array isfinite(Array x) { return unary("isfinite", Takes::anything, lower_class<ir::is_finite, true>, x, Gives::truth); }
+Array isnan(Array x) {
+  return unary("isnan", Takes::anything, lower_class<ir::is_nan, false>, x, Gives::truth);
+}
+Array isinf(Array x) {
+  return unary("isinf", Takes::anything, lower_class<ir::is_infinite, false>, x, Gives::truth);
+}
+Array isfinite(Array x) {
+  return unary("isfinite", Takes::anything, lower_class<ir::is_finite, true>, x, Gives::truth);
+}
 
 Array signbit(Array x) {
   const Lowering lower = [](const Call& call) -> Value { return copysign(1, call[0].re) < 0; };
@@ -74,14 +85,26 @@ Array signbit(Array x) {
 }
 
 Array logical_not(Array x) { return unary("logical_not", Takes::truth, lower_invert, x); }
-Array logical_and(Operand a, Operand b) { return binary("logical_and", Takes::truth, by_opcode<TRINE_OP_bit_and>, a, b); }
-Array logical_or(Operand a, Operand b) { return binary("logical_or", Takes::truth, by_opcode<TRINE_OP_bit_or>, a, b); }
-Array logical_xor(Operand a, Operand b) { return binary("logical_xor", Takes::truth, by_opcode<TRINE_OP_bit_xor>, a, b); }
+Array logical_and(Operand a, Operand b) {
+  return binary("logical_and", Takes::truth, by_opcode<TRINE_OP_bit_and>, a, b);
+}
+Array logical_or(Operand a, Operand b) {
+  return binary("logical_or", Takes::truth, by_opcode<TRINE_OP_bit_or>, a, b);
+}
+Array logical_xor(Operand a, Operand b) {
+  return binary("logical_xor", Takes::truth, by_opcode<TRINE_OP_bit_xor>, a, b);
+}
 
 Array bitwise_invert(Array x) { return unary("bitwise_invert", Takes::bits, lower_invert, x); }
-Array bitwise_and(Operand a, Operand b) { return binary("bitwise_and", Takes::bits, by_opcode<TRINE_OP_bit_and>, a, b); }
-Array bitwise_or(Operand a, Operand b) { return binary("bitwise_or", Takes::bits, by_opcode<TRINE_OP_bit_or>, a, b); }
-Array bitwise_xor(Operand a, Operand b) { return binary("bitwise_xor", Takes::bits, by_opcode<TRINE_OP_bit_xor>, a, b); }
+Array bitwise_and(Operand a, Operand b) {
+  return binary("bitwise_and", Takes::bits, by_opcode<TRINE_OP_bit_and>, a, b);
+}
+Array bitwise_or(Operand a, Operand b) {
+  return binary("bitwise_or", Takes::bits, by_opcode<TRINE_OP_bit_or>, a, b);
+}
+Array bitwise_xor(Operand a, Operand b) {
+  return binary("bitwise_xor", Takes::bits, by_opcode<TRINE_OP_bit_xor>, a, b);
+}
 
 Array bitwise_left_shift(Operand a, Operand b) {
   return binary("bitwise_left_shift", Takes::integers, by_opcode<TRINE_OP_shift_left>, a, b);

@@ -30,12 +30,16 @@ Array ceil(Array x) { return unary("ceil", Takes::ordered, lower_rounding<TRINE_
 Array trunc(Array x) { return unary("trunc", Takes::ordered, lower_rounding<TRINE_OP_trunc>, x); }
 Array round(Array x) { return unary("round", Takes::anything, lower_rounding<TRINE_OP_rint>, x); }
 
-#define TRINE_REAL_OR_COMPLEX(name) \
-  Array name(Array x) { return unary(#name, Takes::inexact, real_or_complex<TRINE_OP_##name, ir::complex::name>, x); }
+#define TRINE_REAL_OR_COMPLEX(name)                                                              \
+  Array name(Array x) {                                                                          \
+    return unary(#name, Takes::inexact, real_or_complex<TRINE_OP_##name, ir::complex::name>, x); \
+  }
 #define TRINE_REAL(name) \
   Array name(Array x) { return unary(#name, Takes::real_inexact, by_opcode<TRINE_OP_##name>, x); }
-#define TRINE_REAL_PAIR(name) \
-  Array name(Operand a, Operand b) { return binary(#name, Takes::real_inexact, by_opcode<TRINE_OP_##name>, a, b); }
+#define TRINE_REAL_PAIR(name)                                                    \
+  Array name(Operand a, Operand b) {                                             \
+    return binary(#name, Takes::real_inexact, by_opcode<TRINE_OP_##name>, a, b); \
+  }
 
 TRINE_REAL_OR_COMPLEX(sqrt)
 TRINE_REAL_OR_COMPLEX(exp)

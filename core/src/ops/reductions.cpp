@@ -26,7 +26,8 @@ class Reduction {
       : name_(name), array_(consume(x)), keepdims_(keepdims) {
     const std::size_t rank = array_.shape().size();
     axes_ = checked_axes(axes.list().value_or(row_major_order(rank)), rank, name);
-    for (std::size_t axis = 0; axis < rank; ++axis) count_ *= contains(axes_, axis) ? array_.shape()[axis] : 1;
+    for (std::size_t axis = 0; axis < rank; ++axis)
+      count_ *= contains(axes_, axis) ? array_.shape()[axis] : 1;
   }
 
   const char* name() const { return name_; }
@@ -44,8 +45,10 @@ class Reduction {
             std::optional<Input> extra = std::nullopt) const {
     const View& view = state_of(array_);
     if (count_ == 0) {
-      if (!if_empty) fail<ValueError>("{}: an empty axis of shape {} has no such element", name_, to_string(view.shape));
-      return make_filled(reduced_list(view.shape, axes_, keepdims_), *if_empty, result, view.storage->device, name_);
+      if (!if_empty)
+        fail<ValueError>("{}: an empty axis of shape {} has no such element", name_, to_string(view.shape));
+      return make_filled(reduced_list(view.shape, axes_, keepdims_), *if_empty, result, view.storage->device,
+                         name_);
     }
     Node node(name_, lower, dtype, {view.shape, order_of(array_), axes_});
     node.result = result;
@@ -87,14 +90,20 @@ Value accumulate(const Call& call, double identity, ir::Combine combine) {
                                  : call.builder.reduce({real}, combine, is_inexact(call.dtype)));
 }
 
-Value rounded(const Call& call, const Value& total) { return ir::convert(total, accumulator_of(call.dtype), call.result); }
+Value rounded(const Call& call, const Value& total) {
+  return ir::convert(total, accumulator_of(call.dtype), call.result);
+}
 
 Value lower_sum(const Call& call) {
-  return rounded(call, accumulate(call, 0, call.dtype == bool_ ? combine_each<TRINE_OP_bit_or> : combine_each<TRINE_OP_add>));
+  return rounded(
+      call,
+      accumulate(call, 0, call.dtype == bool_ ? combine_each<TRINE_OP_bit_or> : combine_each<TRINE_OP_add>));
 }
 
 Value lower_product(const Call& call) {
-  return rounded(call, accumulate(call, 1, is_complex(call.dtype) ? combine_complex_product : combine_each<TRINE_OP_multiply>));
+  return rounded(
+      call, accumulate(call, 1,
+                       is_complex(call.dtype) ? combine_complex_product : combine_each<TRINE_OP_multiply>));
 }
 
 Value lower_mean(const Call& call) {
@@ -123,8 +132,9 @@ Value lower_variance(const Call& call) {
   const ir::Term count{constant_like(x.re, 1), 0};
   // Zero, or NaN for an element that is not finite.
   const ir::Term squares{x.is_complex() ? x.re * 0 + x.im * 0 + 0 : x.re * 0 + 0, 0};
-  const State totals = x.is_complex() ? call.builder.reduce({count, squares, {x.re, 0}, {x.im, 0}}, combine_moments, true)
-                                      : call.builder.reduce({count, squares, {x.re, 0}}, combine_moments, true);
+  const State totals =
+      x.is_complex() ? call.builder.reduce({count, squares, {x.re, 0}, {x.im, 0}}, combine_moments, true)
+                     : call.builder.reduce({count, squares, {x.re, 0}}, combine_moments, true);
   const Expr variance = totals[1] / call.builder.carry(call[1].re);
   return cast(root ? sqrt(variance) : variance, ir::type_of(call.result));
 }
@@ -198,8 +208,10 @@ Array prod(Array x, const Axes& axes, SumOptions options) {
 Array mean(Array x, const Axes& axes, ReduceOptions options) {
   const Reduction reduction("mean", x, axes, options.keepdims);
   const DType dtype = average_dtype(reduction.dtype());
-  const Scalar undefined = is_complex(dtype) ? Scalar(std::complex(not_a_number, not_a_number)) : not_a_number;
-  return reduction.run(lower_mean, dtype, dtype, undefined, Input::scalar(reduction.count(), float64, "mean"));
+  const Scalar undefined =
+      is_complex(dtype) ? Scalar(std::complex(not_a_number, not_a_number)) : not_a_number;
+  return reduction.run(lower_mean, dtype, dtype, undefined,
+                       Input::scalar(reduction.count(), float64, "mean"));
 }
 
 Array var(Array x, const Axes& axes, VarianceOptions options) {

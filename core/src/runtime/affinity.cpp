@@ -6,8 +6,8 @@
 #include <optional>
 #include <string_view>
 
-#include <trine/runtime.hpp>
 #include <unistd.h>
+#include <trine/runtime.hpp>
 
 #include "base/fail.hpp"
 #include "runtime/cpu_mask.hpp"
@@ -32,10 +32,12 @@ __attribute__((constructor)) void record_mask_at_load() { mask_at_load(); }
 std::atomic<int> undone_pin{-1};
 
 bool started_by_launcher() {
-  constexpr std::array variables{"SLURM_STEP_ID", "SLURM_CPU_BIND", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK"};
+  constexpr std::array variables{"SLURM_STEP_ID", "SLURM_CPU_BIND", "OMPI_COMM_WORLD_RANK", "PMI_RANK",
+                                 "PMIX_RANK"};
   constexpr std::array<std::string_view, 4> tools{"taskset", "numactl", "hwloc-bind", "likwid-pin"};
   const std::string command = environment("_");
-  return std::any_of(variables.begin(), variables.end(), [](const char* name) { return !environment(name).empty(); }) ||
+  return std::any_of(variables.begin(), variables.end(),
+                     [](const char* name) { return !environment(name).empty(); }) ||
          std::find(tools.begin(), tools.end(), command.substr(command.rfind('/') + 1)) != tools.end();
 }
 
@@ -58,7 +60,8 @@ enum class Mode : std::uint8_t { automatic, keep, all };
 Mode requested_mode() {
   const std::string text = setting("TRINE_AFFINITY");
   if (text.empty() || text == "auto") return Mode::automatic;
-  if (text != "keep" && text != "all") fail<ValueError>("TRINE_AFFINITY: '{}' is not auto, keep or all", text);
+  if (text != "keep" && text != "all")
+    fail<ValueError>("TRINE_AFFINITY: '{}' is not auto, keep or all", text);
   return text == "keep" ? Mode::keep : Mode::all;
 }
 
@@ -111,10 +114,13 @@ Decision decide(const CpuMask& current) {
   if (gettid() != getpid() && current != CpuMask::of_thread(getpid()) && current.cpus()[0] != undone_pin) {
     return {"this thread was given a CPU of its own"};
   }
-  if (mask_at_load().count() > 1) return {"pinned after Trine was loaded, so the earlier CPUs apply", mask_at_load()};
-  if (settings().launcher) return {"confined by a launcher, so the CPUs of our own threads apply", union_of_our_threads()};
+  if (mask_at_load().count() > 1)
+    return {"pinned after Trine was loaded, so the earlier CPUs apply", mask_at_load()};
+  if (settings().launcher)
+    return {"confined by a launcher, so the CPUs of our own threads apply", union_of_our_threads()};
   if (std::optional<CpuMask> inherited = mask_of_other_program()) {
-    return {"pinned before Trine was loaded, so the CPUs of the program that started us apply", std::move(inherited)};
+    return {"pinned before Trine was loaded, so the CPUs of the program that started us apply",
+            std::move(inherited)};
   }
   return {"pinned before Trine was loaded, with no parent to ask, so all CPUs apply", CpuMask::everything()};
 }
@@ -159,7 +165,8 @@ const trine_team& begin_team() {
     caller.reason = decision.reason;
     caller.widened = mask != before;
     if (before.count() == 1 && mask.count() > 1) undone_pin = before.cpus()[0];
-    if (caller.widened) log(fmt::format("affinity: {} CPUs in place of {}: {}", mask.count(), before.count(), caller.reason));
+    if (caller.widened)
+      log(fmt::format("affinity: {} CPUs in place of {}: {}", mask.count(), before.count(), caller.reason));
     settled = interned(mask);
   }
   caller.team = {std::max(mask.count(), 1), settings().quota, settings().threads, undone_pin >= 0, settled};

@@ -11,7 +11,8 @@ namespace trine::detail {
 std::size_t CpuMask::word_count() {
   static const std::size_t count = [] {
     std::vector<Word> probe(CPU_ALLOC_SIZE(CPU_SETSIZE) / sizeof(Word));
-    while (sched_getaffinity(0, probe.size() * sizeof(Word), reinterpret_cast<cpu_set_t*>(probe.data())) != 0 &&
+    while (sched_getaffinity(0, probe.size() * sizeof(Word), reinterpret_cast<cpu_set_t*>(probe.data())) !=
+               0 &&
            errno == EINVAL && probe.size() < (1U << 16U)) {
       probe.resize(probe.size() * 2);
     }
@@ -33,7 +34,8 @@ CpuMask CpuMask::everything() {
 }
 
 void CpuMask::read(pid_t thread) {
-  if (sched_getaffinity(thread, words_.size() * sizeof(Word), reinterpret_cast<cpu_set_t*>(words_.data())) != 0) {
+  if (sched_getaffinity(thread, words_.size() * sizeof(Word), reinterpret_cast<cpu_set_t*>(words_.data())) !=
+      0) {
     std::fill(words_.begin(), words_.end(), 0);
   }
 }

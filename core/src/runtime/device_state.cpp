@@ -16,8 +16,8 @@ constexpr std::size_t most_prepared = 2048;
 
 [[noreturn]] void fail_for_room(const DeviceState& device, std::int64_t bytes, std::string_view operation) {
   constexpr double gibibyte = 1 << 30;
-  fail<MemoryError>("{}: {} bytes ({:.1f} GiB) do not fit in the memory of {}, which has {:.1f} GiB in all", operation,
-                    bytes, static_cast<double>(bytes) / gibibyte, device.name(),
+  fail<MemoryError>("{}: {} bytes ({:.1f} GiB) do not fit in the memory of {}, which has {:.1f} GiB in all",
+                    operation, bytes, static_cast<double>(bytes) / gibibyte, device.name(),
                     static_cast<double>(device.total_bytes()) / gibibyte);
 }
 
@@ -28,7 +28,8 @@ class DeviceState::Prepared {
   Prepared(DeviceState& device, ir::Program program, std::string key, std::string_view operation)
       : device_(device), program_(std::move(program)), view_(program_.view()), key_(std::move(key)) {
     ir::verify(view_);
-    if (logging()) log(fmt::format("{}: new program for {}\n{}", device.name_, operation, ir::to_string(view_)));
+    if (logging())
+      log(fmt::format("{}: new program for {}\n{}", device.name_, operation, ir::to_string(view_)));
     device.check(device.backend_.prepare(device.queue_, &view_, &handle_), operation);
   }
   Prepared(const Prepared&) = delete;
@@ -83,12 +84,14 @@ void DeviceState::download(void* host, const void* address, std::int64_t bytes) 
   check(backend_.download(queue_, host, address, static_cast<std::size_t>(bytes)), "download");
 }
 
-void DeviceState::launch(const ir::Program& program, const trine_arguments& arguments, std::string_view operation) {
+void DeviceState::launch(const ir::Program& program, const trine_arguments& arguments,
+                         std::string_view operation) {
   check(backend_.launch(queue_, prepared(program, operation)->handle(), &arguments), operation);
   ++counters.launches;
 }
 
-std::shared_ptr<DeviceState::Prepared> DeviceState::prepared(const ir::Program& program, std::string_view operation) {
+std::shared_ptr<DeviceState::Prepared> DeviceState::prepared(const ir::Program& program,
+                                                             std::string_view operation) {
   std::string key = program.key();
   const std::lock_guard lock(cache_mutex_);
   if (const auto found = by_key_.find(key); found != by_key_.end()) {

@@ -10,8 +10,8 @@
 
 #include <trine/device.hpp>
 
-#include "ir/program.hpp"
 #include <trine/plugin.h>
+#include "ir/program.hpp"
 
 namespace trine::detail {
 

@@ -57,7 +57,8 @@ void* HostPool::allocate(std::size_t bytes) {
   const std::size_t size = block_size(std::max<std::size_t>(bytes, 1));
   const std::lock_guard lock(mutex_);
   // The block that was freed last is the most likely to be in cache.
-  if (auto after = idle_by_size_.upper_bound(size); after != idle_by_size_.begin() && (--after)->first == size) {
+  if (auto after = idle_by_size_.upper_bound(size);
+      after != idle_by_size_.begin() && (--after)->first == size) {
     void* address = after->second->address;
     idle_.erase(after->second);
     idle_by_size_.erase(after);

@@ -33,7 +33,7 @@ class HostPool {
 
   const std::int64_t total_bytes_;
   std::mutex mutex_;
-  std::list<Block> idle_;                                                   // The oldest first.
+  std::list<Block> idle_;                                                // The oldest first.
   std::multimap<std::size_t, std::list<Block>::iterator> idle_by_size_;  // The oldest of each size first.
   std::int64_t idle_bytes_ = 0;
   std::int64_t reserved_bytes_ = 0;

@@ -30,8 +30,10 @@ const trine_host& host_services() {
       .count_compile = [] { ++counters.compiles; },
       .begin_team = [] { return quietly([] { return &begin_team(); }); },
       .join_team = [](const trine_team* team) { quietly([&] { join_team(*team); }); },
-      .allocate_host = [](std::size_t bytes) { return quietly([&] { return HostPool::instance().allocate(bytes); }); },
-      .deallocate_host = [](void* block, std::size_t bytes) { HostPool::instance().deallocate(block, bytes); },
+      .allocate_host =
+          [](std::size_t bytes) { return quietly([&] { return HostPool::instance().allocate(bytes); }); },
+      .deallocate_host = [](void* block,
+                            std::size_t bytes) { HostPool::instance().deallocate(block, bytes); },
       .trim_host = [] { quietly([] { HostPool::instance().trim(); }); },
       .measure_host =
           [](std::uint64_t* total_bytes, std::uint64_t* reserved_bytes) {

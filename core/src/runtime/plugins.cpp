@@ -59,7 +59,8 @@ trine_backend checked_table(const trine_backend* given, const std::string& path)
   trine_backend table{};
   std::memcpy(&table, given, std::min<std::size_t>(given->size, sizeof table));
   if (!(table.last_error && table.count_devices && table.open && table.describe && table.allocate &&
-        table.deallocate && table.upload && table.download && table.prepare && table.release && table.launch)) {
+        table.deallocate && table.upload && table.download && table.prepare && table.release &&
+        table.launch)) {
     fail<BackendError>("{} lacks a required function", path);
   }
   return table;

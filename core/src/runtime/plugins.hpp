@@ -11,7 +11,8 @@ namespace trine::detail {
 /// The names of the plug-ins on TRINE_PLUGIN_PATH and beside the core library.
 std::vector<std::string> plugin_names();
 
-/// Loads one for good; slots that are newer than the plug-in are null. Throws BackendError with the bare reason.
+/// Loads one for good; slots that are newer than the plug-in are null. Throws BackendError with the bare
+/// reason.
 trine_backend load_plugin(const std::string& name);
 
 }  // namespace trine::detail

@@ -84,7 +84,8 @@ class Registry {
     const std::int64_t number =
         colon == std::string::npos ? 0 : support::parse_integer(full_name.substr(colon + 1)).value_or(-1);
     const std::int32_t count = device_count(backend);
-    if (number < 0 || number >= count) fail<BackendError>("{} has {} device(s), numbered from 0", name, count);
+    if (number < 0 || number >= count)
+      fail<BackendError>("{} has {} device(s), numbered from 0", name, count);
     std::unique_ptr<DeviceState>& device = backend.devices[number];
     if (!device) {
       trine_queue* queue = nullptr;

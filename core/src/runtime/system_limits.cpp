@@ -39,7 +39,8 @@ std::vector<std::string> group_directories(const std::string& root, const std::s
 /// Nothing for a missing file, and for "max" or -1, which mean no limit.
 std::optional<std::int64_t> read_number(const std::string& path, std::size_t place = 0) {
   const std::vector<std::string> words = split(read_or_empty(path), " \n");
-  const std::optional<std::int64_t> number = place < words.size() ? parse_integer(words[place]) : std::nullopt;
+  const std::optional<std::int64_t> number =
+      place < words.size() ? parse_integer(words[place]) : std::nullopt;
   return number && *number >= 0 ? number : std::nullopt;
 }
 
@@ -89,7 +90,8 @@ std::int64_t SystemLimits::available_memory() const {
     if (!limit) continue;
     // Only anonymous memory counts as used: the kernel gives up the page cache before it kills.
     const std::string usage = read_or_empty(directory + "/memory.stat");
-    bytes = std::min(bytes, *limit - find_value(usage, "anon").value_or(find_value(usage, "total_rss").value_or(0)));
+    bytes = std::min(bytes,
+                     *limit - find_value(usage, "anon").value_or(find_value(usage, "total_rss").value_or(0)));
   }
   return bytes;
 }

@@ -1,0 +1,74 @@
+#include <thread>
+
+#include "backends/cuda/shared_library.hpp"
+#include "tests/helpers.hpp"
+
+namespace trine::test {
+namespace {
+
+TEST_SUITE_BEGIN("context");
+
+/// The driver as another library would use it. The types are spelled out so that this builds without CUDA.
+struct Driver {
+  cuda::SharedLibrary library{"the NVIDIA driver", {"libcuda.so.1"}};
+  int (*create_context)(void**, unsigned, int) = library.find<int(void**, unsigned, int)>("cuCtxCreate_v2");
+  int (*destroy_context)(void*) = library.find<int(void*)>("cuCtxDestroy_v2");
+  int (*get_current)(void**) = library.find<int(void**)>("cuCtxGetCurrent");
+  int (*allocate)(void**, std::size_t) = library.find<int(void**, std::size_t)>("cuMemAlloc_v2");
+  int (*fill)(void*, unsigned,
+              std::size_t) = library.find<int(void*, unsigned, std::size_t)>("cuMemsetD32_v2");
+  int (*download)(void*, void*,
+                  std::size_t) = library.find<int(void*, void*, std::size_t)>("cuMemcpyDtoH_v2");
+
+  void* current() const {
+    void* context = nullptr;
+    REQUIRE_EQ(get_current(&context), 0);
+    return context;
+  }
+};
+
+TEST_CASE("the caller's context is left as it was") {
+  const Driver driver;
+  CHECK_ARRAY(arange(3) * 2, int64, {0, 2, 4});
+  CHECK_EQ(driver.current(), nullptr);
+
+  void* foreign = nullptr;
+  void* memory = nullptr;
+  REQUIRE_EQ(driver.create_context(&foreign, 0, 0), 0);
+  REQUIRE_EQ(driver.allocate(&memory, sizeof(unsigned)), 0);
+  for (unsigned round = 1; round <= 40; ++round) {
+    REQUIRE_EQ(driver.fill(memory, round, 1), 0);
+    CHECK_EQ(sum(asarray({0, 1, 2}) * round).item<unsigned>(), 3 * round);
+    CHECK_ERROR(read(arange(3)[asarray({3})]), IndexError, "index 3");
+    trim_memory();
+    finish_compiling();
+    CHECK_EQ(driver.current(), foreign);
+    unsigned value = 0;
+    REQUIRE_EQ(driver.download(&value, memory, sizeof value), 0);
+    CHECK_EQ(value, round);
+  }
+  REQUIRE_EQ(driver.destroy_context(foreign), 0);
+  int total = 0;
+  std::thread([&] { total = sum(arange(4)).item<int>(); }).join();
+  CHECK_EQ(total, 6);
+}
+
+TEST_CASE("the device stays usable after its memory runs out") {
+  const int64_t tenth = default_device().info().total_bytes / 10;
+  std::vector<Array> blocks;
+  const auto exhaust = [&] {
+    while (blocks.size() < 11) blocks.push_back(empty(tenth, uint8));
+  };
+  CHECK_ERROR(exhaust(), MemoryError, "do not fit in the memory of cuda:0");
+  const auto held = std::ssize(blocks);
+  blocks.clear();
+  // One block the size of all those together needs the pool to give them up.
+  const Array whole = empty(held * tenth, uint8);
+  whole[-1] = 7;
+  CHECK_EQ(whole[-1].item<int>(), 7);
+}
+
+TEST_SUITE_END();
+
+}  // namespace
+}  // namespace trine::test

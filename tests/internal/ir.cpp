@@ -1,0 +1,94 @@
+#include "backends/common/registers.hpp"
+#include "ir/builder.hpp"
+#include "ir/layout.hpp"
+#include "ir/print.hpp"
+#include "ir/verify.hpp"
+#include "tests/helpers.hpp"
+
+namespace trine::test {
+namespace {
+
+TEST_SUITE_BEGIN("ir");
+
+/// Operand 0 is the sum of operand 1 doubled this many times.
+ir::Program doubled_sum(int doublings) {
+  ir::Program program;
+  program.operands.assign(2, {TRINE_TYPE_f32, 1, 0, 0});
+  program.header.reduced_rank = program.header.reduces_innermost = 1;
+  ir::Builder builder(program);
+  ir::Expr x = builder.emit(TRINE_OP_load, TRINE_TYPE_f32, 0, 1);
+  sin(x);
+  for (int i = 0; i < doublings; ++i) x = x * 2;
+  const ir::Combine add = [](const ir::State& a, const ir::State& b) { return ir::State{a[0] + b[0]}; };
+  builder.finish(0, builder.reduce({{x, 0}}, add, true)[0], {});
+  return program;
+}
+
+TEST_CASE("a program is printed without what it does not use") {
+  CHECK_EQ(ir::to_string(doubled_sum(1).view()), R"(axes: 0 kept, 1 reduced (innermost); 32-bit index
+operand 0: f32 strided
+operand 1: f32 strided
+  %0 = f32 load operand 1.0
+  %1 = f32 constant 0x40000000
+  %2 = f32 multiply %0 %1
+combine:
+  %3 = f32 accumulator 0
+  %4 = f32 incoming 0
+  %5 = f32 add %3 %4
+finish:
+  %6 = f32 accumulator 0
+accumulate %2 by %5 from 0x0
+store %6 to operand 0
+)");
+}
+
+TEST_CASE("the verifier names what is wrong") {
+  const auto verify_after = [](void (*damage)(ir::Program&)) {
+    ir::Program program = doubled_sum(1);
+    damage(program);
+    ir::verify(program.view());
+  };
+  CHECK_NOTHROW(verify_after([](ir::Program&) {}));
+  CHECK_ERROR(verify_after([](ir::Program& p) { p.instructions[2].b = 2; }), Error,
+              "%2: a value is used before");
+  CHECK_ERROR(verify_after([](ir::Program& p) { p.instructions[5].a = 2; }), Error, "outside its section");
+  CHECK_ERROR(verify_after([](ir::Program& p) { p.instructions[1].type = TRINE_TYPE_i8; }), Error,
+              "%2: wrong types");
+  CHECK_ERROR(verify_after([](ir::Program& p) { p.instructions[2].opcode = TRINE_OP_bit_or; }), Error,
+              "wrong types");
+  CHECK_ERROR(verify_after([](ir::Program& p) { p.instructions[2].opcode = 999; }), Error, "unknown opcode");
+  CHECK_ERROR(verify_after([](ir::Program& p) { p.instructions[0].b = 2; }), Error, "no such operand");
+  CHECK_ERROR(verify_after([](ir::Program& p) { p.instructions[6].opcode = TRINE_OP_load; }), Error,
+              "not allowed");
+  CHECK_ERROR(verify_after([](ir::Program& p) { p.sinks.clear(); }), Error, "no sink");
+  CHECK_ERROR(verify_after([](ir::Program& p) { p.header.scalar_count = 999; }), Error, "too many arguments");
+}
+
+TEST_CASE("a long chain needs few registers") {
+  const ir::Program program = doubled_sum(100);
+  CHECK_LE(plugin::allocate_registers(program.view(), std::vector<bool>(program.instructions.size(), true))
+               .slot_count,
+           4);
+}
+
+TEST_CASE("axes merge where every operand allows, and only classes enter the key") {
+  alignas(16) static float memory[2];
+  const auto laid_out = [](const Shape& extents, const Shape& strides, int offset = 0) {
+    ir::Program program = doubled_sum(0);
+    const ir::Placement placements[] = {{memory, {0, 0, 0}}, {memory + offset, strides}};
+    const Shape merged = ir::lay_out(program, {extents, {0, 1, 2}, 0b111}, placements).extents;
+    return std::pair(merged, program);
+  };
+  CHECK_EQ(laid_out({4, 1, 5}, {5, 99, 1}).first, Shape{20});
+  CHECK_EQ(laid_out({2, 3, 4}, {24, 8, 1}).first, Shape{6, 4});
+  const std::string dense = laid_out({2, 3, 4}, {12, 4, 1}).second.key();
+  CHECK(laid_out({7, 1, 9}, {9, 9, 1}).second.key() == dense);
+  CHECK(laid_out({2, 3, 4}, {12, 4, 1}, 1).second.key() != dense);
+  CHECK_EQ(laid_out({1, 1, 2}, {0, 0, 1 << 30}).second.header.wide_index, 0);
+  CHECK_EQ(laid_out({1, 1, 3}, {0, 0, -(1 << 30)}).second.header.wide_index, 1);
+}
+
+TEST_SUITE_END();
+
+}  // namespace
+}  // namespace trine::test

@@ -1,0 +1,26 @@
+#!/bin/bash
+# usage: use_installed.sh BUILD SCRATCH
+# Installs the build, moves the tree, and runs the sample from it by both routes, then the trine command.
+set -euo pipefail
+here=$(dirname "$(realpath "$0")")
+cd "$2"
+quietly() { "$@" >log 2>&1 || { cat log; exit 1; }; }
+
+quietly meson install -C "$1" --no-rebuild --destdir "$PWD/staged"
+mv staged moved
+export PKG_CONFIG_PATH
+PKG_CONFIG_PATH=$(dirname "$(find "$PWD/moved" -name trine.pc)")
+
+# shellcheck disable=SC2046
+quietly "${CXX:-c++}" -std=c++20 "$here/../../examples/sine_sum.cpp" $(pkg-config --cflags --libs trine)
+./a.out
+
+quietly cmake -S "$here" -B with-cmake -DCMAKE_PREFIX_PATH="$(pkg-config --variable=prefix trine)"
+quietly cmake --build with-cmake
+with-cmake/sine_sum
+
+# The plug-in interface is plain C.
+# shellcheck disable=SC2046
+echo '#include <trine/plugin.h>' | quietly cc -std=c99 -pedantic -Werror -fsyntax-only $(pkg-config --cflags trine) -x c -
+
+"$(find moved -type f -name trine)" info | tail -n 1

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <array>
+#include <cstdio>
+#include <string>
+
+#include <sys/wait.h>
+
+namespace trine::test {
+
+/// What a bash command printed, on both streams, followed by its status if that is not 0.
+/// Our own variables are not passed on, and a command that hangs is stopped.
+inline std::string run_bash(const std::string& command) {
+  const std::string line =
+      "env -u TRINE_BACKEND -u TRINE_NUM_THREADS -u TRINE_AFFINITY -u TRINE_JIT -u TRINE_LOG -u "
+      "OMP_NUM_THREADS "
+      "-u OMP_PROC_BIND -u OMP_PLACES timeout 600 bash 2>&1 <<'END'\n" +
+      command + "\nEND";
+  FILE* pipe = popen(line.c_str(), "r");
+  if (pipe == nullptr) return "no shell";
+  std::string output;
+  std::array<char, 4096> piece{};
+  while (const std::size_t count = std::fread(piece.data(), 1, piece.size(), pipe))
+    output.append(piece.data(), count);
+  const int status = pclose(pipe);
+  while (output.ends_with('\n')) output.pop_back();
+  return status == 0 ? output : output + " [status " + std::to_string(WEXITSTATUS(status)) + "]";
+}
+
+inline std::string built(const std::string& path) { return "\"" TRINE_TEST_BUILD "/" + path + "\""; }
+
+/// Runs a scenario of scenarios.cpp, after whatever variables and launchers `prefix` has.
+inline std::string run_scenario(const std::string& prefix, const std::string& name) {
+  return run_bash(prefix + " " + built("tests/trine-scenario") + " " + name);
+}
+
+}  // namespace trine::test
+
+#define CHECK_HAS(text, part)                                    \
+  do {                                                           \
+    const std::string whole = (text);                            \
+    CHECK_MESSAGE(whole.find(part) != std::string::npos, whole); \
+  } while (false)

@@ -1,0 +1,72 @@
+#include "tests/helpers.hpp"
+#include "tests/process/command.hpp"
+
+namespace trine::test {
+namespace {
+
+TEST_SUITE_BEGIN("selection");
+
+std::string chosen(const std::string& variables) { return run_scenario(variables, "default-device"); }
+
+TEST_CASE("loading the library starts nothing") {
+  CHECK_EQ(run_scenario("", "untouched"), "1 thread; no CUDA");
+}
+
+TEST_CASE("TRINE_BACKEND chooses, and auto takes the best that can run") {
+  CHECK_EQ(chosen("TRINE_BACKEND=' Serial '"), "serial 10");
+  const std::vector<BackendInfo> all = backends();
+  const std::string best =
+      (!all[0].devices.empty() ? all[0] : (!all[1].devices.empty() ? all[1] : all[2])).devices[0];
+  for (const std::string variables : {"", "TRINE_BACKEND=", "TRINE_BACKEND=AUTO"})
+    CHECK_EQ(chosen(variables), best + " 10");
+  CHECK_EQ(chosen("CUDA_VISIBLE_DEVICES="), all[1].devices.empty() ? "serial 10" : "openmp 10");
+}
+
+TEST_CASE("a backend that cannot run is an error, never a fallback") {
+  const std::string hidden = chosen("CUDA_VISIBLE_DEVICES= TRINE_BACKEND=cuda");
+  CHECK_HAS(hidden, "TRINE_BACKEND: cannot use 'cuda': ");
+  CHECK_HAS(hidden, "serial [status 1]");
+  CHECK_HAS(chosen("TRINE_BACKEND=cuda:99"), "cannot use 'cuda:99'");
+  CHECK_HAS(chosen("TRINE_BACKEND=opencl"), "there is no libtrine-backend-opencl.so");
+}
+
+TEST_CASE("plug-ins come from TRINE_PLUGIN_PATH, and never from the working directory") {
+  const TemporaryDirectory directory;
+  const std::string setup = "cd " + directory.path() + "; cp " + built("libtrine-backend-serial.so") +
+                            " libtrine-backend-mine.so\n";
+  CHECK_EQ(chosen(setup + "TRINE_BACKEND=mine TRINE_PLUGIN_PATH=/nowhere:" + directory.path()), "mine 10");
+  CHECK_HAS(chosen(setup + "TRINE_BACKEND=mine TRINE_PLUGIN_PATH=.::"),
+            "there is no libtrine-backend-mine.so");
+
+  const std::string variables = "TRINE_PLUGIN_PATH=" + directory.path() + ":" + built("tests");
+  directory.write("libtrine-backend-text.so", "This is not a library.");
+  CHECK_HAS(chosen(variables + " TRINE_BACKEND=text"), "libtrine-backend-text.so: file too short");
+  CHECK_HAS(chosen(variables + " TRINE_BACKEND=future"),
+            "libtrine-backend-future.so has interface version 999");
+}
+
+TEST_CASE("an array may still be in a global at exit") {
+  for (const BackendInfo& backend : backends()) {
+    if (!backend.devices.empty())
+      CHECK_EQ(run_scenario("TRINE_BACKEND=" + backend.name, "global-at-exit"), "done");
+  }
+}
+
+TEST_CASE("trine info gives each backend's state") {
+  const std::string info =
+      run_bash("CUDA_VISIBLE_DEVICES= TRINE_AFFINITY=keep " + built("tools/trine") + " info");
+  CHECK_HAS(info, "cuda      unusable: ");
+  CHECK_HAS(info, "serial    scalar reference interpreter, 1 thread");
+  CHECK_HAS(info, "unchanged: TRINE_AFFINITY is keep");
+  CHECK_HAS(run_bash(built("tools/trine") + " frobnicate"), "[status 2]");
+}
+
+TEST_CASE("TRINE_LOG shows each new program") {
+  CHECK_HAS(chosen("TRINE_LOG=1 TRINE_BACKEND=serial"),
+            "serial: new program for sum\naxes: 0 kept, 1 reduced (innermost)");
+}
+
+TEST_SUITE_END();
+
+}  // namespace
+}  // namespace trine::test
