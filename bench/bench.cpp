@@ -55,7 +55,7 @@ class HandJob {
   Array result() const {
     std::vector<char> bytes(bytes_of(model_));
     hand_.copy(bytes.data(), buffers_.output, bytes.size());
-    return asarray(bytes.data(), model_.shape(), model_.dtype());
+    return from_host(bytes.data(), model_.shape(), model_.dtype());
   }
 
  private:

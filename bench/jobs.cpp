@@ -21,7 +21,7 @@ Array uniform(const Shape& shape, double low, double high, DType dtype, std::uin
 }
 
 Inputs stored(Inputs inputs) {
-  for (const Array& input : inputs) eval(input);
+  eval(inputs);
   synchronize();
   return inputs;
 }

@@ -1,4 +1,5 @@
-doctest = dependency('doctest', include_type: 'system')
+# Debian's package has no pkg-config file.
+cpp.has_header('doctest/doctest.h', required: true)
 
 # A suite is named after its file. Every backend and tier runs those in arrays/.
 suites = {
@@ -6,7 +7,7 @@ suites = {
              'reductions', 'views'],
   'cuda': ['context', 'tiers'],
   'internal': ['cache', 'ir', 'limits'],
-  'process': ['affinity', 'programs', 'selection'],
+  'process': ['affinity', 'exit', 'programs', 'selection'],
 }
 sources = files('helpers.cpp', 'main.cpp')
 foreach directory, names : suites
@@ -22,24 +23,24 @@ suite_program = executable('trine-tests', sources,
   ],
   include_directories: core_includes,
   objects: core_code.extract_objects(core_sources_without_state),
-  dependencies: [trine_dep, doctest, backend_common],
+  dependencies: [trine_dep, backend_common],
   override_options: ['optimization=1'])
 
 helpers = plugins + examples + trine_command
 helpers += executable('trine-scenario', 'process/scenarios.cpp',
   cpp_args: openmp.found() ? [] : ['-Wno-unknown-pragmas'],
   dependencies: [trine_dep, backend_common, openmp])
-helpers += shared_library('trine-backend-future', 'plugins/future.cpp', include_directories: public_includes)
+helpers += shared_library('trine-backend-faulty', 'plugins/faulty.cpp', dependencies: backend_common)
 
 # Each run is: its name, its variables, its suites.
 on_gpu = {'TRINE_BACKEND': 'cuda', 'TRINE_TEST_OPTIONAL': 'cuda'}
 on_openmp = {'TRINE_BACKEND': 'openmp', 'TRINE_TEST_OPTIONAL': 'openmp'}
 runs = [
-  ['serial', {'TRINE_BACKEND': 'serial'}, suites['arrays'] + suites['internal'] + ['programs', 'selection']],
-  ['openmp', on_openmp, suites['arrays'] + ['programs', 'affinity']],
+  ['serial', {'TRINE_BACKEND': 'serial'}, suites['arrays'] + suites['internal'] + ['exit', 'programs', 'selection']],
+  ['openmp', on_openmp, suites['arrays'] + ['affinity', 'exit', 'programs']],
   ['cuda-interpreted', on_gpu + {'TRINE_JIT': 'never'}, suites['arrays']],
   ['cuda-compiled', on_gpu + {'TRINE_JIT': 'always'}, suites['arrays']],
-  ['cuda', on_gpu + {'TRINE_JIT': 'auto'}, suites['arrays'] + suites['cuda'] + ['programs']],
+  ['cuda', on_gpu + {'TRINE_JIT': 'auto'}, suites['arrays'] + suites['cuda'] + ['exit', 'programs']],
 ]
 if host_machine.cpu_family() == 'x86_64'
   foreach level : ['v3', 'baseline']
@@ -55,7 +56,8 @@ if 'cuda' in backend_code
     ],
     dependencies: cuda_compiler,
     gnu_symbol_visibility: 'inlineshidden')
-  runs += [['nvrtc', {'TRINE_BACKEND': 'nvrtc', 'TRINE_PLUGIN_PATH': meson.current_build_dir()}, suites['arrays']]]
+  runs += [['nvrtc', {'TRINE_BACKEND': 'nvrtc', 'TRINE_PLUGIN_PATH': meson.current_build_dir()},
+            suites['arrays'] + ['exit']]]
 endif
 
 foreach run : runs

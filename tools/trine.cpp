@@ -41,7 +41,7 @@ void print_info() {
   const trine::Affinity affinity = trine::reset_affinity();
   fmt::print("Trine {}\n\n", trine::version());
   for (const trine::BackendInfo& backend : trine::backends()) {
-    if (backend.devices.empty()) fmt::print("{:<10}unusable: {}\n", backend.name, backend.problem);
+    if (!backend.problem.empty()) fmt::print("{:<9} unusable: {}\n", backend.name, backend.problem);
     for (const std::string& device : backend.devices) fmt::print("{:<9} {}\n", device, describe(device));
   }
   fmt::print("\naffinity  CPUs {}, {}: {}\n", cpu_ranges(affinity.cpus),

@@ -4,9 +4,6 @@
 #include <new>
 #include <thread>
 
-#include <pthread.h>
-#include <unistd.h>
-
 #include "backends/common/plugin_support.hpp"
 
 namespace trine::plugin {
@@ -17,15 +14,6 @@ BackgroundWorker& BackgroundWorker::instance() {
 }
 
 void BackgroundWorker::submit(std::function<void()> job) {
-  // A compiler registers exit handlers while it works, and those would run before any of ours. The main
-  // thread's thread-local objects are destroyed before all of them.
-  struct StopAtExit {
-    ~StopAtExit() { stop(); }
-  };
-  if (gettid() == getpid()) {
-    thread_local const StopAtExit stop_at_exit;
-  }
-
   const std::lock_guard lock(mutex_);
   if (stopped_) return;
   if (!started_) {
@@ -33,7 +21,6 @@ void BackgroundWorker::submit(std::function<void()> job) {
     std::thread([this] { run(); }).detach();
     started_ = true;
     std::atexit(stop);
-    pthread_atfork(nullptr, nullptr, [] { (new (&instance()) BackgroundWorker)->stopped_ = true; });
   }
   jobs_.push_back(std::move(job));
   changed_.notify_all();
@@ -53,6 +40,11 @@ void BackgroundWorker::stop() {
   worker.wait_until_idle();
 }
 
+void BackgroundWorker::after_fork_in_child() {
+  const bool had_thread = instance().started_;
+  (new (&instance()) BackgroundWorker)->stopped_ = had_thread;
+}
+
 void BackgroundWorker::run() {
   std::unique_lock lock(mutex_);
   for (bool first = true;; first = false) {
@@ -63,8 +55,7 @@ void BackgroundWorker::run() {
     lock.unlock();
     job();
     job = nullptr;
-    // For a main thread that never submitted a job: go before the handlers that the compiler has now
-    // registered.
+    // For an exit that skips `before_exit`: go before the handlers that the compiler has now registered.
     if (first) std::atexit(stop);
     lock.lock();
     busy_ = false;

@@ -18,9 +18,12 @@ class BackgroundWorker {
   void submit(std::function<void()> job);
   void wait_until_idle();
 
+  /// For the table's `before_exit` and `after_fork_in_child`.
+  static void stop();
+  static void after_fork_in_child();
+
  private:
   BackgroundWorker() = default;
-  static void stop();
   void run();
 
   std::mutex mutex_;

@@ -1,5 +1,6 @@
 #include "backends/common/plugin_support.hpp"
 
+#include <cstdint>
 #include <cstring>
 
 namespace trine::plugin {

@@ -7,6 +7,8 @@
 
 #include <trine/plugin.h>
 
+#include "backends/common/default_arithmetic.hpp"
+
 namespace trine::plugin {
 
 /// Core's services. Each plug-in has its own copy of this pointer, set by `new_table`.
@@ -50,6 +52,7 @@ void use_prepared_class(trine_backend& table) {
     delete reinterpret_cast<Prepared*>(prepared);
   };
   table.launch = [](trine_queue* /*queue*/, trine_prepared* prepared, const trine_arguments* arguments) {
+    const DefaultArithmetic arithmetic;
     return guarded([&] { reinterpret_cast<const Prepared*>(prepared)->run(*arguments); });
   };
 }

@@ -236,7 +236,8 @@ template <class To, class From>
 TRINE_INLINE To cast(From x) {
   if constexpr (is_floating<From> && !is_floating<To>) {
     // Both ends are exact: a power of two, and the lowest integer.
-    constexpr From past_highest = static_cast<From>(highest<To> / 2 + 1) * 2;
+    constexpr To half_way = highest<To> / 2 + 1;
+    constexpr From past_highest = static_cast<From>(half_way) * 2;
     constexpr From lowest = is_signed<To> ? -past_highest : From(0);
     const From inside = x > lowest ? x : (x == x ? lowest : From(0));  // NOLINT(misc-redundant-expression)
     return x >= past_highest ? highest<To> : static_cast<To>(x >= past_highest ? From(0) : inside);

@@ -6,12 +6,12 @@
 #include <new>
 
 #include <fmt/core.h>
-#include <pthread.h>
 
 namespace trine::cuda {
 namespace {
 
-std::atomic<bool> forked{false};
+std::atomic<bool> started{false};
+bool forked = false;
 
 std::string describe(const Driver& api, CUresult result) {
   const char* name = nullptr;
@@ -30,7 +30,7 @@ std::unique_ptr<Driver> start_driver() {
         fmt::format("the NVIDIA driver did not start: {}{}", describe(*api, result),
                     visible != nullptr ? fmt::format("; CUDA_VISIBLE_DEVICES is '{}'", visible) : ""));
   }
-  pthread_atfork(nullptr, nullptr, [] { forked = true; });
+  started = true;
   int version = 0;
   api->cuDriverGetVersion(&version);
   if (version / 1000 < CUDA_VERSION / 1000) {
@@ -58,6 +58,7 @@ const Driver& driver() {
   return started_driver();
 }
 
+void note_fork() { forked = started; }
 bool inherited_cuda() { return forked; }
 
 void check(CUresult result, const char* action) {

@@ -43,6 +43,8 @@ struct Driver {
 /// Loads and starts the driver on first use. Throws, with the reason, if CUDA cannot be used in this process.
 const Driver& driver();
 
+/// Call it in a forked child.
+void note_fork();
 /// Whether this process was forked from one in which we had started CUDA.
 bool inherited_cuda();
 

@@ -1,5 +1,6 @@
 #include "backends/cuda/emitter.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include <fmt/core.h>
@@ -159,10 +160,10 @@ class Emitter {
   }
 
   bool uses(std::uint32_t operand, trine_opcode opcode) const {
-    for (const trine_instruction& instruction : std::span(program_.instructions, program_.combine_begin)) {
-      if (instruction.opcode == opcode && instruction.b == operand) return true;
-    }
-    return false;
+    return std::any_of(program_.instructions, program_.instructions + program_.combine_begin,
+                       [&](const trine_instruction& instruction) {
+                         return instruction.opcode == opcode && instruction.b == operand;
+                       });
   }
 
   std::string inputs() const {

@@ -1,6 +1,13 @@
 # nvcc only builds device code here, and the driver and NVRTC are loaded at run time, so nothing links CUDA.
-nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', version: '>=12.0', required: get_option('cuda'))
+nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda'))
 if not nvcc.found()
+  subdir_done()
+endif
+
+# Meson would take the copyright year for the version.
+nvcc_version = run_command(nvcc, '--version', check: true).stdout().split('release ')[1].split(',')[0]
+if get_option('cuda').require(nvcc_version.version_compare('>=12.0'), error_message: 'nvcc 12 or later is needed').disabled()
+  message('The CUDA backend is left out: nvcc is version ' + nvcc_version + ', and 12 is needed')
   subdir_done()
 endif
 
@@ -25,7 +32,8 @@ endif
 # One PTX serves all the targets, which saves most of the build time.
 cuda_ptx = cuda_targets[0].replace('sm_', 'compute_')
 nvcc_flags = [
-  '-std=c++20', '-O3', '-I', meson.project_source_root(), '-I', meson.project_source_root() / 'core/include',
+  '-std=c++20', '-O3', '--threads', '0',
+  '-I', meson.project_source_root(), '-I', meson.project_source_root() / 'core/include',
   '-gencode', 'arch=@0@,code=[@1@]'.format(cuda_ptx, ','.join(cuda_targets + cuda_ptx)),
 ] + (get_option('werror') ? ['-Werror', 'all-warnings'] : [])
 

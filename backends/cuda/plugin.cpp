@@ -102,5 +102,10 @@ const trine_backend* trine_backend_entry(const trine_host* host) {
   trine::cuda::add_devices(table);
   trine::cuda::add_memory(table);
   trine::cuda::add_kernels(table);
+  table.before_exit = trine::plugin::BackgroundWorker::stop;
+  table.after_fork_in_child = [] {
+    trine::cuda::note_fork();
+    trine::plugin::BackgroundWorker::after_fork_in_child();
+  };
   return &table;
 }

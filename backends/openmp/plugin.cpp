@@ -28,7 +28,7 @@ trine_backend make_table(const trine_host* host) {
     return plugin::guarded([&] { plugin::describe_host(*info, describe_level(), available_threads()); });
   };
   plugin::use_prepared_class<Prepared>(table);
-  plugin::guarded(watch_for_forks);
+  plugin::guarded([&] { set_up_teams(table); });
   return table;
 }
 

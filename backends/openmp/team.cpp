@@ -9,9 +9,9 @@
 
 #include <dlfcn.h>
 #include <omp.h>
-#include <pthread.h>
 #include <unistd.h>
 
+#include "backends/common/default_arithmetic.hpp"
 #include "backends/common/plugin_support.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
@@ -52,6 +52,7 @@ class Helper {
   const std::function<void()>* job_ = nullptr;
 };
 
+int cpus_at_load = 0;
 bool forked = false;
 Helper* helper = nullptr;
 thread_local bool owns_pool = false;
@@ -77,14 +78,17 @@ const trine_team& begin_team() {
   return *team;
 }
 
+bool uses_places() { return omp_get_proc_bind() != omp_proc_bind_false; }
+
 int threads_for(const trine_team& team) {
   if (omp_in_parallel() != 0) return 1;
   static const bool user_set_count = !support::setting("OMP_NUM_THREADS").empty();
   int wanted = team.requested > 0 ? team.requested : omp_get_max_threads();
-  // A runtime that was loaded under a pin says 1 for good.
-  if (team.requested == 0 && wanted == 1 && team.undid_pin != 0 && !user_set_count) wanted = team.cpus;
+  // A runtime counts the CPUs of the thread that loads it, once. That count is no wish of the user's.
+  const bool from_old_mask = wanted == cpus_at_load || (wanted == 1 && team.undid_pin != 0);
+  if (team.requested == 0 && from_old_mask && !user_set_count && !uses_places()) wanted = team.cpus;
   // With places, the caller is bound to one of them, and its mask says nothing about the rest.
-  const int cpus = omp_get_proc_bind() != omp_proc_bind_false ? omp_get_num_procs() : team.cpus;
+  const int cpus = uses_places() ? omp_get_num_procs() : team.cpus;
   return std::min({wanted, cpus, team.quota});
 }
 
@@ -115,6 +119,7 @@ std::exception_ptr run_region(const trine_team& team, int threads, const Work& w
   {
     host().join_team(&team);
     try {
+      const plugin::DefaultArithmetic arithmetic;
       work(omp_get_thread_num(), omp_get_num_threads());
     } catch (...) {
       if (!failed.test_and_set()) failure = std::current_exception();
@@ -125,11 +130,13 @@ std::exception_ptr run_region(const trine_team& team, int threads, const Work& w
 
 }  // namespace
 
-void watch_for_forks() {
+void set_up_teams(trine_backend& table) {
+  table.before_fork = before_fork;
+  table.after_fork_in_child = after_fork_in_child;
+  cpus_at_load = begin_team().cpus;
   constexpr std::size_t flags_field = 9;
   constexpr std::int64_t forked_without_exec = 0x40;
   forked = (support::process_status_field("self", flags_field).value_or(0) & forked_without_exec) != 0;
-  pthread_atfork(before_fork, nullptr, after_fork_in_child);
 }
 
 int available_threads() { return threads_for(begin_team()); }

@@ -3,10 +3,13 @@
 
 #include <functional>
 
+#include <trine/plugin.h>
+
 namespace trine::openmp {
 
-/// Registers for forks. Call it once, when the plug-in is loaded.
-void watch_for_forks();
+/// Notes the state of the process, and fills the table's fork hooks. Call it once, when the plug-in is
+/// loaded.
+void set_up_teams(trine_backend& table);
 
 /// The threads that the caller could use now. It applies the affinity policy.
 int available_threads();

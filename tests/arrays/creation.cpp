@@ -41,15 +41,19 @@ TEST_CASE("asarray takes lists, spans, vectors and raw memory") {
   CHECK_ARRAY(asarray(std::vector<bool>{true, false}), bool_, {1, 0});
   const uint16_t raw[] = {1, 2, 3, 4, 5, 6};
   CHECK_ARRAY(asarray(std::span(raw).first(2)), uint16, {1, 2});
-  CHECK_ARRAY(asarray(raw, {2, 3}, uint16), uint16, {2, 3}, {1, 2, 3, 4, 5, 6});
+  CHECK_ARRAY(asarray(raw, {std::size(raw) / 3, 3}), uint16, {2, 3}, {1, 2, 3, 4, 5, 6});
   const uint8_t loose_bools[] = {0, 2, 255};
-  CHECK_EQ(sum(asarray(loose_bools, 3, bool_)).item<int>(), 2);
-  CHECK_ERROR(asarray(nullptr, 3, int8), ValueError, "null pointer");
+  CHECK_EQ(sum(from_host(loose_bools, 3, bool_)).item<int>(), 2);
+  CHECK_ARRAY(asarray(raw, float32), float32, {1, 2, 3, 4, 5, 6});
+  CHECK_ARRAY(asarray({1, 2}, float64), float64, {1, 2});
+  CHECK_ERROR(from_host(nullptr, 3, int8), ValueError, "null pointer");
 }
 
 TEST_CASE("arange") {
   CHECK_ARRAY(arange(many), int64, generate(many, [](int64_t i) { return i; }));
   CHECK_ARRAY(arange(5, -3, -3), int64, {5, 2, -1});
+  CHECK_EQ(arange(1, 2, 0.1)[3].item<double>(), 1.3000000000000003);
+  CHECK_ARRAY(arange(1, 3, float32), float32, {1, 2});
   CHECK_ARRAY(arange(3, 3), int64, {});
   CHECK_ARRAY(arange(3, 0), int64, {});
   CHECK_ARRAY(arange(0, 1, 0.25), float64, {0, 0.25, 0.5, 0.75});

@@ -133,6 +133,16 @@ TEST_CASE("bool is a dtype of its own") {
   CHECK_ARRAY(logical_xor(numbers, 2), bool_, {1, 0, 1, 0});
 }
 
+TEST_CASE("item converts, but never wraps") {
+  CHECK_EQ(full({}, -2.75F).item<int8_t>(), -2);
+  CHECK_EQ(full(1, UINT64_MAX).item<uint64_t>(), UINT64_MAX);
+  CHECK_EQ(full(1, -7, int16).item<std::complex<float>>(), -7.0F);
+  CHECK_EQ(full(1, std::complex(1.0, 2.0)).item<std::complex<float>>(), std::complex(1.0F, 2.0F));
+  CHECK_ERROR(full({}, 5'000'000'000).item<int>(), OverflowError,
+              "item: 5000000000 is out of range for int32");
+  CHECK_ERROR(ones(1, complex64).item<double>(), TypeError, "item: casting complex64 to float64");
+}
+
 TEST_CASE("where") {
   const Array condition = make(bool_, {1, 0});
   CHECK_ARRAY(where(condition, -inf, nan), float64, {-inf, nan});

@@ -127,6 +127,8 @@ TEST_CASE("arrays print as NumPy prints them") {
   CHECK_EQ(to_string(full({}, 2.0)), "2.0");
   CHECK_EQ(to_string(full({}, 0.1, float32)), "0.1");
   CHECK_EQ(to_string(full({}, std::complex(1.0, -2.0))), "(1-2j)");
+  CHECK_EQ(to_string(full({}, std::complex(0.0, -0.61))), "-0.61j");
+  CHECK_EQ(to_string(full({}, 2.01337e15, float32)), "2.01337e+15");
   CHECK_EQ(to_string(zeros({0, 3})), "[]");
 }
 

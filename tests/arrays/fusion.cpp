@@ -143,6 +143,31 @@ TEST_CASE("pending work does not keep a growing pile of inputs alive") {
   for (int i = 0; i < 20; ++i) CHECK_ARRAY(corners[i], uint8, Values(2, i + 1));
 }
 
+TEST_CASE("a lazy loop needs little more memory than an eager one") {
+  constexpr int64_t length = 2 << 20;
+  constexpr int64_t array_bytes = length * 8;
+  constexpr int64_t allowance = (64 << 20) + 4 * array_bytes;
+  const Array a = stored(ones(length));
+  const Cost reversed_terms = cost_of([&] {
+    Array total = zeros(length);
+    for (int i = 0; i < 16; ++i) total = total + (a * i)[Slice{.step = -1}];
+    CHECK_EQ(total[0].item<double>(), 120);
+  });
+  CHECK_LE(reversed_terms.extra_bytes, allowance);
+  const Cost shared_terms = cost_of([&] {
+    Array first = zeros(length);
+    Array second = zeros(length);
+    for (int i = 0; i < 16; ++i) {
+      const Array term = floor_divide(a * i, 1);
+      first = first + term;
+      second = second - term;
+    }
+    CHECK_EQ(first[0].item<double>(), 120);
+    CHECK_EQ(second[0].item<double>(), -120);
+  });
+  CHECK_LE(shared_terms.extra_bytes, allowance);
+}
+
 /// A random expression over the inputs. Each step passes through `step`, which may store it.
 Array random_expression(uint64_t seed, std::vector<Array> values, Array (*step)(Array)) {
   Random random(seed);

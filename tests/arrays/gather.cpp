@@ -46,6 +46,7 @@ TEST_CASE("take along any axis of any layout") {
 TEST_CASE("odd shapes of indices") {
   const Array x = reshape(arange(6), {3, 2});
   CHECK_ARRAY(x[full({}, -1)], int64, {4, 5});
+  CHECK_ARRAY(take(x, asarray({1})), int64, {1});
   CHECK_ARRAY(x[zeros(0, int8)], int64, {0, 2}, {});
   CHECK_ARRAY(x[transpose(make(int8, {0, 1, 2, 0}, {2, 2}))], int64, {2, 2, 2}, {0, 1, 4, 5, 2, 3, 0, 1});
   CHECK_ARRAY(arange(9)[arange(9)[arange(3) * 2] + 1], int64, {1, 3, 5});

@@ -1,6 +1,11 @@
 #include <algorithm>
 #include <bit>
+#include <cfenv>
 #include <cmath>
+
+#ifdef __x86_64__
+#include <xmmintrin.h>
+#endif
 
 #include "tests/helpers.hpp"
 
@@ -178,6 +183,23 @@ TEST_CASE("fusion does not contract a product and a sum") {
   const Array a = make(float32, Values(many, 4097));
   const Array b = stored(copy(a));
   CHECK_ARRAY(a * a - b * b, float32, Values(many, 0));
+}
+
+TEST_CASE("the caller's floating-point mode changes nothing, and is kept") {
+  const Array tiny = stored(full(many, 0x1p-100, float32));
+  std::fenv_t original{};
+  std::fegetenv(&original);
+  std::fesetround(FE_UPWARD);
+#ifdef __x86_64__
+  _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON);
+#endif
+  const Array subnormal = stored(tiny * 0x1p-40);
+  const Array rounded = stored(tiny + 1);
+  const int rounding = std::fegetround();
+  std::fesetenv(&original);
+  CHECK_EQ(rounding, FE_UPWARD);
+  CHECK_ARRAY(subnormal, float32, Values(many, 0x1p-140));
+  CHECK_ARRAY(rounded, float32, Values(many, 1));
 }
 
 TEST_CASE("an element's result does not depend on its place or its neighbours") {

@@ -151,6 +151,20 @@ TEST_CASE("products, truth and options") {
   CHECK_ERROR(sum(ones(1, complex64), {}, {.dtype = float32}), TypeError, "imaginary");
 }
 
+TEST_CASE("options are never mistaken for axes") {
+  const Array x = reshape(arange(6), {2, 3});
+  CHECK_ARRAY(sum(x, {.keepdims = true}), int64, {1, 1}, {15});
+  CHECK_ARRAY(sum(x, {.dtype = float32}), float32, {}, {15});
+  CHECK_ARRAY(mean(x, {.keepdims = false}), float64, {}, {2.5});
+  CHECK_EQ(var(x, {.correction = 1}).item<double>(), doctest::Approx(3.5));
+  CHECK_EQ(var(x, {1}).shape(), Shape{2});
+  CHECK_ARRAY(sum(x, {0}), int64, {3, 5, 7});
+  CHECK_ARRAY(sum(x, {}), int64, {}, {15});
+  CHECK_ARRAY(sum(x, {x.shape().size() - 1, 0}), int64, {}, {15});
+  CHECK_ARRAY(sum(x, std::vector<int>{1}), int64, {3, 12});
+  static_assert(!std::is_convertible_v<bool, Axes>);
+}
+
 TEST_CASE("empty axes") {
   const Array x = zeros({0, 3});
   CHECK_ARRAY(max(x, 1), float64, {});

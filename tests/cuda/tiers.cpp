@@ -43,15 +43,6 @@ TEST_CASE("a cache that is raced for, damaged or unusable costs only a compile")
   CHECK_EQ(on_cuda(always + cache.write("a-file", ""), "compiles"), "22 1");
 }
 
-TEST_CASE("exit is clean while a compile is in flight") {
-  for (int round = 0; round < 4; ++round) {
-    for (const std::string name : {"global-at-exit", "global-at-exit-from-thread"}) {
-      const TemporaryDirectory cache;
-      CHECK_EQ(on_cuda("TRINE_CACHE_DIR=" + cache.path(), name), "done");
-    }
-  }
-}
-
 TEST_CASE("a forked child is refused the GPU, and has the CPU") {
   const std::string output = on_cuda("", "fork-after-work");
   CHECK_HAS(output, "start workers with spawn");

@@ -1,25 +1,33 @@
 // A backend for machines without a GPU: it compiles each program's CUDA source, and runs it on a CPU backend.
+// With TRINE_JIT=auto it compiles in the background, as the CUDA backend does.
 #include <stdexcept>
 #include <string>
 
+#include "backends/common/background_worker.hpp"
 #include "backends/common/plugin_support.hpp"
-#include "backends/cuda/assembler.hpp"
 #include "backends/cuda/compiler.hpp"
 #include "backends/cuda/emitter.hpp"
 #include "backends/cuda/shared_library.hpp"
+#include "support/text.hpp"
 
 namespace {
 
+using trine::plugin::BackgroundWorker;
+using trine::plugin::guarded;
+
 const trine_backend* cpu_backend = nullptr;
 
+void compile(const std::string& source) {
+  const std::string cubin = trine::cuda::Compiler::instance().cubin(source, TRINE_TEST_ARCHITECTURE);
+  if (cubin.find(trine::cuda::compiled_kernel_name) == std::string::npos)
+    throw std::runtime_error("the kernel is missing");
+}
+
 trine_status prepare(trine_queue* queue, const trine_program* program, trine_prepared** prepared) {
-  using namespace trine::cuda;
-  const trine_status status = trine::plugin::guarded([&] {
-    if (assemble(*program).steps.size() <= program->instruction_count)
-      throw std::runtime_error("a store is missing");
-    const std::string cubin = Compiler::instance().cubin(emit_source(*program), TRINE_TEST_ARCHITECTURE);
-    if (cubin.find(compiled_kernel_name) == std::string::npos)
-      throw std::runtime_error("the kernel is missing");
+  const trine_status status = guarded([&] {
+    const std::string source = trine::cuda::emit_source(*program);
+    if (trine::support::setting("TRINE_JIT") != "auto") return compile(source);
+    BackgroundWorker::instance().submit([source] { guarded([&] { compile(source); }); });
   });
   return status == TRINE_OK ? cpu_backend->prepare(queue, program, prepared) : status;
 }
@@ -28,13 +36,14 @@ trine_status prepare(trine_queue* queue, const trine_program* program, trine_pre
 
 const trine_backend* trine_backend_entry(const trine_host* host) {
   static trine_backend table = trine::plugin::new_table(host);
-  const trine_status status = trine::plugin::guarded([&] {
+  const trine_status status = guarded([&] {
     const trine::cuda::SharedLibrary library("the CPU backend", {TRINE_TEST_CPU_PLUGIN});
     cpu_backend = library.find<decltype(trine_backend_entry)>("trine_backend_entry")(host);
     const auto our_errors = table.last_error;
     table = *cpu_backend;
     table.last_error = our_errors;
     table.prepare = prepare;
+    table.before_exit = BackgroundWorker::stop;
   });
   return status == TRINE_OK ? &table : nullptr;
 }

@@ -28,8 +28,8 @@ constexpr const char* no_launcher =
     "env -u SLURM_STEP_ID -u SLURM_CPU_BIND -u OMPI_COMM_WORLD_RANK -u PMI_RANK -u PMIX_RANK";
 
 TEST_CASE("a process that another library pinned computes on all its CPUs") {
-  for (const std::string name :
-       {"unpinned", "pinned-before-load", "pinned-after-load", "pinned-with-workers", "pinned-after-work"}) {
+  for (const std::string name : {"unpinned", "pinned-before-load", "pinned-after-load", "pinned-with-workers",
+                                 "pinned-after-work", "first-used-by-pinned-worker"}) {
     CAPTURE(name);
     CHECK_EQ(on_openmp(no_launcher, name), everywhere());
   }
@@ -81,6 +81,7 @@ TEST_CASE("fork") {
   CHECK_EQ(on_openmp("", "fork-after-work"), "1000000 1000000 [1 2 3] 1000000 1000000");
   CHECK_EQ(on_openmp("", "fork-then-foreign-region"), "2");
   CHECK_EQ(on_openmp("", "foreign-region-then-fork"), "1000000");
+  CHECK_EQ(on_openmp("", "fork-while-opening"), "1000000");
   CHECK_EQ(on_openmp("", "fork-while-busy"), "done");
 }
 

@@ -16,6 +16,7 @@
 
 #include "backends/common/kernel_cache.hpp"
 #include "support/files.hpp"
+#include "support/text.hpp"
 
 namespace {
 
@@ -155,6 +156,20 @@ void pinned_worker() {
   }).join();
 }
 
+void work_on_pinned_thread() {
+  std::thread([] {
+    pin();
+    work();
+  }).join();
+}
+
+void fork_while_opening() {
+  foreign_region();
+  const std::jthread opener(open_device);
+  std::this_thread::sleep_for(std::chrono::microseconds(200));
+  in_child([] { std::cout << million(); });
+}
+
 void reset_then_fork() {
   pin();
   const Affinity affinity = reset_affinity();
@@ -209,12 +224,13 @@ void inside_parallel_region() {
   std::cout << total;
 }
 
-// On a GPU this ends while a kernel is being compiled in the background.
+// Where there is a compiler, this ends while a kernel is being compiled in the background.
 void global_at_exit() {
   global_array = ones(2'000'000) * 2;
   eval(global_array);
   global_array = global_array + 1;
-  std::this_thread::sleep_for(std::chrono::milliseconds(getpid() % 8 * 10));
+  std::this_thread::sleep_for(
+      std::chrono::milliseconds(support::parse_integer(support::setting("TRINE_TEST_DELAY")).value_or(0)));
   std::cout << "done";
 }
 
@@ -245,6 +261,8 @@ const std::map<std::string, void (*)()> scenarios{
      [] {
        report_after({work, pin});
      }},
+    {"first-used-by-pinned-worker", [] { report_after({work_on_pinned_thread}); }},
+    {"fork-while-opening", fork_while_opening},
     {"pinned-worker", pinned_worker},
     {"reset-then-fork", reset_then_fork},
     {"fork-after-work", fork_after_work},

@@ -41,15 +41,25 @@ TEST_CASE("plug-ins come from TRINE_PLUGIN_PATH, and never from the working dire
   const std::string variables = "TRINE_PLUGIN_PATH=" + directory.path() + ":" + built("tests");
   directory.write("libtrine-backend-text.so", "This is not a library.");
   CHECK_HAS(chosen(variables + " TRINE_BACKEND=text"), "libtrine-backend-text.so: file too short");
-  CHECK_HAS(chosen(variables + " TRINE_BACKEND=future"),
-            "libtrine-backend-future.so has interface version 999");
+  CHECK_HAS(chosen(variables + " TRINE_BACKEND=faulty TRINE_TEST_VERSION=999"),
+            "libtrine-backend-faulty.so has interface version 999");
 }
 
-TEST_CASE("an array may still be in a global at exit") {
-  for (const BackendInfo& backend : backends()) {
-    if (!backend.devices.empty())
-      CHECK_EQ(run_scenario("TRINE_BACKEND=" + backend.name, "global-at-exit"), "done");
-  }
+TEST_CASE("a device that cannot be opened is not called usable") {
+  const std::string error = chosen("TRINE_BACKEND=faulty TRINE_PLUGIN_PATH=" + built("tests"));
+  CHECK_HAS(error, "cannot use 'faulty': the device is busy. Usable here: ");
+  CHECK_EQ(error.find("faulty"), error.rfind("faulty"));
+}
+
+TEST_CASE("the host refuses more than it has, even if none of it has been touched") {
+  const Device host("serial");
+  std::vector<Array> blocks;
+  const auto exhaust = [&] {
+    while (blocks.size() < 11) blocks.push_back(empty(host.info().total_bytes / 10, uint8, host));
+  };
+  CHECK_ERROR(exhaust(), MemoryError, "do not fit in the memory of serial");
+  blocks.clear();
+  CHECK_ARRAY(ones(1, uint8, host), uint8, {1});
 }
 
 TEST_CASE("trine info gives each backend's state") {

@@ -33,10 +33,8 @@ class Index {
  public:
   enum class Kind : std::uint8_t { integer, slice, new_axis, remaining_axes };
 
-  template <std::integral T>
-  requires(!std::same_as<T, bool>) constexpr Index(T position)
-      : kind_(Kind::integer),
-        slice_{std::cmp_greater(+position, INT64_MAX) ? INT64_MAX : static_cast<std::int64_t>(position)} {}
+  template <Integer T>
+  Index(T position) : kind_(Kind::integer), slice_{Shape::Entry(position).value} {}
   constexpr Index(Slice slice) : kind_(Kind::slice), slice_(slice) {}
   constexpr explicit Index(Kind kind) : kind_(kind) {}
 
@@ -79,7 +77,7 @@ class TRINE_API Array {
   DType dtype() const;
   Device device() const;
 
-  /// Views: `x[2]`, `x[Slice{1, -1}]`, `x[{ellipsis, 0, newaxis}]`.
+  /// Views, even of a single element: `x[2]`, `x[Slice{1, -1}]`, `x[{ellipsis, 0, newaxis}]`.
   Array operator[](Index index) const { return (*this)[std::span<const Index>(&index, 1)]; }
   Array operator[](std::initializer_list<Index> indices) const {
     return (*this)[std::span<const Index>(indices.begin(), indices.size())];
@@ -107,12 +105,11 @@ class TRINE_API Array {
   /// Copies the elements to host memory in row-major order, cast to `dtype`. `count` must equal `size()`.
   void copy_to_host(void* destination, std::int64_t count, DType dtype) const;
 
-  /// The only element, cast to T.
+  /// The only element. Throws OverflowError if T cannot hold it; a fraction is dropped for an integer T.
   template <Element T>
   T item() const {
     T value{};
-    require_single();
-    copy_to_host(&value, 1, dtype_of<T>);
+    read_item(&value, dtype_of<T>);
     return value;
   }
 
@@ -130,7 +127,7 @@ class TRINE_API Array {
 
  private:
   friend struct detail::Access;
-  void require_single() const;
+  void read_item(void* destination, DType dtype) const;
   std::size_t host_size(std::size_t element_bytes) const;
 
   std::shared_ptr<const detail::ArrayState> state_;

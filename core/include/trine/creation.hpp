@@ -4,36 +4,41 @@
 #include <initializer_list>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include <trine/array.hpp>
+#include <trine/manipulation.hpp>
 
 namespace trine {
 
-/// Copies row-major elements from host memory. The memory may be changed or freed as soon as this returns.
-TRINE_API Array asarray(const void* elements, const Shape& shape, DType dtype,
+// These copy, so the host memory may be changed or freed as soon as they return.
+
+/// From untyped memory that holds row-major elements of this dtype.
+TRINE_API Array from_host(const void* elements, const Shape& shape, DType dtype,
+                          Device device = default_device());
+
+template <Element T>
+Array asarray(const T* elements, const Shape& shape, Device device = default_device()) {
+  return from_host(elements, shape, dtype_of<T>, device);
+}
+
+/// From a vector, span or array of elements, which are cast if a dtype is given.
+template <class List>
+requires Element<std::remove_cvref_t<decltype(*std::data(std::declval<const List&>()))>> Array
+asarray(const List& elements, std::optional<DType> dtype = std::nullopt, Device device = default_device()) {
+  Array array = asarray(std::data(elements), std::size(elements), device);
+  return dtype && *dtype != array.dtype() ? astype(std::move(array), *dtype) : array;
+}
+
+template <Element T>
+Array asarray(std::initializer_list<T> elements, std::optional<DType> dtype = std::nullopt,
+              Device device = default_device()) {
+  return asarray(std::span(elements.begin(), elements.size()), dtype, device);
+}
+
+TRINE_API Array asarray(const std::vector<bool>& elements, std::optional<DType> dtype = std::nullopt,
                         Device device = default_device());
-
-template <class T, std::size_t N>
-requires Element<std::remove_const_t<T>> Array asarray(std::span<T, N> elements,
-                                                       Device device = default_device()) {
-  return asarray(elements.data(), elements.size(), dtype_of<std::remove_const_t<T>>, device);
-}
-
-template <Element T>
-Array asarray(std::initializer_list<T> elements, Device device = default_device()) {
-  return asarray(elements.begin(), elements.size(), dtype_of<T>, device);
-}
-
-template <Element T>
-Array asarray(const std::vector<T>& elements, Device device = default_device()) {
-  if constexpr (std::same_as<T, bool>) {
-    const std::vector<unsigned char> unpacked(elements.begin(), elements.end());
-    return asarray(unpacked.data(), unpacked.size(), bool_, device);
-  } else {
-    return asarray(std::span(elements), device);
-  }
-}
 
 /// An array whose elements are not set.
 TRINE_API Array empty(const Shape& shape, DType dtype = float64, Device device = default_device());
@@ -51,6 +56,9 @@ TRINE_API Array full_like(const Array& x, Scalar value, std::optional<DType> dty
 /// `start`, `start + step` and so on, short of `stop`: int64 if all three are integers, else float64.
 TRINE_API Array arange(Scalar start, Scalar stop, Scalar step = 1, std::optional<DType> dtype = std::nullopt,
                        Device device = default_device());
+inline Array arange(Scalar start, Scalar stop, DType dtype, Device device = default_device()) {
+  return arange(start, stop, 1, dtype, device);
+}
 TRINE_API Array arange(Scalar stop, std::optional<DType> dtype = std::nullopt,
                        Device device = default_device());
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <iosfwd>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -41,6 +42,8 @@ class TRINE_API Device {
   detail::DeviceState* state_;
 };
 
+TRINE_API std::ostream& operator<<(std::ostream& stream, Device device);
+
 /// The device of this thread's innermost `use_device`, or else the one that TRINE_BACKEND names.
 TRINE_API Device default_device();
 
@@ -62,10 +65,10 @@ class TRINE_API DeviceScope {
 struct BackendInfo {
   std::string name;
   std::vector<std::string> devices;  ///< Empty if the backend cannot run here.
-  std::string problem;               ///< Why it cannot.
+  std::string problem;               ///< Why it, or one of its devices, cannot.
 };
 
-/// Every backend that is built in or found on TRINE_PLUGIN_PATH. Loads them all.
+/// Every backend that is built in or found on TRINE_PLUGIN_PATH. Loads them all, and opens a device of each.
 TRINE_API std::vector<BackendInfo> backends();
 
 }  // namespace trine

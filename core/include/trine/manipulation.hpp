@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include <trine/array.hpp>
 
@@ -26,8 +27,9 @@ TRINE_API Array copy(Array x);
 /// A copy in another dtype. Floats saturate when cast to integers, and NaN gives 0.
 TRINE_API Array astype(Array x, DType dtype);
 
-/// Picks along `axis` by integer `indices` of any shape; negative ones count from the end. An index out of
-/// range throws IndexError when the result, or anything computed from it, is read.
-TRINE_API Array take(Array x, Array indices, std::int64_t axis = 0);
+/// Picks along `axis`, or without one from the flattened array, by integer `indices` of any shape; negative
+/// ones count from the end. An index out of range throws IndexError when the result, or anything computed
+/// from it, is read.
+TRINE_API Array take(Array x, Array indices, std::optional<std::int64_t> axis = std::nullopt);
 
 }  // namespace trine

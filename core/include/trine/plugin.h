@@ -87,6 +87,12 @@ typedef struct trine_backend {
   trine_status (*trim)(trine_queue* queue);
   /* Optional: waits until the background compiler is idle. */
   trine_status (*finish_compiling)(trine_queue* queue);
+
+  /* Optional. Use these and not pthread_atfork: they are called when no thread is inside a backend. */
+  void (*before_fork)(void);
+  void (*after_fork_in_child)(void);
+  /* Optional: called when the main thread exits, before any library's exit handlers. */
+  void (*before_exit)(void);
 } trine_backend;
 
 __attribute__((visibility("default"))) const trine_backend* trine_backend_entry(const trine_host* host);

@@ -1,4 +1,4 @@
-/* The Program: what core asks a backend to run. docs/backends.md describes it with an example. */
+/* The Program: what core asks a backend to run. docs/architecture.md describes it with an example. */
 #ifndef TRINE_PROGRAM_H
 #define TRINE_PROGRAM_H
 

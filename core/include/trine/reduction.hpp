@@ -1,9 +1,9 @@
 #pragma once
 
-#include <concepts>
 #include <initializer_list>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include <trine/array.hpp>
 
@@ -13,9 +13,11 @@ namespace trine {
 class Axes {
  public:
   Axes() = default;
-  template <std::integral T>
+  template <Integer T>
   Axes(T axis) : list_(Shape(axis)) {}
-  Axes(std::initializer_list<std::int64_t> axes) : list_(Shape(axes)) {}
+  Axes(std::initializer_list<Shape::Entry> axes) : list_(Shape(axes)) {}
+  template <Integer T>
+  Axes(const std::vector<T>& axes) : list_(Shape(axes)) {}
   Axes(Shape axes) : list_(std::move(axes)) {}
 
   /// Nothing if all axes are meant.
@@ -25,36 +27,56 @@ class Axes {
   std::optional<Shape> list_;
 };
 
+/// As a first member, it makes sure that options are given by name, and so cannot be mistaken for axes.
+struct ByName {
+  constexpr ByName() = default;
+};
+
 struct ReduceOptions {
+  ByName by_name = {};
   bool keepdims = false;  ///< Leave the reduced axes in the result, with extent 1.
 };
 
 struct SumOptions {
+  ByName by_name = {};
   bool keepdims = false;
   std::optional<DType> dtype = std::nullopt;  ///< Of the result; the elements are cast to it first.
 };
 
 struct VarianceOptions {
+  ByName by_name = {};
   bool keepdims = false;
   double correction = 0;  ///< The divisor is the count less this: 1 gives the sample variance.
 };
 
-/// Integers widen to 64 bits. float32 and complex64 accumulate in double precision and are rounded once.
-TRINE_API Array sum(Array x, const Axes& axes = {}, SumOptions options = {});
-TRINE_API Array prod(Array x, const Axes& axes = {}, SumOptions options = {});
+// Each reduction takes (x), (x, axes), (x, options) or (x, axes, options).
+// g++ 12 would also read {.correction = 1} as axes; being a template makes that form lose the tie.
+#define TRINE_REDUCTION(name, Options)                                                             \
+  TRINE_API Array name(Array x, const Axes& axes, Options options);                                \
+  inline Array name(Array x, Options options = {}) { return name(std::move(x), Axes(), options); } \
+  template <class = void>                                                                          \
+  Array name(Array x, const Axes& axes) {                                                          \
+    return name(std::move(x), axes, Options());                                                    \
+  }
 
-TRINE_API Array mean(Array x, const Axes& axes = {}, ReduceOptions options = {});
-TRINE_API Array var(Array x, const Axes& axes = {}, VarianceOptions options = {});
-TRINE_API Array std(Array x, const Axes& axes = {}, VarianceOptions options = {});
+/// Integers widen to 64 bits. float32 and complex64 accumulate in double precision and are rounded once.
+TRINE_REDUCTION(sum, SumOptions)
+TRINE_REDUCTION(prod, SumOptions)
+
+TRINE_REDUCTION(mean, ReduceOptions)
+TRINE_REDUCTION(var, VarianceOptions)
+TRINE_REDUCTION(std, VarianceOptions)
 
 /// NaN propagates. Reducing an empty axis throws ValueError.
-TRINE_API Array min(Array x, const Axes& axes = {}, ReduceOptions options = {});
-TRINE_API Array max(Array x, const Axes& axes = {}, ReduceOptions options = {});
+TRINE_REDUCTION(min, ReduceOptions)
+TRINE_REDUCTION(max, ReduceOptions)
 /// The row-major position, among the reduced axes, of the first extreme element or of the first NaN.
-TRINE_API Array argmin(Array x, const Axes& axes = {}, ReduceOptions options = {});
-TRINE_API Array argmax(Array x, const Axes& axes = {}, ReduceOptions options = {});
+TRINE_REDUCTION(argmin, ReduceOptions)
+TRINE_REDUCTION(argmax, ReduceOptions)
 
-TRINE_API Array any(Array x, const Axes& axes = {}, ReduceOptions options = {});
-TRINE_API Array all(Array x, const Axes& axes = {}, ReduceOptions options = {});
+TRINE_REDUCTION(any, ReduceOptions)
+TRINE_REDUCTION(all, ReduceOptions)
+
+#undef TRINE_REDUCTION
 
 }  // namespace trine

@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,6 +15,9 @@ TRINE_API std::string_view version();
 
 /// Starts the pending work behind these arrays. Reading an array does this by itself.
 TRINE_API void eval(const Array& array);
+inline void eval(std::span<const Array> arrays) {
+  for (const Array& array : arrays) eval(array);
+}
 template <std::same_as<Array>... More>
 void eval(const Array& first, const Array& second, const More&... more) {
   eval(first);

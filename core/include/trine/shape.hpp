@@ -6,33 +6,41 @@
 #include <initializer_list>
 #include <iosfwd>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <trine/export.hpp>
 
 namespace trine {
 
+template <class T>
+concept Integer = std::integral<T> && !std::same_as<T, bool>;
+
 /// A short list of integers: a shape, strides or axes. Up to six need no allocation.
 class TRINE_API Shape {
  public:
   using value_type = std::int64_t;
 
+  /// Lets a braced list mix integer types, as `{values.size(), 3}` does.
+  struct Entry {
+    template <Integer T>
+    Entry(T given)
+        : value(std::cmp_greater(+given, INT64_MAX) ? INT64_MAX : static_cast<std::int64_t>(given)) {}
+    std::int64_t value;
+  };
+
   Shape() = default;
-  Shape(std::initializer_list<std::int64_t> values) { append(values); }
-  template <std::integral T>
-  Shape(std::initializer_list<T> values) {
-    append(values);
-  }
-  template <std::integral T>
+  Shape(std::initializer_list<Entry> values) { append(values); }
+  template <Integer T>
   Shape(const std::vector<T>& values) {
     append(values);
   }
-  template <std::integral T>
+  template <Integer T>
   Shape(T value) {
-    push_back(static_cast<std::int64_t>(value));
+    push_back(Entry(value).value);
   }
   Shape(const Shape&) = default;
-  Shape(Shape&& other) noexcept { *this = static_cast<Shape&&>(other); }
+  Shape(Shape&& other) noexcept { *this = std::move(other); }
   Shape& operator=(const Shape&) = default;
   Shape& operator=(Shape&& other) noexcept {
     for (std::size_t i = 0; i < inline_capacity; ++i) inline_[i] = other.inline_[i];
@@ -80,7 +88,7 @@ class TRINE_API Shape {
 
   template <class List>
   void append(const List& values) {
-    for (const auto value : values) push_back(static_cast<std::int64_t>(value));
+    for (const Entry entry : values) push_back(entry.value);
   }
   void spill(std::int64_t value);
 

@@ -1,5 +1,6 @@
 // The public face of devices and of pending work.
 #include <atomic>
+#include <ostream>
 #include <utility>
 
 #include <trine/runtime.hpp>
@@ -31,6 +32,8 @@ Device::Device(std::string_view name) {
 }
 
 const std::string& Device::name() const { return state_->name(); }
+
+std::ostream& operator<<(std::ostream& stream, Device device) { return stream << device.name(); }
 
 DeviceInfo Device::info() const {
   const BackendScope scope;

@@ -1,6 +1,7 @@
 #include "array/transfer.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <memory>
 
@@ -81,7 +82,7 @@ void download_in_pieces(const Array& array, const Piece& receive) {
 
 using namespace detail;
 
-Array asarray(const void* elements, const Shape& shape, DType dtype, Device device) {
+Array from_host(const void* elements, const Shape& shape, DType dtype, Device device) {
   Array array = make_stored(shape, row_major_order(shape.size()), dtype, Access::state(device), "asarray");
   if (elements == nullptr && array.size() > 0)
     fail<ValueError>("asarray: a null pointer for shape {}", to_string(shape));
@@ -105,8 +106,15 @@ void Array::copy_to_host(void* destination, std::int64_t count, DType dtype) con
   download(source, 0, destination, byte_count(source));
 }
 
-void Array::require_single() const {
+void Array::read_item(void* destination, DType dtype) const {
   if (size() != 1) fail<ShapeError>("item: shape {} does not have exactly one element", to_string(shape()));
+  require_castable(this->dtype(), dtype, "item");
+  std::array<char, sizeof(ElementBits)> element{};
+  copy_to_host(element.data(), 1, this->dtype());
+  const ElementBits bits = bits_of(scalar_at(element.data(), this->dtype()), dtype, "item");
+  const auto part = static_cast<std::size_t>(itemsize(component_of(dtype)));
+  std::memcpy(destination, bits.data(), part);
+  if (is_complex(dtype)) std::memcpy(static_cast<char*>(destination) + part, &bits[1], part);
 }
 
 std::size_t Array::host_size(std::size_t element_bytes) const {

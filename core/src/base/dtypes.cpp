@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <cstring>
 #include <ostream>
 #include <string>
 
@@ -49,6 +50,16 @@ std::string scalar_text(const Scalar& scalar) {
   if (scalar.dtype() == uint64) return std::to_string(scalar.integer_bits());
   if (scalar.dtype() == int64) return std::to_string(static_cast<std::int64_t>(scalar.integer_bits()));
   return fmt::format("{}", scalar.value().real());
+}
+
+template <class T, class... Others>
+Scalar scalar_among(const void* element, DType dtype) {
+  if constexpr (sizeof...(Others) > 0) {
+    if (dtype != dtype_of<T>) return scalar_among<Others...>(element, dtype);
+  }
+  T value{};
+  std::memcpy(&value, element, sizeof value);
+  return value;
 }
 
 std::uint64_t float_bits(double value, DType component) {
@@ -98,6 +109,12 @@ void require_castable(DType from, DType to, std::string_view operation) {
   if (!is_complex(from) || is_complex(to) || to == bool_) return;
   fail<TypeError>("{}: casting {} to {} would drop the imaginary part; use real or abs", operation,
                   name(from), name(to));
+}
+
+Scalar scalar_at(const void* element, DType dtype) {
+  return scalar_among<bool, std::int8_t, std::int16_t, std::int32_t, std::int64_t, std::uint8_t,
+                      std::uint16_t, std::uint32_t, std::uint64_t, float, double, std::complex<float>,
+                      std::complex<double>>(element, dtype);
 }
 
 bool fits(const Scalar& scalar, DType dtype) {

@@ -30,6 +30,9 @@ void require_castable(DType from, DType to, std::string_view operation);
 /// The bits of each component of one element.
 using ElementBits = std::array<std::uint64_t, 2>;
 
+/// The element of this dtype in host memory.
+Scalar scalar_at(const void* element, DType dtype);
+
 bool fits(const Scalar& scalar, DType dtype);
 /// Throws OverflowError or TypeError, naming `operation`, unless the scalar fits.
 ElementBits bits_of(const Scalar& scalar, DType dtype, std::string_view operation);

@@ -11,7 +11,6 @@ namespace trine::detail {
 namespace {
 
 constexpr int most_pending = 128;
-constexpr std::int64_t most_orphan_bytes = std::int64_t{64} << 20;
 
 std::span<const Binding> sources_of(const Plan& plan) { return std::span(plan.bindings).subspan(1); }
 

@@ -50,7 +50,7 @@ class Fuser {
     while (true) {
       if (const Input* input = largest_unlowered(stack.back())) {
         std::optional<Mapping> mapping = map(*input, stack.back());
-        if (!mapping || find_done(input->storage) != nullptr) return input->storage;
+        if (!mapping || find_done(input->storage) != nullptr) return relieve_or_store(input->storage);
         stack.push_back({input->storage,
                          input->storage->producer.get(),
                          std::move(mapping->root_axes),
@@ -73,17 +73,31 @@ class Fuser {
 
   Storage* finish(const Frame& root) {
     // Consumers come first: storing one of them spares everything behind it.
-    for (auto frame = done_.rbegin(); frame != done_.rend(); ++frame) {
-      if (frame->cost >= cheap_cost && would_be_recomputed(*frame)) return frame->storage;
-    }
+    const auto to_store = std::find_if(done_.rbegin(), done_.rend(), [&](const Frame& frame) {
+      return frame.cost >= cheap_cost && would_be_recomputed(frame);
+    });
+    if (to_store != done_.rend()) return to_store->storage;
     for (const Frame& frame : done_) plan_.fused.push_back(frame.storage);
     plan_.program.header.scalar_count = static_cast<std::uint32_t>(plan_.scalars.size());
     builder_.finish(0, root.value.re, root.value.im);
     return nullptr;
   }
 
+  /// Storing one input after another would keep them all alive until the root runs. So once those that only
+  /// this plan wants are large, the part that reads them runs first.
+  Storage* relieve_or_store(Storage* input) const {
+    std::int64_t pinned = 0;
+    for (const Binding& binding : plan_.bindings) {
+      if (binding.storage != nullptr && binding.storage->orphan) pinned += binding.storage->bytes;
+    }
+    const bool worth_it = !done_.empty() && pinned > std::max(most_orphan_bytes, done_.back().storage->bytes);
+    return worth_it ? done_.back().storage : input;
+  }
+
   bool would_be_recomputed(const Frame& frame) const {
     if (frame.repeated || (frame.node->fused_before && frame.storage->handles > 0)) return true;
+    // Computing it again is better than adding to a pile that waits for some other result.
+    if (frame.storage->handles == 0 && orphan_bytes() > most_orphan_bytes) return false;
     for (const Input* use = frame.storage->readers; use != nullptr; use = use->next) {
       if (use->reader->producer.get() != &root_ && find_done(use->reader) == nullptr) return true;
     }

@@ -67,6 +67,8 @@ void settle(Storage& storage) noexcept;
 /// A number that no storage's `visit` has yet.
 std::uint64_t begin_walk();
 
+/// Past this, holding memory for the sake of fusion stops.
+constexpr std::int64_t most_orphan_bytes = std::int64_t{64} << 20;
 std::int64_t orphan_bytes();
 /// Takes the oldest orphan off the list.
 Storage& pop_orphan();

@@ -84,7 +84,7 @@ void write_array(const support::File& file, const Array& array) {
 }
 
 void replace_file(const std::string& path, const Array& array) {
-  // A link is followed and permissions are kept, as if the file were written in place.
+  // A link to an existing file is followed and permissions are kept, as if the file were written in place.
   const std::string existing = support::real_path(path);
   struct stat status {};
   if (!existing.empty() && stat(existing.c_str(), &status) == 0) {

@@ -114,13 +114,15 @@ std::string format_lone(const Array& array) {
   if (!is_inexact(array.dtype())) return format_elements(array)[0];
   const auto shortest = [&](double value) {
     if (std::isnan(value)) return std::string("nan");
-    return component_of(array.dtype()) == float32 ? fmt::format("{}", static_cast<float>(value))
-                                                  : fmt::format("{}", value);
+    if (component_of(array.dtype()) == float64) return fmt::format("{}", value);
+    if (std::abs(value) < 1e6 || std::isinf(value)) return fmt::format("{}", static_cast<float>(value));
+    return fmt::format("{:.{}e}", value, decimals_for(value, true, true));
   };
   const auto value = array.item<std::complex<double>>();
   const std::string real = shortest(value.real());
   if (!is_complex(array.dtype())) return real.find_first_of(".en") == std::string::npos ? real + ".0" : real;
   const std::string imaginary = shortest(value.imag());
+  if (real == "0") return imaginary + "j";
   return fmt::format("({}{}{}j)", real, imaginary.starts_with('-') ? "" : "+", imaginary);
 }
 
@@ -181,7 +183,7 @@ std::string to_string(const Array& array) {
   AxisSet shortened = 0;
   for (std::int64_t axis = 0; array.size() > most_in_full && axis < array.ndim(); ++axis) {
     if (array.shape()[axis] <= 2 * edge) continue;
-    shown = take(shown, asarray({0, 1, 2, -3, -2, -1}, array.device()), axis);
+    shown = take(shown, asarray({0, 1, 2, -3, -2, -1}, int32, array.device()), axis);
     shortened |= AxisSet{1} << axis;
   }
   return Layout(shown.shape(), shortened, format_elements(shown)).text();

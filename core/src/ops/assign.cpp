@@ -53,6 +53,7 @@ Array& update(Array& target, Array (*function)(Operand, Operand), Operand& other
 
 }  // namespace
 
+// NOLINTNEXTLINE(readability-make-member-function-const): a const handle should not offer to write.
 void Array::assign(Operand values) {
   require_writable(*this, "assign");
   const std::optional<Scalar>& scalar = Access::scalar(values);

@@ -68,6 +68,10 @@ Range real_range(double start, double stop, double step) {
 
 }  // namespace
 
+Array asarray(const std::vector<bool>& elements, std::optional<DType> dtype, Device device) {
+  return asarray(std::vector<std::uint8_t>(elements.begin(), elements.end()), dtype.value_or(bool_), device);
+}
+
 Array empty(const Shape& shape, DType dtype, Device device) {
   // Programs rely on a bool being 0 or 1, which reused memory need not be.
   if (dtype == bool_) return filled(shape, false, dtype, device, "empty");
@@ -106,6 +110,8 @@ Array arange(Scalar start, Scalar stop, Scalar step, std::optional<DType> dtype,
   if (step.value() == 0.0) throw ValueError("arange: the step cannot be 0");
   const Range range = whole ? integer_range(exact(start), exact(stop), exact(step))
                             : real_range(start.value().real(), stop.value().real(), step.value().real());
+  // NumPy steps by the distance between the first two elements, as they are rounded.
+  if (!whole) step = (start.value().real() + step.value().real()) - start.value().real();
   const DType result = dtype.value_or(whole ? int64 : float64);
   if (range.count > 0) {
     for (const Scalar& end : {start, range.last}) bits_of(end, result, "arange");

@@ -68,8 +68,8 @@ Array gather(const Array& x, const Array& indices, std::int64_t given_axis, cons
 
 }  // namespace
 
-Array take(Array x, Array indices, std::int64_t axis) {
-  return gather(consume(x), consume(indices), axis, "take");
+Array take(Array x, Array indices, std::optional<std::int64_t> axis) {
+  return gather(axis ? consume(x) : reshape(consume(x), -1), consume(indices), axis.value_or(0), "take");
 }
 
 // NOLINTNEXTLINE(readability-const-return-type)

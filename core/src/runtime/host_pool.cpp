@@ -65,6 +65,8 @@ void* HostPool::allocate(std::size_t bytes) {
     idle_bytes_ -= static_cast<std::int64_t>(size);
     return address;
   }
+  // Blocks that nobody has touched yet still look free to the kernel.
+  if (static_cast<std::int64_t>(size) > total_bytes_ - reserved_bytes_) return nullptr;
   void* address = take_from_system(size);
   if (address != nullptr) reserved_bytes_ += static_cast<std::int64_t>(size);
   return address;

@@ -1,6 +1,7 @@
 #include "runtime/plugins.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cstddef>
 #include <cstring>
 #include <string_view>
@@ -31,6 +32,23 @@ const std::string& library_directory() {
 }
 // The loader may know us by a relative path, which would mislead once the process changes directory.
 __attribute__((constructor)) void record_library_directory() { library_directory(); }
+
+struct Loaded {
+  trine_backend table;
+  const Loaded* earlier;
+};
+std::atomic<const Loaded*> last_loaded{nullptr};
+
+// Exit handlers run in the reverse order of their registration, so none of ours could come before those that
+// a compiler registers while it works. The main thread's thread-local objects are destroyed before them all.
+__attribute__((constructor)) void watch_for_exit() {
+  struct Watch {
+    ~Watch() { tell_plugins(&trine_backend::before_exit); }
+  };
+  if (gettid() == getpid()) {
+    thread_local const Watch watch;
+  }
+}
 
 std::vector<std::string> search_path() {
   std::vector<std::string> directories = support::split(support::environment("TRINE_PLUGIN_PATH"), ":");
@@ -86,7 +104,14 @@ trine_backend load_plugin(const std::string& name) {
   const auto entry = reinterpret_cast<decltype(&trine_backend_entry)>(dlsym(library, "trine_backend_entry"));
   if (entry == nullptr) fail<BackendError>("{} does not export trine_backend_entry", path);
   log("loaded " + path);
-  return checked_table(entry(&host_services()), path);
+  last_loaded = new Loaded{checked_table(entry(&host_services()), path), last_loaded};
+  return last_loaded.load()->table;
+}
+
+void tell_plugins(void (*trine_backend::*hook)()) {
+  for (const Loaded* plugin = last_loaded; plugin != nullptr; plugin = plugin->earlier) {
+    if (plugin->table.*hook != nullptr) (plugin->table.*hook)();
+  }
 }
 
 }  // namespace trine::detail

@@ -19,7 +19,7 @@ constexpr std::array preferred{"cuda", "openmp", "serial"};
 
 struct Backend {
   trine_backend table;
-  std::map<std::int64_t, std::unique_ptr<DeviceState>> devices;
+  std::map<std::int64_t, std::unique_ptr<DeviceState>> devices;  ///< Null where opening failed.
 };
 
 /// Its private functions throw BackendError with the bare reason.
@@ -86,6 +86,10 @@ class Registry {
     const std::int32_t count = device_count(backend);
     if (number < 0 || number >= count)
       fail<BackendError>("{} has {} device(s), numbered from 0", name, count);
+    return open_numbered(name, backend, number);
+  }
+
+  DeviceState& open_numbered(const std::string& name, Backend& backend, std::int64_t number) {
     std::unique_ptr<DeviceState>& device = backend.devices[number];
     if (!device) {
       trine_queue* queue = nullptr;
@@ -94,6 +98,30 @@ class Registry {
       opened_.push_back(device.get());
     }
     return *device;
+  }
+
+  /// Opening a GPU takes memory on it, so once one device works, those that were never tried are taken on
+  /// trust.
+  BackendInfo probe_one(const std::string& name) {
+    BackendInfo info{name, {}, {}};
+    const auto attempt = [&](const auto& action) {
+      try {
+        action();
+      } catch (const BackendError& reason) {
+        info.problem = reason.what();
+      }
+    };
+    attempt([&] {
+      Backend& backend = load(name);
+      const std::int32_t count = device_count(backend);
+      for (std::int32_t number = 0; number < count; ++number) {
+        attempt([&] {
+          if (info.devices.empty() || backend.devices.contains(number)) open_numbered(name, backend, number);
+          info.devices.push_back(device_name(name, backend, number));
+        });
+      }
+    });
+    return info;
   }
 
   DeviceState& open_best() {
@@ -115,18 +143,8 @@ class Registry {
       if (std::find(names.begin(), names.end(), name) == names.end()) names.push_back(name);
     }
     std::vector<BackendInfo> found;
-    for (const std::string& name : names) {
-      BackendInfo& info = found.emplace_back(BackendInfo{name, {}, {}});
-      try {
-        const Backend& backend = load(name);
-        const std::int32_t count = device_count(backend);
-        for (std::int32_t number = 0; number < count; ++number) {
-          info.devices.push_back(device_name(name, backend, number));
-        }
-      } catch (const BackendError& reason) {
-        info.problem = reason.what();
-      }
-    }
+    found.reserve(names.size());
+    for (const std::string& name : names) found.push_back(probe_one(name));
     return found;
   }
 

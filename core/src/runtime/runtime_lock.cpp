@@ -5,6 +5,8 @@
 
 #include <pthread.h>
 
+#include "runtime/plugins.hpp"
+
 namespace trine::detail {
 namespace {
 
@@ -26,6 +28,7 @@ void before_fork() {
   shared().progress.wait(lock, [] { return shared().unlocked_scopes == 0; });
   --shared().waiting_forks;
   static_cast<void>(lock.release());
+  tell_plugins(&trine_backend::before_fork);
 }
 
 void after_fork_in_parent() {
@@ -34,7 +37,10 @@ void after_fork_in_parent() {
 }
 
 // The old objects remember waiters that the child does not have.
-void after_fork_in_child() { new (&shared()) Shared; }
+void after_fork_in_child() {
+  new (&shared()) Shared;
+  tell_plugins(&trine_backend::after_fork_in_child);
+}
 
 __attribute__((constructor)) void watch_for_fork() {
   shared();
