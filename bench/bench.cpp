@@ -30,8 +30,10 @@ double copy_rate(const Hand& hand) {
   const Block destination = allocate(hand, pattern.size());
   hand.copy(source.get(), pattern.data(), pattern.size());
   const auto copy = [&] { hand.copy(destination.get(), source.get(), pattern.size()); };
-  copy();
-  return gigabytes_per_second(2 * pattern.size(), median_milliseconds(copy, budget_ms, least_runs));
+  double best_ms = milliseconds(copy);
+  for (int round = 0; round < rounds; ++round)
+    best_ms = std::min(best_ms, median_milliseconds(copy, budget_ms, least_runs));
+  return gigabytes_per_second(2 * pattern.size(), best_ms);
 }
 
 /// A job's inputs and output in the hand-written version's own memory.
