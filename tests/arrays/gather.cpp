@@ -59,7 +59,8 @@ TEST_CASE("odd shapes of indices") {
 
 TEST_CASE("an index out of range is an error, and the device stays usable") {
   const Array x = arange(4);
-  CHECK_ERROR(read(x[asarray({1, 4})]), IndexError, "index: index 4 is out of range for axis 0 of size 4");
+  CHECK_ERROR(read(x[asarray({1, 4})]), IndexError,
+              "subscript: index 4 is out of range for axis 0 of size 4");
   CHECK_ERROR(read(take(x, asarray({-5}))), IndexError, "take: index -5 is out");
   CHECK_ERROR(read(x[asarray({INT64_MIN})]), IndexError, "-9223372036854775808");
   CHECK_ERROR(read(x[asarray({UINT64_MAX})]), IndexError, "18446744073709551615");

@@ -34,7 +34,7 @@ TEST_CASE("beamform") {
     CHECK_ARRAY(load(directory.path() + "/out.npy"), complex64, {Exact(1, 4.5), Exact(10, 6)});
   }
   save(directory.path() + "/index.npy", make(int32, {0, 1, 2, 3}, {2, 2}));
-  CHECK_EQ(run_bash(command), "beamform: index: index 3 is out of range for axis 0 of size 3 [status 1]");
+  CHECK_EQ(run_bash(command), "beamform: subscript: index 3 is out of range for axis 0 of size 3 [status 1]");
 }
 
 TEST_CASE("an installed copy, once moved, serves pkg-config, CMake and the trine command") {

@@ -73,6 +73,6 @@ Array take(Array x, Array indices, std::optional<std::int64_t> axis) {
 }
 
 // NOLINTNEXTLINE(readability-const-return-type)
-const Array Array::operator[](Array indices) const { return gather(*this, consume(indices), 0, "index"); }
+const Array Array::operator[](Array indices) const { return gather(*this, consume(indices), 0, "subscript"); }
 
 }  // namespace trine
