@@ -1,31 +1,11 @@
 #pragma once
 
-#include <initializer_list>
 #include <optional>
 #include <utility>
-#include <vector>
 
 #include <trine/array.hpp>
 
 namespace trine {
-
-/// The axes to reduce: `0`, `{0, -1}`, or `{}` for all of them. An empty Shape reduces none.
-class Axes {
- public:
-  Axes() = default;
-  template <Integer T>
-  Axes(T axis) : list_(Shape(axis)) {}
-  Axes(std::initializer_list<Shape::Entry> axes) : list_(Shape(axes)) {}
-  template <Integer T>
-  Axes(const std::vector<T>& axes) : list_(Shape(axes)) {}
-  Axes(Shape axes) : list_(std::move(axes)) {}
-
-  /// Nothing if all axes are meant.
-  const std::optional<Shape>& list() const { return list_; }
-
- private:
-  std::optional<Shape> list_;
-};
 
 /// As a first member, it makes sure that options are given by name, and so cannot be mistaken for axes.
 struct ByName {
@@ -49,7 +29,7 @@ struct VarianceOptions {
   double correction = 0;  ///< The divisor is the count less this: 1 gives the sample variance.
 };
 
-// Each reduction takes (x), (x, axes), (x, options) or (x, axes, options).
+// Each reduction takes (x), (x, axes), (x, options) or (x, axes, options); the default is all axes.
 // g++ 12 would also read {.correction = 1} as axes; being a template makes that form lose the tie.
 #define TRINE_REDUCTION(name, Options)                                                             \
   TRINE_API Array name(Array x, const Axes& axes, Options options);                                \
@@ -76,6 +56,7 @@ TRINE_REDUCTION(argmax, ReduceOptions)
 
 TRINE_REDUCTION(any, ReduceOptions)
 TRINE_REDUCTION(all, ReduceOptions)
+TRINE_REDUCTION(count_nonzero, ReduceOptions)
 
 #undef TRINE_REDUCTION
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <iosfwd>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -95,6 +96,24 @@ class TRINE_API Shape {
   std::size_t size_ = 0;
   std::int64_t inline_[inline_capacity] = {};
   std::vector<std::int64_t> spilled_;
+};
+
+/// The axes on which a function works: `0`, `{0, -1}`, or `{}` for its default. An empty Shape names none.
+class Axes {
+ public:
+  Axes() = default;
+  template <Integer T>
+  Axes(T axis) : list_(Shape(axis)) {}
+  Axes(std::initializer_list<Shape::Entry> axes) : list_(Shape(axes)) {}
+  template <Integer T>
+  Axes(const std::vector<T>& axes) : list_(Shape(axes)) {}
+  Axes(Shape axes) : list_(std::move(axes)) {}
+
+  /// Nothing for the default.
+  const std::optional<Shape>& list() const { return list_; }
+
+ private:
+  std::optional<Shape> list_;
 };
 
 /// As Python writes a tuple: "(3, 4)", "(3,)", "()".

@@ -154,12 +154,6 @@ Array transpose(Array x) {
   return permute_dims(std::move(x), axes);
 }
 
-Array expand_dims(Array x, std::int64_t axis) {
-  std::vector<Index> indices(checked_axis(axis, x.shape().size() + 1, "expand_dims"), Slice{});
-  indices.push_back(newaxis);
-  return consume(x)[indices];
-}
-
 Array broadcast_to(Array x, const Shape& shape) {
   View view = state_of(x);
   checked_bytes(shape, itemsize(view.dtype), "broadcast_to");

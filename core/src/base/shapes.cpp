@@ -51,7 +51,11 @@ std::int64_t checked_bytes(const Shape& shape, std::int64_t itemsize, std::strin
   return element_count(shape) * itemsize;
 }
 
-Shape broadcast_shapes(const Shape& a, const Shape& b, std::string_view operation) {
+void require_matrices(const Shape& shape, std::string_view operation) {
+  if (shape.size() < 2) fail<ShapeError>("{}: shape {} has fewer than two axes", operation, to_string(shape));
+}
+
+Shape broadcast_pair(const Shape& a, const Shape& b, std::string_view operation) {
   const Shape& shorter = a.size() < b.size() ? a : b;
   Shape result = a.size() < b.size() ? b : a;
   const std::size_t added = result.size() - shorter.size();

@@ -17,7 +17,10 @@ std::int64_t element_count(const Shape& shape);
 /// The size of such an array. Throws ShapeError for a negative extent, too many axes, or an overflow.
 std::int64_t checked_bytes(const Shape& shape, std::int64_t itemsize, std::string_view operation);
 
-Shape broadcast_shapes(const Shape& a, const Shape& b, std::string_view operation);
+/// Throws ShapeError for fewer than two axes.
+void require_matrices(const Shape& shape, std::string_view operation);
+
+Shape broadcast_pair(const Shape& a, const Shape& b, std::string_view operation);
 /// The strides with which an array reads as one of shape `target`. Throws ShapeError if it cannot.
 Shape broadcast_strides(const Shape& shape, const Shape& strides, const Shape& target,
                         std::string_view operation);

@@ -44,7 +44,7 @@ Array apply(const Signature& signature, std::initializer_list<Use> uses) {
     if (argument.scalar) continue;
     if (first == nullptr) first = &argument.array;
     require_same_device(*first, argument.array, signature.name);
-    shape = broadcast_shapes(shape, argument.array.shape(), signature.name);
+    shape = broadcast_pair(shape, argument.array.shape(), signature.name);
   }
   if (first == nullptr) fail<TypeError>("{}: at least one operand must be an array", signature.name);
   Node node(signature.name, signature.lower, signature.dtype, {shape, {}});

@@ -34,45 +34,79 @@ Shape spliced(const Shape& list, std::size_t axis, const Shape& inserted) {
   return result;
 }
 
-Array gather(const Array& x, const Array& indices, std::int64_t given_axis, const char* operation) {
+/// How the two arrays lie over the result's axes. The table's own stride along `axis` is not among these.
+struct Arrangement {
+  ir::Domain domain;
+  Shape table_strides;
+  Shape index_strides;
+};
+
+Array gather(const Array& x, const Array& indices, std::size_t axis, Arrangement arrangement,
+             const char* operation) {
   const View& table = state_of(x);
   const View& index = state_of(indices);
   require_same_device(x, indices, operation);
   if (!is_integer(index.dtype))
     fail<TypeError>("{}: indices must be integers, not {}", operation, name(index.dtype));
-  const std::size_t axis = checked_axis(given_axis, table.shape.size(), operation);
   const std::int64_t extent = table.shape[axis];
-  if (extent == 0 && indices.size() > 0)
+  if (extent == 0 && indices.size() > 0) {
     fail<IndexError>("{}: axis {} has size 0, so no index is in range", operation, axis);
+  }
 
-  const Shape shape = spliced(table.shape, axis, index.shape);
   const bool is_unsigned = index.dtype == uint64;
-  // A list of indices is followed through memory, since it is the only stream that can be read in order.
-  Shape index_order = order_of(indices);
-  for (std::int64_t& place : index_order) place += static_cast<std::int64_t>(axis);
-  Shape order = row_major_order(shape.size());
-  std::copy(index_order.begin(), index_order.end(), order.begin() + axis);
-
-  Node node(operation, lower_gather, table.dtype, {shape, std::move(order)});
+  Node node(operation, lower_gather, table.dtype, std::move(arrangement.domain));
   node.site = {is_unsigned ? raise_out_of_range<std::uint64_t> : raise_out_of_range<std::int64_t>, operation,
                static_cast<std::int64_t>(axis), extent};
-  node.inputs.push_back(
-      read_input(table, spliced(table.strides, axis, Shape::filled(index.shape.size(), 0)), table.dtype));
+  node.inputs.push_back(read_input(table, std::move(arrangement.table_strides), table.dtype));
   node.inputs.back().source = Input::Source::table;
-  node.inputs.push_back(read_input(index, spliced(Shape::filled(table.shape.size(), 0), axis, index.strides),
-                                   is_unsigned ? uint64 : int64));
+  node.inputs.push_back(
+      read_input(index, std::move(arrangement.index_strides), is_unsigned ? uint64 : int64));
   node.inputs.push_back(Input::scalar(extent, int64, operation));
   if (table.strides[axis] != 1) node.inputs.push_back(Input::scalar(table.strides[axis], int64, operation));
   return make_pending(std::move(node), table.storage->device);
 }
 
+/// All the axes of the indices take the place of `given_axis`.
+Array take_slices(const Array& x, const Array& indices, std::int64_t given_axis, const char* operation) {
+  const std::size_t rank = x.shape().size();
+  const std::size_t axis = checked_axis(given_axis, rank, operation);
+  const Shape shape = spliced(x.shape(), axis, indices.shape());
+  // The indices are followed through memory, since they are the only stream that can be read in order.
+  Shape index_order = order_of(indices);
+  for (std::int64_t& place : index_order) place += static_cast<std::int64_t>(axis);
+  Shape order = row_major_order(shape.size());
+  std::copy(index_order.begin(), index_order.end(), order.begin() + axis);
+  return gather(x, indices, axis,
+                {{shape, std::move(order)},
+                 spliced(x.strides(), axis, Shape::filled(index_order.size(), 0)),
+                 spliced(Shape::filled(rank, 0), axis, indices.strides())},
+                operation);
+}
+
 }  // namespace
 
 Array take(Array x, Array indices, std::optional<std::int64_t> axis) {
-  return gather(axis ? consume(x) : reshape(consume(x), -1), consume(indices), axis.value_or(0), "take");
+  return take_slices(axis ? consume(x) : reshape(consume(x), -1), consume(indices), axis.value_or(0), "take");
+}
+
+Array take_along_axis(Array x, Array indices, std::int64_t axis) {
+  constexpr const char* operation = "take_along_axis";
+  const std::size_t along = checked_axis(axis, x.shape().size(), operation);
+  if (indices.ndim() != x.ndim()) {
+    fail<ShapeError>("{}: shapes {} and {} differ in their number of axes", operation, to_string(x.shape()),
+                     to_string(indices.shape()));
+  }
+  const Shape across = spliced(x.shape(), along, 1);
+  const Shape shape = broadcast_pair(across, indices.shape(), operation);
+  Arrangement arrangement{{shape, row_major_order(shape.size())},
+                          broadcast_strides(across, x.strides(), shape, operation),
+                          broadcast_strides(indices.shape(), indices.strides(), shape, operation)};
+  return gather(consume(x), consume(indices), along, std::move(arrangement), operation);
 }
 
 // NOLINTNEXTLINE(readability-const-return-type)
-const Array Array::operator[](Array indices) const { return gather(*this, consume(indices), 0, "subscript"); }
+const Array Array::operator[](Array indices) const {
+  return take_slices(*this, consume(indices), 0, "subscript");
+}
 
 }  // namespace trine

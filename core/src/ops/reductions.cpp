@@ -1,6 +1,7 @@
 #include <cmath>
 #include <limits>
 
+#include <trine/manipulation.hpp>
 #include <trine/reduction.hpp>
 
 #include "base/fail.hpp"
@@ -236,6 +237,11 @@ Array argmin(Array x, const Axes& axes, ReduceOptions options) {
 
 Array argmax(Array x, const Axes& axes, ReduceOptions options) {
   return position_of_extreme({"argmax", x, axes, options.keepdims}, lower_position<true>);
+}
+
+Array count_nonzero(Array x, const Axes& axes, ReduceOptions options) {
+  Array nonzero = astype(std::move(x), bool_);
+  return total({"count_nonzero", nonzero, axes, options.keepdims}, lower_sum, 0, int64);
 }
 
 Array any(Array x, const Axes& axes, ReduceOptions options) {

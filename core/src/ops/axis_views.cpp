@@ -1,0 +1,86 @@
+// Views that are composed from subscripts, permutations and broadcasts.
+#include "ops/axis_views.hpp"
+
+#include <trine/manipulation.hpp>
+
+#include "array/state.hpp"
+#include "base/fail.hpp"
+
+namespace trine {
+
+using namespace detail;
+
+Array expand_dims(Array x, std::int64_t axis) {
+  const Array source = consume(x);
+  return along(source, checked_axis(axis, source.shape().size() + 1, "expand_dims"), newaxis);
+}
+
+Array squeeze(Array x, const Axes& axes) {
+  const Shape& shape = x.shape();
+  const AxisSet named = checked_axes(axes.list().value_or(Shape()), shape.size(), "squeeze");
+  std::vector<Index> indices(shape.size(), Slice{});
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (axes.list() ? !contains(named, axis) : shape[axis] != 1) continue;
+    if (shape[axis] != 1)
+      fail<ShapeError>("squeeze: axis {} of shape {} does not have extent 1", axis, to_string(shape));
+    indices[axis] = 0;
+  }
+  return consume(x)[indices];
+}
+
+Array moveaxis(Array x, const Shape& source, const Shape& destination) {
+  const std::size_t rank = x.shape().size();
+  const AxisSet moved = checked_axes(source, rank, "moveaxis");
+  const AxisSet filled = checked_axes(destination, rank, "moveaxis");
+  if (source.size() != destination.size()) {
+    fail<AxisError>("moveaxis: axes {} and {} differ in number", to_string(source), to_string(destination));
+  }
+  Shape axes = Shape::filled(rank, 0);
+  for (std::size_t i = 0; i < source.size(); ++i)
+    axes[checked_axis(destination[i], rank, "moveaxis")] = source[i];
+  const Shape others = reduced_list(row_major_order(rank), moved, false);
+  const Shape free_places = reduced_list(row_major_order(rank), filled, false);
+  for (std::size_t i = 0; i < others.size(); ++i) axes[free_places[i]] = others[i];
+  return permute_dims(std::move(x), axes);
+}
+
+Array matrix_transpose(Array x) {
+  require_matrices(x.shape(), "matrix_transpose");
+  return moveaxis(std::move(x), -1, -2);
+}
+
+Array flip(Array x, const Axes& axes) {
+  const std::size_t rank = x.shape().size();
+  const AxisSet flipped = checked_axes(axes.list().value_or(row_major_order(rank)), rank, "flip");
+  std::vector<Index> indices;
+  indices.reserve(rank);
+  for (std::size_t axis = 0; axis < rank; ++axis)
+    indices.emplace_back(Slice{.step = contains(flipped, axis) ? -1 : 1});
+  return consume(x)[indices];
+}
+
+std::vector<Array> unstack(const Array& x, std::int64_t axis) {
+  const std::size_t split = checked_axis(axis, x.shape().size(), "unstack");
+  std::vector<Array> parts;
+  for (std::int64_t position = 0; position < x.shape()[split]; ++position)
+    parts.push_back(along(x, split, position));
+  return parts;
+}
+
+Shape broadcast_shapes(const std::vector<Shape>& shapes) {
+  Shape result;
+  for (const Shape& shape : shapes) {
+    checked_bytes(shape, 1, "broadcast_shapes");
+    result = broadcast_pair(result, shape, "broadcast_shapes");
+  }
+  return result;
+}
+
+std::vector<Array> broadcast_arrays(std::vector<Array> arrays) {
+  Shape shape;
+  for (const Array& array : arrays) shape = broadcast_pair(shape, array.shape(), "broadcast_arrays");
+  for (Array& array : arrays) array = broadcast_to(std::move(array), shape);
+  return arrays;
+}
+
+}  // namespace trine

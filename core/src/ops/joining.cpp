@@ -1,0 +1,124 @@
+// Arrays that are put together from pieces of others.
+#include <algorithm>
+
+#include <trine/elementwise.hpp>
+#include <trine/manipulation.hpp>
+
+#include "array/state.hpp"
+#include "base/fail.hpp"
+#include "ops/axis_views.hpp"
+
+namespace trine {
+
+using namespace detail;
+
+namespace {
+
+void require_some(const std::vector<Array>& arrays, const char* operation) {
+  if (arrays.empty()) fail<ValueError>("{}: there must be at least one array", operation);
+}
+
+Array join(std::vector<Array> pieces, std::int64_t given_axis, const char* operation) {
+  const Shape first = pieces[0].shape();
+  const std::size_t axis = checked_axis(given_axis, first.size(), operation);
+  const auto across = [&](const Shape& shape) { return reduced_list(shape, AxisSet{1} << axis, true); };
+  Shape shape = first;
+  shape[axis] = 0;
+  DType dtype = bool_;
+  for (const Array& piece : pieces) {
+    require_same_device(pieces[0], piece, operation);
+    if (across(piece.shape()) != across(first)) {
+      fail<ShapeError>("{}: shapes {} and {} differ outside axis {}", operation, to_string(first),
+                       to_string(piece.shape()), axis);
+    }
+    if (__builtin_add_overflow(shape[axis], piece.shape()[axis], &shape[axis])) {
+      fail<ShapeError>("{}: the length of axis {} overflows", operation, axis);
+    }
+    dtype = result_type(dtype, piece.dtype());
+  }
+  Array result =
+      make_stored(shape, row_major_order(shape.size()), dtype, Access::state(pieces[0].device()), operation);
+  std::int64_t end = 0;
+  for (Array& piece : pieces) {
+    const std::int64_t start = std::exchange(end, end + piece.shape()[axis]);
+    along(result, axis, Slice{start, end}) = std::move(piece);
+  }
+  return result;
+}
+
+}  // namespace
+
+Array concat(std::vector<Array> arrays, std::optional<std::int64_t> axis) {
+  require_some(arrays, "concat");
+  if (!axis) {
+    for (Array& array : arrays) array = reshape(std::move(array), -1);
+  }
+  return join(std::move(arrays), axis.value_or(0), "concat");
+}
+
+Array stack(std::vector<Array> arrays, std::int64_t axis) {
+  require_some(arrays, "stack");
+  const Shape shape = arrays[0].shape();
+  const std::size_t added = checked_axis(axis, shape.size() + 1, "stack");
+  for (Array& array : arrays) {
+    if (array.shape() != shape)
+      fail<ShapeError>("stack: shapes {} and {} differ", to_string(shape), to_string(array.shape()));
+    array = along(array, added, newaxis);
+  }
+  return join(std::move(arrays), axis, "stack");
+}
+
+Array roll(Array x, const Shape& shifts, const Axes& axes) {
+  const Shape shape = x.shape();
+  const Shape listed = axes.list().value_or(0);
+  if (shifts.size() != 1 && shifts.size() != listed.size()) {
+    fail<ValueError>("roll: shifts {} do not match axes {}", to_string(shifts), to_string(listed));
+  }
+  Array result = axes.list() ? consume(x) : reshape(std::move(x), -1);
+  if (listed.empty()) return copy(std::move(result));
+  for (std::size_t i = 0; i < listed.size(); ++i) {
+    const std::size_t axis = checked_axis(listed[i], result.shape().size(), "roll");
+    // A negative cut counts from the end, as a slice does.
+    const std::int64_t cut =
+        -(shifts[shifts.size() == 1 ? 0 : i] % std::max<std::int64_t>(result.shape()[axis], 1));
+    result = join({along(result, axis, Slice{cut}), along(result, axis, Slice{0, cut})}, listed[i], "roll");
+  }
+  return reshape(std::move(result), shape);
+}
+
+Array tile(Array x, const Shape& repetitions) {
+  Array source = consume(x);
+  while (source.shape().size() < repetitions.size()) source = source[newaxis];
+  const std::size_t untouched = source.shape().size() - repetitions.size();
+  // Each repeated axis gets a broadcast one in front of it, and the two are then merged.
+  std::vector<Index> indices;
+  Shape spread;
+  Shape merged;
+  for (std::size_t axis = 0; axis < source.shape().size(); ++axis) {
+    const std::int64_t times = axis < untouched ? 1 : repetitions[axis - untouched];
+    if (times < 0) fail<ValueError>("tile: repetitions {} have a negative count", to_string(repetitions));
+    if (times != 1) {
+      indices.push_back(newaxis);
+      spread.push_back(times);
+    }
+    indices.emplace_back(Slice{});
+    spread.push_back(source.shape()[axis]);
+    checked_bytes(spread, itemsize(source.dtype()), "tile");
+    merged.push_back(times * source.shape()[axis]);
+  }
+  return reshape(copy(broadcast_to(source[indices], spread)), merged);
+}
+
+Array diff(Array x, std::int64_t axis, std::int64_t order) {
+  const std::size_t along_axis = checked_axis(axis, x.shape().size(), "diff");
+  if (order < 0) fail<ValueError>("diff: the order {} is negative", order);
+  Array result = consume(x);
+  if (order == 0 || result.shape()[along_axis] == 0) return copy(std::move(result));
+  const auto difference = result.dtype() == bool_ ? not_equal : subtract;
+  for (; order > 0 && result.shape()[along_axis] > 0; --order) {
+    result = difference(along(result, along_axis, Slice{1}), along(result, along_axis, Slice{0, -1}));
+  }
+  return result;
+}
+
+}  // namespace trine
