@@ -2,6 +2,7 @@ backend_common = declare_dependency(
   link_with: static_library('backend-common',
     files(
       'common/background_worker.cpp',
+      'common/host_scatter.cpp',
       'common/kernel_cache.cpp',
       'common/plugin_support.cpp',
       'common/reference_interpreter.cpp',

@@ -81,6 +81,13 @@ void for_each_input(Instruction& instruction, const Visit& visit) {
   if (inputs > 2) visit(instruction.c);
 }
 
+/// Calls `visit` with a reference to each field of the sink that is a value.
+template <class Sink, class Visit>
+void for_each_input(const trine_operand& operand, Sink& sink, const Visit& visit) {
+  for (unsigned part = 0; part < operand.components; ++part) visit(sink.values[part]);
+  if (sink.kind != TRINE_SINK_STORE) visit(sink.offset);
+}
+
 /// The type that selects an instruction's code: that of its first input if that can differ from its own.
 inline unsigned input_type(const trine_program& program, const trine_instruction& instruction) {
   const bool by_input = opcode_info[instruction.opcode].arithmetic || instruction.opcode == TRINE_OP_cast ||

@@ -4,7 +4,7 @@ cpp.has_header('doctest/doctest.h', required: true)
 # A suite is named after its file. Every backend and tier runs those in arrays/.
 suites = {
   'arrays': ['complex', 'creation', 'devices', 'dtypes', 'files', 'fusion', 'gather', 'integers', 'large',
-             'manipulation', 'reals', 'reductions', 'views'],
+             'manipulation', 'reals', 'reductions', 'scans', 'scatter', 'views'],
   'cuda': ['context', 'tiers'],
   'internal': ['cache', 'ir', 'limits'],
   'process': ['affinity', 'exit', 'programs', 'selection'],

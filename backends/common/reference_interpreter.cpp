@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "backends/common/dispatch.hpp"
+#include "backends/common/host_scatter.hpp"
 #include "support/program_info.hpp"
 
 namespace trine::plugin {
@@ -110,8 +111,13 @@ class ReferenceInterpreter::Launch {
   void store() const {
     for (const trine_sink& sink : support::sinks_of(program_)) {
       for (std::uint32_t component = 0; component < program_.operands[sink.operand].components; ++component) {
-        std::memcpy(address(sink.operand, 0, component), &values_[sink.values[component]],
-                    component_size(sink.operand));
+        const uint64_t bits = values_[sink.values[component]];
+        if (sink.kind == TRINE_SINK_STORE) {
+          std::memcpy(address(sink.operand, 0, component), &bits, component_size(sink.operand));
+        } else {
+          const HostScatter scatter = find_host_scatter(sink.kind, program_.operands[sink.operand].type);
+          scatter(address(sink.operand, static_cast<int64_t>(values_[sink.offset]), component), bits);
+        }
       }
     }
   }

@@ -19,8 +19,8 @@ std::vector<std::uint32_t> last_uses(const trine_program& program) {
     last[accumulator.input] = last[accumulator.combined] = never;
   }
   for (const trine_sink& sink : support::sinks_of(program)) {
-    for (unsigned part = 0; part < program.operands[sink.operand].components; ++part)
-      last[sink.values[part]] = never;
+    support::for_each_input(program.operands[sink.operand], sink,
+                            [&](std::uint32_t value) { last[value] = never; });
   }
   return last;
 }

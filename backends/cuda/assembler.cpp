@@ -21,7 +21,7 @@ Step to_step(const trine_program& program, trine_instruction instruction, unsign
   step.a = instruction.a;
   step.b = instruction.b;
   step.c = static_cast<unsigned short>(instruction.c);
-  if (step.opcode == TRINE_OP_load || step.opcode == TRINE_OP_gather || step.opcode == store_opcode) {
+  if (step.opcode == TRINE_OP_load || step.opcode == TRINE_OP_gather || step.opcode >= scatter_opcode) {
     const trine_operand& operand = program.operands[instruction.b];
     const bool whole_lanes = step.opcode != TRINE_OP_gather && operand.components == 1;
     step.components = operand.components;
@@ -57,8 +57,10 @@ Assembly assemble(const trine_program& program) {
   for (const trine_sink& sink : support::sinks_of(program)) {
     const trine_operand& operand = program.operands[sink.operand];
     for (std::uint32_t part = 0; part < operand.components; ++part) {
-      const trine_instruction store{store_opcode, operand.type, slots[sink.values[part]], sink.operand, part};
-      assembly.steps.push_back(to_step(program, store, operand.type, 0));
+      const bool stores = sink.kind == TRINE_SINK_STORE;
+      const trine_instruction write{stores ? store_opcode : scatter_opcode, operand.type,
+                                    slots[sink.values[part]], sink.operand, part};
+      assembly.steps.push_back(to_step(program, write, sink.kind, stores ? 0 : slots[sink.offset]));
     }
   }
 

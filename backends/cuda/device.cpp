@@ -83,7 +83,8 @@ std::uint64_t Device::reserved_bytes() const {
 
 void* Device::allocate(std::size_t bytes) const {
   CUdeviceptr address = 0;
-  check(driver().cuMemAllocFromPoolAsync(&address, bytes, pool_, stream_), "allocating");
+  // In whole words, since atomics on narrow elements touch their neighbours.
+  check(driver().cuMemAllocFromPoolAsync(&address, (bytes + 3) / 4 * 4, pool_, stream_), "allocating");
   return reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
 }
 

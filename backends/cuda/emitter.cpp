@@ -11,7 +11,8 @@
 namespace trine::cuda {
 namespace {
 
-constexpr const char* kernel_template = R"(#include "backends/cuda/device/schedules.cuh"
+constexpr const char* kernel_template = R"(#include "backends/cuda/device/scatter.cuh"
+#include "backends/cuda/device/schedules.cuh"
 
 namespace trine::cuda {{
 
@@ -186,12 +187,29 @@ class Emitter {
         declarations, loads);
   }
 
+  std::string scatter(const trine_sink& sink) const {
+    std::string text;
+    for (unsigned part = 0; part < program_.operands[sink.operand].components; ++part) {
+      text += fmt::format(
+          "      if (lane < group.count) scatter<{0}>({1}, &operand({2}).data<Pack<{3}>>()[at{2}.items[lane] "
+          "+ v{4}].items[{5}], v{6});\n",
+          type_of(sink.values[part]), sink.kind, sink.operand, element(sink.operand), sink.offset, part,
+          sink.values[part]);
+    }
+    return text;
+  }
+
   std::string body() const {
     std::string before = inputs();
     std::string each_lane = statements(0, program_.combine_begin, "      ");
     std::string after;
     if (schedule_ == Schedule::map) {
       for (const trine_sink& sink : support::sinks_of(program_)) {
+        if (sink.kind != TRINE_SINK_STORE) {
+          before += fmt::format("    const auto at{0} = operand({0}).offsets<width>(group);\n", sink.operand);
+          each_lane += scatter(sink);
+          continue;
+        }
         before += fmt::format("    Lanes<{}, width> out{};\n", element(sink.operand), sink.operand);
         each_lane += fmt::format("      out{}.items[lane] = {};\n", sink.operand, stored_element(sink));
         after += fmt::format("    operand({0}).store<{1}, width>({2}, group, out{0});\n", sink.operand,

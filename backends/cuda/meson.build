@@ -56,6 +56,7 @@ embedded_headers = custom_target(
     '../common/scalar_ops.hpp',
     'device/access.cuh',
     'device/launch.hpp',
+    'device/scatter.cuh',
     'device/schedules.cuh',
   ),
   output: 'embedded_headers.cpp',

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstring>
 
+#include "backends/common/host_scatter.hpp"
 #include "support/program_info.hpp"
 
 namespace trine::openmp {
@@ -16,11 +17,11 @@ constexpr int most_prefetches = 64;
 int padding_after(int count) { return -count & (chunk_lanes - 1); }
 std::size_t bytes_of(int lanes, std::size_t size) { return static_cast<std::size_t>(lanes) * size; }
 
-std::uint64_t word_at(const Source& source, int lane) {
-  std::uint64_t word = 0;
-  std::memcpy(&word, source.data + lane / chunk_lanes * source.chunk_step + lane % chunk_lanes * sizeof word,
-              sizeof word);
-  return word;
+std::uint64_t bits_at(const Source& source, int lane, std::size_t size = sizeof(std::uint64_t)) {
+  std::uint64_t bits = 0;
+  std::memcpy(
+      &bits, source.data + lane / chunk_lanes * source.chunk_step + bytes_of(lane % chunk_lanes, size), size);
+  return bits;
 }
 
 void report(trine_fault& fault, std::uint32_t site, std::uint64_t value) {
@@ -190,8 +191,8 @@ void Machine::check_index(const Step& step, int count) {
   }
   const bool is_signed = program_.instructions[step.instruction.a].type == TRINE_TYPE_i64;
   for (int lane = 0; lane < count; ++lane) {
-    const std::uint64_t index = word_at(indices, lane);
-    const std::uint64_t extent = word_at(extents, lane);
+    const std::uint64_t index = bits_at(indices, lane);
+    const std::uint64_t extent = bits_at(extents, lane);
     std::uint64_t wrapped = is_signed && static_cast<std::int64_t>(index) < 0 ? index + extent : index;
     if (wrapped >= extent) {
       report(*arguments_.fault, step.instruction.c, index);
@@ -210,9 +211,30 @@ char* Machine::spelled_out(std::uint32_t value, int count, std::size_t scratch) 
   return lanes;
 }
 
+void Machine::scatter(const trine_sink& sink, const Tile& tile) const {
+  const trine_operand& operand = program_.operands[sink.operand];
+  const plugin::HostScatter update = plugin::find_host_scatter(sink.kind, operand.type);
+  const std::size_t size = support::type_info[operand.type].size;
+  write_positions(at(tiles_.scratch[0]), sink.operand, tile);
+  const Source positions = dense(at(tiles_.scratch[0]), sizeof(std::int64_t));
+  for (int lane = 0; lane < tile.count(); ++lane) {
+    const auto offset =
+        static_cast<std::int64_t>(bits_at(positions, lane) + bits_at(sources_[sink.offset], lane));
+    char* element = static_cast<char*>(arguments_.data[sink.operand]) +
+                    offset * static_cast<std::int64_t>(support::element_size(operand));
+    for (std::size_t part = 0; part < operand.components; ++part) {
+      update(element + part * size, bits_at(sources_[sink.values[part]], lane, size));
+    }
+  }
+}
+
 void Machine::store(const Tile& tile, bool streaming) {
   const int count = tile.count();
   for (const trine_sink& sink : support::sinks_of(program_)) {
+    if (sink.kind != TRINE_SINK_STORE) {
+      scatter(sink, tile);
+      continue;
+    }
     const trine_operand& operand = program_.operands[sink.operand];
     const Moves& moves = tiles_.moves[sink.operand];
     char* data = static_cast<char*>(arguments_.data[sink.operand]);

@@ -51,6 +51,7 @@ class Machine {
   void run(const Step& step, const Tile* tile, int count);
   void load(const Step& step, const Tile& tile);
   void gather(const Step& step, const Tile& tile);
+  void scatter(const trine_sink& sink, const Tile& tile) const;
   void check_index(const Step& step, int count);
   void write_positions(char* lanes, std::uint32_t operand, const Tile& tile) const;
   Parts destinations(const Step& step);

@@ -52,9 +52,48 @@ TEST_CASE("odd shapes of indices") {
   CHECK_ARRAY(arange(9)[arange(9)[arange(3) * 2] + 1], int64, {1, 3, 5});
   CHECK_ARRAY(imag(make(complex64, {Exact(1, 2), Exact(3, 4)})[asarray({1, 0})]), float32, {4, 2});
   CHECK_ERROR(x[ones(1)], TypeError, "indices must be integers, not float64");
-  CHECK_ERROR(x[ones(3, bool_)], TypeError, "not bool");
+  CHECK_ERROR(take(x, ones(3, bool_)), TypeError, "not bool");
   CHECK_ERROR(take(x, arange(1), 2), AxisError, "axis 2 is out of range");
   CHECK_ERROR(zeros(0)[arange(1)], IndexError, "has size 0");
+}
+
+TEST_CASE("several arrays, masks and slices together give what NumPy gives") {
+  const Array x = reshape(arange(24), {2, 3, 4});
+  const Array i = asarray({1, 0});
+  const Array j = reshape(asarray({2, -1}), {2, 1});
+  const Array mask = x[0] % 5 == 0;
+  CHECK_ARRAY(x[{i, j}], int64, {2, 2, 4}, {20, 21, 22, 23, 8, 9, 10, 11, 20, 21, 22, 23, 8, 9, 10, 11});
+  CHECK_ARRAY(x[{Slice{}, i, j}], int64, {2, 2, 2}, {6, 2, 7, 3, 18, 14, 19, 15});
+  CHECK_ARRAY(x[{i, Slice{}, j}], int64, {2, 2, 3}, {14, 18, 22, 2, 6, 10, 15, 19, 23, 3, 7, 11});
+  CHECK_ARRAY(x[{1, Slice{}, i}], int64, {2, 3}, {13, 17, 21, 12, 16, 20});
+  CHECK_ARRAY(x[{Slice{}, 1, i}], int64, {2, 2}, {5, 4, 17, 16});
+  CHECK_ARRAY(x[{ellipsis, j}], int64, {2, 3, 2, 1}, {2, 3, 6, 7, 10, 11, 14, 15, 18, 19, 22, 23});
+  CHECK_ARRAY(x[{newaxis, i, Slice{.step = -2}, 0}], int64, {2, 1, 2}, {20, 12, 8, 0});
+  CHECK_ARRAY(x[{Slice{}, i, newaxis, i}], int64, {2, 2, 1}, {5, 17, 0, 12});
+  CHECK_ARRAY(x[{Slice{}, mask}], int64, {2, 3}, {0, 5, 10, 12, 17, 22});
+  CHECK_ARRAY(x[{1, mask}], int64, {3}, {12, 17, 22});
+  CHECK_ARRAY(x[{i == 1, ellipsis, i}], int64, {2, 3}, {1, 5, 9, 0, 4, 8});
+  CHECK_ARRAY(x[{full({}, true), 0, 1}], int64, {1, 4}, {4, 5, 6, 7});
+  CHECK_ARRAY(x[{0, full({}, false)}], int64, {0, 3, 4}, {});
+  CHECK_ARRAY(x[x > 20], int64, {3}, {21, 22, 23});
+  CHECK_ARRAY(nonzero(x[0] % 5 * 0.5 == 0).at(1), int64, {3}, {0, 1, 2});
+  CHECK_ARRAY(nonzero(zeros({0, 2})).at(1), int64, {0}, {});
+  CHECK_ERROR((x[{i, asarray({0, 1, 2})}]), ShapeError, "do not broadcast");
+  CHECK_ERROR((x[mask]), IndexError, "a mask of shape (3, 4) does not match shape (2, 3, 4) from axis 0");
+  CHECK_ERROR((x[{0, 0, mask}]), IndexError, "too many");
+  CHECK_ERROR((read(x[{0, i, j + 2}])), IndexError, "index 4 is out of range for axis 2");
+}
+
+TEST_CASE("a large mask") {
+  const Values values = Random(22).values(float32, many);
+  Values positive;
+  std::copy_if(values.begin(), values.end(), std::back_inserter(positive),
+               [](Exact value) { return value.real() > 0; });
+  const Array x = make(float32, values);
+  const int64_t before = stats().bytes_downloaded;
+  const Array picked = stored(x[x > 0]);
+  CHECK_EQ(stats().bytes_downloaded - before, 8);  // The count.
+  CHECK_ARRAY(picked, float32, positive);
 }
 
 TEST_CASE("an index out of range is an error, and the device stays usable") {

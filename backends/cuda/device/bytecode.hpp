@@ -20,6 +20,8 @@ struct alignas(16) Step {
 
 /// A step of this opcode writes slot a to component c of operand b.
 constexpr unsigned char store_opcode = 255;
+/// The same for a scatter, whose kind is in `input_type`, and whose offset is in `slot`.
+constexpr unsigned char scatter_opcode = 254;
 /// One slot of a whole block: 4 bytes for each lane of each thread.
 constexpr int slot_bytes = 4 * standard_width * block_threads;
 

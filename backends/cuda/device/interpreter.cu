@@ -2,6 +2,7 @@
 // Values live in slots in shared memory, since registers cannot be indexed at run time.
 #include "backends/common/dispatch.hpp"
 #include "backends/cuda/device/bytecode.hpp"
+#include "backends/cuda/device/scatter.cuh"
 #include "backends/cuda/device/schedules.cuh"
 
 namespace trine::cuda {
@@ -149,6 +150,7 @@ class Interpreter {
         case TRINE_OP_position:
         case TRINE_OP_gather:
         case store_opcode: access_operand(slots, step, group); break;
+        case scatter_opcode: scatter_lanes(slots, step, group); break;
         case TRINE_OP_check_index: check_index(slots, step); break;
         case TRINE_OP_select: select(slots, step); break;
         case TRINE_OP_cast:
@@ -214,6 +216,20 @@ class Interpreter {
         slots.set(step.slot, [&](int lane) { return data[places.items[lane] * step.components + step.c]; });
       }
     });
+  }
+
+  __device__ __forceinline__ void scatter_lanes(const Slots& slots, const Step& step,
+                                                const Group<Index>& group) const {
+    const Operand<Index, Bytecode> operand(code_, words_, static_cast<int>(step.b));
+#pragma unroll 1
+    for (int lane = 0; lane < group.count; ++lane) {
+      const Index place =
+          operand.offset(group.kept + lane, 0) + static_cast<Index>(slots.lane<i64>(step.slot, lane));
+      visit_type(step.type, [&]<class T>(Tag<T>) {
+        scatter(step.input_type, operand.data<T>() + place * step.components + step.c,
+                from_bits<T>(slots.lane<T>(step.a, lane)));
+      });
+    }
   }
 
   template <class T>

@@ -50,6 +50,7 @@ inline constexpr Index newaxis{Index::Kind::new_axis};
 inline constexpr Index ellipsis{Index::Kind::remaining_axes};
 
 class Operand;
+class Selector;
 
 /// An N-dimensional array on a device. As in NumPy, copies of the handle and views share their elements.
 ///
@@ -83,8 +84,14 @@ class TRINE_API Array {
     return (*this)[std::span<const Index>(indices.begin(), indices.size())];
   }
   Array operator[](std::span<const Index> indices) const;
-  /// `take(*this, indices, 0)`. The result is a copy; it is const so that assigning to it does not compile.
+
+  /// Copies, picked by integer arrays and masks as in NumPy: `x[indices]`, `x[x > 0]`, `x[{Slice{},
+  /// indices}]`. They are const so that assigning to one does not compile; use `assign_at`.
   const Array operator[](Array indices) const;  // NOLINT(readability-const-return-type)
+  /// Being a template makes this lose to the view where the list has no array.
+  template <class = void>
+  const Array operator[](
+      std::initializer_list<Selector> selectors) const;  // NOLINT(readability-const-return-type)
 
   /// Overwrites the elements, broadcasting `values` and casting them to this dtype.
   void assign(Operand values);
@@ -147,6 +154,33 @@ class Operand {
   Array array_;
   std::optional<Scalar> scalar_;
 };
+
+/// One entry of a subscript that may also be an array of integers, or a mask.
+class Selector {
+ public:
+  template <std::convertible_to<Index> T>
+  Selector(T index) : index_(index) {}
+  Selector(Array array) : array_(std::move(array)) {}
+
+ private:
+  friend struct detail::Access;
+
+  std::optional<Index> index_;
+  Array array_;
+};
+
+/// `x[subscript]`, always as a copy.
+TRINE_API Array copy_at(Array x, std::vector<Selector> subscript);
+/// NumPy's `x[subscript] = values`. Where an element is picked more than once, the last value stays.
+TRINE_API void assign_at(Array x, std::vector<Selector> subscript, Operand values);
+/// NumPy's `add.at`: every pick counts. Floats are added in any order, so their last bits may vary.
+TRINE_API void add_at(Array x, std::vector<Selector> subscript, Operand values);
+
+template <class>
+const Array Array::operator[](
+    std::initializer_list<Selector> selectors) const {  // NOLINT(readability-const-return-type)
+  return copy_at(*this, selectors);
+}
 
 /// The elements, laid out as NumPy prints them. Of more than 1,000, only the edges are shown.
 TRINE_API std::string to_string(const Array& array);

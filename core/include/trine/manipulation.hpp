@@ -49,6 +49,10 @@ TRINE_API Array take(Array x, Array indices, std::optional<std::int64_t> axis = 
 /// The two have the same number of axes, and broadcast along the others.
 TRINE_API Array take_along_axis(Array x, Array indices, std::int64_t axis = -1);
 
+/// For each axis, the positions of the elements that are not zero, in row-major order. It waits for the
+/// device.
+TRINE_API std::vector<Array> nonzero(Array x);
+
 // These give copies.
 
 /// Joins along an existing axis; with `std::nullopt`, joins the flattened arrays.

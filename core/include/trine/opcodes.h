@@ -91,6 +91,15 @@
   X(cast, 1)        /* value a in the instruction's type */                                              \
   X(select, 3)      /* u8 value a ? b : c */
 
+/* How a sink writes. A scatter's points may meet at one element: each update of a component is then atomic,
+   and they happen in any order. */
+typedef enum trine_sink_kind {
+  TRINE_SINK_STORE,
+  TRINE_SINK_SCATTER,
+  TRINE_SINK_SCATTER_ADD,
+  TRINE_SINK_SCATTER_MAXIMUM
+} trine_sink_kind;
+
 #define TRINE_TYPE_ENUMERATOR(name, type) TRINE_TYPE_##name,
 typedef enum trine_type { TRINE_TYPES(TRINE_TYPE_ENUMERATOR) TRINE_TYPE_COUNT } trine_type;
 #undef TRINE_TYPE_ENUMERATOR

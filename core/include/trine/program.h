@@ -45,6 +45,8 @@ typedef struct trine_accumulator {
 typedef struct trine_sink {
   uint32_t operand;
   uint32_t values[2];
+  uint32_t kind;   /* trine_sink_kind; a reduction only stores */
+  uint32_t offset; /* for a scatter: the i64 value by which it writes past this point, in elements */
 } trine_sink;
 
 /* Holds structure only: one Program serves all sizes, strides, addresses and scalars of its classes. */

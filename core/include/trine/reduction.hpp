@@ -60,4 +60,14 @@ TRINE_REDUCTION(count_nonzero, ReduceOptions)
 
 #undef TRINE_REDUCTION
 
+struct CumulativeOptions {
+  ByName by_name = {};
+  std::optional<std::int64_t> axis = std::nullopt;  ///< Needed unless the array is 1-d.
+  std::optional<DType> dtype = std::nullopt;        ///< As for `sum`.
+  bool include_initial = false;                     ///< Start with 0, or 1, so that the result is one longer.
+};
+
+TRINE_API Array cumulative_sum(Array x, CumulativeOptions options = {});
+TRINE_API Array cumulative_prod(Array x, CumulativeOptions options = {});
+
 }  // namespace trine

@@ -75,6 +75,12 @@ Array make_filled(const Shape& shape, const Scalar& value, DType dtype, DeviceSt
   return make_pending(std::move(node), device);
 }
 
+View broadcast_view(const Array& array, const Shape& shape, const char* operation) {
+  const View& view = state_of(array);
+  return {view.storage, view.offset, shape, broadcast_strides(view.shape, view.strides, shape, operation),
+          view.dtype};
+}
+
 Input broadcast_input(const Array& array, const Shape& shape, DType as, const char* operation) {
   const View& view = state_of(array);
   return read_input(view, broadcast_strides(view.shape, view.strides, shape, operation), as);

@@ -31,6 +31,8 @@ struct Access {
   static const std::shared_ptr<const ArrayState>& state(const Array& array) { return array.state_; }
   static Device device(DeviceState& state) { return Device(&state); }
   static DeviceState& state(Device device) { return *device.state_; }
+  static Array& array(Selector& selector) { return selector.array_; }
+  static const std::optional<Index>& index(const Selector& selector) { return selector.index_; }
   static Array& array(Operand& operand) { return operand.array_; }
   static const std::optional<Scalar>& scalar(const Operand& operand) { return operand.scalar_; }
 };
@@ -55,6 +57,9 @@ Array make_pending(Node node, DeviceState& device, bool keepdims = false);
 /// A pending row-major array of one value.
 Array make_filled(const Shape& shape, const Scalar& value, DType dtype, DeviceState& device,
                   const char* operation);
+
+/// The array's elements, seen in this shape. Throws ShapeError if they do not broadcast to it.
+View broadcast_view(const Array& array, const Shape& shape, const char* operation);
 
 /// An input that reads the array, broadcast to `shape`.
 Input broadcast_input(const Array& array, const Shape& shape, DType as, const char* operation);

@@ -155,10 +155,8 @@ Array transpose(Array x) {
 }
 
 Array broadcast_to(Array x, const Shape& shape) {
-  View view = state_of(x);
-  checked_bytes(shape, itemsize(view.dtype), "broadcast_to");
-  view.strides = broadcast_strides(view.shape, view.strides, shape, "broadcast_to");
-  view.shape = shape;
+  checked_bytes(shape, itemsize(x.dtype()), "broadcast_to");
+  View view = broadcast_view(x, shape, "broadcast_to");
   return make_view(consume(x), std::move(view), false);
 }
 

@@ -21,6 +21,11 @@ inline bool is_integer(DType dtype) { return dtype != bool_ && !is_inexact(dtype
 DType component_of(DType dtype);
 /// The smallest floating dtype that NumPy's math functions would use for it.
 inline DType inexact_of(DType dtype) { return result_type(dtype, float32); }
+/// The default dtype of a sum or product.
+inline DType total_of(DType dtype) {
+  if (is_inexact(dtype)) return dtype;
+  return kind_of(dtype) == Kind::unsigned_integer ? uint64 : int64;
+}
 /// The dtype in which an array and a weak scalar are combined.
 DType result_type_with(DType array, const Scalar& scalar);
 

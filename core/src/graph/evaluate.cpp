@@ -1,6 +1,7 @@
 #include "graph/evaluate.hpp"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include <trine/error.hpp>
@@ -137,7 +138,7 @@ bool overlaps_destination(const Plan& plan) {
   const auto sources = sources_of(plan);
   return std::any_of(sources.begin(), sources.end(), [&](const Binding& source) {
     if (source.storage != target.storage) return false;
-    if (source.gathered) return true;
+    if (source.gathered || target.gathered) return true;
     if (source.offset == target.offset && source.dtype == target.dtype &&
         same_mapping(shape, source.strides, target.strides)) {
       return false;
@@ -145,6 +146,12 @@ bool overlaps_destination(const Plan& plan) {
     return byte_range(source).first < byte_range(target).second &&
            byte_range(target).first < byte_range(source).second;
   });
+}
+
+template <trine_sink_kind kind>
+ir::Value lower_scatter(const Call& call) {
+  call.builder.scatter(kind, call[1].re);
+  return call[0];
 }
 
 }  // namespace
@@ -197,12 +204,18 @@ void release_orphans(RuntimeLock& lock) {
 }
 
 bool write(RuntimeLock& lock, const View& destination, const View& source, bool expiring,
-           const char* operation) {
+           const std::optional<Scatter>& scatter, const char* operation) {
   Storage& target = *destination.storage;
   Storage& origin = *source.storage;
   Node node(operation, pass_through, source.dtype,
             {source.shape, memory_order(destination.shape, destination.strides)});
   node.inputs.push_back(read_input(source, source.strides, source.dtype));
+  if (scatter) {
+    constexpr std::array lowerings{lower_scatter<TRINE_SINK_SCATTER>, lower_scatter<TRINE_SINK_SCATTER_ADD>,
+                                   lower_scatter<TRINE_SINK_SCATTER_MAXIMUM>};
+    node.lower = lowerings.at(scatter->kind - TRINE_SINK_SCATTER);
+    node.inputs.push_back(read_input(scatter->offsets, scatter->offsets.strides, int64));
+  }
   evaluate(lock, target);
   while (true) {
     const bool disposable = expiring && origin.producer && origin.handles == 1 && origin.readers == nullptr;
@@ -216,7 +229,8 @@ bool write(RuntimeLock& lock, const View& destination, const View& source, bool 
     }
     Plan plan;
     Storage* needed =
-        fuse(node, {&target, destination.offset, destination.strides, destination.dtype, false}, plan);
+        fuse(node, {&target, destination.offset, destination.strides, destination.dtype, scatter.has_value()},
+             plan);
     // A failed check must be known before anything is overwritten.
     const bool direct = needed == nullptr && plan.sites.empty() && !overlaps_destination(plan);
     if (!direct) {

@@ -1,6 +1,8 @@
 // Runs pending work, in an order that gives the results it would have had at its call.
 #pragma once
 
+#include <optional>
+
 #include "graph/storage.hpp"
 #include "runtime/runtime_lock.hpp"
 
@@ -15,11 +17,18 @@ void bound_pending_work(RuntimeLock& lock, Node& node);
 /// Runs the pending work that alone keeps memory alive, once there is much of that.
 void release_orphans(RuntimeLock& lock);
 
+/// Makes a write a scatter: each point goes as many elements past its place in the destination as `offsets`
+/// says.
+struct Scatter {
+  trine_sink_kind kind;
+  View offsets;  ///< Evaluated, checked, and of the destination's shape.
+};
+
 /// Overwrites `destination` with `source`, of the same shape and dtype, after running its pending readers.
 /// If `source` is `expiring`, nobody will look at it again, so it may be fused although it reads the
 /// destination. Returns false, having written nothing, if the two overlap: the source must then be copied
 /// first.
 [[nodiscard]] bool write(RuntimeLock& lock, const View& destination, const View& source, bool expiring,
-                         const char* operation);
+                         const std::optional<Scatter>& scatter, const char* operation);
 
 }  // namespace trine::detail

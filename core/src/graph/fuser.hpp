@@ -13,7 +13,7 @@ struct Binding {
   std::int64_t offset = 0;
   Shape strides;
   DType dtype = int64;
-  bool gathered = false;
+  bool gathered = false;  ///< Or scattered to: any of its elements may be touched.
 };
 
 /// One launch: a node, with the pending operations that feed it folded in.

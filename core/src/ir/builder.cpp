@@ -53,7 +53,7 @@ Expr Builder::carry(Expr uniform) {
 
 void Builder::finish(std::uint32_t operand, Expr real, Expr imaginary) {
   const bool complex = program_.operands[operand].components == 2;
-  program_.sinks.push_back({operand, {real.id, complex ? imaginary.id : 0}});
+  program_.sinks.push_back({operand, {real.id, complex ? imaginary.id : 0}, sink_.kind, sink_.offset});
   if (program_.accumulators.empty()) program_.header.combine_begin = program_.header.finish_begin = next_id();
   program_.remove_unused();
 }

@@ -40,6 +40,11 @@ class Builder {
   /// A scalar or constant of an earlier section, made usable in this one.
   Expr carry(Expr uniform);
 
+  /// Makes the sink a scatter.
+  void scatter(trine_sink_kind kind, Expr offset) {
+    sink_.kind = kind;
+    sink_.offset = offset.id;
+  }
   /// Ends the program with a sink. `imaginary` counts only if the operand is complex.
   void finish(std::uint32_t operand, Expr real, Expr imaginary);
 
@@ -48,6 +53,7 @@ class Builder {
   std::uint32_t next_id() const { return static_cast<std::uint32_t>(program_.instructions.size()); }
 
   Program& program_;
+  trine_sink sink_{};
 };
 
 /// `value` must be exact in an integer type.

@@ -54,8 +54,10 @@ std::string to_string(const trine_program& program) {
   }
   for (const trine_sink& sink : support::sinks_of(program)) {
     const bool complex = program.operands[sink.operand].components == 2;
-    text += fmt::format("store %{}{} to operand {}\n", sink.values[0],
-                        complex ? fmt::format(" %{}", sink.values[1]) : "", sink.operand);
+    constexpr std::array kinds{"store", "scatter", "scatter add", "scatter maximum"};
+    text += fmt::format("{} %{}{} to operand {}{}\n", kinds[sink.kind], sink.values[0],
+                        complex ? fmt::format(" %{}", sink.values[1]) : "", sink.operand,
+                        sink.kind != TRINE_SINK_STORE ? fmt::format(" at %{}", sink.offset) : "");
   }
   return text;
 }

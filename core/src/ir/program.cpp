@@ -21,10 +21,7 @@ void for_each_result(Program& program, const Visit& visit) {
     visit(accumulator.input);
     visit(accumulator.combined);
   }
-  for (trine_sink& sink : program.sinks) {
-    for (unsigned part = 0; part < program.operands[sink.operand].components; ++part)
-      visit(sink.values[part]);
-  }
+  for (trine_sink& sink : program.sinks) support::for_each_input(program.operands[sink.operand], sink, visit);
 }
 
 }  // namespace

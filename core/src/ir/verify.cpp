@@ -32,6 +32,9 @@ class Verifier {
     for (const trine_sink& sink : support::sinks_of(program_)) {
       const trine_operand& target = operand(sink.operand);
       require(target.components > 0, "a sink has no memory");
+      require(sink.kind == TRINE_SINK_STORE || (sink.kind <= TRINE_SINK_SCATTER_MAXIMUM && !reduces() &&
+                                                type_in(Section::body, sink.offset) == TRINE_TYPE_i64),
+              "a scatter is malformed");
       for (unsigned part = 0; part < target.components; ++part) {
         require(type_in(reduces() ? Section::finish : Section::body, sink.values[part]) == target.type,
                 "a sink's value has the wrong type");

@@ -1,66 +1,75 @@
 // Writes into existing arrays.
-#include <trine/elementwise.hpp>
-#include <trine/manipulation.hpp>
+#include "ops/assign.hpp"
 
-#include "array/state.hpp"
+#include <trine/elementwise.hpp>
+
 #include "base/fail.hpp"
-#include "graph/evaluate.hpp"
 
 namespace trine {
-
-using namespace detail;
-
+namespace detail {
 namespace {
+
+bool try_write(const View& target, const Array& source, const std::optional<Scatter>& scatter,
+               const char* operation) {
+  const bool expiring = Access::state(source).use_count() == 1;
+  const View view = broadcast_view(source, target.shape, operation);
+  RuntimeLock lock;
+  return write(lock, target, view, expiring, scatter, operation);
+}
+
+Array& update(Array& target, Array (*function)(Operand, Operand), Operand& other, const char* operation) {
+  require_writable(target, operation);
+  Operand result = function(target, std::move(other));
+  require_same_kind(target, Access::array(result).dtype(), operation);
+  if (const Shape& shape = Access::array(result).shape(); shape != target.shape()) {
+    fail<ShapeError>("{}: the result's shape {} is not the destination's, {}", operation, to_string(shape),
+                     to_string(target.shape()));
+  }
+  overwrite(state_of(target), values_for(target, target.shape(), result, operation), operation);
+  return target;
+}
+
+}  // namespace
 
 void require_writable(const Array& target, const char* operation) {
   if (!state_of(target).writable)
     fail<ValueError>("{}: the destination is read-only, as broadcast views are", operation);
 }
 
-bool try_write(const Array& target, const Array& source, const char* operation) {
-  View view = state_of(source);
-  view.strides = broadcast_strides(view.shape, view.strides, target.shape(), operation);
-  view.shape = target.shape();
-  if (target.size() == 0) return true;
-  const bool expiring = Access::state(source).use_count() == 1;
-  RuntimeLock lock;
-  return write(lock, state_of(target), view, expiring, operation);
+void require_same_kind(const Array& target, DType result, const char* operation) {
+  if (kind_of(result) <= kind_of(target.dtype())) return;
+  fail<TypeError>("{}: the result is {}, which cannot be stored in {}", operation, name(result),
+                  name(target.dtype()));
 }
 
-void overwrite(const Array& target, Array source, const char* operation) {
+Array values_for(const Array& target, const Shape& shape, Operand& values, const char* operation) {
+  if (const std::optional<Scalar>& scalar = Access::scalar(values)) {
+    return make_filled({}, *scalar, target.dtype(), Access::state(target.device()), operation);
+  }
+  Array source = consume(Access::array(values));
   require_same_device(target, source, operation);
   // NumPy lets the values have extra leading axes of extent 1.
-  while (source.ndim() > target.ndim() && source.shape()[0] == 1) source = source[0];
-  if (source.dtype() != target.dtype()) source = convert(source, target.dtype(), order_of(source), operation);
-  while (!try_write(target, source, operation))
-    source = convert(source, target.dtype(), order_of(source), operation);
+  while (source.shape().size() > shape.size() && source.shape()[0] == 1) source = source[0];
+  broadcast_view(source, shape, operation);
+  return source.dtype() == target.dtype() ? source
+                                          : convert(source, target.dtype(), order_of(source), operation);
 }
 
-Array& update(Array& target, Array (*function)(Operand, Operand), Operand& other, const char* operation) {
-  require_writable(target, operation);
-  Array result = function(target, std::move(other));
-  if (kind_of(result.dtype()) > kind_of(target.dtype())) {
-    fail<TypeError>("{}: the result is {}, which cannot be stored in {}", operation, name(result.dtype()),
-                    name(target.dtype()));
-  }
-  if (result.shape() != target.shape()) {
-    fail<ShapeError>("{}: the result's shape {} is not the destination's, {}", operation,
-                     to_string(result.shape()), to_string(target.shape()));
-  }
-  overwrite(target, std::move(result), operation);
-  return target;
+void overwrite(const View& target, Array source, const char* operation,
+               const std::optional<Scatter>& scatter) {
+  if (element_count(target.shape) == 0) return;
+  while (!try_write(target, source, scatter, operation))
+    source = convert(source, target.dtype, order_of(source), operation);
 }
 
-}  // namespace
+}  // namespace detail
+
+using namespace detail;
 
 // NOLINTNEXTLINE(readability-make-member-function-const): a const handle should not offer to write.
 void Array::assign(Operand values) {
   require_writable(*this, "assign");
-  const std::optional<Scalar>& scalar = Access::scalar(values);
-  overwrite(*this,
-            scalar ? make_filled({}, *scalar, dtype(), Access::state(device()), "assign")
-                   : consume(Access::array(values)),
-            "assign");
+  overwrite(state_of(*this), values_for(*this, shape(), values, "assign"), "assign");
 }
 
 // NOLINTNEXTLINE(misc-unconventional-assign-operator)

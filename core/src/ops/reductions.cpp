@@ -171,8 +171,7 @@ Value lower_position(const Call& call) {
 
 Array total(const Reduction& reduction, Lowering lower, int if_empty, std::optional<DType> wanted) {
   const DType given = reduction.dtype();
-  const DType widened = kind_of(given) == Kind::unsigned_integer ? uint64 : int64;
-  const DType dtype = wanted.value_or(is_inexact(given) ? given : widened);
+  const DType dtype = wanted.value_or(total_of(given));
   require_castable(given, dtype, reduction.name());
   return reduction.run(lower, dtype, dtype, if_empty);
 }

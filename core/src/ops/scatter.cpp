@@ -1,0 +1,96 @@
+#include <trine/creation.hpp>
+#include <trine/elementwise.hpp>
+#include <trine/manipulation.hpp>
+#include <trine/reduction.hpp>
+#include <trine/runtime.hpp>
+
+#include "base/fail.hpp"
+#include "ops/assign.hpp"
+#include "ops/selection.hpp"
+
+namespace trine {
+
+using namespace detail;
+
+namespace {
+
+void scatter(const Selection& selection, trine_sink_kind kind, Array values, const char* operation) {
+  // Stored offsets carry their errors, which are then raised before anything is written.
+  const Array offsets = selection.offsets();
+  eval(offsets);
+  overwrite(selection.origins(), std::move(values), operation, Scatter{kind, selection.spread(offsets)});
+}
+
+/// Gives every pick of an element the value of the last such pick. Then the order of the writes cannot
+/// matter.
+Array last_values(const Selection& selection, const Array& values, const char* operation) {
+  const Shape& shape = selection.origins().shape;
+  const View spread = broadcast_view(values, shape, operation);
+  const auto first = static_cast<std::ptrdiff_t>(selection.place());
+  const auto end = first + std::ssize(selection.picks());
+  Shape merged;
+  bool varies = false;
+  for (std::ptrdiff_t axis = 0; axis < std::ssize(shape); ++axis) {
+    const bool is_pick = axis >= first && axis < end;
+    varies = varies || (is_pick && shape[axis] > 1 && spread.strides[axis] != 0);
+    if (!is_pick || axis == first) merged.push_back(is_pick ? element_count(selection.picks()) : shape[axis]);
+  }
+  if (!varies || element_count(shape) == 0) return values;
+
+  const Array slots = selection.slots();
+  eval(slots);
+  // Only the slots that are picked are ever touched.
+  const Array last_pick =
+      make_stored(selection.slot_count(), {0}, int64, Access::state(values.device()), operation);
+  const Selection by_slot(last_pick, {slots}, operation);
+  scatter(by_slot, TRINE_SINK_SCATTER, zeros({}, int64, values.device()), operation);
+  scatter(by_slot, TRINE_SINK_SCATTER_MAXIMUM,
+          reshape(arange(slots.size(), int64, values.device()), slots.shape()), operation);
+  return take(reshape(broadcast_to(values, shape), merged), last_pick[slots], first);
+}
+
+}  // namespace
+
+void assign_at(Array x, std::vector<Selector> subscript, Operand values) {
+  constexpr const char* operation = "assign_at";
+  require_writable(x, operation);
+  const Selection selection(consume(x), std::move(subscript), operation);
+  Array source = values_for(selection.base(), selection.origins().shape, values, operation);
+  if (selection.may_repeat()) source = last_values(selection, source, operation);
+  scatter(selection, TRINE_SINK_SCATTER, std::move(source), operation);
+}
+
+void add_at(Array x, std::vector<Selector> subscript, Operand values) {
+  constexpr const char* operation = "add_at";
+  require_writable(x, operation);
+  const std::optional<Scalar>& scalar = Access::scalar(values);
+  require_same_kind(x, scalar ? result_type_with(x.dtype(), *scalar) : Access::array(values).dtype(),
+                    operation);
+  const trine_sink_kind kind = x.dtype() == bool_ ? TRINE_SINK_SCATTER_MAXIMUM : TRINE_SINK_SCATTER_ADD;
+  const Selection selection(consume(x), std::move(subscript), operation);
+  scatter(selection, kind, values_for(selection.base(), selection.origins().shape, values, operation),
+          operation);
+}
+
+std::vector<Array> nonzero(Array x) {
+  const Shape shape = x.shape();
+  const Device device = x.device();
+  if (shape.empty()) throw ShapeError("nonzero: a 0-d array has no positions");
+  const Array mask = reshape(astype(std::move(x), bool_), -1);
+  const Array ranks = cumulative_sum(mask, {.include_initial = true});
+  const auto count = ranks[-1].item<std::int64_t>();
+  // The positions of zeros all go to one spare element at the end.
+  const Array found = empty(count + 1, int64, device);
+  scatter({found, {where(mask, ranks[Slice{0, -1}], count)}, "nonzero"}, TRINE_SINK_SCATTER,
+          arange(mask.size(), int64, device), "nonzero");
+
+  const Array flat = found[Slice{0, count}];
+  if (shape.size() == 1) return {flat};
+  const Shape strides = row_major_strides(shape);
+  std::vector<Array> positions;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis)
+    positions.push_back(floor_divide(flat, strides[axis]) % shape[axis]);
+  return positions;
+}
+
+}  // namespace trine

@@ -1,0 +1,57 @@
+// Subscripts with arrays in them, reduced to offsets: what gathers and scatters share.
+#pragma once
+
+#include <vector>
+
+#include "array/state.hpp"
+
+namespace trine::detail {
+
+/// The int64 offsets, in elements, that `indices` stand for along an axis of this extent and stride.
+/// An index out of range gives 0, and an error when the offsets or anything made from them are read.
+Array checked_offsets(const Array& indices, std::size_t axis, std::int64_t extent, std::int64_t stride,
+                      const char* operation);
+
+/// The elements that a subscript picks. The picks are the axes of the broadcast index arrays.
+class Selection {
+ public:
+  Selection(const Array& x, std::vector<Selector> subscript, const char* operation);
+
+  /// Over the shape of the result, with stride 0 along the picks. It is valid while this object lives.
+  const View& origins() const { return origins_; }
+  const Array& base() const { return base_; }
+  const Shape& picks() const { return picks_; }
+  /// The axis of the result at which the picks start.
+  std::size_t place() const { return place_; }
+  bool may_repeat() const { return may_repeat_; }
+
+  /// For each pick, its offset from the origin.
+  Array offsets() const;
+  /// For each pick, a number below `slot_count()` that is the same only for the same element.
+  Array slots() const;
+  std::int64_t slot_count() const;
+  /// An array over the picks, seen over the shape of the result.
+  View spread(const Array& over_picks) const;
+
+ private:
+  struct Indexed {
+    Array indices;
+    std::size_t axis;        ///< Of the base.
+    std::size_t given_axis;  ///< Of the array that the user sees, for errors.
+  };
+
+  std::vector<Index> split(const Array& x, std::vector<Selector>& subscript);
+  void add_mask(const Array& x, Array mask, std::size_t given_axis, std::size_t axis);
+  Array sum_of_offsets(const Shape& strides) const;
+  Shape indexed_extents() const;
+
+  const char* operation_;
+  Array base_;  ///< With the integers and slices applied.
+  std::vector<Indexed> indexed_;
+  View origins_;
+  Shape picks_;
+  std::size_t place_ = 0;
+  bool may_repeat_ = false;
+};
+
+}  // namespace trine::detail
