@@ -85,13 +85,12 @@ class TRINE_API Array {
   }
   Array operator[](std::span<const Index> indices) const;
 
-  /// Copies, picked by integer arrays and masks as in NumPy: `x[indices]`, `x[x > 0]`, `x[{Slice{},
-  /// indices}]`. They are const so that assigning to one does not compile; use `assign_at`.
-  const Array operator[](Array indices) const;  // NOLINT(readability-const-return-type)
+  /// Copies, picked by integer arrays and masks: `x[indices]`, `x[x > 0]`, `x[{Slice{}, indices}]`.
+  /// They are const so that assigning to one does not compile; use `assign_at`.
+  const Array operator[](Array indices) const;
   /// Being a template makes this lose to the view where the list has no array.
   template <class = void>
-  const Array operator[](
-      std::initializer_list<Selector> selectors) const;  // NOLINT(readability-const-return-type)
+  const Array operator[](std::initializer_list<Selector> selectors) const;
 
   /// Overwrites the elements, broadcasting `values` and casting them to this dtype.
   void assign(Operand values);
@@ -177,8 +176,8 @@ TRINE_API void assign_at(Array x, std::vector<Selector> subscript, Operand value
 TRINE_API void add_at(Array x, std::vector<Selector> subscript, Operand values);
 
 template <class>
-const Array Array::operator[](
-    std::initializer_list<Selector> selectors) const {  // NOLINT(readability-const-return-type)
+// NOLINTNEXTLINE(readability-const-return-type)
+const Array Array::operator[](std::initializer_list<Selector> selectors) const {
   return copy_at(*this, selectors);
 }
 
