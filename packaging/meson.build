@@ -5,7 +5,9 @@ import('pkgconfig').generate(
   libraries: ['-L${libdir}', '-Wl,-rpath,${libdir}', '-ltrine'])
 
 libdir = get_option('prefix') / get_option('libdir')
-cmake_dir = libdir / 'cmake' / 'trine'
+# Meson may choose lib64 on a minimal Debian, whose CMake does not look there.
+cmake_subdir = (get_option('libdir') == 'lib64' ? 'lib' : get_option('libdir')) / 'cmake' / 'trine'
+cmake_dir = get_option('prefix') / cmake_subdir
 relative_path = ['realpath', '--canonicalize-missing', '--no-symlinks', '--relative-to']
 libdir_from_bindir = run_command(relative_path, get_option('prefix') / get_option('bindir'), libdir,
   check: true).stdout().strip()
@@ -17,8 +19,9 @@ foreach file : ['trine-config.cmake', 'trine-config-version.cmake']
     format: 'cmake@',
     configuration: {
       'version': meson.project_version(),
+      'libdir': run_command(relative_path, cmake_dir, libdir, check: true).stdout().strip(),
       'includedir': run_command(relative_path, cmake_dir, get_option('prefix') / get_option('includedir'),
         check: true).stdout().strip(),
     },
-    install_dir: get_option('libdir') / 'cmake' / 'trine')
+    install_dir: cmake_subdir)
 endforeach
