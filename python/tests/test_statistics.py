@@ -1,0 +1,106 @@
+import numpy as np
+import pytest
+from oracle import (
+    FLOATS,
+    INTEGERS,
+    accumulated,
+    assert_same,
+    assert_within,
+    check,
+    each,
+    evaluate,
+    pairs,
+    roundings,
+    sample,
+    whole,
+    with_nans,
+)
+
+import trine as tr
+
+
+@each("dtype", ["bool", *INTEGERS[:-1]])
+def test_bincount(dtype):
+    for size in (0, 1, 700, 9000):
+        x = np.abs(whole(size, dtype, limit=127))
+        check("bincount", x)
+        check("bincount", x, minlength=200)
+        if size:  # Without elements, NumPy ignores the weights' dtype.
+            check("bincount", x, whole(size, "float32", 1))
+            check("bincount", x, sample(size, "int16", 1), minlength=3)
+
+
+@each("bins", [1, 3, 257, 100_000])
+def test_large_bincount(bins):
+    x, weights = whole(2**18 + 1, "uint32", limit=bins - 1), sample(2**18 + 1, "float64")
+    check("bincount", x)
+    want = np.bincount(x, weights)
+    bound = accumulated(want, np.bincount(x, abs(weights)), np.bincount(x), "float64")
+    assert_within(tr.bincount(tr.asarray(x), tr.asarray(weights)), want, bound, "float64")
+
+
+def check_histogram(values, **options):
+    for x, a, note in pairs(values):
+        counts, edges = tr.histogram(a, **options)
+        want = np.histogram_bin_edges(x, **options)
+        assert_within(edges, want, roundings(abs(want).max(), want.dtype, 2), want.dtype, f"edges of {note}")
+        # An edge may differ in its last bit, and the counts have to fit the edges that come with them.
+        assert_same(counts, np.histogram(x, np.asarray(edges))[0], f"{options} of {note}")
+        if "range" not in options:
+            assert int(counts.sum()) == x.size, note
+
+
+@each("dtype", [*INTEGERS, *FLOATS])
+def test_equal_bins(dtype):
+    for shape in [(0,), (1,), (700,), (13, 17, 3)]:
+        # Whole numbers fall on the edges.
+        x = whole(shape, dtype, limit=20)
+        check("histogram", x, bins=8, range=(-4, 12))
+        check_histogram(x, bins=1)
+        check_histogram(x, bins=7)
+        if dtype in FLOATS:
+            check_histogram(sample(shape, dtype), bins=33)
+            check_histogram(sample(shape, dtype, special=0.3), bins=10, range=(-1, 1.5))
+
+
+@each("dtype", ["int8", "uint32", *FLOATS])
+def test_given_edges(dtype):
+    x = with_nans(whole((30, 31), dtype, limit=9))
+    for edges in ([0, 1], [-5, -1, 0, 0, 2, 9], [-np.inf, 0.5, 3, np.inf]):
+        check("histogram", x, bins=np.array(edges))
+
+
+@each("dtype", ["int32", "int64", "float32", "float64", "complex128"])
+def test_weights(dtype):
+    x, weights = sample((40, 50), "float64"), whole((40, 50), dtype)
+    evaluate("xp.histogram(x, 16, (-2, 2), weights=w)", x=x, w=weights)
+    evaluate("xp.histogram(x, [-1.0, 0.0, 0.25, 3.0], weights=w)", x=x, w=weights)
+
+
+@each("bins", [16, [-3.0, -1.0, 0.1, 0.2, 2.0]])
+def test_density(bins):
+    x = sample(3000, "float64")
+    for weights in (None, np.abs(whole(3000, "float64"))):
+        want = np.histogram(x, bins, (-2, 2), True, weights)[0]
+        got = tr.histogram(tr.asarray(x), bins, (-2, 2), True, weights)[0]
+        assert_within(got, want, roundings(want, "float64", 2), "float64")
+
+
+@each("bins", [2, 5000])
+def test_large_histogram(bins):
+    check_histogram(sample(2**18 + 1, "float32"), bins=bins)
+
+
+def test_refusals():
+    for attempt in (
+        lambda xp: xp.bincount(xp.asarray([1, -1])),
+        lambda xp: xp.bincount(xp.asarray([[1]])),
+        lambda xp: xp.bincount(xp.asarray([1, 2]), xp.ones(3)),
+        lambda xp: xp.histogram(xp.asarray([1, np.nan])),
+        lambda xp: xp.histogram(xp.ones(3), 0),
+        lambda xp: xp.histogram(xp.ones(3), [2, 1]),
+        lambda xp: xp.histogram(xp.ones(3), range=(2, 1)),
+    ):
+        for xp in (np, tr):
+            with pytest.raises(ValueError):
+                attempt(xp)
