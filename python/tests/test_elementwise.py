@@ -47,7 +47,7 @@ EXACT_UNARY = {
 EXACT_BINARY = {
     "add equal not_equal logical_and logical_or logical_xor": DTYPES,
     "subtract": [*REALS, *COMPLEX],
-    "multiply divide floor_divide remainder less less_equal greater greater_equal": ORDERED,
+    "multiply divide remainder less less_equal greater greater_equal": ORDERED,
     "bitwise_and bitwise_or bitwise_xor bitwise_left_shift bitwise_right_shift": BITS,
     "copysign": FLOATS,
     "nextafter": ["float32", "float64"],
@@ -81,6 +81,17 @@ def test_exact_binary(name):
         x, y = binary_inputs(dtype, dtype)
         # Of two equal zeros, NumPy's nextafter returns either, depending on the platform.
         check(name, x, y, signed_zeros=name != "nextafter")
+
+
+@each("dtype", ORDERED)
+def test_floor_divide(dtype):
+    def quotient(xp, x, y):
+        if xp is np and dtype in FLOATS:
+            # With an infinity, the Array API standard has the plain quotient, and NumPy has NaN or -1.
+            return np.where(np.isinf(x) | np.isinf(y), x / y, x // y)
+        return xp.floor_divide(x, y)
+
+    agree(quotient, *binary_inputs(dtype, dtype))
 
 
 @each("dtype", ORDERED)
