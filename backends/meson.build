@@ -14,6 +14,9 @@ backend_common = declare_dependency(
 
 # For each backend that can be built, everything that goes into its plug-in.
 backend_code = {}
+# Where plug-ins in a wheel also look for the libraries that they load.
+wheel_search_path = []
+subdir('cpu')
 subdir('serial')
 subdir('openmp')
 subdir('cuda')

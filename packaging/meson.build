@@ -1,10 +1,11 @@
+install_subdir('../core/include/trine', install_dir: get_option('includedir'))
+
 # Both packages find everything from their own place, so an installed tree can be moved.
 import('pkgconfig').generate(
   name: 'trine',
   description: 'An array runtime for CUDA, OpenMP and serial backends',
   libraries: ['-L${libdir}', '-Wl,-rpath,${libdir}', '-ltrine'])
 
-libdir = get_option('prefix') / get_option('libdir')
 # Meson may choose lib64 on a minimal Debian, whose CMake does not look there.
 cmake_subdir = (get_option('libdir') == 'lib64' ? 'lib' : get_option('libdir')) / 'cmake' / 'trine'
 cmake_dir = get_option('prefix') / cmake_subdir

@@ -12,7 +12,7 @@
 
 namespace trine::support {
 
-enum class Accepts : std::uint8_t { any, integer, floating };
+enum class Accepts : std::uint8_t { any, integer, floating, word };
 enum class Yields : std::uint8_t { same, truth };
 
 struct OpcodeInfo {
@@ -47,7 +47,10 @@ inline bool is_transcendental(unsigned opcode) { return opcode >= TRINE_OP_exp; 
 /// A rough cost, in additions.
 inline std::int64_t instruction_cost(unsigned opcode) {
   if (opcode == TRINE_OP_constant || opcode == TRINE_OP_scalar) return 0;
-  if (is_transcendental(opcode) || opcode == TRINE_OP_floor_divide || opcode == TRINE_OP_remainder) return 12;
+  if (is_transcendental(opcode) || opcode == TRINE_OP_floor_divide || opcode == TRINE_OP_remainder ||
+      opcode == TRINE_OP_threefry) {
+    return 12;
+  }
   return opcode == TRINE_OP_gather ? 6 : 1;
 }
 

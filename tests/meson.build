@@ -3,11 +3,12 @@ cpp.has_header('doctest/doctest.h', required: true)
 
 # A suite is named after its file. Every backend and tier runs those in arrays/.
 suites = {
-  'arrays': ['complex', 'creation', 'devices', 'dtypes', 'files', 'fusion', 'gather', 'integers', 'large',
-             'manipulation', 'reals', 'reductions', 'scans', 'scatter', 'views'],
+  'arrays': ['complex', 'creation', 'devices', 'dtypes', 'fft', 'files', 'fusion', 'gather', 'half', 'integers',
+             'large', 'linalg', 'manipulation', 'random', 'reals', 'reductions', 'scans', 'scatter', 'sharing',
+             'sorting', 'statistics', 'views'],
   'cuda': ['context', 'tiers'],
   'internal': ['cache', 'ir', 'limits'],
-  'process': ['affinity', 'exit', 'programs', 'selection'],
+  'process': ['affinity', 'exit', 'fallback', 'programs', 'selection'],
 }
 sources = files('helpers.cpp', 'main.cpp')
 foreach directory, names : suites
@@ -23,14 +24,16 @@ suite_program = executable('trine-tests', sources,
   ],
   include_directories: core_includes,
   objects: core_code.extract_objects(core_sources_without_state),
-  dependencies: [trine_dep, backend_common],
+  dependencies: [trine_dep, backend_common, eigen],
   override_options: ['optimization=1'])
 
 helpers = plugins + examples + trine_command
 helpers += executable('trine-scenario', 'process/scenarios.cpp',
   cpp_args: openmp.found() ? [] : ['-Wno-unknown-pragmas'],
   dependencies: [trine_dep, backend_common, openmp])
-helpers += shared_library('trine-backend-faulty', 'plugins/faulty.cpp', dependencies: backend_common)
+foreach name : ['faulty', 'minimal']
+  helpers += shared_library('trine-backend-' + name, 'plugins' / name + '.cpp', dependencies: backend_common)
+endforeach
 
 # Each run is: its name, its variables, its suites.
 on_gpu = {'TRINE_BACKEND': 'cuda', 'TRINE_TEST_OPTIONAL': 'cuda'}
@@ -38,6 +41,8 @@ on_openmp = {'TRINE_BACKEND': 'openmp', 'TRINE_TEST_OPTIONAL': 'openmp'}
 runs = [
   ['serial', {'TRINE_BACKEND': 'serial'}, suites['arrays'] + suites['internal'] + ['exit', 'programs', 'selection']],
   ['openmp', on_openmp, suites['arrays'] + ['affinity', 'exit', 'programs']],
+  ['minimal', {'TRINE_BACKEND': 'minimal', 'TRINE_PLUGIN_PATH': meson.current_build_dir()},
+   ['fallback', 'fft', 'linalg', 'scans', 'sorting']],
   ['cuda-interpreted', on_gpu + {'TRINE_JIT': 'never'}, suites['arrays']],
   ['cuda-compiled', on_gpu + {'TRINE_JIT': 'always'}, suites['arrays']],
   ['cuda', on_gpu + {'TRINE_JIT': 'auto'}, suites['arrays'] + suites['cuda'] + ['exit', 'programs']],
@@ -60,12 +65,13 @@ if 'cuda' in backend_code
             suites['arrays'] + ['exit']]]
 endif
 
+test_cache = meson.current_build_dir() / 'kernel-cache'
 foreach run : runs
   foreach name : run[2]
     test(name, suite_program,
       args: '--test-suite=' + name,
       suite: run[0],
-      env: run[1] + {'TRINE_CACHE_DIR': meson.current_build_dir() / 'kernel-cache'},
+      env: run[1] + {'TRINE_CACHE_DIR': test_cache},
       depends: helpers,
       # These need all the CPUs, all of the GPU's memory, or the build's install log to themselves.
       is_parallel: name not in ['affinity', 'context', 'programs'],

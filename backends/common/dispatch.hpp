@@ -56,6 +56,8 @@ template <class T>
 constexpr bool integer = !is_floating<T>;
 template <class T>
 constexpr bool floating = is_floating<T>;
+template <class T>
+constexpr bool word = sizeof(T) == 8 && !is_signed<T>;
 }  // namespace accepts
 
 /// Each has `apply(a, b)`; one that takes a single input ignores `b`.

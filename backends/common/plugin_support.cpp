@@ -43,6 +43,7 @@ trine_backend new_table(const trine_host* services) {
 
 trine_backend new_host_table(const trine_host* services) {
   trine_backend table = new_table(services);
+  table.memory = TRINE_MEMORY_HOST;
   table.count_devices = [](std::int32_t* count) {
     *count = 1;
     return TRINE_OK;

@@ -4,6 +4,7 @@
 #include <exception>
 #include <new>
 #include <string_view>
+#include <type_traits>
 
 #include <trine/plugin.h>
 
@@ -26,12 +27,16 @@ void describe_host(trine_device_info& info, std::string_view text, int threads);
 
 void set_last_error(const char* message) noexcept;
 
-/// Runs `action`, and turns an exception into a status and the last error.
+/// Runs `action`, which may return a status, and turns an exception into a status and the last error.
 template <class Action>
 trine_status guarded(const Action& action) noexcept {
   try {
-    action();
-    return TRINE_OK;
+    if constexpr (std::is_void_v<decltype(action())>) {
+      action();
+      return TRINE_OK;
+    } else {
+      return action();
+    }
   } catch (const std::bad_alloc&) {
     set_last_error("out of memory");
     return TRINE_OUT_OF_MEMORY;

@@ -196,7 +196,8 @@ TRINE_INLINE T remainder(T a, T b) {
 template <class T>
 TRINE_INLINE T floor_divide(T a, T b) {
   if constexpr (is_floating<T>) {
-    if (b == 0) return a / b;
+    // With an infinity the Array API standard wants the plain quotient, which is then whole already.
+    if (b == 0 || a - a != b - b) return a / b;  // NOLINT(misc-redundant-expression)
     // Taking the remainder off first keeps the two consistent: floor(a / b) can be one too high.
     const T left_over = fmod(a, b);
     const T quotient = (a - left_over) / b - T(rounded_up(left_over, b) ? 1 : 0);
@@ -244,6 +245,53 @@ TRINE_INLINE To cast(From x) {
   } else {
     return static_cast<To>(x);
   }
+}
+
+template <class T>
+TRINE_INLINE T encode_half(T x) {
+  using Bits = Word<T>;
+  constexpr unsigned dropped = sizeof(T) == 4 ? 13 : 42;
+  const T size = abs(x);
+  const Bits rebased = to_bits(size) - to_bits(T(0x1p-15));
+  const Bits normal = (rebased + (Bits{1} << (dropped - 1)) - 1 + ((rebased >> dropped) & 1U)) >> dropped;
+  // Adding a number whose last place is the spacing of the subnormals rounds to that spacing.
+  constexpr T anchor = sizeof(T) == 4 ? 0x1p-1 : 0x1p28;
+  const Bits subnormal = to_bits(size + anchor) - to_bits(anchor);
+  const Bits special = size >= T(65520) ? 0x7C00U : 0x7E00U;
+  const Bits code = size < T(65520) ? (size < T(0x1p-14) ? subnormal : normal) : special;
+  return static_cast<T>(static_cast<i32>(code | (to_bits(x) >> (8 * sizeof(T) - 1)) << 15U));
+}
+
+template <class T>
+TRINE_INLINE T decode_half(T number) {
+  const auto code = static_cast<u32>(cast<i32>(number));
+  const u32 size = code & 0x7FFFU;
+  const u32 normal = (size << 13U) + (size >= 0x7C00U ? 0x70000000U : 0x38000000U);
+  const u32 bits = size < 0x400U ? to_bits(static_cast<f32>(static_cast<i32>(size)) * 0x1p-24F) : normal;
+  return from_bits<f32>(bits | (code & 0x8000U) << 16U);
+}
+
+/// The generator of Salmon, Moraes, Dror and Shaw (2011).
+TRINE_INLINE u64 threefry(u64 counter, u64 key) {
+  const auto first_key = static_cast<u32>(key);
+  const auto second_key = static_cast<u32>(key >> 32U);
+  const u32 parity = first_key ^ second_key ^ 0x1BD11BDAU;
+  u32 low = static_cast<u32>(counter) + first_key;
+  u32 high = static_cast<u32>(counter >> 32U) + second_key;
+#define TRINE_MIX(bits) \
+  low += high;          \
+  high = (high << (bits) | high >> (32U - (bits))) ^ low;
+#define TRINE_ROUNDS(a, b, c, d, to_low, to_high)                      \
+  TRINE_MIX(a) TRINE_MIX(b) TRINE_MIX(c) TRINE_MIX(d) low += (to_low); \
+  high += (to_high)
+  TRINE_ROUNDS(13U, 15U, 26U, 6U, second_key, parity + 1);
+  TRINE_ROUNDS(17U, 29U, 16U, 24U, parity, first_key + 2);
+  TRINE_ROUNDS(13U, 15U, 26U, 6U, first_key, second_key + 3);
+  TRINE_ROUNDS(17U, 29U, 16U, 24U, second_key, parity + 4);
+  TRINE_ROUNDS(13U, 15U, 26U, 6U, parity, first_key + 5);
+#undef TRINE_ROUNDS
+#undef TRINE_MIX
+  return low | u64{high} << 32U;
 }
 
 /// The index counted from the start; it is in range exactly if this is below the extent.

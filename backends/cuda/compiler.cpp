@@ -10,13 +10,11 @@
 #include "backends/common/kernel_cache.hpp"
 #include "backends/common/plugin_support.hpp"
 #include "backends/cuda/embedded.hpp"
-#include "backends/cuda/shared_library.hpp"
+#include "backends/cuda/toolkit.hpp"
 #include "support/text.hpp"
 
 namespace trine::cuda {
 namespace {
-
-std::string library_name() { return fmt::format("libnvrtc.so.{}", CUDA_VERSION / 1000); }
 
 /// The interpreter is built with the same arithmetic: no contraction, exact division and roots, subnormals
 /// kept.
@@ -27,7 +25,7 @@ std::vector<std::string> options_for(int architecture) {
 }  // namespace
 
 struct Compiler::Api {
-  SharedLibrary library{"NVRTC", {library_name(), TRINE_CUDA_LIBRARY_DIR "/" + library_name()}};
+  plugin::SharedLibrary library = toolkit_library("NVRTC", "nvrtc", CUDA_VERSION / 1000);
   TRINE_IMPORT(nvrtcVersion);
   TRINE_IMPORT(nvrtcGetErrorString);
   TRINE_IMPORT(nvrtcCreateProgram);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "backends/common/plugin_support.hpp"
 #include "backends/cuda/embedded.hpp"
 #include "backends/cuda/schedule.hpp"
 
@@ -12,6 +13,10 @@ namespace {
 CUdeviceptr to_driver(const void* address) { return reinterpret_cast<CUdeviceptr>(address); }
 
 }  // namespace
+
+void Deallocate::operator()(const void* address) const {
+  plugin::guarded([&] { device->deallocate(const_cast<void*>(address)); });
+}
 
 Device::Device(int number) {
   check(driver().cuDeviceGet(&device_, number), "finding the device");
@@ -74,6 +79,14 @@ std::size_t Device::total_bytes() const {
   return bytes;
 }
 
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static): it asks the current context
+std::size_t Device::free_bytes() const {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check(driver().cuMemGetInfo(&free, &total), "querying the device");
+  return free;
+}
+
 std::uint64_t Device::reserved_bytes() const {
   cuuint64_t bytes = 0;
   check(driver().cuMemPoolGetAttribute(pool_, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, &bytes),
@@ -90,6 +103,28 @@ void* Device::allocate(std::size_t bytes) const {
 
 void Device::deallocate(void* address) const {
   check(driver().cuMemFreeAsync(to_driver(address), stream_), "freeing");
+}
+
+DeviceBlock Device::workspace(std::size_t bytes) const {
+  DeviceBlock block(nullptr, {this});
+  if (bytes > 0) with_room([&] { block.reset(allocate(bytes)); });
+  return block;
+}
+
+void Device::copy(void* destination, const void* source, std::size_t bytes) const {
+  check(driver().cuMemcpyDtoDAsync(to_driver(destination), to_driver(source), bytes, stream_), "copying");
+}
+
+void Device::pack_rows(void* destination, const void* source, std::size_t bytes, std::size_t source_pitch,
+                       std::size_t rows) const {
+  CUDA_MEMCPY2D rectangle{};
+  rectangle.srcMemoryType = rectangle.dstMemoryType = CU_MEMORYTYPE_DEVICE;
+  rectangle.srcDevice = to_driver(source);
+  rectangle.srcPitch = source_pitch;
+  rectangle.dstDevice = to_driver(destination);
+  rectangle.dstPitch = rectangle.WidthInBytes = bytes;
+  rectangle.Height = rows;
+  check(driver().cuMemcpy2DAsync(&rectangle, stream_), "copying");
 }
 
 void Device::start_upload(void* address, const void* host, std::size_t bytes) const {

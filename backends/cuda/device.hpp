@@ -2,12 +2,23 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <exception>
+#include <memory>
 #include <string>
 
 #include "backends/cuda/device/launch.hpp"
 #include "backends/cuda/driver.hpp"
 
 namespace trine::cuda {
+
+class Device;
+
+/// Frees a block of device memory in stream order.
+struct Deallocate {
+  const Device* device = nullptr;
+  void operator()(const void* address) const;
+};
+using DeviceBlock = std::unique_ptr<void, Deallocate>;
 
 /// One GPU, used through its primary context with a stream and a memory pool of our own. It is never closed.
 /// Apart from the constructor, its functions need the context to be current.
@@ -16,14 +27,34 @@ class Device {
   explicit Device(int number);
 
   CUcontext context() const { return context_; }
+  CUstream stream() const { return stream_; }
   /// Such as 90, for compute capability 9.0.
   int architecture() const { return architecture_; }
   std::string name() const;
   std::size_t total_bytes() const;
+  std::size_t free_bytes() const;
   std::uint64_t reserved_bytes() const;
 
   void* allocate(std::size_t bytes) const;
   void deallocate(void* address) const;
+  /// Null for no bytes.
+  DeviceBlock workspace(std::size_t bytes) const;
+  /// Tries again after trimming the pool. Libraries report a lack of memory in many ways, so any failure
+  /// counts.
+  template <class Action>
+  void with_room(const Action& action) const {
+    try {
+      action();
+    } catch (const std::exception&) {
+      trim();
+      action();
+    }
+  }
+
+  void copy(void* destination, const void* source, std::size_t bytes) const;
+  /// Copies the first `bytes` of each of the source's rows, and leaves no gaps.
+  void pack_rows(void* destination, const void* source, std::size_t bytes, std::size_t source_pitch,
+                 std::size_t rows) const;
   /// Does not wait for pinned host memory to be read.
   void start_upload(void* address, const void* host, std::size_t bytes) const;
   void download(void* host, const void* address, std::size_t bytes) const;

@@ -2,13 +2,13 @@
 
 #include <cuda.h>
 
-#include "backends/cuda/shared_library.hpp"
+#include "backends/common/shared_library.hpp"
 
 namespace trine::cuda {
 
 /// The functions of the driver API that we use.
 struct Driver {
-  SharedLibrary library{"the NVIDIA driver", {"libcuda.so.1"}};
+  plugin::SharedLibrary library{"the NVIDIA driver", {"libcuda.so.1"}};
   TRINE_IMPORT(cuInit);
   TRINE_IMPORT(cuDriverGetVersion);
   TRINE_IMPORT(cuGetErrorName);
@@ -32,6 +32,9 @@ struct Driver {
   TRINE_IMPORT(cuMemsetD8Async);
   TRINE_IMPORT(cuMemcpyHtoDAsync);
   TRINE_IMPORT(cuMemcpyDtoHAsync);
+  TRINE_IMPORT(cuMemcpyDtoDAsync);
+  TRINE_IMPORT(cuMemcpy2DAsync);
+  TRINE_IMPORT(cuMemGetInfo);
   TRINE_IMPORT(cuModuleLoadData);
   TRINE_IMPORT(cuModuleUnload);
   TRINE_IMPORT(cuModuleGetFunction);

@@ -24,15 +24,6 @@ using plugin::host;
 constexpr std::int64_t work_worth_compiling = std::int64_t{1} << 22;
 constexpr std::int64_t work_of_a_launch = work_worth_compiling / 16;
 
-/// Frees a block of device memory in stream order.
-struct Deallocate {
-  const Device* device;
-  void operator()(const void* address) const {
-    plugin::guarded([&] { device->deallocate(const_cast<void*>(address)); });
-  }
-};
-using DeviceBlock = std::unique_ptr<void, Deallocate>;
-
 }  // namespace
 
 JitMode jit_mode() {
@@ -91,7 +82,7 @@ Kernel::Kernel(const Device& device, const trine_program& program)
   }
   const Assembly assembly = assemble(program);
   const std::size_t bytes = assembly.steps.size() * sizeof(Step);
-  DeviceBlock steps(device.allocate(bytes), {&device});
+  DeviceBlock steps = device.workspace(bytes);
   device.start_upload(steps.get(), assembly.steps.data(), bytes);
   code_ = assembly.code;
   code_.steps = static_cast<const Step*>(steps.release());
@@ -121,10 +112,10 @@ void Kernel::interpret(Arguments<interpreter_words>& arguments) {
   Bytecode code = code_;
   std::int64_t blocks = arguments.geometry.tiles * arguments.geometry.splits;
   std::size_t shared_bytes = static_cast<std::size_t>(code.slot_count) * slot_bytes;
-  DeviceBlock spilled(nullptr, {&device_});
+  DeviceBlock spilled;
   if (shared_bytes > device_.slot_room()) {
     blocks = std::min<std::int64_t>(blocks, device_.multiprocessors());
-    spilled.reset(device_.allocate(static_cast<std::size_t>(blocks) * std::exchange(shared_bytes, 0)));
+    spilled = device_.workspace(static_cast<std::size_t>(blocks) * std::exchange(shared_bytes, 0));
     code.spilled_slots = spilled.get();
   }
   std::array<void*, 2> parameters{&code, &arguments};

@@ -1,4 +1,4 @@
-# nvcc only builds device code here, and the driver and NVRTC are loaded at run time, so nothing links CUDA.
+# The driver and the libraries are loaded at run time, so the plug-in itself loads anywhere.
 nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda'))
 if not nvcc.found()
   subdir_done()
@@ -14,8 +14,16 @@ endif
 fs = import('fs')
 cuda_root = fs.parent(fs.parent(run_command('realpath', nvcc.full_path(), check: true).stdout().strip()))
 cuda_headers = declare_dependency(
-  compile_args: cuda_root != '/usr' and fs.is_dir(cuda_root / 'include') ? ['-isystem', cuda_root / 'include'] : [])
-if not cpp.has_header('nvrtc.h', dependencies: cuda_headers, required: get_option('cuda'))
+  compile_args: ['-DTRINE_CUDA_LIBRARY_DIR="@0@"'.format(cuda_root / 'lib64')]
+    + (cuda_root != '/usr' and fs.is_dir(cuda_root / 'include') ? ['-isystem', cuda_root / 'include'] : []))
+foreach header : ['nvrtc.h', 'cublas_v2.h', 'cusolverDn.h', 'cufftXt.h']
+  if not cpp.has_header(header, dependencies: cuda_headers, required: get_option('cuda'))
+    subdir_done()
+  endif
+endforeach
+# For the kernels that nvcc launches. It too opens the driver only on first use.
+cuda_runtime = cpp.find_library('cudart_static', dirs: [cuda_root / 'lib64', cuda_root / 'lib'], required: get_option('cuda'))
+if not cuda_runtime.found()
   subdir_done()
 endif
 
@@ -34,15 +42,39 @@ cuda_ptx = cuda_targets[0].replace('sm_', 'compute_')
 nvcc_flags = [
   '-std=c++20', '-O3', '--threads', '0',
   '-I', meson.project_source_root(), '-I', meson.project_source_root() / 'core/include',
-  '-gencode', 'arch=@0@,code=[@1@]'.format(cuda_ptx, ','.join(cuda_targets + cuda_ptx)),
+  '-fmad=false', '-Xfatbin', '-compress-all',
 ] + (get_option('werror') ? ['-Werror', 'all-warnings'] : [])
+one_ptx = ['-gencode', 'arch=@0@,code=[@1@]'.format(cuda_ptx, ','.join(cuda_targets + cuda_ptx))]
+
+# CUB picks its tuning by the PTX, so it gets a second one, from Hopper on.
+targets_by_age = {'older': [], 'newer': []}
+foreach target : cuda_targets
+  age = target.replace('sm_', '').to_int() < 90 ? 'older' : 'newer'
+  targets_by_age += {age: targets_by_age[age] + target}
+endforeach
+two_ptx = []
+foreach age, targets : targets_by_age
+  if targets.length() > 0
+    ptx = targets[0].replace('sm_', 'compute_')
+    two_ptx += ['-gencode', 'arch=@0@,code=[@1@]'.format(ptx, ','.join(targets + ptx))]
+  endif
+endforeach
 
 interpreter_image = custom_target(
   input: 'device/interpreter.cu',
   output: 'interpreter.fatbin',
   depfile: 'interpreter.d',
-  command: [nvcc, nvcc_flags, '-fmad=false', '-fatbin', '-Xfatbin', '-compress-all',
-            '@INPUT@', '-o', '@OUTPUT@', '-MD', '-MF', '@DEPFILE@'])
+  command: [nvcc, nvcc_flags, one_ptx, '-fatbin', '@INPUT@', '-o', '@OUTPUT@', '-MD', '-MF', '@DEPFILE@'])
+
+routine_kernels = []
+foreach name, targets : {'helpers': one_ptx, 'radix_sort': two_ptx, 'scan': one_ptx, 'sort': one_ptx}
+  routine_kernels += custom_target(
+    input: 'routines' / name + '.cu',
+    output: name + '.o',
+    depfile: name + '.d',
+    command: [nvcc, nvcc_flags, targets, '-Xcompiler', '-fPIC,-fvisibility=hidden', '-c',
+              '@INPUT@', '-o', '@OUTPUT@', '-MD', '-MF', '@DEPFILE@'])
+endforeach
 
 embed = find_program('embed.sh')
 embedded_image = custom_target(
@@ -67,15 +99,22 @@ embedded_headers = custom_target(
 cuda_compiler = declare_dependency(
   link_with: static_library('cuda-compiler',
     files('assembler.cpp', 'compiler.cpp', 'emitter.cpp', 'schedule.cpp'), embedded_headers,
-    cpp_args: '-DTRINE_CUDA_LIBRARY_DIR="@0@"'.format(cuda_root / 'lib64'),
     dependencies: [backend_common, cuda_headers],
     gnu_symbol_visibility: 'inlineshidden'),
   dependencies: [backend_common, cuda_headers])
 
+# Where pip puts NVIDIA's own wheels, which can stand in for the toolkit.
+foreach name : nvcc_version.version_compare('>=13.0') ? ['cu13'] : ['cuda_nvrtc', 'cublas', 'cusolver', 'cufft']
+  wheel_search_path += '$ORIGIN/../nvidia/@0@/lib'.format(name)
+endforeach
+
 backend_code += {'cuda': declare_dependency(
   link_whole: static_library('cuda',
-    files('device.cpp', 'driver.cpp', 'kernel.cpp', 'plugin.cpp'), embedded_image,
+    files('device.cpp', 'driver.cpp', 'kernel.cpp', 'plugin.cpp', 'routines/blas.cpp', 'routines/fft.cpp',
+          'routines/routines.cpp', 'routines/solver.cpp'),
+    embedded_image, routine_kernels,
     cpp_args: '-Wno-overlength-strings',
     dependencies: cuda_compiler,
     gnu_symbol_visibility: 'inlineshidden'),
-  dependencies: cuda_compiler)}
+  link_args: '-Wl,--exclude-libs,libcudart_static.a',
+  dependencies: [cuda_compiler, cuda_runtime])}

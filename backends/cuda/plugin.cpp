@@ -4,19 +4,25 @@
 #include "backends/common/plugin_support.hpp"
 #include "backends/cuda/compiler.hpp"
 #include "backends/cuda/kernel.hpp"
+#include "backends/cuda/routines/routines.hpp"
 
 namespace trine::cuda {
 namespace {
 
 using plugin::guarded;
 
+struct Queue : Device {
+  using Device::Device;
+  mutable Routines routines{*this};
+};
+
 /// Runs `action(device)` with the device's context current.
 template <class Action>
 trine_status on_device(trine_queue* queue, const Action& action) noexcept {
   return guarded([&] {
-    const Device& device = *reinterpret_cast<const Device*>(queue);
+    const Queue& device = *reinterpret_cast<const Queue*>(queue);
     const CurrentContext current(device.context());
-    action(device);
+    return action(device);
   });
 }
 
@@ -36,18 +42,22 @@ std::string describe_tiers() {
 
 void add_devices(trine_backend& table) {
   table.numbers_devices = 1;
+  table.memory = TRINE_MEMORY_CUDA;
+  table.native_stream = [](trine_queue* queue) -> void* {
+    return reinterpret_cast<const Queue*>(queue)->stream();
+  };
   table.count_devices = [](std::int32_t* count) {
     return guarded([&] { check(driver().cuDeviceGetCount(count), "counting devices"); });
   };
   table.open = [](std::int32_t number, trine_queue** queue) {
-    return guarded([&] { *queue = reinterpret_cast<trine_queue*>(new Device(number)); });
+    return guarded([&] { *queue = reinterpret_cast<trine_queue*>(new Queue(number)); });
   };
   table.describe = [](trine_queue* queue, trine_device_info* info) {
-    return on_device(queue, [&](const Device& device) {
+    return on_device(queue, [&](const Queue& device) {
       plugin::set_description(
           *info, fmt::format("{}, sm_{}, {}", device.name(), device.architecture(), describe_tiers()));
       info->total_bytes = device.total_bytes();
-      info->reserved_bytes = device.reserved_bytes();
+      info->reserved_bytes = device.reserved_bytes() + device.routines.bytes_held();
     });
   };
   table.synchronize = [](trine_queue* queue) {
@@ -72,7 +82,10 @@ void add_memory(trine_backend& table) {
     return on_device(queue, [&](const Device& device) { device.download(host, address, bytes); });
   };
   table.trim = [](trine_queue* queue) {
-    return unless_inherited(queue, [](const Device& device) { device.trim(); });
+    return unless_inherited(queue, [](const Queue& device) {
+      device.routines.trim();
+      device.trim();
+    });
   };
 }
 
@@ -88,6 +101,9 @@ void add_kernels(trine_backend& table) {
   table.launch = [](trine_queue* queue, trine_prepared* prepared, const trine_arguments* arguments) {
     return on_device(
         queue, [&](const Device& /*device*/) { reinterpret_cast<Kernel*>(prepared)->launch(*arguments); });
+  };
+  table.run_routine = [](trine_queue* queue, const trine_routine_call* call) {
+    return on_device(queue, [&](const Queue& device) { return device.routines.run(*call); });
   };
   table.finish_compiling = [](trine_queue* /*queue*/) {
     return guarded([] { plugin::BackgroundWorker::instance().wait_until_idle(); });

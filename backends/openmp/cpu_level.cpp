@@ -13,8 +13,9 @@ namespace trine::openmp {
 namespace {
 
 #ifdef __x86_64__
-constexpr CpuLevel levels[] = {
-    {"baseline", kernels_baseline, 'b', 16}, {"v3", kernels_v3, 'd', 32}, {"v4", kernels_v4, 'e', 64}};
+constexpr CpuLevel levels[] = {{"baseline", kernels_baseline, cpu::trine_products_baseline, 'b', 16},
+                               {"v3", kernels_v3, cpu::trine_products_v3, 'd', 32},
+                               {"v4", kernels_v4, cpu::trine_products_v4, 'e', 64}};
 
 std::size_t highest_supported() {
   const bool v3 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
@@ -25,7 +26,7 @@ std::size_t highest_supported() {
   return v3 ? (v4 ? 2 : 1) : 0;
 }
 #else
-constexpr CpuLevel levels[] = {{"baseline", kernels_baseline, 'n', 16}};
+constexpr CpuLevel levels[] = {{"baseline", kernels_baseline, cpu::trine_products_baseline, 'n', 16}};
 
 std::size_t highest_supported() { return 0; }
 #endif

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "backends/cpu/products.hpp"
 #include "backends/openmp/kernels.hpp"
 
 namespace trine::openmp {
@@ -10,6 +11,7 @@ namespace trine::openmp {
 struct CpuLevel {
   const char* name;
   const Kernels& kernels;
+  const cpu::Products& products;
   char vector_abi;  ///< The letter that stands for it in libmvec's names.
   int vector_bytes;
 

@@ -1,7 +1,9 @@
 #include <stdexcept>
 
 #include "backends/common/plugin_support.hpp"
+#include "backends/cpu/routines.hpp"
 #include "backends/openmp/cpu_level.hpp"
+#include "backends/openmp/routines.hpp"
 #include "backends/openmp/schedule.hpp"
 #include "backends/openmp/team.hpp"
 
@@ -28,6 +30,12 @@ trine_backend make_table(const trine_host* host) {
     return plugin::guarded([&] { plugin::describe_host(*info, describe_level(), available_threads()); });
   };
   plugin::use_prepared_class<Prepared>(table);
+  table.run_routine = [](trine_queue* /*queue*/, const trine_routine_call* call) {
+    return plugin::guarded([&] {
+      return cpu::run_routine(*call, {{available_threads, run_on_team}, CpuLevel::chosen().products, true},
+                              sort, scan);
+    });
+  };
   plugin::guarded([&] { set_up_teams(table); });
   return table;
 }

@@ -1,5 +1,5 @@
 backend_code += {'serial': declare_dependency(
-  link_whole: static_library('serial', 'plugin.cpp',
+  link_whole: static_library('serial', files('plugin.cpp', 'routines.cpp'),
     dependencies: backend_common,
     gnu_symbol_visibility: 'inlineshidden'),
-  dependencies: backend_common)}
+  dependencies: cpu_routines)}

@@ -1,5 +1,6 @@
 #include "backends/common/plugin_support.hpp"
 #include "backends/common/reference_interpreter.hpp"
+#include "backends/serial/routines.hpp"
 
 const trine_backend* trine_backend_entry(const trine_host* host) {
   using namespace trine::plugin;
@@ -9,5 +10,8 @@ const trine_backend* trine_backend_entry(const trine_host* host) {
     return TRINE_OK;
   };
   use_prepared_class<ReferenceInterpreter>(table);
+  table.run_routine = [](trine_queue* /*queue*/, const trine_routine_call* call) {
+    return guarded([&] { return trine::serial::run_routine(*call); });
+  };
   return &table;
 }

@@ -174,6 +174,8 @@ TEST_CASE("powers") {
 }
 
 TEST_CASE("tests and edge cases") {
+  CHECK_ARRAY(tanh(make(complex128, {{1e154, inf}, {-1e16, nan}})), complex128, {{nan, nan}, {nan, nan}});
+  CHECK_ARRAY(expm1(make(complex128, {Exact(-0.0, 0)})), complex128, {0});
   const Array z = make(complex64, {Exact(1, 2), Exact(1, nan), Exact(inf, 0), Exact(2.5, -3.5)});
   CHECK_ARRAY(z == std::complex(1.0, 2.0), bool_, {1, 0, 0, 0});
   CHECK_ARRAY(z != z, bool_, {0, 1, 0, 0});

@@ -50,7 +50,7 @@ TEST_CASE("views and large arrays survive the round trip") {
 }
 
 TEST_CASE("a dtype that is not supported is refused by name") {
-  CHECK_ERROR(load(data_file("float16")), FileError, "dtype '<f2' (float16) is not supported");
+  CHECK_ERROR(load(data_file("extended")), FileError, "dtype '<f16' (extended precision) is not supported");
   CHECK_ERROR(load(data_file("objects")), FileError, "Python objects");
   CHECK_ERROR(load(data_file("structured")), FileError, "structured dtypes");
 }

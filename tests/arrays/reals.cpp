@@ -159,12 +159,12 @@ TEST_CASE_TEMPLATE("binary functions on samples and on every pair of special val
               close);
 }
 
-TEST_CASE("floor division and remainder follow NumPy") {
+TEST_CASE("floor division and remainder follow NumPy, and at infinities the standard") {
   for (const DType dtype : real_dtypes) {
     const Array a = make(dtype, {7.5, -7.5, 7.5, -6, 1, 1, -1, 0, inf, -0.0, 1});
     const Array b = make(dtype, {2, 2, -2, 3, 0, inf, inf, 0, 2, 2, 0.1});
     const Exact last = rounded_to(dtype, 1 - 9 * rounded_to(dtype, 0.1).real());
-    CHECK_ARRAY(floor_divide(a, b), dtype, {3, -4, -4, -2, inf, 0, -1, nan, nan, -0.0, 9});
+    CHECK_ARRAY(floor_divide(a, b), dtype, {3, -4, -4, -2, inf, 0, -0.0, nan, inf, -0.0, 9});
     CHECK_ARRAY(a % b, dtype, {1.5, 0.5, -0.5, 0, nan, 1, inf, nan, nan, 0, last});
   }
 }

@@ -39,10 +39,11 @@ TEST_CASE("along each axis of any layout, within the bound") {
         totals[point] += totals[point_at(coordinates, shape)];
         sizes[point] += sizes[point_at(coordinates, shape)];
       }
-      const Real bound = std::log2(static_cast<Real>(shape[axis])) * epsilon_of(float32);
+      const Real bound = static_cast<Real>(shape[axis]) * epsilon_of(float64);
       CHECK_ARRAY(cumulative_sum(x.view, {.axis = axis}), float32, shape, totals,
                   [&](Exact actual, Exact expected, std::size_t i) {
-                    return std::abs(actual - expected) <= bound * sizes[i].real();
+                    return std::abs(actual - expected) <=
+                           epsilon_of(float32) * std::abs(expected) + bound * sizes[i].real();
                   });
     }
   }

@@ -21,6 +21,6 @@ with-cmake/sine_sum
 
 # The plug-in interface is plain C.
 # shellcheck disable=SC2046
-echo '#include <trine/plugin.h>' | quietly cc -std=c99 -pedantic -Werror -fsyntax-only $(pkg-config --cflags trine) -x c -
+echo '#include <trine/plugin.h>' | quietly cc -std=c11 -pedantic -Werror -fsyntax-only $(pkg-config --cflags trine) -x c -
 
 "$(find moved -type f -name trine)" info | tail -n 1

@@ -5,9 +5,9 @@
 
 #include "backends/common/background_worker.hpp"
 #include "backends/common/plugin_support.hpp"
+#include "backends/common/shared_library.hpp"
 #include "backends/cuda/compiler.hpp"
 #include "backends/cuda/emitter.hpp"
-#include "backends/cuda/shared_library.hpp"
 #include "support/text.hpp"
 
 namespace {
@@ -37,7 +37,7 @@ trine_status prepare(trine_queue* queue, const trine_program* program, trine_pre
 const trine_backend* trine_backend_entry(const trine_host* host) {
   static trine_backend table = trine::plugin::new_table(host);
   const trine_status status = guarded([&] {
-    const trine::cuda::SharedLibrary library("the CPU backend", {TRINE_TEST_CPU_PLUGIN});
+    const trine::plugin::SharedLibrary library("the CPU backend", {TRINE_TEST_CPU_PLUGIN});
     cpu_backend = library.find<decltype(trine_backend_entry)>("trine_backend_entry")(host);
     const auto our_errors = table.last_error;
     table = *cpu_backend;

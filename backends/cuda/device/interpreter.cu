@@ -59,7 +59,7 @@ __device__ __forceinline__ void compute(const Slots& slots, const Step& step) {
   constexpr trine_opcode opcode = Operation::opcode;
   const unsigned second = Operation::arity == 2 ? step.b : step.a;
   if constexpr (opcode >= TRINE_OP_nextafter || opcode == TRINE_OP_floor_divide ||
-                opcode == TRINE_OP_remainder) {
+                opcode == TRINE_OP_remainder || opcode == TRINE_OP_threefry) {
     // Four copies of each long function would only slow the build and crowd the instruction cache.
 #pragma unroll 1
     for (int lane = 0; lane < width; ++lane) {

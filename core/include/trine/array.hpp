@@ -77,6 +77,8 @@ class TRINE_API Array {
   std::int64_t size() const;
   DType dtype() const;
   Device device() const;
+  /// False for broadcast views and the like.
+  bool writable() const;
 
   /// Views, even of a single element: `x[2]`, `x[Slice{1, -1}]`, `x[{ellipsis, 0, newaxis}]`.
   Array operator[](Index index) const { return (*this)[std::span<const Index>(&index, 1)]; }
@@ -110,6 +112,12 @@ class TRINE_API Array {
 
   /// Copies the elements to host memory in row-major order, cast to `dtype`. `count` must equal `size()`.
   void copy_to_host(void* destination, std::int64_t count, DType dtype) const;
+
+  /// The same, into a span of exactly `size()` elements.
+  template <Element T, std::size_t extent>
+  void copy_to(std::span<T, extent> destination) const {
+    copy_to_host(destination.data(), std::ssize(destination), dtype_of<T>);
+  }
 
   /// The only element. Throws OverflowError if T cannot hold it; a fraction is dropped for an integer T.
   template <Element T>
@@ -167,6 +175,10 @@ class Selector {
   std::optional<Index> index_;
   Array array_;
 };
+
+/// Stores a result, as NumPy's `out=` does: it may be broadcast, and cast unless that changes its kind, as
+/// from float to integer.
+TRINE_API void copyto(Array destination, Array result);
 
 /// `x[subscript]`, always as a copy.
 TRINE_API Array copy_at(Array x, std::vector<Selector> subscript);

@@ -37,6 +37,24 @@ Array asarray(std::initializer_list<T> elements, std::optional<DType> dtype = st
   return asarray(std::span(elements.begin(), elements.size()), dtype, device);
 }
 
+namespace detail {
+/// Throws ShapeError unless the two are equal.
+TRINE_API void require_rectangular(std::size_t first_row, std::size_t other_row);
+}  // namespace detail
+
+/// A matrix, row by row: `asarray({{1, 2}, {3, 4}})`.
+template <Element T>
+Array asarray(std::initializer_list<std::initializer_list<T>> rows, std::optional<DType> dtype = std::nullopt,
+              Device device = default_device()) {
+  const std::size_t length = rows.size() == 0 ? 0 : rows.begin()->size();
+  std::vector<T> elements;
+  for (const std::initializer_list<T>& row : rows) {
+    detail::require_rectangular(length, row.size());
+    elements.insert(elements.end(), row);
+  }
+  return reshape(asarray(elements, dtype, device), {rows.size(), length});
+}
+
 TRINE_API Array asarray(const std::vector<bool>& elements, std::optional<DType> dtype = std::nullopt,
                         Device device = default_device());
 
@@ -62,9 +80,10 @@ inline Array arange(Scalar start, Scalar stop, DType dtype, Device device = defa
 TRINE_API Array arange(Scalar stop, std::optional<DType> dtype = std::nullopt,
                        Device device = default_device());
 
-/// `count` evenly spaced values from `start` to `stop`, computed in float64.
-TRINE_API Array linspace(double start, double stop, std::int64_t count, DType dtype = float64,
-                         Device device = default_device(), bool endpoint = true);
+/// `count` evenly spaced values from `start` to `stop`, computed in double precision.
+TRINE_API Array linspace(Scalar start, Scalar stop, std::int64_t count,
+                         std::optional<DType> dtype = std::nullopt, Device device = default_device(),
+                         bool endpoint = true);
 
 /// Ones on the diagonal that lies `diagonal` places above the main one.
 TRINE_API Array eye(std::int64_t rows, std::optional<std::int64_t> columns = std::nullopt,

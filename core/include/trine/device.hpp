@@ -32,6 +32,8 @@ class TRINE_API Device {
 
   const std::string& name() const;
   DeviceInfo info() const;
+  /// Whether its arrays lie in ordinary memory, as those of the CPU backends do.
+  bool uses_host_memory() const;
 
   friend bool operator==(Device a, Device b) = default;
 

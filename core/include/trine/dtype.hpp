@@ -20,6 +20,7 @@ enum class DType : std::uint8_t {
   uint16,
   uint32,
   uint64,
+  float16,  ///< For storage: each operation computes in float32, and rounds its result.
   float32,
   float64,
   complex64,
@@ -33,6 +34,8 @@ TRINE_API std::string_view name(DType dtype);
 TRINE_API std::int64_t itemsize(DType dtype);
 /// The dtype in which arrays of these two are combined, by NumPy's rules.
 TRINE_API DType result_type(DType a, DType b);
+/// Whether NumPy counts the cast as safe.
+inline bool can_cast(DType from, DType to) { return result_type(from, to) == to; }
 TRINE_API std::ostream& operator<<(std::ostream& stream, DType dtype);
 
 /// A C++ type that has a dtype.
@@ -90,5 +93,8 @@ class Scalar {
   std::uint64_t integer_ = 0;
   DType dtype_ = bool_;
 };
+
+/// The dtype in which an array and a weak scalar are combined.
+TRINE_API DType result_type(DType array, const Scalar& scalar);
 
 }  // namespace trine

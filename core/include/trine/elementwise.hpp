@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <trine/array.hpp>
+#include <trine/by_name.hpp>
 
 namespace trine {
 
@@ -37,6 +38,18 @@ TRINE_API Array less_equal(Operand a, Operand b);
 TRINE_API Array greater(Operand a, Operand b);
 TRINE_API Array greater_equal(Operand a, Operand b);
 
+struct Tolerance {
+  ByName by_name = {};
+  double rtol = 1e-5;
+  double atol = 1e-8;
+  bool equal_nan = false;
+};
+/// Whether `|a - b| <= atol + rtol * |b|`.
+TRINE_API Array isclose(Operand a, Operand b, Tolerance tolerance = {});
+TRINE_API bool allclose(Operand a, Operand b, Tolerance tolerance = {});
+/// Whether the shapes and all the elements are equal.
+TRINE_API bool array_equal(Array a, Array b, bool equal_nan = false);
+
 // Logic: any element but zero is true.
 TRINE_API Array logical_not(Array x);
 TRINE_API Array logical_and(Operand a, Operand b);
@@ -56,6 +69,8 @@ TRINE_API Array floor(Array x);
 TRINE_API Array ceil(Array x);
 TRINE_API Array trunc(Array x);
 TRINE_API Array round(Array x);
+/// To this many decimal places, which may be negative.
+TRINE_API Array round(Array x, std::int64_t decimals);
 
 // Floating-point classes and neighbours.
 TRINE_API Array isnan(Array x);
@@ -64,6 +79,9 @@ TRINE_API Array isfinite(Array x);
 TRINE_API Array signbit(Array x);
 TRINE_API Array copysign(Operand a, Operand b);
 TRINE_API Array nextafter(Operand a, Operand b);
+/// Replaces NaN and the infinities; those by default with the largest finite values.
+TRINE_API Array nan_to_num(Array x, double nan = 0, std::optional<double> posinf = std::nullopt,
+                           std::optional<double> neginf = std::nullopt);
 
 // Roots, exponentials and logarithms.
 TRINE_API Array sqrt(Array x);

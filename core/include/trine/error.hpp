@@ -31,6 +31,11 @@ struct TRINE_API DeviceError : ValueError {
   using ValueError::ValueError;
 };
 
+/// A matrix is singular, not square or not positive definite, or a factorisation did not converge.
+struct TRINE_API LinAlgError : ValueError {
+  using ValueError::ValueError;
+};
+
 /// The operation is not defined for this dtype.
 struct TRINE_API TypeError : Error {
   using Error::Error;

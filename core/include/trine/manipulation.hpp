@@ -5,17 +5,23 @@
 #include <vector>
 
 #include <trine/array.hpp>
+#include <trine/by_name.hpp>
 
 namespace trine {
 
 /// A view if the strides allow one, otherwise a copy. One extent may be -1, to be worked out.
-TRINE_API Array reshape(Array x, const Shape& shape);
+/// With `copy` true it always copies, and with false it throws ValueError instead.
+TRINE_API Array reshape(Array x, const Shape& shape, std::optional<bool> copy = std::nullopt);
+/// `reshape(x, -1)`.
+TRINE_API Array ravel(Array x);
 /// A view whose axis `i` is `x`'s axis `axes[i]`.
 TRINE_API Array permute_dims(Array x, const Shape& axes);
 /// A view with the axes reversed.
 TRINE_API Array transpose(Array x);
-/// A view with a new axis of extent 1.
-TRINE_API Array expand_dims(Array x, std::int64_t axis);
+/// A view with new axes of extent 1, at these places in the result.
+TRINE_API Array expand_dims(Array x, const Shape& axes);
+/// A view with two axes exchanged.
+TRINE_API Array swapaxes(Array x, std::int64_t first, std::int64_t second);
 /// A view without these axes, each of extent 1; by default, without all such axes.
 TRINE_API Array squeeze(Array x, const Axes& axes = {});
 /// A view in which axis `source[i]` is at `destination[i]`, and the others keep their order.
@@ -64,8 +70,33 @@ TRINE_API Array stack(std::vector<Array> arrays, std::int64_t axis = 0);
 TRINE_API Array roll(Array x, const Shape& shifts, const Axes& axes = {});
 /// The whole array, repeated along each of its last axes, with axes added in front if needed.
 TRINE_API Array tile(Array x, const Shape& repetitions);
+/// Each position along the axis, or without one of the flattened array, as often as one count for all, or one
+/// for each, says. An array of counts waits for the device.
+TRINE_API Array repeat(Array x, Operand repeats, std::optional<std::int64_t> axis = std::nullopt);
 /// The `order`-th differences between neighbours along the axis; for bool, whether they differ.
-TRINE_API Array diff(Array x, std::int64_t axis = -1, std::int64_t order = 1);
+TRINE_API Array diff(Array x, std::int64_t axis = -1, std::int64_t order = 1,
+                     std::optional<Operand> prepend = std::nullopt,
+                     std::optional<Operand> append = std::nullopt);
+
+struct PadWidth {
+  PadWidth(std::int64_t both) : before(both), after(both) {}
+  PadWidth(std::int64_t first, std::int64_t second) : before(first), after(second) {}
+  std::int64_t before;
+  std::int64_t after;
+};
+/// Before `a b c` come two of: a constant; `a a`; `c b`; `b a`; `b c`.
+enum class PadMode : std::uint8_t { constant, edge, reflect, symmetric, wrap };
+struct PadOptions {
+  ByName by_name = {};
+  PadMode mode = PadMode::constant;
+  Scalar value = 0;
+  std::optional<Scalar> value_after = std::nullopt;  ///< If the far ends get another constant.
+};
+/// Takes one width for all the axes, or one for each: `pad(x, {2})`, `pad(x, {{1, 0}, {2, 2}})`.
+TRINE_API Array pad(Array x, std::vector<PadWidth> widths, PadOptions options = {});
+
+/// Of a 1-d array, the matrix that has it on a diagonal; of a matrix, a read-only view of that diagonal.
+TRINE_API Array diag(Array x, std::int64_t diagonal = 0);
 
 /// Zero above, or below, the diagonal of the last two axes that lies `diagonal` places above the main one.
 TRINE_API Array tril(Array x, std::int64_t diagonal = 0);

@@ -2,7 +2,7 @@
 #ifndef TRINE_OPCODES_H
 #define TRINE_OPCODES_H
 
-/* X(name, C type). Core lowers bool to u8 holding 0 or 1, and complex to pairs of floats. */
+/* X(name, C type). Core lowers bool to u8 holding 0 or 1, float16 to u16, and complex to pairs of floats. */
 #define TRINE_TYPES(X)       \
   X(i8, signed char)         \
   X(i16, short)              \
@@ -15,28 +15,31 @@
   X(f32, float)              \
   X(f64, double)
 
-/* X(name, arity, accepted types, result). All inputs have one type; a truth result is u8.
+/* X(name, arity, accepted types, result). All inputs have one type; a word is u64, and a truth result u8.
    These give the same bits on every backend. */
-#define TRINE_BASIC_OPCODES(X)    \
-  X(add, 2, any, same)            \
-  X(subtract, 2, any, same)       \
-  X(multiply, 2, any, same)       \
-  X(divide, 2, floating, same)    \
-  X(floor_divide, 2, any, same)   \
-  X(remainder, 2, any, same)      \
-  X(negative, 1, any, same)       \
-  X(abs, 1, any, same)            \
-  X(minimum, 2, any, same)        \
-  X(maximum, 2, any, same)        \
-  X(equal, 2, any, truth)         \
-  X(not_equal, 2, any, truth)     \
-  X(less, 2, any, truth)          \
-  X(less_equal, 2, any, truth)    \
-  X(bit_and, 2, integer, same)    \
-  X(bit_or, 2, integer, same)     \
-  X(bit_xor, 2, integer, same)    \
-  X(shift_left, 2, integer, same) \
-  X(shift_right, 2, integer, same)
+#define TRINE_BASIC_OPCODES(X)                                                               \
+  X(add, 2, any, same)                                                                       \
+  X(subtract, 2, any, same)                                                                  \
+  X(multiply, 2, any, same)                                                                  \
+  X(divide, 2, floating, same)                                                               \
+  X(floor_divide, 2, any, same)                                                              \
+  X(remainder, 2, any, same)                                                                 \
+  X(negative, 1, any, same)                                                                  \
+  X(abs, 1, any, same)                                                                       \
+  X(minimum, 2, any, same)                                                                   \
+  X(maximum, 2, any, same)                                                                   \
+  X(equal, 2, any, truth)                                                                    \
+  X(not_equal, 2, any, truth)                                                                \
+  X(less, 2, any, truth)                                                                     \
+  X(less_equal, 2, any, truth)                                                               \
+  X(bit_and, 2, integer, same)                                                               \
+  X(bit_or, 2, integer, same)                                                                \
+  X(bit_xor, 2, integer, same)                                                               \
+  X(shift_left, 2, integer, same)                                                            \
+  X(shift_right, 2, integer, same)                                                           \
+  X(encode_half, 1, floating, same) /* the bits of the nearest float16, as a whole number */ \
+  X(decode_half, 1, floating, same) /* the reverse */                                        \
+  X(threefry, 2, word, same) /* Threefry-2x32-20 of a counter and a key, each with its first half low */
 
 /* The C library's functions of these names. Those from exp on may differ between backends by a few ULP. */
 #define TRINE_LIBM_OPCODES(X)     \

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include <trine/program.h>
+#include <trine/routines.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -15,7 +16,10 @@ extern "C" {
 /* Changes only when old plug-ins cannot work. Tables grow at the end, and say how long they are. */
 enum { TRINE_ABI_VERSION = 1 };
 
-typedef enum trine_status { TRINE_OK, TRINE_OUT_OF_MEMORY, TRINE_FAILED } trine_status;
+typedef enum trine_status { TRINE_OK, TRINE_OUT_OF_MEMORY, TRINE_FAILED, TRINE_UNSUPPORTED } trine_status;
+
+/* What a device's addresses mean to other code. Only memory of a known kind can be shared. */
+typedef enum trine_memory { TRINE_MEMORY_OPAQUE, TRINE_MEMORY_HOST, TRINE_MEMORY_CUDA } trine_memory;
 
 /* What the calling thread may use for threaded work. Valid until that thread asks again. */
 typedef struct trine_team {
@@ -60,6 +64,7 @@ typedef struct trine_backend {
   uint32_t size;
   uint32_t abi_version;
   uint32_t numbers_devices; /* devices are called NAME:0, NAME:1, and not just NAME */
+  uint32_t memory;          /* trine_memory */
 
   /* Why this thread's latest call failed. */
   const char* (*last_error)(void);
@@ -81,6 +86,10 @@ typedef struct trine_backend {
   void (*release)(trine_queue* queue, trine_prepared* prepared);
   trine_status (*launch)(trine_queue* queue, trine_prepared* prepared, const trine_arguments* arguments);
 
+  /* Optional. For a routine that it lacks, it does nothing and returns TRINE_UNSUPPORTED. */
+  trine_status (*run_routine)(trine_queue* queue, const trine_routine_call* call);
+  /* Optional: the CUstream behind the queue, for CUDA memory. */
+  void* (*native_stream)(trine_queue* queue);
   /* Optional: waits for the queue. */
   trine_status (*synchronize)(trine_queue* queue);
   /* Optional: gives pooled memory back to the system. */

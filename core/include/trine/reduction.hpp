@@ -4,13 +4,9 @@
 #include <utility>
 
 #include <trine/array.hpp>
+#include <trine/by_name.hpp>
 
 namespace trine {
-
-/// As a first member, it makes sure that options are given by name, and so cannot be mistaken for axes.
-struct ByName {
-  constexpr ByName() = default;
-};
 
 struct ReduceOptions {
   ByName by_name = {};
@@ -58,6 +54,22 @@ TRINE_REDUCTION(any, ReduceOptions)
 TRINE_REDUCTION(all, ReduceOptions)
 TRINE_REDUCTION(count_nonzero, ReduceOptions)
 
+/// NaN propagates, and an empty axis gives NaN.
+TRINE_REDUCTION(median, ReduceOptions)
+
+/// These leave NaN out. Where nothing is left, the sum is 0, the product 1, a position throws ValueError, and
+/// the others are NaN.
+TRINE_REDUCTION(nansum, SumOptions)
+TRINE_REDUCTION(nanprod, SumOptions)
+TRINE_REDUCTION(nanmean, ReduceOptions)
+TRINE_REDUCTION(nanvar, VarianceOptions)
+TRINE_REDUCTION(nanstd, VarianceOptions)
+TRINE_REDUCTION(nanmin, ReduceOptions)
+TRINE_REDUCTION(nanmax, ReduceOptions)
+TRINE_REDUCTION(nanargmin, ReduceOptions)
+TRINE_REDUCTION(nanargmax, ReduceOptions)
+TRINE_REDUCTION(nanmedian, ReduceOptions)
+
 #undef TRINE_REDUCTION
 
 struct CumulativeOptions {
@@ -69,5 +81,10 @@ struct CumulativeOptions {
 
 TRINE_API Array cumulative_sum(Array x, CumulativeOptions options = {});
 TRINE_API Array cumulative_prod(Array x, CumulativeOptions options = {});
+TRINE_API Array nancumsum(Array x, CumulativeOptions options = {});
+TRINE_API Array nancumprod(Array x, CumulativeOptions options = {});
+/// NumPy's `minimum.accumulate` and `maximum.accumulate`.
+TRINE_API Array cumulative_min(Array x, std::optional<std::int64_t> axis = std::nullopt);
+TRINE_API Array cumulative_max(Array x, std::optional<std::int64_t> axis = std::nullopt);
 
 }  // namespace trine

@@ -6,8 +6,14 @@
 #include <trine/dtype.hpp>
 #include <trine/elementwise.hpp>
 #include <trine/error.hpp>
+#include <trine/fft.hpp>
 #include <trine/io.hpp>
+#include <trine/linalg.hpp>
 #include <trine/manipulation.hpp>
+#include <trine/random.hpp>
 #include <trine/reduction.hpp>
 #include <trine/runtime.hpp>
 #include <trine/shape.hpp>
+#include <trine/sharing.hpp>
+#include <trine/sorting.hpp>
+#include <trine/statistics.hpp>

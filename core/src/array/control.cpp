@@ -33,6 +33,8 @@ Device::Device(std::string_view name) {
 
 const std::string& Device::name() const { return state_->name(); }
 
+bool Device::uses_host_memory() const { return state_->memory() == TRINE_MEMORY_HOST; }
+
 std::ostream& operator<<(std::ostream& stream, Device device) { return stream << device.name(); }
 
 DeviceInfo Device::info() const {

@@ -1,20 +1,18 @@
 #include "array/state.hpp"
 
+#include <algorithm>
+
 #include "base/fail.hpp"
 #include "graph/evaluate.hpp"
 
 namespace trine::detail {
-namespace {
 
-/// The first handle of a storage that no other thread can see yet.
-Array adopt(std::unique_ptr<Storage> storage, View view) {
+Array adopt(std::unique_ptr<Storage> storage, View view, bool writable, std::shared_ptr<const void> owner) {
   view.storage = storage.get();
-  Array array = Access::array(std::make_shared<ArrayState>(std::move(view), true));
+  Array array = Access::array(std::make_shared<ArrayState>(std::move(view), writable, std::move(owner)));
   storage.release()->handles = 1;
   return array;
 }
-
-}  // namespace
 
 ArrayState::~ArrayState() {
   const RuntimeLock lock;
@@ -32,7 +30,8 @@ const ArrayState& state_of(const Array& array) {
 Array make_view(const Array& base, View view, bool writable) {
   const ArrayState& state = state_of(base);
   if (element_count(view.shape) == 0) view.offset = 0;
-  Array array = Access::array(std::make_shared<ArrayState>(std::move(view), writable && state.writable));
+  Array array =
+      Access::array(std::make_shared<ArrayState>(std::move(view), writable && state.writable, state.owner));
   const RuntimeLock lock;
   ++state.storage->handles;
   return array;
@@ -63,7 +62,11 @@ Array make_pending(Node node, DeviceState& device, bool keepdims) {
     auto producer = std::make_unique<Node>(std::move(node));
     RuntimeLock lock;
     bound_pending_work(lock, *producer);
+    const bool reads_shared =
+        std::any_of(producer->inputs.begin(), producer->inputs.end(),
+                    [](const Input& input) { return input.storage != nullptr && input.storage->shares > 0; });
     attach_producer(*state_of(array).storage, std::move(producer));
+    if (reads_shared) evaluate(lock, *state_of(array).storage);
   }
   return array;
 }
@@ -98,6 +101,21 @@ Array convert(const Array& array, DType dtype, Shape order, const char* operatio
   Node node(operation, pass_through, dtype, {view.shape, std::move(order)});
   node.inputs.push_back(read_input(view, view.strides, dtype));
   return make_pending(std::move(node), view.storage->device);
+}
+
+Array in_dtype(Array array, DType dtype) {
+  Array source = consume(array);
+  if (source.dtype() == dtype) return source;
+  return convert(source, dtype, order_of(source), "astype");
+}
+
+Array reinterpret(Array array, DType dtype) {
+  View view = state_of(array);
+  if (std::exchange(view.dtype, dtype) != dtype) {
+    RuntimeLock lock;
+    evaluate(lock, *view.storage);
+  }
+  return make_view(consume(array), std::move(view));
 }
 
 }  // namespace trine::detail

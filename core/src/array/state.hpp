@@ -13,12 +13,15 @@ namespace trine::detail {
 /// A view that counts as one handle of its storage. Never destroy one with the RuntimeLock held or Unlocked.
 class ArrayState : public View {
  public:
-  ArrayState(View view, bool can_write) : View(std::move(view)), writable(can_write) {}
+  ArrayState(View view, bool can_write, std::shared_ptr<const void> lender)
+      : View(std::move(view)), writable(can_write), owner(std::move(lender)) {}
   ArrayState(const ArrayState&) = delete;
   ArrayState& operator=(const ArrayState&) = delete;
   ~ArrayState();
 
   const bool writable;
+  /// Of borrowed memory. It is here and not in the storage so that its deleter runs outside the lock.
+  const std::shared_ptr<const void> owner;
 };
 
 /// The private parts of the public classes.
@@ -43,6 +46,10 @@ const ArrayState& state_of(const Array& array);
 /// Lets go of an argument now. Left alone it would live to the end of the caller's statement,
 /// and look like a result that someone still wants.
 inline Array consume(Array& argument) { return std::move(argument); }
+
+/// The first handle of a storage that no other thread can see yet.
+Array adopt(std::unique_ptr<Storage> storage, View view, bool writable = true,
+            std::shared_ptr<const void> owner = nullptr);
 
 /// Another view of `base`'s storage.
 Array make_view(const Array& base, View view, bool writable = true);
@@ -69,6 +76,12 @@ void require_same_device(const Array& a, const Array& b, const char* operation);
 
 /// A copy in this dtype and memory order.
 Array convert(const Array& array, DType dtype, Shape order, const char* operation);
+
+/// The array itself if it has this dtype, and otherwise a cast.
+Array in_dtype(Array array, DType dtype);
+
+/// A view of the array's bits as another dtype of the same size. It stores the array.
+Array reinterpret(Array array, DType dtype);
 
 /// The order of an array's axes in memory.
 inline Shape order_of(const Array& array) { return memory_order(array.shape(), array.strides()); }

@@ -110,8 +110,9 @@ void Array::read_item(void* destination, DType dtype) const {
   if (size() != 1) fail<ShapeError>("item: shape {} does not have exactly one element", to_string(shape()));
   require_castable(this->dtype(), dtype, "item");
   std::array<char, sizeof(ElementBits)> element{};
-  copy_to_host(element.data(), 1, this->dtype());
-  const ElementBits bits = bits_of(scalar_at(element.data(), this->dtype()), dtype, "item");
+  const DType held = computed_in(this->dtype());
+  copy_to_host(element.data(), 1, held);
+  const ElementBits bits = bits_of(scalar_at(element.data(), held), dtype, "item");
   const auto part = static_cast<std::size_t>(itemsize(component_of(dtype)));
   std::memcpy(destination, bits.data(), part);
   if (is_complex(dtype)) std::memcpy(static_cast<char*>(destination) + part, &bits[1], part);

@@ -124,15 +124,22 @@ Array Array::operator[](std::span<const Index> indices) const {
   return make_view(*this, std::move(view));
 }
 
-Array reshape(Array x, const Shape& shape) {
+Array reshape(Array x, const Shape& shape, std::optional<bool> copy) {
   Array source = consume(x);
   const Shape new_shape = with_extent_worked_out(source.shape(), shape, itemsize(source.dtype()));
-  if (!reshaped_strides(state_of(source), new_shape)) source = copy(source);
+  const bool possible = reshaped_strides(state_of(source), new_shape).has_value();
+  if (!possible && copy == false) {
+    fail<ValueError>("reshape: shape {} with strides {} cannot become {} without a copy",
+                     to_string(source.shape()), to_string(source.strides()), to_string(shape));
+  }
+  if (!possible || copy == true) source = trine::copy(source);
   View view = state_of(source);
   view.strides = reshaped_strides(view, new_shape).value();
   view.shape = new_shape;
   return make_view(source, std::move(view));
 }
+
+Array ravel(Array x) { return reshape(std::move(x), -1); }
 
 Array permute_dims(Array x, const Shape& axes) {
   const View& old = state_of(x);

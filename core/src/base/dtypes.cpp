@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cfloat>
 #include <cmath>
 #include <cstring>
 #include <ostream>
@@ -20,7 +21,7 @@ struct Traits {
   Kind kind;
 };
 
-constexpr std::array<Traits, 13> all_traits{{
+constexpr std::array<Traits, 14> all_traits{{
     {"bool", 1, Kind::boolean},
     {"int8", 1, Kind::signed_integer},
     {"int16", 2, Kind::signed_integer},
@@ -30,6 +31,7 @@ constexpr std::array<Traits, 13> all_traits{{
     {"uint16", 2, Kind::unsigned_integer},
     {"uint32", 4, Kind::unsigned_integer},
     {"uint64", 8, Kind::unsigned_integer},
+    {"float16", 2, Kind::real},
     {"float32", 4, Kind::real},
     {"float64", 8, Kind::real},
     {"complex64", 8, Kind::complex},
@@ -42,8 +44,9 @@ const Traits& traits(DType dtype) {
   return all_traits[index];
 }
 
-bool needs_double(DType dtype) {
-  return itemsize(detail::component_of(dtype)) > (detail::is_inexact(dtype) ? 4 : 2);
+/// The bytes of the narrowest float that NumPy takes to hold its values.
+std::int64_t float_size_for(DType dtype) {
+  return detail::is_inexact(dtype) ? itemsize(detail::component_of(dtype)) : 2 * itemsize(dtype);
 }
 
 std::string scalar_text(const Scalar& scalar) {
@@ -62,7 +65,18 @@ Scalar scalar_among(const void* element, DType dtype) {
   return value;
 }
 
+std::uint64_t half_bits(double value) {
+  const std::uint64_t sign = std::signbit(value) ? 0x8000U : 0;
+  const double size = std::abs(detail::rounded_to(float16, value));
+  if (!std::isfinite(size)) return sign | (std::isnan(size) ? 0x7E00U : 0x7C00U);
+  const int exponent = std::max(std::ilogb(size), -14);
+  // The leading bit of a normal number carries into the exponent's field.
+  const double significand = std::ldexp(size, 10 - exponent);
+  return sign | static_cast<std::uint64_t>((exponent + 14) * 1024 + static_cast<int>(significand));
+}
+
 std::uint64_t float_bits(double value, DType component) {
+  if (component == float16) return half_bits(value);
   return component == float32 ? std::bit_cast<std::uint32_t>(static_cast<float>(value))
                               : std::bit_cast<std::uint64_t>(value);
 }
@@ -84,8 +98,17 @@ DType result_type(DType a, DType b) {
     constexpr std::array next_signed{int16, int32, int64, float64};
     return next_signed[static_cast<std::size_t>(a) - static_cast<std::size_t>(uint8)];
   }
-  if (!needs_double(a)) return b;
-  return higher.kind == Kind::complex ? complex128 : float64;
+  if (float_size_for(a) <= float_size_for(b)) return b;
+  if (higher.kind == Kind::complex) return complex128;
+  return float_size_for(a) == 4 ? float32 : float64;
+}
+
+DType result_type(DType array, const Scalar& scalar) {
+  const DType alone = scalar.dtype();
+  if (array == bool_) return alone;
+  if (!detail::is_inexact(alone)) return array;
+  if (!detail::is_inexact(array)) return alone;
+  return detail::is_complex(alone) ? result_type(array, complex64) : array;
 }
 
 namespace detail {
@@ -97,12 +120,26 @@ DType component_of(DType dtype) {
   return dtype == complex128 ? float64 : dtype;
 }
 
-DType result_type_with(DType array, const Scalar& scalar) {
-  const DType alone = scalar.dtype();
-  if (array == bool_) return alone;
-  if (!is_inexact(alone)) return array;
-  if (!is_inexact(array)) return alone;
-  return is_complex(alone) ? result_type(array, complex64) : array;
+DType integer_of_size(std::int64_t bytes, bool is_signed) {
+  return static_cast<DType>(static_cast<int>(is_signed ? int8 : uint8) +
+                            std::countr_zero(static_cast<std::uint64_t>(bytes)));
+}
+
+double epsilon_of(DType dtype) {
+  if (dtype == float16) return 0x1p-10;
+  return component_of(dtype) == float32 ? FLT_EPSILON : DBL_EPSILON;
+}
+
+double largest_of(DType dtype) {
+  if (dtype == float16) return 65504;
+  return component_of(dtype) == float32 ? FLT_MAX : DBL_MAX;
+}
+
+double rounded_to(DType dtype, double value) {
+  if (dtype != float16) return component_of(dtype) == float32 ? static_cast<float>(value) : value;
+  if (!(std::abs(value) < 65520)) return value * INFINITY;
+  const int exponent = std::max(std::ilogb(value), -14);
+  return std::ldexp(std::nearbyint(std::ldexp(value, 10 - exponent)), exponent - 10);
 }
 
 void require_castable(DType from, DType to, std::string_view operation) {

@@ -20,14 +20,22 @@ inline bool is_integer(DType dtype) { return dtype != bool_ && !is_inexact(dtype
 /// The dtype of one part of a complex dtype; any other dtype itself.
 DType component_of(DType dtype);
 /// The smallest floating dtype that NumPy's math functions would use for it.
-inline DType inexact_of(DType dtype) { return result_type(dtype, float32); }
+inline DType inexact_of(DType dtype) { return is_inexact(dtype) ? dtype : result_type(dtype, float32); }
 /// The default dtype of a sum or product.
 inline DType total_of(DType dtype) {
   if (is_inexact(dtype)) return dtype;
   return kind_of(dtype) == Kind::unsigned_integer ? uint64 : int64;
 }
-/// The dtype in which an array and a weak scalar are combined.
-DType result_type_with(DType array, const Scalar& scalar);
+/// The dtype of a mean or a quotient.
+inline DType average_of(DType dtype) { return is_inexact(dtype) ? dtype : float64; }
+/// The dtype that holds its values while they are worked on.
+inline DType computed_in(DType dtype) { return dtype == float16 ? float32 : dtype; }
+
+DType integer_of_size(std::int64_t bytes, bool is_signed);
+/// For an inexact dtype: the spacing at 1, the largest finite value, and the nearest value that it has.
+double epsilon_of(DType dtype);
+double largest_of(DType dtype);
+double rounded_to(DType dtype, double value);
 
 /// Throws TypeError if the cast would drop an imaginary part.
 void require_castable(DType from, DType to, std::string_view operation);
@@ -35,8 +43,18 @@ void require_castable(DType from, DType to, std::string_view operation);
 /// The bits of each component of one element.
 using ElementBits = std::array<std::uint64_t, 2>;
 
-/// The element of this dtype in host memory.
+/// The element in host memory, of any dtype but float16.
 Scalar scalar_at(const void* element, DType dtype);
+
+/// Holds any integer scalar, and sums of a few.
+__extension__ using Wide = __int128;
+inline Wide exact(const Scalar& scalar) {
+  return scalar.dtype() == uint64 ? Wide{scalar.integer_bits()}
+                                  : Wide{static_cast<std::int64_t>(scalar.integer_bits())};
+}
+inline Scalar to_scalar(Wide value) {
+  return value < 0 ? Scalar(static_cast<std::int64_t>(value)) : Scalar(static_cast<std::uint64_t>(value));
+}
 
 bool fits(const Scalar& scalar, DType dtype);
 /// Throws OverflowError or TypeError, naming `operation`, unless the scalar fits.

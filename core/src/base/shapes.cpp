@@ -55,6 +55,21 @@ void require_matrices(const Shape& shape, std::string_view operation) {
   if (shape.size() < 2) fail<ShapeError>("{}: shape {} has fewer than two axes", operation, to_string(shape));
 }
 
+void require_vector(const Shape& shape, std::string_view operation) {
+  if (shape.size() != 1) fail<ShapeError>("{}: shape {} is not 1-d", operation, to_string(shape));
+}
+
+Shape joined(Shape first, const Shape& second) {
+  for (const std::int64_t entry : second) first.push_back(entry);
+  return first;
+}
+
+Shape leading(const Shape& list, std::size_t dropped) {
+  Shape result;
+  for (std::size_t i = 0; i + dropped < list.size(); ++i) result.push_back(list[i]);
+  return result;
+}
+
 Shape broadcast_pair(const Shape& a, const Shape& b, std::string_view operation) {
   const Shape& shorter = a.size() < b.size() ? a : b;
   Shape result = a.size() < b.size() ? b : a;

@@ -20,6 +20,13 @@ std::int64_t checked_bytes(const Shape& shape, std::int64_t itemsize, std::strin
 /// Throws ShapeError for fewer than two axes.
 void require_matrices(const Shape& shape, std::string_view operation);
 
+/// Throws ShapeError unless there is exactly one axis.
+void require_vector(const Shape& shape, std::string_view operation);
+
+Shape joined(Shape first, const Shape& second);
+/// The list without its last `dropped` entries.
+Shape leading(const Shape& list, std::size_t dropped);
+
 Shape broadcast_pair(const Shape& a, const Shape& b, std::string_view operation);
 /// The strides with which an array reads as one of shape `target`. Throws ShapeError if it cannot.
 Shape broadcast_strides(const Shape& shape, const Shape& strides, const Shape& target,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <utility>
 
 #include <trine/error.hpp>
@@ -67,7 +68,12 @@ void launch(Plan& plan, trine_fault* fault) {
   const ir::Layout layout = ir::lay_out(plan.program, plan.domain, placements);
   const trine_arguments arguments{layout.extents.begin(), layout.data.data(), layout.strides.data(),
                                   plan.scalars.data(), fault};
-  plan.bindings[0].storage->device.launch(plan.program, arguments, plan.name);
+  DeviceState& device = plan.bindings[0].storage->device;
+  device.launch(plan.program, arguments, plan.name);
+  const auto is_shared = [](const Binding& binding) {
+    return binding.storage != nullptr && binding.storage->shares > 0;
+  };
+  if (std::any_of(plan.bindings.begin(), plan.bindings.end(), is_shared)) device.synchronize();
 }
 
 void produce(RuntimeLock& lock, Storage& storage, Plan& plan) {
@@ -126,6 +132,13 @@ Storage* find_held_reader(const Storage& storage, const Storage* ignored) {
   return nullptr;
 }
 
+/// Borrowed memory may be part of another storage.
+bool share_bytes(const Storage& a, const Storage& b) {
+  const std::less<> before;
+  return (a.borrowed || b.borrowed) && before(a.data, b.address(b.bytes)) &&
+         before(b.data, a.address(a.bytes));
+}
+
 /// Whether a point of the plan may read what another point writes.
 bool overlaps_destination(const Plan& plan) {
   const Shape& shape = plan.domain.extents;
@@ -137,7 +150,8 @@ bool overlaps_destination(const Plan& plan) {
   const Binding& target = plan.bindings[0];
   const auto sources = sources_of(plan);
   return std::any_of(sources.begin(), sources.end(), [&](const Binding& source) {
-    if (source.storage != target.storage) return false;
+    if (source.storage != target.storage)
+      return source.storage != nullptr && share_bytes(*source.storage, *target.storage);
     if (source.gathered || target.gathered) return true;
     if (source.offset == target.offset && source.dtype == target.dtype &&
         same_mapping(shape, source.strides, target.strides)) {
@@ -201,6 +215,20 @@ void release_orphans(RuntimeLock& lock) {
       return;  // The reader stays pending, and reports this when it is read itself.
     }
   }
+}
+
+void begin_sharing(RuntimeLock& lock, Storage& storage) {
+  evaluate(lock, storage);
+  while (true) {
+    if (Storage* reader = find_held_reader(storage, nullptr)) {
+      evaluate(lock, *reader);
+    } else if (storage.launches > 0) {
+      lock.wait();
+    } else {
+      break;
+    }
+  }
+  ++storage.shares;
 }
 
 bool write(RuntimeLock& lock, const View& destination, const View& source, bool expiring,

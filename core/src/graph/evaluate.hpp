@@ -17,6 +17,9 @@ void bound_pending_work(RuntimeLock& lock, Node& node);
 /// Runs the pending work that alone keeps memory alive, once there is much of that.
 void release_orphans(RuntimeLock& lock);
 
+/// Fills the storage, runs its pending readers, and counts one more share.
+void begin_sharing(RuntimeLock& lock, Storage& storage);
+
 /// Makes a write a scatter: each point goes as many elements past its place in the destination as `offsets`
 /// says.
 struct Scatter {

@@ -77,7 +77,7 @@ void Storage::allocate(const char* operation) {
 }
 
 void Storage::deallocate() noexcept {
-  if (data == nullptr) return;
+  if (data == nullptr || borrowed) return;
   device.deallocate(std::exchange(data, nullptr), bytes);
   counters.add_bytes_in_use(-bytes);
 }

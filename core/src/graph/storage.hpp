@@ -1,6 +1,7 @@
 // Storages and the links between them. Everything here needs the RuntimeLock.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <utility>
@@ -22,6 +23,12 @@ struct Storage {
   /// May be called in an Unlocked scope by the one thread that fills the storage.
   void allocate(const char* operation);
   void deallocate() noexcept;
+  /// Uses someone else's memory, which is shared for good.
+  void borrow(void* memory) {
+    data = memory;
+    borrowed = true;
+    shares = 1;
+  }
   void* address(std::int64_t offset) const { return static_cast<char*>(data) + offset; }
 
   DeviceState& device;
@@ -29,6 +36,9 @@ struct Storage {
   void* data = nullptr;
   std::unique_ptr<Node> producer;
   Faults faults;  ///< Fixed once the producer has run.
+  bool borrowed = false;
+  /// While other code can see the memory, it has no pending readers. This is lowered without the lock.
+  std::atomic<int> shares{0};
 
   int handles = 0;       ///< Arrays through which users can reach it.
   int pins = 0;          ///< Other references from outside the graph.
@@ -55,6 +65,11 @@ struct View {
 /// An input that reads the view's storage with these strides, and converts the elements to `as`.
 inline Input read_input(const View& view, Shape strides, DType as) {
   return {Input::Source::array, view.dtype, as, view.storage, view.offset, std::move(strides)};
+}
+
+/// An input to gather from: at each point, offsets count from where these strides lead.
+inline Input table_input(const View& view, Shape strides) {
+  return {Input::Source::table, view.dtype, view.dtype, view.storage, view.offset, std::move(strides)};
 }
 
 /// Makes `node` the producer of `storage`, and so a reader of its inputs.

@@ -28,7 +28,6 @@ std::string printable(std::string_view text) {
 }
 
 std::string_view description_of(std::string_view code) {
-  if (code == "f2") return "float16";
   switch (code.empty() ? ' ' : code[0]) {
     case 'f':
     case 'c': return "extended precision";

@@ -35,7 +35,12 @@ Texts right_aligned(Texts texts, std::size_t least_width = 0) {
   return texts;
 }
 
-bool needs_exponents(const std::vector<double>& values, bool single) {
+double first_with_exponent(DType dtype) {
+  if (dtype == float16) return 1e3;
+  return component_of(dtype) == float32 ? 1e6 : 1e8;
+}
+
+bool needs_exponents(const std::vector<double>& values, DType dtype) {
   double smallest = INFINITY;
   double largest = 0;
   for (const double value : values) {
@@ -43,21 +48,22 @@ bool needs_exponents(const std::vector<double>& values, bool single) {
     smallest = std::min(smallest, std::abs(value));
     largest = std::max(largest, std::abs(value));
   }
-  return largest >= (single ? 1e6 : 1e8) || smallest < (single ? double{1e-4F} : 1e-4) ||
+  return largest >= first_with_exponent(dtype) || smallest < rounded_to(dtype, 1e-4) ||
          largest / smallest > 1000;
 }
 
+double parse(const std::string& text) {
+  double value = 0;
+  std::from_chars(text.data(), text.data() + text.size(), value);
+  return value;
+}
+
 /// The fewest decimals that tell the value from its neighbours, up to the limit and without trailing zeros.
-int decimals_for(double value, bool single, bool exponents) {
+int decimals_for(double value, DType dtype, bool exponents) {
   const auto text_with = [&](int decimals) {
     return exponents ? fmt::format("{:.{}e}", value, decimals) : fmt::format("{:.{}f}", value, decimals);
   };
-  const auto read_back = [&](int decimals) {
-    const std::string text = text_with(decimals);
-    double parsed = 0;
-    std::from_chars(text.data(), text.data() + text.size(), parsed);
-    return single ? double{static_cast<float>(parsed)} : parsed;
-  };
+  const auto read_back = [&](int decimals) { return rounded_to(dtype, parse(text_with(decimals))); };
   const double finest = read_back(most_decimals);
   int decimals = 0;
   while (read_back(decimals) != finest) ++decimals;
@@ -65,12 +71,12 @@ int decimals_for(double value, bool single, bool exponents) {
 }
 
 /// In one notation, with their points in one column.
-Texts format_reals(const std::vector<double>& values, bool single, bool imaginary) {
-  const bool exponents = needs_exponents(values, single);
+Texts format_reals(const std::vector<double>& values, DType dtype, bool imaginary) {
+  const bool exponents = needs_exponents(values, dtype);
   std::vector<int> decimals;
   decimals.reserve(values.size());
   for (const double value : values)
-    decimals.push_back(std::isfinite(value) ? decimals_for(value, single, exponents) : 0);
+    decimals.push_back(std::isfinite(value) ? decimals_for(value, dtype, exponents) : 0);
   const int most = *std::max_element(decimals.begin(), decimals.end());
   Texts texts;
   for (std::size_t i = 0; i < values.size(); ++i) {
@@ -100,10 +106,9 @@ Texts format_elements(const Array& array) {
   }
   if (is_integer(dtype))
     return dtype == uint64 ? format_integers<std::uint64_t>(array) : format_integers<std::int64_t>(array);
-  const bool single = component_of(dtype) == float32;
-  Texts texts = format_reals(real(array).to_vector<double>(), single, false);
+  Texts texts = format_reals(real(array).to_vector<double>(), dtype, false);
   if (is_complex(dtype)) {
-    const Texts imaginary = format_reals(imag(array).to_vector<double>(), single, true);
+    const Texts imaginary = format_reals(imag(array).to_vector<double>(), dtype, true);
     for (std::size_t i = 0; i < texts.size(); ++i) texts[i] += imaginary[i];
   }
   return texts;
@@ -115,8 +120,9 @@ std::string format_lone(const Array& array) {
   const auto shortest = [&](double value) {
     if (std::isnan(value)) return std::string("nan");
     if (component_of(array.dtype()) == float64) return fmt::format("{}", value);
-    if (std::abs(value) < 1e6 || std::isinf(value)) return fmt::format("{}", static_cast<float>(value));
-    return fmt::format("{:.{}e}", value, decimals_for(value, true, true));
+    if (std::isinf(value)) return fmt::format("{}", value);
+    const std::string digits = fmt::format("{:.{}e}", value, decimals_for(value, array.dtype(), true));
+    return std::abs(value) < first_with_exponent(array.dtype()) ? fmt::format("{}", parse(digits)) : digits;
   };
   const auto value = array.item<std::complex<double>>();
   const std::string real = shortest(value.real());

@@ -157,7 +157,7 @@ Value exp2(const Value& z) { return exp(times(z, ln2)); }
 Value expm1(const Value& z) {
   const Value plain = exp(z);
   const Expr half_sine = ir::sin(z.im * 0.5);
-  const Expr near_zero = ir::expm1(z.re) * ir::cos(z.im) - 2 * half_sine * half_sine;
+  const Expr near_zero = ir::expm1(z.re) * ir::cos(z.im) - 2 * half_sine * half_sine + 0;  // never -0
   return {select(abs(z.re) < 1, near_zero, plain.re - 1), plain.im};
 }
 
@@ -183,7 +183,8 @@ Value tanh(const Value& z) {
   const Expr decay = ir::exp(-abs(z.re));
   const Value saturated{copysign(1, z.re), select(is_infinite(z.re), copysign(0, z.im),
                                                   4 * tangent / secant_squared * decay * decay)};
-  const Value result = choose(abs(z.re) > limits_of(z.re).tanh_limit, saturated, general);
+  const Value result = choose(
+      abs(z.re) > limits_of(z.re).tanh_limit && (is_finite(z.im) || is_infinite(z.re)), saturated, general);
   return {select(z.re == 0, z.re, result.re), select(z.im == 0, z.im, result.im)};
 }
 

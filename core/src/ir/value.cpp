@@ -6,13 +6,18 @@ namespace trine::ir {
 
 trine_type type_of(DType dtype) {
   constexpr std::array types{TRINE_TYPE_u8,  TRINE_TYPE_i8,  TRINE_TYPE_i16, TRINE_TYPE_i32, TRINE_TYPE_i64,
-                             TRINE_TYPE_u8,  TRINE_TYPE_u16, TRINE_TYPE_u32, TRINE_TYPE_u64, TRINE_TYPE_f32,
-                             TRINE_TYPE_f64, TRINE_TYPE_f32, TRINE_TYPE_f64};
+                             TRINE_TYPE_u8,  TRINE_TYPE_u16, TRINE_TYPE_u32, TRINE_TYPE_u64, TRINE_TYPE_u16,
+                             TRINE_TYPE_f32, TRINE_TYPE_f64, TRINE_TYPE_f32, TRINE_TYPE_f64};
   return types[static_cast<std::size_t>(dtype)];
 }
 
-Value convert(const Value& value, DType from, DType to) {
-  if (from == to) return value;
+Value convert(const Value& given, DType from, DType to) {
+  if (from == to) return given;
+  if (to == float16) {
+    const Expr real = given.re.type == TRINE_TYPE_f64 ? given.re : cast(given.re, TRINE_TYPE_f32);
+    return cast(encode_half(real), TRINE_TYPE_u16);
+  }
+  const Value value = from == float16 ? Value(decode_half(cast(given.re, TRINE_TYPE_f32))) : given;
   if (to == bool_) return value.is_complex() ? value.re != 0 || value.im != 0 : value.re != 0;
   const Value real = cast(value.re, type_of(to));
   if (!detail::is_complex(to)) return real;

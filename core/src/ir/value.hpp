@@ -30,7 +30,7 @@ Value by_component(DType dtype, const Make& make) {
 }
 
 /// A complex value converts only to complex or bool.
-Value convert(const Value& value, DType from, DType to);
+Value convert(const Value& given, DType from, DType to);
 Value choose(Expr condition, const Value& if_true, const Value& if_false);
 
 }  // namespace trine::ir

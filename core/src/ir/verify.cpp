@@ -135,6 +135,7 @@ class Verifier {
     const support::OpcodeInfo& info = support::opcode_info[opcode];
     const unsigned input = type_of(a);
     return (info.inputs == 1 || type_of(b) == input) &&
+           (info.accepts != Accepts::word || input == TRINE_TYPE_u64) &&
            (info.accepts == Accepts::any ||
             (info.accepts == Accepts::floating) == support::is_floating(input)) &&
            type == (info.yields == Yields::truth ? unsigned{TRINE_TYPE_u8} : input);

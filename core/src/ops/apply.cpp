@@ -33,8 +33,8 @@ bool accepts(Takes takes, DType dtype) {
 }  // namespace
 
 DType promote(const Argument& a, const Argument& b) {
-  if (b.scalar) return result_type_with(a.dtype(), *b.scalar);
-  return a.scalar ? result_type_with(b.dtype(), *a.scalar) : result_type(a.dtype(), b.dtype());
+  if (b.scalar) return result_type(a.dtype(), *b.scalar);
+  return a.scalar ? result_type(b.dtype(), *a.scalar) : result_type(a.dtype(), b.dtype());
 }
 
 Array apply(const Signature& signature, std::initializer_list<Use> uses) {
@@ -47,16 +47,42 @@ Array apply(const Signature& signature, std::initializer_list<Use> uses) {
     shape = broadcast_pair(shape, argument.array.shape(), signature.name);
   }
   if (first == nullptr) fail<TypeError>("{}: at least one operand must be an array", signature.name);
-  Node node(signature.name, signature.lower, signature.dtype, {shape, {}});
-  node.result = signature.result;
+  Node node(signature.name, signature.lower, computed_in(signature.dtype), {shape, {}});
+  node.result = computed_in(signature.result);
   node.site = signature.site;
   node.inputs.reserve(uses.size());
   for (const auto& [argument, as] : uses) {
     node.inputs.push_back(argument.scalar ? Input::scalar(*argument.scalar, as, node.name)
                                           : broadcast_input(argument.array, shape, as, node.name));
+    node.inputs.back().as = computed_in(as);
   }
   node.domain.order = result_order(shape, node.inputs);
-  return make_pending(std::move(node), state_of(*first).storage->device);
+  return in_dtype(make_pending(std::move(node), state_of(*first).storage->device), signature.result);
+}
+
+Array array_beside(Operand& operand, const Array& other, const char* operation) {
+  Argument argument(operand);
+  if (!argument.scalar) {
+    require_same_device(other, argument.array, operation);
+    return std::move(argument.array);
+  }
+  const DType common = result_type(other.dtype(), *argument.scalar);
+  return make_filled({}, *argument.scalar, fits(*argument.scalar, common) ? common : argument.dtype(),
+                     Access::state(other.device()), operation);
+}
+
+std::pair<Array, Array> array_pair(Operand& a, Operand& b, const char* operation) {
+  if (Access::scalar(a) && Access::scalar(b))
+    fail<TypeError>("{}: at least one operand must be an array", operation);
+  const Array either = Access::array(Access::scalar(a) ? b : a);
+  return {array_beside(a, either, operation), array_beside(b, either, operation)};
+}
+
+Array make_complex(Array real, Array imaginary) {
+  const DType part = real.dtype();
+  const Lowering lower = [](const Call& call) { return ir::Value(call[0].re, call[1].re); };
+  return apply({"complex", lower, part, result_type(part, complex64)},
+               {{Argument(real), part}, {Argument(imaginary), part}});
 }
 
 DType working_dtype(Takes takes, DType dtype, const char* operation) {
@@ -85,7 +111,7 @@ Array binary(const char* name, Takes takes, Lowering lower, Operand& a, Operand&
   DType dtype = working_dtype(takes, promote(left, right), name);
   // NumPy takes each array to floats by itself: int16 with uint16 gives float32, although it gives int32 in a
   // sum.
-  if (takes == Takes::real_inexact && !left.scalar && !right.scalar)
+  if (takes == Takes::real_inexact && !left.scalar && !right.scalar && dtype != float16)
     dtype = result_type(inexact_of(left.dtype()), right.dtype());
   return apply({name, lower, dtype, dtype}, {{left, dtype}, {right, dtype}});
 }

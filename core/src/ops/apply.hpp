@@ -2,6 +2,7 @@
 #pragma once
 
 #include <initializer_list>
+#include <utility>
 
 #include "array/state.hpp"
 
@@ -20,6 +21,15 @@ struct Argument {
 
 /// The dtype in which the two are combined.
 DType promote(const Argument& a, const Argument& b);
+
+/// The operand as an array on the device of `other`. A scalar takes the dtype in which the two would be
+/// combined, if it fits that.
+Array array_beside(Operand& operand, const Array& other, const char* operation);
+/// The same for two operands, of which at least one is an array.
+std::pair<Array, Array> array_pair(Operand& a, Operand& b, const char* operation);
+
+/// From two real arrays of one dtype.
+Array make_complex(Array real, Array imaginary);
 
 /// An argument and the dtype in which the function sees it.
 struct Use {

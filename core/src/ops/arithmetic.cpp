@@ -76,8 +76,7 @@ Array multiply(Operand a, Operand b) {
 Array divide(Operand a, Operand b) {
   const Argument left(a);
   const Argument right(b);
-  const DType common = promote(left, right);
-  return scale("divide", lower_divide, is_inexact(common) ? common : float64, left, right);
+  return scale("divide", lower_divide, average_of(promote(left, right)), left, right);
 }
 
 Array floor_divide(Operand a, Operand b) {

@@ -17,15 +17,15 @@ bool try_write(const View& target, const Array& source, const std::optional<Scat
   return write(lock, target, view, expiring, scatter, operation);
 }
 
-Array& update(Array& target, Array (*function)(Operand, Operand), Operand& other, const char* operation) {
+void store(const Array& target, Operand result, const char* operation) {
   require_writable(target, operation);
-  Operand result = function(target, std::move(other));
   require_same_kind(target, Access::array(result).dtype(), operation);
-  if (const Shape& shape = Access::array(result).shape(); shape != target.shape()) {
-    fail<ShapeError>("{}: the result's shape {} is not the destination's, {}", operation, to_string(shape),
-                     to_string(target.shape()));
-  }
+  broadcast_view(Access::array(result), target.shape(), operation);
   overwrite(state_of(target), values_for(target, target.shape(), result, operation), operation);
+}
+
+Array& update(Array& target, Array (*function)(Operand, Operand), Operand& other, const char* operation) {
+  store(target, function(target, std::move(other)), operation);
   return target;
 }
 
@@ -51,8 +51,8 @@ Array values_for(const Array& target, const Shape& shape, Operand& values, const
   // NumPy lets the values have extra leading axes of extent 1.
   while (source.shape().size() > shape.size() && source.shape()[0] == 1) source = source[0];
   broadcast_view(source, shape, operation);
-  return source.dtype() == target.dtype() ? source
-                                          : convert(source, target.dtype(), order_of(source), operation);
+  require_castable(source.dtype(), target.dtype(), operation);
+  return in_dtype(std::move(source), target.dtype());
 }
 
 void overwrite(const View& target, Array source, const char* operation,
@@ -65,6 +65,8 @@ void overwrite(const View& target, Array source, const char* operation,
 }  // namespace detail
 
 using namespace detail;
+
+void copyto(Array destination, Array result) { store(consume(destination), std::move(result), "copyto"); }
 
 // NOLINTNEXTLINE(readability-make-member-function-const): a const handle should not offer to write.
 void Array::assign(Operand values) {

@@ -10,9 +10,22 @@ namespace trine {
 
 using namespace detail;
 
-Array expand_dims(Array x, std::int64_t axis) {
-  const Array source = consume(x);
-  return along(source, checked_axis(axis, source.shape().size() + 1, "expand_dims"), newaxis);
+Array expand_dims(Array x, const Shape& axes) {
+  const std::size_t rank = x.shape().size() + axes.size();
+  checked_bytes(Shape::filled(rank, 1), 1, "expand_dims");
+  const AxisSet added = checked_axes(axes, rank, "expand_dims");
+  std::vector<Index> indices;
+  indices.reserve(rank);
+  for (std::size_t axis = 0; axis < rank; ++axis)
+    indices.push_back(contains(added, axis) ? newaxis : Slice{});
+  return consume(x)[indices];
+}
+
+Array swapaxes(Array x, std::int64_t first, std::int64_t second) {
+  Shape axes = row_major_order(x.shape().size());
+  std::swap(axes[checked_axis(first, axes.size(), "swapaxes")],
+            axes[checked_axis(second, axes.size(), "swapaxes")]);
+  return permute_dims(std::move(x), axes);
 }
 
 Array squeeze(Array x, const Axes& axes) {

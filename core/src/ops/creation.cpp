@@ -1,9 +1,10 @@
 #include <cmath>
 
 #include <trine/creation.hpp>
+#include <trine/elementwise.hpp>
 
-#include "array/state.hpp"
 #include "base/fail.hpp"
+#include "ops/apply.hpp"
 
 namespace trine {
 
@@ -33,17 +34,6 @@ Array generated(Node node, Shape strides, std::initializer_list<Input> scalars, 
 /// start + position * step
 ir::Expr progression(const Call& call) { return call[1].re + cast(call[0].re, call[1].re.type) * call[2].re; }
 
-__extension__ using Wide = __int128;
-
-Wide exact(const Scalar& scalar) {
-  return scalar.dtype() == uint64 ? Wide{scalar.integer_bits()}
-                                  : Wide{static_cast<std::int64_t>(scalar.integer_bits())};
-}
-
-Scalar to_scalar(Wide value) {
-  return value < 0 ? Scalar(static_cast<std::int64_t>(value)) : Scalar(static_cast<std::uint64_t>(value));
-}
-
 struct Range {
   std::int64_t count;
   Scalar last;
@@ -66,7 +56,30 @@ Range real_range(double start, double stop, double step) {
   return {static_cast<std::int64_t>(count), count > 1 ? start + (count - 1) * step : start};
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): once
+Array real_linspace(double start, double stop, std::int64_t count, DType dtype, Device device,
+                    bool endpoint) {
+  // The distance between finite ends may overflow, but not that between their halves.
+  if (std::isinf(stop - start) && std::isfinite(start) && std::isfinite(stop))
+    return in_dtype(real_linspace(start / 2, stop / 2, count, float64, device, endpoint) * 2, dtype);
+  const std::int64_t steps = endpoint ? count - 1 : count;
+  const Lowering lower = [](const Call& call) {
+    const ir::Expr value = select(call[0].re == call[3].re, call[4].re, progression(call));
+    return ir::convert(is_integer(call.result) ? floor(value) : value, float64, call.result);
+  };
+  const auto real = [](double value) { return Input::scalar(value, float64, "linspace"); };
+  return generated({"linspace", lower, float64, {{count}, {0}}}, {1},
+                   {real(start), real(steps > 0 ? (stop - start) / static_cast<double>(steps) : 0),
+                    Input::scalar(steps > 0 ? steps : -1, int64, "linspace"), real(stop)},
+                   dtype, device);
+}
+
 }  // namespace
+
+void detail::require_rectangular(std::size_t first_row, std::size_t other_row) {
+  if (first_row != other_row)
+    fail<ShapeError>("asarray: the rows have {} and {} elements", first_row, other_row);
+}
 
 Array asarray(const std::vector<bool>& elements, std::optional<DType> dtype, Device device) {
   return asarray(std::vector<std::uint8_t>(elements.begin(), elements.end()), dtype.value_or(bool_), device);
@@ -134,18 +147,17 @@ Array arange(Scalar stop, std::optional<DType> dtype, Device device) {
   return arange(0, stop, 1, dtype, device);
 }
 
-Array linspace(double start, double stop, std::int64_t count, DType dtype, Device device, bool endpoint) {
+Array linspace(Scalar start, Scalar stop, std::int64_t count, std::optional<DType> dtype, Device device,
+               bool endpoint) {
   if (count < 0) fail<ValueError>("linspace: the count {} is negative", count);
-  const std::int64_t steps = endpoint ? count - 1 : count;
-  const Lowering lower = [](const Call& call) {
-    const ir::Expr value = select(call[0].re == call[3].re, call[4].re, progression(call));
-    return ir::convert(is_integer(call.result) ? floor(value) : value, float64, call.result);
-  };
-  const auto real = [](double value) { return Input::scalar(value, float64, "linspace"); };
-  return generated({"linspace", lower, float64, {{count}, {0}}}, {1},
-                   {real(start), real(steps > 0 ? (stop - start) / static_cast<double>(steps) : 0),
-                    Input::scalar(steps > 0 ? steps : -1, int64, "linspace"), real(stop)},
-                   dtype, device);
+  const std::complex<double> first = start.value();
+  const std::complex<double> last = stop.value();
+  if (!is_complex(start.dtype()) && !is_complex(stop.dtype()))
+    return real_linspace(first.real(), last.real(), count, dtype.value_or(float64), device, endpoint);
+  require_castable(complex128, dtype.value_or(complex128), "linspace");
+  return in_dtype(make_complex(real_linspace(first.real(), last.real(), count, float64, device, endpoint),
+                               real_linspace(first.imag(), last.imag(), count, float64, device, endpoint)),
+                  dtype.value_or(complex128));
 }
 
 Array eye(std::int64_t rows, std::optional<std::int64_t> columns, std::int64_t diagonal, DType dtype,

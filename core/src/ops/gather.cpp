@@ -3,6 +3,7 @@
 #include <trine/manipulation.hpp>
 
 #include "base/fail.hpp"
+#include "ops/offsets.hpp"
 #include "ops/selection.hpp"
 
 namespace trine {
@@ -11,21 +12,6 @@ using namespace detail;
 
 namespace {
 
-ir::Value lower_gather(const Call& call) {
-  return ir::by_component(call.result, [&](std::uint32_t part) {
-    return call.builder.emit(TRINE_OP_gather, ir::type_of(call.result), call[1].re.id, call.table, part);
-  });
-}
-
-/// At each point of the views' one shape, the element that lies its offset past its origin.
-Array gather(const View& origins, const View& offsets, Shape order, const char* operation) {
-  Node node(operation, lower_gather, origins.dtype, {origins.shape, std::move(order)});
-  node.inputs = {read_input(origins, origins.strides, origins.dtype),
-                 read_input(offsets, offsets.strides, int64)};
-  node.inputs[0].source = Input::Source::table;
-  return make_pending(std::move(node), origins.storage->device);
-}
-
 Array gather(const Selection& selection, const char* operation) {
   const Array offsets = selection.offsets();
   // The indices are followed through memory, since they are the only stream that can be read in order.
@@ -33,7 +19,7 @@ Array gather(const Selection& selection, const char* operation) {
   const Shape order_of_picks = order_of(offsets);
   std::transform(order_of_picks.begin(), order_of_picks.end(), order.begin() + selection.place(),
                  [&](std::int64_t axis) { return axis + static_cast<std::int64_t>(selection.place()); });
-  return gather(selection.origins(), selection.spread(offsets), std::move(order), operation);
+  return gather_offsets(selection.origins(), selection.spread(offsets), std::move(order), operation);
 }
 
 }  // namespace
@@ -47,7 +33,7 @@ const Array Array::operator[](Array indices) const { return copy_at(*this, {std:
 
 Array take(Array x, Array indices, std::optional<std::int64_t> axis) {
   if (indices.dtype() == bool_) throw TypeError("take: indices must be integers, not bool");
-  const Array source = axis ? consume(x) : reshape(std::move(x), -1);
+  const Array source = axis ? consume(x) : ravel(std::move(x));
   std::vector<Selector> subscript(checked_axis(axis.value_or(0), source.shape().size(), "take"), Slice{});
   subscript.emplace_back(std::move(indices));
   return gather({source, std::move(subscript), "take"}, "take");
@@ -69,7 +55,8 @@ Array take_along_axis(Array x, Array indices, std::int64_t axis) {
   const Shape shape = broadcast_pair(origins.shape, offsets.shape(), operation);
   origins.strides = broadcast_strides(origins.shape, origins.strides, shape, operation);
   origins.shape = shape;
-  return gather(origins, broadcast_view(offsets, shape, operation), row_major_order(shape.size()), operation);
+  return gather_offsets(origins, broadcast_view(offsets, shape, operation), row_major_order(shape.size()),
+                        operation);
 }
 
 }  // namespace trine

@@ -44,8 +44,7 @@ std::vector<Array> meshgrid(std::vector<Array> arrays, Indexing indexing) {
   const std::size_t rank = arrays.size();
   for (std::size_t i = 0; i < rank; ++i) {
     require_same_device(arrays[0], arrays[i], "meshgrid");
-    if (arrays[i].ndim() != 1)
-      fail<ShapeError>("meshgrid: shape {} is not 1-d", to_string(arrays[i].shape()));
+    require_vector(arrays[i].shape(), "meshgrid");
     Shape shape = Shape::filled(rank, 1);
     shape[indexing == Indexing::xy && rank > 1 && i < 2 ? 1 - i : i] = arrays[i].size();
     arrays[i] = reshape(std::move(arrays[i]), shape);

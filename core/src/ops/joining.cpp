@@ -6,6 +6,7 @@
 
 #include "array/state.hpp"
 #include "base/fail.hpp"
+#include "ops/apply.hpp"
 #include "ops/axis_views.hpp"
 
 namespace trine {
@@ -51,7 +52,7 @@ Array join(std::vector<Array> pieces, std::int64_t given_axis, const char* opera
 Array concat(std::vector<Array> arrays, std::optional<std::int64_t> axis) {
   require_some(arrays, "concat");
   if (!axis) {
-    for (Array& array : arrays) array = reshape(std::move(array), -1);
+    for (Array& array : arrays) array = ravel(std::move(array));
   }
   return join(std::move(arrays), axis.value_or(0), "concat");
 }
@@ -74,7 +75,7 @@ Array roll(Array x, const Shape& shifts, const Axes& axes) {
   if (shifts.size() != 1 && shifts.size() != listed.size()) {
     fail<ValueError>("roll: shifts {} do not match axes {}", to_string(shifts), to_string(listed));
   }
-  Array result = axes.list() ? consume(x) : reshape(std::move(x), -1);
+  Array result = axes.list() ? consume(x) : ravel(std::move(x));
   if (listed.empty()) return copy(std::move(result));
   for (std::size_t i = 0; i < listed.size(); ++i) {
     const std::size_t axis = checked_axis(listed[i], result.shape().size(), "roll");
@@ -86,33 +87,23 @@ Array roll(Array x, const Shape& shifts, const Axes& axes) {
   return reshape(std::move(result), shape);
 }
 
-Array tile(Array x, const Shape& repetitions) {
-  Array source = consume(x);
-  while (source.shape().size() < repetitions.size()) source = source[newaxis];
-  const std::size_t untouched = source.shape().size() - repetitions.size();
-  // Each repeated axis gets a broadcast one in front of it, and the two are then merged.
-  std::vector<Index> indices;
-  Shape spread;
-  Shape merged;
-  for (std::size_t axis = 0; axis < source.shape().size(); ++axis) {
-    const std::int64_t times = axis < untouched ? 1 : repetitions[axis - untouched];
-    if (times < 0) fail<ValueError>("tile: repetitions {} have a negative count", to_string(repetitions));
-    if (times != 1) {
-      indices.push_back(newaxis);
-      spread.push_back(times);
-    }
-    indices.emplace_back(Slice{});
-    spread.push_back(source.shape()[axis]);
-    checked_bytes(spread, itemsize(source.dtype()), "tile");
-    merged.push_back(times * source.shape()[axis]);
-  }
-  return reshape(copy(broadcast_to(source[indices], spread)), merged);
-}
-
-Array diff(Array x, std::int64_t axis, std::int64_t order) {
+Array diff(Array x, std::int64_t axis, std::int64_t order, std::optional<Operand> prepend,
+           std::optional<Operand> append) {
   const std::size_t along_axis = checked_axis(axis, x.shape().size(), "diff");
   if (order < 0) fail<ValueError>("diff: the order {} is negative", order);
   Array result = consume(x);
+  if (order > 0 && (prepend || append)) {
+    Shape edge = result.shape();
+    edge[along_axis] = 1;
+    const auto piece = [&](Operand& given) {
+      const Array array = array_beside(given, result, "diff");
+      return array.ndim() == 0 ? broadcast_to(array, edge) : array;
+    };
+    std::vector<Array> pieces{result};
+    if (prepend) pieces.insert(pieces.begin(), piece(*prepend));
+    if (append) pieces.push_back(piece(*append));
+    result = join(std::move(pieces), axis, "diff");
+  }
   if (order == 0 || result.shape()[along_axis] == 0) return copy(std::move(result));
   const auto difference = result.dtype() == bool_ ? not_equal : subtract;
   for (; order > 0 && result.shape()[along_axis] > 0; --order) {

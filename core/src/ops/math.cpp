@@ -1,7 +1,10 @@
 // Rounding and the transcendental functions.
+#include <cmath>
 #include <numbers>
 
 #include <trine/elementwise.hpp>
+#include <trine/error.hpp>
+#include <trine/manipulation.hpp>
 
 #include "ir/complex_math.hpp"
 #include "ops/apply.hpp"
@@ -29,6 +32,27 @@ Array floor(Array x) { return unary("floor", Takes::ordered, lower_rounding<TRIN
 Array ceil(Array x) { return unary("ceil", Takes::ordered, lower_rounding<TRINE_OP_ceil>, x); }
 Array trunc(Array x) { return unary("trunc", Takes::ordered, lower_rounding<TRINE_OP_trunc>, x); }
 Array round(Array x) { return unary("round", Takes::anything, lower_rounding<TRINE_OP_rint>, x); }
+
+Array round(Array x, std::int64_t decimals) {
+  const DType dtype = x.dtype();
+  if (decimals == 0 || (decimals > 0 && !is_inexact(dtype))) return round(std::move(x));
+  const double scale = std::pow(10.0, std::abs(static_cast<double>(decimals)));
+  return in_dtype(decimals > 0 ? round(std::move(x) * scale) / scale : round(std::move(x) / scale) * scale,
+                  dtype);
+}
+
+Array nan_to_num(Array x, double nan, std::optional<double> posinf, std::optional<double> neginf) {
+  const Array source = consume(x);
+  if (!is_inexact(source.dtype())) return copy(source);
+  const double largest = largest_of(source.dtype());
+  const auto replaced = [&](const Array& part) {
+    const Array finite = where(part > largest, posinf.value_or(largest),
+                               where(part < -largest, neginf.value_or(-largest), part));
+    return where(isnan(part), nan, finite);
+  };
+  return is_complex(source.dtype()) ? make_complex(replaced(real(source)), replaced(imag(source)))
+                                    : replaced(source);
+}
 
 #define TRINE_REAL_OR_COMPLEX(name)                                                              \
   Array name(Array x) {                                                                          \
@@ -67,7 +91,13 @@ TRINE_REAL(erfc)
 TRINE_REAL_PAIR(atan2)
 TRINE_REAL_PAIR(hypot)
 TRINE_REAL_PAIR(copysign)
-TRINE_REAL_PAIR(nextafter)
+
+Array nextafter(Operand a, Operand b) {
+  Array result = binary("nextafter", Takes::real_inexact, by_opcode<TRINE_OP_nextafter>, a, b);
+  // A step of float32 would be rounded away.
+  if (result.dtype() == float16) throw TypeError("nextafter: not defined for float16");
+  return result;
+}
 
 Array logaddexp(Operand a, Operand b) {
   const Lowering lower = [](const Call& call) -> Value {

@@ -51,12 +51,13 @@ class Reduction {
       return make_filled(reduced_list(view.shape, axes_, keepdims_), *if_empty, result, view.storage->device,
                          name_);
     }
-    Node node(name_, lower, dtype, {view.shape, order_of(array_), axes_});
-    node.result = result;
+    Node node(name_, lower, computed_in(dtype), {view.shape, order_of(array_), axes_});
+    node.result = computed_in(result);
     node.reduces = true;
-    node.inputs.push_back(read_input(view, view.strides, dtype));
+    const Array source = dtype == float16 ? in_dtype(array_, dtype) : array_;
+    node.inputs.push_back(read_input(state_of(source), source.strides(), node.dtype));
     if (extra) node.inputs.push_back(std::move(*extra));
-    return make_pending(std::move(node), view.storage->device, keepdims_);
+    return in_dtype(make_pending(std::move(node), view.storage->device, keepdims_), result);
   }
 
  private:
@@ -176,10 +177,8 @@ Array total(const Reduction& reduction, Lowering lower, int if_empty, std::optio
   return reduction.run(lower, dtype, dtype, if_empty);
 }
 
-DType average_dtype(DType dtype) { return is_inexact(dtype) ? dtype : float64; }
-
 Array spread(const Reduction& reduction, Lowering lower, double correction) {
-  const DType dtype = average_dtype(reduction.dtype());
+  const DType dtype = average_of(reduction.dtype());
   const double divisor = std::max(static_cast<double>(reduction.count()) - correction, 0.0);
   return reduction.run(lower, accumulator_of(dtype), component_of(dtype), not_a_number,
                        Input::scalar(divisor, float64, reduction.name()));
@@ -207,7 +206,7 @@ Array prod(Array x, const Axes& axes, SumOptions options) {
 
 Array mean(Array x, const Axes& axes, ReduceOptions options) {
   const Reduction reduction("mean", x, axes, options.keepdims);
-  const DType dtype = average_dtype(reduction.dtype());
+  const DType dtype = average_of(reduction.dtype());
   const Scalar undefined =
       is_complex(dtype) ? Scalar(std::complex(not_a_number, not_a_number)) : not_a_number;
   return reduction.run(lower_mean, dtype, dtype, undefined,

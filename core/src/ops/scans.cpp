@@ -1,10 +1,11 @@
-// Running totals, composed from elementwise programs, so that they give the same bits on every backend.
-#include <trine/elementwise.hpp>
+#include <algorithm>
+
 #include <trine/manipulation.hpp>
 #include <trine/reduction.hpp>
 
-#include "array/state.hpp"
+#include "array/routine.hpp"
 #include "base/fail.hpp"
+#include "ops/apply.hpp"
 #include "ops/axis_views.hpp"
 
 namespace trine {
@@ -13,49 +14,59 @@ using namespace detail;
 
 namespace {
 
-using Combine = Array (*)(Operand, Operand);
-
-/// Combines neighbours into pairs, scans the pairs, and fills in the places between: linear work in a
-/// logarithmic number of launches, with a rounding error that grows only as that logarithm.
-void scan_in_place(const Array& x, std::size_t axis, Combine combine) {
-  const auto every = [&](std::int64_t first, std::int64_t step, std::int64_t stop) {
-    return along(x, axis, Slice{first, stop, step});
-  };
-  const std::int64_t length = x.shape()[axis];
-  // Each element at `first`, and at every `2 * reach` after it, takes in the one that lies `reach` before it.
-  const auto take_in = [&](std::int64_t first, std::int64_t reach) {
-    every(first, 2 * reach, length) =
-        combine(every(first - reach, 2 * reach, length - reach), every(first, 2 * reach, length));
-  };
-  std::int64_t reach = 1;
-  for (; 2 * reach <= length; reach *= 2) take_in(2 * reach - 1, reach);
-  for (reach /= 2; reach >= 1; reach /= 2) take_in(3 * reach - 1, reach);
-}
-
-Array scan(const Array& x, const CumulativeOptions& options, Combine combine, int initial,
+Array scan(Array x, const CumulativeOptions& options, trine_opcode opcode, DType usual,
            const char* operation) {
   if (!options.axis && x.ndim() != 1)
     fail<AxisError>("{}: shape {} is not 1-d, so an axis is needed", operation, to_string(x.shape()));
   const std::size_t axis = checked_axis(options.axis.value_or(0), x.shape().size(), operation);
-  const DType dtype = options.dtype.value_or(total_of(x.dtype()));
+  const DType dtype = options.dtype.value_or(usual);
   require_castable(x.dtype(), dtype, operation);
+  const DType working = computed_in(total_of(dtype));
+  // Masks are counted without first growing eightfold.
+  const bool from_bytes =
+      (x.dtype() == bool_ || x.dtype() == uint8) && is_integer(dtype) && can_cast(x.dtype(), dtype);
+
+  const Shape order = order_of(x);
+  const std::int64_t skipped = options.include_initial ? 1 : 0;
   Shape shape = x.shape();
-  shape[axis] += options.include_initial ? 1 : 0;
-  Array result = make_stored(shape, order_of(x), dtype, Access::state(x.device()), operation);
-  if (options.include_initial) along(result, axis, 0) = initial;
-  Array totals = along(result, axis, Slice{options.include_initial ? 1 : 0});
-  totals.assign(x);
-  scan_in_place(totals, axis, combine);
-  return result;
+  shape[axis] += skipped;
+  Array result = make_stored(shape, order, working, Access::state(x.device()), operation);
+  if (x.size() > 0) {
+    const std::int64_t length = x.shape()[axis];
+    const std::int64_t inner = result.strides()[axis];
+    const DType read_as = from_bytes ? x.dtype() : working;
+    trine_routine_call call = routine_call(TRINE_ROUTINE_SCAN, read_as);
+    call.scan = {x.size() / length / inner, length, inner, skipped, opcode};
+    Array values = permute_dims(from_bytes ? consume(x) : in_dtype(std::move(x), dtype), order);
+    run_routine(call, {dense(std::move(values), read_as, operation)}, {result}, operation);
+  }
+  if (options.include_initial) along(result, axis, 0) = opcode == TRINE_OP_multiply ? 1 : 0;
+  return in_dtype(std::move(result), dtype);
+}
+
+Array running_extreme(Array x, std::optional<std::int64_t> axis, trine_opcode opcode, const char* operation) {
+  const DType dtype = working_dtype(Takes::ordered, x.dtype(), operation);
+  return scan(std::move(x), {.axis = axis}, opcode, dtype, operation);
 }
 
 }  // namespace
 
 Array cumulative_sum(Array x, CumulativeOptions options) {
-  return scan(consume(x), options, add, 0, "cumulative_sum");
+  const DType usual = total_of(x.dtype());
+  return scan(std::move(x), options, TRINE_OP_add, usual, "cumulative_sum");
 }
+
 Array cumulative_prod(Array x, CumulativeOptions options) {
-  return scan(consume(x), options, multiply, 1, "cumulative_prod");
+  const DType usual = total_of(x.dtype());
+  return scan(std::move(x), options, TRINE_OP_multiply, usual, "cumulative_prod");
+}
+
+Array cumulative_min(Array x, std::optional<std::int64_t> axis) {
+  return running_extreme(std::move(x), axis, TRINE_OP_minimum, "cumulative_min");
+}
+
+Array cumulative_max(Array x, std::optional<std::int64_t> axis) {
+  return running_extreme(std::move(x), axis, TRINE_OP_maximum, "cumulative_max");
 }
 
 }  // namespace trine

@@ -6,6 +6,7 @@
 
 #include "base/fail.hpp"
 #include "ops/assign.hpp"
+#include "ops/offsets.hpp"
 #include "ops/selection.hpp"
 
 namespace trine {
@@ -38,15 +39,18 @@ Array last_values(const Selection& selection, const Array& values, const char* o
   if (!varies || element_count(shape) == 0) return values;
 
   const Array slots = selection.slots();
-  eval(slots);
   // Only the slots that are picked are ever touched.
   const Array last_pick =
       make_stored(selection.slot_count(), {0}, int64, Access::state(values.device()), operation);
-  const Selection by_slot(last_pick, {slots}, operation);
-  scatter(by_slot, TRINE_SINK_SCATTER, zeros({}, int64, values.device()), operation);
-  scatter(by_slot, TRINE_SINK_SCATTER_MAXIMUM,
-          reshape(arange(slots.size(), int64, values.device()), slots.shape()), operation);
-  return take(reshape(broadcast_to(values, shape), merged), last_pick[slots], first);
+  scatter_at(last_pick, slots, zeros({}, int64, values.device()), TRINE_SINK_SCATTER, operation);
+  scatter_at(last_pick, slots, reshape(arange(slots.size(), int64, values.device()), slots.shape()),
+             TRINE_SINK_SCATTER_MAXIMUM, operation);
+  return take(reshape(broadcast_to(values, shape), merged), gather_at(last_pick, slots, operation), first);
+}
+
+bool is_whole_mask(std::vector<Selector>& subscript, const Array& x) {
+  if (subscript.size() != 1 || Access::index(subscript[0])) return false;
+  return Access::array(subscript[0]).dtype() == bool_ && Access::array(subscript[0]).shape() == x.shape();
 }
 
 }  // namespace
@@ -54,6 +58,11 @@ Array last_values(const Selection& selection, const Array& values, const char* o
 void assign_at(Array x, std::vector<Selector> subscript, Operand values) {
   constexpr const char* operation = "assign_at";
   require_writable(x, operation);
+  if (is_whole_mask(subscript, x) && (Access::scalar(values) || Access::array(values).ndim() == 0)) {
+    // This needs no positions, and so no wait for their number.
+    require_same_device(x, Access::array(subscript[0]), operation);
+    return x.assign(where(consume(Access::array(subscript[0])), values_for(x, {}, values, operation), x));
+  }
   const Selection selection(consume(x), std::move(subscript), operation);
   Array source = values_for(selection.base(), selection.origins().shape, values, operation);
   if (selection.may_repeat()) source = last_values(selection, source, operation);
@@ -64,8 +73,8 @@ void add_at(Array x, std::vector<Selector> subscript, Operand values) {
   constexpr const char* operation = "add_at";
   require_writable(x, operation);
   const std::optional<Scalar>& scalar = Access::scalar(values);
-  require_same_kind(x, scalar ? result_type_with(x.dtype(), *scalar) : Access::array(values).dtype(),
-                    operation);
+  require_same_kind(x, scalar ? result_type(x.dtype(), *scalar) : Access::array(values).dtype(), operation);
+  if (x.dtype() == float16) throw TypeError("add_at: not defined for float16; add in float32");
   const trine_sink_kind kind = x.dtype() == bool_ ? TRINE_SINK_SCATTER_MAXIMUM : TRINE_SINK_SCATTER_ADD;
   const Selection selection(consume(x), std::move(subscript), operation);
   scatter(selection, kind, values_for(selection.base(), selection.origins().shape, values, operation),
@@ -76,13 +85,13 @@ std::vector<Array> nonzero(Array x) {
   const Shape shape = x.shape();
   const Device device = x.device();
   if (shape.empty()) throw ShapeError("nonzero: a 0-d array has no positions");
-  const Array mask = reshape(astype(std::move(x), bool_), -1);
+  const Array mask = ravel(in_dtype(std::move(x), bool_));
   const Array ranks = cumulative_sum(mask, {.include_initial = true});
   const auto count = ranks[-1].item<std::int64_t>();
   // The positions of zeros all go to one spare element at the end.
   const Array found = empty(count + 1, int64, device);
-  scatter({found, {where(mask, ranks[Slice{0, -1}], count)}, "nonzero"}, TRINE_SINK_SCATTER,
-          arange(mask.size(), int64, device), "nonzero");
+  scatter_at(found, where(mask, ranks[Slice{0, -1}], count), arange(mask.size(), int64, device),
+             TRINE_SINK_SCATTER, "nonzero");
 
   const Array flat = found[Slice{0, count}];
   if (shape.size() == 1) return {flat};

@@ -79,7 +79,11 @@ Selection::Selection(const Array& x, std::vector<Selector> subscript, const char
   place_ = together && !indexed_.empty() ? indexed_[0].axis : 0;
   AxisSet indexed_axes = 0;
   for (const Indexed& entry : indexed_) {
-    picks_ = broadcast_pair(picks_, entry.indices.shape(), operation);
+    try {
+      picks_ = broadcast_pair(picks_, entry.indices.shape(), operation);
+    } catch (const ShapeError& mismatch) {
+      throw IndexError(mismatch.what());
+    }
     indexed_axes |= AxisSet{1} << entry.axis;
   }
   origins_ = state_of(base_);

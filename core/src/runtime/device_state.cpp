@@ -47,8 +47,9 @@ class DeviceState::Prepared {
   trine_prepared* handle_ = nullptr;
 };
 
-DeviceState::DeviceState(std::string name, const trine_backend& backend, trine_queue* queue)
-    : name_(std::move(name)), backend_(backend), queue_(queue) {
+DeviceState::DeviceState(std::string name, std::int32_t number, const trine_backend& backend,
+                         trine_queue* queue)
+    : name_(std::move(name)), number_(number), backend_(backend), queue_(queue) {
   total_bytes_ = info().total_bytes;
 }
 
@@ -88,6 +89,20 @@ void DeviceState::launch(const ir::Program& program, const trine_arguments& argu
                          std::string_view operation) {
   check(backend_.launch(queue_, prepared(program, operation)->handle(), &arguments), operation);
   ++counters.launches;
+}
+
+bool DeviceState::run_routine(const trine_routine_call& call, std::string_view operation) {
+  if (backend_.run_routine == nullptr) return false;
+  const trine_status status = backend_.run_routine(queue_, &call);
+  if (status == TRINE_UNSUPPORTED) return false;
+  check(status, operation);
+  ++counters.launches;
+  return true;
+}
+
+std::optional<std::uintptr_t> DeviceState::native_stream() const {
+  if (backend_.native_stream == nullptr) return std::nullopt;
+  return reinterpret_cast<std::uintptr_t>(backend_.native_stream(queue_));
 }
 
 std::shared_ptr<DeviceState::Prepared> DeviceState::prepared(const ir::Program& program,

@@ -4,6 +4,7 @@
 #include <list>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -19,9 +20,12 @@ namespace trine::detail {
 /// Call these with the RuntimeLock held, or in an Unlocked scope.
 class DeviceState {
  public:
-  DeviceState(std::string name, const trine_backend& backend, trine_queue* queue);
+  DeviceState(std::string name, std::int32_t number, const trine_backend& backend, trine_queue* queue);
 
   const std::string& name() const { return name_; }
+  std::int32_t number() const { return number_; }
+  unsigned memory() const { return backend_.memory; }
+  std::optional<std::uintptr_t> native_stream() const;
   std::int64_t total_bytes() const { return total_bytes_; }
   DeviceInfo info();
 
@@ -31,6 +35,8 @@ class DeviceState {
   void upload(void* address, const void* host, std::int64_t bytes);
   void download(void* host, const void* address, std::int64_t bytes);
   void launch(const ir::Program& program, const trine_arguments& arguments, std::string_view operation);
+  /// False if the backend lacks the routine.
+  bool run_routine(const trine_routine_call& call, std::string_view operation);
 
   void synchronize() { call_optional(backend_.synchronize, "synchronize"); }
   void trim() { call_optional(backend_.trim, "trim_memory"); }
@@ -45,6 +51,7 @@ class DeviceState {
   void call_optional(trine_status (*function)(trine_queue*), std::string_view operation);
 
   const std::string name_;
+  const std::int32_t number_;
   const trine_backend backend_;
   trine_queue* const queue_;
   std::int64_t total_bytes_ = 0;

@@ -94,7 +94,8 @@ class Registry {
     if (!device) {
       trine_queue* queue = nullptr;
       check(backend, backend.table.open(static_cast<std::int32_t>(number), &queue));
-      device = std::make_unique<DeviceState>(device_name(name, backend, number), backend.table, queue);
+      device = std::make_unique<DeviceState>(device_name(name, backend, number),
+                                             static_cast<std::int32_t>(number), backend.table, queue);
       opened_.push_back(device.get());
     }
     return *device;

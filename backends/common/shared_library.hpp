@@ -6,7 +6,7 @@
 
 #include <dlfcn.h>
 
-namespace trine::cuda {
+namespace trine::plugin {
 
 /// A library loaded at run time and for good, so that the plug-in itself loads on a machine without it.
 class SharedLibrary {
@@ -25,7 +25,7 @@ class SharedLibrary {
   template <class Function>
   Function* find(const char* name) const {
     void* symbol = dlsym(handle_, name);
-    if (symbol == nullptr) throw std::runtime_error(std::string("a CUDA library is too old: ") + dlerror());
+    if (symbol == nullptr) throw std::runtime_error(std::string("a library is too old: ") + dlerror());
     return reinterpret_cast<Function*>(symbol);
   }
 
@@ -33,7 +33,7 @@ class SharedLibrary {
   void* handle_ = nullptr;
 };
 
-}  // namespace trine::cuda
+}  // namespace trine::plugin
 
 // Declares a member that points to the function of this name in `library`. The second step lets CUDA's
 // headers replace the name with that of the current version, such as cuMemFree_v2.

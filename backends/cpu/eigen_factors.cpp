@@ -1,0 +1,109 @@
+#include "backends/cpu/eigen_factors.hpp"
+
+#include <limits>
+
+#include <Eigen/Eigenvalues>
+#include <Eigen/QR>
+#include <Eigen/SVD>
+
+namespace trine::cpu {
+namespace {
+
+using Complex = std::complex<double>;
+template <class T>
+using Owned = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic>;
+template <class T>
+using Vector = Eigen::Map<Eigen::Matrix<T, Eigen::Dynamic, 1>>;
+
+template <class T>
+Eigen::Map<Owned<T>> mapped(Dense<T> matrix) {
+  return {matrix.data, matrix.rows, matrix.columns};
+}
+
+template <class Solver, class T>
+bool store_svd(const Solver& solver, double* values, Dense<T> u, T* vh) {
+  const std::int64_t count = solver.singularValues().size();
+  Vector<double>(values, count) = solver.singularValues();
+  if (vh != nullptr) {
+    mapped(u) = solver.matrixU();
+    mapped<T>({vh, count, count}) = solver.matrixV().adjoint();
+  }
+  return solver.info() == Eigen::Success;
+}
+
+/// Eigen 3.4's divide and conquer goes wrong on a few matrices with repeated values, so its answer is
+/// checked.
+template <class T>
+bool is_accurate(const Eigen::BDCSVD<Owned<T>>& solver, const Owned<T>& a) {
+  const double tolerance = 64 * std::numeric_limits<double>::epsilon() * static_cast<double>(a.cols());
+  const Owned<T> u = solver.matrixU().leftCols(a.cols());
+  const auto is_orthonormal = [&](const Owned<T>& columns) {
+    const Owned<T> rows = columns.adjoint();
+    const Owned<T> product = rows * columns;
+    return product.isIdentity(tolerance);
+  };
+  Owned<T> residual = a * solver.matrixV();
+  residual -= u * solver.singularValues().asDiagonal();
+  return solver.info() == Eigen::Success && residual.norm() <= tolerance * a.norm() && is_orthonormal(u) &&
+         is_orthonormal(solver.matrixV());
+}
+
+}  // namespace
+
+template <class T>
+bool eigen_qr(Dense<T> a, Dense<T> q) {
+  const Eigen::HouseholderQR<Owned<T>> solver{Owned<T>(mapped(a))};
+  Owned<T> columns = Owned<T>::Identity(q.rows, q.columns);
+  columns.applyOnTheLeft(solver.householderQ());
+  mapped(q) = columns;
+  mapped(a) = solver.matrixQR();
+  return true;
+}
+
+template <class T>
+bool eigen_eigh(Dense<T> a, double* values, bool with_vectors) {
+  const Eigen::SelfAdjointEigenSolver<Owned<T>> solver(
+      Owned<T>(mapped(a)), with_vectors ? Eigen::ComputeEigenvectors : Eigen::EigenvaluesOnly);
+  Vector<double>(values, a.rows) = solver.eigenvalues();
+  if (with_vectors) mapped(a) = solver.eigenvectors();
+  return solver.info() == Eigen::Success;
+}
+
+template <class T>
+bool eigen_eig(Dense<T> a, Complex* values, T* vectors) {
+  constexpr bool is_real = std::is_same_v<T, double>;
+  std::conditional_t<is_real, Eigen::EigenSolver<Owned<double>>, Eigen::ComplexEigenSolver<Owned<Complex>>>
+      solver;
+  solver.setMaxIterations(300 * a.rows);
+  solver.compute(Owned<T>(mapped(a)), vectors != nullptr);
+  if (solver.info() != Eigen::Success) return false;
+  Vector<Complex>(values, a.rows) = solver.eigenvalues();
+  if (vectors == nullptr) return true;
+  if constexpr (is_real) {
+    mapped<T>({vectors, a.rows, a.rows}) = solver.pseudoEigenvectors();
+  } else {
+    mapped<T>({vectors, a.rows, a.rows}) = solver.eigenvectors();
+  }
+  return true;
+}
+
+template <class T>
+bool eigen_svd(Dense<T> a, double* values, Dense<T> u, T* vh) {
+  const Owned<T> matrix = mapped(a);
+  const unsigned with_vectors =
+      (u.columns > a.columns ? Eigen::ComputeFullU : Eigen::ComputeThinU) | Eigen::ComputeThinV;
+  constexpr std::int64_t least_to_divide = 16;
+  if (a.columns >= least_to_divide) {
+    const Eigen::BDCSVD<Owned<T>> solver(matrix, with_vectors);
+    if (is_accurate(solver, matrix)) return store_svd(solver, values, u, vh);
+  }
+  return store_svd(Eigen::JacobiSVD<Owned<T>>(matrix, vh != nullptr ? with_vectors : 0), values, u, vh);
+}
+
+// The build compiles this file once for each type.
+template bool eigen_qr(Dense<TRINE_SCALAR>, Dense<TRINE_SCALAR>);
+template bool eigen_eigh(Dense<TRINE_SCALAR>, double*, bool);
+template bool eigen_eig(Dense<TRINE_SCALAR>, Complex*, TRINE_SCALAR*);
+template bool eigen_svd(Dense<TRINE_SCALAR>, double*, Dense<TRINE_SCALAR>, TRINE_SCALAR*);
+
+}  // namespace trine::cpu

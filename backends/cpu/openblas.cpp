@@ -1,0 +1,92 @@
+#include "backends/cpu/openblas.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include <fmt/core.h>
+
+#include "backends/common/plugin_support.hpp"
+#include "backends/common/shared_library.hpp"
+#include "support/text.hpp"
+
+namespace trine::cpu {
+namespace {
+
+struct Library {
+  plugin::SharedLibrary library{"OpenBLAS", {"libopenblas.so.0"}};
+  int (*get_threads)() = library.find<int()>("openblas_get_num_threads");
+  void (*set_threads)(int) = library.find<void(int)>("openblas_set_num_threads");
+  std::mutex mutex;
+
+  Library() {
+    // The OpenMP build would change the user's OpenMP settings and hang after fork; the serial one is not
+    // thread-safe.
+    constexpr int own_threads = 1;
+    if (library.find<int()>("openblas_get_parallel")() != own_threads)
+      throw std::runtime_error("OpenBLAS is not its pthreads build");
+    library.find<void()>("zgesdd_");
+  }
+};
+
+Library* load() {
+  const std::string choice = support::setting("TRINE_BLAS");
+  if (choice == "eigen") return nullptr;
+  if (!choice.empty() && choice != "auto")
+    throw std::runtime_error(fmt::format("TRINE_BLAS: '{}' is not auto or eigen", choice));
+  // It sizes its pool for good from the mask under which it is loaded.
+  plugin::host().begin_team();
+  try {
+    return new Library;
+  } catch (const std::runtime_error& reason) {
+    plugin::host().log(fmt::format("large matrices stay with Eigen: {}", reason.what()).c_str());
+    return nullptr;
+  }
+}
+
+Library* library() {
+  static Library* const loaded = load();
+  return loaded;
+}
+
+}  // namespace
+
+bool OpenBlas::available() { return library() != nullptr; }
+
+OpenBlas::OpenBlas(int threads) : lock_(library()->mutex), threads_before_(library()->get_threads()) {
+  library()->set_threads(threads);
+}
+
+OpenBlas::~OpenBlas() { library()->set_threads(threads_before_); }
+
+void* OpenBlas::find(const std::string& name) {
+  return reinterpret_cast<void*>(library()->library.find<void()>(name.c_str()));
+}
+
+void factorise_each(const trine_routine_call& call, const Means& means, std::int64_t least_side, double cost,
+                    const std::function<int(const Job&)>& factorise) {
+  const auto [batch, rows, columns, extra] = call.factor;
+  const std::int64_t side = std::min(rows, columns);
+  const double elements = static_cast<double>(rows) * static_cast<double>(std::max(columns, extra));
+  const double cost_of_each = 50 + cost * elements * static_cast<double>(side + 16);
+  const auto run = [&](std::int64_t begin, std::int64_t end, const Team& team, const OpenBlas* openblas) {
+    for (std::int64_t index = begin; index < end; ++index)
+      static_cast<int*>(call.data[1])[index] = factorise({call, index, means.with(team), openblas});
+  };
+  // LAPACK counts its workspace, of several matrices, in 32 bits.
+  if (!means.may_use_openblas || side < least_side || elements > 0x1p28 || !OpenBlas::available()) {
+    return means.team.for_each_problem(
+        batch, cost_of_each,
+        [&](std::int64_t begin, std::int64_t end, const Team& inner) { run(begin, end, inner, nullptr); });
+  }
+  const int threads = means.team.threads_for(cost_of_each);
+  const bool worth_its_threads = elements >= 0x1p16;
+  // The library has buffers for only so many callers at once.
+  constexpr std::int64_t most_callers = 32;
+  const std::int64_t callers = worth_its_threads && batch < threads ? 1 : std::min(batch, most_callers);
+  const OpenBlas openblas(callers == 1 && worth_its_threads ? threads : 1);
+  means.team.for_each_task(callers, cost_of_each * static_cast<double>(batch), [&](std::int64_t caller) {
+    run(batch * caller / callers, batch * (caller + 1) / callers, Team(), &openblas);
+  });
+}
+
+}  // namespace trine::cpu

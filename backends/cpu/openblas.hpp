@@ -1,0 +1,81 @@
+// OpenBLAS and the LAPACK inside it, loaded on first use if they are installed.
+#pragma once
+
+#include <cstddef>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "backends/cpu/routines.hpp"
+
+namespace trine::cpu {
+
+/// While it lives, the caller's threads have the library to themselves, set to this many threads.
+class OpenBlas {
+ public:
+  /// Whether it is installed, and TRINE_BLAS allows it. Throws for a bad value of that variable.
+  static bool available();
+
+  explicit OpenBlas(int threads);
+  OpenBlas(const OpenBlas&) = delete;
+  OpenBlas& operator=(const OpenBlas&) = delete;
+  ~OpenBlas();
+
+  /// Calls the Fortran routine whose name is T's letter and then `name`. Numbers and letters are given by
+  /// value.
+  template <class T, class... Arguments>
+  void call(std::string_view name, Arguments... arguments) const {
+    const char letter = (is_complex<T> ? "cz" : "sd")[sizeof(RealOf<T>) == 8];
+    // Fortran takes the length of each letter argument at the end. Spare ones do no harm.
+    using Function = void (*)(decltype(address(arguments))..., std::size_t, std::size_t);
+    reinterpret_cast<Function>(find(letter + std::string(name) + '_'))(address(arguments)..., 1, 1);
+  }
+
+ private:
+  template <class Argument>
+  static const void* address(const Argument& argument) {
+    static_assert(!std::is_integral_v<Argument> || sizeof(Argument) <= sizeof(int));
+    if constexpr (std::is_pointer_v<Argument>) {
+      return argument;
+    } else {
+      return &argument;
+    }
+  }
+  static void* find(const std::string& name);
+
+  std::unique_lock<std::mutex> lock_;
+  int threads_before_;
+};
+
+/// LAPACK's routines say how much workspace they want when they are called with a size of -1.
+/// Calls `run(work, size)` to ask, and again to do it.
+template <class T, class Run>
+void with_workspace(const Run& run) {
+  T wanted{};
+  run(&wanted, -1);
+  // A size in single precision may have been rounded down.
+  std::vector<T> work(static_cast<std::size_t>(static_cast<double>(std::real(wanted)) * 1.000001) + 1);
+  run(work.data(), static_cast<int>(work.size()));
+}
+
+/// One matrix of a batch, and what may be used on it.
+struct Job {
+  const trine_routine_call& call;
+  std::int64_t index;
+  const Means& means;
+  const OpenBlas* openblas;  ///< Null unless it is to be used.
+
+  template <class T>
+  Matrix<T> matrix() const {
+    return matrix_of<T>(call, 0, index, call.factor.rows, call.factor.columns);
+  }
+};
+
+/// Runs a factorisation on each matrix, and stores the status that it returns. It gets OpenBLAS if the
+/// shorter side is at least `least_side`. `cost` is per element and per step of that side.
+void factorise_each(const trine_routine_call& call, const Means& means, std::int64_t least_side, double cost,
+                    const std::function<int(const Job&)>& factorise);
+
+}  // namespace trine::cpu

@@ -1,0 +1,27 @@
+#include "backends/cpu/routines.hpp"
+
+#include "backends/common/plugin_support.hpp"
+
+namespace trine::cpu {
+
+trine_status run_routine(const trine_routine_call& call, const Means& means,
+                         void (*sort)(const trine_routine_call&, const Team&),
+                         void (*scan)(const trine_routine_call&, const Team&)) {
+  const plugin::DefaultArithmetic arithmetic;
+  switch (call.routine) {
+    case TRINE_ROUTINE_SORT: sort(call, means.team); break;
+    case TRINE_ROUTINE_SCAN: scan(call, means.team); break;
+    case TRINE_ROUTINE_MATMUL: matmul(call, means); break;
+    case TRINE_ROUTINE_FFT: fft(call, means.team); break;
+    case TRINE_ROUTINE_SOLVE: solve(call, means); break;
+    case TRINE_ROUTINE_CHOLESKY: cholesky(call, means); break;
+    case TRINE_ROUTINE_QR: qr(call, means); break;
+    case TRINE_ROUTINE_EIGH: eigh(call, means); break;
+    case TRINE_ROUTINE_EIG: eig(call, means); break;
+    case TRINE_ROUTINE_SVD: svd(call, means); break;
+    default: return TRINE_UNSUPPORTED;
+  }
+  return TRINE_OK;
+}
+
+}  // namespace trine::cpu

@@ -1,0 +1,194 @@
+// LU and Cholesky. Each halves its columns until they are few, so nearly all the work is in `multiply`, which
+// is threaded and built for each instruction set. Eigen's own versions would be neither.
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "backends/cpu/openblas.hpp"
+
+// NOLINTBEGIN(misc-no-recursion): as deep as the logarithm of the size
+namespace trine::cpu {
+namespace {
+
+constexpr std::int64_t few = 8;
+constexpr std::int64_t least_side_for_openblas = 768;
+
+std::int64_t first_half(std::int64_t count) { return (count / 2 + few - 1) / few * few; }
+
+template <class T>
+void subtract_multiple(T* target, const T* source, T factor, std::int64_t begin, std::int64_t end) {
+  for (std::int64_t i = begin; i < end; ++i) target[i] -= source[i] * factor;
+}
+
+/// Columns are independent in an exchange of rows and in a triangular solve.
+template <class T, class Work>
+void for_column_blocks(const Matrix<T>& matrix, double cost_of_column, const Means& means, const Work& work) {
+  if (matrix.columns < 4 * few ||
+      means.team.threads_for(cost_of_column * static_cast<double>(matrix.columns)) == 1)
+    return work(matrix, means);
+  means.team.for_each_range(matrix.columns, cost_of_column, [&](std::int64_t begin, std::int64_t end) {
+    work(matrix.block(0, begin, matrix.rows, end - begin), means.with(Team()));
+  });
+}
+
+template <class T>
+void exchange_rows(const Matrix<T>& matrix, const int* pivots, std::int64_t begin, std::int64_t end) {
+  for (std::int64_t index = 0; index < matrix.columns; ++index) {
+    T* column = matrix.column(index);
+    for (std::int64_t row = begin; row < end; ++row) std::swap(column[row], column[pivots[row] - 1]);
+  }
+}
+
+/// With the lower triangle and a diagonal of ones, or with the upper triangle.
+template <bool lower, class T>
+void solve_triangle(const Matrix<T>& a, const Matrix<T>& sides, const Means& means) {
+  const std::int64_t size = a.columns;
+  if (size <= few) {
+    for (std::int64_t index = 0; index < sides.columns; ++index) {
+      T* x = sides.column(index);
+      for (std::int64_t k = 0; lower && k < size; ++k) subtract_multiple(x, a.column(k), x[k], k + 1, size);
+      for (std::int64_t k = size - 1; !lower && k >= 0; --k)
+        subtract_multiple(x, a.column(k), x[k] /= a.column(k)[k], 0, k);
+    }
+    return;
+  }
+  const std::int64_t half = first_half(size);
+  const auto [first, first_size] = lower ? std::pair(std::int64_t{0}, half) : std::pair(half, size - half);
+  const auto [second, second_size] = lower ? std::pair(half, size - half) : std::pair(std::int64_t{0}, half);
+  const Matrix<T> known = sides.block(first, 0, first_size, sides.columns);
+  const Matrix<T> rest = sides.block(second, 0, second_size, sides.columns);
+  solve_triangle<lower>(a.block(first, first, first_size, first_size), known, means);
+  multiply<T>({rest, a.block(second, first, second_size, first_size), known, true}, means);
+  solve_triangle<lower>(a.block(second, second, second_size, second_size), rest, means);
+}
+
+/// Returns whether every pivot is non-zero. The matrix is at least as tall as it is wide.
+template <class T>
+bool eliminate_few(const Matrix<T>& a, int* pivots) {
+  const auto size_of = [](T value) { return std::abs(std::real(value)) + std::abs(std::imag(value)); };
+  bool regular = true;
+  for (std::int64_t k = 0; k < a.columns; ++k) {
+    T* column = a.column(k);
+    std::int64_t best = k;
+    for (std::int64_t row = k + 1; row < a.rows; ++row) {
+      if (size_of(column[row]) > size_of(column[best]) || std::isnan(size_of(column[row]))) best = row;
+    }
+    pivots[k] = static_cast<int>(best + 1);
+    exchange_rows(a, pivots, k, k + 1);
+    const T pivot = column[k];
+    regular = regular && pivot != T{};
+    if (pivot == T{}) continue;
+    for (std::int64_t row = k + 1; row < a.rows; ++row) column[row] /= pivot;
+    for (std::int64_t j = k + 1; j < a.columns; ++j)
+      subtract_multiple(a.column(j), column, a.column(j)[k], k + 1, a.rows);
+  }
+  return regular;
+}
+
+template <class T>
+bool eliminate(const Matrix<T>& a, int* pivots, const Means& means) {
+  if (a.columns <= few) return eliminate_few(a, pivots);
+  const std::int64_t half = first_half(a.columns);
+  const Matrix<T> left = a.block(0, 0, a.rows, half);
+  const Matrix<T> right = a.block(0, half, a.rows, a.columns - half);
+  const Matrix<T> corner = a.block(half, half, a.rows - half, right.columns);
+  const bool left_regular = eliminate(left, pivots, means);
+  for_column_blocks(
+      right, 0.1 * static_cast<double>(half * half), means, [&](const Matrix<T>& part, const Means& inner) {
+        exchange_rows(part, pivots, 0, half);
+        solve_triangle<true>(a.block(0, 0, half, half), part.block(0, 0, half, part.columns), inner);
+      });
+  multiply<T>({corner, a.block(half, 0, corner.rows, half), a.block(0, half, half, right.columns), true},
+              means);
+  const bool corner_regular = eliminate(corner, pivots + half, means);
+  for (std::int64_t k = half; k < a.columns; ++k) pivots[k] += static_cast<int>(half);
+  for_column_blocks(
+      left, 2 * static_cast<double>(right.columns), means,
+      [&](const Matrix<T>& part, const Means&) { exchange_rows(part, pivots, half, a.columns); });
+  return left_regular && corner_regular;
+}
+
+template <class T>
+int solve_one(const Job& job) {
+  const Matrix<T> a = job.matrix<T>();
+  int* pivots = part_of<int>(job.call, 2, job.index, a.rows);
+  const Matrix<T> sides = matrix_of<T>(job.call, 3, job.index, a.rows, job.call.factor.extra);
+  if (job.openblas != nullptr) {
+    const auto n = static_cast<int>(a.rows);
+    int status = 0;
+    job.openblas->call<T>("getrf", n, n, a.data, n, pivots, &status);
+    if (status == 0 && sides.columns > 0)
+      job.openblas->call<T>("getrs", 'N', n, static_cast<int>(sides.columns), a.data, n, pivots, sides.data,
+                            n, &status);
+    return status;
+  }
+  if (!eliminate(a, pivots, job.means)) return 1;
+  for_column_blocks(sides, 0.2 * static_cast<double>(a.rows * (a.rows + 16)), job.means,
+                    [&](const Matrix<T>& part, const Means& inner) {
+                      if (part.columns == 0) return;
+                      exchange_rows(part, pivots, 0, a.rows);
+                      solve_triangle<true>(a, part, inner);
+                      solve_triangle<false>(a, part, inner);
+                    });
+  return 0;
+}
+
+template <class T>
+T conjugate(T value) {
+  if constexpr (is_complex<T>) value = std::conj(value);
+  return value;
+}
+
+/// Of the leading columns of a Hermitian matrix. The upper triangle serves as workspace.
+template <class T>
+bool take_root(const Matrix<T>& a, const Means& means) {
+  if (a.columns <= few) {
+    for (std::int64_t k = 0; k < a.columns; ++k) {
+      T* column = a.column(k);
+      if (!(std::real(column[k]) > 0)) return false;
+      const RealOf<T> root = std::sqrt(std::real(column[k]));
+      column[k] = root;
+      for (std::int64_t row = k + 1; row < a.rows; ++row) column[row] /= root;
+      for (std::int64_t j = k + 1; j < a.columns; ++j)
+        subtract_multiple(a.column(j), column, conjugate(column[j]), j, a.rows);
+    }
+    return true;
+  }
+  const std::int64_t half = first_half(a.columns);
+  if (!take_root(a.block(0, 0, a.rows, half), means)) return false;
+  const Matrix<T> corner = a.block(half, half, a.rows - half, a.columns - half);
+  means.team.for_each_range(corner.columns, 2 * static_cast<double>(half),
+                            [&](std::int64_t begin, std::int64_t end) {
+                              for (std::int64_t j = half + begin; j < half + end; ++j) {
+                                for (std::int64_t k = 0; k < half; ++k)
+                                  a.column(j)[k] = conjugate(a.column(k)[j]);
+                              }
+                            });
+  multiply<T>({corner, a.block(half, 0, corner.rows, half), a.block(0, half, half, corner.columns), true},
+              means);
+  return take_root(corner, means);
+}
+
+template <class T>
+int cholesky_one(const Job& job) {
+  const Matrix<T> a = job.matrix<T>();
+  if (job.openblas == nullptr) return take_root(a, job.means) ? 0 : 1;
+  int status = 0;
+  job.openblas->call<T>("potrf", 'L', static_cast<int>(a.rows), a.data, static_cast<int>(a.rows), &status);
+  return status;
+}
+
+}  // namespace
+
+void solve(const trine_routine_call& call, const Means& means) {
+  visit_floating(
+      call, [&]<class T>(T) { factorise_each(call, means, least_side_for_openblas, 0.1, solve_one<T>); });
+}
+
+void cholesky(const trine_routine_call& call, const Means& means) {
+  visit_floating(
+      call, [&]<class T>(T) { factorise_each(call, means, least_side_for_openblas, 0.1, cholesky_one<T>); });
+}
+
+}  // namespace trine::cpu
+// NOLINTEND(misc-no-recursion)

@@ -1,0 +1,105 @@
+/* Routines: the work that a Program cannot express, for which devices have libraries. All are optional: one
+   that a backend does not support is run on the serial backend, through copies.
+
+   Each comment lists the routine's `data`. Unless it says otherwise, an entry is dense, aligned to 16 bytes,
+   of the call's type, and overlaps no entry that is written. Every size is at least 1. */
+#ifndef TRINE_ROUTINES_H
+#define TRINE_ROUTINES_H
+
+#include <stdint.h>
+
+#include <trine/opcodes.h>
+
+typedef enum trine_routine {
+  /* keys; out sorted keys; out i64 positions, or null. Sorts each row stably. The type is u32 or u64. */
+  TRINE_ROUTINE_SORT,
+  /* values (outer, length, inner); out totals (outer, skipped + length, inner), of which the first `skipped`
+     along the middle axis are left alone. The type is i64, u64, floating, or u8 with i64 totals. Floats
+     accumulate in double precision, in an order that depends on nothing but the sizes. */
+  TRINE_ROUTINE_SCAN,
+  /* a (rows, depth) and b (depth, columns), both strided and aligned to their elements; out the row-major
+     products. The type is floating. */
+  TRINE_ROUTINE_MATMUL,
+  /* values; out transforms, not scaled. Only a complex-to-real transform may overwrite its values. The call's
+     type is complex. Of the last axis of a real transform, length / 2 + 1 terms are stored. */
+  TRINE_ROUTINE_FFT,
+
+  /* The rest take `trine_factor`, and batches of column-major matrices. The type is floating. The first entry
+     is the matrices (rows, columns), which may be overwritten; the second is out i32 statuses, 0 for success.
+
+     ...; out i32 pivots (rows), from 1; in and out right-hand sides (rows, extra), or null if `extra` is 0.
+     Leaves LAPACK's LU factors in the matrices. A pivot of exactly 0 is a failure, but ends nothing. */
+  TRINE_ROUTINE_SOLVE,
+  /* Reads the lower triangles, and leaves the factors there. */
+  TRINE_ROUTINE_CHOLESKY,
+  /* ...; out Q (rows, extra), where min(rows, columns) <= extra <= rows. Leaves R in the upper triangles. */
+  TRINE_ROUTINE_QR,
+  /* ...; out real values, ascending. Reads the lower triangles; if `extra` is 1, leaves the vectors there. */
+  TRINE_ROUTINE_EIGH,
+  /* ...; out complex values; out vectors of any length, or null if `extra` is 0. For real matrices, conjugate
+     values are neighbours, the positive one first, and their columns hold the two parts of its vector. */
+  TRINE_ROUTINE_EIG,
+  /* ...; out real values, descending; out U (rows, extra) and V^H (columns, columns), or nulls if `extra` is
+     0. Here rows >= columns, and `extra` is otherwise one of those two. */
+  TRINE_ROUTINE_SVD
+} trine_routine;
+
+typedef struct trine_sort {
+  int64_t rows, length;
+  int32_t key_bits; /* the higher bits are zero */
+} trine_sort;
+
+typedef struct trine_scan {
+  int64_t outer, length, inner, skipped;
+  uint32_t opcode; /* add, multiply, or for real types minimum or maximum */
+} trine_scan;
+
+/* One axis has stride 1, and the stride of the other is at least that axis's extent. */
+typedef struct trine_matrices {
+  int64_t batch_stride; /* 0 or more */
+  int64_t leading_stride;
+  uint32_t column_major;
+} trine_matrices;
+
+typedef struct trine_matmul {
+  int64_t batch, rows, columns, depth;
+  trine_matrices a, b;
+} trine_matmul;
+
+typedef enum trine_fft_kind {
+  TRINE_FFT_FORWARD,
+  TRINE_FFT_INVERSE,
+  TRINE_FFT_FROM_REAL, /* forward */
+  TRINE_FFT_TO_REAL    /* inverse, of values that have the symmetry of a real array's transform */
+} trine_fft_kind;
+
+enum { TRINE_MAX_FFT_RANK = 3 };
+
+typedef struct trine_fft {
+  int64_t batch;
+  int64_t lengths[TRINE_MAX_FFT_RANK]; /* row-major */
+  uint32_t rank;
+  uint32_t kind; /* trine_fft_kind */
+} trine_fft;
+
+/* `rows`, `columns` and `extra` are below 2^31. */
+typedef struct trine_factor {
+  int64_t batch, rows, columns, extra;
+} trine_factor;
+
+/* Host memory, valid until run_routine returns. */
+typedef struct trine_routine_call {
+  uint32_t routine;   /* trine_routine */
+  uint8_t type;       /* trine_type of one component */
+  uint8_t components; /* 2 for complex */
+  void* const* data;  /* device addresses */
+  union {
+    trine_sort sort;
+    trine_scan scan;
+    trine_matmul matmul;
+    trine_fft fft;
+    trine_factor factor;
+  };
+} trine_routine_call;
+
+#endif

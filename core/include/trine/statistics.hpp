@@ -1,0 +1,51 @@
+// Quantiles and histograms. Means and medians are in reduction.hpp.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include <trine/array.hpp>
+#include <trine/by_name.hpp>
+
+namespace trine {
+
+/// What to give for a quantile that falls between two elements.
+enum class QuantileMethod : std::uint8_t { linear, lower, higher, nearest, midpoint };
+
+struct QuantileOptions {
+  ByName by_name = {};
+  bool keepdims = false;
+  QuantileMethod method = QuantileMethod::linear;
+};
+
+/// `q` is from 0 to 1. A list of them adds a first axis to the result. NaN propagates, or for `nanquantile`
+/// is left out.
+TRINE_API Array quantile(Array x, double q, const Axes& axes = {}, QuantileOptions options = {});
+TRINE_API Array quantile(Array x, const std::vector<double>& q, const Axes& axes = {},
+                         QuantileOptions options = {});
+TRINE_API Array nanquantile(Array x, double q, const Axes& axes = {}, QuantileOptions options = {});
+TRINE_API Array nanquantile(Array x, const std::vector<double>& q, const Axes& axes = {},
+                            QuantileOptions options = {});
+
+/// How often each integer from 0 up occurs in a 1-d array, or the sum of its weights. It waits for the
+/// device.
+TRINE_API Array bincount(Array x, std::optional<Array> weights = std::nullopt, std::int64_t least_length = 0);
+
+struct HistogramOptions {
+  ByName by_name = {};
+  std::optional<std::pair<double, double>> range = std::nullopt;  ///< Of equal bins; by default, of the data.
+  std::optional<Array> weights = std::nullopt;
+  bool density = false;  ///< Scale the counts so that the area is 1.
+};
+struct Histogram {
+  Array counts;
+  Array edges;
+};
+
+/// Each bin includes its left edge, and the last its right edge too.
+TRINE_API Histogram histogram(Array x, std::int64_t bins = 10, HistogramOptions options = {});
+TRINE_API Histogram histogram(Array x, Array edges, HistogramOptions options = {});
+
+}  // namespace trine

@@ -1,0 +1,101 @@
+#include <cstdint>
+
+#include <trine/sharing.hpp>
+
+#include "array/state.hpp"
+#include "base/fail.hpp"
+#include "graph/evaluate.hpp"
+
+namespace trine {
+
+using namespace detail;
+
+namespace {
+
+/// Keeps an array alive, and its storage shared.
+class Export {
+ public:
+  explicit Export(Array array) : array_(std::move(array)) {
+    RuntimeLock lock;
+    begin_sharing(lock, *state_of(array_).storage);
+  }
+  Export(const Export&) = delete;
+  Export& operator=(const Export&) = delete;
+  ~Export() { --Access::state(array_)->storage->shares; }
+
+ private:
+  Array array_;
+};
+
+/// Throws ShapeError unless every offset can be counted in bytes.
+Reach checked_reach(const Memory& memory) {
+  if (memory.strides.size() != memory.shape.size()) {
+    fail<ShapeError>("from_memory: shape {} does not match strides {}", to_string(memory.shape),
+                     to_string(memory.strides));
+  }
+  double span = 0;
+  for (std::size_t axis = 0; axis < memory.shape.size(); ++axis)
+    span += std::abs(static_cast<double>(memory.strides[axis]) * static_cast<double>(memory.shape[axis] - 1));
+  if (span > 0x1p56) fail<ShapeError>("from_memory: strides {} overflow", to_string(memory.strides));
+  return reach_of(memory.shape, memory.strides);
+}
+
+/// Whether it is certain that no two indices meet at one element.
+bool is_one_to_one(const Shape& shape, const Shape& strides) {
+  const Shape order = memory_order(shape, strides);
+  std::int64_t covered = 0;
+  for (std::size_t place = order.size(); place-- > 0;) {
+    const std::int64_t axis = order[place];
+    if (shape[axis] > 1 && std::abs(strides[axis]) <= covered) return false;
+    covered += shape[axis] > 1 ? std::abs(strides[axis]) * (shape[axis] - 1) : 0;
+  }
+  return true;
+}
+
+}  // namespace
+
+Array from_memory(Memory memory, Device device) {
+  const std::int64_t size = itemsize(memory.dtype);
+  if (checked_bytes(memory.shape, size, "from_memory") == 0) {
+    return make_stored(memory.shape, row_major_order(memory.shape.size()), memory.dtype,
+                       Access::state(device), "from_memory");
+  }
+  const Reach reach = checked_reach(memory);
+  if (memory.data == nullptr)
+    fail<ValueError>("from_memory: a null pointer for shape {}", to_string(memory.shape));
+  if (reinterpret_cast<std::uintptr_t>(memory.data) % static_cast<std::uintptr_t>(size) != 0)
+    fail<ValueError>("from_memory: {} elements must be aligned to {} bytes", name(memory.dtype), size);
+  auto storage = std::make_unique<Storage>(Access::state(device), (reach.highest - reach.lowest + 1) * size);
+  storage->borrow(static_cast<char*>(memory.data) + reach.lowest * size);
+  const bool writable = memory.writable && is_one_to_one(memory.shape, memory.strides);
+  return adopt(std::move(storage),
+               {nullptr, -reach.lowest * size, memory.shape, memory.strides, memory.dtype}, writable,
+               std::move(memory.owner));
+}
+
+Memory share(const Array& array) {
+  const ArrayState& state = state_of(array);
+  auto owner = std::make_shared<const Export>(array);
+  {
+    const BackendScope scope;
+    state.storage->faults.raise_if_failed();
+    state.storage->device.synchronize();
+  }
+  return {state.storage->address(state.offset),
+          state.shape,
+          state.strides,
+          state.dtype,
+          state.writable,
+          std::move(owner)};
+}
+
+Device host_device() {
+  if (const Device chosen = default_device(); chosen.uses_host_memory()) return chosen;
+  try {
+    return {"openmp"};
+  } catch (const BackendError&) {
+    return {"serial"};
+  }
+}
+
+}  // namespace trine

@@ -1,0 +1,160 @@
+// Eigenvalues, singular values, and what comes from them.
+#include <algorithm>
+#include <cmath>
+
+#include <trine/creation.hpp>
+#include <trine/elementwise.hpp>
+#include <trine/linalg.hpp>
+#include <trine/reduction.hpp>
+
+#include "base/fail.hpp"
+#include "linalg/matrices.hpp"
+#include "ops/apply.hpp"
+
+namespace trine::linalg {
+
+using namespace detail;
+
+namespace {
+
+constexpr std::string_view no_convergence = "could not be factorised: the iteration did not converge";
+
+/// Matrices that an iteration is safe on: finite, and not so large or small that it would leave the range.
+class Tamed {
+ public:
+  Tamed(const Array& x, DType dtype, const char* operation) : matrices_(in_dtype(x, dtype)) {
+    if (x.size() == 0) return;
+    const Array size =
+        max(is_complex(dtype) ? maximum(abs(real(x)), abs(imag(x))) : abs(matrices_), {-2, -1});
+    const double limit = component_of(dtype) == float32 ? 0x1p20 : 0x1p100;
+    const Array extreme = !(size < limit) || (size > 0 && size < 1 / limit);
+    if (!any(extreme).item<bool>()) return;
+    require_none(!isfinite(size), "contains NaN or infinity", operation);
+    scales_ = where(extreme, size, 1)[{ellipsis, newaxis}];
+    matrices_ = matrices_ / (*scales_)[{ellipsis, newaxis}];
+  }
+
+  const Array& matrices() const { return matrices_; }
+  Array restore(const Array& values) const { return scales_ ? values * *scales_ : values; }
+
+ private:
+  Array matrices_;
+  std::optional<Array> scales_;
+};
+
+Eigenpairs hermitian(const Array& x, bool upper, bool with_vectors, const char* operation) {
+  require_square(x, operation);
+  const DType dtype = factor_dtype(x, operation);
+  Array lower = tril(upper ? adjoint(x) : x);
+  // Only the real part of the diagonal counts.
+  if (is_complex(dtype)) lower = where(eye(rows_of(x), rows_of(x), 0, bool_, x.device()), real(lower), lower);
+  const Tamed tamed(lower, dtype, operation);
+  Factorisation factors(tamed.matrices(), dtype, operation);
+  const Array values = factors.new_vectors(rows_of(x), component_of(dtype));
+  factors.run(TRINE_ROUTINE_EIGH, with_vectors ? 1 : 0, values);
+  factors.require_success(no_convergence);
+  return {tamed.restore(values), factors.matrices()};
+}
+
+Array unpack_conjugates(const Array& vectors, const Array& values) {
+  const Array side = imag(values)[{ellipsis, newaxis, Slice{}}];
+  return make_complex(where(side < 0, roll(vectors, 1, -1), vectors),
+                      where(side > 0, roll(vectors, -1, -1), where(side < 0, -vectors, 0)));
+}
+
+Eigenpairs general(const Array& x, bool with_vectors, const char* operation) {
+  require_square(x, operation);
+  const DType dtype = factor_dtype(x, operation);
+  const Tamed tamed(x, dtype, operation);
+  Factorisation factors(tamed.matrices(), dtype, operation);
+  const Array values = factors.new_vectors(rows_of(x), result_type(dtype, complex64));
+  Array vectors = with_vectors ? factors.new_matrices(rows_of(x), rows_of(x)) : Array();
+  factors.run(TRINE_ROUTINE_EIG, with_vectors ? 1 : 0, values, vectors);
+  factors.require_success(no_convergence);
+  if (with_vectors) {
+    if (!is_complex(dtype)) vectors = unpack_conjugates(vectors, values);
+    vectors = vectors / vector_norm(vectors, {.axis = -2, .keepdims = true});
+  }
+  return {tamed.restore(values), vectors};
+}
+
+enum class Vectors : std::uint8_t { none, thin, full };
+
+Svd decompose(const Array& x, Vectors wanted, const char* operation) {
+  const DType dtype = factor_dtype(x, operation);
+  const bool wide = rows_of(x) < columns_of(x);
+  const Tamed tamed(wide ? matrix_transpose(x) : x, dtype, operation);
+  const std::int64_t longer = rows_of(tamed.matrices());
+  const std::int64_t shorter = columns_of(tamed.matrices());
+  Factorisation factors(tamed.matrices(), dtype, operation);
+  Svd result{{}, factors.new_vectors(shorter, component_of(dtype)), {}};
+  if (wanted != Vectors::none) {
+    result.u = factors.new_matrices(longer, wanted == Vectors::full ? longer : shorter);
+    result.vh = factors.new_matrices(shorter, shorter);
+  }
+  factors.run(TRINE_ROUTINE_SVD, wanted == Vectors::none ? 0 : columns_of(result.u), result.s, result.u,
+              result.vh);
+  factors.require_success(no_convergence);
+  result.s = tamed.restore(result.s);
+  if (wanted == Vectors::full && shorter == 0) result.u = identities(x, longer, dtype);
+  if (wanted == Vectors::none || !wide) return result;
+  return {matrix_transpose(result.vh), result.s, matrix_transpose(result.u)};
+}
+
+/// Which singular values of `x` do not count as zero.
+Array significant(const Array& values, const Array& x, std::optional<Operand> rtol, const char* operation) {
+  Operand tolerance =
+      rtol ? *std::move(rtol)
+           : static_cast<double>(std::max(rows_of(x), columns_of(x))) * epsilon_of(values.dtype());
+  return values >
+         array_beside(tolerance, values, operation)[{ellipsis, newaxis}] * values[{ellipsis, Slice{0, 1}}];
+}
+
+}  // namespace
+
+Eigenpairs eigh(Array x, bool upper) { return hermitian(consume(x), upper, true, "eigh"); }
+Array eigvalsh(Array x, bool upper) { return hermitian(consume(x), upper, false, "eigvalsh").eigenvalues; }
+Eigenpairs eig(Array x) { return general(consume(x), true, "eig"); }
+Array eigvals(Array x) { return general(consume(x), false, "eigvals").eigenvalues; }
+Svd svd(Array x, bool full_matrices) {
+  return decompose(consume(x), full_matrices ? Vectors::full : Vectors::thin, "svd");
+}
+Array svdvals(Array x) { return decompose(consume(x), Vectors::none, "svdvals").s; }
+
+Array pinv(Array x, std::optional<Operand> rtol) {
+  const Array source = consume(x);
+  const auto [u, s, vh] = decompose(source, Vectors::thin, "pinv");
+  const Array inverses = where(significant(s, source, std::move(rtol), "pinv"), 1 / s, 0);
+  return matmul(adjoint(vh) * inverses[{ellipsis, newaxis, Slice{}}], adjoint(u));
+}
+
+Array matrix_rank(Array x, std::optional<Operand> rtol) {
+  const Array source = consume(x);
+  return count_nonzero(
+      significant(decompose(source, Vectors::none, "matrix_rank").s, source, std::move(rtol), "matrix_rank"),
+      -1);
+}
+
+LeastSquares lstsq(Array a, Array b, std::optional<double> rtol) {
+  constexpr const char* operation = "lstsq";
+  require_same_device(a, b, operation);
+  const bool one_side = b.ndim() == 1;
+  const Array sides = one_side ? consume(b)[{ellipsis, newaxis}] : consume(b);
+  if (a.ndim() != 2 || sides.ndim() != 2 || rows_of(a) != rows_of(sides))
+    fail<LinAlgError>("{}: shapes {} and {} are not one system", operation, to_string(a.shape()),
+                      to_string(sides.shape()));
+  const DType dtype = result_type(factor_dtype(a, operation), factor_dtype(sides, operation));
+  const Array matrix = in_dtype(std::move(a), dtype);
+  const auto [u, s, vh] = decompose(matrix, Vectors::thin, operation);
+  const Array kept = significant(s, matrix, rtol, operation);
+  const Array weights = where(kept[{Slice{}, newaxis}], matmul(adjoint(u), sides) / s[{Slice{}, newaxis}], 0);
+  const Array solution = matmul(adjoint(vh), weights);
+  const Array rank = count_nonzero(kept);
+  const bool overdetermined =
+      rows_of(matrix) > columns_of(matrix) && rank.item<std::int64_t>() == columns_of(matrix);
+  const Array residuals = overdetermined ? sum(square(abs(sides - matmul(matrix, solution))), 0)
+                                         : zeros(0, s.dtype(), s.device());
+  return {one_side ? solution[{ellipsis, 0}] : solution, residuals, rank, s};
+}
+
+}  // namespace trine::linalg

@@ -1,0 +1,130 @@
+// What comes from triangular factors: solutions, inverses, determinants, Cholesky and QR.
+#include <algorithm>
+#include <limits>
+
+#include <trine/creation.hpp>
+#include <trine/elementwise.hpp>
+#include <trine/linalg.hpp>
+#include <trine/reduction.hpp>
+
+#include "base/fail.hpp"
+#include "linalg/matrices.hpp"
+
+namespace trine::linalg {
+
+using namespace detail;
+
+namespace {
+
+struct Factored {
+  Factorisation factors;
+  Array result;
+
+  /// The result has `axes` more axes than its batch.
+  WithStatus with_status(std::size_t axes) const {
+    const Array succeeded = copy(broadcast_to(factors.succeeded(), leading(result.shape(), axes)));
+    return {where(reshape(succeeded, joined(succeeded.shape(), Shape::filled(axes, 1))), result,
+                  std::numeric_limits<double>::quiet_NaN()),
+            succeeded};
+  }
+};
+
+Factored solve_system(const Array& a, const Array& b, const char* operation) {
+  require_square(a, operation);
+  require_same_device(a, b, operation);
+  const Array sides = b.ndim() == 1 ? b[{ellipsis, newaxis}] : b;
+  if (b.ndim() == 0 || rows_of(sides) != rows_of(a))
+    fail<ShapeError>("{}: shapes {} and {} do not align", operation, to_string(a.shape()),
+                     to_string(b.shape()));
+  const DType dtype = result_type(factor_dtype(a, operation), factor_dtype(sides, operation));
+  const Shape batch = broadcast_batches(a, sides, operation);
+  const Array solution =
+      column_major(broadcast_to(sides, joined(batch, {rows_of(a), columns_of(sides)})), dtype, operation);
+  // One matrix is factorised once: the columns of all its right-hand sides follow one another anyway.
+  const bool single = element_count(batch_of(a)) == 1;
+  Factorisation lu(single ? a : broadcast_to(a, joined(batch, {rows_of(a), rows_of(a)})), dtype, operation);
+  const std::int64_t columns = columns_of(sides) * (single ? element_count(batch) : 1);
+  lu.run(TRINE_ROUTINE_SOLVE, columns, lu.new_vectors(rows_of(a), int32), columns > 0 ? solution : Array());
+  return {std::move(lu), b.ndim() == 1 ? solution[{ellipsis, 0}] : solution};
+}
+
+Factored cholesky_factor(const Array& x, bool upper, const char* operation) {
+  require_square(x, operation);
+  // Transposing a Hermitian matrix conjugates it, and so its factor.
+  Factorisation factors(upper ? matrix_transpose(x) : x, factor_dtype(x, operation), operation);
+  factors.run(TRINE_ROUTINE_CHOLESKY, 0);
+  Array lower = tril(factors.matrices());
+  return {std::move(factors), upper ? matrix_transpose(std::move(lower)) : lower};
+}
+
+/// The pivots, with the sign of each row exchange: their product is the determinant.
+Array signed_pivots(const Array& x, const char* operation) {
+  require_square(x, operation);
+  Factorisation lu(x, factor_dtype(x, operation), operation);
+  const Array rows = lu.new_vectors(rows_of(x), int32);
+  lu.run(TRINE_ROUTINE_SOLVE, 0, rows);
+  const Array pivots = diagonal(lu.matrices());
+  return where(rows == arange(1, rows_of(x) + 1, int32, x.device()), pivots, -pivots);
+}
+
+Slogdet in_logarithms(const Array& pivots) {
+  // After a pivot of 0, a library may leave anything.
+  const Array singular = any(pivots == 0, -1);
+  return {where(singular, 0, prod(sign(pivots), -1)),
+          where(singular, -std::numeric_limits<double>::infinity(), sum(log(abs(pivots)), -1))};
+}
+
+}  // namespace
+
+Array solve(Array a, Array b) {
+  const Factored system = solve_system(consume(a), consume(b), "solve");
+  system.factors.require_success("is singular");
+  return system.result;
+}
+
+WithStatus solve_with_status(Array a, Array b) {
+  const std::size_t axes = b.ndim() == 1 ? 1 : 2;
+  return solve_system(consume(a), consume(b), "solve").with_status(axes);
+}
+
+Array inv(Array x) {
+  const Array source = consume(x);
+  const DType dtype = factor_dtype(source, "inv");
+  const Factored system = solve_system(source, identities(source, rows_of(source), dtype), "inv");
+  system.factors.require_success("is singular");
+  return system.result;
+}
+
+Array cholesky(Array x, bool upper) {
+  const Factored factored = cholesky_factor(consume(x), upper, "cholesky");
+  factored.factors.require_success("is not positive definite");
+  return factored.result;
+}
+
+WithStatus cholesky_with_status(Array x, bool upper) {
+  return cholesky_factor(consume(x), upper, "cholesky").with_status(2);
+}
+
+Slogdet slogdet(Array x) { return in_logarithms(signed_pivots(consume(x), "slogdet")); }
+
+Array det(Array x) {
+  const Array pivots = signed_pivots(consume(x), "det");
+  const Array product = prod(pivots, -1);
+  // The product is the more accurate, unless it leaves the range on its way.
+  const auto [direction, logarithm] = in_logarithms(pivots);
+  return where(isfinite(product) && product != 0, product, direction * exp(logarithm));
+}
+
+Qr qr(Array x, QrMode mode) {
+  const Array source = consume(x);
+  const DType dtype = factor_dtype(source, "qr");
+  const std::int64_t rows = rows_of(source);
+  const std::int64_t inner = mode == QrMode::complete ? rows : std::min(rows, columns_of(source));
+  Factorisation factors(source, dtype, "qr");
+  const Array q = factors.new_matrices(rows, inner);
+  factors.run(TRINE_ROUTINE_QR, inner, q);
+  return {source.size() == 0 && q.size() > 0 ? identities(source, rows, dtype) : q,
+          triu(factors.matrices()[{ellipsis, Slice{0, inner}, Slice{}}])};
+}
+
+}  // namespace trine::linalg

@@ -1,0 +1,31 @@
+#include <trine/elementwise.hpp>
+#include <trine/reduction.hpp>
+
+#include "ops/apply.hpp"
+
+namespace trine {
+
+using namespace detail;
+
+Array isclose(Operand a, Operand b, Tolerance tolerance) {
+  auto [given, wanted] = array_pair(a, b, "isclose");
+  broadcast_pair(given.shape(), wanted.shape(), "isclose");
+  const DType dtype = average_of(wanted.dtype());
+  wanted = in_dtype(std::move(wanted), dtype);
+  Array close = (abs(given - wanted) <= tolerance.atol + tolerance.rtol * abs(wanted) && isfinite(wanted)) ||
+                given == wanted;
+  return tolerance.equal_nan ? std::move(close) || (isnan(given) && isnan(wanted)) : close;
+}
+
+bool allclose(Operand a, Operand b, Tolerance tolerance) {
+  return all(isclose(std::move(a), std::move(b), tolerance)).item<bool>();
+}
+
+bool array_equal(Array a, Array b, bool equal_nan) {
+  const Array left = consume(a);
+  const Array right = consume(b);
+  if (left.shape() != right.shape()) return false;
+  return all(equal_nan ? left == right || (isnan(left) && isnan(right)) : left == right).item<bool>();
+}
+
+}  // namespace trine

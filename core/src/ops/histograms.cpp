@@ -1,0 +1,106 @@
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include <trine/creation.hpp>
+#include <trine/elementwise.hpp>
+#include <trine/manipulation.hpp>
+#include <trine/reduction.hpp>
+#include <trine/sorting.hpp>
+#include <trine/statistics.hpp>
+
+#include "base/fail.hpp"
+#include "ops/apply.hpp"
+#include "ops/offsets.hpp"
+
+namespace trine {
+
+using namespace detail;
+
+namespace {
+
+void check_weights(const Array& x, const std::optional<Array>& weights, const char* operation) {
+  if (!weights) return;
+  require_same_device(x, *weights, operation);
+  if (weights->shape() != x.shape())
+    fail<ShapeError>("{}: the weights' shape {} is not {}", operation, to_string(weights->shape()),
+                     to_string(x.shape()));
+}
+
+/// Adds each weight to its bin. Threads would queue for a few shared bins, so each stretch of the elements
+/// gets a row of its own.
+Array tally(Array bins, Array weights, std::int64_t bin_count, const char* operation) {
+  const Device device = bins.device();
+  const std::int64_t size = bins.size();
+  const std::int64_t rows_wanted =
+      std::clamp<std::int64_t>(size / 16 / std::max<std::int64_t>(bin_count, 256), 1, 1024);
+  const int stretch_bits = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(size / rows_wanted)));
+  const Array rows = zeros({(size >> stretch_bits) + 1, bin_count}, weights.dtype(), device);
+  Array places = in_dtype(std::move(bins), int64) + (arange(size, int64, device) >> stretch_bits) * bin_count;
+  scatter_at(ravel(rows), std::move(places), std::move(weights), TRINE_SINK_SCATTER_ADD, operation);
+  return sum(rows, 0);
+}
+
+Histogram count_between(Array x, Array edges, HistogramOptions options) {
+  const std::int64_t bins = edges.size() - 1;
+  const Array flat = ravel(std::move(x));
+  // Slot 0 is for what lies below the edges, and the last for what lies above them or is NaN.
+  Array slots = where(flat == edges[-1], bins, searchsorted(edges, flat, Side::right));
+  const DType dtype =
+      options.weights ? (options.weights->dtype() == bool_ ? int64 : options.weights->dtype()) : int64;
+  const DType precise = is_inexact(dtype) ? result_type(dtype, float64) : total_of(dtype);
+  Array weights =
+      options.weights ? in_dtype(ravel(*options.weights), precise) : ones({}, int64, flat.device());
+  const Array counts = tally(std::move(slots), std::move(weights), bins + 2, "histogram")[Slice{1, -1}];
+  if (options.density) return {counts / in_dtype(diff(edges), float64) / sum(counts), edges};
+  return {in_dtype(counts, dtype), edges};
+}
+
+}  // namespace
+
+Array bincount(Array x, std::optional<Array> weights, std::int64_t least_length) {
+  constexpr const char* operation = "bincount";
+  require_vector(x.shape(), operation);
+  check_weights(x, weights, operation);
+  if (weights) require_castable(weights->dtype(), float64, operation);
+  if (least_length < 0) fail<ValueError>("{}: the least length {} is negative", operation, least_length);
+  if (x.size() == 0) return zeros(least_length, weights ? float64 : int64, x.device());
+  working_dtype(Takes::bits, x.dtype(), operation);
+  const std::vector<std::int64_t> ends = stack({min(x), max(x)}).to_vector<std::int64_t>();
+  if (ends[0] < 0 || ends[1] < 0 || ends[1] == INT64_MAX)
+    fail<ValueError>("{}: the elements, from {} to {}, must be from 0 up", operation, to_string(min(x)),
+                     to_string(max(x)));
+  Array added = weights ? in_dtype(*std::move(weights), float64) : ones({}, int64, x.device());
+  return tally(std::move(x), std::move(added), std::max(ends[1] + 1, least_length), operation);
+}
+
+Histogram histogram(Array x, std::int64_t bins, HistogramOptions options) {
+  constexpr const char* operation = "histogram";
+  const DType dtype = average_of(working_dtype(Takes::ordered, x.dtype(), operation));
+  check_weights(x, options.weights, operation);
+  if (bins < 1 || bins == INT64_MAX) fail<ValueError>("{}: there cannot be {} bins", operation, bins);
+  auto [low, high] = options.range.value_or(std::pair(0.0, 1.0));
+  if (!options.range && x.size() > 0) {
+    const std::vector<double> ends = stack({min(x), max(x)}).to_vector<double>();
+    low = ends[0];
+    high = ends[1];
+  }
+  if (!std::isfinite(low) || !std::isfinite(high) || low > high)
+    fail<ValueError>("{}: the range from {} to {} is not finite and increasing", operation, low, high);
+  const double margin = low == high ? 0.5 : 0;
+  Array edges = linspace(low - margin, high + margin, bins + 1, dtype, x.device());
+  return count_between(std::move(x), std::move(edges), std::move(options));
+}
+
+Histogram histogram(Array x, Array edges, HistogramOptions options) {
+  constexpr const char* operation = "histogram";
+  working_dtype(Takes::ordered, result_type(x.dtype(), edges.dtype()), operation);
+  require_same_device(x, edges, operation);
+  require_vector(edges.shape(), operation);
+  check_weights(x, options.weights, operation);
+  if (edges.size() < 2 || !all(edges[Slice{0, -1}] <= edges[Slice{1}]).item<bool>())
+    fail<ValueError>("{}: the edges must be two or more, and increase", operation);
+  return count_between(std::move(x), std::move(edges), std::move(options));
+}
+
+}  // namespace trine

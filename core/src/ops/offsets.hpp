@@ -1,0 +1,18 @@
+// Gathers and scatters by int64 offsets that are known to be in range.
+#pragma once
+
+#include "array/state.hpp"
+
+namespace trine::detail {
+
+/// At each point of the views' one shape, the element that lies its offset past its origin.
+Array gather_offsets(const View& origins, const View& offsets, Shape order, const char* operation);
+
+/// The elements of a 1-d array at these positions, in their shape.
+Array gather_at(Array table, Array positions, const char* operation);
+
+/// Writes values, which broadcast to the positions' shape, to a 1-d array. They may meet in any order.
+void scatter_at(const Array& target, Array positions, Array values, trine_sink_kind kind,
+                const char* operation);
+
+}  // namespace trine::detail

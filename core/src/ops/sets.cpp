@@ -1,0 +1,86 @@
+#include <trine/creation.hpp>
+#include <trine/elementwise.hpp>
+#include <trine/manipulation.hpp>
+#include <trine/reduction.hpp>
+#include <trine/sorting.hpp>
+
+#include "array/routine.hpp"
+#include "ops/apply.hpp"
+#include "ops/offsets.hpp"
+
+namespace trine {
+
+using namespace detail;
+
+namespace {
+
+constexpr const char* operation = "unique";
+
+/// The runs of equal elements in a sorted 1-d array.
+class Runs {
+ public:
+  Runs(Array sorted, UniqueOptions options) : sorted_(std::move(sorted)), begins_(ones_like(sorted_, bool_)) {
+    const Array earlier = sorted_[Slice{0, -1}];
+    const Array later = sorted_[Slice{1}];
+    begins_[Slice{1}] = options.equal_nan ? earlier != later && !isnan(earlier) : earlier != later;
+    starts_ = nonzero(begins_)[0];
+  }
+
+  Array first_of(Array per_element) const { return gather_at(std::move(per_element), starts_, operation); }
+  Array values() const { return first_of(sorted_); }
+  Array counts() const { return diff(concat({starts_, full(1, sorted_.size(), int64, sorted_.device())})); }
+
+  /// The number of each element's run, put back where `order` took the element from.
+  Array inverse(const Array& order, const Shape& shape) const {
+    const Array numbers = fresh(order.shape(), int64, order, operation);
+    scatter_at(numbers, order, cumulative_sum(begins_) - 1, TRINE_SINK_SCATTER, operation);
+    return reshape(numbers, shape);
+  }
+
+ private:
+  Array sorted_;
+  Array begins_;
+  Array starts_;
+};
+
+}  // namespace
+
+Array unique_values(Array x, UniqueOptions options) {
+  return Runs(sort(ravel(std::move(x))), options).values();
+}
+
+UniqueCounts unique_counts(Array x, UniqueOptions options) {
+  const Runs runs(sort(ravel(std::move(x))), options);
+  return {runs.values(), runs.counts()};
+}
+
+UniqueInverse unique_inverse(Array x, UniqueOptions options) {
+  UniqueAll all = unique_all(std::move(x), options);
+  return {std::move(all.values), std::move(all.inverse_indices)};
+}
+
+UniqueAll unique_all(Array x, UniqueOptions options) {
+  const Shape shape = x.shape();
+  const Array flat = ravel(std::move(x));
+  const Array order = argsort(flat);
+  const Runs runs(gather_at(flat, order, operation), options);
+  return {runs.values(), runs.first_of(order), runs.inverse(order, shape), runs.counts()};
+}
+
+Array isin(Operand elements, Operand candidates) {
+  auto [sought, pool] = array_pair(elements, candidates, "isin");
+  pool = ravel(std::move(pool));
+  DType dtype = result_type(sought.dtype(), pool.dtype());
+  // Signed integers and uint64 would meet in float64, where neighbours look alike.
+  const bool mixed = is_inexact(dtype) && !is_inexact(sought.dtype()) && !is_inexact(pool.dtype());
+  if (mixed) {
+    pool = pool[pool >= 0];
+    dtype = uint64;
+  }
+  if (pool.size() == 0) return zeros_like(sought, bool_);
+  const Array sorted = sort(in_dtype(std::move(pool), dtype));
+  const Array place = minimum(searchsorted(sorted, in_dtype(sought, dtype)), sorted.size() - 1);
+  return gather_at(sorted, place, "isin") == sought;
+}
+
+}  // namespace trine

@@ -1,0 +1,138 @@
+// Every dtype is sorted as unsigned keys.
+#include <trine/creation.hpp>
+#include <trine/elementwise.hpp>
+#include <trine/manipulation.hpp>
+#include <trine/reduction.hpp>
+#include <trine/sorting.hpp>
+
+#include "array/routine.hpp"
+#include "ops/apply.hpp"
+
+namespace trine {
+
+using namespace detail;
+using ir::Expr;
+
+namespace {
+
+/// The map between the elements of a real dtype and keys that ascend in the wanted order.
+class Keys {
+ public:
+  Keys(DType dtype, bool descending) : dtype_(dtype), descending_(descending) {}
+
+  DType dtype() const { return bits() == 64 ? uint64 : uint32; }
+  int bits() const { return 8 * static_cast<int>(itemsize(dtype_)); }
+
+  Array of(Array x) const {
+    Array whole =
+        is_inexact(dtype_) ? with_floats(lower_rank, reinterpret(std::move(x), integers())) : consume(x);
+    return flipped(in_dtype(std::move(whole), integer_of_size(itemsize(dtype_), false)));
+  }
+
+  /// Every NaN comes back as one, and every zero as +0.
+  Array elements(Array keys) const {
+    Array whole = flipped(in_dtype(std::move(keys), integer_of_size(itemsize(dtype_), false)));
+    if (!is_inexact(dtype_)) return in_dtype(std::move(whole), dtype_);
+    return reinterpret(with_floats(lower_float, in_dtype(std::move(whole), integers())), dtype_);
+  }
+
+ private:
+  DType integers() const { return integer_of_size(itemsize(dtype_), true); }
+  std::uint64_t all_bits() const { return dtype_ == bool_ ? 1 : ~std::uint64_t{0} >> (64 - bits()); }
+
+  /// Its own inverse.
+  Array flipped(Array x) const {
+    const bool has_sign = kind_of(dtype_) >= Kind::signed_integer;
+    const std::uint64_t mask =
+        (has_sign ? all_bits() / 2 + 1 : 0) ^ (descending_ && !is_inexact(dtype_) ? all_bits() : 0);
+    return mask == 0 ? consume(x) : std::move(x) ^ mask;
+  }
+
+  /// The lowering's inputs are the element, all bits but the sign, the bits of infinity, and the direction.
+  Array with_floats(Lowering lower, Array x) const {
+    Operand largest = all_bits() / 2;
+    Operand infinity = bits_of(INFINITY, dtype_, "sort")[0];
+    Operand direction = descending_ ? -1 : 1;
+    const DType as = integers();
+    return apply(
+        {"sort", lower, as, as},
+        {{Argument(x), as}, {Argument(largest), as}, {Argument(infinity), as}, {Argument(direction), as}});
+  }
+
+  /// A float's bits are a sign and a magnitude, and so rank it.
+  static ir::Value lower_rank(const Call& call) {
+    const Expr magnitude = bit_and(call[0].re, call[1].re);
+    return select(magnitude > call[2].re, call[1].re,
+                  select(call[0].re < 0, -magnitude, magnitude) * call[3].re);
+  }
+
+  static ir::Value lower_float(const Call& call) {
+    const Expr rank = call[0].re;
+    const Expr is_negative = rank * call[3].re < 0 && rank <= call[2].re;
+    return select(is_negative, abs(rank) - call[1].re - 1, abs(rank));
+  }
+
+  DType dtype_;
+  bool descending_;
+};
+
+enum class Wanted : std::uint8_t { elements, positions };
+
+Array sort_rows(Array x, bool descending, Wanted wanted, const char* operation) {
+  const Keys keys(x.dtype(), descending);
+  Array given = dense(keys.of(std::move(x)), keys.dtype(), operation);
+  Array sorted = fresh(given.shape(), keys.dtype(), given, operation);
+  Array positions = wanted == Wanted::positions ? fresh(given.shape(), int64, given, operation) : Array();
+  if (given.size() > 0) {
+    const std::int64_t length = given.shape()[given.shape().size() - 1];
+    trine_routine_call call = routine_call(TRINE_ROUTINE_SORT, keys.dtype());
+    call.sort = {given.size() / length, length, keys.bits()};
+    run_routine(call, {consume(given)}, {sorted, positions}, operation);
+  }
+  return wanted == Wanted::positions ? positions : keys.elements(std::move(sorted));
+}
+
+Array positions_in_rows(const Array& x, bool descending, const char* operation) {
+  if (!is_complex(x.dtype())) return sort_rows(x, descending, Wanted::positions, operation);
+  // Stable passes, from the least significant key to the most.
+  Array order = sort_rows(imag(x), descending, Wanted::positions, operation);
+  const auto refine = [&](Array key, bool downward) {
+    order = take_along_axis(
+        order, sort_rows(take_along_axis(std::move(key), order), downward, Wanted::positions, operation));
+  };
+  refine(real(x), descending);
+  refine(astype(isnan(real(x)), uint8) * 2 + isnan(imag(x)), false);
+  return order;
+}
+
+/// Keys lose the sign of a zero, so then the elements themselves must be moved.
+bool survives_as_keys(const Array& x) {
+  if (kind_of(x.dtype()) != Kind::real) return !is_complex(x.dtype());
+  const auto sign_bit = static_cast<std::int64_t>(~std::uint64_t{0} << (8 * itemsize(x.dtype()) - 1));
+  return x.size() == 0 ||
+         min(reinterpret(x, integer_of_size(itemsize(x.dtype()), true))).item<std::int64_t>() != sign_bit;
+}
+
+Array with_axis_last(Array x, std::int64_t axis, const char* operation) {
+  checked_axis(axis, x.shape().size(), operation);
+  return moveaxis(std::move(x), axis, -1);
+}
+
+}  // namespace
+
+Array sort(Array x, SortOptions options) {
+  Array rows = with_axis_last(std::move(x), options.axis, "sort");
+  if (survives_as_keys(rows))
+    return moveaxis(sort_rows(std::move(rows), options.descending, Wanted::elements, "sort"), -1,
+                    options.axis);
+  return moveaxis(take_along_axis(rows, positions_in_rows(rows, options.descending, "sort")), -1,
+                  options.axis);
+}
+
+Array argsort(Array x, SortOptions options) {
+  return moveaxis(
+      positions_in_rows(with_axis_last(std::move(x), options.axis, "argsort"), options.descending, "argsort"),
+      -1, options.axis);
+}
+
+}  // namespace trine

@@ -1,0 +1,48 @@
+#include "tests/helpers.hpp"
+
+namespace trine::test {
+namespace {
+
+TEST_SUITE_BEGIN("random");
+
+uint64_t word_at(uint64_t counter, uint64_t key) {
+  return random::Generator(key, counter)
+      .integers(0, UINT64_MAX, {}, {.dtype = uint64}, true)
+      .item<uint64_t>();
+}
+
+TEST_CASE("the words are Threefry's published answers") {
+  CHECK_EQ(word_at(0, 0), 0x99BA4EFE'6B200159U);
+  CHECK_EQ(word_at(UINT64_MAX, UINT64_MAX), 0xBB002BE7'1CB996FCU);
+  CHECK_EQ(word_at(0x85A308D3'243F6A88U, 0x03707344'13198A2EU), 0x483DF7A0'C4923A9CU);
+}
+
+TEST_CASE("the stream is the same on every backend, however it is cut") {
+  const Array whole = random::default_rng(7).random(many, {.device = "serial"});
+  random::Generator generator = random::default_rng(7);
+  const Array first = generator.random(1000);
+  CHECK_ARRAY(concat({first, generator.random(many - 1000)}), whole);
+  CHECK_ARRAY(random::default_rng(7).permutation(arange(5000)),
+              random::default_rng(7).permutation(arange(5000, int64, "serial")));
+}
+
+TEST_CASE("a draw fuses with what uses it") {
+  const Cost cost = cost_of(
+      [] { CHECK_LT(std::abs(mean(random::default_rng(1).normal(3, 2, many)).item<double>() - 3), 0.03); });
+  CHECK_EQ(cost.launches, 1);
+  CHECK_EQ(cost.extra_bytes, 8);
+}
+
+TEST_CASE("bad parameters") {
+  random::Generator generator(0);
+  CHECK_ERROR(generator.integers(3, 3), ValueError, "none from 3 to 3");
+  CHECK_ERROR(generator.integers(0, 300, 1, {.dtype = uint8}), ValueError, "out of range for uint8");
+  CHECK_ERROR(generator.normal(0, -1), ValueError, "cannot be negative");
+  CHECK_ERROR(generator.random(1, {.dtype = int32}), TypeError, "not defined for int32");
+  CHECK_ERROR(generator.choice(arange(3), 4, {.replace = false}), ValueError, "without replacement");
+}
+
+TEST_SUITE_END();
+
+}  // namespace
+}  // namespace trine::test
