@@ -48,6 +48,43 @@ bool is_accurate(const Eigen::BDCSVD<Owned<T>>& solver, const Owned<T>& a) {
          is_orthonormal(solver.matrixV());
 }
 
+template <class T>
+requires(!Eigen::NumTraits<T>::IsComplex) bool find_eigenpairs(const Owned<T>& a, Complex* values,
+                                                               T* vectors) {
+  const Eigen::EigenSolver<Owned<T>> solver(a, vectors != nullptr);
+  if (solver.info() != Eigen::Success) return false;
+  Vector<Complex>(values, a.rows()) = solver.eigenvalues();
+  if (vectors != nullptr) mapped<T>({vectors, a.rows(), a.rows()}) = solver.pseudoEigenvectors();
+  return true;
+}
+
+/// Eigen's own back substitution overflows on defective matrices; this one scales down as it goes.
+template <class T>
+requires(Eigen::NumTraits<T>::IsComplex != 0) bool find_eigenpairs(const Owned<T>& a, Complex* values,
+                                                                   T* vectors) {
+  const std::int64_t size = a.rows();
+  const Eigen::ComplexSchur<Owned<T>> schur(a, vectors != nullptr);
+  if (schur.info() != Eigen::Success) return false;
+  const Owned<T>& triangle = schur.matrixT();
+  Vector<Complex>(values, size) = triangle.diagonal();
+  if (vectors == nullptr) return true;
+  Owned<T> solutions = Owned<T>::Identity(size, size);
+  for (std::int64_t k = 0; k < size; ++k) {
+    const double least_gap = std::max(std::numeric_limits<double>::epsilon() * std::abs(values[k]), 1e-200);
+    auto x = solutions.col(k);
+    x.head(k) = triangle.col(k).head(k);
+    for (std::int64_t row = k - 1; row >= 0; --row) {
+      const T gap = values[k] - values[row];
+      x(row) /= std::abs(gap) < least_gap ? least_gap : gap;
+      if (const double growth = std::abs(x(row)); growth > 1) x *= 1 / growth;
+      x.head(row) += triangle.col(row).head(row) * x(row);
+    }
+  }
+  const Owned<T> product = schur.matrixU() * solutions;
+  mapped<T>({vectors, size, size}) = product;
+  return true;
+}
+
 }  // namespace
 
 template <class T>
@@ -71,20 +108,16 @@ bool eigen_eigh(Dense<T> a, double* values, bool with_vectors) {
 
 template <class T>
 bool eigen_eig(Dense<T> a, Complex* values, T* vectors) {
-  constexpr bool is_real = std::is_same_v<T, double>;
-  std::conditional_t<is_real, Eigen::EigenSolver<Owned<double>>, Eigen::ComplexEigenSolver<Owned<Complex>>>
-      solver;
-  solver.setMaxIterations(300 * a.rows);
-  solver.compute(Owned<T>(mapped(a)), vectors != nullptr);
-  if (solver.info() != Eigen::Success) return false;
-  Vector<Complex>(values, a.rows) = solver.eigenvalues();
-  if (vectors == nullptr) return true;
-  if constexpr (is_real) {
-    mapped<T>({vectors, a.rows, a.rows}) = solver.pseudoEigenvectors();
-  } else {
-    mapped<T>({vectors, a.rows, a.rows}) = solver.eigenvectors();
+  // Eigen judges what is negligible by the diagonal alone, and may never finish where that is all zeros. A
+  // shift changes no vector.
+  for (const double shift : {0.0, mapped(a).norm()}) {
+    Owned<T> shifted = mapped(a);
+    shifted.diagonal().array() += shift;
+    if (!find_eigenpairs(shifted, values, vectors)) continue;
+    Vector<Complex>(values, a.rows).array() -= shift;
+    return true;
   }
-  return true;
+  return false;
 }
 
 template <class T>

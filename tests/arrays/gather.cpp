@@ -78,6 +78,7 @@ TEST_CASE("several arrays, masks and slices together give what NumPy gives") {
   CHECK_ARRAY(x[x > 20], int64, {3}, {21, 22, 23});
   CHECK_ARRAY(nonzero(x[0] % 5 * 0.5 == 0).at(1), int64, {3}, {0, 1, 2});
   CHECK_ARRAY(nonzero(zeros({0, 2})).at(1), int64, {0}, {});
+  CHECK_ARRAY(ones({2, 3})[zeros({2, 0}, bool_)], float64, {});
   CHECK_ERROR((x[{i, asarray({0, 1, 2})}]), IndexError, "do not broadcast");
   CHECK_ERROR((x[mask]), IndexError, "a mask of shape (3, 4) does not match shape (2, 3, 4) from axis 0");
   CHECK_ERROR((x[{0, 0, mask}]), IndexError, "too many");

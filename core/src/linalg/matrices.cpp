@@ -54,6 +54,10 @@ Array adjoint(Array x) {
   return matrix_transpose(std::move(x));
 }
 
+Array sizes_of(const Array& x) {
+  return is_complex(x.dtype()) ? maximum(abs(real(x)), abs(imag(x))) : abs(x);
+}
+
 Array column_major(const Array& x, DType dtype, const char* operation) {
   return convert(x, dtype, matrices_by_columns(x.shape().size()), operation);
 }

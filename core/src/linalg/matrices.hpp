@@ -25,6 +25,8 @@ DType factor_dtype(const Array& x, const char* operation);
 Array identities(const Array& x, std::int64_t size, DType dtype);
 /// The conjugate transposes.
 Array adjoint(Array x);
+/// For each element, the larger size of its parts. Unlike `abs`, it cannot overflow.
+Array sizes_of(const Array& x);
 /// A copy whose matrices are column-major.
 Array column_major(const Array& x, DType dtype, const char* operation);
 

@@ -24,8 +24,7 @@ class Tamed {
  public:
   Tamed(const Array& x, DType dtype, const char* operation) : matrices_(in_dtype(x, dtype)) {
     if (x.size() == 0) return;
-    const Array size =
-        max(is_complex(dtype) ? maximum(abs(real(x)), abs(imag(x))) : abs(matrices_), {-2, -1});
+    const Array size = max(sizes_of(matrices_), {-2, -1});
     const double limit = component_of(dtype) == float32 ? 0x1p20 : 0x1p100;
     const Array extreme = !(size < limit) || (size > 0 && size < 1 / limit);
     if (!any(extreme).item<bool>()) return;
@@ -42,18 +41,39 @@ class Tamed {
   std::optional<Array> scales_;
 };
 
+Eigenpairs diagonalise(const Array& lower, bool with_vectors, const char* operation) {
+  Factorisation factors(lower, lower.dtype(), operation);
+  const Array values = factors.new_vectors(rows_of(lower), component_of(lower.dtype()));
+  factors.run(TRINE_ROUTINE_EIGH, with_vectors ? 1 : 0, values);
+  factors.require_success(no_convergence);
+  // cuSOLVER may leave nearly equal values a rounding out of order.
+  return {cumulative_max(values, -1), factors.matrices()};
+}
+
+/// Whether the squares of each matrix's elements miss those of a unitary one by this many roundings a column.
+Array is_skewed(const Array& vectors, double roundings) {
+  const auto size = static_cast<double>(rows_of(vectors));
+  const Array wide = in_dtype(vectors, result_type(vectors.dtype(), float64));
+  return !(abs(sum(square(abs(wide)), {-2, -1}) - size) <= roundings * size * epsilon_of(vectors.dtype()));
+}
+
 Eigenpairs hermitian(const Array& x, bool upper, bool with_vectors, const char* operation) {
   require_square(x, operation);
   const DType dtype = factor_dtype(x, operation);
+  const Array on_diagonal = eye(rows_of(x), rows_of(x), 0, bool_, x.device());
   Array lower = tril(upper ? adjoint(x) : x);
   // Only the real part of the diagonal counts.
-  if (is_complex(dtype)) lower = where(eye(rows_of(x), rows_of(x), 0, bool_, x.device()), real(lower), lower);
+  if (is_complex(dtype)) lower = where(on_diagonal, real(lower), lower);
   const Tamed tamed(lower, dtype, operation);
-  Factorisation factors(tamed.matrices(), dtype, operation);
-  const Array values = factors.new_vectors(rows_of(x), component_of(dtype));
-  factors.run(TRINE_ROUTINE_EIGH, with_vectors ? 1 : 0, values);
-  factors.require_success(no_convergence);
-  return {tamed.restore(values), factors.matrices()};
+  Eigenpairs result = diagonalise(tamed.matrices(), with_vectors, operation);
+  // On some matrices of low rank, cuSOLVER's reflections underflow, and its vectors are silently not
+  // orthogonal. A shift keeps the vectors and their order, and removes the low rank.
+  if (with_vectors && any(is_skewed(result.eigenvectors, 8)).item<bool>()) {
+    const Array shift = max(abs(result.eigenvalues), -1, {.keepdims = true})[{ellipsis, newaxis}];
+    result.eigenvectors = diagonalise(tamed.matrices() + on_diagonal * shift, true, operation).eigenvectors;
+    require_none(is_skewed(result.eigenvectors, 1000), no_convergence, operation);
+  }
+  return {tamed.restore(result.eigenvalues), result.eigenvectors};
 }
 
 Array unpack_conjugates(const Array& vectors, const Array& values) {

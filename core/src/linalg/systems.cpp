@@ -1,5 +1,6 @@
 // What comes from triangular factors: solutions, inverses, determinants, Cholesky and QR.
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include <trine/creation.hpp>
@@ -15,6 +16,32 @@ namespace trine::linalg {
 using namespace detail;
 
 namespace {
+
+/// Columns divided by powers of two near their sizes. That changes no rounding in LU or QR, but keeps in
+/// range the squares that libraries take in reflections and in complex quotients.
+class Balanced {
+ public:
+  Balanced(const Array& x, DType dtype, bool needed) : matrices_(in_dtype(x, dtype)) {
+    if (!needed || x.size() == 0) return;
+    const DType part = component_of(dtype);
+    const Array exponent_bits =
+        reinterpret(max(sizes_of(matrices_), -2), integer_of_size(itemsize(part), true)) &
+        bits_of(INFINITY, part, "")[0];
+    const Array power = reinterpret(exponent_bits, part);
+    scales_ = where(power > 0 && isfinite(power), power, 1);
+    matrices_ = matrices_ / (*scales_)[{ellipsis, newaxis, Slice{}}];
+  }
+
+  const Array& matrices() const { return matrices_; }
+  Array restore_columns(const Array& x) const {
+    return scales_ ? x * (*scales_)[{ellipsis, newaxis, Slice{}}] : x;
+  }
+  Array restore_unknowns(const Array& x) const { return scales_ ? x / (*scales_)[{ellipsis, newaxis}] : x; }
+
+ private:
+  Array matrices_;
+  std::optional<Array> scales_;
+};
 
 struct Factored {
   Factorisation factors;
@@ -42,10 +69,14 @@ Factored solve_system(const Array& a, const Array& b, const char* operation) {
       column_major(broadcast_to(sides, joined(batch, {rows_of(a), columns_of(sides)})), dtype, operation);
   // One matrix is factorised once: the columns of all its right-hand sides follow one another anyway.
   const bool single = element_count(batch_of(a)) == 1;
-  Factorisation lu(single ? a : broadcast_to(a, joined(batch, {rows_of(a), rows_of(a)})), dtype, operation);
+  const Balanced balanced(a, dtype, is_complex(dtype));
+  Factorisation lu(
+      broadcast_to(balanced.matrices(), single ? a.shape() : joined(batch, {rows_of(a), rows_of(a)})), dtype,
+      operation);
   const std::int64_t columns = columns_of(sides) * (single ? element_count(batch) : 1);
   lu.run(TRINE_ROUTINE_SOLVE, columns, lu.new_vectors(rows_of(a), int32), columns > 0 ? solution : Array());
-  return {std::move(lu), b.ndim() == 1 ? solution[{ellipsis, 0}] : solution};
+  const Array unknowns = balanced.restore_unknowns(solution);
+  return {std::move(lu), b.ndim() == 1 ? unknowns[{ellipsis, 0}] : unknowns};
 }
 
 Factored cholesky_factor(const Array& x, bool upper, const char* operation) {
@@ -60,10 +91,13 @@ Factored cholesky_factor(const Array& x, bool upper, const char* operation) {
 /// The pivots, with the sign of each row exchange: their product is the determinant.
 Array signed_pivots(const Array& x, const char* operation) {
   require_square(x, operation);
-  Factorisation lu(x, factor_dtype(x, operation), operation);
+  const DType dtype = factor_dtype(x, operation);
+  const Balanced balanced(x, dtype, is_complex(dtype));
+  Factorisation lu(balanced.matrices(), dtype, operation);
   const Array rows = lu.new_vectors(rows_of(x), int32);
   lu.run(TRINE_ROUTINE_SOLVE, 0, rows);
-  const Array pivots = diagonal(lu.matrices());
+  const Array pivots =
+      balanced.restore_columns(diagonal(lu.matrices())[{ellipsis, newaxis, Slice{}}])[{ellipsis, 0, Slice{}}];
   return where(rows == arange(1, rows_of(x) + 1, int32, x.device()), pivots, -pivots);
 }
 
@@ -120,11 +154,12 @@ Qr qr(Array x, QrMode mode) {
   const DType dtype = factor_dtype(source, "qr");
   const std::int64_t rows = rows_of(source);
   const std::int64_t inner = mode == QrMode::complete ? rows : std::min(rows, columns_of(source));
-  Factorisation factors(source, dtype, "qr");
+  const Balanced balanced(source, dtype, true);
+  Factorisation factors(balanced.matrices(), dtype, "qr");
   const Array q = factors.new_matrices(rows, inner);
   factors.run(TRINE_ROUTINE_QR, inner, q);
   return {source.size() == 0 && q.size() > 0 ? identities(source, rows, dtype) : q,
-          triu(factors.matrices()[{ellipsis, Slice{0, inner}, Slice{}}])};
+          balanced.restore_columns(triu(factors.matrices()[{ellipsis, Slice{0, inner}, Slice{}}]))};
 }
 
 }  // namespace trine::linalg

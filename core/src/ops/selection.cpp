@@ -130,7 +130,10 @@ std::vector<Index> Selection::split(const Array& x, std::vector<Selector>& subsc
 }
 
 void Selection::add_mask(const Array& x, Array mask, std::size_t given_axis, std::size_t axis) {
-  if (!std::equal(mask.shape().begin(), mask.shape().end(), x.shape().begin() + given_axis)) {
+  const auto matches = [](std::int64_t of_mask, std::int64_t of_array) {
+    return of_mask == of_array || of_mask == 0;
+  };
+  if (!std::equal(mask.shape().begin(), mask.shape().end(), x.shape().begin() + given_axis, matches)) {
     fail<IndexError>("{}: a mask of shape {} does not match shape {} from axis {}", operation_,
                      to_string(mask.shape()), to_string(x.shape()), given_axis);
   }
