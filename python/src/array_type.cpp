@@ -1,0 +1,156 @@
+// The Array class. Its operators are type slots, which are the quickest way in; the package adds its methods.
+#include <array>
+#include <complex>
+
+#include "python/src/subscripts.hpp"
+
+namespace trine::python {
+namespace {
+
+using Binary = Array (*)(Operand, Operand);
+
+template <class Action>
+PyObject* slot(const Action& action) noexcept {
+  try {
+    return action().release().ptr();
+  } catch (...) {
+    raise_in_python();
+    return nullptr;
+  }
+}
+
+template <class First, class Second, class Action>
+PyObject* with_operands(PyObject* a, PyObject* b, const Action& action) {
+  if (!is_array_like(a) || !is_array_like(b)) Py_RETURN_NOTIMPLEMENTED;
+  return slot([&] {
+    Arguments arguments("operator", std::array{a, b});
+    auto first = arguments.as<First>(a);
+    return action(std::move(first), arguments.as<Second>(b));
+  });
+}
+
+template <Array (*function)(Array)>
+PyObject* unary(PyObject* x) {
+  return slot([&] {
+    Array operand = Arguments("operator", {}).array(x);
+    return to_python(without_gil([&] { return function(std::move(operand)); }));
+  });
+}
+
+template <auto function, class Taken = Operand>
+PyObject* binary(PyObject* a, PyObject* b) {
+  return with_operands<Taken, Taken>(a, b, [](Taken first, Taken second) {
+    return to_python(without_gil([&] { return function(std::move(first), std::move(second)); }));
+  });
+}
+
+template <auto function, class Taken = Operand>
+PyObject* in_place(PyObject* a, PyObject* b) {
+  return with_operands<Array, Taken>(a, b, [&](const Array& target, Taken other) {
+    without_gil([&] { copyto(target, function(target, std::move(other))); });
+    return nb::borrow(a);
+  });
+}
+
+template <PyObject* (*function)(PyObject*, PyObject*)>
+PyObject* without_modulus(PyObject* a, PyObject* b, PyObject* modulus) {
+  if (modulus != Py_None) Py_RETURN_NOTIMPLEMENTED;
+  return function(a, b);
+}
+
+/// A product of the wrong shape must not be broadcast into place.
+Array matmul_of_same_shape(const Array& a, Array b) {
+  Array product = matmul(a, std::move(b));
+  if (product.shape() != a.shape())
+    throw ShapeError("@=: the product's shape " + to_string(product.shape()) + " is not " +
+                     to_string(a.shape()));
+  return product;
+}
+
+PyObject* compare(PyObject* a, PyObject* b, int comparison) {
+  static_assert(Py_LT == 0 && Py_LE == 1 && Py_EQ == 2 && Py_NE == 3 && Py_GT == 4 && Py_GE == 5);
+  constexpr std::array functions{binary<less>,      binary<less_equal>, binary<equal>,
+                                 binary<not_equal>, binary<greater>,    binary<greater_equal>};
+  return functions[comparison](a, b);
+}
+
+PyObject* subscript(PyObject* x, PyObject* key) {
+  return slot([&] { return to_python(get_item(x, key)); });
+}
+
+int assign_subscript(PyObject* x, PyObject* key, PyObject* values) {
+  const nb::object done = nb::steal(slot([&] {
+    if (values == nullptr) throw ValueError("an array's elements cannot be deleted");
+    set_item(x, key, values);
+    return nb::none();
+  }));
+  return done.is_valid() ? 0 : -1;
+}
+
+template <class T>
+T read(const Array& x) {
+  return without_gil([&] { return x.item<T>(); });
+}
+
+nb::object item(const Array& x) {
+  if (x.dtype() == bool_) return nb::bool_(read<bool>(x));
+  if (x.dtype() == uint64) return nb::int_(read<std::uint64_t>(x));
+  if (x.dtype() < float16) return nb::int_(read<std::int64_t>(x));
+  if (x.dtype() < complex64) return nb::float_(read<double>(x));
+  const auto value = read<std::complex<double>>(x);
+  return nb::steal(PyComplex_FromDoubles(value.real(), value.imag()));
+}
+
+template <class Function>
+PyType_Slot fill(int number, Function* function) {
+  return {number, reinterpret_cast<void*>(function)};
+}
+
+}  // namespace
+
+void define_array(nb::module_& module) {
+  constexpr Binary power = pow;
+  static const std::array slots{fill(Py_nb_negative, &unary<negative>),
+                                fill(Py_nb_positive, &unary<positive>),
+                                fill(Py_nb_absolute, &unary<abs>),
+                                fill(Py_nb_invert, &unary<bitwise_invert>),
+#define TRINE_SLOTS(name, ...) \
+  fill(Py_nb_##name, &binary<__VA_ARGS__>), fill(Py_nb_inplace_##name, &in_place<__VA_ARGS__>)
+                                TRINE_SLOTS(add, add),
+                                TRINE_SLOTS(subtract, subtract),
+                                TRINE_SLOTS(multiply, multiply),
+                                TRINE_SLOTS(true_divide, divide),
+                                TRINE_SLOTS(floor_divide, floor_divide),
+                                TRINE_SLOTS(remainder, Binary{remainder}),
+                                TRINE_SLOTS(and, bitwise_and),
+                                TRINE_SLOTS(or, bitwise_or),
+                                TRINE_SLOTS(xor, bitwise_xor),
+                                TRINE_SLOTS(lshift, bitwise_left_shift),
+                                TRINE_SLOTS(rshift, bitwise_right_shift),
+#undef TRINE_SLOTS
+                                fill(Py_nb_power, &without_modulus<binary<power>>),
+                                fill(Py_nb_inplace_power, &without_modulus<in_place<power>>),
+                                fill(Py_nb_matrix_multiply, &binary<matmul, Array>),
+                                fill(Py_nb_inplace_matrix_multiply, &in_place<matmul_of_same_shape, Array>),
+                                fill(Py_tp_richcompare, &compare),
+                                fill(Py_mp_subscript, &subscript),
+                                fill(Py_mp_ass_subscript, &assign_subscript),
+                                PyType_Slot{0, nullptr}};
+
+  nb::class_<Array>(module, "Array", nb::type_slots(slots.data()), nb::is_weak_referenceable(),
+                    nb::is_final(),
+                    "An N-dimensional array on a device. Make one with `asarray`, `zeros` and the like.")
+      .def_prop_ro(
+          "shape", [](const Array& x) { return to_python(x.shape()); }, "The extent of each axis.")
+      .def_prop_ro("ndim", &Array::ndim, "The number of axes.")
+      .def_prop_ro("size", &Array::size, "The number of elements.")
+      .def_prop_ro(
+          "dtype", [](const Array& x) { return to_python(x.dtype()); }, "NumPy's dtype of the elements.")
+      .def_prop_ro("device", &Array::device, "Where the elements are.")
+      .def_prop_ro("writable", &Array::writable, "False for broadcast views and the like.");
+  module.def("item", item);
+  module.def("element_strides", [](const Array& x) { return to_python(x.strides()); });
+  module.def("add_at", [](const nb::args& given) { add_to_items(given[0], given[1], given[2]); });
+}
+
+}  // namespace trine::python

@@ -1,0 +1,293 @@
+#include "python/src/calls.hpp"
+
+#include <algorithm>
+#include <array>
+#include <complex>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <unistd.h>
+
+namespace trine::python {
+namespace {
+
+constexpr std::size_t dtype_count = static_cast<std::size_t>(complex128) + 1;
+
+/// These references are never dropped: the library may outlive the interpreter.
+struct Known {
+  nb::handle errors;
+  nb::handle make_dtype;
+  nb::handle numpy_array;
+  nb::handle numpy_scalar;
+  std::array<nb::handle, dtype_count> dtypes;
+  std::array<nb::handle, dtype_count> scalar_types;
+} known;
+
+nb::handle kept(nb::object object) { return object.release(); }
+
+nb::object checked(PyObject* result) {
+  if (result == nullptr) throw nb::python_error();
+  return nb::steal(result);
+}
+
+bool is_instance(nb::handle object, nb::handle type) {
+  return PyObject_TypeCheck(object.ptr(), reinterpret_cast<PyTypeObject*>(type.ptr())) != 0;
+}
+
+void set_error(PyObject* type, const std::exception& error) {
+  // A message may quote a file's name, which need not be UTF-8.
+  const nb::object text = nb::steal(PyUnicode_DecodeUTF8(
+      error.what(), static_cast<Py_ssize_t>(std::string_view(error.what()).size()), "replace"));
+  if (type != nullptr && text.is_valid()) PyErr_SetObject(type, text.ptr());
+}
+
+void set_own_error(const char* name, const std::exception& error) {
+  set_error(nb::steal(PyObject_GetAttrString(known.errors.ptr(), name)).ptr(), error);
+}
+
+}  // namespace
+
+void start_conversions() {
+  const nb::module_ numpy = nb::module_::import_("numpy");
+  known.errors = kept(nb::module_::import_("trine._errors"));
+  known.make_dtype = kept(numpy.attr("dtype"));
+  known.numpy_array = kept(numpy.attr("ndarray"));
+  known.numpy_scalar = kept(numpy.attr("generic"));
+  for (std::size_t number = 0; number < dtype_count; ++number) {
+    known.dtypes[number] = kept(known.make_dtype(to_python(std::string(name(static_cast<DType>(number))))));
+    known.scalar_types[number] = kept(known.dtypes[number].attr("type"));
+  }
+  nb::register_exception_translator([](const std::exception_ptr& thrown, void* /*payload*/) {
+    try {
+      std::rethrow_exception(thrown);
+    } catch (const Error&) {
+      raise_in_python();
+    }
+  });
+}
+
+void raise_in_python() noexcept {
+  try {
+    throw;
+  } catch (nb::python_error& error) {
+    error.restore();
+  } catch (const AxisError& error) {
+    set_own_error("AxisError", error);
+  } catch (const ShapeError& error) {
+    set_own_error("ShapeError", error);
+  } catch (const DeviceError& error) {
+    set_own_error("DeviceError", error);
+  } catch (const LinAlgError& error) {
+    set_own_error("LinAlgError", error);
+  } catch (const BackendError& error) {
+    set_own_error("BackendError", error);
+  } catch (const FileError& error) {
+    set_own_error("FileError", error);
+  } catch (const ValueError& error) {
+    set_error(PyExc_ValueError, error);
+  } catch (const TypeError& error) {
+    set_error(PyExc_TypeError, error);
+  } catch (const IndexError& error) {
+    set_error(PyExc_IndexError, error);
+  } catch (const OverflowError& error) {
+    set_error(PyExc_OverflowError, error);
+  } catch (const MemoryError& error) {
+    set_error(PyExc_MemoryError, error);
+  } catch (const std::bad_alloc&) {
+    PyErr_NoMemory();
+  } catch (const std::exception& error) {
+    set_error(PyExc_RuntimeError, error);
+  }
+}
+
+WithoutGil::~WithoutGil() {
+  try {
+    PyEval_RestoreThread(state_);
+  } catch (...) {
+    // At exit, Python before 3.14 ends a daemon thread here by unwinding it, which would abort the process.
+    while (true) pause();
+  }
+}
+
+const Array* array_in(nb::handle object) {
+  static const nb::handle type = nb::type<Array>();
+  return is_instance(object, type) && nb::inst_ready(object) ? nb::inst_ptr<Array>(object) : nullptr;
+}
+
+bool is_python_number(nb::handle object) {
+  PyObject* const given = object.ptr();
+  // NumPy's float64 is a Python float too, but is not weak.
+  return PyLong_Check(given) ||
+         ((PyFloat_Check(given) || PyComplex_Check(given)) && !is_instance(object, known.numpy_scalar));
+}
+
+bool is_array_like(nb::handle object) {
+  return array_in(object) != nullptr || is_python_number(object) || is_instance(object, known.numpy_array) ||
+         is_instance(object, known.numpy_scalar) || PyList_Check(object.ptr()) ||
+         PyTuple_Check(object.ptr()) || PyRange_Check(object.ptr());
+}
+
+Arguments::Arguments(const char* operation, std::span<PyObject* const> objects) : operation_(operation) {
+  for (PyObject* object : objects) notice(object);
+}
+
+void Arguments::notice(nb::handle object) {
+  const Array* given = array_in(object);
+  if (given == nullptr) return;
+  if (!device_) device_ = given->device();
+  inexact_ = inexact_ || given->dtype() >= float16;
+}
+
+void Arguments::refuse(nb::handle object, const char* wanted) const {
+  throw TypeError(fmt::format("{}: expected {}, not {}", operation_, wanted, nb::inst_name(object).c_str()));
+}
+
+Array Arguments::array(nb::handle object, std::optional<DType> dtype) {
+  if (const Array* given = array_in(object)) return *given;
+  static const nb::handle asarray = kept(nb::module_::import_("trine").attr("asarray"));
+  const nb::object made = asarray(object, nb::arg("dtype") = dtype ? to_python(*dtype) : nb::none(),
+                                  nb::arg("device") = device_ ? to_python(*device_) : nb::none());
+  notice(made);
+  return *array_in(made);
+}
+
+Operand Arguments::convert(nb::handle object, As<Operand>) {
+  if (is_python_number(object)) return convert(object, As<Scalar>{});
+  return array(object);
+}
+
+Scalar Arguments::convert(nb::handle object, As<Scalar>) const {
+  const nb::object number =
+      is_python_number(object) || !nb::hasattr(object, "item") ? nb::borrow(object) : object.attr("item")();
+  PyObject* const given = number.ptr();
+  if (PyBool_Check(given)) return given == Py_True;
+  if (PyComplex_Check(given))
+    return std::complex(PyComplex_RealAsDouble(given), PyComplex_ImagAsDouble(given));
+  if (PyFloat_Check(given)) return PyFloat_AsDouble(given);
+  if (!PyLong_Check(given)) refuse(object, "a number");
+  int overflow = 0;
+  if (const long long value = PyLong_AsLongLongAndOverflow(given, &overflow); overflow == 0) return value;
+  if (const unsigned long long value = PyLong_AsUnsignedLongLong(given); PyErr_Occurred() == nullptr)
+    return value;
+  PyErr_Clear();
+  if (!inexact_) throw OverflowError(fmt::format("{}: an integer does not fit in 64 bits", operation_));
+  return convert(number, As<double>{});
+}
+
+DType Arguments::convert(nb::handle object, As<DType>) const {
+  for (std::size_t number = 0; number < dtype_count; ++number) {
+    if (object.is(known.dtypes[number]) || object.is(known.scalar_types[number]))
+      return static_cast<DType>(number);
+  }
+  const nb::object dtype = known.make_dtype(object);
+  const std::string given = convert(dtype.attr("name"), As<std::string>{});
+  for (std::size_t number = 0; number < dtype_count; ++number) {
+    if (given == name(static_cast<DType>(number))) return static_cast<DType>(number);
+  }
+  throw TypeError(fmt::format("{}: dtype {} is not supported", operation_, nb::str(dtype).c_str()));
+}
+
+Device Arguments::convert(nb::handle object, As<Device>) const {
+  if (nb::isinstance<Device>(object)) return nb::cast<Device>(object);
+  if (object.is_none()) return device_ ? *device_ : without_gil(default_device);
+  if (!PyUnicode_Check(object.ptr())) refuse(object, "a device or its name");
+  const std::string text = convert(object, As<std::string>{});
+  return without_gil([&] { return Device(text); });
+}
+
+Shape Arguments::convert(nb::handle object, As<Shape>) const {
+  const bool is_list =
+      PyTuple_Check(object.ptr()) || PyList_Check(object.ptr()) || PyRange_Check(object.ptr());
+  if (!is_list && nb::cast<int>(nb::getattr(object, "ndim", nb::int_(0))) == 0)
+    return convert(object, As<std::int64_t>{});
+  Shape shape;
+  for (const nb::handle entry : nb::tuple(object)) shape.push_back(convert(entry, As<std::int64_t>{}));
+  return shape;
+}
+
+Axes Arguments::convert(nb::handle object, As<Axes>) const {
+  return object.is_none() ? Axes() : Axes(convert(object, As<Shape>{}));
+}
+
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static): one of a set of overloads
+bool Arguments::convert(nb::handle object, As<bool>) const { return static_cast<bool>(nb::bool_(object)); }
+
+std::int64_t Arguments::convert(nb::handle object, As<std::int64_t>) const {
+  if (PyIndex_Check(object.ptr()) == 0) refuse(object, "an integer");
+  int overflow = 0;
+  const std::int64_t value =
+      PyLong_AsLongLongAndOverflow(checked(PyNumber_Index(object.ptr())).ptr(), &overflow);
+  if (overflow != 0) throw ValueError(fmt::format("{}: an integer does not fit in 64 bits", operation_));
+  return value;
+}
+
+double Arguments::convert(nb::handle object, As<double>) const {
+  if (PyNumber_Check(object.ptr()) == 0) refuse(object, "a number");
+  return PyFloat_AsDouble(checked(PyNumber_Float(object.ptr())).ptr());
+}
+
+std::string Arguments::convert(nb::handle object, As<std::string>) const {
+  if (PyBytes_Check(object.ptr()))
+    return {PyBytes_AsString(object.ptr()), static_cast<std::size_t>(PyBytes_Size(object.ptr()))};
+  if (!PyUnicode_Check(object.ptr())) refuse(object, "a string");
+  const nb::object bytes = checked(PyUnicode_AsUTF8String(object.ptr()));
+  return {PyBytes_AsString(bytes.ptr()), static_cast<std::size_t>(PyBytes_Size(bytes.ptr()))};
+}
+
+linalg::NormOrder Arguments::convert(nb::handle object, As<linalg::NormOrder>) const {
+  if (object.is_none()) return {};
+  if (PyUnicode_Check(object.ptr())) return convert(object, As<std::string>{}).c_str();
+  return convert(object, As<double>{});
+}
+
+PadWidth Arguments::convert(nb::handle object, As<PadWidth>) const {
+  const Shape pair = convert(object, As<Shape>{});
+  if (pair.size() != 2) refuse(object, "two widths");
+  return {pair[0], pair[1]};
+}
+
+random::Generator* Arguments::convert(nb::handle object, As<random::Generator*>) {
+  return &nb::cast<random::Generator&>(object);
+}
+
+std::size_t Arguments::place_among(nb::handle object, const std::vector<std::string_view>& words) const {
+  const std::string word = PyUnicode_Check(object.ptr()) ? convert(object, As<std::string>{}) : "";
+  const auto found = std::find(words.begin(), words.end(), word);
+  if (found == words.end())
+    throw ValueError(
+        fmt::format("{}: {} is not one of {}", operation_, nb::repr(object).c_str(), fmt::join(words, ", ")));
+  return static_cast<std::size_t>(found - words.begin());
+}
+
+nb::object to_python(Array array) { return nb::cast(std::move(array)); }
+
+nb::object to_python(std::vector<Array> arrays) {
+  nb::list items;
+  for (Array& array : arrays) items.append(to_python(std::move(array)));
+  return nb::tuple(items);
+}
+
+nb::object to_python(const Shape& shape) {
+  nb::object tuple = checked(PyTuple_New(std::ssize(shape)));
+  for (Py_ssize_t i = 0; i < std::ssize(shape); ++i)
+    PyTuple_SetItem(tuple.ptr(), i, kept(nb::int_(shape[i])).ptr());
+  return tuple;
+}
+
+nb::object to_python(DType dtype) { return nb::borrow(known.dtypes.at(static_cast<std::size_t>(dtype))); }
+nb::object to_python(Device device) { return nb::cast(device, nb::rv_policy::copy); }
+nb::object to_python(const std::string& text) { return nb::str(text.data(), text.size()); }
+nb::object to_python(bool value) { return nb::bool_(value); }
+
+void define_with(nb::module_& module, const char* name, std::size_t count, Invoker invoke,
+                 AnyFunction function) {
+  module.def(name, [=](const nb::args& given) {
+    if (given.size() != count)
+      throw TypeError(fmt::format("{}: expected {} arguments, not {}", name, count, given.size()));
+    const std::span objects(PySequence_Fast_ITEMS(given.ptr()), count);
+    Arguments arguments(name, objects);
+    return invoke(function, arguments, objects.data());
+  });
+}
+
+}  // namespace trine::python

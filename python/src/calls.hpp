@@ -1,0 +1,160 @@
+// The boundary between Python and the library: arguments in, the call without the GIL, results and errors
+// out.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <nanobind/nanobind.h>
+#include <trine/trine.hpp>
+
+namespace trine::python {
+
+namespace nb = nanobind;
+
+/// Finds NumPy's dtypes and our exception classes. Call it first.
+void start_conversions();
+
+/// Sets Python's error from the exception that is being handled.
+void raise_in_python() noexcept;
+
+/// Null for any other object.
+const Array* array_in(nb::handle object);
+bool is_python_number(nb::handle object);
+/// Whether an operator should take it, and not leave it to the other operand.
+bool is_array_like(nb::handle object);
+
+/// Lets other threads run Python while it lives.
+class WithoutGil {
+ public:
+  WithoutGil() : state_(PyEval_SaveThread()) {}
+  WithoutGil(const WithoutGil&) = delete;
+  WithoutGil& operator=(const WithoutGil&) = delete;
+  ~WithoutGil();
+
+ private:
+  PyThreadState* state_;
+};
+
+template <class Action>
+auto without_gil(const Action& action) {
+  const WithoutGil released;
+  return action();
+}
+
+template <class T>
+struct As {};
+
+/// The words for an enumeration's values, in their order.
+template <class Enumeration>
+std::vector<std::string_view> words_for();
+
+/// Converts the arguments of one call. What is not yet an array goes to the device of the first that is.
+class Arguments {
+ public:
+  Arguments(const char* operation, std::span<PyObject* const> objects);
+
+  template <class T>
+  T as(nb::handle object) {
+    return convert(object, As<std::remove_cvref_t<T>>{});
+  }
+
+  /// From left to right.
+  template <class... T, std::size_t... place>
+  std::tuple<T...> all([[maybe_unused]] PyObject* const* objects, std::index_sequence<place...> /*places*/) {
+    return {as<T>(objects[place])...};
+  }
+
+  Array array(nb::handle object, std::optional<DType> dtype = std::nullopt);
+
+ private:
+  Array convert(nb::handle object, As<Array>) { return array(object); }
+  Operand convert(nb::handle object, As<Operand>);
+  Scalar convert(nb::handle object, As<Scalar>) const;
+  DType convert(nb::handle object, As<DType>) const;
+  Device convert(nb::handle object, As<Device>) const;
+  Shape convert(nb::handle object, As<Shape>) const;
+  Axes convert(nb::handle object, As<Axes>) const;
+  bool convert(nb::handle object, As<bool>) const;
+  std::int64_t convert(nb::handle object, As<std::int64_t>) const;
+  double convert(nb::handle object, As<double>) const;
+  std::string convert(nb::handle object, As<std::string>) const;
+  linalg::NormOrder convert(nb::handle object, As<linalg::NormOrder>) const;
+  PadWidth convert(nb::handle object, As<PadWidth>) const;
+  static random::Generator* convert(nb::handle object, As<random::Generator*>);
+
+  template <class T>
+  std::optional<T> convert(nb::handle object, As<std::optional<T>>) {
+    return object.is_none() ? std::nullopt : std::optional<T>(as<T>(object));
+  }
+
+  template <class T>
+  std::vector<T> convert(nb::handle object, As<std::vector<T>>) {
+    const nb::tuple items(object);
+    for (const nb::handle item : items) notice(item);
+    std::vector<T> values;
+    for (const nb::handle item : items) values.push_back(as<T>(item));
+    return values;
+  }
+
+  template <class T>
+  requires std::is_enum_v<T> T convert(nb::handle object, As<T>)
+  const { return static_cast<T>(place_among(object, words_for<T>())); }
+
+  void notice(nb::handle object);
+  std::size_t place_among(nb::handle object, const std::vector<std::string_view>& words) const;
+  [[noreturn]] void refuse(nb::handle object, const char* wanted) const;
+
+  const char* operation_;
+  std::optional<Device> device_;
+  bool inexact_ = false;  ///< Then an integer that is too large for 64 bits may stand as a float.
+};
+
+nb::object to_python(Array array);
+nb::object to_python(std::vector<Array> arrays);
+nb::object to_python(const Shape& shape);
+nb::object to_python(DType dtype);
+nb::object to_python(Device device);
+nb::object to_python(const std::string& text);
+nb::object to_python(bool value);
+
+using AnyFunction = void (*)();
+using Invoker = nb::object (*)(AnyFunction function, Arguments& arguments, PyObject* const* objects);
+void define_with(nb::module_& module, const char* name, std::size_t count, Invoker invoke,
+                 AnyFunction function);
+
+/// Defines a function that takes exactly these arguments, by position. The package gives it its public form.
+template <class Result, class... Parameters>
+void define(nb::module_& module, const char* name, Result (*function)(Parameters...)) {
+  const Invoker invoke = [](AnyFunction erased, Arguments& arguments,
+                            PyObject* const* objects) -> nb::object {
+    auto values =
+        arguments.all<std::remove_cvref_t<Parameters>...>(objects, std::index_sequence_for<Parameters...>{});
+    const auto call = [&] {
+      return std::apply(reinterpret_cast<Result (*)(Parameters...)>(erased), std::move(values));
+    };
+    if constexpr (std::is_void_v<Result>) {
+      without_gil(call);
+      return nb::none();
+    } else {
+      return to_python(without_gil(call));
+    }
+  };
+  define_with(module, name, sizeof...(Parameters), invoke, reinterpret_cast<AnyFunction>(function));
+}
+
+void define_array(nb::module_& module);
+void define_runtime(nb::module_& module);
+void define_exchange(nb::module_& module);
+void define_elementwise(nb::module_& module);
+void define_functions(nb::module_& module);
+void define_numerical(nb::module_& module);
+
+}  // namespace trine::python

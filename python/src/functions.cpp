@@ -1,0 +1,200 @@
+// Creation, manipulation, reductions, sorting and statistics.
+#include "python/src/calls.hpp"
+
+namespace trine::python {
+
+template <>
+std::vector<std::string_view> words_for<Indexing>() {
+  return {"xy", "ij"};
+}
+template <>
+std::vector<std::string_view> words_for<PadMode>() {
+  return {"constant", "edge", "reflect", "symmetric", "wrap"};
+}
+template <>
+std::vector<std::string_view> words_for<Side>() {
+  return {"left", "right"};
+}
+template <>
+std::vector<std::string_view> words_for<QuantileMethod>() {
+  return {"linear", "lower", "higher", "nearest", "midpoint"};
+}
+
+namespace {
+
+using std::int64_t, std::optional;
+using Arrays = std::vector<Array>;
+
+// These spell out the options as arguments.
+
+template <Array (*function)(Array, const Axes&, ReduceOptions)>
+Array reduction(Array x, const Axes& axes, bool keepdims) {
+  return function(std::move(x), axes, {.keepdims = keepdims});
+}
+
+template <Array (*function)(Array, const Axes&, SumOptions)>
+Array total(Array x, const Axes& axes, bool keepdims, optional<DType> dtype) {
+  return function(std::move(x), axes, {.keepdims = keepdims, .dtype = dtype});
+}
+
+template <Array (*function)(Array, const Axes&, VarianceOptions)>
+Array spread(Array x, const Axes& axes, bool keepdims, double correction) {
+  return function(std::move(x), axes, {.keepdims = keepdims, .correction = correction});
+}
+
+template <Array (*function)(Array, CumulativeOptions)>
+Array running(Array x, optional<int64_t> axis, optional<DType> dtype, bool include_initial) {
+  return function(std::move(x), {.axis = axis, .dtype = dtype, .include_initial = include_initial});
+}
+
+template <Array (*function)(Array, SortOptions)>
+Array sorting(Array x, int64_t axis, bool descending) {
+  return function(std::move(x), {.axis = axis, .descending = descending});
+}
+
+template <Array (*function)(Array, const std::vector<double>&, const Axes&, QuantileOptions)>
+Array quantiles(Array x, const std::vector<double>& q, const Axes& axes, bool keepdims,
+                QuantileMethod method) {
+  return function(std::move(x), q, axes, {.keepdims = keepdims, .method = method});
+}
+
+template <class Bins>
+Arrays counting(Array x, Bins bins, const optional<std::vector<double>>& range, optional<Array> weights,
+                bool density) {
+  HistogramOptions options{.weights = std::move(weights), .density = density};
+  if (range && range->size() != 2) throw ValueError("histogram: the range must be two numbers");
+  if (range) options.range = {range->front(), range->back()};
+  const Histogram result = histogram(std::move(x), std::move(bins), std::move(options));
+  return {result.counts, result.edges};
+}
+
+#define TRINE_AS_IS(name) define(module, #name, trine::name)
+#define TRINE_THROUGH(adapter, name) define(module, #name, adapter<trine::name>)
+
+void define_creation(nb::module_& module) {
+  TRINE_AS_IS(empty);
+  TRINE_AS_IS(full);
+  TRINE_AS_IS(zeros);
+  TRINE_AS_IS(ones);
+  TRINE_AS_IS(linspace);
+  TRINE_AS_IS(eye);
+  TRINE_AS_IS(tril);
+  TRINE_AS_IS(triu);
+  TRINE_AS_IS(diag);
+  TRINE_AS_IS(meshgrid);
+  define<Array, Scalar, Scalar, Scalar, optional<DType>, Device>(module, "arange", arange);
+  define(
+      module, "checked_dtype", +[](DType dtype) { return dtype; });
+}
+
+void define_manipulation(nb::module_& module) {
+  TRINE_AS_IS(astype);
+  TRINE_AS_IS(broadcast_arrays);
+  TRINE_AS_IS(broadcast_shapes);
+  TRINE_AS_IS(broadcast_to);
+  TRINE_AS_IS(concat);
+  TRINE_AS_IS(copy);
+  TRINE_AS_IS(diff);
+  TRINE_AS_IS(expand_dims);
+  TRINE_AS_IS(flip);
+  TRINE_AS_IS(imag);
+  TRINE_AS_IS(matrix_transpose);
+  TRINE_AS_IS(moveaxis);
+  TRINE_AS_IS(nonzero);
+  TRINE_AS_IS(permute_dims);
+  TRINE_AS_IS(ravel);
+  TRINE_AS_IS(real);
+  TRINE_AS_IS(repeat);
+  TRINE_AS_IS(reshape);
+  TRINE_AS_IS(roll);
+  TRINE_AS_IS(squeeze);
+  TRINE_AS_IS(stack);
+  TRINE_AS_IS(swapaxes);
+  TRINE_AS_IS(take);
+  TRINE_AS_IS(take_along_axis);
+  TRINE_AS_IS(tile);
+  TRINE_AS_IS(transpose);
+  TRINE_AS_IS(unstack);
+  define<std::string, const Array&>(module, "to_string", to_string);
+  define(
+      module, "as_arrays", +[](Arrays arrays) { return arrays; });
+  define(
+      module, "pad", +[](Array x, std::vector<PadWidth> widths, PadMode mode, Scalar before, Scalar after) {
+        return pad(std::move(x), std::move(widths), {.mode = mode, .value = before, .value_after = after});
+      });
+}
+
+void define_reductions(nb::module_& module) {
+  TRINE_THROUGH(total, sum);
+  TRINE_THROUGH(total, prod);
+  TRINE_THROUGH(total, nansum);
+  TRINE_THROUGH(total, nanprod);
+  TRINE_THROUGH(reduction, mean);
+  TRINE_THROUGH(reduction, nanmean);
+  TRINE_THROUGH(reduction, min);
+  TRINE_THROUGH(reduction, max);
+  TRINE_THROUGH(reduction, nanmin);
+  TRINE_THROUGH(reduction, nanmax);
+  TRINE_THROUGH(reduction, argmin);
+  TRINE_THROUGH(reduction, argmax);
+  TRINE_THROUGH(reduction, nanargmin);
+  TRINE_THROUGH(reduction, nanargmax);
+  TRINE_THROUGH(reduction, any);
+  TRINE_THROUGH(reduction, all);
+  TRINE_THROUGH(reduction, count_nonzero);
+  TRINE_THROUGH(reduction, median);
+  TRINE_THROUGH(reduction, nanmedian);
+  TRINE_THROUGH(spread, var);
+  TRINE_THROUGH(spread, std);
+  TRINE_THROUGH(spread, nanvar);
+  TRINE_THROUGH(spread, nanstd);
+  TRINE_THROUGH(running, cumulative_sum);
+  TRINE_THROUGH(running, cumulative_prod);
+  TRINE_THROUGH(running, nancumsum);
+  TRINE_THROUGH(running, nancumprod);
+  TRINE_THROUGH(quantiles, quantile);
+  TRINE_THROUGH(quantiles, nanquantile);
+  TRINE_AS_IS(cumulative_min);
+  TRINE_AS_IS(cumulative_max);
+  TRINE_AS_IS(bincount);
+  define(module, "histogram", counting<int64_t>);
+  define(module, "histogram_between", counting<Array>);
+}
+
+void define_sorting(nb::module_& module) {
+  TRINE_THROUGH(sorting, sort);
+  TRINE_THROUGH(sorting, argsort);
+  TRINE_AS_IS(searchsorted);
+  TRINE_AS_IS(isin);
+  define(
+      module, "interp",
+      +[](Array x, Array points, Array values, optional<Scalar> left, optional<Scalar> right,
+          optional<double> period) {
+        return interp(std::move(x), std::move(points), std::move(values),
+                      {.left = left, .right = right, .period = period});
+      });
+  define(
+      module, "unique_values",
+      +[](Array x, bool equal_nan) { return unique_values(std::move(x), {.equal_nan = equal_nan}); });
+  define(
+      module, "unique_counts", +[](Array x) {
+        const UniqueCounts unique = unique_counts(std::move(x));
+        return Arrays{unique.values, unique.counts};
+      });
+  define(
+      module, "unique_all", +[](Array x, bool equal_nan) {
+        const UniqueAll unique = unique_all(std::move(x), {.equal_nan = equal_nan});
+        return Arrays{unique.values, unique.indices, unique.inverse_indices, unique.counts};
+      });
+}
+
+}  // namespace
+
+void define_functions(nb::module_& module) {
+  define_creation(module);
+  define_manipulation(module);
+  define_reductions(module);
+  define_sorting(module);
+}
+
+}  // namespace trine::python

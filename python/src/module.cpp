@@ -1,0 +1,14 @@
+#include "python/src/calls.hpp"
+
+NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): the macro's signature
+  using namespace trine::python;
+  // Arrays in globals may rightly outlive the interpreter.
+  nanobind::set_leak_warnings(false);
+  start_conversions();
+  define_array(module);
+  define_runtime(module);
+  define_exchange(module);
+  define_elementwise(module);
+  define_functions(module);
+  define_numerical(module);
+}

@@ -1,0 +1,84 @@
+// Devices, pending work and the process.
+#include <trine/runtime.hpp>
+
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include "python/src/calls.hpp"
+
+namespace trine::python {
+namespace {
+
+void define_devices(nb::module_& module) {
+  nb::class_<Device>(module, "Device", "Where arrays live and operations run. It equals its name.")
+      .def(
+          "__init__",
+          [](Device* self, nb::handle name) { new (self) Device(Arguments("Device", {}).as<Device>(name)); },
+          nb::arg("name"), "Opens 'serial', 'openmp', 'cuda', 'cuda:N', 'auto' or a plug-in's name.")
+      .def_prop_ro("name", &Device::name)
+      .def_prop_ro("uses_host_memory", &Device::uses_host_memory, "Whether NumPy can share its arrays.")
+      .def(
+          "info",
+          [](Device device) {
+            const DeviceInfo info = without_gil([&] { return device.info(); });
+            nb::dict facts;
+            facts["description"] = info.description;
+            facts["total_bytes"] = info.total_bytes;
+            facts["reserved_bytes"] = info.reserved_bytes;
+            facts["threads"] = info.threads;
+            return facts;
+          },
+          "Its description, its memory in all and held from the system, and its CPU threads.")
+      .def("__str__", &Device::name)
+      .def("__repr__", [](Device device) { return "Device('" + device.name() + "')"; })
+      .def("__hash__", [](Device device) { return nb::hash(to_python(device.name())); })
+      .def(
+          "__eq__", [](Device a, Device b) { return a == b; }, nb::is_operator())
+      .def(
+          "__eq__", [](Device a, const std::string& name) { return a.name() == name; }, nb::is_operator());
+
+  struct Scope {
+    std::optional<DeviceScope> active;
+  };
+  nb::class_<Scope>(module, "DeviceScope")
+      .def("__init__", [](Scope* self, Device device) { (new (self) Scope)->active.emplace(device); })
+      .def("close", [](Scope& self) { self.active.reset(); });
+
+  define(module, "default_device", default_device);
+  module.def("backends", [] {
+    nb::list found;
+    for (const BackendInfo& backend : without_gil(backends))
+      found.append(nb::make_tuple(backend.name, backend.devices, backend.problem));
+    return found;
+  });
+}
+
+}  // namespace
+
+void define_runtime(nb::module_& module) {
+  define_devices(module);
+  module.attr("version") = std::string(version());
+  define(
+      module, "eval", +[](const std::vector<Array>& arrays) { eval(arrays); });
+  define(module, "synchronize", synchronize);
+  define(module, "finish_compiling", finish_compiling);
+  define(module, "trim_memory", trim_memory);
+  define(module, "reset_peak_bytes", reset_peak_bytes);
+  module.def("stats", [] {
+    const Stats counts = stats();
+    nb::dict named;
+    named["launches"] = counts.launches;
+    named["compiles"] = counts.compiles;
+    named["bytes_in_use"] = counts.bytes_in_use;
+    named["peak_bytes"] = counts.peak_bytes;
+    named["bytes_uploaded"] = counts.bytes_uploaded;
+    named["bytes_downloaded"] = counts.bytes_downloaded;
+    return named;
+  });
+  module.def("reset_affinity", [] {
+    const Affinity affinity = reset_affinity();
+    return nb::make_tuple(affinity.cpus, affinity.widened, affinity.reason);
+  });
+}
+
+}  // namespace trine::python

@@ -1,0 +1,125 @@
+"""Importing, threads, workers and exit, each in a process of its own."""
+
+import os
+import subprocess
+import sys
+import textwrap
+
+import pytest
+
+
+def run(tmp_path, source, **variables):
+    script = tmp_path / "script.py"
+    script.write_text(textwrap.dedent(source))
+    done = subprocess.run(
+        [sys.executable, script], env=os.environ | variables, capture_output=True, text=True, timeout=300
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+    return done.stdout.strip()
+
+
+def test_importing_starts_nothing(tmp_path):
+    source = """
+        import os, re
+        import numpy  # It has threads of its own.
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+        def state():
+            loaded = set(re.findall(r"libcuda|libgomp|libtrine-backend", open("/proc/self/maps").read()))
+            return len(os.listdir("/proc/self/task")), os.sched_getaffinity(0), loaded
+        before = state()
+        import trine
+        print(state() == before, trine.ones(2).sum(), state() == before)
+    """
+    assert run(tmp_path, source) == "True 2.0 False"
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two CPUs")
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+@pytest.mark.parametrize("imports", ["pin(); import trine as tr", "import trine as tr; pin()"])
+def test_reset_affinity_frees_a_pool_of_workers(tmp_path, imports, method):
+    source = f"""
+        import multiprocessing, os
+        def pin():
+            os.sched_setaffinity(0, {{min(os.sched_getaffinity(0))}})
+        def cpus_of_worker(_):
+            return len(os.sched_getaffinity(0))
+        def cpus_of_pool():
+            with multiprocessing.get_context("{method}").Pool(2) as pool:
+                return set(pool.map(cpus_of_worker, range(8)))
+        if __name__ == "__main__":
+            {imports}
+            print(cpus_of_pool(), tr.reset_affinity().widened, cpus_of_pool())
+    """
+    assert run(tmp_path, source) == f"{{1}} True {{{len(os.sched_getaffinity(0))}}}"
+
+
+def test_other_threads_run_during_an_operation(tmp_path):
+    # With so long an interval, the helper can only run when the GIL is given up.
+    source = """
+        import sys, threading
+        import trine as tr
+        x = tr.sin(tr.arange(300_000.0))
+        sys.setswitchinterval(1000)
+        go, ran = threading.Event(), []
+        helper = threading.Thread(target=lambda: (go.wait(), ran.append(True)))
+        helper.start()
+        go.set()
+        for _ in range(1000):
+            if not ran:
+                tr.sort(x)
+        print(ran)
+    """
+    assert run(tmp_path, source) == "[True]"
+
+
+def test_threads_share_arrays_and_routines(tmp_path):
+    source = """
+        from concurrent.futures import ThreadPoolExecutor
+        import numpy as np
+        import trine as tr
+        host = np.random.default_rng(0).normal(size=(90, 90))
+        x = tr.asarray(host) * 2
+        def work(xp, x, k):
+            return xp.sort(xp.linalg.svdvals(x @ x + k) + abs(xp.fft.fft(x[k]))).cumsum()
+        with ThreadPoolExecutor(8) as pool:
+            results = pool.map(lambda k: work(tr, x, k), range(32))
+        print(all(np.allclose(ours, work(np, host * 2, k)) for k, ours in enumerate(results)))
+    """
+    assert run(tmp_path, source) == "True"
+
+
+def test_routines_work_in_a_forked_child(tmp_path):
+    source = """
+        import os, warnings
+        import trine as tr
+        warnings.simplefilter("ignore", DeprecationWarning)
+        def work():
+            x = tr.ones((300, 300)) + tr.eye(300)
+            return round(float(tr.linalg.eigvalsh(x @ x)[-1] + tr.sort(tr.arange(10**6, 0, -1))[0]))
+        print(work(), flush=True)
+        if os.fork() == 0:
+            print(work(), flush=True)
+            os._exit(0)
+        os.wait()
+    """
+    on_cpu = "openmp" if os.environ.get("TRINE_BACKEND") == "openmp" else "serial"
+    assert run(tmp_path, source, TRINE_BACKEND=on_cpu).split() == [str(301**2 + 1)] * 2
+
+
+def test_exit_with_globals_and_a_busy_daemon(tmp_path):
+    source = """
+        import threading
+        import numpy as np
+        import trine as tr
+        kept = tr.eye(20) @ tr.ones((20, 20))
+        borrowed, lent = tr.from_dlpack(np.ones(3)), np.asarray(kept)
+        started = threading.Event()
+        def spin():
+            while True:
+                (kept + 1).sum().item()
+                started.set()
+        threading.Thread(target=spin, daemon=True).start()
+        started.wait()
+        print(kept[0, 0])
+    """
+    assert run(tmp_path, source) == "1.0"

@@ -1,0 +1,47 @@
+"""NumPy-style arrays on a GPU or on many cores, chosen at run time by TRINE_BACKEND.
+
+It follows the Array API standard, and beyond that NumPy. Importing it starts no device and no thread.
+"""
+
+from math import e as e, inf as inf, nan as nan, pi as pi
+
+from numpy import (
+    bool as bool,
+    bool_ as bool_,
+    complex64 as complex64,
+    complex128 as complex128,
+    dtype as dtype,
+    float16 as float16,
+    float32 as float32,
+    float64 as float64,
+    int8 as int8,
+    int16 as int16,
+    int32 as int32,
+    int64 as int64,
+    intp as intp,
+    newaxis as newaxis,
+    uint8 as uint8,
+    uint16 as uint16,
+    uint32 as uint32,
+    uint64 as uint64,
+)
+
+from . import _core, _methods, fft as fft, linalg as linalg, random as random
+from ._core import Array as Array, Device as Device
+from ._creation import *
+from ._dtypes import *
+from ._elementwise import *
+from ._errors import *
+from ._exchange import *
+from ._info import __array_namespace_info__ as __array_namespace_info__
+from ._manipulation import *
+from ._products import *
+from ._reductions import *
+from ._runtime import *
+from ._sorting import *
+from ._statistics import *
+
+__version__ = _core.version
+__array_api_version__ = "2025.12"
+
+_methods.install()

@@ -1,0 +1,253 @@
+"""The elementwise functions."""
+
+from typing import overload
+
+from . import _core, _reductions
+from ._core import Array
+from ._typing import ArrayLike
+from ._ufunc import Addition, Associative, Binary, Unary, operands, store
+
+__all__ = [
+    "abs",
+    "absolute",
+    "acos",
+    "acosh",
+    "add",
+    "allclose",
+    "arccos",
+    "arccosh",
+    "arcsin",
+    "arcsinh",
+    "arctan",
+    "arctan2",
+    "arctanh",
+    "array_equal",
+    "asin",
+    "asinh",
+    "atan",
+    "atan2",
+    "atanh",
+    "bitwise_and",
+    "bitwise_invert",
+    "bitwise_left_shift",
+    "bitwise_not",
+    "bitwise_or",
+    "bitwise_right_shift",
+    "bitwise_xor",
+    "cbrt",
+    "ceil",
+    "clip",
+    "conj",
+    "conjugate",
+    "copysign",
+    "cos",
+    "cosh",
+    "divide",
+    "equal",
+    "erf",
+    "erfc",
+    "exp",
+    "exp2",
+    "expm1",
+    "floor",
+    "floor_divide",
+    "greater",
+    "greater_equal",
+    "hypot",
+    "imag",
+    "invert",
+    "isclose",
+    "isfinite",
+    "isinf",
+    "isnan",
+    "left_shift",
+    "less",
+    "less_equal",
+    "log",
+    "log1p",
+    "log2",
+    "log10",
+    "logaddexp",
+    "logical_and",
+    "logical_not",
+    "logical_or",
+    "logical_xor",
+    "maximum",
+    "minimum",
+    "mod",
+    "multiply",
+    "nan_to_num",
+    "negative",
+    "nextafter",
+    "not_equal",
+    "positive",
+    "pow",
+    "power",
+    "real",
+    "reciprocal",
+    "remainder",
+    "right_shift",
+    "round",
+    "sign",
+    "signbit",
+    "sin",
+    "sinh",
+    "sqrt",
+    "square",
+    "subtract",
+    "tan",
+    "tanh",
+    "true_divide",
+    "trunc",
+    "where",
+]
+
+abs = Unary("abs", "The absolute value, or a complex number's modulus.")
+acos = Unary("acos", "The inverse cosine.")
+acosh = Unary("acosh", "The inverse hyperbolic cosine.")
+asin = Unary("asin", "The inverse sine.")
+asinh = Unary("asinh", "The inverse hyperbolic sine.")
+atan = Unary("atan", "The inverse tangent.")
+atanh = Unary("atanh", "The inverse hyperbolic tangent.")
+bitwise_invert = Unary("bitwise_invert", "`~x`.")
+cbrt = Unary("cbrt", "The cube root.")
+ceil = Unary("ceil", "Rounds up.")
+conj = Unary("conj", "The complex conjugate.")
+cos = Unary("cos", "The cosine.")
+cosh = Unary("cosh", "The hyperbolic cosine.")
+erf = Unary("erf", "The error function.")
+erfc = Unary("erfc", "`1 - erf(x)`, accurate for large `x`.")
+exp = Unary("exp", "e to the power `x`.")
+exp2 = Unary("exp2", "2 to the power `x`.")
+expm1 = Unary("expm1", "`exp(x) - 1`, accurate near 0.")
+floor = Unary("floor", "Rounds down.")
+isfinite = Unary("isfinite", "Whether it is neither infinite nor NaN.")
+isinf = Unary("isinf", "Whether it is infinite.")
+isnan = Unary("isnan", "Whether it is NaN.")
+log = Unary("log", "The natural logarithm.")
+log10 = Unary("log10", "The logarithm to base 10.")
+log1p = Unary("log1p", "`log(1 + x)`, accurate near 0.")
+log2 = Unary("log2", "The logarithm to base 2.")
+logical_not = Unary("logical_not", "Whether it is zero.")
+negative = Unary("negative", "`-x`.")
+positive = Unary("positive", "`+x`.")
+reciprocal = Unary("reciprocal", "`1 / x`, in the dtype of `x`.")
+sign = Unary("sign", "-1, 0 or 1; for a complex number, `x / abs(x)`.")
+signbit = Unary("signbit", "Whether the sign bit is set.")
+sin = Unary("sin", "The sine.")
+sinh = Unary("sinh", "The hyperbolic sine.")
+sqrt = Unary("sqrt", "The square root.")
+square = Unary("square", "`x * x`.")
+tan = Unary("tan", "The tangent.")
+tanh = Unary("tanh", "The hyperbolic tangent.")
+trunc = Unary("trunc", "Rounds toward zero.")
+
+atan2 = Binary("atan2", "The angle of the point `(x2, x1)`.")
+bitwise_and = Binary("bitwise_and", "`x1 & x2`.")
+bitwise_left_shift = Binary("bitwise_left_shift", "`x1 << x2`.")
+bitwise_or = Binary("bitwise_or", "`x1 | x2`.")
+bitwise_right_shift = Binary("bitwise_right_shift", "`x1 >> x2`.")
+bitwise_xor = Binary("bitwise_xor", "`x1 ^ x2`.")
+copysign = Binary("copysign", "The size of `x1` with the sign of `x2`.")
+divide = Binary("divide", "`x1 / x2`, always in floats.")
+equal = Binary("equal", "`x1 == x2`.")
+floor_divide = Binary("floor_divide", "`x1 // x2`. An integer divided by 0 gives 0.")
+greater = Binary("greater", "`x1 > x2`.")
+greater_equal = Binary("greater_equal", "`x1 >= x2`.")
+hypot = Binary("hypot", "`sqrt(x1**2 + x2**2)`, without overflow on the way.")
+less = Binary("less", "`x1 < x2`.")
+less_equal = Binary("less_equal", "`x1 <= x2`.")
+logaddexp = Binary("logaddexp", "`log(exp(x1) + exp(x2))`, without overflow on the way.")
+logical_and = Binary("logical_and", "Whether neither is zero.")
+logical_or = Binary("logical_or", "Whether either is not zero.")
+logical_xor = Binary("logical_xor", "Whether exactly one is zero.")
+nextafter = Binary("nextafter", "The next float after `x1` toward `x2`.")
+not_equal = Binary("not_equal", "`x1 != x2`.")
+pow = Binary("pow", "`x1 ** x2`.")
+remainder = Binary("remainder", "`x1 % x2`, with the sign of `x2`.")
+subtract = Binary("subtract", "`x1 - x2`.")
+
+add = Addition("add", "`x1 + x2`.", _reductions.sum, _reductions.cumsum)
+multiply = Associative("multiply", "`x1 * x2`.", _reductions.prod, _reductions.cumprod)
+minimum = Associative("minimum", "The smaller; NaN propagates.", _reductions.min, _reductions.cumulative_min)
+maximum = Associative("maximum", "The larger; NaN propagates.", _reductions.max, _reductions.cumulative_max)
+
+
+def round(x: ArrayLike, /, decimals: int = 0, out: Array | None = None) -> Array:
+    """Rounds to this many decimal places. Halves go to the even neighbour."""
+    return store(_core.round(x, decimals), out)
+
+
+def clip(
+    x: ArrayLike, /, min: ArrayLike | None = None, max: ArrayLike | None = None, out: Array | None = None
+) -> Array:
+    """Limits the elements to a range, either end of which may be None."""
+    return store(_core.clip(x, min, max), out)
+
+
+@overload
+def where(condition: ArrayLike, /) -> tuple[Array, ...]: ...
+@overload
+def where(condition: ArrayLike, x1: ArrayLike, x2: ArrayLike, /) -> Array: ...
+def where(
+    condition: ArrayLike, x1: ArrayLike | None = None, x2: ArrayLike | None = None, /
+) -> Array | tuple[Array, ...]:
+    """`x1` where the condition holds, and `x2` elsewhere. Without those two, it is `nonzero`."""
+    if x1 is None and x2 is None:
+        return _core.nonzero(condition)
+    return _core.where(condition, x1, x2)
+
+
+def real(x: ArrayLike, /) -> Array:
+    """A view of the real parts."""
+    return _core.real(x)
+
+
+def imag(x: ArrayLike, /) -> Array:
+    """A view of the imaginary parts; zeros if `x` is not complex."""
+    return _core.imag(x)
+
+
+def nan_to_num(
+    x: ArrayLike, /, *, nan: float = 0.0, posinf: float | None = None, neginf: float | None = None
+) -> Array:
+    """A copy with NaN and the infinities replaced; those by default with the largest finite values."""
+    return _core.nan_to_num(x, nan, posinf, neginf)
+
+
+def isclose(
+    a: ArrayLike, b: ArrayLike, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
+) -> Array:
+    """Whether `abs(a - b) <= atol + rtol * abs(b)`."""
+    return _core.isclose(*operands(a, b), rtol, atol, equal_nan)
+
+
+def allclose(
+    a: ArrayLike, b: ArrayLike, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
+) -> bool:
+    """Whether `isclose` holds everywhere."""
+    return bool(_reductions.all(isclose(a, b, rtol, atol, equal_nan)))
+
+
+def array_equal(a: ArrayLike, b: ArrayLike, /, equal_nan: bool = False) -> bool:
+    """Whether the shapes and all the elements are equal."""
+    return _core.array_equal(a, b, equal_nan)
+
+
+# NumPy's older names.
+absolute = abs
+arccos = acos
+arccosh = acosh
+arcsin = asin
+arcsinh = asinh
+arctan = atan
+arctan2 = atan2
+arctanh = atanh
+bitwise_not = bitwise_invert
+conjugate = conj
+invert = bitwise_invert
+left_shift = bitwise_left_shift
+mod = remainder
+power = pow
+right_shift = bitwise_right_shift
+true_divide = divide

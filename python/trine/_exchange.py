@@ -1,0 +1,186 @@
+"""Arrays to and from NumPy, lists, files and other libraries."""
+
+import os
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+from . import _core
+from ._core import Array, Device
+from ._typing import DeviceLike, DTypeLike
+
+__all__ = ["array", "asarray", "astype", "from_dlpack", "load", "save"]
+
+_HOST_TYPES = (1, 3)  # DLPack's plain and pinned memory
+
+
+def _device(device: DeviceLike | None) -> Device:
+    return _core.default_device() if device is None else Device(device)
+
+
+def _converted(x: Array, dtype: DTypeLike | None, device: DeviceLike | None, copy: bool | None) -> Array:
+    wanted = x.dtype if dtype is None else _core.checked_dtype(dtype)
+    place = x.device if device is None else Device(device)
+    if wanted == x.dtype and place == x.device:
+        return _core.astype(x, wanted) if copy else x
+    if copy is False:
+        raise ValueError(f"{x.dtype} on {x.device} cannot become {wanted} on {place} without a copy")
+    moved = _core.to_device(x, place)
+    return moved if wanted == x.dtype else _core.astype(moved, wanted)
+
+
+def _first_leaf(obj: object) -> object:
+    for _ in range(65):  # A list may contain itself.
+        if not isinstance(obj, list | tuple) or not obj:
+            break
+        obj = obj[0]
+    return obj
+
+
+def _upload(host: npt.NDArray[Any], device: Device) -> Array:
+    dtype = _core.checked_dtype(host.dtype) if host.dtype.isnative else host.dtype.newbyteorder()
+    if host.ndim == 0:
+        return _core.full((), host.item(), dtype, device)
+    if host.flags.c_contiguous and host.dtype.isnative:
+        return _core.from_numpy(host, device)
+    # Keeping the order of the axes in memory spares a transposition.
+    order = sorted(range(host.ndim), key=lambda axis: -abs(host.strides[axis]))
+    packed = _core.from_numpy(np.ascontiguousarray(host.transpose(order), dtype), device)
+    return _core.permute_dims(packed, sorted(range(host.ndim), key=order.__getitem__))
+
+
+def _share_host(obj: Any, dtype: DTypeLike | None, device: Device) -> Array:
+    if not device.uses_host_memory:
+        raise ValueError(f"asarray: host memory cannot go to {device} without a copy")
+    try:
+        return from_dlpack(np.asarray(obj, dtype, copy=False), device=device, copy=False)
+    except BufferError as reason:
+        raise ValueError(f"asarray: this memory cannot be shared: {reason}") from None
+
+
+def asarray(
+    obj: Any, /, dtype: DTypeLike | None = None, *, device: DeviceLike | None = None, copy: bool | None = None
+) -> Array:
+    """An array from a NumPy array, nested lists, a number, or another library's array.
+
+    A Trine array that already has the dtype and device is returned as it is. Anything else is copied, so that
+    a program behaves alike on every device, unless `copy` is False: then its memory is shared.
+    """
+    if isinstance(obj, Array):
+        return _converted(obj, dtype, device, copy)
+    if not isinstance(obj, np.ndarray):
+        if hasattr(obj, "__dlpack_device__") and obj.__dlpack_device__()[0] not in _HOST_TYPES:
+            return _converted(from_dlpack(obj), dtype, device, copy is not False)
+        if copy is not False and isinstance(leaf := _first_leaf(obj), Array):
+            place = leaf.device if device is None else device
+            return _core.stack([asarray(item, dtype, device=place) for item in obj], 0)
+    if copy is False:
+        return _share_host(obj, dtype, _device(device))
+    if dtype is None or isinstance(obj, np.ndarray | np.generic):
+        host = np.asarray(obj)
+        if host.dtype.kind in "biufc" and host.itemsize <= 8 * (1 + (host.dtype.kind == "c")):
+            # The cast is ours, so that it saturates as any other does.
+            return _converted(_upload(host, _device(device)), dtype, None, None)
+    wanted = None if dtype is None else _core.checked_dtype(dtype)
+    host = np.asarray(obj, wanted)
+    if host.dtype.kind not in "biufc" or (wanted is None and host.itemsize > 8):
+        raise TypeError(f"asarray: dtype {host.dtype} is not supported")
+    return _upload(host, _device(device))
+
+
+def array(
+    obj: Any, /, dtype: DTypeLike | None = None, *, device: DeviceLike | None = None, copy: bool | None = True
+) -> Array:
+    """`asarray`, but it copies a Trine array too."""
+    return asarray(obj, dtype, device=device, copy=copy)
+
+
+def astype(x: Any, dtype: DTypeLike, /, *, copy: bool = True, device: DeviceLike | None = None) -> Array:
+    """The elements in another dtype. Floats saturate when cast to integers, and NaN gives 0."""
+    return _converted(asarray(x), _core.checked_dtype(dtype), device, True if copy else None)
+
+
+def from_dlpack(x: Any, /, *, device: DeviceLike | None = None, copy: bool | None = None) -> Array:
+    """An array that shares another library's memory, unless `device` or `copy` calls for a copy."""
+    if isinstance(x, Array):
+        return _converted(x, None, device, copy)
+    kind, number = x.__dlpack_device__()
+    on_host = device is not None and kind in _HOST_TYPES and Device(device).uses_host_memory
+    source = _device(device) if on_host else _core.from_dlpack_device(int(kind), number)
+    stream = _core.dlpack_stream(source)
+    try:
+        capsule = x.__dlpack__(stream=stream, max_version=(1, 0))
+    except TypeError:
+        capsule = x.__dlpack__(stream=stream)
+    return _converted(_core.from_capsule(capsule, source), None, device, copy)
+
+
+def dlpack_device(x: Array, /) -> tuple[int, int]:
+    """DLPack's type and number of the array's device."""
+    return _core.dlpack_device(x.device)
+
+
+def to_dlpack(
+    x: Array,
+    /,
+    *,
+    stream: int | None = None,
+    max_version: tuple[int, int] | None = None,
+    dl_device: tuple[int, int] | None = None,
+    copy: bool | None = None,
+) -> object:
+    """A DLPack capsule. The array's work is finished first, so any stream may use it."""
+    if stream == 0:
+        raise ValueError("__dlpack__: stream 0 is ambiguous; use None, 1 or 2")
+    place = x.device
+    if dl_device is not None and tuple(dl_device) != dlpack_device(x):
+        if copy is False:
+            raise BufferError(
+                f"__dlpack__: an array on {place} cannot go to device {dl_device} without a copy"
+            )
+        place = _core.from_dlpack_device(int(dl_device[0]), dl_device[1])
+    exported = _converted(x, None, place, copy)
+    versioned = max_version is not None and max_version[0] >= 1
+    if not versioned and not exported.writable:
+        raise BufferError("__dlpack__: a read-only array needs DLPack 1.0, or a copy")
+    return _core.to_capsule(exported, versioned, exported is not x)
+
+
+class _SharedMemory:
+    """The base of a NumPy array over our memory."""
+
+    def __init__(self, x: Array) -> None:
+        address, self._owner = _core.share(x)
+        self.__array_interface__ = {
+            "version": 3,
+            "shape": x.shape,
+            "strides": x.strides,
+            "typestr": x.dtype.str,
+            "data": (address, not x.writable),
+        }
+
+
+def to_numpy(x: Array, /, dtype: DTypeLike | None = None, copy: bool | None = None) -> npt.NDArray[Any]:
+    """The elements as a NumPy array: shared on the CPU, and copied from any other device."""
+    if x.device.uses_host_memory and not copy and x.size > 0:
+        return np.asarray(_SharedMemory(x), dtype, copy=copy)
+    if copy is False and x.size > 0:
+        raise ValueError(f"an array on {x.device} cannot go to NumPy without a copy")
+    host = np.empty(x.shape, x.dtype)
+    _core.copy_to_numpy(x, host)
+    return np.asarray(host, dtype)
+
+
+def load(file: str | os.PathLike[str], /, *, device: DeviceLike | None = None) -> Array:
+    """Reads a `.npy` file of any version, byte order or layout."""
+    os.stat(file)  # for Python's own error, such as FileNotFoundError
+    return _core.load(os.fsencode(file), device)
+
+
+def save(file: str | os.PathLike[str], x: Any, /) -> None:
+    """Writes a `.npy` file, adding that suffix if it is missing. A failure leaves an older file as it was."""
+    path = os.fsencode(file)
+    if b"\0" in path:
+        raise ValueError("save: the path has a null byte")
+    _core.save(path if path.endswith(b".npy") else path + b".npy", x)

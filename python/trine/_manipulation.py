@@ -1,0 +1,228 @@
+"""Views, joining and picking."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+
+from . import _core
+from ._core import Array
+from ._exchange import asarray
+from ._typing import ArrayLike, Axes, ShapeLike
+from ._ufunc import store
+
+__all__ = [
+    "argwhere",
+    "broadcast_arrays",
+    "broadcast_shapes",
+    "broadcast_to",
+    "concat",
+    "concatenate",
+    "copy",
+    "copyto",
+    "diff",
+    "expand_dims",
+    "flatnonzero",
+    "flip",
+    "hstack",
+    "matrix_transpose",
+    "moveaxis",
+    "nonzero",
+    "pad",
+    "permute_dims",
+    "ravel",
+    "repeat",
+    "reshape",
+    "roll",
+    "squeeze",
+    "stack",
+    "swapaxes",
+    "take",
+    "take_along_axis",
+    "tile",
+    "transpose",
+    "unstack",
+    "vstack",
+]
+
+
+def reshape(x: ArrayLike, /, shape: ShapeLike, *, copy: bool | None = None) -> Array:
+    """A view if the strides allow one, and otherwise a copy. One extent may be -1."""
+    return _core.reshape(x, shape, copy)
+
+
+def ravel(x: ArrayLike, /) -> Array:
+    """`reshape(x, -1)`."""
+    return _core.ravel(x)
+
+
+def copy(x: ArrayLike, /) -> Array:
+    """A row-major copy."""
+    return _core.copy(x)
+
+
+def copyto(dst: Array, src: ArrayLike, /) -> None:
+    """Writes `src`, broadcast, into `dst`. It may be cast unless that changes its kind."""
+    if not isinstance(dst, Array):
+        raise TypeError(f"copyto: the destination must be a Trine array, not {type(dst).__name__}")
+    weak = type(src) in (bool, int, float, complex)
+    _core.copyto(dst, asarray(src, np.result_type(dst.dtype, src), device=dst.device) if weak else src)
+
+
+def permute_dims(x: ArrayLike, /, axes: Sequence[int]) -> Array:
+    """A view whose axis `i` is axis `axes[i]` of `x`."""
+    return _core.permute_dims(x, axes)
+
+
+def transpose(x: ArrayLike, /, axes: Sequence[int] | None = None) -> Array:
+    """`permute_dims`; by default the axes are reversed."""
+    return _core.transpose(x) if axes is None else _core.permute_dims(x, axes)
+
+
+def matrix_transpose(x: ArrayLike, /) -> Array:
+    """A view with the last two axes exchanged."""
+    return _core.matrix_transpose(x)
+
+
+def swapaxes(x: ArrayLike, /, axis1: int, axis2: int) -> Array:
+    """A view with two axes exchanged."""
+    return _core.swapaxes(x, axis1, axis2)
+
+
+def moveaxis(x: ArrayLike, source: ShapeLike, destination: ShapeLike, /) -> Array:
+    """A view with these axes moved, and the others in their order."""
+    return _core.moveaxis(x, source, destination)
+
+
+def expand_dims(x: ArrayLike, /, axis: ShapeLike = 0) -> Array:
+    """A view with new axes of extent 1, at these places in the result."""
+    return _core.expand_dims(x, axis)
+
+
+def squeeze(x: ArrayLike, /, axis: Axes = None) -> Array:
+    """A view without these axes of extent 1; by default, without any."""
+    return _core.squeeze(x, axis)
+
+
+def flip(x: ArrayLike, /, axis: Axes = None) -> Array:
+    """A view that runs backward along these axes."""
+    return _core.flip(x, axis)
+
+
+def unstack(x: ArrayLike, /, *, axis: int = 0) -> tuple[Array, ...]:
+    """A view for each position along the axis."""
+    return _core.unstack(x, axis)
+
+
+def broadcast_to(x: ArrayLike, /, shape: ShapeLike) -> Array:
+    """A read-only view in this shape."""
+    return _core.broadcast_to(x, shape)
+
+
+def broadcast_arrays(*arrays: ArrayLike) -> tuple[Array, ...]:
+    """Read-only views of one shape."""
+    return _core.broadcast_arrays(arrays)
+
+
+def broadcast_shapes(*shapes: ShapeLike) -> tuple[int, ...]:
+    """The shape to which these broadcast."""
+    return _core.broadcast_shapes(shapes)
+
+
+def concat(arrays: Sequence[ArrayLike], /, axis: int | None = 0, out: Array | None = None) -> Array:
+    """Joins along an existing axis; with None, joins the flattened arrays."""
+    return store(_core.concat(arrays, axis), out)
+
+
+def stack(arrays: Sequence[ArrayLike], /, axis: int = 0, out: Array | None = None) -> Array:
+    """Joins arrays of one shape along a new axis."""
+    return store(_core.stack(arrays, axis), out)
+
+
+def _with_rank(arrays: Sequence[ArrayLike], rank: int) -> list[Array]:
+    return [x[(None,) * (rank - x.ndim) + (...,)] for x in _core.as_arrays(arrays)]
+
+
+def hstack(arrays: Sequence[ArrayLike], /) -> Array:
+    """Joins vectors end to end, and anything else along its second axis."""
+    pieces = _with_rank(arrays, 1)
+    return concat(pieces, 1 if pieces and pieces[0].ndim > 1 else 0)
+
+
+def vstack(arrays: Sequence[ArrayLike], /) -> Array:
+    """Joins along the first axis, taking vectors as rows."""
+    return concat(_with_rank(arrays, 2))
+
+
+def roll(x: ArrayLike, /, shift: ShapeLike, axis: Axes = None) -> Array:
+    """Moves elements forward, and around the end. Without axes, it rolls the flattened array."""
+    return _core.roll(x, shift, axis)
+
+
+def tile(x: ArrayLike, repetitions: ShapeLike, /) -> Array:
+    """The whole array, repeated along each of its last axes."""
+    return _core.tile(x, repetitions)
+
+
+def repeat(x: ArrayLike, repeats: ArrayLike, /, axis: int | None = None) -> Array:
+    """Each position along the axis, as often as one count for all, or one for each, says."""
+    return _core.repeat(x, repeats, axis)
+
+
+def pad(
+    x: ArrayLike,
+    /,
+    pad_width: ArrayLike,
+    mode: Literal["constant", "edge", "reflect", "symmetric", "wrap"] = "constant",
+    *,
+    constant_values: ArrayLike = 0,
+) -> Array:
+    """Extends each axis by one width, by a pair `(before, after)`, or by a pair for each axis.
+
+    `constant_values` is one value, or a pair for all the axes.
+    """
+    x = asarray(x)
+    widths = np.broadcast_to(np.asarray(pad_width), (x.ndim, 2)).tolist()
+    before, after = np.broadcast_to(np.asarray(constant_values), 2).tolist()
+    return _core.pad(x, widths, mode, before, after)
+
+
+def diff(
+    x: ArrayLike,
+    /,
+    n: int = 1,
+    axis: int = -1,
+    prepend: ArrayLike | None = None,
+    append: ArrayLike | None = None,
+) -> Array:
+    """The `n`-th differences between neighbours along the axis."""
+    return _core.diff(x, axis, n, prepend, append)
+
+
+def take(x: ArrayLike, indices: ArrayLike, /, axis: int | None = None, out: Array | None = None) -> Array:
+    """Picks along the axis, or without one from the flattened array."""
+    empty = isinstance(indices, list | tuple) and not indices
+    return store(_core.take(x, np.empty(0, np.int64) if empty else indices, axis), out)
+
+
+def take_along_axis(x: ArrayLike, indices: ArrayLike, /, axis: int | None = -1) -> Array:
+    """Picks, at each place, the element whose position along the axis is that place's index."""
+    return take(x, indices) if axis is None else _core.take_along_axis(x, indices, axis)
+
+
+def nonzero(x: ArrayLike, /) -> tuple[Array, ...]:
+    """For each axis, the positions of the elements that are not zero."""
+    return _core.nonzero(x)
+
+
+def flatnonzero(x: ArrayLike, /) -> Array:
+    """The positions in the flattened array of the elements that are not zero."""
+    return nonzero(ravel(x))[0]
+
+
+def argwhere(x: ArrayLike, /) -> Array:
+    """A row of indices for each element that is not zero."""
+    return stack(nonzero(x), 1)
+
+
+concatenate = concat

@@ -1,0 +1,199 @@
+"""The methods of Array. `install` adds them to the compiled class, and `_core.pyi` declares them."""
+
+import operator
+import sys
+from collections.abc import Iterator
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from . import _core, _elementwise, _exchange, _manipulation, _products, _reductions, _sorting
+from ._core import Array
+from ._typing import DeviceLike
+
+_API_VERSIONS = (None, "2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
+
+# The functions that are methods as they stand.
+_FUNCTIONS = {
+    _elementwise: "clip round",
+    _exchange: "astype",
+    _manipulation: "copy nonzero ravel repeat squeeze swapaxes take",
+    _products: "diagonal dot trace",
+    _reductions: "all any argmax argmin cumprod cumsum max mean min prod std sum var",
+    _sorting: "argsort searchsorted",
+}
+
+
+def _as_number(x: Array, kind: str) -> Any:
+    if x.ndim != 0:
+        raise TypeError(f"only a 0-d array converts to {kind}, not one of shape {x.shape}")
+    return _core.item(x)
+
+
+def _one_or_many(values: tuple[Any, ...]) -> Any:
+    return values[0] if len(values) == 1 else values
+
+
+def _to_device(self: Array, device: DeviceLike, /, *, stream: None = None) -> Array:
+    """A copy on another device, or this array if it is there already."""
+    if stream is not None:
+        raise ValueError("to_device: a stream cannot be given")
+    return _exchange.asarray(self, device=device)
+
+
+def _item(self: Array, /, *index: int) -> Any:
+    """The only element, or the one at a flat position or at indices, as a Python number."""
+    return _core.item(self if not index else (self.ravel() if len(index) == 1 else self)[index])
+
+
+def _tolist(self: Array, /) -> Any:
+    """The elements as nested lists of Python numbers."""
+    return _exchange.to_numpy(self, copy=True).tolist()
+
+
+def _reshape(self: Array, /, *shape: Any, copy: bool | None = None) -> Array:
+    """`trine.reshape`, with the shape as a tuple or as several arguments."""
+    return _core.reshape(self, _one_or_many(shape), copy)
+
+
+def _transpose(self: Array, /, *axes: Any) -> Array:
+    """`trine.transpose`, with the axes as a tuple or as several arguments."""
+    return _manipulation.transpose(self, _one_or_many(axes) if axes else None)
+
+
+def _flatten(self: Array, /) -> Array:
+    """A 1-d copy."""
+    return _core.reshape(self, -1, True)
+
+
+def _conj(self: Array, /) -> Array:
+    """The complex conjugates."""
+    return _elementwise.conj(self)
+
+
+def _fill(self: Array, value: Any, /) -> None:
+    """Sets every element."""
+    self[...] = value
+
+
+def _sort(self: Array, /, axis: int = -1, kind: str | None = None, *, stable: bool | None = True) -> None:
+    """Sorts in place, stably."""
+    self[...] = _core.sort(self, axis, False)
+
+
+def _set_real(self: Array, values: Any) -> None:
+    self.real[...] = values
+
+
+def _set_imag(self: Array, values: Any) -> None:
+    self.imag[...] = values
+
+
+def _bool(self: Array, /) -> bool:
+    if self.size != 1:
+        raise ValueError(f"the truth of an array of shape {self.shape} is ambiguous; use any or all")
+    return bool(_core.item(self))
+
+
+def _index(self: Array, /) -> int:
+    if self.dtype.kind not in "iu":
+        raise TypeError(f"an array of {self.dtype} is not an index")
+    return operator.index(_as_number(self, "an index"))
+
+
+def _len(self: Array, /) -> int:
+    if self.ndim == 0:
+        raise TypeError("a 0-d array has no length")
+    return self.shape[0]
+
+
+def _iter(self: Array, /) -> Iterator[Array]:
+    return map(self.__getitem__, range(len(self)))
+
+
+def _repr(self: Array, /) -> str:
+    elements = str(self).replace("\n", "\n      ").replace("\n      \n", "\n\n")
+    shape = f", shape={self.shape}" if self.size > 1000 or (self.size == 0 and self.ndim > 1) else ""
+    return f"Array({elements}{shape}, dtype={self.dtype}, device='{self.device}')"
+
+
+def _format(self: Array, specification: str, /) -> str:
+    return format(_as_number(self, "a formatted number"), specification) if specification else str(self)
+
+
+def _round(self: Array, digits: int | None = None, /) -> int | Array:
+    return round(_as_number(self, "an int")) if digits is None else self.round(digits)
+
+
+def _namespace(self: Array, /, *, api_version: str | None = None) -> ModuleType:
+    """The `trine` module."""
+    if api_version not in _API_VERSIONS:
+        raise ValueError(f"version {api_version!r} of the Array API standard is not supported")
+    return sys.modules["trine"]
+
+
+def _ufunc(self: Array, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
+    """Keeps NumPy's ufuncs, and so its arrays' operators, on our device."""
+    function = getattr(_products if ufunc.signature else _elementwise, ufunc.__name__, None)
+    if getattr(np, ufunc.__name__, None) is not ufunc or not hasattr(function, method):
+        return NotImplemented
+    (out,) = options.pop("out", (None,))
+    if isinstance(out, Array):
+        options["out"] = out
+    result = getattr(function, method)(*inputs, **options)
+    if not isinstance(out, np.ndarray):
+        return result
+    np.copyto(out, np.asarray(result))
+    return out
+
+
+def install() -> None:
+    members: dict[str, Any] = {
+        "T": property(_manipulation.transpose, doc="A view with the axes reversed."),
+        "mT": property(_manipulation.matrix_transpose),
+        "real": property(_elementwise.real, _set_real),
+        "imag": property(_elementwise.imag, _set_imag),
+        "itemsize": property(lambda x: x.dtype.itemsize, doc="The bytes in one element."),
+        "nbytes": property(lambda x: x.size * x.itemsize, doc="The bytes in all the elements."),
+        "strides": property(
+            lambda x: tuple(step * x.itemsize for step in _core.element_strides(x)), doc="In bytes."
+        ),
+        "conj": _conj,
+        "conjugate": _conj,
+        "fill": _fill,
+        "flatten": _flatten,
+        "item": _item,
+        "reshape": _reshape,
+        "sort": _sort,
+        "to_device": _to_device,
+        "tolist": _tolist,
+        "transpose": _transpose,
+        "__array__": _exchange.to_numpy,
+        "__array_namespace__": _namespace,
+        "__array_ufunc__": _ufunc,
+        "__dlpack__": _exchange.to_dlpack,
+        "__dlpack_device__": _exchange.dlpack_device,
+        "__bool__": _bool,
+        "__complex__": lambda x: complex(_as_number(x, "a complex")),
+        "__float__": lambda x: float(_as_number(x, "a float")),
+        "__int__": lambda x: int(_as_number(x, "an int")),
+        "__index__": _index,
+        "__round__": _round,
+        "__len__": _len,
+        "__iter__": _iter,
+        "__contains__": lambda x, value: bool(_reductions.any(x == value)),
+        "__divmod__": lambda x, other: (x // other, x % other),
+        "__rdivmod__": lambda x, other: (other // x, other % x),
+        "__copy__": _manipulation.copy,
+        "__deepcopy__": lambda x, _memo: x.copy(),
+        "__str__": lambda x: _core.to_string(x),
+        "__repr__": _repr,
+        "__format__": _format,
+        "__hash__": None,
+        "__module__": "trine",
+    }
+    for module, names in _FUNCTIONS.items():
+        members.update({name: getattr(module, name) for name in names.split()})
+    for name, member in members.items():
+        setattr(Array, name, member)

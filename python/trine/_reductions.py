@@ -1,0 +1,328 @@
+"""Reductions and running totals. `axis` may be a tuple, and None means all."""
+
+from . import _core
+from ._core import Array
+from ._exchange import asarray
+from ._typing import ArrayLike, Axes, DTypeLike
+from ._ufunc import store
+
+__all__ = [
+    "all",
+    "amax",
+    "amin",
+    "any",
+    "argmax",
+    "argmin",
+    "count_nonzero",
+    "cumprod",
+    "cumsum",
+    "cumulative_max",
+    "cumulative_min",
+    "cumulative_prod",
+    "cumulative_sum",
+    "max",
+    "mean",
+    "median",
+    "min",
+    "nanargmax",
+    "nanargmin",
+    "nancumprod",
+    "nancumsum",
+    "nanmax",
+    "nanmean",
+    "nanmedian",
+    "nanmin",
+    "nanprod",
+    "nanstd",
+    "nansum",
+    "nanvar",
+    "prod",
+    "std",
+    "sum",
+    "var",
+]
+
+
+def _averaged_as(x: ArrayLike, dtype: DTypeLike | None) -> ArrayLike:
+    if dtype is None:
+        return x
+    if _core.checked_dtype(dtype).kind not in "fc":
+        raise TypeError(f"an average cannot be taken in {_core.checked_dtype(dtype)}")
+    return asarray(x, dtype)
+
+
+def _either(ddof: float, correction: float) -> float:
+    if ddof and correction:
+        raise ValueError("give ddof or correction, not both")
+    return ddof or correction
+
+
+def _along(x: ArrayLike, axis: int | None) -> tuple[ArrayLike, int]:
+    return (_core.ravel(x), 0) if axis is None else (x, axis)
+
+
+def sum(
+    x: ArrayLike,
+    /,
+    axis: Axes = None,
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    keepdims: bool = False,
+) -> Array:
+    """The sum. Integers widen to 64 bits, and floats accumulate in double precision."""
+    return store(_core.sum(x, axis, keepdims, dtype), out)
+
+
+def prod(
+    x: ArrayLike,
+    /,
+    axis: Axes = None,
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    keepdims: bool = False,
+) -> Array:
+    """The product. Integers widen to 64 bits."""
+    return store(_core.prod(x, axis, keepdims, dtype), out)
+
+
+def nansum(
+    x: ArrayLike,
+    /,
+    axis: Axes = None,
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    keepdims: bool = False,
+) -> Array:
+    """The sum, leaving NaN out."""
+    return store(_core.nansum(x, axis, keepdims, dtype), out)
+
+
+def nanprod(
+    x: ArrayLike,
+    /,
+    axis: Axes = None,
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    keepdims: bool = False,
+) -> Array:
+    """The product, leaving NaN out."""
+    return store(_core.nanprod(x, axis, keepdims, dtype), out)
+
+
+def mean(
+    x: ArrayLike,
+    /,
+    axis: Axes = None,
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    keepdims: bool = False,
+) -> Array:
+    """The mean."""
+    return store(_core.mean(_averaged_as(x, dtype), axis, keepdims), out)
+
+
+def nanmean(
+    x: ArrayLike,
+    /,
+    axis: Axes = None,
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    keepdims: bool = False,
+) -> Array:
+    """The mean, leaving NaN out."""
+    return store(_core.nanmean(_averaged_as(x, dtype), axis, keepdims), out)
+
+
+def var(
+    x: ArrayLike,
+    /,
+    axis: Axes = None,
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    correction: float = 0.0,
+) -> Array:
+    """The variance. The divisor is the count less `correction`, which NumPy calls `ddof`."""
+    return store(_core.var(_averaged_as(x, dtype), axis, keepdims, _either(ddof, correction)), out)
+
+
+def std(
+    x: ArrayLike,
+    /,
+    axis: Axes = None,
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    correction: float = 0.0,
+) -> Array:
+    """The root of `var`."""
+    return store(_core.std(_averaged_as(x, dtype), axis, keepdims, _either(ddof, correction)), out)
+
+
+def nanvar(
+    x: ArrayLike,
+    /,
+    axis: Axes = None,
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    correction: float = 0.0,
+) -> Array:
+    """`var`, leaving NaN out."""
+    return store(_core.nanvar(_averaged_as(x, dtype), axis, keepdims, _either(ddof, correction)), out)
+
+
+def nanstd(
+    x: ArrayLike,
+    /,
+    axis: Axes = None,
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    correction: float = 0.0,
+) -> Array:
+    """`std`, leaving NaN out."""
+    return store(_core.nanstd(_averaged_as(x, dtype), axis, keepdims, _either(ddof, correction)), out)
+
+
+def min(x: ArrayLike, /, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
+    """The least element. NaN propagates."""
+    return store(_core.min(x, axis, keepdims), out)
+
+
+def max(x: ArrayLike, /, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
+    """The greatest element. NaN propagates."""
+    return store(_core.max(x, axis, keepdims), out)
+
+
+def nanmin(x: ArrayLike, /, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
+    """The least element, leaving NaN out."""
+    return store(_core.nanmin(x, axis, keepdims), out)
+
+
+def nanmax(x: ArrayLike, /, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
+    """The greatest element, leaving NaN out."""
+    return store(_core.nanmax(x, axis, keepdims), out)
+
+
+def argmin(x: ArrayLike, /, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
+    """The position of the first least element, or of the first NaN."""
+    return store(_core.argmin(x, axis, keepdims), out)
+
+
+def argmax(x: ArrayLike, /, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
+    """The position of the first greatest element, or of the first NaN."""
+    return store(_core.argmax(x, axis, keepdims), out)
+
+
+def nanargmin(x: ArrayLike, /, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
+    """`argmin`, leaving NaN out."""
+    return store(_core.nanargmin(x, axis, keepdims), out)
+
+
+def nanargmax(x: ArrayLike, /, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
+    """`argmax`, leaving NaN out."""
+    return store(_core.nanargmax(x, axis, keepdims), out)
+
+
+def any(x: ArrayLike, /, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
+    """Whether any element is not zero."""
+    return store(_core.any(x, axis, keepdims), out)
+
+
+def all(x: ArrayLike, /, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
+    """Whether no element is zero."""
+    return store(_core.all(x, axis, keepdims), out)
+
+
+def median(x: ArrayLike, /, axis: Axes = None, out: Array | None = None, *, keepdims: bool = False) -> Array:
+    """The median. NaN propagates."""
+    return store(_core.median(x, axis, keepdims), out)
+
+
+def nanmedian(
+    x: ArrayLike, /, axis: Axes = None, out: Array | None = None, *, keepdims: bool = False
+) -> Array:
+    """The median, leaving NaN out."""
+    return store(_core.nanmedian(x, axis, keepdims), out)
+
+
+def count_nonzero(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """How many elements are not zero."""
+    return _core.count_nonzero(x, axis, keepdims)
+
+
+def cumulative_sum(
+    x: ArrayLike,
+    /,
+    *,
+    axis: int | None = None,
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    include_initial: bool = False,
+) -> Array:
+    """The running sums. An axis is needed unless the array is 1-d."""
+    return store(_core.cumulative_sum(x, axis, dtype, include_initial), out)
+
+
+def cumsum(
+    x: ArrayLike, /, axis: int | None = None, dtype: DTypeLike | None = None, out: Array | None = None
+) -> Array:
+    """The running sums; without an axis, of the flattened array."""
+    return store(_core.cumulative_sum(*_along(x, axis), dtype, False), out)
+
+
+def nancumsum(
+    x: ArrayLike, /, axis: int | None = None, dtype: DTypeLike | None = None, out: Array | None = None
+) -> Array:
+    """`cumsum`, leaving NaN out."""
+    return store(_core.nancumsum(*_along(x, axis), dtype, False), out)
+
+
+def cumulative_prod(
+    x: ArrayLike,
+    /,
+    *,
+    axis: int | None = None,
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    include_initial: bool = False,
+) -> Array:
+    """The running products. An axis is needed unless the array is 1-d."""
+    return store(_core.cumulative_prod(x, axis, dtype, include_initial), out)
+
+
+def cumprod(
+    x: ArrayLike, /, axis: int | None = None, dtype: DTypeLike | None = None, out: Array | None = None
+) -> Array:
+    """The running products; without an axis, of the flattened array."""
+    return store(_core.cumulative_prod(*_along(x, axis), dtype, False), out)
+
+
+def nancumprod(
+    x: ArrayLike, /, axis: int | None = None, dtype: DTypeLike | None = None, out: Array | None = None
+) -> Array:
+    """`cumprod`, leaving NaN out."""
+    return store(_core.nancumprod(*_along(x, axis), dtype, False), out)
+
+
+def cumulative_min(x: ArrayLike, /, axis: int | None = None, out: Array | None = None) -> Array:
+    """The least element so far. NaN propagates."""
+    return store(_core.cumulative_min(x, axis), out)
+
+
+def cumulative_max(x: ArrayLike, /, axis: int | None = None, out: Array | None = None) -> Array:
+    """The greatest element so far. NaN propagates."""
+    return store(_core.cumulative_max(x, axis), out)
+
+
+amin = min
+amax = max

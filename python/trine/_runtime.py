@@ -1,0 +1,93 @@
+"""Devices, pending work and the process."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from . import _core
+from ._core import Array, Device
+from ._typing import DeviceLike
+
+__all__ = [
+    "backends",
+    "default_device",
+    "eval",
+    "finish_compiling",
+    "reset_affinity",
+    "reset_peak_bytes",
+    "stats",
+    "synchronize",
+    "trim_memory",
+    "use_device",
+]
+
+
+class BackendInfo(NamedTuple):
+    name: str
+    devices: list[str]
+    problem: str
+
+
+class Affinity(NamedTuple):
+    cpus: list[int]
+    widened: bool
+    reason: str
+
+
+def default_device() -> Device:
+    """The device of this thread's innermost `use_device`, or else the one that TRINE_BACKEND names."""
+    return _core.default_device()
+
+
+@contextmanager
+def use_device(device: DeviceLike) -> Iterator[Device]:
+    """Makes a device this thread's default inside a `with` block."""
+    chosen = Device(device)
+    scope = _core.DeviceScope(chosen)
+    try:
+        yield chosen
+    finally:
+        scope.close()
+
+
+def backends() -> list[BackendInfo]:
+    """Every backend, with its devices or with the reason why it cannot run. This starts them all."""
+    return [BackendInfo(*backend) for backend in _core.backends()]
+
+
+def eval(*arrays: Array) -> None:
+    """Starts the pending work behind these arrays. Reading an array does this by itself."""
+    _core.eval(arrays)
+
+
+def synchronize() -> None:
+    """Waits for the work that has been started, on every device."""
+    _core.synchronize()
+
+
+def finish_compiling() -> None:
+    """Waits for the kernels that are being compiled in the background, so that a timing sees their speed."""
+    _core.finish_compiling()
+
+
+def trim_memory() -> None:
+    """Gives pooled memory and cached plans back to the system."""
+    _core.trim_memory()
+
+
+def stats() -> dict[str, int]:
+    """The process's launches, compiles, bytes_in_use, peak_bytes, bytes_uploaded and bytes_downloaded."""
+    return _core.stats()
+
+
+def reset_peak_bytes() -> None:
+    """Lowers `peak_bytes` to `bytes_in_use`."""
+    _core.reset_peak_bytes()
+
+
+def reset_affinity() -> Affinity:
+    """Undoes an accidental pin of this thread to one CPU, so that the workers it starts get every core.
+
+    Trine does this by itself before its own threaded work.
+    """
+    return Affinity(*_core.reset_affinity())

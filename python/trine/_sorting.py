@@ -1,0 +1,128 @@
+"""Sorting, searching and sets. NaN is last, and every sort is stable."""
+
+from typing import Literal, NamedTuple
+
+from . import _core
+from ._core import Array
+from ._typing import ArrayLike, Number
+from ._ufunc import operands
+
+__all__ = [
+    "argsort",
+    "interp",
+    "isin",
+    "searchsorted",
+    "sort",
+    "unique",
+    "unique_all",
+    "unique_counts",
+    "unique_inverse",
+    "unique_values",
+]
+
+
+class UniqueAll(NamedTuple):
+    values: Array
+    indices: Array
+    inverse_indices: Array
+    counts: Array
+
+
+class UniqueCounts(NamedTuple):
+    values: Array
+    counts: Array
+
+
+class UniqueInverse(NamedTuple):
+    values: Array
+    inverse_indices: Array
+
+
+def sort(
+    x: ArrayLike,
+    /,
+    axis: int | None = -1,
+    kind: str | None = None,
+    *,
+    descending: bool = False,
+    stable: bool | None = True,
+) -> Array:
+    """A sorted copy; with None, of the flattened array. It is stable whatever `kind` and `stable` say."""
+    return _core.sort(_core.ravel(x), 0, descending) if axis is None else _core.sort(x, axis, descending)
+
+
+def argsort(
+    x: ArrayLike,
+    /,
+    axis: int | None = -1,
+    kind: str | None = None,
+    *,
+    descending: bool = False,
+    stable: bool | None = True,
+) -> Array:
+    """The positions that `sort` would take its elements from."""
+    return (
+        _core.argsort(_core.ravel(x), 0, descending) if axis is None else _core.argsort(x, axis, descending)
+    )
+
+
+def searchsorted(
+    x1: ArrayLike, x2: ArrayLike, /, side: Literal["left", "right"] = "left", sorter: ArrayLike | None = None
+) -> Array:
+    """Where each of `x2` would go in the sorted `x1`: before its equals, or on the right after them."""
+    return _core.searchsorted(x1, x2, side, sorter)
+
+
+def interp(
+    x: ArrayLike,
+    xp: ArrayLike,
+    fp: ArrayLike,
+    left: Number | None = None,
+    right: Number | None = None,
+    period: float | None = None,
+) -> Array:
+    """At `x`, the straight lines through the values `fp` at the increasing points `xp`."""
+    return _core.interp(x, xp, fp, left, right, period)
+
+
+def isin(x1: ArrayLike, x2: ArrayLike, /, assume_unique: bool = False, invert: bool = False) -> Array:
+    """Whether each of `x1` equals any of `x2`."""
+    found = _core.isin(*operands(x1, x2))
+    return ~found if invert else found
+
+
+def unique_values(x: ArrayLike, /) -> Array:
+    """The distinct elements, sorted. Each NaN is distinct."""
+    return _core.unique_values(x, False)
+
+
+def unique_counts(x: ArrayLike, /) -> UniqueCounts:
+    """The distinct elements, and how often each occurs."""
+    return UniqueCounts(*_core.unique_counts(x))
+
+
+def unique_inverse(x: ArrayLike, /) -> UniqueInverse:
+    """The distinct elements, and the position of each element among them."""
+    found = unique_all(x)
+    return UniqueInverse(found.values, found.inverse_indices)
+
+
+def unique_all(x: ArrayLike, /) -> UniqueAll:
+    """The distinct elements, their first positions, each element's position among them, and their counts."""
+    return UniqueAll(*_core.unique_all(x, False))
+
+
+def unique(
+    x: ArrayLike,
+    /,
+    return_index: bool = False,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+    *,
+    equal_nan: bool = True,
+) -> Array | tuple[Array, ...]:
+    """NumPy's form: the distinct elements, with all NaNs as one, and whatever else is asked for."""
+    wanted = (True, return_index, return_inverse, return_counts)
+    if not any(wanted[1:]):
+        return _core.unique_values(x, equal_nan)
+    return tuple(part for part, keep in zip(_core.unique_all(x, equal_nan), wanted, strict=True) if keep)

@@ -1,0 +1,104 @@
+"""Quantiles and histograms."""
+
+from collections.abc import Callable
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from . import _core
+from ._core import Array
+from ._typing import ArrayLike, Axes
+from ._ufunc import store
+
+__all__ = ["bincount", "histogram", "nanpercentile", "nanquantile", "percentile", "quantile"]
+
+Method: TypeAlias = Literal["linear", "lower", "higher", "nearest", "midpoint"]
+
+
+def _quantiles(
+    function: Callable[..., Array], x: ArrayLike, q: ArrayLike, axis: Axes, method: Method, keepdims: bool
+) -> Array:
+    fractions = np.asarray(q, np.float64)
+    result = function(x, fractions.ravel().tolist(), axis, keepdims, method)
+    return result.reshape(fractions.shape + result.shape[1:])
+
+
+def quantile(
+    x: ArrayLike,
+    /,
+    q: ArrayLike,
+    axis: Axes = None,
+    out: Array | None = None,
+    *,
+    method: Method = "linear",
+    keepdims: bool = False,
+) -> Array:
+    """The values below which the fractions `q` of the elements lie. The axes of `q` come first."""
+    return store(_quantiles(_core.quantile, x, q, axis, method, keepdims), out)
+
+
+def nanquantile(
+    x: ArrayLike,
+    /,
+    q: ArrayLike,
+    axis: Axes = None,
+    out: Array | None = None,
+    *,
+    method: Method = "linear",
+    keepdims: bool = False,
+) -> Array:
+    """`quantile`, leaving NaN out."""
+    return store(_quantiles(_core.nanquantile, x, q, axis, method, keepdims), out)
+
+
+def percentile(
+    x: ArrayLike,
+    /,
+    q: ArrayLike,
+    axis: Axes = None,
+    out: Array | None = None,
+    *,
+    method: Method = "linear",
+    keepdims: bool = False,
+) -> Array:
+    """`quantile`, with `q` from 0 to 100."""
+    return quantile(x, np.asarray(q, np.float64) / 100, axis, out, method=method, keepdims=keepdims)
+
+
+def nanpercentile(
+    x: ArrayLike,
+    /,
+    q: ArrayLike,
+    axis: Axes = None,
+    out: Array | None = None,
+    *,
+    method: Method = "linear",
+    keepdims: bool = False,
+) -> Array:
+    """`percentile`, leaving NaN out."""
+    return nanquantile(x, np.asarray(q, np.float64) / 100, axis, out, method=method, keepdims=keepdims)
+
+
+def bincount(x: ArrayLike, /, weights: ArrayLike | None = None, minlength: int = 0) -> Array:
+    """How often each integer from 0 up occurs, or the sum of its weights."""
+    return _core.bincount(x, weights, minlength)
+
+
+def histogram(
+    x: ArrayLike,
+    /,
+    bins: ArrayLike = 10,
+    range: tuple[float, float] | None = None,
+    density: bool = False,
+    weights: ArrayLike | None = None,
+) -> tuple[Array, Array]:
+    """The counts and the edges. `bins` is a number of equal bins, or their edges."""
+    if isinstance(bins, str):
+        raise TypeError(
+            f"histogram: the rule {bins!r} is not supported; give a number of bins, or their edges"
+        )
+    is_count = (bins.ndim if isinstance(bins, Array) else np.ndim(bins)) == 0
+    counts, edges = (_core.histogram if is_count else _core.histogram_between)(
+        x, bins, range, weights, density
+    )
+    return counts, edges

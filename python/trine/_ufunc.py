@@ -1,0 +1,96 @@
+"""The objects that the elementwise functions are, and `out=`."""
+
+from collections.abc import Callable
+from typing import Any
+
+from . import _core
+from ._core import Array
+from ._exchange import asarray
+from ._typing import ArrayLike, Axes
+
+_NUMBERS = (bool, int, float, complex)
+
+
+def _require_array(out: object) -> None:
+    if not isinstance(out, Array):
+        raise TypeError(f"the destination must be a Trine array, not {type(out).__name__}")
+
+
+def store(result: Array, out: Array | None) -> Array:
+    """The result, or `out` after it has been written there."""
+    if out is None:
+        return result
+    _require_array(out)
+    if out.shape != result.shape:
+        raise ValueError(f"out has shape {out.shape}, and the result {result.shape}")
+    _core.copyto(out, result)
+    return out
+
+
+def operands(x1: Any, x2: Any) -> tuple[Any, Any]:
+    """Two operands of which at least one is not a Python number."""
+    return (asarray(x1) if type(x1) in _NUMBERS and type(x2) in _NUMBERS else x1), x2
+
+
+class Ufunc:
+    """An elementwise function. It broadcasts and promotes as NumPy's does."""
+
+    def __init__(self, name: str, doc: str) -> None:
+        self.__name__ = name
+        self.__doc__ = doc
+        self.__module__ = "trine"
+        self._run: Callable[..., Array] = getattr(_core, name)
+
+    def __repr__(self) -> str:
+        return f"<trine function {self.__name__}>"
+
+    def __reduce__(self) -> str:
+        return self.__name__
+
+
+class Unary(Ufunc):
+    def __call__(self, x: ArrayLike, /, out: Array | None = None) -> Array:
+        if out is None:
+            return self._run(x, None)
+        _require_array(out)
+        self._run(x, out)
+        return out
+
+
+class Binary(Ufunc):
+    def __call__(self, x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None) -> Array:
+        if out is None:
+            return self._run(*operands(x1, x2), None)
+        _require_array(out)
+        self._run(*operands(x1, x2), out)
+        return out
+
+    def outer(self, x1: ArrayLike, x2: ArrayLike, /) -> Array:
+        """The function of every pair, in the shape `x1.shape + x2.shape`."""
+        first = asarray(x1, device=x2.device if isinstance(x2, Array) and not isinstance(x1, Array) else None)
+        second = x2 if isinstance(x2, Array) else asarray(x2, device=first.device)
+        return self(first[(..., *[None] * second.ndim)], second)
+
+
+class Associative(Binary):
+    def __init__(
+        self, name: str, doc: str, reduce: Callable[..., Array], accumulate: Callable[..., Array]
+    ) -> None:
+        super().__init__(name, doc)
+        self._reduce = reduce
+        self._accumulate = accumulate
+
+    def reduce(self, x: ArrayLike, /, axis: Axes = 0, **options: Any) -> Array:
+        """The reduction with this function, along the first axis by default."""
+        return self._reduce(x, axis, **options)
+
+    def accumulate(self, x: ArrayLike, /, axis: int = 0, **options: Any) -> Array:
+        """The running results of this function along the axis."""
+        return self._accumulate(x, axis, **options)
+
+
+class Addition(Associative):
+    def at(self, x: Array, indices: Any, values: ArrayLike, /) -> None:
+        """`x[indices] += values`, but an element that is picked several times gets every value."""
+        _require_array(x)
+        _core.add_at(x, indices, values)

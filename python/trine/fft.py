@@ -1,0 +1,132 @@
+"""Discrete Fourier transforms of any length. Single precision stays single.
+
+`n`, or `s` for several axes, is the length, which is reached by cutting or by padding with zeros. `norm` says
+which direction is divided by it; with 'ortho', both are divided by its root.
+"""
+
+from collections.abc import Sequence
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from . import _core
+from ._core import Array
+from ._typing import ArrayLike, Axes, DeviceLike, DTypeLike
+
+__all__ = [
+    "fft",
+    "fft2",
+    "fftfreq",
+    "fftn",
+    "fftshift",
+    "hfft",
+    "ifft",
+    "ifft2",
+    "ifftn",
+    "ifftshift",
+    "ihfft",
+    "irfft",
+    "irfft2",
+    "irfftn",
+    "rfft",
+    "rfft2",
+    "rfftfreq",
+    "rfftn",
+]
+
+Norm: TypeAlias = Literal["backward", "ortho", "forward"] | None
+Lengths: TypeAlias = Sequence[int] | None
+
+
+def fft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
+    """The transform along one axis."""
+    return _core.fft(x, n, axis, norm)
+
+
+def ifft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
+    """The inverse of `fft`."""
+    return _core.ifft(x, n, axis, norm)
+
+
+def rfft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
+    """The `n // 2 + 1` terms of non-negative frequency, of real values."""
+    return _core.rfft(x, n, axis, norm)
+
+
+def irfft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
+    """The inverse of `rfft`. `n` is the length of the result; by default `2 * (terms - 1)`."""
+    return _core.irfft(x, n, axis, norm)
+
+
+def hfft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
+    """The real transform of a Hermitian signal, of which half is given."""
+    return _core.hfft(x, n, axis, norm)
+
+
+def ihfft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
+    """The inverse of `hfft`."""
+    return _core.ihfft(x, n, axis, norm)
+
+
+def fftn(x: ArrayLike, /, s: Lengths = None, axes: Axes = None, norm: Norm = "backward") -> Array:
+    """The transform along several axes: by default all, or as many of the last as `s` has."""
+    return _core.fftn(x, s, axes, norm)
+
+
+def ifftn(x: ArrayLike, /, s: Lengths = None, axes: Axes = None, norm: Norm = "backward") -> Array:
+    """The inverse of `fftn`."""
+    return _core.ifftn(x, s, axes, norm)
+
+
+def rfftn(x: ArrayLike, /, s: Lengths = None, axes: Axes = None, norm: Norm = "backward") -> Array:
+    """`fftn` of real values, with the last of the axes halved."""
+    return _core.rfftn(x, s, axes, norm)
+
+
+def irfftn(x: ArrayLike, /, s: Lengths = None, axes: Axes = None, norm: Norm = "backward") -> Array:
+    """The inverse of `rfftn`."""
+    return _core.irfftn(x, s, axes, norm)
+
+
+def fft2(x: ArrayLike, /, s: Lengths = None, axes: Axes = (-2, -1), norm: Norm = "backward") -> Array:
+    """`fftn`, by default along the last two axes."""
+    return fftn(x, s, axes, norm)
+
+
+def ifft2(x: ArrayLike, /, s: Lengths = None, axes: Axes = (-2, -1), norm: Norm = "backward") -> Array:
+    """`ifftn`, by default along the last two axes."""
+    return ifftn(x, s, axes, norm)
+
+
+def rfft2(x: ArrayLike, /, s: Lengths = None, axes: Axes = (-2, -1), norm: Norm = "backward") -> Array:
+    """`rfftn`, by default along the last two axes."""
+    return rfftn(x, s, axes, norm)
+
+
+def irfft2(x: ArrayLike, /, s: Lengths = None, axes: Axes = (-2, -1), norm: Norm = "backward") -> Array:
+    """`irfftn`, by default along the last two axes."""
+    return irfftn(x, s, axes, norm)
+
+
+def fftfreq(
+    n: int, /, d: float = 1.0, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
+) -> Array:
+    """The frequency of each term of `fft`, for samples `d` apart."""
+    return _core.fftfreq(n, d, np.float64 if dtype is None else dtype, device)
+
+
+def rfftfreq(
+    n: int, /, d: float = 1.0, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
+) -> Array:
+    """The frequency of each term of `rfft`, for samples `d` apart."""
+    return _core.rfftfreq(n, d, np.float64 if dtype is None else dtype, device)
+
+
+def fftshift(x: ArrayLike, /, axes: Axes = None) -> Array:
+    """Moves frequency 0 to the middle."""
+    return _core.fftshift(x, axes)
+
+
+def ifftshift(x: ArrayLike, /, axes: Axes = None) -> Array:
+    """Undoes `fftshift`."""
+    return _core.ifftshift(x, axes)

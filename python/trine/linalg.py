@@ -1,0 +1,219 @@
+"""Linear algebra. A matrix is the last two axes; the others are a batch."""
+
+from typing import Literal, NamedTuple, TypeAlias, overload
+
+from . import _core
+from ._core import Array
+from ._errors import LinAlgError
+from ._manipulation import matrix_transpose
+from ._products import cross, matmul, tensordot, vecdot
+from ._typing import ArrayLike, Axes, DTypeLike
+
+__all__ = [
+    "LinAlgError",
+    "cholesky",
+    "cholesky_with_status",
+    "cross",
+    "det",
+    "diagonal",
+    "eig",
+    "eigh",
+    "eigvals",
+    "eigvalsh",
+    "inv",
+    "lstsq",
+    "matmul",
+    "matrix_norm",
+    "matrix_power",
+    "matrix_rank",
+    "matrix_transpose",
+    "norm",
+    "outer",
+    "pinv",
+    "qr",
+    "slogdet",
+    "solve",
+    "solve_with_status",
+    "svd",
+    "svdvals",
+    "tensordot",
+    "trace",
+    "vecdot",
+    "vector_norm",
+]
+
+MatrixOrder: TypeAlias = float | Literal["fro", "nuc"] | None
+Triangle: TypeAlias = Literal["L", "U"]
+
+
+class Eigenpairs(NamedTuple):
+    eigenvalues: Array
+    eigenvectors: Array
+
+
+class QRResult(NamedTuple):
+    Q: Array
+    R: Array
+
+
+class SlogdetResult(NamedTuple):
+    sign: Array
+    logabsdet: Array
+
+
+class SVDResult(NamedTuple):
+    U: Array
+    S: Array
+    Vh: Array
+
+
+class LeastSquares(NamedTuple):
+    solution: Array
+    residuals: Array
+    rank: Array
+    singular_values: Array
+
+
+class WithStatus(NamedTuple):
+    result: Array
+    succeeded: Array
+
+
+def _is_upper(triangle: str) -> bool:
+    if triangle not in ("L", "U", "l", "u"):
+        raise ValueError(f"UPLO is {triangle!r}, and not 'L' or 'U'")
+    return triangle.upper() == "U"
+
+
+def _one_tolerance(older: ArrayLike | None, rtol: ArrayLike | None) -> ArrayLike | None:
+    if older is not None and rtol is not None:
+        raise ValueError("give only one tolerance")
+    return rtol if older is None else older
+
+
+def outer(x1: ArrayLike, x2: ArrayLike, /) -> Array:
+    """The outer product of two vectors."""
+    return _core.outer(x1, x2)
+
+
+def diagonal(x: ArrayLike, /, *, offset: int = 0) -> Array:
+    """A read-only view of the diagonals that lie `offset` places above the main ones."""
+    return _core.diagonal(x, offset)
+
+
+def trace(x: ArrayLike, /, *, offset: int = 0, dtype: DTypeLike | None = None) -> Array:
+    """The sums along `diagonal`."""
+    return _core.trace(x, offset, dtype)
+
+
+def matrix_power(x: ArrayLike, n: int, /) -> Array:
+    """A whole power, which may be negative."""
+    return _core.matrix_power(x, n)
+
+
+def solve(x1: ArrayLike, x2: ArrayLike, /) -> Array:
+    """Solves `x1 @ result == x2`. `x2` is one vector if it is 1-d, and otherwise matrices."""
+    return _core.solve(x1, x2)
+
+
+def solve_with_status(x1: ArrayLike, x2: ArrayLike, /) -> WithStatus:
+    """`solve`, but a singular matrix gives NaN and False instead of an error, and nothing waits."""
+    return WithStatus(*_core.solve_with_status(x1, x2))
+
+
+def inv(x: ArrayLike, /) -> Array:
+    """The inverses."""
+    return _core.inv(x)
+
+
+def cholesky(x: ArrayLike, /, *, upper: bool = False) -> Array:
+    """The triangular factors of positive definite matrices. Only that triangle is read."""
+    return _core.cholesky(x, upper)
+
+
+def cholesky_with_status(x: ArrayLike, /, *, upper: bool = False) -> WithStatus:
+    """`cholesky`, but a matrix that fails gives NaN and False instead of an error, and nothing waits."""
+    return WithStatus(*_core.cholesky_with_status(x, upper))
+
+
+def det(x: ArrayLike, /) -> Array:
+    """The determinants."""
+    return _core.det(x)
+
+
+def slogdet(x: ArrayLike, /) -> SlogdetResult:
+    """The signs of the determinants, and the logarithms of their sizes."""
+    return SlogdetResult(*_core.slogdet(x))
+
+
+@overload
+def qr(x: ArrayLike, /, mode: Literal["reduced", "complete"] = "reduced") -> QRResult: ...
+@overload
+def qr(x: ArrayLike, /, mode: Literal["r"]) -> Array: ...
+def qr(x: ArrayLike, /, mode: str = "reduced") -> QRResult | Array:
+    """Orthonormal and upper triangular factors; with mode 'r', only the second."""
+    return _core.qr(x, "reduced")[1] if mode == "r" else QRResult(*_core.qr(x, mode))
+
+
+def eigh(x: ArrayLike, /, UPLO: Triangle = "L") -> Eigenpairs:
+    """The ascending eigenvalues of Hermitian matrices, and their eigenvectors as columns."""
+    return Eigenpairs(*_core.eigh(x, _is_upper(UPLO)))
+
+
+def eigvalsh(x: ArrayLike, /, UPLO: Triangle = "L") -> Array:
+    """The ascending eigenvalues of Hermitian matrices."""
+    return _core.eigvalsh(x, _is_upper(UPLO))
+
+
+def eig(x: ArrayLike, /) -> Eigenpairs:
+    """The eigenvalues, and their eigenvectors as columns. Both are always complex."""
+    return Eigenpairs(*_core.eig(x))
+
+
+def eigvals(x: ArrayLike, /) -> Array:
+    """The eigenvalues, always complex."""
+    return _core.eigvals(x)
+
+
+@overload
+def svd(x: ArrayLike, /, full_matrices: bool = True, compute_uv: Literal[True] = True) -> SVDResult: ...
+@overload
+def svd(x: ArrayLike, /, full_matrices: bool = True, *, compute_uv: Literal[False]) -> Array: ...
+def svd(x: ArrayLike, /, full_matrices: bool = True, compute_uv: bool = True) -> SVDResult | Array:
+    """The singular value decomposition, with the values descending."""
+    return SVDResult(*_core.svd(x, full_matrices)) if compute_uv else svdvals(x)
+
+
+def svdvals(x: ArrayLike, /) -> Array:
+    """The singular values, descending."""
+    return _core.svdvals(x)
+
+
+def pinv(x: ArrayLike, /, rcond: ArrayLike | None = None, *, rtol: ArrayLike | None = None) -> Array:
+    """The pseudo-inverses. Singular values up to `rtol` times the largest count as zero."""
+    return _core.pinv(x, _one_tolerance(rcond, rtol))
+
+
+def matrix_rank(x: ArrayLike, /, *, rtol: ArrayLike | None = None) -> Array:
+    """How many singular values exceed `rtol` times the largest; by default, eps times the longer side."""
+    return _core.matrix_rank(x, rtol)
+
+
+def lstsq(a: ArrayLike, b: ArrayLike, /, rcond: float | None = None) -> LeastSquares:
+    """The shortest `x` that minimises `norm(a @ x - b)`, with its squared residuals and facts about `a`."""
+    return LeastSquares(*_core.lstsq(a, b, rcond))
+
+
+def vector_norm(x: ArrayLike, /, *, axis: Axes = None, keepdims: bool = False, ord: float = 2) -> Array:
+    """The norms of the vectors along these axes."""
+    return _core.vector_norm(x, ord, axis, keepdims)
+
+
+def matrix_norm(x: ArrayLike, /, *, keepdims: bool = False, ord: MatrixOrder = "fro") -> Array:
+    """The norms of the matrices: 'fro', 'nuc', or plus or minus 1, 2 or infinity."""
+    return _core.matrix_norm(x, ord, None, keepdims)
+
+
+def norm(x: ArrayLike, /, ord: MatrixOrder = None, axis: Axes = None, keepdims: bool = False) -> Array:
+    """A matrix norm if there are two axes, and otherwise a vector norm."""
+    return _core.norm(x, ord, axis, keepdims)
