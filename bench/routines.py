@@ -54,6 +54,8 @@ def milliseconds(run: Callable[[], object]) -> float:
     """The median of up to 25 runs, in about a second, after warming up."""
     run()
     tr.finish_compiling()
+    time.sleep(0.3)  # for the previous library's threads to stop spinning
+    run()
     times: list[float] = []
     while len(times) < 2 or (len(times) < 25 and sum(times) < 1):
         start = time.perf_counter()

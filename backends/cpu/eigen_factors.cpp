@@ -1,6 +1,9 @@
 #include "backends/cpu/eigen_factors.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <limits>
+#include <utility>
 
 #include <Eigen/Eigenvalues>
 #include <Eigen/QR>
@@ -85,6 +88,40 @@ requires(Eigen::NumTraits<T>::IsComplex != 0) bool find_eigenpairs(const Owned<T
   return true;
 }
 
+/// Parlett and Reinsch's balancing, which LAPACK does and Eigen does not: a similarity by powers of two that
+/// makes each row about as long as its column. Without it, the large entries of a badly scaled matrix drown
+/// its eigenvalues.
+template <class T>
+Eigen::VectorXd balance(Eigen::Map<Owned<T>> a) {
+  Eigen::VectorXd scales = Eigen::VectorXd::Ones(a.rows());
+  for (bool changed = true; std::exchange(changed, false);) {
+    for (Eigen::Index i = 0; i < a.rows(); ++i) {
+      const double column = a.col(i).norm();
+      const double row = a.row(i).norm();
+      if (column == 0 || row == 0) continue;
+      const double factor = std::exp2(std::round((std::log2(row) - std::log2(column)) / 2));
+      if (column * factor + row / factor >= 0.95 * (column + row) ||
+          std::abs(std::log2(scales(i) * factor)) > 400)
+        continue;
+      a.col(i) *= factor;
+      a.row(i) *= 1 / factor;
+      scales(i) *= factor;
+      changed = true;
+    }
+  }
+  return scales;
+}
+
+/// Also brings each vector near 1, so that it fits single precision. The two parts of a pair go together.
+template <class T>
+void unbalance(Eigen::Map<Owned<T>> vectors, const Eigen::VectorXd& scales, const Complex* values) {
+  for (Eigen::Index i = 0; i < vectors.rows(); ++i) vectors.row(i) *= scales(i);
+  for (Eigen::Index first = 0, count = 1; first < vectors.cols(); first += count) {
+    count = !Eigen::NumTraits<T>::IsComplex && values[first].imag() > 0 ? 2 : 1;
+    vectors.middleCols(first, count) *= 1 / vectors.middleCols(first, count).cwiseAbs().maxCoeff();
+  }
+}
+
 }  // namespace
 
 template <class T>
@@ -108,6 +145,7 @@ bool eigen_eigh(Dense<T> a, double* values, bool with_vectors) {
 
 template <class T>
 bool eigen_eig(Dense<T> a, Complex* values, T* vectors) {
+  const Eigen::VectorXd scales = balance(mapped(a));
   // Eigen judges what is negligible by the diagonal alone, and may never finish where that is all zeros. A
   // shift changes no vector.
   for (const double shift : {0.0, mapped(a).norm()}) {
@@ -115,6 +153,7 @@ bool eigen_eig(Dense<T> a, Complex* values, T* vectors) {
     shifted.diagonal().array() += shift;
     if (!find_eigenpairs(shifted, values, vectors)) continue;
     Vector<Complex>(values, a.rows).array() -= shift;
+    if (vectors != nullptr) unbalance(mapped<T>({vectors, a.rows, a.rows}), scales, values);
     return true;
   }
   return false;

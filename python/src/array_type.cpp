@@ -46,6 +46,8 @@ PyObject* binary(PyObject* a, PyObject* b) {
 
 template <auto function, class Taken = Operand>
 PyObject* in_place(PyObject* a, PyObject* b) {
+  // A 0-d array stands for NumPy's scalar, which cannot change: Python then binds the name to a new one.
+  if (const Array* self = array_in(a); self != nullptr && self->ndim() == 0) Py_RETURN_NOTIMPLEMENTED;
   return with_operands<Array, Taken>(a, b, [&](const Array& target, Taken other) {
     without_gil([&] { copyto(target, function(target, std::move(other))); });
     return nb::borrow(a);

@@ -16,6 +16,7 @@ constexpr std::size_t dtype_count = static_cast<std::size_t>(complex128) + 1;
 /// These references are never dropped: the library may outlive the interpreter.
 struct Known {
   nb::handle errors;
+  nb::handle chosen_device;
   nb::handle make_dtype;
   nb::handle numpy_array;
   nb::handle numpy_scalar;
@@ -47,9 +48,11 @@ void set_own_error(const char* name, const std::exception& error) {
 
 }  // namespace
 
-void start_conversions() {
+void start_conversions(nb::module_& module) {
   const nb::module_ numpy = nb::module_::import_("numpy");
   known.errors = kept(nb::module_::import_("trine._errors"));
+  known.chosen_device = kept(checked(PyContextVar_New("trine.device", Py_None)));
+  module.attr("chosen_device") = known.chosen_device;
   known.make_dtype = kept(numpy.attr("dtype"));
   known.numpy_array = kept(numpy.attr("ndarray"));
   known.numpy_scalar = kept(numpy.attr("generic"));
@@ -157,6 +160,8 @@ Operand Arguments::convert(nb::handle object, As<Operand>) {
 }
 
 Scalar Arguments::convert(nb::handle object, As<Scalar>) const {
+  if (const Array* given = array_in(object); given != nullptr && given->ndim() > 0)
+    refuse(object, "a number or a 0-d array");
   const nb::object number =
       is_python_number(object) || !nb::hasattr(object, "item") ? nb::borrow(object) : object.attr("item")();
   PyObject* const given = number.ptr();
@@ -189,7 +194,13 @@ DType Arguments::convert(nb::handle object, As<DType>) const {
 
 Device Arguments::convert(nb::handle object, As<Device>) const {
   if (nb::isinstance<Device>(object)) return nb::cast<Device>(object);
-  if (object.is_none()) return device_ ? *device_ : without_gil(default_device);
+  if (object.is_none()) {
+    if (device_) return *device_;
+    PyObject* value = nullptr;
+    PyContextVar_Get(known.chosen_device.ptr(), nullptr, &value);
+    const nb::object chosen = checked(value);
+    return chosen.is_none() ? without_gil(default_device) : nb::cast<Device>(chosen);
+  }
   if (!PyUnicode_Check(object.ptr())) refuse(object, "a device or its name");
   const std::string text = convert(object, As<std::string>{});
   return without_gil([&] { return Device(text); });

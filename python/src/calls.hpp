@@ -20,7 +20,7 @@ namespace trine::python {
 namespace nb = nanobind;
 
 /// Finds NumPy's dtypes and our exception classes. Call it first.
-void start_conversions();
+void start_conversions(nb::module_& module);
 
 /// Sets Python's error from the exception that is being handled.
 void raise_in_python() noexcept;

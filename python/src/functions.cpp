@@ -119,8 +119,9 @@ void define_manipulation(nb::module_& module) {
   define(
       module, "as_arrays", +[](Arrays arrays) { return arrays; });
   define(
-      module, "pad", +[](Array x, std::vector<PadWidth> widths, PadMode mode, Scalar before, Scalar after) {
-        return pad(std::move(x), std::move(widths), {.mode = mode, .value = before, .value_after = after});
+      module, "pad",
+      +[](Array x, const std::vector<PadWidth>& widths, PadMode mode, Scalar before, Scalar after) {
+        return pad(std::move(x), widths, {.mode = mode, .value = before, .value_after = after});
       });
 }
 

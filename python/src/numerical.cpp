@@ -43,7 +43,7 @@ Array along_one_axis(Array x, optional<int64_t> n, int64_t axis, optional<fft::N
 }
 
 template <Array (*function)(Array, const fft::OptionsN&)>
-Array along_axes(Array x, optional<Shape> lengths, Axes axes, optional<fft::Norm> norm) {
+Array along_axes(Array x, OptionalShape lengths, Axes axes, optional<fft::Norm> norm) {
   return function(
       std::move(x),
       {.s = std::move(lengths), .axes = std::move(axes), .norm = norm.value_or(fft::Norm::backward)});
@@ -117,9 +117,9 @@ void define_random(nb::module_& module) {
       .def_prop_ro("counter", &Generator::counter);
   define_draw<&Generator::random, Shape>(module, "random");
   define_draw<&Generator::standard_normal, Shape>(module, "standard_normal");
-  define_draw<&Generator::uniform, Operand, Operand, optional<Shape>>(module, "uniform");
-  define_draw<&Generator::normal, Operand, Operand, optional<Shape>>(module, "normal");
-  define_draw<&Generator::exponential, Operand, optional<Shape>>(module, "exponential");
+  define_draw<&Generator::uniform, Operand, Operand, OptionalShape>(module, "uniform");
+  define_draw<&Generator::normal, Operand, Operand, OptionalShape>(module, "normal");
+  define_draw<&Generator::exponential, Operand, OptionalShape>(module, "exponential");
   define(
       module, "integers",
       +[](Generator* generator, Scalar low, Scalar high, const Shape& shape, bool endpoint, DType dtype,

@@ -29,6 +29,8 @@ void define_devices(nb::module_& module) {
             return facts;
           },
           "Its description, its memory in all and held from the system, and its CPU threads.")
+      .def("__reduce__",
+           [](Device device) { return nb::make_tuple(nb::type<Device>(), nb::make_tuple(device.name())); })
       .def("__str__", &Device::name)
       .def("__repr__", [](Device device) { return "Device('" + device.name() + "')"; })
       .def("__hash__", [](Device device) { return nb::hash(to_python(device.name())); })
@@ -37,14 +39,8 @@ void define_devices(nb::module_& module) {
       .def(
           "__eq__", [](Device a, const std::string& name) { return a.name() == name; }, nb::is_operator());
 
-  struct Scope {
-    std::optional<DeviceScope> active;
-  };
-  nb::class_<Scope>(module, "DeviceScope")
-      .def("__init__", [](Scope* self, Device device) { (new (self) Scope)->active.emplace(device); })
-      .def("close", [](Scope& self) { self.active.reset(); });
-
-  define(module, "default_device", default_device);
+  define(
+      module, "checked_device", +[](Device device) { return device; });
   module.def("backends", [] {
     nb::list found;
     for (const BackendInfo& backend : without_gil(backends))

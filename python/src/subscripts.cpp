@@ -74,6 +74,14 @@ class Subscript {
     if (picks.dtype() >= float16)
       throw IndexError(
           fmt::format("subscript: indices must be integers or bool, not {}", name(picks.dtype())));
+    if (picks.ndim() == 0 && picks.dtype() != bool_) {
+      // It stands for NumPy's integer scalar, and so gives a view.
+      const auto read = [&] {
+        return picks.dtype() == uint64 ? Index(picks.item<std::uint64_t>())
+                                       : Index(picks.item<std::int64_t>());
+      };
+      return add(without_gil(read));
+    }
     selectors_.emplace_back(std::move(picks));
   }
 

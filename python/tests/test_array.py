@@ -1,7 +1,9 @@
 """The Array class as a Python object, and its errors."""
 
 import ast
+import asyncio
 import inspect
+import math
 import operator
 from pathlib import Path
 
@@ -18,13 +20,14 @@ HOST = np.array([[3.0, -1, 2], [0, 5, 4]], np.float32)
     "expression",
     [
         "x.T", "x.mT", "x.real", "x.imag", "x.sum()", "x.sum(1, keepdims=True)", "x.prod(0)", "x.mean()",
-        "x.var(0, ddof=1)", "x.std(0)", "x.min(1)", "x.max()", "x.argmin()", "x.argmax(0)", "x.any(0)", "x.all()",
-        "x.cumsum()", "x.cumprod(1)", "x.astype('i2')", "x.reshape(3, 2)", "x.reshape((-1,))", "x.transpose(1, 0)",
-        "x.transpose()", "x.swapaxes(0, 1)", "x.T.ravel()", "x.flatten()", "x[None].squeeze()", "x.copy()",
-        "x.clip(0, 3)", "(x / 4).round(1)", "x.conj()", "x.dot(x.T)", "x.diagonal(1)", "x.trace()", "x.argsort()",
-        "x.repeat(2, 0)", "x.take([2, 0], 1)", "x.nonzero()[1]", "x[0, 1:].searchsorted(0)", "2 ** x[1]", "x @ x.T",
-        "7 // x[0]", "divmod(x, 2)[1]", "x + [1, 2, 3]", "HOST - x", "HOST > x[0]", "np.float64(2) * x",
-        "x * np.int8(2)", "x * 2**70", "np.sum(x, axis=0)", "np.abs(x)", "np.maximum.accumulate(x, 1)", "HOST @ x.T",
+        "x.var(0, ddof=1)", "x.std(0)", "x.min(1)", "x.max()", "x.argmin()", "x.argmax(0)", "x.any(0)",
+        "x.all()", "x.cumsum()", "x.cumprod(1)", "x.astype('i2')", "x.reshape(3, 2)", "x.reshape((-1,))",
+        "x.transpose(1, 0)", "x.transpose()", "x.swapaxes(0, 1)", "x.T.ravel()", "x.flatten()",
+        "x[None].squeeze()", "x.copy()", "x.clip(0, 3)", "(x / 4).round(1)", "x.conj()", "x.dot(x.T)",
+        "x.diagonal(1)", "x.trace()", "x.argsort()", "x.repeat(2, 0)", "x.take([2, 0], 1)", "x.nonzero()[1]",
+        "x[0, 1:].searchsorted(0)", "2 ** x[1]", "x @ x.T", "7 // x[0]", "divmod(x, 2)[1]", "x + [1, 2, 3]",
+        "HOST - x", "HOST > x[0]", "np.float64(2) * x", "x * np.int8(2)", "x * 2**70", "np.sum(x, axis=0)",
+        "np.abs(x)", "np.maximum.accumulate(x, 1)", "HOST @ x.T",
     ],
 )  # fmt: skip
 def test_methods_and_operators_give_what_numpy_gives(expression):
@@ -58,13 +61,71 @@ def test_a_single_element_is_a_value_and_a_slice_is_a_view():
 
 
 @pytest.mark.parametrize(
-    "name", ["iadd", "isub", "imul", "ifloordiv", "imod", "ipow", "iand", "ior", "ixor", "ilshift", "irshift", "imatmul"]
+    "name",
+    [
+        "iadd",
+        "isub",
+        "imul",
+        "ifloordiv",
+        "imod",
+        "ipow",
+        "iand",
+        "ior",
+        "ixor",
+        "ilshift",
+        "irshift",
+        "imatmul",
+    ],
 )
 def test_operators_in_place_write_through(name):
     host = np.array([[1, 2], [3, 4]])
     x = tr.asarray(host)
     assert getattr(operator, name)(x, x.T) is x
     assert x.tolist() == getattr(operator, name)(host, host.T).tolist()
+
+
+@pytest.mark.parametrize(
+    "statements",
+    [
+        "s = x.sum(); t = s; t += 1; result = [s, t]",
+        "s = x.argmax(); s /= 8; result = s",
+        "x[:, x[0].argmin()][...] = 0; result = x",
+        "x[0, 0] += 1; result = x",
+        "x[:, 0].ravel()[...] = 0; x[1].ravel()[...] = 7; result = x",
+        "result = [len(set(x.ravel() > 1)), {3: 1}[x[0, 0]], math.trunc(x.argmax() / 3)]",
+        "result = [*reversed(x[0])]",
+        "result = [*x.T.tobytes(), *bytes(x.argmax(0))]",
+        "result = [np.ptp(x), xp.clip(x, a_min=0, a_max=1).sum()]",
+        "result = xp.column_stack([x[0], x.T, xp.atleast_2d(x[1]).T, xp.ascontiguousarray(x.T)])",
+    ],
+)
+def test_elements_stand_for_numpys_scalars(statements):
+    results = []
+    for xp in (tr, np):
+        names = {"xp": xp, "np": np, "math": math, "x": xp.array(HOST)}
+        exec(statements, names)
+        results.append(np.array(names["result"]).tolist())
+    assert results[0] == results[1]
+
+
+def test_a_ufunc_that_we_lack_says_what_to_do():
+    with pytest.raises(TypeError, match=r"deg2rad.*numpy\.asarray"):
+        np.deg2rad(tr.ones(2))
+
+
+def test_each_task_has_its_own_default_device():
+    async def device_after(name, turns):
+        with tr.use_device(name):
+            for _ in range(turns):
+                await asyncio.sleep(0)
+            return tr.ones(1).device
+
+    async def both():
+        return await asyncio.gather(device_after("serial", 1), device_after(usual, 2))
+
+    usual = tr.default_device()
+    assert asyncio.run(both()) == ["serial", usual]
+    assert tr.default_device() == usual
 
 
 def test_numpy_array_updated_in_place_by_ours():

@@ -72,6 +72,7 @@ def test_lists_of_arrays_stay_on_the_device():
         ([[1], [2, 3]], None, ValueError),
         (["a"], None, TypeError),
         (None, None, TypeError),
+        (np.ma.array([1, 2], mask=[0, 1]), None, TypeError),
         (np.ones(2, np.longdouble), None, TypeError),
         (np.ones(2, "M8[s]"), None, TypeError),
         ([1], "U3", TypeError),
@@ -95,7 +96,7 @@ def test_asarray_copies_unless_told_not_to():
     assert host[1] == 5
     assert tr.asarray(copied) is copied
     for impossible in ([1.0], host.astype(">f8")):
-        with pytest.raises(ValueError, match="copy|shared"):
+        with pytest.raises(ValueError, match=r"copy|shared"):
             tr.asarray(impossible, copy=False, device=HOST)
 
 
@@ -119,6 +120,31 @@ def test_numpy_shares_host_arrays_and_copies_others():
     assert x[0, 0] == (9 if x.device.uses_host_memory else 0)
     np.array(x)[0, 1] = -1
     assert x[0, 1] == 3
+
+
+def test_shared_bools_may_be_any_byte():
+    mask = np.array([255, 0, 2, 0], np.uint8).view(bool)
+    for expression in (
+        "~m",
+        "m.sum()",
+        "m.cumsum()",
+        "m.nonzero()[0]",
+        "m[[2, 1]] + 0",
+        "m.argsort(stable=True)",
+    ):
+        check(
+            eval(expression, {"m": tr.from_dlpack(mask)}),
+            eval(expression, {"m": np.array([True, False] * 2)}),
+        )
+
+
+def test_a_product_of_shared_integers_stores_no_cube():
+    host = np.arange(10_000).reshape(100, 100)
+    x = tr.from_dlpack(host)
+    tr.reset_peak_bytes()
+    before = tr.stats()["bytes_in_use"]
+    check(x @ x, host @ host)
+    assert tr.stats()["peak_bytes"] - before <= 4 * host.nbytes
 
 
 def test_dlpack():
@@ -168,3 +194,4 @@ def test_copies_and_pickled_functions():
     assert [c.tolist() for c in copies] == [[0, 0], [0, 0]]
     for function in (tr.sin, tr.add, tr.sum, tr.linalg.solve):
         assert pickle.loads(pickle.dumps(function)) is function
+    assert copy.deepcopy(x.device) == x.device

@@ -536,3 +536,28 @@ def test_matrix_norms(order, dtype):
 @each("scale", [1, 1e30, 1e-30])
 def test_float32_norms_stay_in_range(scale):
     check_norm("vector_norm", sample(150_000, "float32") * scale, 150_000)
+
+
+@each("dtype", ["float64", "complex128"])
+@each("side", [3, 8, 31, 40])
+def test_eigenvalues_survive_a_badly_scaled_similarity(side, dtype):
+    x = square((side,), dtype)
+    x += adjoint(x)
+    scales = 2.0 ** np.linspace(0, 60, side).round()
+    got = np.sort(np.asarray(tr.linalg.eigvals(tr.asarray(x * scales[:, None] / scales))))
+    # Balancing stops within a factor of two of the best scales.
+    assert_small(abs(got - np.linalg.eigvalsh(x)), 4 * backward_error(side, dtype) * norms(x), "")
+
+
+def test_determinants_whose_products_leave_the_range():
+    for diagonal in itertools.permutations([1e-200, 7e-124, 1e300]):
+        assert float(tr.linalg.det(tr.diag(diagonal))) == pytest.approx(7e-24, rel=1e-12, abs=0)
+
+
+@each("side", [2, 800])
+def test_cholesky_refuses_nan(side):
+    x = np.eye(side)
+    x[1, 0] = np.nan
+    for matrices in (x, np.stack([x, x])):
+        with pytest.raises(np.linalg.LinAlgError, match="not positive definite"):
+            tr.linalg.cholesky(tr.asarray(matrices))

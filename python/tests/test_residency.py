@@ -12,14 +12,15 @@ EXPRESSIONS = """
 tr.sort(x); tr.sort(x, 0, descending=True); tr.sort(z); tr.argsort(long); tr.searchsorted(tr.sort(v), x)
 tr.unique_all(i); tr.unique_values(x); tr.isin(i, i[::2]); tr.interp(x, tr.sort(v), v)
 tr.cumulative_sum(long); tr.cumprod(z, 0); tr.maximum.accumulate(x); tr.nonzero(x > 0); x[x > 0]; v[i]
-v.__setitem__(i, v); tr.add.at(v, i, 1); tr.repeat(v, i % 3); tr.pad(x, 3, "reflect"); tr.roll(x, 5); tr.diff(x)
-tr.median(x, 0); tr.quantile(x, [0.1, 0.9]); tr.nanstd(x); tr.nanargmax(x, 1); tr.bincount(i); tr.histogram(x)
-tr.allclose(x, x); x @ x; z @ z.T; batch @ batch; tr.tensordot(batch, batch, ([1], [2])); i @ i
-la.solve(x, x); la.solve(batch, batch); la.inv(z); la.det(batch); la.slogdet(x); la.cholesky(x @ x.T + tr.eye(100))
-la.qr(x); la.eigh(z); la.eigvalsh(batch); la.eig(x); la.eigvals(z); la.svd(x); la.svd(batch); la.pinv(x)
-la.lstsq(x[:, :50], x); la.matrix_rank(x); la.matrix_power(x, -2); la.norm(x, 2); la.vector_norm(z)
-tr.fft.fft(long); tr.fft.rfftn(batch); tr.fft.irfftn(z); tr.fft.hfft(z); tr.fft.fftshift(x)
-rng.normal(size=9999); rng.integers(9, size=9999); rng.permutation(v); rng.choice(v, 9999, p=v**2 / (v**2).sum())
+v.__setitem__(i, v); tr.add.at(v, i, 1); tr.repeat(v, i % 3); tr.pad(x, 3, "reflect"); tr.roll(x, 5)
+tr.diff(x); tr.median(x, 0); tr.quantile(x, [0.1, 0.9]); tr.nanstd(x); tr.nanargmax(x, 1); tr.bincount(i)
+tr.histogram(x); tr.allclose(x, x); x @ x; z @ z.T; batch @ batch; tr.tensordot(batch, batch, ([1], [2]))
+i @ i; la.solve(x, x); la.solve(batch, batch); la.inv(z); la.det(batch); la.slogdet(x)
+la.cholesky(x @ x.T + tr.eye(100)); la.qr(x); la.eigh(z); la.eigvalsh(batch); la.eig(x); la.eigvals(z)
+la.svd(x); la.svd(batch); la.pinv(x); la.lstsq(x[:, :50], x); la.matrix_rank(x); la.matrix_power(x, -2)
+la.norm(x, 2); la.vector_norm(z); tr.fft.fft(long); tr.fft.rfftn(batch); tr.fft.irfftn(z); tr.fft.hfft(z)
+tr.fft.fftshift(x); rng.normal(size=9999); rng.integers(9, size=9999); rng.permutation(v)
+rng.choice(v, 9999, p=v**2 / (v**2).sum())
 """
 
 

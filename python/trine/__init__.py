@@ -41,6 +41,8 @@ from ._runtime import *
 from ._sorting import *
 from ._statistics import *
 
+ndarray = Array
+
 __version__ = _core.version
 __array_api_version__ = "2025.12"
 

@@ -1,6 +1,6 @@
 """New arrays. They go to the default device unless one is named, or there is an array to follow."""
 
-from typing import Any, Literal
+from typing import Any, Literal, SupportsFloat, SupportsIndex
 
 import numpy as np
 
@@ -122,10 +122,9 @@ def full_like(
 
 
 def arange(
-    start: float,
-    /,
-    stop: float | None = None,
-    step: float = 1,
+    start: SupportsFloat,
+    stop: SupportsFloat | None = None,
+    step: SupportsFloat = 1,
     dtype: DTypeLike | None = None,
     *,
     device: DeviceLike | None = None,
@@ -138,8 +137,7 @@ def arange(
 def linspace(
     start: Number,
     stop: Number,
-    /,
-    num: int = 50,
+    num: SupportsIndex = 50,
     endpoint: bool = True,
     *,
     dtype: DTypeLike | None = None,
@@ -151,8 +149,8 @@ def linspace(
 
 
 def eye(
-    n_rows: int,
-    n_cols: int | None = None,
+    n_rows: SupportsIndex,
+    n_cols: SupportsIndex | None = None,
     /,
     k: int = 0,
     dtype: DTypeLike | None = None,

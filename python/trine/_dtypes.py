@@ -6,7 +6,7 @@ import numpy as np
 
 from . import _core
 from ._core import Array
-from ._typing import DTypeLike, Number
+from ._typing import DTypeLike
 
 __all__ = ["can_cast", "finfo", "iinfo", "isdtype", "result_type"]
 
@@ -64,7 +64,7 @@ def can_cast(
     return np.can_cast(_dtype_of(from_), _dtype_of(to), casting)
 
 
-def result_type(*arrays_and_dtypes: Array | DTypeLike | Number) -> np.dtype[Any]:
+def result_type(*arrays_and_dtypes: Array | DTypeLike | complex) -> np.dtype[Any]:
     """The dtype in which these would be combined. Python numbers are weak."""
     return np.result_type(
         *(x if isinstance(x, int | float | complex) else _dtype_of(x) for x in arrays_and_dtypes)

@@ -179,10 +179,17 @@ def round(x: ArrayLike, /, decimals: int = 0, out: Array | None = None) -> Array
 
 
 def clip(
-    x: ArrayLike, /, min: ArrayLike | None = None, max: ArrayLike | None = None, out: Array | None = None
+    x: ArrayLike,
+    /,
+    min: ArrayLike | None = None,
+    max: ArrayLike | None = None,
+    out: Array | None = None,
+    *,
+    a_min: ArrayLike | None = None,
+    a_max: ArrayLike | None = None,
 ) -> Array:
-    """Limits the elements to a range, either end of which may be None."""
-    return store(_core.clip(x, min, max), out)
+    """Limits the elements to a range. Either end may be None. `a_min` and `a_max` are older names."""
+    return store(_core.clip(x, a_min if min is None else min, a_max if max is None else max), out)
 
 
 @overload

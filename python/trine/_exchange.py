@@ -10,13 +10,9 @@ from . import _core
 from ._core import Array, Device
 from ._typing import DeviceLike, DTypeLike
 
-__all__ = ["array", "asarray", "astype", "from_dlpack", "load", "save"]
+__all__ = ["array", "asarray", "ascontiguousarray", "astype", "from_dlpack", "load", "save"]
 
 _HOST_TYPES = (1, 3)  # DLPack's plain and pinned memory
-
-
-def _device(device: DeviceLike | None) -> Device:
-    return _core.default_device() if device is None else Device(device)
 
 
 def _converted(x: Array, dtype: DTypeLike | None, device: DeviceLike | None, copy: bool | None) -> Array:
@@ -69,24 +65,29 @@ def asarray(
     """
     if isinstance(obj, Array):
         return _converted(obj, dtype, device, copy)
-    if not isinstance(obj, np.ndarray):
+    if isinstance(obj, np.ndarray):
+        if type(obj) is not np.ndarray and isinstance(obj, np.ma.MaskedArray):
+            raise TypeError(
+                "asarray: a masked array would lose its mask; use its filled or compressed method"
+            )
+    else:
         if hasattr(obj, "__dlpack_device__") and obj.__dlpack_device__()[0] not in _HOST_TYPES:
             return _converted(from_dlpack(obj), dtype, device, copy is not False)
         if copy is not False and isinstance(leaf := _first_leaf(obj), Array):
             place = leaf.device if device is None else device
             return _core.stack([asarray(item, dtype, device=place) for item in obj], 0)
     if copy is False:
-        return _share_host(obj, dtype, _device(device))
+        return _share_host(obj, dtype, _core.checked_device(device))
     if dtype is None or isinstance(obj, np.ndarray | np.generic):
         host = np.asarray(obj)
         if host.dtype.kind in "biufc" and host.itemsize <= 8 * (1 + (host.dtype.kind == "c")):
             # The cast is ours, so that it saturates as any other does.
-            return _converted(_upload(host, _device(device)), dtype, None, None)
+            return _converted(_upload(host, _core.checked_device(device)), dtype, None, None)
     wanted = None if dtype is None else _core.checked_dtype(dtype)
     host = np.asarray(obj, wanted)
     if host.dtype.kind not in "biufc" or (wanted is None and host.itemsize > 8):
         raise TypeError(f"asarray: dtype {host.dtype} is not supported")
-    return _upload(host, _device(device))
+    return _upload(host, _core.checked_device(device))
 
 
 def array(
@@ -96,7 +97,13 @@ def array(
     return asarray(obj, dtype, device=device, copy=copy)
 
 
-def astype(x: Any, dtype: DTypeLike, /, *, copy: bool = True, device: DeviceLike | None = None) -> Array:
+def ascontiguousarray(obj: Any, /, dtype: DTypeLike | None = None) -> Array:
+    """`asarray`, in row-major order without gaps, and with at least one axis."""
+    x = asarray(obj, dtype)
+    return x.ravel().reshape(x.shape or 1)
+
+
+def astype(x: Any, /, dtype: DTypeLike, *, copy: bool = True, device: DeviceLike | None = None) -> Array:
     """The elements in another dtype. Floats saturate when cast to integers, and NaN gives 0."""
     return _converted(asarray(x), _core.checked_dtype(dtype), device, True if copy else None)
 
@@ -106,8 +113,8 @@ def from_dlpack(x: Any, /, *, device: DeviceLike | None = None, copy: bool | Non
     if isinstance(x, Array):
         return _converted(x, None, device, copy)
     kind, number = x.__dlpack_device__()
-    on_host = device is not None and kind in _HOST_TYPES and Device(device).uses_host_memory
-    source = _device(device) if on_host else _core.from_dlpack_device(int(kind), number)
+    on_host = kind in _HOST_TYPES and _core.checked_device(device).uses_host_memory
+    source = _core.checked_device(device) if on_host else _core.from_dlpack_device(int(kind), number)
     stream = _core.dlpack_stream(source)
     try:
         capsule = x.__dlpack__(stream=stream, max_version=(1, 0))

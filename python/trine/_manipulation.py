@@ -8,14 +8,17 @@ import numpy as np
 from . import _core
 from ._core import Array
 from ._exchange import asarray
-from ._typing import ArrayLike, Axes, ShapeLike
+from ._typing import ArrayLike, Arrays, Axes, ShapeLike
 from ._ufunc import store
 
 __all__ = [
     "argwhere",
+    "atleast_1d",
+    "atleast_2d",
     "broadcast_arrays",
     "broadcast_shapes",
     "broadcast_to",
+    "column_stack",
     "concat",
     "concatenate",
     "copy",
@@ -52,7 +55,7 @@ def reshape(x: ArrayLike, /, shape: ShapeLike, *, copy: bool | None = None) -> A
 
 
 def ravel(x: ArrayLike, /) -> Array:
-    """`reshape(x, -1)`."""
+    """1-d: a view if the array is row-major without gaps, and otherwise a copy."""
     return _core.ravel(x)
 
 
@@ -129,27 +132,42 @@ def broadcast_shapes(*shapes: ShapeLike) -> tuple[int, ...]:
     return _core.broadcast_shapes(shapes)
 
 
-def concat(arrays: Sequence[ArrayLike], /, axis: int | None = 0, out: Array | None = None) -> Array:
+def concat(arrays: Arrays, /, axis: int | None = 0, out: Array | None = None) -> Array:
     """Joins along an existing axis; with None, joins the flattened arrays."""
     return store(_core.concat(arrays, axis), out)
 
 
-def stack(arrays: Sequence[ArrayLike], /, axis: int = 0, out: Array | None = None) -> Array:
+def stack(arrays: Arrays, /, axis: int = 0, out: Array | None = None) -> Array:
     """Joins arrays of one shape along a new axis."""
     return store(_core.stack(arrays, axis), out)
 
 
-def _with_rank(arrays: Sequence[ArrayLike], rank: int) -> list[Array]:
+def _with_rank(arrays: Arrays, rank: int) -> list[Array]:
     return [x[(None,) * (rank - x.ndim) + (...,)] for x in _core.as_arrays(arrays)]
 
 
-def hstack(arrays: Sequence[ArrayLike], /) -> Array:
+def atleast_1d(x: ArrayLike, /) -> Array:
+    """A view with at least one axis."""
+    return _with_rank([x], 1)[0]
+
+
+def atleast_2d(x: ArrayLike, /) -> Array:
+    """A view with at least two axes, taking a vector as a row."""
+    return _with_rank([x], 2)[0]
+
+
+def column_stack(arrays: Arrays, /) -> Array:
+    """Joins along the second axis, taking vectors as columns."""
+    return concat([x.reshape(-1, 1) if x.ndim < 2 else x for x in _core.as_arrays(arrays)], 1)
+
+
+def hstack(arrays: Arrays, /) -> Array:
     """Joins vectors end to end, and anything else along its second axis."""
     pieces = _with_rank(arrays, 1)
     return concat(pieces, 1 if pieces and pieces[0].ndim > 1 else 0)
 
 
-def vstack(arrays: Sequence[ArrayLike], /) -> Array:
+def vstack(arrays: Arrays, /) -> Array:
     """Joins along the first axis, taking vectors as rows."""
     return concat(_with_rank(arrays, 2))
 
@@ -183,6 +201,8 @@ def pad(
     """
     x = asarray(x)
     widths = np.broadcast_to(np.asarray(pad_width), (x.ndim, 2)).tolist()
+    if np.shape(constant_values) not in ((), (1,), (2,)):
+        raise ValueError("pad: constant_values must be one value, or one pair for all the axes")
     before, after = np.broadcast_to(np.asarray(constant_values), 2).tolist()
     return _core.pad(x, widths, mode, before, after)
 

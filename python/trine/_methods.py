@@ -52,6 +52,21 @@ def _tolist(self: Array, /) -> Any:
     return _exchange.to_numpy(self, copy=True).tolist()
 
 
+def _tobytes(self: Array, /) -> bytes:
+    """The elements' bytes, in row-major order."""
+    return _exchange.to_numpy(self, copy=True).tobytes()
+
+
+def _hash(self: Array, /) -> int:
+    if self.ndim != 0:
+        raise TypeError("an array is unhashable unless it is 0-d; use tolist or tobytes")
+    return hash(_core.item(self))
+
+
+def _refuse_construction(self: Array, /, *arguments: object, **options: object) -> None:
+    raise TypeError("an Array is made by trine.asarray, trine.zeros and the like")
+
+
 def _reshape(self: Array, /, *shape: Any, copy: bool | None = None) -> Array:
     """`trine.reshape`, with the shape as a tuple or as several arguments."""
     return _core.reshape(self, _one_or_many(shape), copy)
@@ -136,8 +151,11 @@ def _namespace(self: Array, /, *, api_version: str | None = None) -> ModuleType:
 def _ufunc(self: Array, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
     """Keeps NumPy's ufuncs, and so its arrays' operators, on our device."""
     function = getattr(_products if ufunc.signature else _elementwise, ufunc.__name__, None)
-    if getattr(np, ufunc.__name__, None) is not ufunc or not hasattr(function, method):
-        return NotImplemented
+    on_host = method == "at" and isinstance(inputs[0], np.ndarray)
+    if getattr(np, ufunc.__name__, None) is not ufunc or not hasattr(function, method) or on_host:
+        name = ufunc.__name__ + ("" if method == "__call__" else f".{method}")
+        raise TypeError(f"Trine cannot run this {name}; to run it on the host, pass numpy.asarray(x)")
+    options = {key: value for key, value in options.items() if key != "dtype" or value is not None}
     (out,) = options.pop("out", (None,))
     if isinstance(out, Array):
         options["out"] = out
@@ -167,6 +185,7 @@ def install() -> None:
         "reshape": _reshape,
         "sort": _sort,
         "to_device": _to_device,
+        "tobytes": _tobytes,
         "tolist": _tolist,
         "transpose": _transpose,
         "__array__": _exchange.to_numpy,
@@ -182,6 +201,9 @@ def install() -> None:
         "__round__": _round,
         "__len__": _len,
         "__iter__": _iter,
+        "__reversed__": lambda x: map(x.__getitem__, reversed(range(len(x)))),
+        "__trunc__": lambda x: int(x),
+        "__bytes__": _tobytes,
         "__contains__": lambda x, value: bool(_reductions.any(x == value)),
         "__divmod__": lambda x, other: (x // other, x % other),
         "__rdivmod__": lambda x, other: (other // x, other % x),
@@ -190,7 +212,8 @@ def install() -> None:
         "__str__": lambda x: _core.to_string(x),
         "__repr__": _repr,
         "__format__": _format,
-        "__hash__": None,
+        "__hash__": _hash,
+        "__init__": _refuse_construction,
         "__module__": "trine",
     }
     for module, names in _FUNCTIONS.items():

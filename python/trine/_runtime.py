@@ -35,19 +35,19 @@ class Affinity(NamedTuple):
 
 
 def default_device() -> Device:
-    """The device of this thread's innermost `use_device`, or else the one that TRINE_BACKEND names."""
-    return _core.default_device()
+    """The device of the innermost `use_device`, or else the one that TRINE_BACKEND names."""
+    return _core.checked_device(None)
 
 
 @contextmanager
 def use_device(device: DeviceLike) -> Iterator[Device]:
-    """Makes a device this thread's default inside a `with` block."""
+    """Makes a device the default of this thread, or asyncio task, inside a `with` block."""
     chosen = Device(device)
-    scope = _core.DeviceScope(chosen)
+    token = _core.chosen_device.set(chosen)
     try:
         yield chosen
     finally:
-        scope.close()
+        _core.chosen_device.reset(token)
 
 
 def backends() -> list[BackendInfo]:

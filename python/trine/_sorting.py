@@ -1,6 +1,6 @@
 """Sorting, searching and sets. NaN is last, and every sort is stable."""
 
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, overload
 
 from . import _core
 from ._core import Array
@@ -112,6 +112,18 @@ def unique_all(x: ArrayLike, /) -> UniqueAll:
     return UniqueAll(*_core.unique_all(x, False))
 
 
+@overload
+def unique(x: ArrayLike, /, *, equal_nan: bool = True) -> Array: ...
+@overload
+def unique(
+    x: ArrayLike,
+    /,
+    return_index: bool = False,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+    *,
+    equal_nan: bool = True,
+) -> Any: ...
 def unique(
     x: ArrayLike,
     /,

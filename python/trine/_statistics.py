@@ -1,7 +1,7 @@
 """Quantiles and histograms."""
 
 from collections.abc import Callable
-from typing import Literal, TypeAlias
+from typing import Literal, SupportsFloat, TypeAlias
 
 import numpy as np
 
@@ -88,7 +88,7 @@ def histogram(
     x: ArrayLike,
     /,
     bins: ArrayLike = 10,
-    range: tuple[float, float] | None = None,
+    range: tuple[SupportsFloat, SupportsFloat] | None = None,
     density: bool = False,
     weights: ArrayLike | None = None,
 ) -> tuple[Array, Array]:

@@ -5,7 +5,7 @@ which direction is divided by it; with 'ortho', both are divided by its root.
 """
 
 from collections.abc import Sequence
-from typing import Literal, TypeAlias
+from typing import Literal, SupportsFloat, TypeAlias
 
 import numpy as np
 
@@ -109,14 +109,14 @@ def irfft2(x: ArrayLike, /, s: Lengths = None, axes: Axes = (-2, -1), norm: Norm
 
 
 def fftfreq(
-    n: int, /, d: float = 1.0, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
+    n: int, /, d: SupportsFloat = 1.0, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
 ) -> Array:
     """The frequency of each term of `fft`, for samples `d` apart."""
     return _core.fftfreq(n, d, np.float64 if dtype is None else dtype, device)
 
 
 def rfftfreq(
-    n: int, /, d: float = 1.0, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
+    n: int, /, d: SupportsFloat = 1.0, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
 ) -> Array:
     """The frequency of each term of `rfft`, for samples `d` apart."""
     return _core.rfftfreq(n, d, np.float64 if dtype is None else dtype, device)

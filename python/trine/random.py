@@ -18,7 +18,7 @@ def _shape(size: ShapeLike | None) -> ShapeLike:
 
 
 def _population(given: ArrayLike, beside: object = None) -> ArrayLike:
-    if not isinstance(given, int | np.integer):
+    if not isinstance(given, int | np.integer) and not (isinstance(given, Array) and given.ndim == 0):
         return given
     return _core.arange(0, given, 1, None, beside.device if isinstance(beside, Array) else None)
 

@@ -36,6 +36,7 @@ TEST_CASE("options") {
   const Array x = asarray({{1, 2}, {3, 4}});
   CHECK_ARRAY(fft::fftn(x, {.norm = fft::Norm::ortho}), complex128, {2, 2}, {5, -1, -2, 0}, within(1e-15));
   CHECK_ARRAY(fft::fft(x, {.n = 1, .axis = 0}), complex128, {1, 2}, {1, 2}, within(0));
+  CHECK_EQ(fft::rfftn(x, {.s = {3, 8}}).shape(), Shape{3, 5});
   CHECK_ARRAY(fft::fftshift(fft::fftfreq(4, 0.25)), float64, {-2, -1, 0, 1});
   CHECK_ERROR(fft::fft(x, {.axis = 2}), AxisError, "fft: axis 2 is out of range");
   CHECK_ERROR(fft::fft(x, {.n = 0}), ValueError, "the length cannot be 0");

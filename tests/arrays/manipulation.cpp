@@ -1,3 +1,5 @@
+#include <array>
+
 // The values written out here are NumPy's.
 #include "tests/arrays/model.hpp"
 #include "tests/helpers.hpp"
@@ -129,6 +131,19 @@ TEST_CASE("large arrays of any layout, with nothing copied through the host") {
           [&](int64_t row, int64_t column) { return at(row, columns - 1 - column); });
     check(results[4], {rows, 2 * columns}, at);
   }
+}
+
+TEST_CASE("pad and repeat") {
+  const Array x = asarray({{1, 2}, {3, 4}});
+  CHECK_EQ(pad(x, {1, 2}).shape(), Shape{5, 5});
+  CHECK_ARRAY(pad(x[0], 2, {.mode = PadMode::symmetric}), int32, {2, 1, 1, 2, 2, 1});
+  CHECK_ARRAY(pad(x, {{0, 0}, {1, 0}}, {.value = 9}), int32, {2, 3}, {9, 1, 2, 9, 3, 4});
+  CHECK_ARRAY(repeat(x, asarray({0, 2}), 0), int32, {2, 2}, {3, 4, 3, 4});
+  CHECK_ARRAY(diff(make(uint8, {5, 3}), -1, 1, 0), int64, {5, -2});
+  CHECK_ERROR((asarray({{1, 2}, {3}})), ShapeError, "the rows have 2 and 1 elements");
+  std::array<double, 4> host{};
+  transpose(x).copy_to(std::span(host));
+  CHECK_EQ(host[1], 3);
 }
 
 TEST_SUITE_END();

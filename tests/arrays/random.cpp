@@ -33,8 +33,12 @@ TEST_CASE("a draw fuses with what uses it") {
   CHECK_EQ(cost.extra_bytes, 8);
 }
 
-TEST_CASE("bad parameters") {
+TEST_CASE("parameters") {
   random::Generator generator(0);
+  CHECK_EQ(generator.normal(0, 1, {3, 4}).shape(), Shape{3, 4});
+  CHECK_ARRAY(sort(generator.choice(arange(3), 2, {.replace = false, .p = asarray({-0.0, 0.5, 0.5})})), int64,
+              {1, 2});
+  CHECK_ERROR(generator.uniform(-1e308, 1e308), OverflowError, "not finite");
   CHECK_ERROR(generator.integers(3, 3), ValueError, "none from 3 to 3");
   CHECK_ERROR(generator.integers(0, 300, 1, {.dtype = uint8}), ValueError, "out of range for uint8");
   CHECK_ERROR(generator.normal(0, -1), ValueError, "cannot be negative");

@@ -19,6 +19,18 @@ TEST_CASE("options give what NumPy gives") {
   CHECK_ERROR((cumulative_sum(x)), AxisError, "an axis is needed");
 }
 
+TEST_CASE("a zero wins over what would overflow after it") {
+  for (const DType dtype : {float32, float64, complex128}) {
+    CHECK_FALSE(any(cumulative_prod(arange(many, dtype))).item<bool>());
+    CHECK_ARRAY(prod(arange(many, dtype)), dtype, {}, {0});
+    CHECK(isnan(prod(make(dtype, {0, inf}))).item<bool>());
+  }
+  Values factors = tiled({1}, 5000);
+  factors[0] = factors[4999] = 0x1p-1000L;
+  factors[4000] = factors[4001] = 0x1p1000L;
+  CHECK_EQ(cumulative_prod(make(float64, factors))[-1].item<double>(), 1);
+}
+
 TEST_CASE("every short length") {
   for (int64_t length = 1; length <= 40; ++length) {
     CHECK_ARRAY(cumulative_sum(arange(length) + 1), int64,

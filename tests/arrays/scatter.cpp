@@ -99,6 +99,13 @@ TEST_CASE("bad input writes nothing") {
   CHECK_ARRAY(x, int64, {0, 1, 2, 3});
 }
 
+TEST_CASE("a few picks need no table of the whole array") {
+  const Array x = stored(zeros(many, uint8));
+  const Cost cost = cost_of([&] { assign_at(x, {asarray({9, 2, 9, -1})}, asarray({1, 2, 3, 4})); });
+  CHECK_LT(cost.extra_bytes, 1000);
+  CHECK_ARRAY(x[x > 0], uint8, {2, 3, 4});
+}
+
 TEST_SUITE_END();
 
 }  // namespace

@@ -11,6 +11,7 @@ TEST_CASE("quantiles") {
   CHECK_ARRAY(nanmedian(x, 1, {.keepdims = true}), float64, {2, 1}, {2, 6.5});
   CHECK_ARRAY(quantile(x[1], {0, 0.25, 1}), float64, {5, 5.75, 8});
   CHECK_ARRAY(nanquantile(x, 0.3, {}, {.method = QuantileMethod::higher}), float64, {}, {4});
+  CHECK_ARRAY(quantile(x[1], {1.0}), float64, {8});
   CHECK_ERROR(quantile(x, 1.5), ValueError, "1.5 is not between 0 and 1");
 }
 
@@ -31,6 +32,8 @@ TEST_CASE("counting") {
   const auto [counts, edges] = histogram(asarray({0.0, 1.0, 1.0, 4.0, 9.0, nan}), 4, {.range = {{0, 4}}});
   CHECK_ARRAY(counts, int64, {1, 2, 0, 1});
   CHECK_ARRAY(edges, float64, {0, 1, 2, 3, 4});
+  CHECK_ARRAY(histogram(asarray({0.1F, 0.2F, 0.3F}), 2).counts, int64, {2, 1});
+  CHECK_ERROR(histogram(asarray({1e20}), 3), ValueError, "cannot tell 3 bins apart");
   CHECK_ERROR(histogram(asarray({nan})), ValueError, "not finite");
 }
 

@@ -2,6 +2,7 @@
 // same way, and a last pass adds them in. CUB's scan is one pass, but rounds differently from run to run.
 #include "backends/common/scan_ops.hpp"
 #include "backends/cuda/routines/launch.cuh"
+#include "backends/cuda/routines/scaled_product.cuh"
 
 namespace trine::cuda {
 namespace {
@@ -29,6 +30,11 @@ __device__ T from_lane(T value, int lane) {
 template <class T>
 __device__ scalar::Complex<T> from_lane(scalar::Complex<T> value, int lane) {
   return {from_lane(value.re, lane), from_lane(value.im, lane)};
+}
+
+template <class T>
+__device__ Scaled<T> from_lane(Scaled<T> value, int lane) {
+  return {from_lane(value.mantissa, lane), from_lane(value.exponent, lane)};
 }
 
 /// A thread for each chunk of each line.
@@ -91,8 +97,9 @@ __global__ void scan_by_warps(const Pass<Ops> pass) {
   }
 }
 
-template <class Ops>
+template <template <class> class Arithmetic, class Value>
 void scan_lines(const Device& device, const void* values, void* results, const trine_scan& sizes) {
+  using Ops = Arithmetic<Value>;
   using Total = typename Ops::Total;
   const bool by_warps = sizes.inner == 1 && sizes.length > warp;
   const int64_t threads_for_lines = sizes.outer * (by_warps ? warp : sizes.inner);
@@ -112,8 +119,8 @@ void scan_lines(const Device& device, const void* values, void* results, const t
   };
   if (chunks > 1) {
     run_pass(nullptr);
-    scan_lines<scalar::Scanning<Total>>(device, totals.get(), totals.get(),
-                                        {sizes.outer, chunks, sizes.inner, 0, sizes.opcode});
+    scan_lines<Arithmetic, Total>(device, totals.get(), totals.get(),
+                                  {sizes.outer, chunks, sizes.inner, 0, sizes.opcode});
   }
   run_pass(results);
 }
@@ -121,8 +128,12 @@ void scan_lines(const Device& device, const void* values, void* results, const t
 }  // namespace
 
 void scan(const Device& device, const trine_routine_call& call) {
-  scalar::visit_scan_type(call.type, call.components, [&]<class Ops>(Ops) {
-    scan_lines<Ops>(device, call.data[0], call.data[1], call.scan);
+  scalar::visit_scan_type(call.type, call.components, [&]<class Value>(scalar::Scanning<Value>) {
+    if constexpr (!std::is_integral_v<Value>) {
+      if (call.scan.opcode == TRINE_OP_multiply)
+        return scan_lines<Multiplying, Value>(device, call.data[0], call.data[1], call.scan);
+    }
+    scan_lines<scalar::Scanning, Value>(device, call.data[0], call.data[1], call.scan);
   });
 }
 

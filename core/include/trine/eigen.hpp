@@ -71,7 +71,8 @@ EigenMap<T> to_eigen(const Array& array) {
 }
 
 /// The elements of an Eigen matrix, array, block or map; 1-d if it is a vector by type, and read-only if it
-/// is const. Its memory must outlive the array, unless it is a temporary, which the array then keeps.
+/// is const. A temporary matrix or array is moved into the result. Any other memory, such as that behind a
+/// block or a transpose, must outlive the result.
 template <class Matrix>
 Array from_eigen(Matrix&& matrix, Device device = host_device()) {
   using Dense = std::remove_cvref_t<Matrix>;

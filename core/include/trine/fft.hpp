@@ -31,8 +31,8 @@ TRINE_API Array ihfft(Array x, Options options = {});
 
 struct OptionsN {
   ByName by_name = {};
-  std::optional<Shape> s = std::nullopt;  ///< A length for each axis, or -1 for its extent.
-  Axes axes = {};                         ///< By default all, or as many of the last as `s` has.
+  OptionalShape s = {};  ///< A length for each axis, or -1 for its extent.
+  Axes axes = {};        ///< By default all, or as many of the last as `s` has.
   Norm norm = Norm::backward;
 };
 

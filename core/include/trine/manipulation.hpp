@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include <trine/array.hpp>
@@ -12,7 +13,7 @@ namespace trine {
 /// A view if the strides allow one, otherwise a copy. One extent may be -1, to be worked out.
 /// With `copy` true it always copies, and with false it throws ValueError instead.
 TRINE_API Array reshape(Array x, const Shape& shape, std::optional<bool> copy = std::nullopt);
-/// `reshape(x, -1)`.
+/// 1-d: a view if the array is row-major without gaps, and otherwise a copy.
 TRINE_API Array ravel(Array x);
 /// A view whose axis `i` is `x`'s axis `axes[i]`.
 TRINE_API Array permute_dims(Array x, const Shape& axes);
@@ -79,7 +80,6 @@ TRINE_API Array diff(Array x, std::int64_t axis = -1, std::int64_t order = 1,
                      std::optional<Operand> append = std::nullopt);
 
 struct PadWidth {
-  PadWidth(std::int64_t both) : before(both), after(both) {}
   PadWidth(std::int64_t first, std::int64_t second) : before(first), after(second) {}
   std::int64_t before;
   std::int64_t after;
@@ -92,8 +92,15 @@ struct PadOptions {
   Scalar value = 0;
   std::optional<Scalar> value_after = std::nullopt;  ///< If the far ends get another constant.
 };
-/// Takes one width for all the axes, or one for each: `pad(x, {2})`, `pad(x, {{1, 0}, {2, 2}})`.
-TRINE_API Array pad(Array x, std::vector<PadWidth> widths, PadOptions options = {});
+/// `pad(x, 2)` and `pad(x, {1, 0})` treat all the axes alike; `pad(x, {{1, 0}, {2, 2}})` has a pair for each.
+TRINE_API Array pad(Array x, const std::vector<PadWidth>& widths, PadOptions options = {});
+inline Array pad(Array x, PadWidth width, PadOptions options = {}) {
+  const std::vector widths(x.shape().size(), width);
+  return pad(std::move(x), widths, options);
+}
+inline Array pad(Array x, std::int64_t width, PadOptions options = {}) {
+  return pad(std::move(x), PadWidth(width, width), options);
+}
 
 /// Of a 1-d array, the matrix that has it on a diagonal; of a matrix, a read-only view of that diagonal.
 TRINE_API Array diag(Array x, std::int64_t diagonal = 0);

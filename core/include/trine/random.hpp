@@ -39,12 +39,9 @@ class TRINE_API Generator {
                  bool endpoint = false);
 
   // Without a shape, these take that of their parameters.
-  Array uniform(Operand low, Operand high, const std::optional<Shape>& shape = std::nullopt,
-                DrawOptions options = {});
-  Array normal(Operand mean, Operand deviation, const std::optional<Shape>& shape = std::nullopt,
-               DrawOptions options = {});
-  Array exponential(Operand scale, const std::optional<Shape>& shape = std::nullopt,
-                    DrawOptions options = {});
+  Array uniform(Operand low, Operand high, const OptionalShape& shape = {}, DrawOptions options = {});
+  Array normal(Operand mean, Operand deviation, const OptionalShape& shape = {}, DrawOptions options = {});
+  Array exponential(Operand scale, const OptionalShape& shape = {}, DrawOptions options = {});
 
   /// A copy, shuffled along the axis.
   Array permutation(Array x, std::int64_t axis = 0);

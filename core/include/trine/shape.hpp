@@ -98,16 +98,16 @@ class TRINE_API Shape {
   std::vector<std::int64_t> spilled_;
 };
 
-/// The axes on which a function works: `0`, `{0, -1}`, or `{}` for its default. An empty Shape names none.
-class Axes {
+/// A Shape that may be left out: `0`, `{0, -1}`, or `{}` for the default, which an empty Shape is not.
+class OptionalShape {
  public:
-  Axes() = default;
+  OptionalShape() = default;
   template <Integer T>
-  Axes(T axis) : list_(Shape(axis)) {}
-  Axes(std::initializer_list<Shape::Entry> axes) : list_(Shape(axes)) {}
+  OptionalShape(T entry) : list_(Shape(entry)) {}
+  OptionalShape(std::initializer_list<Shape::Entry> entries) : list_(Shape(entries)) {}
   template <Integer T>
-  Axes(const std::vector<T>& axes) : list_(Shape(axes)) {}
-  Axes(Shape axes) : list_(std::move(axes)) {}
+  OptionalShape(const std::vector<T>& entries) : list_(Shape(entries)) {}
+  OptionalShape(Shape entries) : list_(std::move(entries)) {}
 
   /// Nothing for the default.
   const std::optional<Shape>& list() const { return list_; }
@@ -115,6 +115,9 @@ class Axes {
  private:
   std::optional<Shape> list_;
 };
+
+/// The axes on which a function works.
+using Axes = OptionalShape;
 
 /// As Python writes a tuple: "(3, 4)", "(3,)", "()".
 TRINE_API std::string to_string(const Shape& shape);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -22,12 +23,19 @@ struct QuantileOptions {
 
 /// `q` is from 0 to 1. A list of them adds a first axis to the result. NaN propagates, or for `nanquantile`
 /// is left out.
-TRINE_API Array quantile(Array x, double q, const Axes& axes = {}, QuantileOptions options = {});
-TRINE_API Array quantile(Array x, const std::vector<double>& q, const Axes& axes = {},
-                         QuantileOptions options = {});
-TRINE_API Array nanquantile(Array x, double q, const Axes& axes = {}, QuantileOptions options = {});
-TRINE_API Array nanquantile(Array x, const std::vector<double>& q, const Axes& axes = {},
-                            QuantileOptions options = {});
+#define TRINE_QUANTILE(name)                                                                  \
+  TRINE_API Array name(Array x, const std::vector<double>& q, const Axes& axes = {},          \
+                       QuantileOptions options = {});                                         \
+  inline Array name(Array x, std::initializer_list<double> q, const Axes& axes = {},          \
+                    QuantileOptions options = {}) {                                           \
+    return name(std::move(x), std::vector(q), axes, options);                                 \
+  }                                                                                           \
+  inline Array name(Array x, double q, const Axes& axes = {}, QuantileOptions options = {}) { \
+    return name(std::move(x), {q}, axes, options)[0];                                         \
+  }
+TRINE_QUANTILE(quantile)
+TRINE_QUANTILE(nanquantile)
+#undef TRINE_QUANTILE
 
 /// How often each integer from 0 up occurs in a 1-d array, or the sum of its weights. It waits for the
 /// device.

@@ -37,7 +37,8 @@ trine_routine_call routine_call(trine_routine routine, DType dtype) {
 Array dense(Array array, DType dtype, const char* operation) {
   const View& view = state_of(array);
   const auto start = reinterpret_cast<std::uintptr_t>(view.storage->borrowed ? view.storage->data : nullptr);
-  const bool ready = view.dtype == dtype && (start + static_cast<std::uintptr_t>(view.offset)) % 16 == 0 &&
+  const bool ready = view.dtype == dtype && !has_loose_bools(view.storage, dtype) &&
+                     (start + static_cast<std::uintptr_t>(view.offset)) % 16 == 0 &&
                      same_mapping(view.shape, view.strides, row_major_strides(view.shape));
   const Shape order = row_major_order(view.shape.size());
   return ready ? consume(array) : convert(consume(array), dtype, order, operation);

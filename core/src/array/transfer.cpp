@@ -42,7 +42,7 @@ void download(const Array& array, std::int64_t offset, void* host, std::int64_t 
 
 /// The array itself if it lies in row-major order with this dtype, and otherwise such a copy; evaluated.
 Array packed(const Array& array, DType dtype) {
-  const bool ready = array.dtype() == dtype &&
+  const bool ready = array.dtype() == dtype && !has_loose_bools(state_of(array).storage, dtype) &&
                      same_mapping(array.shape(), array.strides(), row_major_strides(array.shape()));
   Array result = ready ? array : convert(array, dtype, row_major_order(array.shape().size()), "copy_to_host");
   eval(result);

@@ -139,7 +139,10 @@ Array reshape(Array x, const Shape& shape, std::optional<bool> copy) {
   return make_view(source, std::move(view));
 }
 
-Array ravel(Array x) { return reshape(std::move(x), -1); }
+Array ravel(Array x) {
+  const bool has_gaps = !same_mapping(x.shape(), x.strides(), row_major_strides(x.shape()));
+  return reshape(std::move(x), -1, has_gaps);
+}
 
 Array permute_dims(Array x, const Shape& axes) {
   const View& old = state_of(x);

@@ -228,6 +228,7 @@ void begin_sharing(RuntimeLock& lock, Storage& storage) {
       break;
     }
   }
+  storage.exposed = true;
   ++storage.shares;
 }
 

@@ -200,7 +200,9 @@ class Fuser {
       });
     }
     if (input.storage == nullptr || !input.storage->producer) {
-      return load({input.storage, input.offset, root_strides(input, frame), input.dtype, false});
+      const ir::Value value =
+          load({input.storage, input.offset, root_strides(input, frame), input.dtype, false});
+      return has_loose_bools(input.storage, input.dtype) ? value.re != 0 : value;
     }
     const Frame& producer = *find_done(input.storage);
     frame.cost += producer.cost;

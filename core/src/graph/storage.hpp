@@ -27,6 +27,7 @@ struct Storage {
   void borrow(void* memory) {
     data = memory;
     borrowed = true;
+    exposed = true;
     shares = 1;
   }
   void* address(std::int64_t offset) const { return static_cast<char*>(data) + offset; }
@@ -37,6 +38,7 @@ struct Storage {
   std::unique_ptr<Node> producer;
   Faults faults;  ///< Fixed once the producer has run.
   bool borrowed = false;
+  std::atomic<bool> exposed{false};  ///< Other code can see the memory, or once could.
   /// While other code can see the memory, it has no pending readers. This is lowered without the lock.
   std::atomic<int> shares{0};
 
@@ -61,6 +63,11 @@ struct View {
   Shape strides;
   DType dtype = float64;
 };
+
+/// Programs rely on a bool being 0 or 1, but other code may store any other byte for true.
+inline bool has_loose_bools(const Storage* storage, DType dtype) {
+  return dtype == bool_ && storage != nullptr && storage->exposed;
+}
 
 /// An input that reads the view's storage with these strides, and converts the elements to `as`.
 inline Input read_input(const View& view, Shape strides, DType as) {

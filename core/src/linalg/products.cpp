@@ -65,9 +65,15 @@ Array by_routine(Array a, Array b, const Shape& batch, DType dtype, const char* 
   return result;
 }
 
-Array sum_of_products(Array a, Array b, std::int64_t axis) {
+Array sum_of_products(Array a, Array b, std::int64_t axis, const char* operation) {
   const DType dtype = result_type(a.dtype(), b.dtype());
   const DType working = computed_in(dtype);
+  // Shared memory is read at once, which would store all the products. A copy is smaller.
+  const std::int64_t products = checked_bytes(broadcast_pair(a.shape(), b.shape(), operation), 1, operation);
+  for (Array* factor : {&a, &b}) {
+    if (state_of(*factor).storage->shares > 0 && products > a.size() + b.size())
+      *factor = astype(*factor, working);
+  }
   return in_dtype(
       sum(in_dtype(std::move(a), working) * in_dtype(std::move(b), working), axis, {.dtype = working}),
       dtype);
@@ -87,7 +93,7 @@ Array multiply_matrices(Array a, Array b, const char* operation) {
   // With little pending behind them, the products are sure to be fused and not stored.
   if (results > 1) eval(a, b);
   return sum_of_products(consume(a)[{ellipsis, newaxis}], consume(b)[{ellipsis, newaxis, Slice{}, Slice{}}],
-                         -2);
+                         -2, operation);
 }
 
 /// With the named axes last, in their order, as a matrix.
@@ -165,7 +171,7 @@ Array dot(Array a, Array b) {
 Array vecdot(Array a, Array b, std::int64_t axis) {
   auto [left, right] = vectors_along(consume(a), consume(b), axis, "vecdot");
   if (is_complex(left.dtype())) left = conj(std::move(left));
-  return sum_of_products(std::move(left), std::move(right), -1);
+  return sum_of_products(std::move(left), std::move(right), -1, "vecdot");
 }
 
 Array diag(Array x, std::int64_t diagonal) {
@@ -174,7 +180,7 @@ Array diag(Array x, std::int64_t diagonal) {
   if (diagonal < -INT32_MAX || diagonal > INT32_MAX)
     fail<ShapeError>("diag: the diagonal {} is out of range", diagonal);
   const std::int64_t size = x.size() + std::abs(diagonal);
-  const Array values = pad(std::move(x), {{0, std::abs(diagonal)}});
+  const Array values = pad(std::move(x), PadWidth(0, std::abs(diagonal)));
   const Array on_diagonal = eye(size, size, diagonal, bool_, values.device());
   return where(on_diagonal, diagonal < 0 ? values : values[{Slice{}, newaxis}], false);
 }

@@ -17,8 +17,8 @@ using namespace detail;
 
 namespace {
 
-/// Columns divided by powers of two near their sizes. That changes no rounding in LU or QR, but keeps in
-/// range the squares that libraries take in reflections and in complex quotients.
+/// Small and huge columns divided by powers of two. That changes no rounding in LU or QR, but keeps in range
+/// the squares that libraries take in reflections and in complex quotients.
 class Balanced {
  public:
   Balanced(const Array& x, DType dtype, bool needed) : matrices_(in_dtype(x, dtype)) {
@@ -28,7 +28,8 @@ class Balanced {
         reinterpret(max(sizes_of(matrices_), -2), integer_of_size(itemsize(part), true)) &
         bits_of(INFINITY, part, "")[0];
     const Array power = reinterpret(exponent_bits, part);
-    scales_ = where(power > 0 && isfinite(power), power, 1);
+    scales_ =
+        where(power > 0 && isfinite(power), power / clip(power, 1, part == float32 ? 0x1p40 : 0x1p400), 1);
     matrices_ = matrices_ / (*scales_)[{ellipsis, newaxis, Slice{}}];
   }
 
@@ -146,7 +147,9 @@ Array det(Array x) {
   const Array product = prod(pivots, -1);
   // The product is the more accurate, unless it leaves the range on its way.
   const auto [direction, logarithm] = in_logarithms(pivots);
-  return where(isfinite(product) && product != 0, product, direction * exp(logarithm));
+  const Array estimate = direction * exp(logarithm);
+  return where(abs(product - estimate) < std::sqrt(epsilon_of(pivots.dtype())) * abs(estimate), product,
+               estimate);
 }
 
 Qr qr(Array x, QrMode mode) {

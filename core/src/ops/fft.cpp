@@ -25,7 +25,7 @@ struct Axis {
 /// Cut, or padded with zeros.
 Array resized(const Array& x, std::size_t axis, std::int64_t extent) {
   if (x.shape()[axis] >= extent) return x.shape()[axis] == extent ? x : along(x, axis, Slice{0, extent});
-  std::vector<PadWidth> widths(x.shape().size(), PadWidth(0));
+  std::vector<PadWidth> widths(x.shape().size(), {0, 0});
   widths[axis].after = extent - x.shape()[axis];
   return pad(x, widths);
 }
@@ -75,14 +75,14 @@ Array transform_together(Array x, const std::vector<Axis>& axes, trine_fft_kind 
 
 std::vector<Axis> checked_axes_of(const Array& x, const OptionsN& options, trine_fft_kind kind,
                                   const char* operation) {
-  Shape numbers =
-      options.axes.list().value_or(row_major_order(options.s ? options.s->size() : x.shape().size()));
+  const std::optional<Shape>& lengths = options.s.list();
+  Shape numbers = options.axes.list().value_or(row_major_order(lengths ? lengths->size() : x.shape().size()));
   if (!options.axes.list()) {
     for (std::int64_t& number : numbers) number -= std::ssize(numbers);
   }
   checked_axes(numbers, x.shape().size(), operation);
-  if (options.s && options.s->size() != numbers.size())
-    fail<ValueError>("{}: lengths {} do not match axes {}", operation, to_string(*options.s),
+  if (lengths && lengths->size() != numbers.size())
+    fail<ValueError>("{}: lengths {} do not match axes {}", operation, to_string(*lengths),
                      to_string(numbers));
   std::vector<Axis> axes;
   for (std::size_t i = 0; i < numbers.size(); ++i) {
@@ -90,7 +90,7 @@ std::vector<Axis> checked_axes_of(const Array& x, const OptionsN& options, trine
     const std::int64_t extent = x.shape()[number];
     const std::int64_t usual =
         kind == TRINE_FFT_TO_REAL && i + 1 == numbers.size() ? 2 * (extent - 1) : extent;
-    const std::int64_t length = !options.s ? usual : ((*options.s)[i] == -1 ? extent : (*options.s)[i]);
+    const std::int64_t length = !lengths ? usual : ((*lengths)[i] == -1 ? extent : (*lengths)[i]);
     if (length < 1) fail<ValueError>("{}: the length along axis {} cannot be {}", operation, number, length);
     axes.push_back({number, length});
   }
@@ -127,7 +127,7 @@ Array transform(Array x, const OptionsN& options, trine_fft_kind kind, const cha
 
 Array transform(Array x, const Options& options, trine_fft_kind kind, const char* operation) {
   if (options.n && *options.n < 1) fail<ValueError>("{}: the length cannot be {}", operation, *options.n);
-  const auto lengths = options.n ? std::optional<Shape>(*options.n) : std::nullopt;
+  const OptionalShape lengths = options.n ? *options.n : OptionalShape();
   return transform(std::move(x), OptionsN{.s = lengths, .axes = options.axis, .norm = options.norm}, kind,
                    operation);
 }

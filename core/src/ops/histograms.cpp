@@ -41,6 +41,15 @@ Array tally(Array bins, Array weights, std::int64_t bin_count, const char* opera
   return sum(rows, 0);
 }
 
+/// Rounded as NumPy's are, so that a value beside an edge falls on the same side: a range that was given is
+/// divided in double precision, and that of the data in its own.
+Array equal_edges(double low, double high, std::int64_t bins, DType dtype, bool given, Device device) {
+  const double width = rounded_to(dtype, rounded_to(dtype, high) - rounded_to(dtype, low));
+  if (given || dtype != float32 || !std::isfinite(width)) return linspace(low, high, bins + 1, dtype, device);
+  const Array steps = arange(bins + 1, int64, device);
+  return where(steps == bins, high, astype(steps, dtype) * (width / static_cast<double>(bins)) + low);
+}
+
 Histogram count_between(Array x, Array edges, HistogramOptions options) {
   const std::int64_t bins = edges.size() - 1;
   const Array flat = ravel(std::move(x));
@@ -88,7 +97,10 @@ Histogram histogram(Array x, std::int64_t bins, HistogramOptions options) {
   if (!std::isfinite(low) || !std::isfinite(high) || low > high)
     fail<ValueError>("{}: the range from {} to {} is not finite and increasing", operation, low, high);
   const double margin = low == high ? 0.5 : 0;
-  Array edges = linspace(low - margin, high + margin, bins + 1, dtype, x.device());
+  Array edges = equal_edges(low - margin, high + margin, bins, dtype, options.range.has_value(), x.device());
+  if (!all(edges[Slice{0, -1}] < edges[Slice{1}]).item<bool>())
+    fail<ValueError>("{}: {} cannot tell {} bins apart from {} to {}", operation, name(dtype), bins, low,
+                     high);
   return count_between(std::move(x), std::move(edges), std::move(options));
 }
 

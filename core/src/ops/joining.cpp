@@ -1,12 +1,12 @@
 // Arrays that are put together from pieces of others.
 #include <algorithm>
 
+#include <trine/creation.hpp>
 #include <trine/elementwise.hpp>
 #include <trine/manipulation.hpp>
 
 #include "array/state.hpp"
 #include "base/fail.hpp"
-#include "ops/apply.hpp"
 #include "ops/axis_views.hpp"
 
 namespace trine {
@@ -96,7 +96,10 @@ Array diff(Array x, std::int64_t axis, std::int64_t order, std::optional<Operand
     Shape edge = result.shape();
     edge[along_axis] = 1;
     const auto piece = [&](Operand& given) {
-      const Array array = array_beside(given, result, "diff");
+      // As in NumPy, a number is not weak here, so that the differences of unsigned integers can be negative.
+      const std::optional<Scalar>& scalar = Access::scalar(given);
+      const Array array =
+          scalar ? full({}, *scalar, std::nullopt, result.device()) : consume(Access::array(given));
       return array.ndim() == 0 ? broadcast_to(array, edge) : array;
     };
     std::vector<Array> pieces{result};

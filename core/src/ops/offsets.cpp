@@ -27,7 +27,9 @@ View origin_over(const Array& vector, const Shape& shape) {
 }  // namespace
 
 Array gather_offsets(const View& origins, const View& offsets, Shape order, const char* operation) {
-  Node node(operation, lower_gather, origins.dtype, {origins.shape, std::move(order)});
+  const Lowering lower_truth = [](const Call& call) -> ir::Value { return lower_gather(call).re != 0; };
+  Node node(operation, origins.dtype == bool_ ? lower_truth : lower_gather, origins.dtype,
+            {origins.shape, std::move(order)});
   node.inputs = {table_input(origins, origins.strides), read_input(offsets, offsets.strides, int64)};
   return make_pending(std::move(node), origins.storage->device);
 }

@@ -84,14 +84,6 @@ Array nanquantile(Array x, const std::vector<double>& q, const Axes& axes, Quant
   return quantiles(std::move(x), q, axes, options, Nans::skip, "nanquantile");
 }
 
-Array quantile(Array x, double q, const Axes& axes, QuantileOptions options) {
-  return quantile(std::move(x), std::vector{q}, axes, options)[0];
-}
-
-Array nanquantile(Array x, double q, const Axes& axes, QuantileOptions options) {
-  return nanquantile(std::move(x), std::vector{q}, axes, options)[0];
-}
-
 Array median(Array x, const Axes& axes, ReduceOptions options) {
   return quantiles(std::move(x), {0.5}, axes,
                    {.keepdims = options.keepdims, .method = QuantileMethod::midpoint}, Nans::propagate,

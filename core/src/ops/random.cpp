@@ -61,19 +61,19 @@ DType real_dtype(const DrawOptions& options, const char* operation) {
 Device device_of(const DrawOptions& options) { return options.device ? *options.device : default_device(); }
 
 /// Settles the shape and device of a draw from its parameters, and casts those.
-Shape prepare(std::initializer_list<Operand*> parameters, const std::optional<Shape>& shape,
-              DrawOptions& options, const char* operation) {
+Shape prepare(std::initializer_list<Operand*> parameters, const OptionalShape& shape, DrawOptions& options,
+              const char* operation) {
   const DType dtype = real_dtype(options, operation);
   for (Operand* parameter : parameters) {
     if (!options.device && !Access::scalar(*parameter)) options.device = Access::array(*parameter).device();
   }
-  Shape result = shape.value_or(Shape());
+  Shape result = shape.list().value_or(Shape());
   for (Operand* parameter : parameters) {
     const std::optional<Scalar> scalar = Access::scalar(*parameter);
     Array array = scalar ? make_filled({}, *scalar, dtype, Access::state(device_of(options)), operation)
                          : Access::array(*parameter);
     require_castable(array.dtype(), dtype, operation);
-    if (shape) broadcast_view(array, *shape, operation);
+    if (shape.list()) broadcast_view(array, *shape.list(), operation);
     result = broadcast_pair(result, array.shape(), operation);
     *parameter = in_dtype(std::move(array), dtype);
   }
@@ -94,7 +94,7 @@ Array checked_probabilities(const Array& p, const Array& x, std::int64_t count) 
   const double slack = std::sqrt(epsilon_of(average_of(p.dtype())));
   if (!(min(p) >= 0 && abs(sum(p, {.dtype = float64}) - 1) <= slack).item<bool>())
     throw ValueError("choice: the probabilities must not be negative, and must sum to 1");
-  return in_dtype(p, float64);
+  return abs(in_dtype(p, float64));  // without -0
 }
 
 }  // namespace
@@ -146,20 +146,23 @@ Array Generator::integers(Scalar low, Scalar high, const Shape& shape, DrawOptio
   return in_dtype(std::move(offsets) + low.integer_bits(), dtype);
 }
 
-Array Generator::uniform(Operand low, Operand high, const std::optional<Shape>& shape, DrawOptions options) {
+Array Generator::uniform(Operand low, Operand high, const OptionalShape& shape, DrawOptions options) {
+  if (Access::scalar(low) && Access::scalar(high) &&
+      !(std::abs(Access::scalar(high)->value() - Access::scalar(low)->value()) <=
+        largest_of(real_dtype(options, "uniform"))))
+    throw OverflowError("uniform: the distance between the bounds is not finite");
   const Shape drawn = prepare({&low, &high}, shape, options, "uniform");
   Array width = subtract(std::move(high), low);
   return add(std::move(low), std::move(width) * random(drawn, options));
 }
 
-Array Generator::normal(Operand mean, Operand deviation, const std::optional<Shape>& shape,
-                        DrawOptions options) {
+Array Generator::normal(Operand mean, Operand deviation, const OptionalShape& shape, DrawOptions options) {
   require_no_negative(deviation, "normal");
   const Shape drawn = prepare({&mean, &deviation}, shape, options, "normal");
   return add(std::move(mean), multiply(std::move(deviation), standard_normal(drawn, options)));
 }
 
-Array Generator::exponential(Operand scale, const std::optional<Shape>& shape, DrawOptions options) {
+Array Generator::exponential(Operand scale, const OptionalShape& shape, DrawOptions options) {
   constexpr const char* operation = "exponential";
   require_no_negative(scale, operation);
   const Shape drawn = prepare({&scale}, shape, options, operation);

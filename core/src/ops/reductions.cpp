@@ -78,8 +78,8 @@ State combine_each(const State& left, const State& right) {
 Value to_value(const State& state) { return state.size() == 2 ? Value(state[0], state[1]) : Value(state[0]); }
 
 State combine_complex_product(const State& left, const State& right) {
-  const Value product = ir::complex::multiply(to_value(left), to_value(right));
-  return {product.re, product.im};
+  const Value product = ir::complex::multiply({left[0], left[1]}, {right[0], right[1]});
+  return {product.re, product.im, left[2] * right[2]};
 }
 
 DType accumulator_of(DType dtype) { return is_inexact(dtype) ? result_type(dtype, float64) : dtype; }
@@ -103,9 +103,21 @@ Value lower_sum(const Call& call) {
 }
 
 Value lower_product(const Call& call) {
-  return rounded(
-      call, accumulate(call, 1,
-                       is_complex(call.dtype) ? combine_complex_product : combine_each<TRINE_OP_multiply>));
+  if (!is_inexact(call.dtype)) return accumulate(call, 1, combine_each<TRINE_OP_multiply>);
+  // A part of the product may overflow before it meets a zero, and make NaN of it. The product of the
+  // elements' signs cannot, and tells when the result is 0.
+  const Value x = ir::convert(call[0], call.dtype, accumulator_of(call.dtype));
+  const std::uint64_t one = ir::bits_in(TRINE_TYPE_f64, 1);
+  if (!x.is_complex()) {
+    const Expr sign = select(x.re == 0 || !is_finite(x.re), x.re, copysign(1, x.re));
+    const State totals =
+        call.builder.reduce({{x.re, one}, {sign, one}}, combine_each<TRINE_OP_multiply>, true);
+    return rounded(call, select(totals[1] == 0, totals[1], totals[0]));
+  }
+  const Expr sign = cast(x.re != 0 || x.im != 0, TRINE_TYPE_f64) + x.re * 0 + x.im * 0;
+  const State totals =
+      call.builder.reduce({{x.re, one}, {x.im, 0}, {sign, one}}, combine_complex_product, true);
+  return rounded(call, choose(totals[2] == 0, {totals[2], totals[2]}, {totals[0], totals[1]}));
 }
 
 Value lower_mean(const Call& call) {

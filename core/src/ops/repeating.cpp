@@ -75,10 +75,9 @@ Array repeat(Array x, Operand repeats, std::optional<std::int64_t> axis) {
   return take(source, searchsorted(ends[Slice{1}], places, Side::right), place);
 }
 
-Array pad(Array x, std::vector<PadWidth> widths, PadOptions options) {
+Array pad(Array x, const std::vector<PadWidth>& widths, PadOptions options) {
   Array result = consume(x);
   Shape shape = result.shape();
-  if (widths.size() == 1) widths.resize(shape.size(), PadWidth(widths[0]));
   if (widths.size() != shape.size())
     fail<ShapeError>("pad: {} widths do not match shape {}", widths.size(), to_string(shape));
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {

@@ -3,6 +3,7 @@
 #include <trine/manipulation.hpp>
 #include <trine/reduction.hpp>
 #include <trine/runtime.hpp>
+#include <trine/sorting.hpp>
 
 #include "base/fail.hpp"
 #include "ops/assign.hpp"
@@ -22,6 +23,24 @@ void scatter(const Selection& selection, trine_sink_kind kind, Array values, con
   overwrite(selection.origins(), std::move(values), operation, Scatter{kind, selection.spread(offsets)});
 }
 
+/// For each pick, the number of the last pick of the same element.
+Array last_picks(const Selection& selection, const char* operation) {
+  const Array slots = selection.slots();
+  if (selection.slot_count() / 8 > slots.size()) {
+    // A table of all the elements would be far larger than the picks.
+    const Array order = argsort(ravel(slots));
+    return gather_at(order, searchsorted(gather_at(ravel(slots), order, operation), slots, Side::right) - 1,
+                     operation);
+  }
+  // Only the slots that are picked are ever touched.
+  const Array table =
+      make_stored(selection.slot_count(), {0}, int64, Access::state(slots.device()), operation);
+  scatter_at(table, slots, zeros({}, int64, slots.device()), TRINE_SINK_SCATTER, operation);
+  scatter_at(table, slots, reshape(arange(slots.size(), int64, slots.device()), slots.shape()),
+             TRINE_SINK_SCATTER_MAXIMUM, operation);
+  return gather_at(table, slots, operation);
+}
+
 /// Gives every pick of an element the value of the last such pick. Then the order of the writes cannot
 /// matter.
 Array last_values(const Selection& selection, const Array& values, const char* operation) {
@@ -38,18 +57,12 @@ Array last_values(const Selection& selection, const Array& values, const char* o
   }
   if (!varies || element_count(shape) == 0) return values;
 
-  const Array slots = selection.slots();
-  // Only the slots that are picked are ever touched.
-  const Array last_pick =
-      make_stored(selection.slot_count(), {0}, int64, Access::state(values.device()), operation);
-  scatter_at(last_pick, slots, zeros({}, int64, values.device()), TRINE_SINK_SCATTER, operation);
-  scatter_at(last_pick, slots, reshape(arange(slots.size(), int64, values.device()), slots.shape()),
-             TRINE_SINK_SCATTER_MAXIMUM, operation);
-  return take(reshape(broadcast_to(values, shape), merged), gather_at(last_pick, slots, operation), first);
+  return take(reshape(broadcast_to(values, shape), merged), last_picks(selection, operation), first);
 }
 
+/// Such an assignment may rewrite every element, unless other code might be using the rest.
 bool is_whole_mask(std::vector<Selector>& subscript, const Array& x) {
-  if (subscript.size() != 1 || Access::index(subscript[0])) return false;
+  if (subscript.size() != 1 || Access::index(subscript[0]) || state_of(x).storage->shares > 0) return false;
   return Access::array(subscript[0]).dtype() == bool_ && Access::array(subscript[0]).shape() == x.shape();
 }
 
