@@ -160,6 +160,7 @@ bool eigen_eig(Dense<T> a, Complex* values, T* vectors) {
 }
 
 template <class T>
+// NOLINTNEXTLINE(readability-non-const-parameter): store_svd writes it
 bool eigen_svd(Dense<T> a, double* values, Dense<T> u, T* vh) {
   const Owned<T> matrix = mapped(a);
   const unsigned with_vectors =

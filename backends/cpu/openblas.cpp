@@ -64,9 +64,11 @@ void* OpenBlas::find(const std::string& name) {
 
 void factorise_each(const trine_routine_call& call, const Means& means, std::int64_t least_side, double cost,
                     const std::function<int(const Job&)>& factorise) {
-  const auto [batch, rows, columns, extra] = call.factor;
-  const std::int64_t side = std::min(rows, columns);
-  const double elements = static_cast<double>(rows) * static_cast<double>(std::max(columns, extra));
+  const trine_factor& sizes = call.factor;
+  const std::int64_t batch = sizes.batch;
+  const std::int64_t side = std::min(sizes.rows, sizes.columns);
+  const double elements =
+      static_cast<double>(sizes.rows) * static_cast<double>(std::max(sizes.columns, sizes.extra));
   const double cost_of_each = 50 + cost * elements * static_cast<double>(side + 16);
   const auto run = [&](std::int64_t begin, std::int64_t end, const Team& team, const OpenBlas* openblas) {
     for (std::int64_t index = begin; index < end; ++index)

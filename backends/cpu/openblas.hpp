@@ -36,7 +36,7 @@ class OpenBlas {
  private:
   template <class Argument>
   static const void* address(const Argument& argument) {
-    static_assert(!std::is_integral_v<Argument> || sizeof(Argument) <= sizeof(int));
+    static_assert(!std::is_same_v<Argument, std::int64_t>, "its integers have 32 bits");
     if constexpr (std::is_pointer_v<Argument>) {
       return argument;
     } else {

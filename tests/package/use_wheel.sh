@@ -9,7 +9,7 @@ trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 
 PATH=$(dirname "$1"):$PATH "$1" -m pip install --quiet --no-index --no-deps --no-build-isolation --target site \
-  --config-settings=setup-args=-Dcuda=disabled --config-settings=setup-args=-Doptimization=0 "$source"
+  --config-settings=setup-args=-D{cuda=disabled,openmp=disabled,optimization=0} "$source"
 mv site moved
 test -f moved/trine/py.typed -a -f moved/trine/_core.pyi
 PYTHONPATH=moved "$1" - <<'END'

@@ -50,7 +50,7 @@ Array equal_edges(double low, double high, std::int64_t bins, DType dtype, bool 
   return where(steps == bins, high, astype(steps, dtype) * (width / static_cast<double>(bins)) + low);
 }
 
-Histogram count_between(Array x, Array edges, HistogramOptions options) {
+Histogram count_between(Array x, const Array& edges, HistogramOptions options) {
   const std::int64_t bins = edges.size() - 1;
   const Array flat = ravel(std::move(x));
   // Slot 0 is for what lies below the edges, and the last for what lies above them or is NaN.
@@ -101,7 +101,7 @@ Histogram histogram(Array x, std::int64_t bins, HistogramOptions options) {
   if (!all(edges[Slice{0, -1}] < edges[Slice{1}]).item<bool>())
     fail<ValueError>("{}: {} cannot tell {} bins apart from {} to {}", operation, name(dtype), bins, low,
                      high);
-  return count_between(std::move(x), std::move(edges), std::move(options));
+  return count_between(std::move(x), consume(edges), std::move(options));
 }
 
 Histogram histogram(Array x, Array edges, HistogramOptions options) {
@@ -112,7 +112,7 @@ Histogram histogram(Array x, Array edges, HistogramOptions options) {
   check_weights(x, options.weights, operation);
   if (edges.size() < 2 || !all(edges[Slice{0, -1}] <= edges[Slice{1}]).item<bool>())
     fail<ValueError>("{}: the edges must be two or more, and increase", operation);
-  return count_between(std::move(x), std::move(edges), std::move(options));
+  return count_between(std::move(x), consume(edges), std::move(options));
 }
 
 }  // namespace trine
