@@ -135,6 +135,7 @@ bool eigen_qr(Dense<T> a, Dense<T> q) {
 }
 
 template <class T>
+// NOLINTNEXTLINE(readability-non-const-parameter): it is written through a map
 bool eigen_eigh(Dense<T> a, double* values, bool with_vectors) {
   const Eigen::SelfAdjointEigenSolver<Owned<T>> solver(
       Owned<T>(mapped(a)), with_vectors ? Eigen::ComputeEigenvectors : Eigen::EigenvaluesOnly);
@@ -160,7 +161,6 @@ bool eigen_eig(Dense<T> a, Complex* values, T* vectors) {
 }
 
 template <class T>
-// NOLINTNEXTLINE(readability-non-const-parameter): store_svd writes it
 bool eigen_svd(Dense<T> a, double* values, Dense<T> u, T* vh) {
   const Owned<T> matrix = mapped(a);
   const unsigned with_vectors =

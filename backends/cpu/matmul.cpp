@@ -46,9 +46,7 @@ void multiply_in_tiles(const Product<T>& product, const Means& means, int thread
   const std::int64_t columns = product.result.columns;
   int down = 1;
   for (int tried = 2; tried <= threads; ++tried) {
-    const auto edges = [&](int count) {
-      return divide_up(rows, count) + divide_up(columns, threads / count);
-    };
+    const auto edges = [&](int cuts) { return divide_up(rows, cuts) + divide_up(columns, threads / cuts); };
     if (threads % tried == 0 && edges(tried) < edges(down)) down = tried;
   }
   const std::int64_t height = divide_up(rows, 16 * down) * 16;

@@ -175,8 +175,7 @@ int cholesky_one(const Job& job) {
   if (job.openblas == nullptr) return take_root(a, job.means) ? 0 : 1;
   int status = 0;
   job.openblas->call<T>("potrf", 'L', static_cast<int>(a.rows), a.data, static_cast<int>(a.rows), &status);
-  // OpenBLAS lets NaN through, and it then reaches the last element.
-  return std::isnan(std::real(a.column(a.rows - 1)[a.rows - 1])) ? 1 : status;
+  return status;
 }
 
 }  // namespace

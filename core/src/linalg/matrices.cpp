@@ -88,6 +88,8 @@ void Factorisation::run(trine_routine routine, std::int64_t extra, const Array& 
   run_routine(call, {}, {matrices_, statuses_, third, fourth, fifth}, operation_);
 }
 
+void Factorisation::count_as_failed(Array failed) { statuses_ = statuses_ | std::move(failed); }
+
 Array Factorisation::succeeded() const { return statuses_ == 0; }
 
 void Factorisation::require_success(std::string_view failure) const {

@@ -44,6 +44,8 @@ class Factorisation {
   /// Does nothing if the matrices are empty.
   void run(trine_routine routine, std::int64_t extra, const Array& third = {}, const Array& fourth = {},
            const Array& fifth = {});
+  /// Takes a bool for each matrix.
+  void count_as_failed(Array failed);
   Array succeeded() const;
   /// Waits, and throws LinAlgError that names the first matrix of which `failure` is true.
   void require_success(std::string_view failure) const;

@@ -85,6 +85,8 @@ Factored cholesky_factor(const Array& x, bool upper, const char* operation) {
   // Transposing a Hermitian matrix conjugates it, and so its factor.
   Factorisation factors(upper ? matrix_transpose(x) : x, factor_dtype(x, operation), operation);
   factors.run(TRINE_ROUTINE_CHOLESKY, 0);
+  // OpenBLAS and cuSOLVER let NaN through. It always reaches the diagonal.
+  factors.count_as_failed(any(isnan(diagonal(factors.matrices())), -1));
   Array lower = tril(factors.matrices());
   return {std::move(factors), upper ? matrix_transpose(std::move(lower)) : lower};
 }
