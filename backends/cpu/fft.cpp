@@ -122,7 +122,7 @@ void real_pass(T* values, std::complex<T>* terms, std::int64_t rows, std::int64_
 }
 
 template <class T>
-void transform(const trine_fft& fft, void* input, void* output, const Team& team) {
+void transform(const trine_fft_sizes& fft, void* input, void* output, const Team& team) {
   const bool is_real = fft.kind == TRINE_FFT_FROM_REAL || fft.kind == TRINE_FFT_TO_REAL;
   const bool inverse = fft.kind == TRINE_FFT_INVERSE || fft.kind == TRINE_FFT_TO_REAL;
   const std::int64_t length = fft.lengths[fft.rank - 1];

@@ -100,7 +100,7 @@ template void multiply(const Product<std::complex<double>>&, const Means&);
 
 void matmul(const trine_routine_call& call, const Means& means) {
   visit_floating(call, [&]<class T>(T) {
-    const trine_matmul& sizes = call.matmul;
+    const trine_matmul_sizes& sizes = call.matmul;
     // A row-major result is the column-major product of the transposes, in reverse.
     const auto product_at = [&](std::int64_t index) {
       return Product<T>{matrix_of<T>(call, 2, index, sizes.columns, sizes.rows),

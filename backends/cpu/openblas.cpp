@@ -64,7 +64,7 @@ void* OpenBlas::find(const std::string& name) {
 
 void factorise_each(const trine_routine_call& call, const Means& means, std::int64_t least_side, double cost,
                     const std::function<int(const Job&)>& factorise) {
-  const trine_factor& sizes = call.factor;
+  const trine_factor_sizes& sizes = call.factor;
   const std::int64_t batch = sizes.batch;
   const std::int64_t side = std::min(sizes.rows, sizes.columns);
   const double elements =

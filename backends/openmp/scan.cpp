@@ -83,7 +83,7 @@ class Scan {
   }
 
   const trine_routine_call& call_;
-  const trine_scan sizes_;
+  const trine_scan_sizes sizes_;
   const std::int64_t bands_;
   const std::int64_t chunk_;
   const std::int64_t chunks_;

@@ -16,9 +16,11 @@ void scan(const Device& device, const trine_routine_call& call);
 
 /// Row after row, by CUB. `unsorted_positions` and `positions` are both null, or neither is.
 void radix_sort(const Device& device, const std::uint32_t* keys, std::uint32_t* sorted,
-                const std::int64_t* unsorted_positions, std::int64_t* positions, const trine_sort& sizes);
+                const std::int64_t* unsorted_positions, std::int64_t* positions,
+                const trine_sort_sizes& sizes);
 void radix_sort(const Device& device, const std::uint64_t* keys, std::uint64_t* sorted,
-                const std::int64_t* unsorted_positions, std::int64_t* positions, const trine_sort& sizes);
+                const std::int64_t* unsorted_positions, std::int64_t* positions,
+                const trine_sort_sizes& sizes);
 
 /// `count` 64-bit words in device memory: `first`, `first + step` and so on. They serve as positions, and as
 /// the lists of addresses that batched library calls take.

@@ -8,7 +8,7 @@ namespace {
 
 template <class Key>
 void sort_rows(const Device& device, const Key* keys, Key* sorted, const std::int64_t* unsorted_positions,
-               std::int64_t* positions, const trine_sort& sizes) {
+               std::int64_t* positions, const trine_sort_sizes& sizes) {
   std::size_t bytes = 0;
   const auto sort_row = [&](void* workspace, std::int64_t start) {
     check_runtime(positions == nullptr
@@ -26,12 +26,14 @@ void sort_rows(const Device& device, const Key* keys, Key* sorted, const std::in
 }  // namespace
 
 void radix_sort(const Device& device, const std::uint32_t* keys, std::uint32_t* sorted,
-                const std::int64_t* unsorted_positions, std::int64_t* positions, const trine_sort& sizes) {
+                const std::int64_t* unsorted_positions, std::int64_t* positions,
+                const trine_sort_sizes& sizes) {
   sort_rows(device, keys, sorted, unsorted_positions, positions, sizes);
 }
 
 void radix_sort(const Device& device, const std::uint64_t* keys, std::uint64_t* sorted,
-                const std::int64_t* unsorted_positions, std::int64_t* positions, const trine_sort& sizes) {
+                const std::int64_t* unsorted_positions, std::int64_t* positions,
+                const trine_sort_sizes& sizes) {
   sort_rows(device, keys, sorted, unsorted_positions, positions, sizes);
 }
 

@@ -9,7 +9,7 @@ namespace trine::cuda {
 namespace {
 
 /// A batched LU gives each matrix only a few threads.
-bool suits_batched_solve(const trine_factor& sizes) {
+bool suits_batched_solve(const trine_factor_sizes& sizes) {
   return sizes.batch > 1 && sizes.rows <= 32 * std::min<std::int64_t>(sizes.batch, 32);
 }
 

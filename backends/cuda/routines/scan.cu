@@ -17,7 +17,7 @@ struct Pass {
   const typename Ops::Value* values;
   typename Ops::Result* results;  ///< Null in the pass that only totals.
   typename Ops::Total* totals;    ///< (outer, chunks, inner)
-  trine_scan sizes;
+  trine_scan_sizes sizes;
   int64_t chunk;
   int64_t chunks;
 };
@@ -98,7 +98,7 @@ __global__ void scan_by_warps(const Pass<Ops> pass) {
 }
 
 template <template <class> class Arithmetic, class Value>
-void scan_lines(const Device& device, const void* values, void* results, const trine_scan& sizes) {
+void scan_lines(const Device& device, const void* values, void* results, const trine_scan_sizes& sizes) {
   using Ops = Arithmetic<Value>;
   using Total = typename Ops::Total;
   const bool by_warps = sizes.inner == 1 && sizes.length > warp;

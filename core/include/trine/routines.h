@@ -24,8 +24,9 @@ typedef enum trine_routine {
      type is complex. Of the last axis of a real transform, length / 2 + 1 terms are stored. */
   TRINE_ROUTINE_FFT,
 
-  /* The rest take `trine_factor`, and batches of column-major matrices. The type is floating. The first entry
-     is the matrices (rows, columns), which may be overwritten; the second is out i32 statuses, 0 for success.
+  /* The rest take `trine_factor_sizes`, and batches of column-major matrices. The type is floating. The first
+     entry is the matrices (rows, columns), which may be overwritten; the second is out i32 statuses, 0 for
+     success.
 
      ...; out i32 pivots (rows), from 1; in and out right-hand sides (rows, extra), or null if `extra` is 0.
      Leaves LAPACK's LU factors in the matrices. A pivot of exactly 0 is a failure, but ends nothing. */
@@ -44,15 +45,15 @@ typedef enum trine_routine {
   TRINE_ROUTINE_SVD
 } trine_routine;
 
-typedef struct trine_sort {
+typedef struct trine_sort_sizes {
   int64_t rows, length;
   int32_t key_bits; /* the higher bits are zero */
-} trine_sort;
+} trine_sort_sizes;
 
-typedef struct trine_scan {
+typedef struct trine_scan_sizes {
   int64_t outer, length, inner, skipped;
   uint32_t opcode; /* add, multiply, or for real types minimum or maximum */
-} trine_scan;
+} trine_scan_sizes;
 
 /* One axis has stride 1, and the stride of the other is at least that axis's extent. */
 typedef struct trine_matrices {
@@ -61,10 +62,10 @@ typedef struct trine_matrices {
   uint32_t column_major;
 } trine_matrices;
 
-typedef struct trine_matmul {
+typedef struct trine_matmul_sizes {
   int64_t batch, rows, columns, depth;
   trine_matrices a, b;
-} trine_matmul;
+} trine_matmul_sizes;
 
 typedef enum trine_fft_kind {
   TRINE_FFT_FORWARD,
@@ -75,17 +76,17 @@ typedef enum trine_fft_kind {
 
 enum { TRINE_MAX_FFT_RANK = 3 };
 
-typedef struct trine_fft {
+typedef struct trine_fft_sizes {
   int64_t batch;
   int64_t lengths[TRINE_MAX_FFT_RANK]; /* row-major */
   uint32_t rank;
   uint32_t kind; /* trine_fft_kind */
-} trine_fft;
+} trine_fft_sizes;
 
 /* `rows`, `columns` and `extra` are below 2^31. */
-typedef struct trine_factor {
+typedef struct trine_factor_sizes {
   int64_t batch, rows, columns, extra;
-} trine_factor;
+} trine_factor_sizes;
 
 /* Host memory, valid until run_routine returns. */
 typedef struct trine_routine_call {
@@ -94,11 +95,11 @@ typedef struct trine_routine_call {
   uint8_t components; /* 2 for complex */
   void* const* data;  /* device addresses */
   union {
-    trine_sort sort;
-    trine_scan scan;
-    trine_matmul matmul;
-    trine_fft fft;
-    trine_factor factor;
+    trine_sort_sizes sort;
+    trine_scan_sizes scan;
+    trine_matmul_sizes matmul;
+    trine_fft_sizes fft;
+    trine_factor_sizes factor;
   };
 } trine_routine_call;
 

@@ -53,7 +53,7 @@ trine_matrices prepare(Array& x, const Shape& batch, DType dtype, const char* op
 Array by_routine(Array a, Array b, const Shape& batch, DType dtype, const char* operation) {
   Array result = fresh(joined(batch, {rows_of(a), columns_of(b)}), dtype, a, operation);
   trine_routine_call call = routine_call(TRINE_ROUTINE_MATMUL, dtype);
-  trine_matmul& sizes = call.matmul;
+  trine_matmul_sizes& sizes = call.matmul;
   sizes = {element_count(batch), rows_of(a), columns_of(b), columns_of(a), {}, {}};
   sizes.a = prepare(a, batch, dtype, operation);
   sizes.b = prepare(b, batch, dtype, operation);
