@@ -3,6 +3,12 @@ nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cu
 if not nvcc.found()
   subdir_done()
 endif
+# What is on the path may be a wrapper, whose toolkit is elsewhere or gone.
+nvcc_plan = run_command(nvcc, '--dryrun', '-E', '-x', 'cu', '/dev/null', check: get_option('cuda').enabled())
+if nvcc_plan.returncode() != 0
+  message('The CUDA backend is left out: nvcc does not run: ' + nvcc_plan.stderr().strip())
+  subdir_done()
+endif
 
 # Meson would take the copyright year for the version.
 nvcc_version = run_command(nvcc, '--version', check: true).stdout().split('release ')[1].split(',')[0]
@@ -12,7 +18,7 @@ if get_option('cuda').require(nvcc_version.version_compare('>=12.0'), error_mess
 endif
 
 fs = import('fs')
-cuda_root = fs.parent(fs.parent(run_command('realpath', nvcc.full_path(), check: true).stdout().strip()))
+cuda_root = fs.parent(run_command('realpath', nvcc_plan.stderr().split('_HERE_=')[1].split('\n')[0], check: true).stdout().strip())
 cuda_headers = declare_dependency(
   compile_args: ['-DTRINE_CUDA_LIBRARY_DIR="@0@"'.format(cuda_root / 'lib64')]
     + (cuda_root != '/usr' and fs.is_dir(cuda_root / 'include') ? ['-isystem', cuda_root / 'include'] : []))
