@@ -1,5 +1,5 @@
 # A suite is named after its file.
-python_suites = ['array', 'conversion', 'ecosystem', 'elementwise', 'fft', 'indexing', 'linalg', 'manipulation',
+python_suites = ['array', 'c_interface', 'conversion', 'ecosystem', 'elementwise', 'fft', 'indexing', 'linalg', 'manipulation',
                  'process', 'random', 'reductions', 'residency', 'sorting', 'statistics']
 python_runs = [
   ['python-serial', {'TRINE_BACKEND': 'serial'}, python_suites],

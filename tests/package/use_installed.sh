@@ -19,8 +19,12 @@ quietly cmake -S "$here" -B with-cmake -DCMAKE_PREFIX_PATH="$(pkg-config --varia
 quietly cmake --build with-cmake
 with-cmake/sine_sum
 
-# The plug-in interface is plain C.
+# The plug-in interface is plain C, and its names do not clash with those of the C interface.
 # shellcheck disable=SC2046
-echo '#include <trine/plugin.h>' | quietly cc -std=c11 -pedantic -Werror -fsyntax-only $(pkg-config --cflags trine) -x c -
+printf '#include <trine/%s.h>\n' plugin trine | quietly cc -std=c11 -pedantic -Werror -fsyntax-only $(pkg-config --cflags trine) -x c -
+
+# shellcheck disable=SC2046
+quietly cc -std=c99 -pedantic -Wall -Werror "$here/../../examples/sine_sum.c" $(pkg-config --cflags --libs trine)
+./a.out
 
 "$(find moved -type f -name trine)" info | tail -n 1

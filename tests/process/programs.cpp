@@ -37,13 +37,13 @@ TEST_CASE("beamform") {
   CHECK_EQ(run_bash(command), "beamform: subscript: index 3 is out of range for axis 0 of size 3 [status 1]");
 }
 
-TEST_CASE("an installed copy, once moved, serves pkg-config, CMake and the trine command") {
+TEST_CASE("an installed copy, once moved, serves pkg-config, CMake, C and the trine command") {
   const TemporaryDirectory directory;
   const std::string output =
       run_bash(here() + "bash \"" TRINE_TEST_SOURCE "/tests/package/use_installed.sh\" " + built("") + " " +
                directory.path());
   const std::string sample = default_device().name() + " 1.30117e+06\n";
-  CHECK_EQ(output, sample + sample + "default   " + default_device().name());
+  CHECK_EQ(output, sample + sample + sample + "default   " + default_device().name());
 }
 
 TEST_SUITE_END();
