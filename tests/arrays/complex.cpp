@@ -90,6 +90,9 @@ TEST_CASE("infinities and NaN give what C's do, apart from the signs that it lea
   for (const double x : {0.0, 1.0, -1.0, inf, -inf, nan}) {
     for (const double y : {0.0, 1.0, -1.0, inf, -inf, nan}) values.emplace_back(x, y);
   }
+  // Large parts take other formulas.
+  for (const double special : {inf, -inf, nan})
+    values.insert(values.end(), {Exact(special, 1e200), Exact(-1e200, special)});
   const Close close = [&](Exact actual, Exact expected, std::size_t i) {
     const auto unsigned_parts = [](Exact z) { return Exact(std::abs(z.real()), std::abs(z.imag())); };
     const bool sign_is_open =

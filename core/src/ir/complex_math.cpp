@@ -219,8 +219,9 @@ Value atanh(const Value& z) {
   const Expr half_modulus = hypot(x * 0.5, z.im * 0.5);
   const Expr distant = select(is_infinite(half_modulus), 0, x / half_modulus * 0.25 / half_modulus);
   const Expr large = either_exceeds(z, limits_of(x).large);
-  const Expr angle = select(large && !is_nan(z.im), copysign(std::numbers::pi / 2, z.im),
-                            0.5 * atan2(2 * z.im, gap * (1 + x) - z.im * z.im));
+  const Expr angle =
+      select(large && !is_nan(z.im) && (!is_nan(x) || is_infinite(z.im)),
+             copysign(std::numbers::pi / 2, z.im), 0.5 * atan2(2 * z.im, gap * (1 + x) - z.im * z.im));
   return {select(x == 0, z.re, copysign(select(large, distant, general), z.re)), angle};
 }
 
