@@ -176,6 +176,23 @@ def test_a_producer_older_than_dlpack_1():
     check(x, np.array([0.0, 4, 0]))
 
 
+@pytest.mark.parametrize("library", ["cupy", "torch"])
+def test_gpu_memory_is_shared_with_other_libraries(library):
+    if tr.default_device().uses_host_memory:
+        pytest.skip("needs a GPU")
+    other = pytest.importorskip(library)
+    x = tr.ones((1000, 1000))
+    theirs = other.from_dlpack(x.T)
+    # Slow work that is still queued on their stream when the memory comes back.
+    for _ in range(20):
+        theirs[...] = theirs @ theirs / 1000
+    theirs[0] += 2
+    before = tr.stats()["bytes_in_use"]
+    back = tr.from_dlpack(theirs)
+    assert tr.stats()["bytes_in_use"] == before
+    assert (back.device, back[0].min(), x[:, 0].min(), x.sum()) == (x.device, 3, 3, 1_002_000)
+
+
 def test_files(tmp_path):
     tr.save(tmp_path / "café", tr.asarray(BLOCK, tr.float16).T)
     assert_array_equal(np.load(tmp_path / "café.npy"), BLOCK.astype("f2").T, strict=True)
