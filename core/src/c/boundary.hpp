@@ -5,14 +5,17 @@
 #include <cstdint>
 #include <optional>
 #include <span>
-#include <string>
+#include <utility>
 
 #include <trine/trine.h>
 #include <trine/trine.hpp>
 
 struct trine_array {  // NOLINT(readability-identifier-naming): C's name
+  trine_array(trine::Array elements, std::optional<trine::Scalar> number = std::nullopt)
+      : array(std::move(elements)), weak(number) {}
+
   trine::Array array;
-  std::optional<trine::Scalar> weak = std::nullopt;
+  std::optional<trine::Scalar> weak;
 };
 
 namespace trine::c {
