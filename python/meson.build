@@ -18,9 +18,11 @@ binding_sources = files(
   'src/elementwise.cpp',
   'src/exchange.cpp',
   'src/functions.cpp',
+  'src/kernels.cpp',
   'src/module.cpp',
   'src/numerical.cpp',
   'src/runtime.cpp',
+  'src/streams.cpp',
   'src/subscripts.cpp',
 )
 subdir('trine')

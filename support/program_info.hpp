@@ -1,12 +1,14 @@
 // Facts about opcodes and Programs, for core and the backends.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <string_view>
+#include <utility>
 
 #include <trine/program.h>
 
@@ -41,6 +43,7 @@ inline constexpr std::array type_info{TRINE_TYPES(TRINE_TYPE)};
 #undef TRINE_TYPE
 
 inline bool is_floating(unsigned type) { return type == TRINE_TYPE_f32 || type == TRINE_TYPE_f64; }
+inline bool is_signed(unsigned type) { return type <= TRINE_TYPE_i64 || is_floating(type); }
 /// Whether, on floats, it calls a math library whose last bits may differ between backends.
 inline bool is_transcendental(unsigned opcode) { return opcode >= TRINE_OP_exp; }
 
@@ -51,10 +54,23 @@ inline std::int64_t instruction_cost(unsigned opcode) {
       opcode == TRINE_OP_threefry) {
     return 12;
   }
-  return opcode == TRINE_OP_gather ? 6 : 1;
+  // Few loops are worth writing for fewer turns than this pays for.
+  if (opcode == TRINE_OP_begin_loop) return 256;
+  return opcode == TRINE_OP_gather || opcode == TRINE_OP_scatter ? 6 : 1;
+}
+
+inline bool begins_region(unsigned opcode) {
+  return opcode == TRINE_OP_begin_if || opcode == TRINE_OP_begin_loop;
+}
+/// Whether it must run even if nothing uses its value.
+inline bool has_effect(unsigned opcode) {
+  return opcode == TRINE_OP_scatter || opcode == TRINE_OP_check_index || opcode == TRINE_OP_require;
 }
 
 inline std::size_t rank_of(const trine_program& program) { return program.kept_rank + program.reduced_rank; }
+inline std::size_t innermost_axis(const trine_program& program) {
+  return (program.reduces_innermost != 0 ? rank_of(program) : program.kept_rank) - 1;
+}
 inline std::size_t element_size(const trine_operand& operand) {
   return type_info[operand.type].size * operand.components;
 }
@@ -63,6 +79,20 @@ inline std::uint64_t constant_bits(const trine_instruction& instruction) {
 }
 inline std::size_t argument_words(std::size_t rank, std::size_t operands, std::size_t scalars) {
   return rank + operands * (1 + rank) + scalars;
+}
+
+inline std::span<const trine_instruction> body_of(const trine_program& program) {
+  return {program.instructions, program.combine_begin};
+}
+inline bool body_has(const trine_program& program, unsigned opcode) {
+  return std::ranges::any_of(body_of(program), [&](const auto& step) { return step.opcode == opcode; });
+}
+/// Whether it is a user's kernel or function, whose points take paths or addresses of their own.
+inline bool is_irregular(const trine_program& program) {
+  return std::ranges::any_of(body_of(program), [](const trine_instruction& step) {
+    return begins_region(step.opcode) || (step.opcode == TRINE_OP_position && step.c != 0) ||
+           step.opcode == TRINE_OP_require;
+  });
 }
 
 inline std::span<const trine_operand> operands_of(const trine_program& program) {
@@ -88,14 +118,27 @@ void for_each_input(Instruction& instruction, const Visit& visit) {
 template <class Sink, class Visit>
 void for_each_input(const trine_operand& operand, Sink& sink, const Visit& visit) {
   for (unsigned part = 0; part < operand.components; ++part) visit(sink.values[part]);
-  if (sink.kind != TRINE_SINK_STORE) visit(sink.offset);
 }
 
 /// The type that selects an instruction's code: that of its first input if that can differ from its own.
 inline unsigned input_type(const trine_program& program, const trine_instruction& instruction) {
   const bool by_input = opcode_info[instruction.opcode].arithmetic || instruction.opcode == TRINE_OP_cast ||
                         instruction.opcode == TRINE_OP_check_index;
+  if (instruction.opcode == TRINE_OP_require) return program.instructions[instruction.b].type;
   return by_input ? program.instructions[instruction.a].type : instruction.type;
+}
+
+/// An i64 offset as a value, which is an i32 if the offset was widened from one, plus a constant.
+inline std::pair<std::uint32_t, std::int64_t> split_offset(const trine_program& program,
+                                                           std::uint32_t offset) {
+  const trine_instruction* at = program.instructions;
+  std::int64_t constant = 0;
+  if (at[offset].opcode == TRINE_OP_add && at[at[offset].b].opcode == TRINE_OP_constant) {
+    constant = static_cast<std::int64_t>(constant_bits(at[at[offset].b]));
+    offset = at[offset].a;
+  }
+  const bool widened = at[offset].opcode == TRINE_OP_cast && at[at[offset].a].type == TRINE_TYPE_i32;
+  return {widened ? at[offset].a : offset, constant};
 }
 
 /// The opcode of a reduction that merges each member, by itself, with that one opcode.
@@ -118,7 +161,7 @@ inline std::optional<unsigned> memberwise_opcode(const trine_program& program) {
 /// The cost of one point, its store included.
 inline std::int64_t body_cost(const trine_program& program) {
   std::int64_t cost = 1;
-  for (const trine_instruction& instruction : std::span(program.instructions, program.combine_begin)) {
+  for (const trine_instruction& instruction : body_of(program)) {
     cost += instruction_cost(instruction.opcode);
   }
   return cost;

@@ -40,9 +40,9 @@ void BackgroundWorker::stop() {
   worker.wait_until_idle();
 }
 
-void BackgroundWorker::after_fork_in_child() {
+void BackgroundWorker::after_fork_in_child(bool compiles_in_process) {
   const bool had_thread = instance().started_;
-  (new (&instance()) BackgroundWorker)->stopped_ = had_thread;
+  (new (&instance()) BackgroundWorker)->stopped_ = had_thread && compiles_in_process;
 }
 
 void BackgroundWorker::run() {

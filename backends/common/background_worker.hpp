@@ -8,8 +8,7 @@
 namespace trine::plugin {
 
 /// The thread that compiles behind first calls. At exit, queued jobs are dropped and the one in flight is
-/// awaited. In a forked child it accepts no job, since the thread is gone and the compiler's state may be
-/// torn.
+/// awaited.
 class BackgroundWorker {
  public:
   static BackgroundWorker& instance();
@@ -18,9 +17,11 @@ class BackgroundWorker {
   void submit(std::function<void()> job);
   void wait_until_idle();
 
-  /// For the table's `before_exit` and `after_fork_in_child`.
+  /// For the table's `before_exit`.
   static void stop();
-  static void after_fork_in_child();
+  /// The thread is gone. If the compiler lives in this process, its state may be torn: no more jobs are
+  /// taken.
+  static void after_fork_in_child(bool compiles_in_process);
 
  private:
   BackgroundWorker() = default;

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "backends/common/plugin_support.hpp"
+
 namespace trine::plugin {
 
 /// A 64-bit FNV-1a hash: it finds accidents, and is no defence against an attacker.
@@ -26,6 +28,14 @@ class KernelCache {
   std::optional<std::string> find(std::string_view key) const;
   /// Returns whether it worked. Past the limit, the entries that were used longest ago are removed.
   bool store(std::string_view key, std::string_view binary) const;
+  /// Calls `make` on a miss, and stores what it gives or logs that it cannot.
+  template <class Make>
+  std::string find_or_make(std::string_view key, const Make& make) const {
+    if (std::optional<std::string> found = find(key)) return *std::move(found);
+    std::string binary = make();
+    if (!store(key, binary)) host().log("the kernel cache is not writable, or other users can write to it");
+    return binary;
+  }
 
  private:
   std::string path_of(std::string_view key) const;

@@ -8,7 +8,7 @@ namespace {
 
 const trine_host* host_services = nullptr;
 // Plain bytes, so that an error can still be reported while a thread's objects are being destroyed.
-thread_local char last_error[2048];
+thread_local char last_error[8192];
 
 template <std::size_t size>
 void copy_text(char (&destination)[size], std::string_view text) {

@@ -58,7 +58,15 @@ void use_prepared_class(trine_backend& table) {
   };
   table.launch = [](trine_queue* /*queue*/, trine_prepared* prepared, const trine_arguments* arguments) {
     const DefaultArithmetic arithmetic;
-    return guarded([&] { reinterpret_cast<const Prepared*>(prepared)->run(*arguments); });
+    return guarded([&] { reinterpret_cast<Prepared*>(prepared)->run(*arguments); });
+  };
+}
+
+/// Fills `emit_source` from a function that gives a program's source as a string.
+template <auto emit>
+void use_emitter(trine_backend& table) {
+  table.emit_source = [](const trine_program* program, void (*receive)(void*, const char*), void* context) {
+    return guarded([&] { receive(context, emit(*program).c_str()); });
   };
 }
 

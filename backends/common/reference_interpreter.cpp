@@ -4,15 +4,10 @@
 #include <bit>
 #include <cstring>
 
-#include "backends/common/dispatch.hpp"
-#include "backends/common/host_scatter.hpp"
 #include "support/program_info.hpp"
 
 namespace trine::plugin {
 
-using scalar::from_bits;
-using scalar::Tag;
-using scalar::to_bits;
 using std::int64_t;
 using std::uint64_t;
 
@@ -23,6 +18,7 @@ class ReferenceInterpreter::Launch {
   Launch(const ReferenceInterpreter& interpreter, const trine_arguments& arguments)
       : program_(interpreter.program_),
         functions_(interpreter.functions_),
+        regions_(interpreter.regions_),
         arguments_(arguments),
         rank_(support::rank_of(program_)),
         coordinates_(rank_),
@@ -30,7 +26,7 @@ class ReferenceInterpreter::Launch {
 
   void run() {
     const support::DomainSize size = support::domain_size(program_, arguments_.extents);
-    for (int64_t result = 0; result < size.kept; ++result) {
+    for (int64_t result = 0; result < size.kept && !stopped_; ++result) {
       if (program_.accumulator_count == 0) {
         execute(0, program_.combine_begin);
       } else {
@@ -47,6 +43,7 @@ class ReferenceInterpreter::Launch {
 
   /// Reduces the next `count` points. Halving keeps the rounding error of a sum logarithmic in the count.
   State reduce(int64_t count) {  // NOLINT(misc-no-recursion): at most 62 deep
+    if (stopped_) return identity();
     if (count == 1) {
       execute(0, program_.combine_begin);
       advance(program_.kept_rank, rank_);
@@ -111,13 +108,8 @@ class ReferenceInterpreter::Launch {
   void store() const {
     for (const trine_sink& sink : support::sinks_of(program_)) {
       for (std::uint32_t component = 0; component < program_.operands[sink.operand].components; ++component) {
-        const uint64_t bits = values_[sink.values[component]];
-        if (sink.kind == TRINE_SINK_STORE) {
-          std::memcpy(address(sink.operand, 0, component), &bits, component_size(sink.operand));
-        } else {
-          const HostScatter scatter = find_host_scatter(sink.kind, program_.operands[sink.operand].type);
-          scatter(address(sink.operand, static_cast<int64_t>(values_[sink.offset]), component), bits);
-        }
+        std::memcpy(address(sink.operand, 0, component), &values_[sink.values[component]],
+                    component_size(sink.operand));
       }
     }
   }
@@ -129,9 +121,17 @@ class ReferenceInterpreter::Launch {
         program_.instructions[check.a].type == TRINE_TYPE_i64 && static_cast<int64_t>(index) < 0;
     const uint64_t wrapped = from_end ? index + extent : index;
     if (wrapped < extent) return wrapped;
-    if (arguments_.fault->site == 0) *arguments_.fault = {check.c + 1, index};
+    report(*arguments_.fault, check.c, index);
     return 0;
   }
+
+  uint64_t scatter(const trine_instruction& write) const {
+    void* component = address(TRINE_TARGET_OPERAND(write.c), static_cast<int64_t>(values_[write.a]),
+                              TRINE_TARGET_COMPONENT(write.c));
+    return find_host_scatter(TRINE_TARGET_UPDATE(write.c), write.type, true)(component, values_[write.b]);
+  }
+
+  bool holds(std::uint32_t condition) const { return static_cast<std::uint8_t>(values_[condition]) != 0; }
 
   uint64_t evaluate(std::uint32_t value) const {
     const trine_instruction& instruction = program_.instructions[value];
@@ -145,43 +145,55 @@ class ReferenceInterpreter::Launch {
       case TRINE_OP_check_index: return check_index(instruction);
       case TRINE_OP_accumulator: return accumulator_[a];
       case TRINE_OP_incoming: return incoming_[a];
-      case TRINE_OP_select: return from_bits<scalar::u8>(values_[a]) != 0 ? values_[b] : values_[c];
-      default:
-        return functions_[value](values_[a], support::opcode_info[opcode].inputs == 2 ? values_[b] : 0);
+      case TRINE_OP_scatter: return scatter(instruction);
+      case TRINE_OP_select: return holds(a) ? values_[b] : values_[c];
+      case TRINE_OP_variable: return 0;
+      case TRINE_OP_read: return values_[a];
+      default: break;
     }
+    const std::size_t inputs = support::opcode_info[opcode].inputs;
+    return functions_[value](values_[a], inputs > 1 ? values_[b] : 0, inputs > 2 ? values_[c] : 0);
+  }
+
+  /// Returns the instruction after which the point goes on.
+  std::uint32_t step(std::uint32_t value) {
+    const auto [opcode, type, a, b, c] = program_.instructions[value];
+    switch (opcode) {
+      case TRINE_OP_begin_loop: break;
+      case TRINE_OP_begin_if: return holds(a) ? value : regions_.end_of(value);
+      case TRINE_OP_loop_while: return holds(a) ? value : regions_.end_of(regions_.around(value));
+      case TRINE_OP_end: return program_.instructions[a].opcode == TRINE_OP_begin_loop ? a : value;
+      case TRINE_OP_assign: values_[a] = values_[b]; break;
+      case TRINE_OP_require:
+        if (holds(a)) break;
+        report(*arguments_.fault, c, extended(program_.instructions[b].type, values_[b]));
+        stopped_ = true;
+        return program_.instruction_count;
+      default: values_[value] = evaluate(value);
+    }
+    return value;
   }
 
   void execute(std::uint32_t begin, std::uint32_t end) {
-    for (std::uint32_t value = begin; value < end; ++value) values_[value] = evaluate(value);
+    for (std::uint32_t value = begin; value < end; ++value) value = step(value);
   }
 
   const trine_program& program_;
-  const std::vector<Function>& functions_;
+  const std::vector<HostFunction>& functions_;
+  const support::Regions& regions_;
   const trine_arguments& arguments_;
   const std::size_t rank_;
   std::vector<int64_t> coordinates_;
   std::vector<uint64_t> values_;
   State accumulator_{};
   State incoming_{};
+  bool stopped_ = false;
 };
 
-ReferenceInterpreter::ReferenceInterpreter(const trine_program& program) : program_(program) {
-  for (const trine_instruction& instruction : std::span(program.instructions, program.instruction_count)) {
-    Function& function = functions_.emplace_back(nullptr);
-    const unsigned input_type = support::input_type(program, instruction);
-    scalar::visit_arithmetic(instruction.opcode, input_type,
-                             [&]<class Operation, class T>(Operation, Tag<T>) {
-                               function = [](uint64_t a, uint64_t b) -> uint64_t {
-                                 return to_bits(Operation::apply(from_bits<T>(a), from_bits<T>(b)));
-                               };
-                             });
-    if (instruction.opcode != TRINE_OP_cast) continue;
-    scalar::visit_cast(instruction.type, input_type, [&]<class To, class From>(Tag<To>, Tag<From>) {
-      function = [](uint64_t a, uint64_t /*b*/) -> uint64_t {
-        return to_bits(scalar::cast<To>(from_bits<From>(a)));
-      };
-    });
-  }
+ReferenceInterpreter::ReferenceInterpreter(const trine_program& program)
+    : program_(program), regions_(program) {
+  for (const trine_instruction& instruction : std::span(program.instructions, program.instruction_count))
+    functions_.push_back(find_host_function(program, instruction));
 }
 
 void ReferenceInterpreter::run(const trine_arguments& arguments) const { Launch(*this, arguments).run(); }

@@ -5,6 +5,9 @@
 
 #include <trine/program.h>
 
+#include "backends/common/host_ops.hpp"
+#include "support/regions.hpp"
+
 namespace trine::plugin {
 
 /// Runs a Program in host memory, one point and one instruction at a time. It is written to be checked by
@@ -17,11 +20,10 @@ class ReferenceInterpreter {
 
  private:
   class Launch;
-  /// Takes and gives values as their bits.
-  using Function = std::uint64_t (*)(std::uint64_t a, std::uint64_t b);
 
   const trine_program& program_;
-  std::vector<Function> functions_;  ///< For each instruction that is arithmetic or a cast.
+  support::Regions regions_;
+  std::vector<HostFunction> functions_;  ///< For each instruction.
 };
 
 }  // namespace trine::plugin

@@ -1,8 +1,9 @@
 #include "backends/common/registers.hpp"
 
+#include <algorithm>
 #include <array>
 
-#include "support/program_info.hpp"
+#include "support/regions.hpp"
 
 namespace trine::plugin {
 namespace {
@@ -11,9 +12,18 @@ constexpr std::uint32_t never = UINT32_MAX;
 
 std::vector<std::uint32_t> last_uses(const trine_program& program) {
   std::vector<std::uint32_t> last(program.instruction_count);
+  const support::Regions regions(program);
   for (std::uint32_t value = 0; value < program.instruction_count; ++value) {
     last[value] = value;
-    support::for_each_input(program.instructions[value], [&](std::uint32_t input) { last[input] = value; });
+    support::for_each_input(program.instructions[value], [&](std::uint32_t input) {
+      last[input] = std::max(last[input], value);
+      // A loop needs what comes from outside it again in its next turn.
+      for (auto region = regions.around(value); !regions.holds(region, input);
+           region = regions.around(region)) {
+        if (program.instructions[region].opcode == TRINE_OP_begin_loop)
+          last[input] = std::max(last[input], regions.end_of(region));
+      }
+    });
   }
   for (const trine_accumulator& accumulator : support::accumulators_of(program)) {
     last[accumulator.input] = last[accumulator.combined] = never;
@@ -55,6 +65,8 @@ Registers allocate_registers(const trine_program& program, const std::vector<boo
     }
     support::for_each_input(program.instructions[value], free_if_dead);
     free_if_dead(value);
+    if (program.instructions[value].opcode != TRINE_OP_end) continue;
+    for (std::uint32_t outer = 0; outer < program.instructions[value].a; ++outer) free_if_dead(outer);
   }
   return registers;
 }

@@ -90,6 +90,9 @@ TRINE_FUNCTION_2(hypot)
 #undef TRINE_FUNCTION_1
 #undef TRINE_FUNCTION_2
 
+TRINE_INLINE f32 fma(f32 a, f32 b, f32 c) { return TRINE_LIBM(fmaf)(a, b, c); }
+TRINE_INLINE f64 fma(f64 a, f64 b, f64 c) { return TRINE_LIBM(fma)(a, b, c); }
+
 #define TRINE_WRAPPING(name, symbol)                                                       \
   template <class T>                                                                       \
   TRINE_INLINE T name(T a, T b) {                                                          \
@@ -292,6 +295,17 @@ TRINE_INLINE u64 threefry(u64 counter, u64 key) {
 #undef TRINE_ROUNDS
 #undef TRINE_MIX
   return low | u64{high} << 32U;
+}
+
+/// What a trine_update leaves in a component.
+template <class T>
+TRINE_INLINE T updated(unsigned update, T old, T value) {
+  switch (update) {
+    case TRINE_UPDATE_ADD: return add(old, value);
+    case TRINE_UPDATE_MINIMUM: return minimum(old, value);
+    case TRINE_UPDATE_MAXIMUM: return maximum(old, value);
+    default: return value;
+  }
 }
 
 /// The index counted from the start; it is in range exactly if this is below the extent.

@@ -2,7 +2,7 @@
 
 #include "backends/common/registers.hpp"
 #include "backends/cuda/schedule.hpp"
-#include "support/program_info.hpp"
+#include "support/regions.hpp"
 
 namespace trine::cuda {
 namespace {
@@ -21,7 +21,9 @@ Step to_step(const trine_program& program, trine_instruction instruction, unsign
   step.a = instruction.a;
   step.b = instruction.b;
   step.c = static_cast<unsigned short>(instruction.c);
-  if (step.opcode == TRINE_OP_load || step.opcode == TRINE_OP_gather || step.opcode >= scatter_opcode) {
+  if (step.opcode == TRINE_OP_scatter)
+    step.components = program.operands[TRINE_TARGET_OPERAND(step.c)].components;
+  if (step.opcode == TRINE_OP_load || step.opcode == TRINE_OP_gather || step.opcode == store_opcode) {
     const trine_operand& operand = program.operands[instruction.b];
     const bool whole_lanes = step.opcode != TRINE_OP_gather && operand.components == 1;
     step.components = operand.components;
@@ -47,20 +49,25 @@ Assembly assemble(const trine_program& program) {
   const plugin::Registers registers =
       plugin::allocate_registers(program, std::vector<bool>(program.instruction_count, true));
   const std::vector<std::uint32_t>& slots = registers.slots;
+  const support::Regions regions(program);
   Assembly assembly;
   for (std::uint32_t value = 0; value < program.instruction_count; ++value) {
     trine_instruction instruction = program.instructions[value];
     const unsigned input_type = support::input_type(program, instruction);
+    if (instruction.opcode == TRINE_OP_begin_if) instruction.b = regions.end_of(value);
+    if (instruction.opcode == TRINE_OP_loop_while) instruction.b = regions.end_of(regions.around(value));
+    if (instruction.opcode == TRINE_OP_end) {
+      instruction.b = instruction.a;
+      instruction.c = program.instructions[instruction.a].opcode;
+    }
     support::for_each_input(instruction, [&](std::uint32_t& input) { input = slots[input]; });
     assembly.steps.push_back(to_step(program, instruction, input_type, slots[value]));
   }
   for (const trine_sink& sink : support::sinks_of(program)) {
     const trine_operand& operand = program.operands[sink.operand];
     for (std::uint32_t part = 0; part < operand.components; ++part) {
-      const bool stores = sink.kind == TRINE_SINK_STORE;
-      const trine_instruction write{stores ? store_opcode : scatter_opcode, operand.type,
-                                    slots[sink.values[part]], sink.operand, part};
-      assembly.steps.push_back(to_step(program, write, sink.kind, stores ? 0 : slots[sink.offset]));
+      const trine_instruction write{store_opcode, operand.type, slots[sink.values[part]], sink.operand, part};
+      assembly.steps.push_back(to_step(program, write, operand.type, 0));
     }
   }
 

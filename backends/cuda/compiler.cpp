@@ -1,5 +1,6 @@
 #include "backends/cuda/compiler.hpp"
 
+#include <algorithm>
 #include <memory>
 #include <vector>
 
@@ -16,13 +17,46 @@
 namespace trine::cuda {
 namespace {
 
-/// The interpreter is built with the same arithmetic: no contraction, exact division and roots, subnormals
-/// kept.
-std::vector<std::string> options_for(int architecture) {
-  return {fmt::format("--gpu-architecture=sm_{}", architecture), "--std=c++17", "--fmad=false"};
+// Existing code includes these out of habit. NVRTC has no headers, but most of their contents built in.
+constexpr const char* integer_types = R"(#pragma once
+typedef signed char int8_t; typedef short int16_t; typedef int int32_t; typedef long int64_t;
+typedef unsigned char uint8_t; typedef unsigned short uint16_t; typedef unsigned uint32_t;
+typedef unsigned long uint64_t; typedef long intptr_t; typedef unsigned long uintptr_t;
+namespace std {
+using ::int8_t; using ::int16_t; using ::int32_t; using ::int64_t; using ::size_t; using ::ptrdiff_t;
+using ::uint8_t; using ::uint16_t; using ::uint32_t; using ::uint64_t; using ::intptr_t; using ::uintptr_t;
+}
+)";
+constexpr const char* math_constants = R"(#pragma once
+#define INFINITY __int_as_float(0x7f800000)
+#define NAN __int_as_float(0x7fffffff)
+#define M_PI 3.14159265358979323846
+#define M_E 2.7182818284590452354
+)";
+constexpr EmbeddedHeader habitual_headers[] = {{"stdint.h", integer_types},
+                                               {"cstdint", "#include <stdint.h>"},
+                                               {"math.h", math_constants},
+                                               {"cmath", "#include <math.h>"},
+                                               {"stdio.h", ""},
+                                               {"cstdio", ""},
+                                               {"cuda.h", ""},
+                                               {"cuda_runtime.h", ""}};
+
+bool includes_by_path(std::string source) {
+  std::erase_if(source, [](char letter) { return letter == ' ' || letter == '\t'; });
+  return source.find("#include\"") != std::string::npos || source.find("#include</") != std::string::npos;
 }
 
+std::string target(int architecture) { return fmt::format("--gpu-architecture=sm_{}", architecture); }
+
 }  // namespace
+
+struct Compiler::Job {
+  std::string source;
+  std::string kernel;  ///< Empty if its symbol is known.
+  std::vector<std::string> options;
+  std::span<const EmbeddedHeader> headers;
+};
 
 struct Compiler::Api {
   plugin::SharedLibrary library = toolkit_library("NVRTC", "nvrtc", CUDA_VERSION / 1000);
@@ -30,6 +64,8 @@ struct Compiler::Api {
   TRINE_IMPORT(nvrtcGetErrorString);
   TRINE_IMPORT(nvrtcCreateProgram);
   TRINE_IMPORT(nvrtcDestroyProgram);
+  TRINE_IMPORT(nvrtcAddNameExpression);
+  TRINE_IMPORT(nvrtcGetLoweredName);
   TRINE_IMPORT(nvrtcCompileProgram);
   TRINE_IMPORT(nvrtcGetProgramLogSize);
   TRINE_IMPORT(nvrtcGetProgramLog);
@@ -38,7 +74,7 @@ struct Compiler::Api {
 
   void check(nvrtcResult result, const std::string& log = "") const {
     if (result != NVRTC_SUCCESS)
-      throw std::runtime_error(fmt::format("{}\n{}", nvrtcGetErrorString(result), log));
+      throw std::runtime_error(fmt::format("{}\n{}", nvrtcGetErrorString(result), log.c_str()));
   }
 
   template <class GetSize, class Get>
@@ -69,38 +105,64 @@ std::string Compiler::version() const {
 }
 
 std::string Compiler::cubin(const std::string& source, int architecture) const {
-  const plugin::KernelCache cache(plugin::KernelCache::default_directory());
-  const std::string key = fmt::format("{} {}{}\n{}", version(), support::join(options_for(architecture), " "),
-                                      header_checksums_, source);
-  if (std::optional<std::string> cached = cache.find(key)) return *std::move(cached);
-  plugin::host().log(("compiling\n" + source).c_str());
-  std::string binary = compile(source, architecture);
-  plugin::host().count_compile();
-  if (!cache.store(key, binary))
-    plugin::host().log("the kernel cache is not writable, or other users can write to it");
-  return binary;
+  // The interpreter is built with the same arithmetic: no contraction, exact division and roots, subnormals
+  // kept.
+  return cached({source, "", {target(architecture), "--std=c++17", "--fmad=false"}, device_headers()}).cubin;
 }
 
-std::string Compiler::compile(const std::string& source, int architecture) const {
+Compiler::Binary Compiler::compile_raw(const std::string& source, const std::string& kernel,
+                                       std::vector<std::string> options, int architecture) const {
+  const auto has_option = [&](std::initializer_list<std::string_view> starts) {
+    return std::ranges::any_of(options, [&](const std::string& option) {
+      return std::ranges::any_of(starts, [&](std::string_view start) { return option.starts_with(start); });
+    });
+  };
+  // The key would not show a change to the user's own headers.
+  const bool reads_files =
+      has_option({"-I", "--include-path", "-include", "--pre-include"}) || includes_by_path(source);
+  if (!has_option({"-arch", "--gpu-architecture"})) options.push_back(target(architecture));
+  options.emplace_back("-I" TRINE_CUDA_LIBRARY_DIR "/../include");
+  options.emplace_back("-I" TRINE_CUDA_LIBRARY_DIR "/../include/cccl");
+  const Job job{source, kernel, std::move(options), habitual_headers};
+  return reads_files ? compile(job) : cached(job);
+}
+
+Compiler::Binary Compiler::cached(const Job& job) const {
+  const plugin::KernelCache cache(plugin::KernelCache::default_directory());
+  const std::string key = fmt::format("{} {}{} {}\n{}", version(), support::join(job.options, " "),
+                                      header_checksums_, job.kernel, job.source);
+  const std::string entry = cache.find_or_make(key, [&] {
+    const Binary binary = compile(job);
+    return binary.symbol + '\n' + binary.cubin;
+  });
+  const std::size_t line_end = entry.find('\n');
+  return {entry.substr(0, line_end), entry.substr(line_end + 1)};
+}
+
+Compiler::Binary Compiler::compile(const Job& job) const {
+  plugin::host().log(("compiling\n" + job.source).c_str());
   std::vector<const char*> names;
   std::vector<const char*> texts;
-  for (const EmbeddedHeader& header : device_headers()) {
+  for (const EmbeddedHeader& header : job.headers) {
     names.push_back(header.name);
     texts.push_back(header.text);
   }
   nvrtcProgram program = nullptr;
-  api_.check(api_.nvrtcCreateProgram(&program, source.c_str(), "kernel.cu", static_cast<int>(names.size()),
-                                     texts.data(), names.data()));
+  api_.check(api_.nvrtcCreateProgram(&program, job.source.c_str(), "kernel.cu",
+                                     static_cast<int>(names.size()), texts.data(), names.data()));
   const std::unique_ptr<nvrtcProgram, decltype(api_.nvrtcDestroyProgram)> owner(&program,
                                                                                 api_.nvrtcDestroyProgram);
+  if (!job.kernel.empty()) api_.check(api_.nvrtcAddNameExpression(program, job.kernel.c_str()));
 
-  const std::vector<std::string> options = options_for(architecture);
   std::vector<const char*> flags;
-  flags.reserve(options.size());
-  for (const std::string& option : options) flags.push_back(option.c_str());
+  flags.reserve(job.options.size());
+  for (const std::string& option : job.options) flags.push_back(option.c_str());
   const nvrtcResult result = api_.nvrtcCompileProgram(program, static_cast<int>(flags.size()), flags.data());
   api_.check(result, api_.fetch(program, api_.nvrtcGetProgramLogSize, api_.nvrtcGetProgramLog));
-  return api_.fetch(program, api_.nvrtcGetCUBINSize, api_.nvrtcGetCUBIN);
+  plugin::host().count_compile();
+  const char* symbol = "";
+  if (!job.kernel.empty()) api_.check(api_.nvrtcGetLoweredName(program, job.kernel.c_str(), &symbol));
+  return {symbol, api_.fetch(program, api_.nvrtcGetCUBINSize, api_.nvrtcGetCUBIN)};
 }
 
 }  // namespace trine::cuda

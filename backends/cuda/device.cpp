@@ -26,8 +26,18 @@ Device::Device(int number) {
   check(driver().cuDevicePrimaryCtxRetain(&context_, device_), "opening the device's primary context");
   const CurrentContext current(context_);
   load_interpreter();
-  check(driver().cuStreamCreate(&stream_, CU_STREAM_NON_BLOCKING), "creating a stream");
   create_pool();
+  create_stream();
+}
+
+Device Device::another() const {
+  Device queue = *this;
+  queue.create_stream();
+  return queue;
+}
+
+void Device::create_stream() {
+  check(driver().cuStreamCreate(&stream_, CU_STREAM_NON_BLOCKING), "creating a stream");
   constexpr std::size_t ticket_bytes = most_split_blocks * sizeof(unsigned);
   partials_ = allocate(most_partials * most_accumulators * sizeof(u64));
   tickets_ = allocate(ticket_bytes);
@@ -148,13 +158,17 @@ void Device::lend_scratch(Geometry& geometry) const {
   geometry.tickets = static_cast<unsigned*>(tickets_);
 }
 
+void Device::launch(CUfunction kernel, Extents grid, Extents block, std::size_t shared_bytes,
+                    void** parameters) const {
+  check(driver().cuLaunchKernel(kernel, grid[0], grid[1], grid[2], block[0], block[1], block[2],
+                                static_cast<unsigned>(shared_bytes), stream_, parameters, nullptr),
+        "launching a kernel");
+}
+
 void Device::launch(CUfunction kernel, std::int64_t blocks, std::size_t shared_bytes,
                     void** parameters) const {
-  // The kernels loop over whatever work the grid does not cover.
-  const auto grid = static_cast<unsigned>(std::min<std::int64_t>(blocks, INT32_MAX));
-  check(driver().cuLaunchKernel(kernel, grid, 1, 1, block_threads, 1, 1, static_cast<unsigned>(shared_bytes),
-                                stream_, parameters, nullptr),
-        "launching a kernel");
+  launch(kernel, {static_cast<unsigned>(std::min<std::int64_t>(blocks, INT32_MAX)), 1, 1},
+         {block_threads, 1, 1}, shared_bytes, parameters);
 }
 
 }  // namespace trine::cuda

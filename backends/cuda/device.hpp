@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <exception>
@@ -20,11 +21,13 @@ struct Deallocate {
 };
 using DeviceBlock = std::unique_ptr<void, Deallocate>;
 
-/// One GPU, used through its primary context with a stream and a memory pool of our own. It is never closed.
-/// Apart from the constructor, its functions need the context to be current.
+/// One queue of a GPU, which is used through its primary context with streams and a memory pool of our own.
+/// It is never closed. Apart from the constructor, its functions need the context to be current.
 class Device {
  public:
   explicit Device(int number);
+  /// Another queue of the same GPU.
+  Device another() const;
 
   CUcontext context() const { return context_; }
   CUstream stream() const { return stream_; }
@@ -61,17 +64,22 @@ class Device {
   void synchronize() const;
   void trim() const;
 
-  /// Points the geometry to scratch memory. Launches run one after another, so all can share it.
+  /// Points the geometry to scratch memory. A queue's launches run one after another, so all can share it.
   void lend_scratch(Geometry& geometry) const;
+  using Extents = std::array<unsigned, 3>;
+  void launch(CUfunction kernel, Extents grid, Extents block, std::size_t shared_bytes,
+              void** parameters) const;
+  /// For the kernels that loop over whatever work their grid does not cover.
   void launch(CUfunction kernel, std::int64_t blocks, std::size_t shared_bytes, void** parameters) const;
 
   CUfunction interpreter() const { return interpreter_; }
   /// The shared memory that the interpreter has for slots.
   std::size_t slot_room() const { return slot_room_; }
   int multiprocessors() const { return multiprocessors_; }
+  int attribute(CUdevice_attribute which) const;
 
  private:
-  int attribute(CUdevice_attribute which) const;
+  void create_stream();
   void create_pool();
   void load_interpreter();
 

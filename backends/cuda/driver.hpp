@@ -21,7 +21,17 @@ struct Driver {
   TRINE_IMPORT(cuDevicePrimaryCtxRetain);
   TRINE_IMPORT(cuCtxPushCurrent);
   TRINE_IMPORT(cuCtxPopCurrent);
+  TRINE_IMPORT(cuCtxGetCurrent);
+  TRINE_IMPORT(cuCtxSynchronize);
   TRINE_IMPORT(cuStreamCreate);
+  TRINE_IMPORT(cuStreamGetCtx);
+  TRINE_IMPORT(cuStreamWaitEvent);
+  TRINE_IMPORT(cuEventCreate);
+  TRINE_IMPORT(cuEventDestroy);
+  TRINE_IMPORT(cuEventRecord);
+  TRINE_IMPORT(cuEventQuery);
+  TRINE_IMPORT(cuEventSynchronize);
+  TRINE_IMPORT(cuPointerGetAttribute);
   TRINE_IMPORT(cuStreamSynchronize);
   TRINE_IMPORT(cuMemPoolCreate);
   TRINE_IMPORT(cuMemPoolSetAttribute);
@@ -38,9 +48,13 @@ struct Driver {
   TRINE_IMPORT(cuModuleLoadData);
   TRINE_IMPORT(cuModuleUnload);
   TRINE_IMPORT(cuModuleGetFunction);
+  TRINE_IMPORT(cuModuleGetGlobal);
   TRINE_IMPORT(cuFuncGetAttribute);
   TRINE_IMPORT(cuFuncSetAttribute);
   TRINE_IMPORT(cuLaunchKernel);
+  // CUDA 13's header renames this to a version that older drivers lack.
+  CUresult (*const elapsed_time)(float*, CUevent, CUevent) =
+      library.find<CUresult(float*, CUevent, CUevent)>("cuEventElapsedTime");
 };
 
 /// Loads and starts the driver on first use. Throws, with the reason, if CUDA cannot be used in this process.

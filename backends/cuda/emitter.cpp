@@ -24,18 +24,18 @@ struct Machine {{
 
   const u64* words;
   Fault fault;
-
+{tallies}
   __device__ __forceinline__ Operand<Index, Machine> operand(int number) const {{ return {{*this, words, number}}; }}
 
-  __device__ __forceinline__ void evaluate(const Group<Index>& group, State* lanes) {{
+  __device__ __forceinline__ void {entry} {{
 {body}  }}
 {reduction}}};
 
 extern "C" __global__ void __launch_bounds__(block_threads)
 {name}(const __grid_constant__ Arguments<{word_count}> arguments) {{
   Machine machine{{arguments.words}};
-  {loop}(machine, arguments.geometry);
-  machine.fault.report(arguments.geometry.fault);
+{before}  {loop}(machine, arguments.geometry);
+{after}  machine.fault.report(arguments.geometry.fault);
 }}
 
 }}
@@ -55,10 +55,10 @@ constexpr const char* reduction_template = R"(
 class Emitter {
  public:
   explicit Emitter(const trine_program& program)
-      : program_(program), schedule_(schedule_of(program)), width_(compiled_width(program)) {}
+      : program_(program), schedule_(compiled_schedule(program)), width_(compiled_width(program)) {}
 
   std::string source() const {
-    constexpr std::array loops{"run_map", "reduce_rows", "reduce_columns"};
+    constexpr std::array loops{"run_map", "run_grid", "reduce_rows", "reduce_columns"};
     const std::size_t words =
         support::argument_words(support::rank_of(program_), program_.operand_count, program_.scalar_count);
     return fmt::format(
@@ -70,12 +70,24 @@ class Emitter {
         fmt::arg("state", each_member([&](std::size_t i, const trine_accumulator& member) {
                    return fmt::format(" Held<{}> m{};", type_of(member.input), i);
                  })),
-        fmt::arg("body", body()), fmt::arg("reduction", schedule_ == Schedule::map ? "" : reduction()),
+        fmt::arg("tallies", each_tally("  Tally<{1}> tally{0};\n")),
+        fmt::arg(
+            "before",
+            each_tally(
+                "  machine.tally{0}.start(cells, arguments.words[{2}], machine.operand({0}).data<{1}>());\n",
+                "  int cells = 0;\n")),
+        fmt::arg("after", each_tally("  machine.tally{0}.finish();\n")),
+        fmt::arg("entry", in_grid() ? "evaluate_at(const Index (&coordinates)[kept_rank])"
+                                    : "evaluate(const Group<Index>& group, State* lanes)"),
+        fmt::arg("body", in_grid() ? point_body() : group_body()),
+        fmt::arg("reduction", program_.accumulator_count == 0 ? "" : reduction()),
         fmt::arg("name", compiled_kernel_name), fmt::arg("word_count", words),
         fmt::arg("loop", loops[static_cast<std::size_t>(schedule_)]));
   }
 
  private:
+  bool in_grid() const { return schedule_ == Schedule::grid; }
+
   /// A light body needs the loads of several steps in flight to keep memory busy.
   int unroll() const {
     const std::int64_t cost = support::body_cost(program_) * width_;
@@ -104,6 +116,33 @@ class Emitter {
     return text;
   }
 
+  /// The line is given the operand's number, its type, and the word that holds its length.
+  std::string each_tally(std::string_view line, std::string_view heading = "") const {
+    std::string text;
+    for (std::uint32_t number = 0; number < program_.operand_count; ++number) {
+      const trine_operand& operand = program_.operands[number];
+      if (!can_tally(program_, operand)) continue;
+      text += fmt::format(fmt::runtime(line), number, support::type_info[operand.type].name,
+                          scalar_word(operand.tally - 1));
+    }
+    return text.empty() ? text : std::string(heading) + text;
+  }
+
+  std::size_t scalar_word(std::size_t scalar) const {
+    return support::argument_words(support::rank_of(program_), program_.operand_count, scalar);
+  }
+
+  std::string position(std::uint32_t operand) const {
+    if (program_.operands[operand].fixed != 0) return "0";
+    return fmt::format(fmt::runtime(in_grid() ? "operand({}).offset_at(coordinates)" : "at{}.items[lane]"),
+                       operand);
+  }
+
+  std::string element_at(std::uint32_t operand, std::string_view further = "") const {
+    return fmt::format("operand({}).data<Pack<{}>>()[{}{}]", operand, element(operand), position(operand),
+                       further);
+  }
+
   std::string values_of(std::uint32_t trine_accumulator::*field) const {
     return each_member([&](std::size_t /*i*/, const trine_accumulator& member) {
       return fmt::format("v{}, ", member.*field);
@@ -122,12 +161,18 @@ class Emitter {
     switch (opcode) {
       case TRINE_OP_constant:
         return fmt::format("from_bits<{}>({:#x}ULL)", type_of(value), support::constant_bits(instruction));
-      case TRINE_OP_scalar:
-        return fmt::format("from_bits<{}>(words[{}])", type_of(value),
-                           support::argument_words(support::rank_of(program_), program_.operand_count, a));
-      case TRINE_OP_load: return fmt::format("in{}.items[lane].items[{}]", b, c);
-      case TRINE_OP_position: return fmt::format("at{}.items[lane]", b);
-      case TRINE_OP_gather: return fmt::format("gathered{}_{}.items[{}]", b, a, c);
+      case TRINE_OP_scalar: return fmt::format("from_bits<{}>(words[{}])", type_of(value), scalar_word(a));
+      case TRINE_OP_load:
+        return fmt::format("{}.items[{}]", in_grid() ? element_at(b) : fmt::format("in{}.items[lane]", b), c);
+      case TRINE_OP_position:
+        return in_grid() && c != 0 ? fmt::format("coordinates[{}]", c - 1) : position(b);
+      case TRINE_OP_scatter:
+        return fmt::format("scatter<{}>({}, &{}.items[{}], v{})", type_of(value), TRINE_TARGET_UPDATE(c),
+                           element_at(TRINE_TARGET_OPERAND(c), fmt::format(" + v{}", a)),
+                           TRINE_TARGET_COMPONENT(c), b);
+      case TRINE_OP_fma: return fmt::format("scalar::fma(v{}, v{}, v{})", a, b, c);
+      case TRINE_OP_read: return fmt::format("v{}", a);
+      case TRINE_OP_gather: return fmt::format("gathered{}.items[{}]", fetcher_of(value), c);
       case TRINE_OP_check_index: return fmt::format("fault.check(v{}, v{}, {})", a, b, c);
       case TRINE_OP_accumulator: return fmt::format("accumulator.m{}", a);
       case TRINE_OP_incoming: return fmt::format("incoming.m{}", a);
@@ -144,34 +189,61 @@ class Emitter {
                : fmt::format("{}({})", type_of(value), call);
   }
 
-  std::string statements(std::uint32_t begin, std::uint32_t end, std::string_view indent) const {
+  /// One load fetches both parts of a complex element.
+  std::uint32_t fetcher_of(std::uint32_t gather) const {
+    const trine_instruction& own = program_.instructions[gather];
+    const trine_instruction& previous = program_.instructions[gather - 1];
+    const bool shares = own.c == 1 && previous.opcode == TRINE_OP_gather && previous.a == own.a &&
+                        previous.b == own.b && previous.c == 0;
+    return shares ? gather - 1 : gather;
+  }
+
+  std::string statement(std::uint32_t value) const {
+    const auto [opcode, type, a, b, c] = program_.instructions[value];
+    switch (opcode) {
+      case TRINE_OP_variable: return fmt::format("Held<{}> v{} = 0;", type_of(value), value);
+      case TRINE_OP_assign: return fmt::format("v{} = v{};", a, b);
+      case TRINE_OP_begin_if: return fmt::format("if (v{} != 0) {{", a);
+      case TRINE_OP_begin_loop: return "while (true) {";
+      case TRINE_OP_loop_while: return fmt::format("if (v{} == 0) break;", a);
+      case TRINE_OP_end: return "}";
+      case TRINE_OP_require: return fmt::format("if (v{} == 0) return fault.fail({}, v{});", a, c, b);
+      default: break;
+    }
+    if (opcode == TRINE_OP_scatter && can_tally(program_, program_.operands[TRINE_TARGET_OPERAND(c)]))
+      return fmt::format("tally{}.add(v{}, v{});", TRINE_TARGET_OPERAND(c), a, b);
+    const std::string fetch =
+        opcode == TRINE_OP_gather && fetcher_of(value) == value
+            ? fmt::format("const auto gathered{} = {}; ", value, element_at(b, fmt::format(" + v{}", a)))
+            : "";
+    return fmt::format("{}const Held<{}> v{} = {};", fetch, type_of(value), value, expression(value));
+  }
+
+  std::string statements(std::uint32_t begin, std::uint32_t end, std::size_t indent) const {
     std::string text;
     for (std::uint32_t value = begin; value < end; ++value) {
-      const auto [opcode, type, a, b, c] = program_.instructions[value];
-      if (opcode == TRINE_OP_gather) {
-        // One load fetches both parts of a complex element.
-        const std::string fetch = fmt::format(
-            "{0}const auto gathered{1}_{2} = operand({1}).data<Pack<{3}>>()[at{1}.items[lane] + v{2}];\n",
-            indent, b, a, element(b));
-        if (text.find(fetch) == std::string::npos) text += fetch;
-      }
-      text += fmt::format("{}const Held<{}> v{} = {};\n", indent, type_of(value), value, expression(value));
+      const unsigned opcode = program_.instructions[value].opcode;
+      if (opcode == TRINE_OP_end) indent -= 2;
+      text += fmt::format("{:{}}{}\n", "", indent, statement(value));
+      if (support::begins_region(opcode)) indent += 2;
     }
     return text;
   }
 
   bool uses(std::uint32_t operand, trine_opcode opcode) const {
-    return std::any_of(program_.instructions, program_.instructions + program_.combine_begin,
-                       [&](const trine_instruction& instruction) {
-                         return instruction.opcode == opcode && instruction.b == operand;
-                       });
+    return std::ranges::any_of(support::body_of(program_), [&](const trine_instruction& step) {
+      return step.opcode == opcode &&
+             (opcode == TRINE_OP_scatter ? TRINE_TARGET_OPERAND(step.c) : step.b) == operand;
+    });
   }
 
   std::string inputs() const {
     std::string declarations;
     std::string loads;
     for (std::uint32_t operand = 0; operand < program_.operand_count; ++operand) {
-      if (uses(operand, TRINE_OP_position) || uses(operand, TRINE_OP_gather)) {
+      if (program_.operands[operand].fixed == 0 &&
+          (uses(operand, TRINE_OP_position) || uses(operand, TRINE_OP_gather) ||
+           uses(operand, TRINE_OP_scatter))) {
         declarations += fmt::format("    const auto at{0} = operand({0}).offsets<width>(group);\n", operand);
       }
       if (!uses(operand, TRINE_OP_load)) continue;
@@ -187,29 +259,22 @@ class Emitter {
         declarations, loads);
   }
 
-  std::string scatter(const trine_sink& sink) const {
-    std::string text;
-    for (unsigned part = 0; part < program_.operands[sink.operand].components; ++part) {
-      text += fmt::format(
-          "      if (lane < group.count) scatter<{0}>({1}, &operand({2}).data<Pack<{3}>>()[at{2}.items[lane] "
-          "+ v{4}].items[{5}], v{6});\n",
-          type_of(sink.values[part]), sink.kind, sink.operand, element(sink.operand), sink.offset, part,
-          sink.values[part]);
-    }
+  std::string point_body() const {
+    std::string text = statements(0, program_.combine_begin, 4);
+    for (const trine_sink& sink : support::sinks_of(program_))
+      text += fmt::format("    {} = {};\n", element_at(sink.operand), stored_element(sink));
     return text;
   }
 
-  std::string body() const {
+  std::string group_body() const {
     std::string before = inputs();
-    std::string each_lane = statements(0, program_.combine_begin, "      ");
+    // Other lanes repeat the last point, which must not write twice.
+    std::string each_lane =
+        support::body_has(program_, TRINE_OP_scatter) ? "      if (lane >= group.count) break;\n" : "";
+    each_lane += statements(0, program_.combine_begin, 6);
     std::string after;
     if (schedule_ == Schedule::map) {
       for (const trine_sink& sink : support::sinks_of(program_)) {
-        if (sink.kind != TRINE_SINK_STORE) {
-          before += fmt::format("    const auto at{0} = operand({0}).offsets<width>(group);\n", sink.operand);
-          each_lane += scatter(sink);
-          continue;
-        }
         before += fmt::format("    Lanes<{}, width> out{};\n", element(sink.operand), sink.operand);
         each_lane += fmt::format("      out{}.items[lane] = {};\n", sink.operand, stored_element(sink));
         after += fmt::format("    operand({0}).store<{1}, width>({2}, group, out{0});\n", sink.operand,
@@ -223,7 +288,7 @@ class Emitter {
   }
 
   std::string reduction() const {
-    std::string finish = statements(program_.finish_begin, program_.instruction_count, "    ");
+    std::string finish = statements(program_.finish_begin, program_.instruction_count, 4);
     for (const trine_sink& sink : support::sinks_of(program_)) {
       finish += fmt::format("    operand({0}).data<Pack<{1}>>()[operand({0}).offset(kept, 0)] = {2};\n",
                             sink.operand, element(sink.operand), stored_element(sink));
@@ -233,7 +298,7 @@ class Emitter {
         fmt::arg("identity", each_member([&](std::size_t /*i*/, const trine_accumulator& member) {
                    return fmt::format("from_bits<{}>({:#x}ULL), ", type_of(member.input), member.identity);
                  })),
-        fmt::arg("combine", statements(program_.combine_begin, program_.finish_begin, "    ")),
+        fmt::arg("combine", statements(program_.combine_begin, program_.finish_begin, 4)),
         fmt::arg("combined", values_of(&trine_accumulator::combined)), fmt::arg("finish", finish));
   }
 

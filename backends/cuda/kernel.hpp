@@ -1,46 +1,48 @@
 #pragma once
 
-#include <cstdint>
+#include <atomic>
 #include <memory>
-#include <mutex>
+#include <optional>
 
 #include <trine/program.h>
 
+#include "backends/common/tiers.hpp"
 #include "backends/cuda/assembler.hpp"
 #include "backends/cuda/device.hpp"
+#include "backends/cuda/events.hpp"
 
 namespace trine::cuda {
-
-enum class JitMode : std::uint8_t { automatic, always, never };
-/// From TRINE_JIT. Throws for a value that is none of the three.
-JitMode jit_mode();
 
 /// A prepared Program: interpreted at first, and compiled once that is worth it. It needs the context to be
 /// current.
 class Kernel {
  public:
-  Kernel(const Device& device, const trine_program& program);
+  Kernel(const Device& home, const trine_program& program);
   Kernel(const Kernel&) = delete;
   Kernel& operator=(const Kernel&) = delete;
   ~Kernel();
 
-  void launch(const trine_arguments& arguments);
+  /// On any queue of the home's GPU.
+  void launch(const Device& queue, const trine_arguments& arguments);
 
  private:
   class Binary;
+  using Packed = Arguments<interpreter_words>;
 
-  bool has_earned_compiling(const trine_arguments& arguments);
-  void compile_behind();
-  void interpret(Arguments<interpreter_words>& arguments);
+  void interpret(const Device& queue, Packed& arguments);
+  void launch_grid(const Device& queue, CUfunction function, Packed& packed,
+                   const std::int64_t* extents) const;
 
-  const Device& device_;
+  const Device& home_;
   const trine_program& program_;
+  const Schedule compiled_schedule_;
   const int compiled_width_;
   const std::shared_ptr<Binary> binary_;  ///< Shared with the job that compiles it.
+  plugin::WorkMeter meter_;
 
-  std::mutex mutex_;
   Bytecode code_{};
-  std::int64_t work_done_ = 0;
+  std::optional<Event> uploaded_;
+  std::atomic<bool> interpreted_elsewhere_{false};
 };
 
 }  // namespace trine::cuda

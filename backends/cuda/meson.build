@@ -82,11 +82,10 @@ foreach name, targets : {'helpers': one_ptx, 'radix_sort': two_ptx, 'scan': one_
               '@INPUT@', '-o', '@OUTPUT@', '-MD', '-MF', '@DEPFILE@'])
 endforeach
 
-embed = find_program('embed.sh')
 embedded_image = custom_target(
   input: interpreter_image,
   output: 'embedded_image.cpp',
-  command: [embed, 'image', '@INPUT@'],
+  command: [embed, 'backends/cuda/embedded.hpp', 'trine::cuda::interpreter_image', 'image', '@INPUT@'],
   capture: true)
 embedded_headers = custom_target(
   input: files(
@@ -98,13 +97,13 @@ embedded_headers = custom_target(
     'device/schedules.cuh',
   ),
   output: 'embedded_headers.cpp',
-  command: [embed, 'headers', '@INPUT@'],
+  command: [embed, 'backends/cuda/embedded.hpp', 'trine::cuda::device_headers', 'headers', '@INPUT@'],
   capture: true)
 
 # The part that needs no GPU, so that tests can use it anywhere.
 cuda_compiler = declare_dependency(
   link_with: static_library('cuda-compiler',
-    files('assembler.cpp', 'compiler.cpp', 'emitter.cpp', 'schedule.cpp'), embedded_headers,
+    files('assembler.cpp', 'compiler.cpp', 'emitter.cpp', 'raw_source.cpp', 'schedule.cpp'), embedded_headers,
     dependencies: [backend_common, cuda_headers],
     gnu_symbol_visibility: 'inlineshidden'),
   dependencies: [backend_common, cuda_headers])
@@ -116,8 +115,8 @@ endforeach
 
 backend_code += {'cuda': declare_dependency(
   link_whole: static_library('cuda',
-    files('device.cpp', 'driver.cpp', 'kernel.cpp', 'plugin.cpp', 'routines/blas.cpp', 'routines/fft.cpp',
-          'routines/routines.cpp', 'routines/solver.cpp'),
+    files('device.cpp', 'driver.cpp', 'events.cpp', 'kernel.cpp', 'plugin.cpp', 'raw_kernel.cpp',
+          'routines/blas.cpp', 'routines/fft.cpp', 'routines/routines.cpp', 'routines/solver.cpp'),
     embedded_image, routine_kernels,
     cpp_args: '-Wno-overlength-strings',
     dependencies: cuda_compiler,

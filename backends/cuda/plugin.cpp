@@ -3,7 +3,9 @@
 #include "backends/common/background_worker.hpp"
 #include "backends/common/plugin_support.hpp"
 #include "backends/cuda/compiler.hpp"
+#include "backends/cuda/emitter.hpp"
 #include "backends/cuda/kernel.hpp"
+#include "backends/cuda/raw_kernel.hpp"
 #include "backends/cuda/routines/routines.hpp"
 
 namespace trine::cuda {
@@ -12,7 +14,7 @@ namespace {
 using plugin::guarded;
 
 struct Queue : Device {
-  using Device::Device;
+  explicit Queue(const Device& device) : Device(device) {}
   mutable Routines routines{*this};
 };
 
@@ -34,7 +36,8 @@ trine_status unless_inherited(trine_queue* queue, const Action& action) noexcept
 
 std::string describe_tiers() {
   try {
-    return jit_mode() == JitMode::never ? "no compiler: TRINE_JIT is never" : Compiler::instance().version();
+    return plugin::jit_mode() == plugin::JitMode::never ? "no compiler: TRINE_JIT is never"
+                                                        : Compiler::instance().version();
   } catch (const std::runtime_error& reason) {
     return fmt::format("no compiler: {}", reason.what());
   }
@@ -50,7 +53,7 @@ void add_devices(trine_backend& table) {
     return guarded([&] { check(driver().cuDeviceGetCount(count), "counting devices"); });
   };
   table.open = [](std::int32_t number, trine_queue** queue) {
-    return guarded([&] { *queue = reinterpret_cast<trine_queue*>(new Queue(number)); });
+    return guarded([&] { *queue = reinterpret_cast<trine_queue*>(new Queue(Device(number))); });
   };
   table.describe = [](trine_queue* queue, trine_device_info* info) {
     return on_device(queue, [&](const Queue& device) {
@@ -99,14 +102,71 @@ void add_kernels(trine_backend& table) {
     unless_inherited(queue, [&](const Device& /*device*/) { delete reinterpret_cast<Kernel*>(prepared); });
   };
   table.launch = [](trine_queue* queue, trine_prepared* prepared, const trine_arguments* arguments) {
-    return on_device(
-        queue, [&](const Device& /*device*/) { reinterpret_cast<Kernel*>(prepared)->launch(*arguments); });
+    return on_device(queue, [&](const Device& device) {
+      reinterpret_cast<Kernel*>(prepared)->launch(device, *arguments);
+    });
   };
   table.run_routine = [](trine_queue* queue, const trine_routine_call* call) {
     return on_device(queue, [&](const Queue& device) { return device.routines.run(*call); });
   };
-  table.finish_compiling = [](trine_queue* /*queue*/) {
-    return guarded([] { plugin::BackgroundWorker::instance().wait_until_idle(); });
+  plugin::use_emitter<emit_source>(table);
+  plugin::use_background_compiler(table);
+}
+
+void add_raw_kernels(trine_backend& table) {
+  table.compile_raw = [](trine_queue* queue, const trine_raw_source* source, trine_raw_kernel** kernel) {
+    return on_device(queue, [&](const Device& device) { *kernel = new RawKernel(device, *source); });
+  };
+  table.release_raw = [](trine_queue* queue, trine_raw_kernel* kernel) {
+    unless_inherited(queue, [&](const Device& /*device*/) { delete static_cast<RawKernel*>(kernel); });
+  };
+  table.launch_raw = [](trine_queue* queue, trine_raw_kernel* kernel, const trine_raw_launch* launch) {
+    return on_device(queue,
+                     [&](const Device& device) { static_cast<RawKernel*>(kernel)->launch(device, *launch); });
+  };
+}
+
+const Event& event_of(trine_event* event) { return *reinterpret_cast<const Event*>(event); }
+
+void add_ordering(trine_backend& table) {
+  table.open_another = [](trine_queue* queue, trine_queue** another) {
+    return on_device(queue, [&](const Device& device) {
+      *another = reinterpret_cast<trine_queue*>(new Queue(device.another()));
+    });
+  };
+  table.record = [](trine_queue* queue, trine_event** event) {
+    return on_device(queue, [&](const Device& device) {
+      *event = reinterpret_cast<trine_event*>(new Event(device.stream(), true));
+    });
+  };
+  table.release_event = [](trine_queue* queue, trine_event* event) {
+    unless_inherited(queue, [&](const Device& /*device*/) { delete &event_of(event); });
+  };
+  table.wait_for_event = [](trine_queue* queue, trine_event* event) {
+    return on_device(queue, [&](const Device& device) { event_of(event).hold_back(device.stream()); });
+  };
+  table.query_event = [](trine_queue* queue, trine_event* event, std::int32_t blocking,
+                         std::int32_t* reached) {
+    return on_device(queue, [&](const Device& /*device*/) {
+      if (blocking != 0) event_of(event).wait();
+      *reached = event_of(event).reached() ? 1 : 0;
+    });
+  };
+  table.time_between = [](trine_queue* queue, trine_event* first, trine_event* second, double* seconds) {
+    return on_device(
+        queue, [&](const Device& /*device*/) { *seconds = event_of(first).seconds_until(event_of(second)); });
+  };
+  table.wait_for_native = [](trine_queue* queue, void* stream) {
+    const Queue& device = *reinterpret_cast<const Queue*>(queue);
+    return guarded(
+        [&] { wait_for_native(device.context(), device.stream(), static_cast<CUstream>(stream)); });
+  };
+  table.find_device = [](const void* address, std::int32_t* number) {
+    return guarded([&] {
+      check(driver().cuPointerGetAttribute(number, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+                                           reinterpret_cast<CUdeviceptr>(address)),
+            "looking up the address");
+    });
   };
 }
 
@@ -118,10 +178,11 @@ const trine_backend* trine_backend_entry(const trine_host* host) {
   trine::cuda::add_devices(table);
   trine::cuda::add_memory(table);
   trine::cuda::add_kernels(table);
-  table.before_exit = trine::plugin::BackgroundWorker::stop;
+  trine::cuda::add_raw_kernels(table);
+  trine::cuda::add_ordering(table);
   table.after_fork_in_child = [] {
     trine::cuda::note_fork();
-    trine::plugin::BackgroundWorker::after_fork_in_child();
+    trine::plugin::BackgroundWorker::after_fork_in_child(true);
   };
   return &table;
 }

@@ -57,6 +57,13 @@ std::size_t widest_stream(const trine_program& program) {
   return widest;
 }
 
+/// Whether neighbouring points gain nothing from sharing a thread.
+bool is_pointwise(const trine_program& program) {
+  return std::ranges::any_of(support::body_of(program), [](const trine_instruction& step) {
+    return step.opcode == TRINE_OP_begin_loop || (step.opcode == TRINE_OP_position && step.c != 0);
+  });
+}
+
 }  // namespace
 
 Schedule schedule_of(const trine_program& program) {
@@ -64,8 +71,40 @@ Schedule schedule_of(const trine_program& program) {
   return program.reduces_innermost != 0 ? Schedule::rows : Schedule::columns;
 }
 
+Schedule compiled_schedule(const trine_program& program) {
+  const bool tallies = std::ranges::any_of(
+      support::operands_of(program), [&](const trine_operand& each) { return can_tally(program, each); });
+  const bool grid =
+      program.accumulator_count == 0 && program.kept_rank <= 3 && is_pointwise(program) && !tallies;
+  return grid ? Schedule::grid : schedule_of(program);
+}
+
+std::array<unsigned, 3> grid_block(const trine_program& program, const std::int64_t* extents) {
+  const auto wanted = [&](int direction) {
+    return direction < program.kept_rank ? threads_for(extents[program.kept_rank - 1 - direction]) : 1;
+  };
+  // A block that is several rows high lets neighbours in y share the cache, and take the same branches.
+  const int y = std::min(wanted(1), block_threads / std::min(wanted(0), warp));
+  const int x = std::min(wanted(0), block_threads / y);
+  const int z = std::min({wanted(2), block_threads / (x * y), 64});
+  return {static_cast<unsigned>(x), static_cast<unsigned>(y), static_cast<unsigned>(z)};
+}
+
+bool can_tally(const trine_program& program, const trine_operand& operand) {
+  return operand.tally != 0 && support::element_size(operand) >= 4 && program.accumulator_count == 0;
+}
+
+std::size_t tally_bytes(const trine_program& program, const std::uint64_t* scalars) {
+  constexpr std::size_t room = std::size_t{48} << 10;
+  std::size_t bytes = 0;
+  for (const trine_operand& operand : support::operands_of(program))
+    bytes += can_tally(program, operand) ? scalars[operand.tally - 1] * sizeof(u64) : 0;
+  return bytes <= room ? bytes : 0;
+}
+
 int compiled_width(const trine_program& program) {
   if (program.order_matters != 0 || schedule_of(program) == Schedule::columns) return standard_width;
+  if (is_pointwise(program)) return 1;
   const int width = static_cast<int>(16 / widest_stream(program));
   const bool light = support::body_cost(program) <= 24 && !is_ragged(program, width);
   return light ? width : std::min(width, standard_width);
@@ -79,8 +118,9 @@ Access access_of(const trine_program& program, const trine_operand& operand, int
 
 Geometry plan_geometry(const trine_program& program, const std::int64_t* extents, int width) {
   const support::DomainSize size = support::domain_size(program, extents);
-  Geometry geometry{size.kept, size.reduced, 1, 1, 1, nullptr, nullptr, nullptr};
+  Geometry geometry{size.kept, size.reduced, 1, 1, 1, nullptr, nullptr, nullptr, 0, 0};
   switch (schedule_of(program)) {
+    case Schedule::grid:
     case Schedule::map: geometry.tiles = divide_up(size.kept, std::int64_t{block_threads} * width); break;
     case Schedule::rows: plan_rows(geometry, width); break;
     case Schedule::columns: plan_columns(geometry, width); break;

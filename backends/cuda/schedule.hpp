@@ -1,6 +1,7 @@
 // Decides how a program's points are dealt out to threads.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -15,6 +16,17 @@ constexpr std::int64_t most_split_blocks = 4096;
 constexpr std::int64_t most_partials = 131072;
 
 Schedule schedule_of(const trine_program& program);
+
+/// That of the compiled kernel, which may also be a grid.
+Schedule compiled_schedule(const trine_program& program);
+
+/// A grid's blocks, from x to z.
+std::array<unsigned, 3> grid_block(const trine_program& program, const std::int64_t* extents);
+
+/// Whether each block of the compiled kernel keeps a copy of this table, if they all fit in shared memory.
+bool can_tally(const trine_program& program, const trine_operand& operand);
+/// The room for those copies, with 8 bytes for each cell; 0 if they do not fit.
+std::size_t tally_bytes(const trine_program& program, const std::uint64_t* scalars);
 
 /// The points that each thread of the compiled kernel takes at once.
 int compiled_width(const trine_program& program);

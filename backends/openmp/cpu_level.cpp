@@ -13,9 +13,10 @@ namespace trine::openmp {
 namespace {
 
 #ifdef __x86_64__
-constexpr CpuLevel levels[] = {{"baseline", kernels_baseline, cpu::trine_products_baseline, 'b', 16},
-                               {"v3", kernels_v3, cpu::trine_products_v3, 'd', 32},
-                               {"v4", kernels_v4, cpu::trine_products_v4, 'e', 64}};
+constexpr CpuLevel levels[] = {
+    {"baseline", kernels_baseline, cpu::trine_products_baseline, 'b', 16, "-march=x86-64"},
+    {"v3", kernels_v3, cpu::trine_products_v3, 'd', 32, "-march=haswell -mtune=generic"},
+    {"v4", kernels_v4, cpu::trine_products_v4, 'e', 64, "-march=skylake-avx512 -mprefer-vector-width=512"}};
 
 std::size_t highest_supported() {
   const bool v3 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
@@ -26,7 +27,7 @@ std::size_t highest_supported() {
   return v3 ? (v4 ? 2 : 1) : 0;
 }
 #else
-constexpr CpuLevel levels[] = {{"baseline", kernels_baseline, cpu::trine_products_baseline, 'n', 16}};
+constexpr CpuLevel levels[] = {{"baseline", kernels_baseline, cpu::trine_products_baseline, 'n', 16, ""}};
 
 std::size_t highest_supported() { return 0; }
 #endif
@@ -64,7 +65,7 @@ void* CpuLevel::vector_function(unsigned opcode, unsigned type) const {
 
 std::string CpuLevel::description() const {
   const bool vector_math = vector_function(TRINE_OP_sin, TRINE_TYPE_f32) != nullptr;
-  return fmt::format("SIMD tile interpreter, level {} ({}-bit vectors), {} math", name, 8 * vector_bytes,
+  return fmt::format("level {} ({}-bit vectors), {} math", name, 8 * vector_bytes,
                      vector_math ? "vector" : "scalar");
 }
 

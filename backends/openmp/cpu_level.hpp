@@ -14,6 +14,7 @@ struct CpuLevel {
   const cpu::Products& products;
   char vector_abi;  ///< The letter that stands for it in libmvec's names.
   int vector_bytes;
+  const char* compiler_flags;
 
   /// The best that this CPU has, but no higher than TRINE_CPU_LEVEL. Throws for a value that names no level.
   static const CpuLevel& chosen();

@@ -95,6 +95,12 @@ void compute_select(char* out, const Source& a, const Source& b, const Source& c
   for_each_lane<u8, T, T>(out, a, b, c, count, [](u8 condition, T x, T y) { return condition != 0 ? x : y; });
 }
 
+template <class T>
+void compute_fma(char* out, const Source& a, const Source& b, const Source& c, int count,
+                 void* /*function*/) {
+  for_each_lane<T, T, T>(out, a, b, c, count, [](T x, T y, T z) { return scalar::fma(x, y, z); });
+}
+
 template <class T, int arity>
 void compute_call(char* out, const Source& a, const Source& b, const Source& /*c*/, int count,
                   void* function) {
@@ -211,6 +217,8 @@ Compute find_select(unsigned type) {
   return found;
 }
 
+Compute find_fma(unsigned type) { return type == TRINE_TYPE_f32 ? compute_fma<f32> : compute_fma<f64>; }
+
 Compute find_call(unsigned type, unsigned arity) {
   if (type == TRINE_TYPE_f32) return arity == 1 ? compute_call<f32, 1> : compute_call<f32, 2>;
   return arity == 1 ? compute_call<f64, 1> : compute_call<f64, 2>;
@@ -285,8 +293,8 @@ void fence() {
 
 }  // namespace
 
-constinit const Kernels TRINE_KERNELS{find_arithmetic, find_cast,  find_select, find_add_cast, find_absorb,
-                                      find_call,       find_moves, positions,   fill,          all_in_range,
-                                      stream,          fence};
+constinit const Kernels TRINE_KERNELS{find_arithmetic, find_cast, find_select, find_fma,  find_add_cast,
+                                      find_absorb,     find_call, find_moves,  positions, fill,
+                                      all_in_range,    stream,    fence};
 
 }  // namespace trine::openmp

@@ -53,6 +53,7 @@ struct Kernels {
   Compute (*arithmetic)(unsigned opcode, unsigned type);
   Compute (*cast)(unsigned to, unsigned from);
   Compute (*select)(unsigned type);
+  Compute (*fma)(unsigned type);
   /// a + cast(b), in one pass, for the casts that sums make.
   Compute (*add_cast)(unsigned to, unsigned from);
   /// For the opcodes of simple reductions, and for the casts that `add_cast` has.

@@ -1,11 +1,10 @@
 #include "backends/openmp/machine.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <cstring>
 
-#include "backends/common/host_scatter.hpp"
-#include "support/program_info.hpp"
+#include "backends/common/host_ops.hpp"
+#include "backends/openmp/compiled/emitter.hpp"
 
 namespace trine::openmp {
 namespace {
@@ -14,31 +13,27 @@ constexpr std::ptrdiff_t cache_line = 64;
 // A core can have only so many requests in flight; the hardware's own prefetcher does the rest.
 constexpr int most_prefetches = 64;
 
-int padding_after(int count) { return -count & (chunk_lanes - 1); }
-std::size_t bytes_of(int lanes, std::size_t size) { return static_cast<std::size_t>(lanes) * size; }
+char* aligned(char* address) { return address + -reinterpret_cast<std::uintptr_t>(address) % cache_line; }
 
-std::uint64_t bits_at(const Source& source, int lane, std::size_t size = sizeof(std::uint64_t)) {
-  std::uint64_t bits = 0;
-  std::memcpy(
-      &bits, source.data + lane / chunk_lanes * source.chunk_step + bytes_of(lane % chunk_lanes, size), size);
-  return bits;
-}
-
-void report(trine_fault& fault, std::uint32_t site, std::uint64_t value) {
-  std::atomic_ref<std::uint64_t> claimed(fault.site);
-  std::uint64_t none = 0;
-  if (claimed == none && claimed.compare_exchange_strong(none, site + 1)) fault.value = value;
-}
+constexpr std::array<std::uint64_t, chunk_lanes> zeros{};
+constexpr auto ones = [] {
+  std::array<char, chunk_lanes> lanes{};
+  lanes.fill(1);
+  return lanes;
+}();
 
 }  // namespace
 
-Machine::Machine(const TileProgram& tiles, const trine_arguments& arguments)
+Machine::Machine(const TileProgram& tiles, const ThreadArguments& arguments, CompiledBody* compiled)
     : tiles_(tiles),
       program_(tiles.program),
       arguments_(arguments),
+      compiled_(compiled),
       storage_(std::make_unique_for_overwrite<char[]>(tiles.workspace_bytes + cache_line)),
-      workspace_(storage_.get() + -reinterpret_cast<std::uintptr_t>(storage_.get()) % cache_line),
-      sources_(program_.instruction_count) {
+      workspace_(aligned(storage_.get())),
+      sources_(tiles.zero + 1) {
+  sources_[tiles.everywhere] = {ones.data(), 0};
+  sources_[tiles.zero] = {reinterpret_cast<const char*>(zeros.data()), 0};
   for (const auto& [value, size, place] : tiles.uniforms) {
     const trine_instruction& instruction = program_.instructions[value];
     const std::uint64_t bits = instruction.opcode == TRINE_OP_scalar ? arguments.scalars[instruction.a]
@@ -55,12 +50,50 @@ Machine::Machine(const TileProgram& tiles, const trine_arguments& arguments)
   }
 }
 
+std::uint64_t Machine::bits_at(std::uint32_t value, int lane, std::size_t size) const {
+  const Source& source = sources_[value];
+  const char* item =
+      source.data + lane / chunk_lanes * source.chunk_step + bytes_of(lane % chunk_lanes, size);
+  std::uint64_t bits = 0;
+  // With a constant size, each copy is one instruction.
+  if (size == 8) std::memcpy(&bits, item, 8);
+  if (size == 4) std::memcpy(&bits, item, 4);
+  if (size == 2) std::memcpy(&bits, item, 2);
+  if (size == 1) std::memcpy(&bits, item, 1);
+  return bits;
+}
+
 void Machine::evaluate(const Tile& tile, const Tile* upcoming) {
+  if (compiled_ != nullptr && compiled_->is_ready_for(arguments_.extents)) return run_compiled(tile);
   const int lines = upcoming != nullptr ? plan_prefetches(*upcoming) : 0;
-  for (const Step& step : tiles_.body) {
-    run(step, &tile, tile.count());
+  const int count = tile.count();
+  for (std::size_t place = 0; place < tiles_.body.size(); ++place) {
+    const Step& step = tiles_.body[place];
+    if (step.compute != nullptr) {
+      compute(step, count);
+    } else if (!run(step, tile)) {
+      return;
+    }
+    if (step.jump && (step.compute == nullptr || std::memchr(at(step.place), 1, count) == nullptr))
+      place = *step.jump;
     if (lines > 0) prefetch(lines);
   }
+}
+
+void Machine::run_compiled(const Tile& tile) {
+  if (blocks_.empty()) {
+    blocks_.resize(program_.operand_count);
+    const std::size_t bytes = bytes_of(tiles_.lanes + most_overrun_lanes, sizeof(std::uint64_t));
+    output_storage_ = std::make_unique_for_overwrite<char[]>(tiles_.outputs.size() * bytes + cache_line);
+    char* next = aligned(output_storage_.get());
+    for (const std::uint32_t value : tiles_.outputs) {
+      sources_[value] = dense(outputs_.emplace_back(next), size_of(value));
+      next += bytes;
+    }
+  }
+  compiled_->run(tile, arguments_, outputs_.data(), blocks_.data());
+  for (std::size_t output = 0; output < outputs_.size(); ++output)
+    pad(outputs_[output], size_of(tiles_.outputs[output]), tile.count());
 }
 
 // Between the steps of one tile the memory bus would be idle, so each step is followed by a share of the
@@ -92,19 +125,17 @@ void Machine::prefetch(int lines) {
   }
 }
 
-inline void Machine::run(const Step& step, const Tile* tile, int count) {
-  const trine_instruction& instruction = step.instruction;
-  if (step.compute != nullptr) {
-    step.compute(at(step.place), sources_[instruction.a], sources_[instruction.b], sources_[instruction.c],
-                 count, step.function);
-    return;
+bool Machine::run(const Step& step, const Tile& tile) {
+  switch (step.instruction.opcode) {
+    case TRINE_OP_load: load(step, tile); break;
+    case TRINE_OP_position: write_positions(at(step.place), step.instruction.b, tile); break;
+    case TRINE_OP_gather: gather(step, tile); break;
+    case TRINE_OP_scatter: scatter(step, tile); break;
+    case TRINE_OP_check_index: check_index(step, tile.count()); break;
+    case TRINE_OP_require: return require(step, tile.count());
+    default: break;
   }
-  switch (instruction.opcode) {
-    case TRINE_OP_load: return load(step, *tile);
-    case TRINE_OP_gather: return gather(step, *tile);
-    case TRINE_OP_check_index: return check_index(step, count);
-    default: return write_positions(at(step.place), instruction.b, *tile);
-  }
+  return true;
 }
 
 /// Where a load or gather puts each component; one that is not wanted goes to scratch.
@@ -160,14 +191,21 @@ void Machine::gather(const Step& step, const Tile& tile) {
   const std::uint32_t operand = step.instruction.b;
   const int count = tile.count();
   const char* data = static_cast<const char*>(arguments_.data[operand]);
-  auto* offsets = reinterpret_cast<std::int64_t*>(spelled_out(step.instruction.a, count, 1));
-  if (const Block row = tile.block(0, operand); tile.is_one_row() && row.stride == 0) {
+  char* given = spelled_out(step.instruction.a, count, 1);
+  if (step.mask != tiles_.everywhere) {
+    given = at(tiles_.scratch[1]);
+    tiles_.select_offsets(given, sources_[step.mask], sources_[step.instruction.a], sources_[tiles_.zero],
+                          count, nullptr);
+  }
+  auto* offsets = reinterpret_cast<std::int64_t*>(given);
+  if (const Block row = tile.block(0, operand);
+      program_.operands[operand].fixed != 0 || (tile.is_one_row() && row.stride == 0)) {
     data += row.offset * static_cast<std::int64_t>(support::element_size(program_.operands[operand]));
   } else {
     char* sums = at(tiles_.scratch[2]);
     write_positions(sums, operand, tile);
     const Source positions = dense(sums, sizeof *offsets);
-    tiles_.add_offsets(sums, positions, sources_[step.instruction.a], positions, count, nullptr);
+    tiles_.add_offsets(sums, positions, dense(given, sizeof *offsets), positions, count, nullptr);
     offsets = reinterpret_cast<std::int64_t*>(sums);
   }
   const Parts parts = destinations(step);
@@ -191,11 +229,11 @@ void Machine::check_index(const Step& step, int count) {
   }
   const bool is_signed = program_.instructions[step.instruction.a].type == TRINE_TYPE_i64;
   for (int lane = 0; lane < count; ++lane) {
-    const std::uint64_t index = bits_at(indices, lane);
-    const std::uint64_t extent = bits_at(extents, lane);
+    const std::uint64_t index = bits_at(step.instruction.a, lane, step.size);
+    const std::uint64_t extent = bits_at(step.instruction.b, lane, step.size);
     std::uint64_t wrapped = is_signed && static_cast<std::int64_t>(index) < 0 ? index + extent : index;
     if (wrapped >= extent) {
-      report(*arguments_.fault, step.instruction.c, index);
+      if (is_active(step, lane)) plugin::report(*arguments_.fault, step.instruction.c, index);
       wrapped = 0;
     }
     std::memcpy(out + bytes_of(lane, sizeof wrapped), &wrapped, sizeof wrapped);
@@ -207,34 +245,44 @@ char* Machine::spelled_out(std::uint32_t value, int count, std::size_t scratch) 
   const Source& source = sources_[value];
   if (source.chunk_step != 0) return const_cast<char*>(source.data);
   char* lanes = at(tiles_.scratch[scratch]);
-  tiles_.kernels.fill(lanes, source.data, support::type_info[program_.instructions[value].type].size, count);
+  tiles_.kernels.fill(lanes, source.data, size_of(value), count);
   return lanes;
 }
 
-void Machine::scatter(const trine_sink& sink, const Tile& tile) const {
-  const trine_operand& operand = program_.operands[sink.operand];
-  const plugin::HostScatter update = plugin::find_host_scatter(sink.kind, operand.type);
-  const std::size_t size = support::type_info[operand.type].size;
-  write_positions(at(tiles_.scratch[0]), sink.operand, tile);
-  const Source positions = dense(at(tiles_.scratch[0]), sizeof(std::int64_t));
+bool Machine::require(const Step& step, int count) const {
+  const auto [opcode, type, a, b, c] = step.instruction;
+  char* failed = at(tiles_.scratch[0]);
+  tiles_.less_bytes(failed, sources_[a], sources_[step.mask], sources_[a], count, nullptr);
+  const auto* first = static_cast<const char*>(std::memchr(failed, 1, count));
+  if (first == nullptr) return true;
+  const std::uint64_t bits = bits_at(b, static_cast<int>(first - failed), size_of(b));
+  plugin::report(*arguments_.fault, c, plugin::extended(program_.instructions[b].type, bits));
+  return false;
+}
+
+void Machine::scatter(const Step& step, const Tile& tile) const {
+  const auto [opcode, type, a, b, c] = step.instruction;
+  const trine_operand& operand = program_.operands[TRINE_TARGET_OPERAND(c)];
+  const plugin::HostScatter update =
+      plugin::find_host_scatter(TRINE_TARGET_UPDATE(c), type, arguments_.shares(operand));
+  char* data =
+      static_cast<char*>(arguments_.data[TRINE_TARGET_OPERAND(c)]) + TRINE_TARGET_COMPONENT(c) * step.size;
+  const auto element_size = static_cast<std::int64_t>(support::element_size(operand));
+  auto* offsets = reinterpret_cast<std::int64_t*>(at(tiles_.scratch[0]));
+  const Source positions = dense(at(tiles_.scratch[0]), sizeof *offsets);
+  write_positions(at(tiles_.scratch[0]), TRINE_TARGET_OPERAND(c), tile);
+  tiles_.add_offsets(at(tiles_.scratch[0]), positions, sources_[a], positions, tile.count(), nullptr);
   for (int lane = 0; lane < tile.count(); ++lane) {
-    const auto offset =
-        static_cast<std::int64_t>(bits_at(positions, lane) + bits_at(sources_[sink.offset], lane));
-    char* element = static_cast<char*>(arguments_.data[sink.operand]) +
-                    offset * static_cast<std::int64_t>(support::element_size(operand));
-    for (std::size_t part = 0; part < operand.components; ++part) {
-      update(element + part * size, bits_at(sources_[sink.values[part]], lane, size));
-    }
+    if (!is_active(step, lane)) continue;
+    const std::uint64_t old = update(data + offsets[lane] * element_size, bits_at(b, lane, step.size));
+    if (TRINE_TARGET_UPDATE(c) != TRINE_UPDATE_STORE)
+      std::memcpy(at(step.place) + bytes_of(lane, step.size), &old, step.size);
   }
 }
 
 void Machine::store(const Tile& tile, bool streaming) {
   const int count = tile.count();
   for (const trine_sink& sink : support::sinks_of(program_)) {
-    if (sink.kind != TRINE_SINK_STORE) {
-      scatter(sink, tile);
-      continue;
-    }
     const trine_operand& operand = program_.operands[sink.operand];
     const Moves& moves = tiles_.moves[sink.operand];
     char* data = static_cast<char*>(arguments_.data[sink.operand]);
@@ -253,99 +301,6 @@ void Machine::store(const Tile& tile, bool streaming) {
     for (std::size_t block = 0; block < tile.block_count(); ++block)
       moves.store(parts, data, tile.block(block, sink.operand));
   }
-}
-
-void Machine::reset_state(int count) {
-  state_lanes_ = count;
-  for (std::size_t i = 0; i < tiles_.members.size(); ++i) {
-    const Member& member = tiles_.members[i];
-    tiles_.kernels.fill(at(member.place), &program_.accumulators[i].identity, member.size,
-                        count + padding_after(count));
-  }
-}
-
-void Machine::combine(const std::vector<Step>& steps, const Incoming& incoming, int count,
-                      bool keeps_later_lanes) {
-  for (const std::uint32_t value : tiles_.state_readers) {
-    const trine_instruction& reader = program_.instructions[value];
-    if (reader.opcode == TRINE_OP_incoming) sources_[value] = incoming[reader.a];
-  }
-  if (!tiles_.combines_in_place) {
-    for (const Step& step : steps) run(step, nullptr, count);
-    for (std::size_t i = 0; i < tiles_.members.size(); ++i) {
-      const Member& member = tiles_.members[i];
-      std::memmove(at(member.place), spelled_out(program_.accumulators[i].combined, count, i),
-                   bytes_of(count, member.size));
-    }
-    return;
-  }
-  for (const Step& step : steps) {
-    // A kernel writes whole chunks.
-    std::array<char, chunk_lanes * sizeof(std::uint64_t)> later_lanes;
-    const std::size_t kept_bytes = keeps_later_lanes ? bytes_of(padding_after(count), step.size) : 0;
-    char* end = at(step.place) + bytes_of(count, step.size);
-    if (kept_bytes != 0) std::memcpy(later_lanes.data(), end, kept_bytes);
-    run(step, nullptr, count);
-    if (kept_bytes != 0) std::memcpy(end, later_lanes.data(), kept_bytes);
-  }
-}
-
-void Machine::accumulate(int count) {
-  Incoming incoming;
-  for (std::size_t i = 0; i < tiles_.members.size(); ++i) incoming[i] = sources_[tiles_.members[i].input];
-  combine(tiles_.accumulate, incoming, count, count < state_lanes_);
-}
-
-void Machine::absorb(int count) {
-  const int chunks = count / chunk_lanes;
-  Incoming rest;
-  for (std::size_t i = 0; i < tiles_.members.size(); ++i) {
-    const Member& member = tiles_.members[i];
-    const Source& values = sources_[member.input];
-    member.absorb(at(member.place), values, chunks);
-    rest[i] = {values.data + chunks * values.chunk_step, 0};
-  }
-  if (count % chunk_lanes != 0) combine(tiles_.accumulate, rest, count % chunk_lanes, true);
-}
-
-void Machine::fold_rows(int rows, int width) {
-  for (; rows > 1; rows = (rows + 1) / 2) {
-    const int count = rows / 2 * width;
-    Incoming incoming{};
-    for (std::size_t i = 0; i < tiles_.members.size(); ++i) {
-      const Member& member = tiles_.members[i];
-      incoming[i] = staged(at(member.place) + bytes_of(rows * width - count, member.size), i, count);
-    }
-    combine(tiles_.combine, incoming, count, rows % 2 != 0);
-  }
-}
-
-Source Machine::staged(const char* lanes, std::size_t member, int count) const {
-  const std::size_t size = tiles_.members[member].size;
-  char* copy = at(tiles_.scratch[member]);
-  std::memcpy(copy, lanes, bytes_of(count, size));
-  pad(copy, size, count);
-  return dense(copy, size);
-}
-
-void Machine::save_state(char* saved, int count) const {
-  for (const Member& member : tiles_.members) {
-    std::memcpy(saved, at(member.place), bytes_of(count, member.size));
-    saved += bytes_of(count, sizeof(std::uint64_t));
-  }
-}
-
-void Machine::merge_saved_state(const char* saved, int count) {
-  Incoming incoming{};
-  for (std::size_t i = 0; i < tiles_.members.size(); ++i) {
-    incoming[i] = staged(saved + i * bytes_of(count, sizeof(std::uint64_t)), i, count);
-  }
-  combine(tiles_.combine, incoming, count, false);
-}
-
-void Machine::finish(const Tile& results) {
-  for (const Step& step : tiles_.finish) run(step, nullptr, results.count());
-  store(results, false);
 }
 
 }  // namespace trine::openmp

@@ -5,22 +5,25 @@
 #include <memory>
 #include <vector>
 
+#include "backends/openmp/compiled/body.hpp"
 #include "backends/openmp/tile.hpp"
 #include "backends/openmp/tile_program.hpp"
+#include "support/program_info.hpp"
 
 namespace trine::openmp {
 
 /// One thread's interpreter for one launch. Each step runs over a whole tile before the next begins.
 class Machine {
  public:
-  Machine(const TileProgram& tiles, const trine_arguments& arguments);
+  /// While `compiled` is null or not ready, the body is interpreted.
+  Machine(const TileProgram& tiles, const ThreadArguments& arguments, CompiledBody* compiled);
 
   /// Runs the body. Memory is asked ahead for the tile `upcoming`, if there is one.
   void evaluate(const Tile& tile, const Tile* upcoming);
   /// Writes the sinks. With `streaming`, contiguous ones go past the cache.
   void store(const Tile& tile, bool streaming);
 
-  // A reduction's state has one entry for each lane.
+  // In machine_state.cpp. A reduction's state has one entry for each lane.
   void reset_state(int count);
   /// Merges the results of the body into the first `count` lanes.
   void accumulate(int count);
@@ -48,10 +51,26 @@ class Machine {
     return {data, static_cast<std::ptrdiff_t>(size) * chunk_lanes};
   }
 
-  void run(const Step& step, const Tile* tile, int count);
+  static int padding_after(int count) { return -count & (chunk_lanes - 1); }
+  static std::size_t bytes_of(int lanes, std::size_t size) { return static_cast<std::size_t>(lanes) * size; }
+  std::size_t size_of(std::uint32_t value) const {
+    return support::type_info[program_.instructions[value].type].size;
+  }
+  std::uint64_t bits_at(std::uint32_t value, int lane, std::size_t size) const;
+  bool is_active(const Step& step, int lane) const { return bits_at(step.mask, lane, 1) != 0; }
+
+  void compute(const Step& step, int count) const {
+    const trine_instruction& inputs = step.instruction;
+    step.compute(at(step.place), sources_[inputs.a], sources_[inputs.b], sources_[inputs.c], count,
+                 step.function);
+  }
+  void run_compiled(const Tile& tile);
+  /// For a step without a kernel. Returns false if the tile must stop.
+  bool run(const Step& step, const Tile& tile);
   void load(const Step& step, const Tile& tile);
   void gather(const Step& step, const Tile& tile);
-  void scatter(const trine_sink& sink, const Tile& tile) const;
+  void scatter(const Step& step, const Tile& tile) const;
+  bool require(const Step& step, int count) const;
   void check_index(const Step& step, int count);
   void write_positions(char* lanes, std::uint32_t operand, const Tile& tile) const;
   Parts destinations(const Step& step);
@@ -68,12 +87,17 @@ class Machine {
 
   const TileProgram& tiles_;
   const trine_program& program_;
-  const trine_arguments& arguments_;
+  const ThreadArguments& arguments_;
+  CompiledBody* compiled_;
   std::unique_ptr<char[]> storage_;
   char* workspace_;
   std::vector<Source> sources_;
   std::vector<Prefetch> prefetches_;
   int state_lanes_ = 0;
+  // Made when the compiled body is first used.
+  std::unique_ptr<char[]> output_storage_;
+  std::vector<char*> outputs_;
+  std::vector<Block> blocks_;
 };
 
 }  // namespace trine::openmp

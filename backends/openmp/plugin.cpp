@@ -1,7 +1,9 @@
 #include <stdexcept>
 
+#include "backends/common/background_worker.hpp"
 #include "backends/common/plugin_support.hpp"
 #include "backends/cpu/routines.hpp"
+#include "backends/openmp/compiled/emitter.hpp"
 #include "backends/openmp/cpu_level.hpp"
 #include "backends/openmp/routines.hpp"
 #include "backends/openmp/schedule.hpp"
@@ -10,33 +12,59 @@
 namespace trine::openmp {
 namespace {
 
-struct Prepared : TileProgram {
-  using TileProgram::TileProgram;
-  void run(const trine_arguments& arguments) const { launch(*this, arguments); }
+class Prepared {
+ public:
+  explicit Prepared(const trine_program& program) : tiles_(program), compiled_(program, tiles_.outputs) {}
+  void run(const trine_arguments& arguments) { launch(tiles_, compiled_, arguments); }
+
+ private:
+  const TileProgram tiles_;
+  CompiledBody compiled_;
 };
 
+std::string emit_source(const trine_program& program) {
+  return emit_body(program, TileProgram(program).outputs).source;
+}
+
 // A bad setting is reported at the first launch. Failing here would make `auto` pass over this backend.
-std::string describe_level() {
+template <class Describe>
+std::string text_or_reason(const Describe& describe, const std::string& heading = "") {
   try {
-    return CpuLevel::chosen().description();
+    return describe();
   } catch (const std::runtime_error& reason) {
-    return reason.what();
+    return heading + reason.what();
   }
+}
+
+std::string describe() {
+  const auto compiler = [] {
+    if (plugin::jit_mode() == plugin::JitMode::never) throw std::runtime_error("TRINE_JIT is never");
+    return "compiler " + compiler_path();
+  };
+  return text_or_reason([] { return CpuLevel::chosen().description(); }) + ", " +
+         text_or_reason(compiler, "no compiler: ");
 }
 
 trine_backend make_table(const trine_host* host) {
   trine_backend table = plugin::new_host_table(host);
   table.describe = [](trine_queue* /*queue*/, trine_device_info* info) {
-    return plugin::guarded([&] { plugin::describe_host(*info, describe_level(), available_threads()); });
+    return plugin::guarded([&] { plugin::describe_host(*info, describe(), available_threads()); });
   };
   plugin::use_prepared_class<Prepared>(table);
+  plugin::use_emitter<emit_source>(table);
+  plugin::use_background_compiler(table);
   table.run_routine = [](trine_queue* /*queue*/, const trine_routine_call* call) {
     return plugin::guarded([&] {
       return cpu::run_routine(*call, {{available_threads, run_on_team}, CpuLevel::chosen().products, true},
                               sort, scan);
     });
   };
-  plugin::guarded([&] { set_up_teams(table); });
+  plugin::guarded(set_up_teams);
+  table.before_fork = end_teams_before_fork;
+  table.after_fork_in_child = [] {
+    note_fork();
+    plugin::BackgroundWorker::after_fork_in_child(false);
+  };
   return table;
 }
 

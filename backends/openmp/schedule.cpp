@@ -1,6 +1,7 @@
 #include "backends/openmp/schedule.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <memory>
 #include <utility>
 
@@ -21,15 +22,34 @@ constexpr int64_t least_streamed_bytes = int64_t{16} << 20;
 // Fewer points than this are likely to be in the cache already.
 constexpr int64_t least_prefetched_points = int64_t{1} << 18;
 
-/// Calls `work(first, end)` for each thread's share of the tasks, which cover `points` in all.
+struct Launch {
+  const TileProgram& tiles;
+  CompiledBody& compiled;
+  const trine_arguments& arguments;
+};
+
+/// Calls `work(arguments, first, end)` for each thread's shares of the tasks, which cover `points` in all.
 template <class Tasks>
-void share_tasks(const trine_program& program, int64_t tasks, int64_t points, const Tasks& work) {
-  if (tasks == 1 || points < least_threaded_work / support::body_cost(program)) return work(0, tasks);
+void share_tasks(const Launch& launch, int64_t tasks, int64_t points, const Tasks& work) {
+  const TileProgram& tiles = launch.tiles;
+  if (tasks == 1 || (!tiles.has_loop && points < least_threaded_work / support::body_cost(tiles.program)))
+    return work(ThreadArguments{launch.arguments, Privacy::alone}, 0, tasks);
+  std::atomic<int64_t> next{0};
   run_on_team([&](int thread, int threads) {
-    const auto boundary = [&](int64_t index) {
-      return tasks / threads * index + std::min(index, tasks % threads);
-    };
-    if (boundary(thread) < boundary(thread + 1)) work(boundary(thread), boundary(thread + 1));
+    const Tallies tallies(tiles.program, launch.arguments, points, threads);
+    if (tiles.has_loop) {
+      // Some points may take far longer than others, so threads come back for more.
+      const int64_t share = divide_up(tasks, int64_t{threads} * 32);
+      for (int64_t first = 0; (first = next.fetch_add(share)) < tasks;)
+        work(tallies.arguments(), first, std::min(first + share, tasks));
+    } else {
+      const auto boundary = [&](int64_t index) {
+        return tasks / threads * index + std::min(index, tasks % threads);
+      };
+      if (boundary(thread) < boundary(thread + 1))
+        work(tallies.arguments(), boundary(thread), boundary(thread + 1));
+    }
+    tallies.finish();
   });
 }
 
@@ -41,9 +61,11 @@ struct Span {
 /// Evaluates one tile after another, always knowing the next, so that its memory can be asked for early.
 class Sweep {
  public:
-  Sweep(const TileProgram& tiles, const trine_arguments& arguments, bool reduced_first, int64_t points)
-      : machine(tiles, arguments),
-        current_(tiles.program, arguments, reduced_first),
+  Sweep(const Launch& launch, const ThreadArguments& arguments, bool reduced_first, int64_t points)
+      // The compiled body relies on how the operands walk along the innermost axis.
+      : machine(launch.tiles, arguments,
+                reduced_first && launch.tiles.program.reduces_innermost != 0 ? nullptr : &launch.compiled),
+        current_(launch.tiles.program, arguments, reduced_first),
         upcoming_(current_),
         prefetches_(points >= least_prefetched_points) {}
 
@@ -74,33 +96,49 @@ class Sweep {
 
 int at_most(int limit, int64_t count) { return static_cast<int>(std::min<int64_t>(limit, count)); }
 
-void map(const TileProgram& tiles, const trine_arguments& arguments, int64_t size) {
-  const trine_program& program = tiles.program;
-  const auto element =
-      static_cast<int64_t>(support::element_size(program.operands[program.sinks[0].operand]));
-  const bool streaming = size >= least_streamed_bytes / element;
-  share_tasks(program, divide_up(size, tiles.lanes), size, [&](int64_t first, int64_t end) {
-    Sweep sweep(tiles, arguments, false, size);
-    sweep.run(
-        first, end,
-        [&](int64_t tile) {
-          return Span{tile * tiles.lanes, at_most(tiles.lanes, size - tile * tiles.lanes)};
-        },
-        [&](const Tile& tile) { sweep.machine.store(tile, streaming); });
-    if (streaming) tiles.kernels.fence();
-  });
+int tile_length(const Launch& launch, int64_t size) {
+  const TileProgram& tiles = launch.tiles;
+  if (tiles.has_loop) {
+    // Even a few points may be a lot of work, so every thread should get some: if possible, whole vectors.
+    const int threads = available_threads();
+    const int64_t whole_chunks = divide_up(size, int64_t{threads} * 8 * chunk_lanes) * chunk_lanes;
+    return at_most(standard_lanes, std::min(whole_chunks, divide_up(size, threads)));
+  }
+  // With nothing to hand on, compiled code needs no room for a tile.
+  const bool unbounded = tiles.outputs.empty() && launch.compiled.is_ready_for(launch.arguments.extents);
+  return unbounded ? most_tile_lanes : tiles.lanes;
+}
+
+void map(const Launch& launch, int64_t size) {
+  const trine_program& program = launch.tiles.program;
+  const bool streaming =
+      program.sink_count > 0 &&
+      size >= least_streamed_bytes /
+                  static_cast<int64_t>(support::element_size(program.operands[program.sinks[0].operand]));
+  const int length = tile_length(launch, size);
+  share_tasks(launch, divide_up(size, length), size,
+              [&](const ThreadArguments& arguments, int64_t first, int64_t end) {
+                Sweep sweep(launch, arguments, false, size);
+                sweep.run(
+                    first, end,
+                    [&](int64_t tile) {
+                      return Span{tile * length, at_most(length, size - tile * length)};
+                    },
+                    [&](const Tile& tile) { sweep.machine.store(tile, streaming); });
+                if (streaming) launch.tiles.kernels.fence();
+              });
 }
 
 /// Each tile covers `rows` reduced points of `width` results. A band is the tiles of the same results.
 class Reduction {
  public:
-  Reduction(const TileProgram& tiles, const trine_arguments& arguments, support::DomainSize size)
-      : tiles_(tiles), arguments_(arguments), size_(size) {
+  Reduction(const Launch& launch, support::DomainSize size)
+      : launch_(launch), tiles_(launch.tiles), size_(size) {
     // A shorter row would leave most lanes idle, so the lanes then run along the results.
-    along_rows_ = tiles.program.reduces_innermost != 0 && (size.reduced >= chunk_lanes || size.kept == 1);
-    absorbs_ = along_rows_ && tiles.members[0].absorb != nullptr;
+    along_rows_ = tiles_.program.reduces_innermost != 0 && (size.reduced >= chunk_lanes || size.kept == 1);
+    absorbs_ = along_rows_ && tiles_.members[0].absorb != nullptr;
     // The length of a tile varies with the body, so it may shape only work whose order it leaves alone.
-    const int lanes = absorbs_ ? tiles.lanes : standard_lanes;
+    const int lanes = absorbs_ ? tiles_.lanes : standard_lanes;
     width_ = along_rows_ ? 1 : at_most(lanes, size.kept);
     rows_ = at_most(lanes / width_, size.reduced);
     bands_ = divide_up(size.kept, width_);
@@ -116,27 +154,29 @@ class Reduction {
     if (splits_ > 1)
       saved_ =
           std::make_unique_for_overwrite<char[]>(static_cast<std::size_t>(bands_ * splits_ * saved_bytes()));
-    share_tasks(program, bands_ * splits_, points, [&](int64_t first, int64_t end) {
-      Sweep sweep(tiles_, arguments_, !along_rows_, points);
-      Tile results(program, arguments_, true);
-      for (int64_t task = first; task < end; ++task) {
-        const int64_t band = task / splits_;
-        reduce_split(sweep, band, task % splits_);
-        if (splits_ == 1) finish(sweep.machine, results, band);
-        if (splits_ > 1) sweep.machine.save_state(saved_state(task), results_in(band));
-      }
-    });
+    share_tasks(launch_, bands_ * splits_, points,
+                [&](const ThreadArguments& arguments, int64_t first, int64_t end) {
+                  Sweep sweep(launch_, arguments, !along_rows_, points);
+                  Tile results(program, arguments, true);
+                  for (int64_t task = first; task < end; ++task) {
+                    const int64_t band = task / splits_;
+                    reduce_split(sweep, band, task % splits_);
+                    if (splits_ == 1) finish(sweep.machine, results, band);
+                    if (splits_ > 1) sweep.machine.save_state(saved_state(task), results_in(band));
+                  }
+                });
     if (splits_ == 1) return;
-    share_tasks(program, bands_, size_.kept * splits_, [&](int64_t first, int64_t end) {
-      Machine machine(tiles_, arguments_);
-      Tile results(program, arguments_, true);
-      for (int64_t band = first; band < end; ++band) {
-        machine.reset_state(results_in(band));
-        for (int64_t split = 0; split < splits_; ++split)
-          machine.merge_saved_state(saved_state(band * splits_ + split), results_in(band));
-        finish(machine, results, band);
-      }
-    });
+    share_tasks(launch_, bands_, size_.kept * splits_,
+                [&](const ThreadArguments& arguments, int64_t first, int64_t end) {
+                  Machine machine(tiles_, arguments, nullptr);
+                  Tile results(program, arguments, true);
+                  for (int64_t band = first; band < end; ++band) {
+                    machine.reset_state(results_in(band));
+                    for (int64_t split = 0; split < splits_; ++split)
+                      machine.merge_saved_state(saved_state(band * splits_ + split), results_in(band));
+                    finish(machine, results, band);
+                  }
+                });
   }
 
  private:
@@ -170,8 +210,8 @@ class Reduction {
     machine.finish(results);
   }
 
+  const Launch& launch_;
   const TileProgram& tiles_;
-  const trine_arguments& arguments_;
   const support::DomainSize size_;
   bool along_rows_;
   bool absorbs_;
@@ -185,10 +225,12 @@ class Reduction {
 
 }  // namespace
 
-void launch(const TileProgram& tiles, const trine_arguments& arguments) {
+void launch(const TileProgram& tiles, CompiledBody& compiled, const trine_arguments& arguments) {
   const support::DomainSize size = support::domain_size(tiles.program, arguments.extents);
-  if (tiles.program.accumulator_count == 0) return map(tiles, arguments, size.kept);
-  Reduction(tiles, arguments, size).run();
+  compiled.note_launch(arguments);
+  const Launch whole{tiles, compiled, arguments};
+  if (tiles.program.accumulator_count == 0) return map(whole, size.kept);
+  Reduction(whole, size).run();
 }
 
 }  // namespace trine::openmp

@@ -59,19 +59,6 @@ thread_local bool owns_pool = false;
 /// Every calling thread has a pool of its own, so they must share the CPUs.
 std::atomic<int> busy_threads{0};
 
-// Ends our workers, so that other libraries' regions do not hang in the child.
-void before_fork() {
-  // OpenMP 5 has this function, but the runtimes inside some Python wheels are older.
-  const auto pause =
-      reinterpret_cast<int (*)(omp_pause_resource_t)>(dlsym(RTLD_DEFAULT, "omp_pause_resource_all"));
-  if (owns_pool && pause != nullptr && pause(omp_pause_soft) == 0) owns_pool = false;
-}
-
-void after_fork_in_child() {
-  forked = true;
-  helper = nullptr;
-}
-
 const trine_team& begin_team() {
   const trine_team* team = host().begin_team();
   if (team == nullptr) throw std::bad_alloc();
@@ -130,9 +117,19 @@ std::exception_ptr run_region(const trine_team& team, int threads, const Work& w
 
 }  // namespace
 
-void set_up_teams(trine_backend& table) {
-  table.before_fork = before_fork;
-  table.after_fork_in_child = after_fork_in_child;
+void end_teams_before_fork() {
+  // OpenMP 5 has this function, but the runtimes inside some Python wheels are older.
+  const auto pause =
+      reinterpret_cast<int (*)(omp_pause_resource_t)>(dlsym(RTLD_DEFAULT, "omp_pause_resource_all"));
+  if (owns_pool && pause != nullptr && pause(omp_pause_soft) == 0) owns_pool = false;
+}
+
+void note_fork() {
+  forked = true;
+  helper = nullptr;
+}
+
+void set_up_teams() {
   cpus_at_load = begin_team().cpus;
   constexpr std::size_t flags_field = 9;
   constexpr std::int64_t forked_without_exec = 0x40;

@@ -3,13 +3,14 @@
 
 #include <functional>
 
-#include <trine/plugin.h>
-
 namespace trine::openmp {
 
-/// Notes the state of the process, and fills the table's fork hooks. Call it once, when the plug-in is
-/// loaded.
-void set_up_teams(trine_backend& table);
+/// Notes the state of the process. Call it once, when the plug-in is loaded.
+void set_up_teams();
+/// Ends our workers, so that other libraries' regions do not hang in the child.
+void end_teams_before_fork();
+/// Call it in a forked child.
+void note_fork();
 
 /// The threads that the caller could use now. It applies the affinity policy.
 int available_threads();

@@ -5,7 +5,7 @@
 
 #include "backends/common/registers.hpp"
 #include "backends/openmp/cpu_level.hpp"
-#include "support/program_info.hpp"
+#include "support/regions.hpp"
 
 namespace trine::openmp {
 namespace {
@@ -31,6 +31,8 @@ class Assembler {
       tiles_.moves.push_back(tiles_.kernels.moves(operand.type, operand.components));
     }
     tiles_.body = steps(0, program_.combine_begin);
+    link_regions();
+    list_outputs();
     tiles_.combine = steps(program_.combine_begin, program_.finish_begin);
     tiles_.finish = steps(program_.finish_begin, program_.instruction_count);
     specialise_combining();
@@ -111,6 +113,7 @@ class Assembler {
     const support::OpcodeInfo& info = support::opcode_info[instruction.opcode];
     if (instruction.opcode == TRINE_OP_cast) step.compute = tiles_.kernels.cast(instruction.type, type);
     if (instruction.opcode == TRINE_OP_select) step.compute = tiles_.kernels.select(type);
+    if (instruction.opcode == TRINE_OP_fma) step.compute = tiles_.kernels.fma(type);
     if (info.arithmetic) {
       step.function = CpuLevel::chosen().vector_function(instruction.opcode, type);
       step.compute = step.function != nullptr ? tiles_.kernels.call(type, static_cast<unsigned>(info.inputs))
@@ -145,6 +148,51 @@ class Assembler {
     return list;
   }
 
+  /// A region's value is its mask, so that all its instructions but the jumps are plain computations.
+  void link_regions() {
+    const support::Regions regions(program_);
+    std::vector<Step>& body = tiles_.body;
+    const auto step_of = [&](std::uint32_t value) {
+      return static_cast<std::size_t>(std::ranges::lower_bound(body, value, {}, &Step::value) - body.begin());
+    };
+    for (Step& step : body) {
+      const auto [opcode, type, a, b, c] = step.instruction;
+      const std::uint32_t region = regions.around(step.value);
+      step.mask = region == support::Regions::none ? tiles_.everywhere : region;
+      const auto compute = [&](Compute kernel, std::uint32_t result, std::array<std::uint32_t, 3> inputs) {
+        step.compute = kernel;
+        step.place = place_of(result);
+        step.instruction = {step.instruction.opcode, step.instruction.type, inputs[0], inputs[1], inputs[2]};
+      };
+      const Compute both = tiles_.kernels.arithmetic(TRINE_OP_bit_and, TRINE_TYPE_u8);
+      switch (opcode) {
+        case TRINE_OP_variable: compute(tiles_.kernels.cast(type, type), step.value, {tiles_.zero}); break;
+        case TRINE_OP_read: compute(tiles_.kernels.cast(type, type), step.value, {a}); break;
+        case TRINE_OP_assign: compute(tiles_.kernels.select(type), a, {step.mask, b, a}); break;
+        case TRINE_OP_begin_loop: compute(both, step.value, {step.mask, step.mask}); break;
+        case TRINE_OP_begin_if:
+        case TRINE_OP_loop_while: {
+          const std::uint32_t steered = opcode == TRINE_OP_begin_if ? step.value : region;
+          compute(both, steered, {step.mask, a});
+          step.jump = step_of(regions.end_of(steered));
+          break;
+        }
+        case TRINE_OP_end:
+          if (at(a).opcode == TRINE_OP_begin_loop) step.jump = step_of(a);
+          break;
+        default: break;
+      }
+    }
+  }
+
+  void list_outputs() {
+    for (const Member& member : tiles_.members) tiles_.outputs.push_back(member.input);
+    if (!tiles_.members.empty()) return;
+    for (const trine_sink& sink : support::sinks_of(program_))
+      support::for_each_input(program_.operands[sink.operand], sink,
+                              [&](std::uint32_t value) { tiles_.outputs.push_back(value); });
+  }
+
   void specialise_combining() {
     if (!tiles_.combines_in_place) {
       tiles_.accumulate = tiles_.combine;
@@ -170,7 +218,10 @@ class Assembler {
 
 }  // namespace
 
-TileProgram::TileProgram(const trine_program& source) : program(source), kernels(CpuLevel::chosen().kernels) {
+TileProgram::TileProgram(const trine_program& source)
+    : program(source),
+      kernels(CpuLevel::chosen().kernels),
+      has_loop(support::body_has(source, TRINE_OP_begin_loop)) {
   Assembler(*this).run();
 }
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include <trine/program.h>
@@ -20,11 +21,14 @@ struct Step {
   std::uint32_t value = 0;
   std::size_t size = 0;  ///< Of one lane of the result.
   std::size_t place = 0;
-  Compute compute = nullptr;  ///< Null for a load, position, gather or check.
+  Compute compute = nullptr;  ///< Null for what touches memory, checks, or only steers.
   void* function = nullptr;
   std::size_t chunk_place = 0;  ///< For a load: where a single repeated element goes.
   bool takes_next = false;      ///< It also reads the imaginary part, which is the next value.
   std::size_t next_place = 0;
+  std::uint32_t mask = 0;  ///< The value that says which lanes are active.
+  /// The step after which to go on: from the end of a loop, or if this step leaves no lane active.
+  std::optional<std::size_t> jump = std::nullopt;
 };
 
 /// A constant or scalar: one chunk, filled once.
@@ -49,6 +53,13 @@ struct TileProgram {
   const trine_program& program;
   const Kernels& kernels;
   const Compute add_offsets = kernels.arithmetic(TRINE_OP_add, TRINE_TYPE_i64);
+  const Compute select_offsets = kernels.select(TRINE_TYPE_i64);
+  const Compute less_bytes = kernels.arithmetic(TRINE_OP_less, TRINE_TYPE_u8);
+  /// The number of an extra value, with 1 in every lane: the mask outside all regions.
+  const std::uint32_t everywhere = program.instruction_count;
+  /// And of one with 0, of any type.
+  const std::uint32_t zero = program.instruction_count + 1;
+  const bool has_loop;
   int lanes = 0;  ///< In a full tile.
   std::size_t workspace_bytes = 0;
 
@@ -61,6 +72,7 @@ struct TileProgram {
   std::vector<Step> combine;
   std::vector<Step> finish;
   std::vector<Member> members;
+  std::vector<std::uint32_t> outputs;        ///< The body's values that sinks or members take.
   bool combines_in_place = false;            ///< The steps write the state themselves.
   std::vector<std::uint32_t> state_readers;  ///< The accumulator and incoming instructions.
   std::array<std::size_t, TRINE_MAX_ACCUMULATORS>

@@ -37,14 +37,17 @@ PyObject* unary(PyObject* x) {
   });
 }
 
-template <auto function, class Taken = Operand>
-PyObject* binary(PyObject* a, PyObject* b) {
+template <class Taken, Array (*function)(Taken, Taken)>
+PyObject* binary_on(PyObject* a, PyObject* b) {
   return with_operands<Taken, Taken>(a, b, [](Taken first, Taken second) {
     return to_python(without_gil([&] { return function(std::move(first), std::move(second)); }));
   });
 }
 
-template <auto function, class Taken = Operand>
+template <Binary function>
+constexpr auto binary = binary_on<Operand, function>;
+
+template <class Taken, Array (*function)(Taken, Taken)>
 PyObject* in_place(PyObject* a, PyObject* b) {
   // A 0-d array stands for NumPy's scalar, which cannot change: Python then binds the name to a new one.
   if (const Array* self = array_in(a); self != nullptr && self->ndim() == 0) Py_RETURN_NOTIMPLEMENTED;
@@ -61,11 +64,11 @@ PyObject* without_modulus(PyObject* a, PyObject* b, PyObject* modulus) {
 }
 
 /// A product of the wrong shape must not be broadcast into place.
-Array matmul_of_same_shape(const Array& a, Array b) {
-  Array product = matmul(a, std::move(b));
-  if (product.shape() != a.shape())
-    throw ShapeError("@=: the product's shape " + to_string(product.shape()) + " is not " +
-                     to_string(a.shape()));
+Array matmul_of_same_shape(Array a, Array b) {
+  const Shape shape = a.shape();
+  Array product = matmul(std::move(a), std::move(b));
+  if (product.shape() != shape)
+    throw ShapeError("@=: the product's shape " + to_string(product.shape()) + " is not " + to_string(shape));
   return product;
 }
 
@@ -111,29 +114,28 @@ PyType_Slot fill(int number, Function* function) {
 }  // namespace
 
 void define_array(nb::module_& module) {
-  constexpr Binary power = pow;
   static const std::array slots{fill(Py_nb_negative, &unary<negative>),
                                 fill(Py_nb_positive, &unary<positive>),
                                 fill(Py_nb_absolute, &unary<abs>),
                                 fill(Py_nb_invert, &unary<bitwise_invert>),
-#define TRINE_SLOTS(name, ...) \
-  fill(Py_nb_##name, &binary<__VA_ARGS__>), fill(Py_nb_inplace_##name, &in_place<__VA_ARGS__>)
+#define TRINE_SLOTS(name, function) \
+  fill(Py_nb_##name, binary<function>), fill(Py_nb_inplace_##name, &in_place<Operand, function>)
                                 TRINE_SLOTS(add, add),
                                 TRINE_SLOTS(subtract, subtract),
                                 TRINE_SLOTS(multiply, multiply),
                                 TRINE_SLOTS(true_divide, divide),
                                 TRINE_SLOTS(floor_divide, floor_divide),
-                                TRINE_SLOTS(remainder, Binary{remainder}),
+                                TRINE_SLOTS(remainder, remainder),
                                 TRINE_SLOTS(and, bitwise_and),
                                 TRINE_SLOTS(or, bitwise_or),
                                 TRINE_SLOTS(xor, bitwise_xor),
                                 TRINE_SLOTS(lshift, bitwise_left_shift),
                                 TRINE_SLOTS(rshift, bitwise_right_shift),
 #undef TRINE_SLOTS
-                                fill(Py_nb_power, &without_modulus<binary<power>>),
-                                fill(Py_nb_inplace_power, &without_modulus<in_place<power>>),
-                                fill(Py_nb_matrix_multiply, &binary<matmul, Array>),
-                                fill(Py_nb_inplace_matrix_multiply, &in_place<matmul_of_same_shape, Array>),
+                                fill(Py_nb_power, &without_modulus<binary<pow>>),
+                                fill(Py_nb_inplace_power, &without_modulus<in_place<Operand, pow>>),
+                                fill(Py_nb_matrix_multiply, &binary_on<Array, matmul>),
+                                fill(Py_nb_inplace_matrix_multiply, &in_place<Array, matmul_of_same_shape>),
                                 fill(Py_tp_richcompare, &compare),
                                 fill(Py_mp_subscript, &subscript),
                                 fill(Py_mp_ass_subscript, &assign_subscript),

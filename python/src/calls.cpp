@@ -82,6 +82,8 @@ void raise_in_python() noexcept {
     set_own_error("DeviceError", error);
   } catch (const LinAlgError& error) {
     set_own_error("LinAlgError", error);
+  } catch (const CompileError& error) {
+    set_own_error("CompileError", error);
   } catch (const BackendError& error) {
     set_own_error("BackendError", error);
   } catch (const FileError& error) {
@@ -123,6 +125,8 @@ bool is_python_number(nb::handle object) {
   return PyLong_Check(given) ||
          ((PyFloat_Check(given) || PyComplex_Check(given)) && !is_instance(object, known.numpy_scalar));
 }
+
+bool is_numpy_scalar(nb::handle object) { return is_instance(object, known.numpy_scalar); }
 
 bool is_array_like(nb::handle object) {
   return array_in(object) != nullptr || is_python_number(object) || is_instance(object, known.numpy_array) ||

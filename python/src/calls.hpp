@@ -28,6 +28,7 @@ void raise_in_python() noexcept;
 /// Null for any other object.
 const Array* array_in(nb::handle object);
 bool is_python_number(nb::handle object);
+bool is_numpy_scalar(nb::handle object);
 /// Whether an operator should take it, and not leave it to the other operand.
 bool is_array_like(nb::handle object);
 
@@ -156,5 +157,7 @@ void define_exchange(nb::module_& module);
 void define_elementwise(nb::module_& module);
 void define_functions(nb::module_& module);
 void define_numerical(nb::module_& module);
+void define_kernels(nb::module_& module);
+void define_streams(nb::module_& module);
 
 }  // namespace trine::python

@@ -98,8 +98,8 @@ void define_elementwise(nb::module_& module) {
 #undef TRINE_BINARY
   define(
       module, "round", +[](Array x, std::int64_t decimals) { return round(std::move(x), decimals); });
-  define(module, "where", where);
-  define(module, "clip", clip);
+  define(module, "where", static_cast<Array (*)(Array, Operand, Operand)>(where));
+  define(module, "clip", static_cast<Array (*)(Array, std::optional<Operand>, std::optional<Operand>)>(clip));
   define(module, "nan_to_num", nan_to_num);
   define(
       module, "isclose", +[](Operand a, Operand b, double rtol, double atol, bool equal_nan) {

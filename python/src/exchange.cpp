@@ -46,6 +46,28 @@ nb::tuple share_memory(const Array& x) {
   return nb::make_tuple(reinterpret_cast<std::uintptr_t>(memory->data), owner);
 }
 
+/// Any thread may drop the last view, so the owner is let go under the GIL; after Python has ended, never.
+std::shared_ptr<const void> holding(nb::handle owner) {
+  return {owner.inc_ref().ptr(), [](PyObject* object) {
+            if (!nb::is_alive()) return;
+            const nb::gil_scoped_acquire gil;
+            Py_DECREF(object);
+          }};
+}
+
+Array over_memory(std::uintptr_t address, nb::handle shape, nb::handle strides, nb::handle dtype,
+                  bool writable, nb::handle owner, Device device) {
+  Arguments arguments("from_memory", {});
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  Memory memory{reinterpret_cast<void*>(address),
+                arguments.as<Shape>(shape),
+                arguments.as<Shape>(strides),
+                arguments.as<DType>(dtype),
+                writable,
+                holding(owner)};
+  return without_gil([&] { return from_memory(std::move(memory), device); });
+}
+
 /// A consumer takes a tensor over by renaming its capsule.
 template <class Tensor>
 struct Capsule {
@@ -96,6 +118,13 @@ void define_exchange(nb::module_& module) {
   module.def("from_numpy", from_numpy);
   module.def("copy_to_numpy", copy_to_numpy);
   module.def("share", share_memory);
+  module.def("from_memory", over_memory);
+  module.def("cuda_device_of", [](std::uintptr_t address) {
+    return without_gil([&] {
+      return cuda_device_of(reinterpret_cast<void*>(address));
+    });  // NOLINT(performance-no-int-to-ptr)
+  });
+  module.def("wait_for_cuda_stream", wait_for_cuda_stream, nb::call_guard<WithoutGil>());
   module.def("to_capsule", to_capsule);
   module.def("from_capsule", from_capsule);
   define(

@@ -88,7 +88,7 @@ void define_creation(nb::module_& module) {
 }
 
 void define_manipulation(nb::module_& module) {
-  TRINE_AS_IS(astype);
+  define<Array, Array, DType>(module, "astype", astype);
   TRINE_AS_IS(broadcast_arrays);
   TRINE_AS_IS(broadcast_shapes);
   TRINE_AS_IS(broadcast_to);
@@ -97,13 +97,13 @@ void define_manipulation(nb::module_& module) {
   TRINE_AS_IS(diff);
   TRINE_AS_IS(expand_dims);
   TRINE_AS_IS(flip);
-  TRINE_AS_IS(imag);
+  define<Array, Array>(module, "imag", imag);
   TRINE_AS_IS(matrix_transpose);
   TRINE_AS_IS(moveaxis);
   TRINE_AS_IS(nonzero);
   TRINE_AS_IS(permute_dims);
   TRINE_AS_IS(ravel);
-  TRINE_AS_IS(real);
+  define<Array, Array>(module, "real", real);
   TRINE_AS_IS(repeat);
   TRINE_AS_IS(reshape);
   TRINE_AS_IS(roll);

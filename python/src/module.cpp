@@ -11,4 +11,6 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): the 
   define_elementwise(module);
   define_functions(module);
   define_numerical(module);
+  define_kernels(module);
+  define_streams(module);
 }

@@ -111,7 +111,7 @@ void define_fft(nb::module_& module) {
 }
 
 void define_random(nb::module_& module) {
-  nb::class_<Generator>(module, "Stream")
+  nb::class_<Generator>(module, "RandomStream")
       .def(nb::init<std::uint64_t, std::uint64_t>())
       .def_prop_ro("seed", &Generator::seed)
       .def_prop_ro("counter", &Generator::counter);

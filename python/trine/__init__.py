@@ -27,14 +27,16 @@ from numpy import (
 )
 
 from . import _core, _methods, fft as fft, linalg as linalg, random as random
-from ._core import Array as Array, Device as Device
+from ._core import Array as Array, Device as Device, Event as Event, Stream as Stream
 from ._creation import *
 from ._dtypes import *
 from ._elementwise import *
 from ._errors import *
 from ._exchange import *
 from ._info import __array_namespace_info__ as __array_namespace_info__
+from ._kernels import *
 from ._manipulation import *
+from ._memory import *
 from ._products import *
 from ._reductions import *
 from ._runtime import *

@@ -2,7 +2,15 @@
 
 import numpy as np
 
-__all__ = ["AxisError", "BackendError", "DeviceError", "FileError", "LinAlgError", "ShapeError"]
+__all__ = [
+    "AxisError",
+    "BackendError",
+    "CompileError",
+    "DeviceError",
+    "FileError",
+    "LinAlgError",
+    "ShapeError",
+]
 
 
 class ShapeError(ValueError):
@@ -19,6 +27,10 @@ class DeviceError(ValueError):
 
 class BackendError(RuntimeError):
     """A backend is unknown, cannot run here, or failed."""
+
+
+class CompileError(BackendError):
+    """A RawKernel did not compile. The message has the compiler's log."""
 
 
 class FileError(OSError, ValueError):

@@ -8,6 +8,7 @@ import numpy.typing as npt
 
 from . import _core
 from ._core import Array, Device
+from ._memory import from_cuda_interface
 from ._typing import DeviceLike, DTypeLike
 
 __all__ = ["array", "asarray", "ascontiguousarray", "astype", "from_dlpack", "load", "save"]
@@ -73,6 +74,8 @@ def asarray(
     else:
         if hasattr(obj, "__dlpack_device__") and obj.__dlpack_device__()[0] not in _HOST_TYPES:
             return _converted(from_dlpack(obj), dtype, device, copy is not False)
+        if hasattr(obj, "__cuda_array_interface__"):
+            return _converted(from_cuda_interface(obj), dtype, device, copy is not False)
         if copy is not False and isinstance(leaf := _first_leaf(obj), Array):
             place = leaf.device if device is None else device
             return _core.stack([asarray(item, dtype, device=place) for item in obj], 0)

@@ -1,5 +1,6 @@
 """The methods of Array. `install` adds them to the compiled class, and `_core.pyi` declares them."""
 
+import contextlib
 import operator
 import sys
 from collections.abc import Iterator
@@ -8,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _core, _elementwise, _exchange, _manipulation, _products, _reductions, _sorting
+from . import _core, _elementwise, _exchange, _manipulation, _memory, _products, _reductions, _sorting
 from ._core import Array
 from ._typing import DeviceLike
 
@@ -35,11 +36,12 @@ def _one_or_many(values: tuple[Any, ...]) -> Any:
     return values[0] if len(values) == 1 else values
 
 
-def _to_device(self: Array, device: DeviceLike, /, *, stream: None = None) -> Array:
+def _to_device(self: Array, device: DeviceLike, /, *, stream: _core.Stream | None = None) -> Array:
     """A copy on another device, or this array if it is there already."""
-    if stream is not None:
-        raise ValueError("to_device: a stream cannot be given")
-    return _exchange.asarray(self, device=device)
+    if stream is not None and not isinstance(stream, _core.Stream):
+        raise ValueError(f"to_device: stream must be a trine.Stream, not {type(stream).__name__}")
+    with stream or contextlib.nullcontext():
+        return _exchange.asarray(self, device=device)
 
 
 def _item(self: Array, /, *index: int) -> Any:
@@ -191,6 +193,7 @@ def install() -> None:
         "__array__": _exchange.to_numpy,
         "__array_namespace__": _namespace,
         "__array_ufunc__": _ufunc,
+        "__cuda_array_interface__": property(_memory.cuda_interface),
         "__dlpack__": _exchange.to_dlpack,
         "__dlpack_device__": _exchange.dlpack_device,
         "__bool__": _bool,

@@ -9,6 +9,7 @@ from ._core import Array, Device
 from ._typing import DeviceLike
 
 __all__ = [
+    "Timer",
     "backends",
     "default_device",
     "eval",
@@ -32,6 +33,27 @@ class Affinity(NamedTuple):
     cpus: list[int]
     widened: bool
     reason: str
+
+
+class Timer:
+    """Wall-clock time that includes the work of every device: `with Timer() as timer: ...`, then `timer.seconds`.
+
+    The block begins by waiting for earlier work. It ends by running the pending results that were made in it
+    and are still held, and by waiting for them.
+    """
+
+    seconds: float
+
+    def __enter__(self) -> "Timer":
+        self._stopwatch = _core.Stopwatch()
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
+        try:
+            if kind is None:
+                self.seconds = self._stopwatch.seconds()
+        finally:
+            del self._stopwatch
 
 
 def default_device() -> Device:

@@ -9,12 +9,14 @@ package_files = files(
   '_exchange.py',
   '_info.py',
   '_manipulation.py',
+  '_memory.py',
   '_methods.py',
   '_products.py',
   '_reductions.py',
   '_runtime.py',
   '_sorting.py',
   '_statistics.py',
+  '_tracing.pyi',
   '_typing.py',
   '_ufunc.py',
   'fft.py',
@@ -27,6 +29,8 @@ python_package = []
 foreach file : package_files
   python_package += import('fs').copyfile(file)
 endforeach
+
+subdir('_kernels')
 
 python_package += python.extension_module('_core', binding_sources,
   dependencies: [trine_dep, nanobind, fmt],

@@ -30,7 +30,7 @@ class Generator:
         state = operator.index(seed), operator.index(counter)
         if not all(0 <= part < 2**64 for part in state):
             raise ValueError(f"the seed and the counter must be from 0 to 2**64 - 1, not {state}")
-        self._stream = _core.Stream(*state)
+        self._stream = _core.RandomStream(*state)
 
     @property
     def seed(self) -> int:

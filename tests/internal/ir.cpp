@@ -13,14 +13,15 @@ TEST_SUITE_BEGIN("ir");
 /// Operand 0 is the sum of operand 1 doubled this many times.
 ir::Program doubled_sum(int doublings) {
   ir::Program program;
-  program.operands.assign(2, {TRINE_TYPE_f32, 1, 0, 0});
+  program.operands.assign(2, {TRINE_TYPE_f32, 1, 0, 0, 0, 0});
   program.header.reduced_rank = program.header.reduces_innermost = 1;
   ir::Builder builder(program);
   ir::Expr x = builder.emit(TRINE_OP_load, TRINE_TYPE_f32, 0, 1);
   sin(x);
   for (int i = 0; i < doublings; ++i) x = x * 2;
   const ir::Combine add = [](const ir::State& a, const ir::State& b) { return ir::State{a[0] + b[0]}; };
-  builder.finish(0, builder.reduce({{x, 0}}, add, true)[0], {});
+  builder.store(0, builder.reduce({{x, 0}}, add, true)[0], {});
+  builder.finish();
   return program;
 }
 

@@ -8,6 +8,7 @@
 #include "backends/common/shared_library.hpp"
 #include "backends/cuda/compiler.hpp"
 #include "backends/cuda/emitter.hpp"
+#include "backends/cuda/raw_source.hpp"
 #include "support/text.hpp"
 
 namespace {
@@ -32,6 +33,13 @@ trine_status prepare(trine_queue* queue, const trine_program* program, trine_pre
   return status == TRINE_OK ? cpu_backend->prepare(queue, program, prepared) : status;
 }
 
+/// A raw kernel is compiled too, but cannot be launched: it allows no threads.
+trine_status compile_raw(trine_queue* /*queue*/, const trine_raw_source* source, trine_raw_kernel** kernel) {
+  static trine_raw_kernel unlaunchable{};
+  *kernel = &unlaunchable;
+  return guarded([&] { trine::cuda::compile_described(*source, TRINE_TEST_ARCHITECTURE); });
+}
+
 }  // namespace
 
 const trine_backend* trine_backend_entry(const trine_host* host) {
@@ -43,7 +51,13 @@ const trine_backend* trine_backend_entry(const trine_host* host) {
     table = *cpu_backend;
     table.last_error = our_errors;
     table.prepare = prepare;
-    table.before_exit = BackgroundWorker::stop;
+    table.compile_raw = compile_raw;
+    table.release_raw = [](trine_queue* /*queue*/, trine_raw_kernel* /*kernel*/) {};
+    table.launch_raw = [](trine_queue*, trine_raw_kernel*, const trine_raw_launch*) { return TRINE_FAILED; };
+    table.before_exit = [] {
+      BackgroundWorker::stop();
+      if (cpu_backend->before_exit != nullptr) cpu_backend->before_exit();
+    };
   });
   return status == TRINE_OK ? &table : nullptr;
 }

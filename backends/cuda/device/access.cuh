@@ -81,6 +81,14 @@ struct Operand {
            offset_along(layout.kept_rank, layout.reduced_rank, reduced);
   }
 
+  template <int axes>
+  __device__ __forceinline__ Index offset_at(const Index (&coordinates)[axes]) const {
+    Index sum = 0;
+#pragma unroll
+    for (int axis = 0; axis < axes; ++axis) sum += coordinates[axis] * stride(axis);
+    return sum;
+  }
+
   /// Lanes past the count repeat the last point, so that they compute nothing that a real point does not.
   template <int width>
   __device__ __forceinline__ Pack<Index, width> offsets(const Group<Index>& group) const {
@@ -156,6 +164,12 @@ struct Fault {
     site = in_range ? site : check_site + 1;
     value = in_range ? value : static_cast<u64>(index);
     return in_range ? static_cast<i64>(wrapped) : 0;
+  }
+
+  template <class T>
+  __device__ __forceinline__ void fail(unsigned check_site, T given) {
+    site = check_site + 1;
+    value = static_cast<u64>(given);
   }
 
   __device__ __forceinline__ void report(u64* record) const {

@@ -5,7 +5,9 @@
 
 namespace trine::cuda {
 
-/// An instruction whose values are slots. Other fields mean what they do in the Program.
+/// An instruction whose values are slots. Other fields mean what they do in the Program, but in a step
+/// that begins, leaves or ends a region, `b` is the step at its other end; an end's `c` is that step's
+/// opcode.
 struct alignas(16) Step {
   unsigned char opcode;
   unsigned char type;
@@ -20,8 +22,6 @@ struct alignas(16) Step {
 
 /// A step of this opcode writes slot a to component c of operand b.
 constexpr unsigned char store_opcode = 255;
-/// The same for a scatter, whose kind is in `input_type`, and whose offset is in `slot`.
-constexpr unsigned char scatter_opcode = 254;
 /// One slot of a whole block: 4 bytes for each lane of each thread.
 constexpr int slot_bytes = 4 * standard_width * block_threads;
 

@@ -139,6 +139,8 @@ class Interpreter {
   __device__ __noinline__ void execute(int begin, int end, const Group<Index> group) {
     const Slots slots = slots_;
     const Step* steps = code_.steps;
+    unsigned active =
+        (1U << group.count) - 1;  // A bit for each lane. A region's slot keeps those from before.
     for (int place = begin; place < end; ++place) {
       const Step step = reinterpret<Step>(__ldg(reinterpret_cast<const uint4*>(steps + place)));
       switch (step.opcode) {
@@ -149,10 +151,37 @@ class Interpreter {
         case TRINE_OP_load:
         case TRINE_OP_position:
         case TRINE_OP_gather:
-        case store_opcode: access_operand(slots, step, group); break;
-        case scatter_opcode: scatter_lanes(slots, step, group); break;
-        case TRINE_OP_check_index: check_index(slots, step); break;
-        case TRINE_OP_select: select(slots, step); break;
+        case store_opcode: access_operand(slots, step, group, active); break;
+        case TRINE_OP_scatter: scatter_lanes(slots, step, group, active); break;
+        case TRINE_OP_check_index: check_index(slots, step, active); break;
+        case TRINE_OP_require:
+          if (!require(slots, step, active)) return;
+          break;
+        case TRINE_OP_select:
+          select(slots, step.type, step.slot, truths(slots, step.a), step.b, step.c);
+          break;
+        case TRINE_OP_fma:
+          step.type == TRINE_TYPE_f32 ? multiply_add<f32>(slots, step) : multiply_add<f64>(slots, step);
+          break;
+        case TRINE_OP_variable: fill(slots, step, 0); break;
+        case TRINE_OP_read: select(slots, step.type, step.slot, 0, step.a, step.a); break;
+        case TRINE_OP_assign: select(slots, step.type, step.a, active, step.b, step.a); break;
+        case TRINE_OP_begin_loop: slots.lane<u32>(step.slot, 0) = active; break;
+        case TRINE_OP_begin_if:
+        case TRINE_OP_loop_while: {
+          const unsigned staying = active & truths(slots, step.a);
+          if (step.opcode == TRINE_OP_begin_if) slots.lane<u32>(step.slot, 0) = active;
+          active = staying;
+          if (active == 0) place = static_cast<int>(step.b) - 1;
+          break;
+        }
+        case TRINE_OP_end:
+          if (active != 0 && step.c == TRINE_OP_begin_loop) {
+            place = static_cast<int>(step.b);
+          } else {
+            active = slots.lane<u32>(step.a, 0);
+          }
+          break;
         case TRINE_OP_cast:
           visit_cast(step.type, step.input_type, [&]<class To, class From>(Tag<To>, Tag<From>) {
             const Values<From> values = slots.get<From>(step.a);
@@ -172,29 +201,55 @@ class Interpreter {
                [&]<class T>(Tag<T>) { slots.set(step.slot, [&](int) { return static_cast<T>(bits); }); });
   }
 
-  static __device__ __forceinline__ void select(const Slots& slots, const Step& step) {
-    const Values<u8> condition = slots.get<u8>(step.a);
-    visit_size(step.type, [&]<class T>(Tag<T>) {
-      const Values<T> if_true = slots.get<T>(step.b);
-      const Values<T> if_false = slots.get<T>(step.c);
-      slots.set(step.slot, [&](int lane) {
-        return condition.items[lane] != 0 ? if_true.items[lane] : if_false.items[lane];
-      });
+  static __device__ __forceinline__ bool has(unsigned lanes, int lane) { return (lanes >> lane & 1U) != 0; }
+
+  static __device__ __forceinline__ unsigned truths(const Slots& slots, unsigned slot) {
+    const Values<u8> condition = slots.get<u8>(slot);
+    unsigned lanes = 0;
+#pragma unroll
+    for (int lane = 0; lane < width; ++lane) lanes |= (condition.items[lane] != 0 ? 1U : 0U) << lane;
+    return lanes;
+  }
+
+  static __device__ __forceinline__ void select(const Slots& slots, unsigned type, unsigned result,
+                                                unsigned lanes, unsigned if_true, unsigned if_false) {
+    visit_size(type, [&]<class T>(Tag<T>) {
+      const Values<T> first = slots.get<T>(if_true);
+      const Values<T> second = slots.get<T>(if_false);
+      slots.set(result, [&](int lane) { return has(lanes, lane) ? first.items[lane] : second.items[lane]; });
     });
   }
 
-  __device__ __forceinline__ void check_index(const Slots& slots, const Step& step) {
+  template <class T>
+  static __device__ __forceinline__ void multiply_add(const Slots& slots, const Step& step) {
+    const Values<T> a = slots.get<T>(step.a);
+    const Values<T> b = slots.get<T>(step.b);
+    const Values<T> c = slots.get<T>(step.c);
+    slots.set(step.slot, [&](int lane) { return scalar::fma(a.items[lane], b.items[lane], c.items[lane]); });
+  }
+
+  __device__ __forceinline__ void check_index(const Slots& slots, const Step& step, unsigned active) {
     const Values<i64> index = slots.get<i64>(step.a);
     const Values<i64> extent = slots.get<i64>(step.b);
-    slots.set(step.slot, [&](int lane) {
+    slots.set(step.slot, [&](int lane) -> i64 {
+      if (!has(active, lane)) return 0;
       return step.input_type == TRINE_TYPE_i64
                  ? fault.check(index.items[lane], extent.items[lane], step.c)
                  : fault.check(static_cast<u64>(index.items[lane]), extent.items[lane], step.c);
     });
   }
 
+  __device__ __forceinline__ bool require(const Slots& slots, const Step& step, unsigned active) {
+    const unsigned failed = active & ~truths(slots, step.a);
+    if (failed == 0) return true;
+    visit_type(step.input_type, [&]<class T>(Tag<T>) {
+      fault.fail(step.c, from_bits<T>(slots.lane<T>(step.b, __ffs(static_cast<int>(failed)) - 1)));
+    });
+    return false;
+  }
+
   __device__ __forceinline__ void access_operand(const Slots& slots, const Step& step,
-                                                 const Group<Index>& group) const {
+                                                 const Group<Index>& group, unsigned active) const {
     const Operand<Index, Bytecode> operand(code_, words_, static_cast<int>(step.b));
     Values<Index> places = operand.offsets<width>(group);
     if (step.opcode == TRINE_OP_position)
@@ -202,7 +257,8 @@ class Interpreter {
     if (step.opcode == TRINE_OP_gather) {
       const Values<i64> extra = slots.get<i64>(step.a);
 #pragma unroll
-      for (int lane = 0; lane < width; ++lane) places.items[lane] += extra.items[lane];
+      for (int lane = 0; lane < width; ++lane)
+        places.items[lane] += has(active, lane) ? extra.items[lane] : 0;
     }
     const bool packed = static_cast<Access>(step.access) == Access::packed && group.count == width;
     visit_size(step.type, [&]<class T>(Tag<T>) {
@@ -219,15 +275,18 @@ class Interpreter {
   }
 
   __device__ __forceinline__ void scatter_lanes(const Slots& slots, const Step& step,
-                                                const Group<Index>& group) const {
-    const Operand<Index, Bytecode> operand(code_, words_, static_cast<int>(step.b));
+                                                const Group<Index>& group, unsigned active) const {
+    const Operand<Index, Bytecode> operand(code_, words_, TRINE_TARGET_OPERAND(step.c));
 #pragma unroll 1
-    for (int lane = 0; lane < group.count; ++lane) {
-      const Index place =
-          operand.offset(group.kept + lane, 0) + static_cast<Index>(slots.lane<i64>(step.slot, lane));
+    for (int lane = 0; lane < width; ++lane) {
+      if (!has(active, lane)) continue;
+      const Index place = (code_.along_reduced ? operand.offset(group.kept, group.reduced + lane)
+                                               : operand.offset(group.kept + lane, group.reduced)) +
+                          static_cast<Index>(slots.lane<i64>(step.a, lane));
       visit_type(step.type, [&]<class T>(Tag<T>) {
-        scatter(step.input_type, operand.data<T>() + place * step.components + step.c,
-                from_bits<T>(slots.lane<T>(step.a, lane)));
+        T* component = operand.data<T>() + place * step.components + TRINE_TARGET_COMPONENT(step.c);
+        slots.lane<T>(step.slot, lane) = to_bits(
+            scatter(TRINE_TARGET_UPDATE(step.c), component, from_bits<T>(slots.lane<T>(step.b, lane))));
       });
     }
   }
@@ -264,6 +323,7 @@ extern "C" __global__ void __launch_bounds__(block_threads, 2)
   }
   Interpreter interpreter(code, arguments.words, slots + threadIdx.x);
   switch (code.schedule) {
+    case Schedule::grid:
     case Schedule::map: run_map(interpreter, arguments.geometry); break;
     case Schedule::rows: reduce_rows(interpreter, arguments.geometry); break;
     case Schedule::columns: reduce_columns(interpreter, arguments.geometry); break;

@@ -11,8 +11,9 @@ constexpr int most_accumulators = 4;
 constexpr int standard_width = 4;
 
 enum class Schedule : int {
-  map,      ///< No reduction.
-  rows,     ///< Threads run along the reduced axes. A full reduction is one row, split among the whole grid.
+  map,   ///< No reduction.
+  grid,  ///< A user's kernel, once compiled: a thread's own coordinates are its point's, so it never divides.
+  rows,  ///< Threads run along the reduced axes. A full reduction is one row, split among the whole grid.
   columns,  ///< Threads run along the kept axes, and step through the reduced ones.
 };
 
@@ -33,6 +34,8 @@ struct Geometry {
   u64* partials;      ///< The states that the splits hand to the last of them to finish.
   unsigned* tickets;  ///< For each tile, the splits that have finished. Zero between launches.
   u64* fault;
+  long long first_y;  ///< Where a grid starts, since one launch may not reach far enough.
+  long long first_z;
 };
 
 /// The words are: the extents; for each operand its address and strides; the scalars.

@@ -28,6 +28,25 @@ __device__ __forceinline__ void run_map(Machine& machine, const Geometry& geomet
   }
 }
 
+/// The machine has `evaluate_at(coordinates)`, for up to three axes.
+template <class Machine>
+__device__ __forceinline__ void run_grid(Machine& machine, const Geometry& geometry) {
+  using Index = typename Machine::Index;
+  constexpr int rank = Machine::kept_rank;
+  const Index along[3] = {
+      static_cast<Index>(blockIdx.x) * static_cast<Index>(blockDim.x) + static_cast<Index>(threadIdx.x),
+      static_cast<Index>(geometry.first_y) + static_cast<Index>(blockIdx.y * blockDim.y + threadIdx.y),
+      static_cast<Index>(geometry.first_z) + static_cast<Index>(blockIdx.z * blockDim.z + threadIdx.z)};
+  Index coordinates[rank];
+  bool inside = true;
+#pragma unroll
+  for (int axis = 0; axis < rank; ++axis) {
+    coordinates[axis] = along[rank - 1 - axis];
+    inside = inside && coordinates[axis] < static_cast<Index>(machine.words[axis]);
+  }
+  if (inside) machine.evaluate_at(coordinates);
+}
+
 /// The state of the thread `distance` places further on. Every thread of the block must call this.
 template <class State>
 __device__ __forceinline__ State state_ahead(const State& own, int distance) {

@@ -61,6 +61,11 @@ struct TRINE_API BackendError : Error {
   using Error::Error;
 };
 
+/// A RawKernel did not compile. The message has the compiler's log.
+struct TRINE_API CompileError : BackendError {
+  using BackendError::BackendError;
+};
+
 /// A file cannot be read or written, or is malformed.
 struct TRINE_API FileError : Error {
   using Error::Error;

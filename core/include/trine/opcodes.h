@@ -81,27 +81,44 @@
 
 #define TRINE_ARITHMETIC_OPCODES(X) TRINE_BASIC_OPCODES(X) TRINE_LIBM_OPCODES(X) TRINE_WRAPPED_OPCODES(X)
 
-/* X(name, how many of the fields a, b, c are values). */
-#define TRINE_STRUCTURAL_OPCODES(X)                                                                      \
-  X(constant, 0)    /* the bits a | b << 32 */                                                           \
-  X(scalar, 0)      /* scalar argument a */                                                              \
-  X(load, 0)        /* component c of operand b at this point */                                         \
-  X(position, 0)    /* i64: the offset of operand b at this point */                                     \
-  X(gather, 1)      /* component c of operand b, the i64 value a elements past this point */             \
-  X(check_index, 2) /* i64 or u64 index a into extent b, wrapped if negative; else 0 and fault site c */ \
-  X(accumulator, 0) /* member a of the reduction's state */                                              \
-  X(incoming, 0)    /* member a of the state being merged into it */                                     \
-  X(cast, 1)        /* value a in the instruction's type */                                              \
-  X(select, 3)      /* u8 value a ? b : c */
+/* X(name, how many of the fields a, b, c are values). A condition is a u8 that holds 0 or 1. */
+#define TRINE_STRUCTURAL_OPCODES(X)                                                                         \
+  X(constant, 0)    /* the bits a | b << 32 */                                                              \
+  X(scalar, 0)      /* scalar argument a */                                                                 \
+  X(load, 0)        /* component c of operand b at this point */                                            \
+  X(position, 0)    /* i64: the offset of operand b; if c is not 0, that is the coordinate on axis c - 1 */ \
+  X(gather, 1)      /* component c of operand b, the i64 value a elements past this point */                \
+  X(scatter, 2)     /* updates with b the TRINE_TARGET c, the i64 value a elements past this point */       \
+  X(check_index, 2) /* i64 or u64 index a into extent b, wrapped if negative; else 0 and fault site c */    \
+  X(require, 2)     /* unless a: fault site c with the integer b; this point stops, and any other may */    \
+  X(accumulator, 0) /* member a of the reduction's state */                                                 \
+  X(incoming, 0)    /* member a of the state being merged into it */                                        \
+  X(cast, 1)        /* value a in the instruction's type */                                                 \
+  X(select, 3)      /* a ? b : c */                                                                         \
+  X(fma, 3)         /* floats: a * b + c, rounded once */                                                   \
+  X(variable, 0)    /* a mutable local, zero at first; only read and assign may use it */                   \
+  X(read, 1)        /* what variable a holds now */                                                         \
+  X(assign, 2)      /* sets variable a to b */                                                              \
+  X(begin_if, 1)    /* begins a region that runs if a */                                                    \
+  X(begin_loop, 0)  /* begins a region that repeats */                                                      \
+  X(loop_while, 1)  /* directly inside a loop: leaves it unless a */                                        \
+  X(end, 1)         /* ends region a, and with it the life of its values */
 
-/* How a sink writes. A scatter's points may meet at one element: each update of a component is then atomic,
-   and they happen in any order. */
-typedef enum trine_sink_kind {
-  TRINE_SINK_STORE,
-  TRINE_SINK_SCATTER,
-  TRINE_SINK_SCATTER_ADD,
-  TRINE_SINK_SCATTER_MAXIMUM
-} trine_sink_kind;
+/* How a scatter changes a component. Points may meet at one element, in any order. All but a store are
+   atomic, and their value is what the component held before. */
+typedef enum trine_update {
+  TRINE_UPDATE_STORE,
+  TRINE_UPDATE_EXCHANGE,
+  TRINE_UPDATE_ADD,
+  TRINE_UPDATE_MINIMUM,
+  TRINE_UPDATE_MAXIMUM,
+  TRINE_UPDATE_COUNT
+} trine_update;
+
+#define TRINE_TARGET(operand, component, update) ((operand) << 4U | (component) << 3U | (update))
+#define TRINE_TARGET_OPERAND(target) ((target) >> 4U)
+#define TRINE_TARGET_COMPONENT(target) ((target) >> 3U & 1U)
+#define TRINE_TARGET_UPDATE(target) ((target)&7U)
 
 #define TRINE_TYPE_ENUMERATOR(name, type) TRINE_TYPE_##name,
 typedef enum trine_type { TRINE_TYPES(TRINE_TYPE_ENUMERATOR) TRINE_TYPE_COUNT } trine_type;

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include <trine/program.h>
+#include <trine/raw_kernels.h>
 #include <trine/routines.h>
 
 #ifdef __cplusplus
@@ -58,6 +59,8 @@ typedef struct trine_device_info {
 /* A device's in-order queue: each call takes effect after those that returned before it was made. */
 typedef struct trine_queue trine_queue;
 typedef struct trine_prepared trine_prepared;
+/* A place in a queue. */
+typedef struct trine_event trine_event;
 
 /* Every function may be called from any thread, and from several at once. */
 typedef struct trine_backend {
@@ -96,6 +99,32 @@ typedef struct trine_backend {
   trine_status (*trim)(trine_queue* queue);
   /* Optional: waits until the background compiler is idle. */
   trine_status (*finish_compiling)(trine_queue* queue);
+
+  /* Optional: hands `receive` the code that the backend would compile for a program. */
+  trine_status (*emit_source)(const trine_program* program, void (*receive)(void* context, const char* text),
+                              void* context);
+
+  /* Optional, all or none. A further queue of the same device shares its memory, prepared programs and
+     events, and is never closed either. Core orders the queues. */
+  trine_status (*open_another)(trine_queue* queue, trine_queue** another);
+  trine_status (*record)(trine_queue* queue, trine_event** event);
+  void (*release_event)(trine_queue* queue, trine_event* event);
+  /* Holds back the queue's later work, and not the caller. */
+  trine_status (*wait_for_event)(trine_queue* queue, trine_event* event);
+  /* With `blocking`, it returns only once the event is reached. */
+  trine_status (*query_event)(trine_queue* queue, trine_event* event, int32_t blocking, int32_t* reached);
+  trine_status (*time_between)(trine_queue* queue, trine_event* first, trine_event* second, double* seconds);
+
+  /* Optional, for CUDA memory: holds back the queue's later work for what another library has put on a
+     CUstream. Null stands for the default streams of our context and of the caller's. */
+  trine_status (*wait_for_native)(trine_queue* queue, void* stream);
+  /* Optional: the number of the device that can use an address. It fails if there is none. */
+  trine_status (*find_device)(const void* address, int32_t* device);
+
+  /* Optional, all or none: kernels in the backend's own language. */
+  trine_status (*compile_raw)(trine_queue* queue, const trine_raw_source* source, trine_raw_kernel** kernel);
+  void (*release_raw)(trine_queue* queue, trine_raw_kernel* kernel);
+  trine_status (*launch_raw)(trine_queue* queue, trine_raw_kernel* kernel, const trine_raw_launch* launch);
 
   /* Optional. Use these and not pthread_atfork: they are called when no thread is inside a backend. */
   void (*before_fork)(void);

@@ -14,8 +14,8 @@ enum {
   TRINE_MAX_ARGUMENT_WORDS = 480
 };
 
-/* Defines the value whose number is its own place in the list. It reads only earlier values of its section.
- */
+/* Defines the value whose number is its own place in the list. It reads only earlier values of its section,
+   outside any region that has ended. Only the body has regions and variables. */
 typedef struct trine_instruction {
   uint16_t opcode; /* trine_opcode */
   uint16_t type;   /* trine_type of the result */
@@ -32,6 +32,10 @@ typedef struct trine_operand {
       components;  /* 1; 2 for complex; 0 for an operand without memory, of which only the offset is used */
   uint8_t walk;    /* trine_walk */
   uint8_t aligned; /* contiguous, and every row starts on a multiple of 16 bytes */
+  uint16_t fixed;  /* every stride is 0 */
+  /* Not 0 for a real table to which the program only adds, and whose old values it ignores: each thread may
+     then add to a copy of its own. The table's offsets run from 0 to below scalar argument tally - 1. */
+  uint16_t tally;
 } trine_operand;
 
 /* One member of a reduction's state. */
@@ -45,8 +49,6 @@ typedef struct trine_accumulator {
 typedef struct trine_sink {
   uint32_t operand;
   uint32_t values[2];
-  uint32_t kind;   /* trine_sink_kind; a reduction only stores */
-  uint32_t offset; /* for a scatter: the i64 value by which it writes past this point, in elements */
 } trine_sink;
 
 /* Holds structure only: one Program serves all sizes, strides, addresses and scalars of its classes. */
@@ -83,8 +85,8 @@ typedef struct trine_fault {
   uint64_t value;
 } trine_fault;
 
-/* The lists are host memory, valid until launch returns. A sink's operand overlaps no other operand unless
-   the two map every point to the same element. */
+/* The lists are host memory, valid until launch returns. An operand that is written overlaps none that is
+   only read, unless it is a sink's and the two map every point to the same element. */
 typedef struct trine_arguments {
   const int64_t* extents;  /* one for each axis, at least 1 */
   void* const* data;       /* one device address for each operand, aligned to its element */

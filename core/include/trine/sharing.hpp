@@ -1,5 +1,5 @@
 // Arrays over memory that other code can see. While memory is shared, every operation that reads or writes it
-// has finished when its call returns.
+// has finished when its call returns. On a GPU, each such operation also waits for the default stream.
 #pragma once
 
 #include <cstdint>
@@ -26,6 +26,11 @@ struct Memory {
 TRINE_API Array from_memory(Memory memory, Device device);
 /// The array's own memory, with its work done. It counts as shared while a copy of the owner lives.
 TRINE_API Memory share(const Array& array);
+
+/// The CUDA device that can use this address. Throws ValueError if there is none.
+TRINE_API Device cuda_device_of(const void* address);
+/// Holds back the device's later work for what has been put on another library's CUstream.
+TRINE_API void wait_for_cuda_stream(Device device, std::uintptr_t stream);
 
 /// The default device if it computes in host memory, and otherwise the best that does.
 TRINE_API Device host_device();

@@ -8,12 +8,15 @@
 #include <trine/error.hpp>
 #include <trine/fft.hpp>
 #include <trine/io.hpp>
+#include <trine/kernel.hpp>
 #include <trine/linalg.hpp>
 #include <trine/manipulation.hpp>
 #include <trine/random.hpp>
+#include <trine/raw_kernel.hpp>
 #include <trine/reduction.hpp>
 #include <trine/runtime.hpp>
 #include <trine/shape.hpp>
 #include <trine/sharing.hpp>
 #include <trine/sorting.hpp>
 #include <trine/statistics.hpp>
+#include <trine/streams.hpp>

@@ -69,7 +69,7 @@ void eval(const Array& array) {
   release_orphans(lock);
 }
 
-void synchronize() { on_every_device(&DeviceState::synchronize); }
+void synchronize() { on_every_device(&DeviceState::synchronize_all); }
 void finish_compiling() { on_every_device(&DeviceState::finish_compiling); }
 void trim_memory() { on_every_device(&DeviceState::trim); }
 

@@ -5,6 +5,7 @@
 #include "array/state.hpp"
 #include "base/fail.hpp"
 #include "graph/evaluate.hpp"
+#include "graph/ordering.hpp"
 
 namespace trine {
 
@@ -52,6 +53,14 @@ bool is_one_to_one(const Shape& shape, const Shape& strides) {
   return true;
 }
 
+/// A kernel that followed a wrong pointer would break the GPU for the whole process.
+void require_address_on(DeviceState& device, const void* address) {
+  if (device.memory() != TRINE_MEMORY_CUDA) return;
+  const BackendScope scope;
+  if (const std::int32_t number = device.find_device(address); number != device.number())
+    fail<DeviceError>("from_memory: the address is on GPU {}, not on {}", number, device.name());
+}
+
 }  // namespace
 
 Array from_memory(Memory memory, Device device) {
@@ -65,8 +74,14 @@ Array from_memory(Memory memory, Device device) {
     fail<ValueError>("from_memory: a null pointer for shape {}", to_string(memory.shape));
   if (reinterpret_cast<std::uintptr_t>(memory.data) % static_cast<std::uintptr_t>(size) != 0)
     fail<ValueError>("from_memory: {} elements must be aligned to {} bytes", name(memory.dtype), size);
+  require_address_on(Access::state(device), memory.data);
   auto storage = std::make_unique<Storage>(Access::state(device), (reach.highest - reach.lowest + 1) * size);
   storage->borrow(static_cast<char*>(memory.data) + reach.lowest * size);
+  if (DeviceState& state = storage->device; state.has_streams()) {
+    // Its producer was told only of this thread's queue.
+    const BackendScope scope;
+    state.synchronize();
+  }
   const bool writable = memory.writable && is_one_to_one(memory.shape, memory.strides);
   return adopt(std::move(storage),
                {nullptr, -reach.lowest * size, memory.shape, memory.strides, memory.dtype}, writable,
@@ -79,7 +94,8 @@ Memory share(const Array& array) {
   {
     const BackendScope scope;
     state.storage->faults.raise_if_failed();
-    state.storage->device.synchronize();
+    const Touch touch{state.storage, true};
+    in_order(state.storage->device, {&touch, 1}, [] {});
   }
   return {state.storage->address(state.offset),
           state.shape,
@@ -87,6 +103,26 @@ Memory share(const Array& array) {
           state.dtype,
           state.writable,
           std::move(owner)};
+}
+
+Device cuda_device_of(const void* address) {
+  // Opening another than the default would take memory on a GPU that the process may never use.
+  DeviceState& chosen = Access::state(default_device());
+  DeviceState& any_gpu = chosen.memory() == TRINE_MEMORY_CUDA ? chosen : Access::state(Device("cuda"));
+  const std::int32_t number = [&] {
+    const BackendScope scope;
+    return any_gpu.find_device(address);
+  }();
+  return {fmt::format("cuda:{}", number)};
+}
+
+void wait_for_cuda_stream(Device device, std::uintptr_t stream) {
+  DeviceState& state = Access::state(device);
+  const BackendScope scope;
+  for (trine_queue* queue : state.all_queues()) {
+    const QueueScope chosen(state, queue);
+    state.wait_for_native(reinterpret_cast<void*>(stream));  // NOLINT(performance-no-int-to-ptr)
+  }
 }
 
 Device host_device() {

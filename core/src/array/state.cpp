@@ -4,6 +4,7 @@
 
 #include "base/fail.hpp"
 #include "graph/evaluate.hpp"
+#include "graph/watch.hpp"
 
 namespace trine::detail {
 
@@ -66,6 +67,7 @@ Array make_pending(Node node, DeviceState& device, bool keepdims) {
         std::any_of(producer->inputs.begin(), producer->inputs.end(),
                     [](const Input& input) { return input.storage != nullptr && input.storage->shares > 0; });
     attach_producer(*state_of(array).storage, std::move(producer));
+    Watch::notice(*state_of(array).storage);
     if (reads_shared) evaluate(lock, *state_of(array).storage);
   }
   return array;

@@ -11,6 +11,7 @@
 
 #include "array/state.hpp"
 #include "base/fail.hpp"
+#include "graph/ordering.hpp"
 #include "runtime/counters.hpp"
 #include "runtime/host_pool.hpp"
 #include "runtime/runtime_lock.hpp"
@@ -25,8 +26,11 @@ std::int64_t byte_count(const Array& array) { return array.size() * itemsize(arr
 
 void upload(const Array& array, std::int64_t offset, const void* host, std::int64_t bytes) {
   if (bytes == 0) return;
-  const Storage& storage = *state_of(array).storage;
+  Storage& storage = *state_of(array).storage;
+  const Touch touch{&storage, true};
   const BackendScope scope;
+  // Both copies have ended when they return, so nothing need wait for them.
+  wait_for_turn(storage.device, {&touch, 1});
   storage.device.upload(storage.address(offset), host, bytes);
   counters.bytes_uploaded += bytes;
 }
@@ -36,6 +40,8 @@ void download(const Array& array, std::int64_t offset, void* host, std::int64_t 
   const BackendScope scope;
   view.storage->faults.raise_if_failed();
   if (bytes == 0) return;
+  const Touch touch{view.storage, false};
+  wait_for_turn(view.storage->device, {&touch, 1});
   view.storage->device.download(host, view.storage->address(view.offset + offset), bytes);
   counters.bytes_downloaded += bytes;
 }
@@ -43,7 +49,7 @@ void download(const Array& array, std::int64_t offset, void* host, std::int64_t 
 /// The array itself if it lies in row-major order with this dtype, and otherwise such a copy; evaluated.
 Array packed(const Array& array, DType dtype) {
   const bool ready = array.dtype() == dtype && !has_loose_bools(state_of(array).storage, dtype) &&
-                     same_mapping(array.shape(), array.strides(), row_major_strides(array.shape()));
+                     is_row_major(array.shape(), array.strides());
   Array result = ready ? array : convert(array, dtype, row_major_order(array.shape().size()), "copy_to_host");
   eval(result);
   return result;

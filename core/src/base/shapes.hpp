@@ -51,6 +51,9 @@ inline Shape row_major_strides(const Shape& shape) {
 }
 /// Whether two lists of strides differ only on axes of extent 1.
 bool same_mapping(const Shape& shape, const Shape& a, const Shape& b);
+inline bool is_row_major(const Shape& shape, const Shape& strides) {
+  return same_mapping(shape, strides, row_major_strides(shape));
+}
 /// Whether some element appears more than once.
 bool repeats_elements(const Shape& shape, const Shape& strides);
 

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <functional>
 #include <utility>
 
 #include <trine/error.hpp>
 
 #include "graph/fuser.hpp"
+#include "graph/ordering.hpp"
 
 namespace trine::detail {
 namespace {
@@ -16,37 +16,32 @@ constexpr int most_pending = 128;
 
 std::span<const Binding> sources_of(const Plan& plan) { return std::span(plan.bindings).subspan(1); }
 
+std::vector<Touch> touches_of(const Plan& plan) {
+  std::vector<Touch> touches;
+  touches.reserve(plan.bindings.size());
+  for (const Binding& binding : plan.bindings) {
+    if (binding.storage != nullptr) touches.push_back({binding.storage, touches.empty()});
+  }
+  return touches;
+}
+
 /// While it lives, other threads neither free nor write what a plan reads, nor run `produced` themselves.
-class Reservation {
+class Running {
  public:
-  Reservation(const Plan& plan, Storage* produced) : plan_(plan), produced_(produced) {
+  Running(const Plan& plan, Storage* produced) : touches(touches_of(plan)), produced_(produced) {
     for (Storage* storage : plan.fused) storage->producer->fused_before = true;
-    for_each_source([](Storage& storage) {
-      ++storage.pins;
-      ++storage.launches;
-    });
     if (produced_ != nullptr) produced_->running = true;
   }
-  Reservation(const Reservation&) = delete;
-  Reservation& operator=(const Reservation&) = delete;
-  ~Reservation() {
+  Running(const Running&) = delete;
+  Running& operator=(const Running&) = delete;
+  ~Running() {
     if (produced_ != nullptr) produced_->running = false;
-    for_each_source([](Storage& storage) {
-      --storage.launches;
-      --storage.pins;
-      settle(storage);
-    });
   }
+
+  const std::vector<Touch> touches;
 
  private:
-  template <class Visit>
-  void for_each_source(const Visit& visit) const {
-    for (const Binding& binding : sources_of(plan_)) {
-      if (binding.storage != nullptr) visit(*binding.storage);
-    }
-  }
-
-  const Plan& plan_;
+  const Reservation reservation_{touches};
   Storage* produced_;
 };
 
@@ -58,7 +53,7 @@ Faults inherited_faults(const Plan& plan) {
   return faults;
 }
 
-void launch(Plan& plan, trine_fault* fault) {
+void launch(Plan& plan, const Running& running, trine_fault* fault) {
   std::vector<ir::Placement> placements;
   placements.reserve(plan.bindings.size());
   for (const Binding& binding : plan.bindings) {
@@ -69,15 +64,11 @@ void launch(Plan& plan, trine_fault* fault) {
   const trine_arguments arguments{layout.extents.begin(), layout.data.data(), layout.strides.data(),
                                   plan.scalars.data(), fault};
   DeviceState& device = plan.bindings[0].storage->device;
-  device.launch(plan.program, arguments, plan.name);
-  const auto is_shared = [](const Binding& binding) {
-    return binding.storage != nullptr && binding.storage->shares > 0;
-  };
-  if (std::any_of(plan.bindings.begin(), plan.bindings.end(), is_shared)) device.synchronize();
+  in_order(device, running.touches, [&] { device.launch(plan.program, arguments, plan.name); });
 }
 
 void produce(RuntimeLock& lock, Storage& storage, Plan& plan) {
-  const Reservation reservation(plan, &storage);
+  const Running running(plan, &storage);
   Faults faults = inherited_faults(plan);
   try {
     const Unlocked unlocked(lock);
@@ -85,7 +76,7 @@ void produce(RuntimeLock& lock, Storage& storage, Plan& plan) {
     faults.shorten();
     std::shared_ptr<const FaultRecord> record;
     if (!plan.sites.empty()) faults.add(record = std::make_shared<FaultRecord>(storage.device, plan.sites));
-    launch(plan, record ? record->address() : nullptr);
+    launch(plan, running, record ? record->address() : nullptr);
   } catch (...) {
     storage.deallocate();
     throw;
@@ -132,40 +123,37 @@ Storage* find_held_reader(const Storage& storage, const Storage* ignored) {
   return nullptr;
 }
 
-/// Borrowed memory may be part of another storage.
-bool share_bytes(const Storage& a, const Storage& b) {
-  const std::less<> before;
-  return (a.borrowed || b.borrowed) && before(a.data, b.address(b.bytes)) &&
-         before(b.data, a.address(a.bytes));
-}
-
 /// Whether a point of the plan may read what another point writes.
 bool overlaps_destination(const Plan& plan) {
   const Shape& shape = plan.domain.extents;
-  const auto byte_range = [&](const Binding& binding) {
-    const Reach reach = reach_of(shape, binding.strides);
-    const std::int64_t size = itemsize(binding.dtype);
-    return std::pair(binding.offset + reach.lowest * size, binding.offset + (reach.highest + 1) * size);
+  const auto reach_of = [&](const Binding& binding) {
+    if (binding.gathered) return View{binding.storage, 0, binding.storage->bytes, {1}, uint8};
+    return View{binding.storage, binding.offset, shape, binding.strides, binding.dtype};
   };
   const Binding& target = plan.bindings[0];
-  const auto sources = sources_of(plan);
-  return std::any_of(sources.begin(), sources.end(), [&](const Binding& source) {
-    if (source.storage != target.storage)
-      return source.storage != nullptr && share_bytes(*source.storage, *target.storage);
-    if (source.gathered || target.gathered) return true;
-    if (source.offset == target.offset && source.dtype == target.dtype &&
-        same_mapping(shape, source.strides, target.strides)) {
-      return false;
-    }
-    return byte_range(source).first < byte_range(target).second &&
-           byte_range(target).first < byte_range(source).second;
+  return std::ranges::any_of(sources_of(plan), [&](const Binding& source) {
+    const bool in_step = source.storage == target.storage && !source.gathered && !target.gathered &&
+                         source.offset == target.offset && source.dtype == target.dtype &&
+                         same_mapping(shape, source.strides, target.strides);
+    return source.storage != nullptr && !in_step && may_overlap(reach_of(source), reach_of(target));
   });
 }
 
-template <trine_sink_kind kind>
+/// Takes one step toward being able to write the storage. Returns false if none is left.
+bool clear_way_to(RuntimeLock& lock, const Storage& storage, const Storage* ignored) {
+  if (Storage* reader = find_held_reader(storage, ignored)) {
+    evaluate(lock, *reader);
+  } else if (storage.launches > 0) {
+    lock.wait();
+  } else {
+    return false;
+  }
+  return true;
+}
+
+template <trine_update update>
 ir::Value lower_scatter(const Call& call) {
-  call.builder.scatter(kind, call[1].re);
-  return call[0];
+  return ir::scatter(0, call[1].re, call[0], update);
 }
 
 }  // namespace
@@ -217,17 +205,14 @@ void release_orphans(RuntimeLock& lock) {
   }
 }
 
-void begin_sharing(RuntimeLock& lock, Storage& storage) {
+void prepare_to_write(RuntimeLock& lock, Storage& storage) {
   evaluate(lock, storage);
-  while (true) {
-    if (Storage* reader = find_held_reader(storage, nullptr)) {
-      evaluate(lock, *reader);
-    } else if (storage.launches > 0) {
-      lock.wait();
-    } else {
-      break;
-    }
+  while (clear_way_to(lock, storage, nullptr)) {
   }
+}
+
+void begin_sharing(RuntimeLock& lock, Storage& storage) {
+  prepare_to_write(lock, storage);
   storage.exposed = true;
   ++storage.shares;
 }
@@ -240,22 +225,16 @@ bool write(RuntimeLock& lock, const View& destination, const View& source, bool 
             {source.shape, memory_order(destination.shape, destination.strides)});
   node.inputs.push_back(read_input(source, source.strides, source.dtype));
   if (scatter) {
-    constexpr std::array lowerings{lower_scatter<TRINE_SINK_SCATTER>, lower_scatter<TRINE_SINK_SCATTER_ADD>,
-                                   lower_scatter<TRINE_SINK_SCATTER_MAXIMUM>};
-    node.lower = lowerings.at(scatter->kind - TRINE_SINK_SCATTER);
+    constexpr std::array lowerings{lower_scatter<TRINE_UPDATE_STORE>, lower_scatter<TRINE_UPDATE_EXCHANGE>,
+                                   lower_scatter<TRINE_UPDATE_ADD>, lower_scatter<TRINE_UPDATE_MINIMUM>,
+                                   lower_scatter<TRINE_UPDATE_MAXIMUM>};
+    node.lower = lowerings.at(scatter->kind);
     node.inputs.push_back(read_input(scatter->offsets, scatter->offsets.strides, int64));
   }
   evaluate(lock, target);
   while (true) {
     const bool disposable = expiring && origin.producer && origin.handles == 1 && origin.readers == nullptr;
-    if (Storage* reader = find_held_reader(target, disposable ? &origin : nullptr)) {
-      evaluate(lock, *reader);
-      continue;
-    }
-    if (target.launches > 0) {
-      lock.wait();
-      continue;
-    }
+    if (clear_way_to(lock, target, disposable ? &origin : nullptr)) continue;
     Plan plan;
     Storage* needed =
         fuse(node, {&target, destination.offset, destination.strides, destination.dtype, scatter.has_value()},
@@ -269,11 +248,11 @@ bool write(RuntimeLock& lock, const View& destination, const View& source, bool 
     }
     Faults faults = inherited_faults(plan);
     faults.add(target.faults);
-    const Reservation reservation(plan, disposable ? &origin : nullptr);
+    const Running running(plan, disposable ? &origin : nullptr);
     {
       const Unlocked unlocked(lock);
       faults.raise_if_failed();
-      launch(plan, nullptr);
+      launch(plan, running, nullptr);
     }
     if (disposable) detach_producer(origin);
     return true;

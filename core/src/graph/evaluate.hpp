@@ -17,13 +17,16 @@ void bound_pending_work(RuntimeLock& lock, Node& node);
 /// Runs the pending work that alone keeps memory alive, once there is much of that.
 void release_orphans(RuntimeLock& lock);
 
-/// Fills the storage, runs its pending readers, and counts one more share.
+/// Fills the storage, runs its pending readers, and waits until other threads have queued those of theirs.
+void prepare_to_write(RuntimeLock& lock, Storage& storage);
+
+/// The same, and counts one more share.
 void begin_sharing(RuntimeLock& lock, Storage& storage);
 
 /// Makes a write a scatter: each point goes as many elements past its place in the destination as `offsets`
 /// says.
 struct Scatter {
-  trine_sink_kind kind;
+  trine_update kind;
   View offsets;  ///< Evaluated, checked, and of the destination's shape.
 };
 

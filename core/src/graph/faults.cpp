@@ -9,7 +9,7 @@
 
 namespace trine::detail {
 
-/// Records come in batches, so that one upload zeroes many.
+/// Records come in batches, so that one upload zeroes many. A batch serves one queue.
 struct FaultRecord::Slab {
   static constexpr std::array<trine_fault, 256> zeros{};
 
@@ -17,18 +17,23 @@ struct FaultRecord::Slab {
       : device(owner), records(static_cast<trine_fault*>(owner.allocate(sizeof zeros, "index check"))) {}
   Slab(const Slab&) = delete;
   Slab& operator=(const Slab&) = delete;
-  ~Slab() { device.deallocate(records, sizeof zeros); }
+  ~Slab() {
+    const QueueScope scope(device, queue);
+    device.deallocate(records, sizeof zeros);
+  }
 
   DeviceState& device;
+  trine_queue* const queue = device.queue();
   trine_fault* const records;
   std::size_t used = 0;
 };
 
 FaultRecord::FaultRecord(DeviceState& device, std::vector<FaultSite> sites) : sites_(std::move(sites)) {
   static std::mutex mutex;
-  static auto& current_slabs = *new std::map<const DeviceState*, std::shared_ptr<Slab>>;
+  static auto& current_slabs =
+      *new std::map<std::pair<const DeviceState*, trine_queue*>, std::shared_ptr<Slab>>;
   const std::lock_guard lock(mutex);
-  std::shared_ptr<Slab>& current = current_slabs[&device];
+  std::shared_ptr<Slab>& current = current_slabs[{&device, device.queue()}];
   if (!current || current->used == Slab::zeros.size()) {
     auto fresh = std::make_shared<Slab>(device);
     device.upload(fresh->records, Slab::zeros.data(), sizeof Slab::zeros);
@@ -40,6 +45,7 @@ FaultRecord::FaultRecord(DeviceState& device, std::vector<FaultSite> sites) : si
 
 trine_fault FaultRecord::read() const {
   trine_fault fault{};
+  const QueueScope scope(slab_->device, slab_->queue);
   if (!clean_) slab_->device.download(&fault, address_, sizeof fault);
   if (fault.site == 0) clean_ = true;
   return fault;

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "runtime/device_state.hpp"
@@ -16,6 +17,14 @@ struct FaultSite {
   const char* operation = "";
   std::int64_t axis = 0;
   std::int64_t extent = 0;
+
+  /// For a check in a user's function.
+  struct Context {
+    std::string function;
+    std::string subject;
+    std::string place;  ///< To be appended.
+  };
+  std::shared_ptr<const Context> context = nullptr;
 };
 
 /// The device memory in which one launch reports its fault. Use it in an Unlocked scope.

@@ -11,8 +11,6 @@ namespace {
 
 // More streams than this gain nothing from sharing a pass.
 constexpr std::size_t most_operands = 32;
-constexpr std::size_t most_inputs = 5;
-constexpr std::size_t most_array_inputs = 3;
 // In additions: about the price of storing a value and reading it back.
 constexpr std::int64_t cheap_cost = 8;
 constexpr std::int64_t no_axis = -1;
@@ -61,9 +59,9 @@ class Fuser {
       }
       Frame frame = std::move(stack.back());
       stack.pop_back();
+      if (!done_.empty() && !has_room(*frame.node)) return done_.back().storage;
       lower(frame);
       if (stack.empty()) return finish(frame);
-      if (!has_room()) return frame.storage;
       done_.push_back(std::move(frame));
     }
   }
@@ -79,7 +77,9 @@ class Fuser {
     if (to_store != done_.rend()) return to_store->storage;
     for (const Frame& frame : done_) plan_.fused.push_back(frame.storage);
     plan_.program.header.scalar_count = static_cast<std::uint32_t>(plan_.scalars.size());
-    builder_.finish(0, root.value.re, root.value.im);
+    // A scatter has written already.
+    if (!plan_.bindings[0].gathered) builder_.store(0, root.value.re, root.value.im);
+    builder_.finish();
     return nullptr;
   }
 
@@ -104,14 +104,13 @@ class Fuser {
     return false;
   }
 
-  /// Whether one more operation is sure to fit.
-  bool has_room() const {
+  bool has_room(const Node& node) const {
     const Shape& extents = root_.domain.extents;
     const auto axes =
         static_cast<std::size_t>(std::count_if(extents.begin(), extents.end(), [](auto n) { return n > 1; }));
-    const std::size_t operands = plan_.bindings.size() + most_array_inputs;
+    const std::size_t operands = plan_.bindings.size() + node.inputs.size();
     return operands <= most_operands &&
-           support::argument_words(axes + 1, operands, plan_.scalars.size() + most_inputs) <=
+           support::argument_words(axes + 1, operands, plan_.scalars.size() + 2 * node.inputs.size()) <=
                TRINE_MAX_ARGUMENT_WORDS;
   }
 
@@ -171,20 +170,26 @@ class Fuser {
   void lower(Frame& frame) {
     const Node& node = *frame.node;
     const std::size_t first = plan_.program.instructions.size();
-    std::array<ir::Value, most_inputs> values;
     std::uint32_t table = 0;
     for (std::size_t index = 0; index < node.inputs.size(); ++index) {
       const Input& input = node.inputs[index];
       if (input.source == Input::Source::table) {
         table = add_operand({input.storage, input.offset, root_strides(input, frame), input.dtype, true});
       } else {
-        values.at(index) = ir::convert(read(input, frame), input.dtype, input.as);
+        inputs_.at(index) = ir::convert(read(input, frame), input.dtype, input.as);
       }
     }
     const auto site = static_cast<std::uint32_t>(plan_.sites.size());
     if (node.site.raise != nullptr) plan_.sites.push_back(node.site);
-    frame.value =
-        node.lower({builder_, {values.data(), node.inputs.size()}, node.dtype, node.result, table, site});
+    if (node.subprogram)
+      plan_.sites.insert(plan_.sites.end(), node.subprogram->sites.begin(), node.subprogram->sites.end());
+    frame.value = node.lower({builder_,
+                              {inputs_.data(), node.inputs.size()},
+                              node.dtype,
+                              node.result,
+                              table,
+                              site,
+                              node.subprogram.get()});
     for (const trine_instruction& instruction : std::span(plan_.program.instructions).subspan(first)) {
       frame.cost += support::instruction_cost(instruction.opcode);
     }
@@ -228,8 +233,8 @@ class Fuser {
 
   std::uint32_t add_operand(Binding binding) {
     const int components = binding.storage == nullptr ? 0 : (is_complex(binding.dtype) ? 2 : 1);
-    plan_.program.operands.push_back(
-        {static_cast<std::uint8_t>(ir::type_of(binding.dtype)), static_cast<std::uint8_t>(components), 0, 0});
+    plan_.program.operands.push_back({static_cast<std::uint8_t>(ir::type_of(binding.dtype)),
+                                      static_cast<std::uint8_t>(components), 0, 0, 0, 0});
     plan_.bindings.push_back(std::move(binding));
     return static_cast<std::uint32_t>(plan_.bindings.size() - 1);
   }
@@ -239,6 +244,7 @@ class Fuser {
   ir::Builder builder_;
   std::vector<Frame> done_;
   std::array<ir::Value, most_operands> loaded_;
+  std::array<ir::Value, most_node_inputs> inputs_;  ///< Of the node that is being lowered.
 };
 
 }  // namespace

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -50,6 +52,14 @@ struct Input {
   }
 };
 
+/// A user's function, which a node takes in whole. The node's inputs are its operands and then its scalars,
+/// and the result is its first sink.
+struct Subprogram {
+  std::string name;
+  ir::Program program;
+  std::vector<FaultSite> sites;
+};
+
 /// What an operation has at hand when it is lowered into a program.
 struct Call {
   ir::Builder& builder;
@@ -57,11 +67,14 @@ struct Call {
   DType dtype;  ///< That in which the operation works.
   DType result;
   std::uint32_t table;  ///< The operand of its table input.
-  std::uint32_t site;   ///< The number of its fault site.
+  std::uint32_t site;   ///< The number of its first fault site.
+  const Subprogram* subprogram;
 
   const ir::Value& operator[](std::size_t index) const { return inputs[index]; }
 };
 using Lowering = ir::Value (*)(const Call& call);
+
+constexpr std::size_t most_node_inputs = 16;
 
 /// An operation that has been checked but has not run.
 struct Node {
@@ -77,6 +90,7 @@ struct Node {
   bool reduces = false;  ///< Then it ends a program: nothing that reads it is fused with it.
   std::vector<Input> inputs;
   FaultSite site;
+  std::shared_ptr<const Subprogram> subprogram;
 
   int size = 1;  ///< At least the number of pending operations behind the result, this one included.
   bool fused_before = false;
@@ -86,5 +100,7 @@ struct Node {
 
 /// The lowering that gives its first input unchanged.
 inline ir::Value pass_through(const Call& call) { return call[0]; }
+/// That of a node with a subprogram.
+ir::Value lower_subprogram(const Call& call);
 
 }  // namespace trine::detail

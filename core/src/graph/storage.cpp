@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "graph/ordering.hpp"
 #include "runtime/counters.hpp"
 
 namespace trine::detail {
@@ -56,6 +57,7 @@ class Garbage {
   void drop_producer(Storage& storage) {
     const std::unique_ptr<Node> node = std::move(storage.producer);
     if (!node) return;
+    storage.leave_watch();
     for (const Input& input : node->inputs) {
       if (input.storage == nullptr) continue;
       (input.previous != nullptr ? input.previous->next : input.storage->readers) = input.next;
@@ -74,12 +76,32 @@ void Storage::allocate(const char* operation) {
   if (bytes == 0) return;
   data = device.allocate(bytes, operation);
   counters.add_bytes_in_use(bytes);
+  const Touch touch{this, true};
+  end_turn(device, {&touch, 1});
 }
 
 void Storage::deallocate() noexcept {
   if (data == nullptr || borrowed) return;
+  try {
+    const Touch touch{this, true};
+    wait_for_turn(device, {&touch, 1});
+  } catch (const std::exception&) {
+    return;  // The device has failed, or was inherited through a fork. The block may still be in use.
+  }
   device.deallocate(std::exchange(data, nullptr), bytes);
   counters.add_bytes_in_use(-bytes);
+}
+
+bool may_overlap(const View& a, const View& b) {
+  if (element_count(a.shape) == 0 || element_count(b.shape) == 0) return false;
+  if (a.storage != b.storage && !a.storage->borrowed && !b.storage->borrowed) return false;
+  const auto bytes_of = [](const View& view) {
+    const Reach reach = reach_of(view.shape, view.strides);
+    const std::int64_t first = reinterpret_cast<std::intptr_t>(view.storage->data) + view.offset;
+    return std::pair(first + reach.lowest * itemsize(view.dtype),
+                     first + (reach.highest + 1) * itemsize(view.dtype));
+  };
+  return bytes_of(a).first < bytes_of(b).second && bytes_of(b).first < bytes_of(a).second;
 }
 
 void attach_producer(Storage& storage, std::unique_ptr<Node> node) noexcept {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <utility>
+#include <vector>
 
 #include "graph/faults.hpp"
 #include "graph/node.hpp"
@@ -31,6 +32,11 @@ struct Storage {
     shares = 1;
   }
   void* address(std::int64_t offset) const { return static_cast<char*>(data) + offset; }
+  void leave_watch() {
+    if (watched_from == nullptr) return;
+    if (next_watched != nullptr) next_watched->watched_from = watched_from;
+    *std::exchange(watched_from, nullptr) = next_watched;
+  }
 
   DeviceState& device;
   const std::int64_t bytes;
@@ -48,6 +54,14 @@ struct Storage {
   bool running = false;  ///< Its producer is being queued right now.
   Input* readers = nullptr;
   std::uint64_t visit = 0;  ///< The latest walk that saw it.
+
+  // Kept only while the device has streams. There is at most one read for each queue.
+  std::shared_ptr<const Milestone> last_write;
+  std::vector<std::shared_ptr<const Milestone>> last_reads;
+
+  // Its place in a Watch's list, while it is pending.
+  Storage** watched_from = nullptr;
+  Storage* next_watched = nullptr;
 
   // An orphan holds memory that only pending work keeps alive.
   bool orphan = false;
@@ -68,6 +82,9 @@ struct View {
 inline bool has_loose_bools(const Storage* storage, DType dtype) {
   return dtype == bool_ && storage != nullptr && storage->exposed;
 }
+
+/// Whether the two may have a byte in common. Borrowed memory may be part of another storage.
+bool may_overlap(const View& a, const View& b);
 
 /// An input that reads the view's storage with these strides, and converts the elements to `as`.
 inline Input read_input(const View& view, Shape strides, DType as) {

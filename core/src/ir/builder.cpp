@@ -13,18 +13,18 @@ std::uint64_t bits_in(trine_type type, double value) {
   return static_cast<std::uint64_t>(static_cast<std::int64_t>(value));
 }
 
-Expr Builder::emit(trine_opcode opcode, trine_type type, std::uint32_t a, std::uint32_t b, std::uint32_t c) {
-  const Expr result{this, next_id(), type};
-  program_.instructions.push_back(
-      {static_cast<std::uint16_t>(opcode), static_cast<std::uint16_t>(type), a, b, c});
+Expr Builder::append(trine_instruction instruction) {
+  const Expr result{this, next_id(), static_cast<trine_type>(instruction.type)};
+  program_.instructions.push_back(instruction);
   return result;
 }
 
-Expr Builder::constant(trine_type type, double value) {
-  const std::uint64_t bits = bits_in(type, value);
-  return emit(TRINE_OP_constant, type, static_cast<std::uint32_t>(bits),
-              static_cast<std::uint32_t>(bits >> 32U));
+Expr Builder::bits(trine_type type, std::uint64_t pattern) {
+  return emit(TRINE_OP_constant, type, static_cast<std::uint32_t>(pattern),
+              static_cast<std::uint32_t>(pattern >> 32U));
 }
+
+Expr Builder::constant(trine_type type, double value) { return bits(type, bits_in(type, value)); }
 
 State Builder::read_state(trine_opcode opcode) {
   State state;
@@ -35,7 +35,7 @@ State Builder::read_state(trine_opcode opcode) {
   return state;
 }
 
-State Builder::reduce(std::initializer_list<Term> terms, Combine combine, bool order_matters) {
+State Builder::reduce(const std::vector<Term>& terms, Combine combine, bool order_matters) {
   for (const Term& term : terms) program_.accumulators.push_back({term.identity, term.input.id, 0});
   program_.header.order_matters = order_matters ? 1 : 0;
   program_.header.combine_begin = next_id();
@@ -51,9 +51,12 @@ Expr Builder::carry(Expr uniform) {
   return emit(static_cast<trine_opcode>(earlier.opcode), uniform.type, earlier.a, earlier.b);
 }
 
-void Builder::finish(std::uint32_t operand, Expr real, Expr imaginary) {
+void Builder::store(std::uint32_t operand, Expr real, Expr imaginary) {
   const bool complex = program_.operands[operand].components == 2;
-  program_.sinks.push_back({operand, {real.id, complex ? imaginary.id : 0}, sink_.kind, sink_.offset});
+  program_.sinks.push_back({operand, {real.id, complex ? imaginary.id : 0}});
+}
+
+void Builder::finish() {
   if (program_.accumulators.empty()) program_.header.combine_begin = program_.header.finish_begin = next_id();
   program_.remove_unused();
 }

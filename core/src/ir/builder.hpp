@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <initializer_list>
 #include <vector>
 
 #include "ir/program.hpp"
@@ -29,31 +28,38 @@ using Combine = State (*)(const State& left, const State& right);
 class Builder {
  public:
   explicit Builder(Program& program) : program_(program) {}
+  Builder(const Builder&) = delete;
+  Builder& operator=(const Builder&) = delete;
+  virtual ~Builder() = default;
 
   Expr emit(trine_opcode opcode, trine_type type, std::uint32_t a = 0, std::uint32_t b = 0,
-            std::uint32_t c = 0);
+            std::uint32_t c = 0) {
+    return append({static_cast<std::uint16_t>(opcode), static_cast<std::uint16_t>(type), a, b, c});
+  }
+  /// A subclass may put other instructions, of the same value, in its place.
+  virtual Expr append(trine_instruction instruction);
+  Expr bits(trine_type type, std::uint64_t pattern);
   /// `value` must be exact in an integer type.
   Expr constant(trine_type type, double value);
 
   /// Ends the body with a reduction, and begins the finish section with its totals.
-  State reduce(std::initializer_list<Term> terms, Combine combine, bool order_matters);
+  State reduce(const std::vector<Term>& terms, Combine combine, bool order_matters);
   /// A scalar or constant of an earlier section, made usable in this one.
   Expr carry(Expr uniform);
 
-  /// Makes the sink a scatter.
-  void scatter(trine_sink_kind kind, Expr offset) {
-    sink_.kind = kind;
-    sink_.offset = offset.id;
-  }
-  /// Ends the program with a sink. `imaginary` counts only if the operand is complex.
-  void finish(std::uint32_t operand, Expr real, Expr imaginary);
+  /// Adds a sink. `imaginary` counts only if the operand is complex.
+  void store(std::uint32_t operand, Expr real, Expr imaginary);
+  /// Ends the program.
+  void finish();
+
+ protected:
+  Program& program() const { return program_; }
+  std::uint32_t next_id() const { return static_cast<std::uint32_t>(program_.instructions.size()); }
 
  private:
   State read_state(trine_opcode opcode);
-  std::uint32_t next_id() const { return static_cast<std::uint32_t>(program_.instructions.size()); }
 
   Program& program_;
-  trine_sink sink_{};
 };
 
 /// `value` must be exact in an integer type.

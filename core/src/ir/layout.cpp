@@ -57,6 +57,7 @@ void classify(trine_operand& operand, const void* address, const Shape& strides,
   constexpr std::size_t vector_bytes = 16;
   const std::int64_t step = strides[innermost];
   operand.walk = step == 1 ? TRINE_WALK_CONTIGUOUS : (step == 0 ? TRINE_WALK_REPEATED : TRINE_WALK_STRIDED);
+  operand.fixed = std::all_of(strides.begin(), strides.end(), [](std::int64_t each) { return each == 0; });
   auto row_starts = reinterpret_cast<std::uintptr_t>(address);
   for (std::size_t axis = 0; axis < strides.size(); ++axis) {
     if (axis != innermost)

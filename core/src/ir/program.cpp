@@ -2,8 +2,9 @@
 
 #include <cstddef>
 #include <type_traits>
+#include <utility>
 
-#include "support/program_info.hpp"
+#include "support/regions.hpp"
 
 namespace trine::ir {
 namespace {
@@ -56,14 +57,36 @@ std::string Program::key() const {
   return key;
 }
 
+void Program::for_each_use(const std::function<void(std::uint32_t)>& visit) {
+  for (const trine_instruction& instruction : instructions) support::for_each_input(instruction, visit);
+  for_each_result(*this, visit);
+}
+
 void Program::remove_unused() {
   // First a mark on each value that is used, then its new number.
   std::vector<std::uint32_t> places(instructions.size() + 1, 0);
-  const auto mark = [&](std::uint32_t value) { places[value] = 1; };
+  const support::Regions regions(instructions);
+  bool look_again = true;
+  const auto mark = [&](std::uint32_t value) {
+    if (value == support::Regions::none || places[value] != 0) return;
+    places[value] = 1;
+    // What a variable or a region needs may lie behind the instruction that needs them.
+    const unsigned opcode = instructions[value].opcode;
+    look_again = look_again || opcode == TRINE_OP_variable || support::begins_region(opcode);
+  };
   for_each_result(*this, mark);
-  for (std::size_t value = instructions.size(); value-- > 0;) {
-    if (instructions[value].opcode == TRINE_OP_check_index) places[value] = 1;
-    if (places[value] != 0) support::for_each_input(instructions[value], mark);
+  while (std::exchange(look_again, false)) {
+    for (auto current = static_cast<std::uint32_t>(instructions.size()); current-- > 0;) {
+      const auto [opcode, type, a, b, c] = instructions[current];
+      const bool steers = opcode == TRINE_OP_end || opcode == TRINE_OP_loop_while;
+      if (support::has_effect(opcode) || (opcode == TRINE_OP_assign && places[a] != 0) ||
+          (steers && places[regions.around(current)] != 0)) {
+        places[current] = 1;
+      }
+      if (places[current] == 0) continue;
+      support::for_each_input(instructions[current], mark);
+      mark(regions.around(current));
+    }
   }
   const auto renumber = [&](std::uint32_t& value) { value = places[value]; };
   std::uint32_t kept = 0;

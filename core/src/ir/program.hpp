@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -19,7 +20,9 @@ struct Program {
   trine_program view() const;
   /// Equal exactly for equal programs.
   std::string key() const;
-  /// Drops the instructions on which no sink, accumulator or check depends.
+  /// Calls `visit` for each use of a value, by an instruction, an accumulator or a sink.
+  void for_each_use(const std::function<void(std::uint32_t)>& visit);
+  /// Drops the instructions on which no sink, accumulator, scatter or check depends.
   void remove_unused();
 };
 

@@ -11,6 +11,23 @@ trine_type type_of(DType dtype) {
   return types[static_cast<std::size_t>(dtype)];
 }
 
+Value gather(std::uint32_t operand, DType dtype, Expr offset) {
+  const Value value = by_component(dtype, [&](std::uint32_t part) {
+    return offset.builder->emit(TRINE_OP_gather, type_of(dtype), offset.id, operand, part);
+  });
+  // Other code may have stored any byte for true.
+  return dtype == bool_ ? value.re != 0 : value;
+}
+
+Value scatter(std::uint32_t operand, Expr offset, const Value& value, trine_update update) {
+  const auto write = [&](Expr part, std::uint32_t component) {
+    return offset.builder->emit(TRINE_OP_scatter, part.type, offset.id, part.id,
+                                TRINE_TARGET(operand, component, update));
+  };
+  const Expr real = write(value.re, 0);
+  return value.is_complex() ? Value(real, write(value.im, 1)) : real;
+}
+
 Value convert(const Value& given, DType from, DType to) {
   if (from == to) return given;
   if (to == float16) {

@@ -29,6 +29,10 @@ Value by_component(DType dtype, const Make& make) {
   return detail::is_complex(dtype) ? Value(real, make(1U)) : Value(real);
 }
 
+/// These two take an operand, and an i64 offset into it.
+Value gather(std::uint32_t operand, DType dtype, Expr offset);
+Value scatter(std::uint32_t operand, Expr offset, const Value& value, trine_update update);
+
 /// A complex value converts only to complex or bool.
 Value convert(const Value& given, DType from, DType to);
 Value choose(Expr condition, const Value& if_true, const Value& if_false);

@@ -5,19 +5,6 @@
 namespace trine::detail {
 namespace {
 
-/// That of the inputs that span the whole shape if they agree, as in NumPy, and otherwise row-major.
-Shape result_order(const Shape& shape, const std::vector<Input>& inputs) {
-  if (shape.size() < 2) return row_major_order(shape.size());
-  std::optional<Shape> agreed;
-  for (const Input& input : inputs) {
-    if (input.storage == nullptr || repeats_elements(shape, input.strides)) continue;
-    Shape order = memory_order(shape, input.strides);
-    if (agreed && *agreed != order) return row_major_order(shape.size());
-    agreed = std::move(order);
-  }
-  return agreed ? *agreed : row_major_order(shape.size());
-}
-
 bool accepts(Takes takes, DType dtype) {
   switch (takes) {
     case Takes::ordered:
@@ -31,6 +18,18 @@ bool accepts(Takes takes, DType dtype) {
 }
 
 }  // namespace
+
+Shape result_order(const Shape& shape, const std::vector<Input>& inputs) {
+  if (shape.size() < 2) return row_major_order(shape.size());
+  std::optional<Shape> agreed;
+  for (const Input& input : inputs) {
+    if (input.storage == nullptr || repeats_elements(shape, input.strides)) continue;
+    Shape order = memory_order(shape, input.strides);
+    if (agreed && *agreed != order) return row_major_order(shape.size());
+    agreed = std::move(order);
+  }
+  return agreed ? *agreed : row_major_order(shape.size());
+}
 
 DType promote(const Argument& a, const Argument& b) {
   if (b.scalar) return result_type(a.dtype(), *b.scalar);

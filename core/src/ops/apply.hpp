@@ -31,6 +31,10 @@ std::pair<Array, Array> array_pair(Operand& a, Operand& b, const char* operation
 /// From two real arrays of one dtype.
 Array make_complex(Array real, Array imaginary);
 
+/// The memory order of an elementwise result: that of the inputs that span the whole shape if they agree, as
+/// in NumPy, and otherwise row-major.
+Shape result_order(const Shape& shape, const std::vector<Input>& inputs);
+
 /// An argument and the dtype in which the function sees it.
 struct Use {
   const Argument& argument;

@@ -30,9 +30,10 @@ Array scale(const char* name, Lowering lower, DType dtype, const Argument& a, co
   return apply({name, lower, dtype, dtype}, {{a, as(a)}, {b, as(b)}});
 }
 
-[[noreturn]] void raise_negative_exponent(const FaultSite& /*site*/, std::uint64_t value) {
-  fail<ValueError>("pow: an integer cannot be raised to the negative power {}",
-                   static_cast<std::int64_t>(value));
+[[noreturn]] void raise_negative_exponent(const FaultSite& site, std::uint64_t value) {
+  fail<ValueError>("{}: an integer cannot be raised to the negative power {}{}",
+                   site.context ? site.context->function : "pow", static_cast<std::int64_t>(value),
+                   site.context ? site.context->place : "");
 }
 
 Value lower_checked_pow(const Call& call) {

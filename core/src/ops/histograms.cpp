@@ -37,7 +37,7 @@ Array tally(Array bins, Array weights, std::int64_t bin_count, const char* opera
   const int stretch_bits = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(size / rows_wanted)));
   const Array rows = zeros({(size >> stretch_bits) + 1, bin_count}, weights.dtype(), device);
   Array places = in_dtype(std::move(bins), int64) + (arange(size, int64, device) >> stretch_bits) * bin_count;
-  scatter_at(ravel(rows), std::move(places), std::move(weights), TRINE_SINK_SCATTER_ADD, operation);
+  scatter_at(ravel(rows), std::move(places), std::move(weights), TRINE_UPDATE_ADD, operation);
   return sum(rows, 0);
 }
 

@@ -8,11 +8,7 @@
 namespace trine::detail {
 namespace {
 
-ir::Value lower_gather(const Call& call) {
-  return ir::by_component(call.result, [&](std::uint32_t part) {
-    return call.builder.emit(TRINE_OP_gather, ir::type_of(call.result), call[1].re.id, call.table, part);
-  });
-}
+ir::Value lower_gather(const Call& call) { return ir::gather(call.table, call.result, call[1].re); }
 
 Array offsets_in(const Array& vector, Array positions) {
   return vector.strides()[0] == 1 ? consume(positions) : std::move(positions) * vector.strides()[0];
@@ -27,9 +23,7 @@ View origin_over(const Array& vector, const Shape& shape) {
 }  // namespace
 
 Array gather_offsets(const View& origins, const View& offsets, Shape order, const char* operation) {
-  const Lowering lower_truth = [](const Call& call) -> ir::Value { return lower_gather(call).re != 0; };
-  Node node(operation, origins.dtype == bool_ ? lower_truth : lower_gather, origins.dtype,
-            {origins.shape, std::move(order)});
+  Node node(operation, lower_gather, origins.dtype, {origins.shape, std::move(order)});
   node.inputs = {table_input(origins, origins.strides), read_input(offsets, offsets.strides, int64)};
   return make_pending(std::move(node), origins.storage->device);
 }
@@ -41,7 +35,7 @@ Array gather_at(Array table, Array positions, const char* operation) {
                         operation);
 }
 
-void scatter_at(const Array& target, Array positions, Array values, trine_sink_kind kind,
+void scatter_at(const Array& target, Array positions, Array values, trine_update kind,
                 const char* operation) {
   const Array offsets = offsets_in(target, std::move(positions));
   eval(offsets);

@@ -12,7 +12,6 @@ Array gather_offsets(const View& origins, const View& offsets, Shape order, cons
 Array gather_at(Array table, Array positions, const char* operation);
 
 /// Writes values, which broadcast to the positions' shape, to a 1-d array. They may meet in any order.
-void scatter_at(const Array& target, Array positions, Array values, trine_sink_kind kind,
-                const char* operation);
+void scatter_at(const Array& target, Array positions, Array values, trine_update kind, const char* operation);
 
 }  // namespace trine::detail

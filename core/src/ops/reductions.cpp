@@ -7,6 +7,7 @@
 #include "base/fail.hpp"
 #include "ir/complex_math.hpp"
 #include "ops/apply.hpp"
+#include "ops/reducing.hpp"
 #include "support/program_info.hpp"
 
 namespace trine {
@@ -68,21 +69,12 @@ class Reduction {
   std::int64_t count_ = 1;
 };
 
-template <trine_opcode opcode>
-State combine_each(const State& left, const State& right) {
-  State result;
-  for (std::size_t i = 0; i < left.size(); ++i) result.push_back(ir::apply(opcode, left[i], right[i]));
-  return result;
-}
-
 Value to_value(const State& state) { return state.size() == 2 ? Value(state[0], state[1]) : Value(state[0]); }
 
 State combine_complex_product(const State& left, const State& right) {
   const Value product = ir::complex::multiply({left[0], left[1]}, {right[0], right[1]});
   return {product.re, product.im, left[2] * right[2]};
 }
-
-DType accumulator_of(DType dtype) { return is_inexact(dtype) ? result_type(dtype, float64) : dtype; }
 
 /// The sum or product of input 0, in its accumulator's dtype.
 Value accumulate(const Call& call, double identity, ir::Combine combine) {
@@ -151,14 +143,6 @@ Value lower_variance(const Call& call) {
                      : call.builder.reduce({count, squares, {x.re, 0}}, combine_moments, true);
   const Expr variance = totals[1] / call.builder.carry(call[1].re);
   return cast(root ? sqrt(variance) : variance, ir::type_of(call.result));
-}
-
-/// The bits of the value that loses to all others.
-std::uint64_t weakest(DType dtype, bool seeks_largest) {
-  constexpr double infinity = std::numeric_limits<double>::infinity();
-  if (is_inexact(dtype)) return ir::bits_in(ir::type_of(dtype), seeks_largest ? -infinity : infinity);
-  const std::uint64_t sign_bit = is_signed_integer(dtype) ? std::uint64_t{1} << (8 * itemsize(dtype) - 1) : 0;
-  return seeks_largest ? sign_bit : ~sign_bit;
 }
 
 template <bool largest>

@@ -16,7 +16,7 @@ using namespace detail;
 
 namespace {
 
-void scatter(const Selection& selection, trine_sink_kind kind, Array values, const char* operation) {
+void scatter(const Selection& selection, trine_update kind, Array values, const char* operation) {
   // Stored offsets carry their errors, which are then raised before anything is written.
   const Array offsets = selection.offsets();
   eval(offsets);
@@ -35,9 +35,9 @@ Array last_picks(const Selection& selection, const char* operation) {
   // Only the slots that are picked are ever touched.
   const Array table =
       make_stored(selection.slot_count(), {0}, int64, Access::state(slots.device()), operation);
-  scatter_at(table, slots, zeros({}, int64, slots.device()), TRINE_SINK_SCATTER, operation);
+  scatter_at(table, slots, zeros({}, int64, slots.device()), TRINE_UPDATE_STORE, operation);
   scatter_at(table, slots, reshape(arange(slots.size(), int64, slots.device()), slots.shape()),
-             TRINE_SINK_SCATTER_MAXIMUM, operation);
+             TRINE_UPDATE_MAXIMUM, operation);
   return gather_at(table, slots, operation);
 }
 
@@ -79,7 +79,7 @@ void assign_at(Array x, std::vector<Selector> subscript, Operand values) {
   const Selection selection(consume(x), std::move(subscript), operation);
   Array source = values_for(selection.base(), selection.origins().shape, values, operation);
   if (selection.may_repeat()) source = last_values(selection, source, operation);
-  scatter(selection, TRINE_SINK_SCATTER, std::move(source), operation);
+  scatter(selection, TRINE_UPDATE_STORE, std::move(source), operation);
 }
 
 void add_at(Array x, std::vector<Selector> subscript, Operand values) {
@@ -88,7 +88,7 @@ void add_at(Array x, std::vector<Selector> subscript, Operand values) {
   const std::optional<Scalar>& scalar = Access::scalar(values);
   require_same_kind(x, scalar ? result_type(x.dtype(), *scalar) : Access::array(values).dtype(), operation);
   if (x.dtype() == float16) throw TypeError("add_at: not defined for float16; add in float32");
-  const trine_sink_kind kind = x.dtype() == bool_ ? TRINE_SINK_SCATTER_MAXIMUM : TRINE_SINK_SCATTER_ADD;
+  const trine_update kind = x.dtype() == bool_ ? TRINE_UPDATE_MAXIMUM : TRINE_UPDATE_ADD;
   const Selection selection(consume(x), std::move(subscript), operation);
   scatter(selection, kind, values_for(selection.base(), selection.origins().shape, values, operation),
           operation);
@@ -104,7 +104,7 @@ std::vector<Array> nonzero(Array x) {
   // The positions of zeros all go to one spare element at the end.
   const Array found = empty(count + 1, int64, device);
   scatter_at(found, where(mask, ranks[Slice{0, -1}], count), arange(mask.size(), int64, device),
-             TRINE_SINK_SCATTER, "nonzero");
+             TRINE_UPDATE_STORE, "nonzero");
 
   const Array flat = found[Slice{0, count}];
   if (shape.size() == 1) return {flat};

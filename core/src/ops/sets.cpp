@@ -33,7 +33,7 @@ class Runs {
   /// The number of each element's run, put back where `order` took the element from.
   Array inverse(const Array& order, const Shape& shape) const {
     const Array numbers = fresh(order.shape(), int64, order, operation);
-    scatter_at(numbers, order, cumulative_sum(begins_) - 1, TRINE_SINK_SCATTER, operation);
+    scatter_at(numbers, order, cumulative_sum(begins_) - 1, TRINE_UPDATE_STORE, operation);
     return reshape(numbers, shape);
   }
 

@@ -30,11 +30,11 @@ class DeviceState::Prepared {
     ir::verify(view_);
     if (logging())
       log(fmt::format("{}: new program for {}\n{}", device.name_, operation, ir::to_string(view_)));
-    device.check(device.backend_.prepare(device.queue_, &view_, &handle_), operation);
+    device.check(device.backend_.prepare(device.first_queue_, &view_, &handle_), operation);
   }
   Prepared(const Prepared&) = delete;
   Prepared& operator=(const Prepared&) = delete;
-  ~Prepared() { device_.backend_.release(device_.queue_, handle_); }
+  ~Prepared() { device_.backend_.release(device_.first_queue_, handle_); }
 
   trine_prepared* handle() const { return handle_; }
   const std::string& key() const { return key_; }
@@ -49,13 +49,13 @@ class DeviceState::Prepared {
 
 DeviceState::DeviceState(std::string name, std::int32_t number, const trine_backend& backend,
                          trine_queue* queue)
-    : name_(std::move(name)), number_(number), backend_(backend), queue_(queue) {
+    : name_(std::move(name)), number_(number), backend_(backend), first_queue_(queue) {
   total_bytes_ = info().total_bytes;
 }
 
 DeviceInfo DeviceState::info() {
   trine_device_info given{};
-  check(backend_.describe(queue_, &given), "info");
+  check(backend_.describe(first_queue_, &given), "info");
   return {std::string(given.description, strnlen(given.description, sizeof given.description)),
           static_cast<std::int64_t>(given.total_bytes), static_cast<std::int64_t>(given.reserved_bytes),
           given.threads};
@@ -63,10 +63,10 @@ DeviceInfo DeviceState::info() {
 
 void* DeviceState::allocate(std::int64_t bytes, std::string_view operation) {
   void* address = nullptr;
-  trine_status status = backend_.allocate(queue_, static_cast<std::size_t>(bytes), &address);
+  trine_status status = backend_.allocate(queue(), static_cast<std::size_t>(bytes), &address);
   if (status == TRINE_OUT_OF_MEMORY) {
     trim();
-    status = backend_.allocate(queue_, static_cast<std::size_t>(bytes), &address);
+    status = backend_.allocate(queue(), static_cast<std::size_t>(bytes), &address);
   }
   if (status == TRINE_OUT_OF_MEMORY) fail_for_room(*this, bytes, operation);
   check(status, operation);
@@ -74,35 +74,71 @@ void* DeviceState::allocate(std::int64_t bytes, std::string_view operation) {
 }
 
 void DeviceState::deallocate(void* address, std::int64_t bytes) noexcept {
-  backend_.deallocate(queue_, address, static_cast<std::size_t>(bytes));
+  backend_.deallocate(queue(), address, static_cast<std::size_t>(bytes));
 }
 
 void DeviceState::upload(void* address, const void* host, std::int64_t bytes) {
-  check(backend_.upload(queue_, address, host, static_cast<std::size_t>(bytes)), "upload");
+  check(backend_.upload(queue(), address, host, static_cast<std::size_t>(bytes)), "upload");
 }
 
 void DeviceState::download(void* host, const void* address, std::int64_t bytes) {
-  check(backend_.download(queue_, host, address, static_cast<std::size_t>(bytes)), "download");
+  check(backend_.download(queue(), host, address, static_cast<std::size_t>(bytes)), "download");
 }
 
 void DeviceState::launch(const ir::Program& program, const trine_arguments& arguments,
                          std::string_view operation) {
-  check(backend_.launch(queue_, prepared(program, operation)->handle(), &arguments), operation);
+  check(backend_.launch(queue(), prepared(program, operation)->handle(), &arguments), operation);
   ++counters.launches;
 }
 
 bool DeviceState::run_routine(const trine_routine_call& call, std::string_view operation) {
   if (backend_.run_routine == nullptr) return false;
-  const trine_status status = backend_.run_routine(queue_, &call);
+  const trine_status status = backend_.run_routine(queue(), &call);
   if (status == TRINE_UNSUPPORTED) return false;
   check(status, operation);
   ++counters.launches;
   return true;
 }
 
-std::optional<std::uintptr_t> DeviceState::native_stream() const {
-  if (backend_.native_stream == nullptr) return std::nullopt;
-  return reinterpret_cast<std::uintptr_t>(backend_.native_stream(queue_));
+std::string DeviceState::source_of(const ir::Program& program) const {
+  const trine_program view = program.view();
+  ir::verify(view);
+  if (backend_.emit_source == nullptr) return ir::to_string(view);
+  std::string source;
+  const auto receive = [](void* context, const char* text) { *static_cast<std::string*>(context) = text; };
+  check(backend_.emit_source(&view, receive, &source), "source");
+  return source;
+}
+
+std::int32_t DeviceState::find_device(const void* address) const {
+  std::int32_t found = number_;
+  if (backend_.find_device != nullptr && backend_.find_device(address, &found) != TRINE_OK)
+    fail<ValueError>("from_memory: {} is not an address that a GPU can use: {}", address,
+                     backend_.last_error());
+  return found;
+}
+
+trine_raw_kernel* DeviceState::compile_raw(const trine_raw_source& source) {
+  if (backend_.compile_raw == nullptr) {
+    fail<BackendError>(
+        "{}: a RawKernel is CUDA C, and cannot run on {}; a function made by kernel runs on any device",
+        source.name, name_);
+  }
+  trine_raw_kernel* kernel = nullptr;
+  const trine_status status = backend_.compile_raw(first_queue_, &source, &kernel);
+  if (status == TRINE_FAILED) fail<CompileError>("{}: {}", source.name, backend_.last_error());
+  check(status, source.name);
+  return kernel;
+}
+
+void DeviceState::launch_raw(trine_raw_kernel* kernel, const trine_raw_launch& launch,
+                             std::string_view operation) {
+  check(backend_.launch_raw(queue(), kernel, &launch), operation);
+  ++counters.launches;
+}
+
+void DeviceState::synchronize() {
+  if (backend_.synchronize != nullptr) check(backend_.synchronize(queue()), "synchronize");
 }
 
 std::shared_ptr<DeviceState::Prepared> DeviceState::prepared(const ir::Program& program,
@@ -127,8 +163,9 @@ void DeviceState::check(trine_status status, std::string_view operation) const {
   if (status != TRINE_OK) fail<BackendError>("{}: {}: {}", operation, name_, backend_.last_error());
 }
 
-void DeviceState::call_optional(trine_status (*function)(trine_queue*), std::string_view operation) {
-  if (function != nullptr) check(function(queue_), operation);
+void DeviceState::call_on_all_queues(trine_status (*function)(trine_queue*), std::string_view operation) {
+  if (function == nullptr) return;
+  for (trine_queue* each : all_queues()) check(function(each), operation);
 }
 
 void require_room(const DeviceState& device, std::int64_t bytes, std::string_view operation) {

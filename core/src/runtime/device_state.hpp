@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <list>
 #include <memory>
@@ -8,6 +9,7 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <vector>
 
 #include <trine/device.hpp>
 
@@ -15,6 +17,39 @@
 #include "ir/program.hpp"
 
 namespace trine::detail {
+
+/// A place in one of a device's queues. Destroy it where a backend may be called.
+class Milestone {
+ public:
+  Milestone(const trine_backend& backend, trine_queue* queue, trine_event* event)
+      : backend_(backend), queue_(queue), event_(event) {}
+  Milestone(const Milestone&) = delete;
+  Milestone& operator=(const Milestone&) = delete;
+  ~Milestone();
+
+  trine_queue* queue() const { return queue_; }
+  trine_event* event() const { return event_; }
+
+ private:
+  const trine_backend& backend_;
+  trine_queue* queue_;
+  trine_event* event_;
+};
+
+/// While it lives, this thread's work on the device goes to this queue.
+class QueueScope {
+ public:
+  QueueScope(const DeviceState& device, trine_queue* queue);
+  QueueScope(const QueueScope&) = delete;
+  QueueScope& operator=(const QueueScope&) = delete;
+  ~QueueScope();
+
+ private:
+  friend class DeviceState;
+  const DeviceState& device_;
+  trine_queue* queue_;
+  const QueueScope* outer_;
+};
 
 /// An open device: its backend's table behind functions that throw and count. It is never closed.
 /// Call these with the RuntimeLock held, or in an Unlocked scope.
@@ -25,7 +60,6 @@ class DeviceState {
   const std::string& name() const { return name_; }
   std::int32_t number() const { return number_; }
   unsigned memory() const { return backend_.memory; }
-  std::optional<std::uintptr_t> native_stream() const;
   std::int64_t total_bytes() const { return total_bytes_; }
   DeviceInfo info();
 
@@ -38,9 +72,38 @@ class DeviceState {
   /// False if the backend lacks the routine.
   bool run_routine(const trine_routine_call& call, std::string_view operation);
 
-  void synchronize() { call_optional(backend_.synchronize, "synchronize"); }
-  void trim() { call_optional(backend_.trim, "trim_memory"); }
-  void finish_compiling() { call_optional(backend_.finish_compiling, "finish_compiling"); }
+  /// What the backend would compile, or else the program's own text.
+  std::string source_of(const ir::Program& program) const;
+  /// Throws ValueError if no device of this backend can use the address.
+  std::int32_t find_device(const void* address) const;
+
+  trine_raw_kernel* compile_raw(const trine_raw_source& source);
+  void release_raw(trine_raw_kernel* kernel) noexcept { backend_.release_raw(first_queue_, kernel); }
+  void launch_raw(trine_raw_kernel* kernel, const trine_raw_launch& launch, std::string_view operation);
+
+  /// Waits for this thread's queue.
+  void synchronize();
+  void synchronize_all() { call_on_all_queues(backend_.synchronize, "synchronize"); }
+  void trim() { call_on_all_queues(backend_.trim, "trim_memory"); }
+  void finish_compiling() { call_on_all_queues(backend_.finish_compiling, "finish_compiling"); }
+
+  /// The one to which this thread's work goes, as do the waits and records below.
+  trine_queue* queue() const;
+  trine_queue* first_queue() const { return first_queue_; }
+  std::vector<trine_queue*> all_queues();
+  std::optional<std::uintptr_t> native_stream() const;
+  void wait_for_native(void* stream);
+
+  /// The functions after this one need it to be true.
+  bool has_events() const { return backend_.open_another != nullptr; }
+  /// Whether a queue has been taken, so that the uses of a storage must be ordered.
+  bool has_streams() const { return queues_taken_ > 0; }
+  trine_queue* take_queue();
+  void give_back(trine_queue* queue) noexcept;
+  std::shared_ptr<const Milestone> record();
+  void wait_for(const Milestone& milestone);
+  bool reached(const Milestone& milestone, bool blocking);
+  double seconds_between(const Milestone& first, const Milestone& second);
 
  private:
   class Prepared;
@@ -48,13 +111,19 @@ class DeviceState {
 
   std::shared_ptr<Prepared> prepared(const ir::Program& program, std::string_view operation);
   void check(trine_status status, std::string_view operation) const;
-  void call_optional(trine_status (*function)(trine_queue*), std::string_view operation);
+  void call_on_all_queues(trine_status (*function)(trine_queue*), std::string_view operation);
+  void follow(trine_queue* follower, trine_queue* leader);
 
   const std::string name_;
   const std::int32_t number_;
   const trine_backend backend_;
-  trine_queue* const queue_;
+  trine_queue* const first_queue_;
   std::int64_t total_bytes_ = 0;
+
+  std::mutex queues_mutex_;
+  std::vector<trine_queue*> queues_{first_queue_};
+  std::vector<trine_queue*> idle_queues_;
+  std::atomic<int> queues_taken_{0};
 
   std::mutex cache_mutex_;
   RecentFirst recent_;

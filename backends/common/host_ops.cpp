@@ -1,0 +1,79 @@
+#include "backends/common/host_ops.hpp"
+
+#include <array>
+#include <atomic>
+
+#include "backends/common/dispatch.hpp"
+#include "support/program_info.hpp"
+
+namespace trine::plugin {
+namespace {
+
+using namespace scalar;
+using std::uint64_t;
+
+template <unsigned update, class T, bool shared>
+uint64_t scatter(void* address, uint64_t bits) {
+  const std::atomic_ref element(*static_cast<T*>(address));
+  T old = update == TRINE_UPDATE_STORE ? T{} : element.load(std::memory_order_relaxed);
+  const auto wanted = [&] { return updated(update, old, from_bits<T>(bits)); };
+  if constexpr (shared && update != TRINE_UPDATE_STORE) {
+    while (!element.compare_exchange_weak(old, wanted(), std::memory_order_relaxed)) {
+    }
+  } else {
+    element.store(wanted(), std::memory_order_relaxed);
+  }
+  return to_bits(old);
+}
+
+template <class T, bool shared>
+constexpr std::array<HostScatter, TRINE_UPDATE_COUNT> scatters{
+    scatter<TRINE_UPDATE_STORE, T, shared>, scatter<TRINE_UPDATE_EXCHANGE, T, shared>,
+    scatter<TRINE_UPDATE_ADD, T, shared>, scatter<TRINE_UPDATE_MINIMUM, T, shared>,
+    scatter<TRINE_UPDATE_MAXIMUM, T, shared>};
+
+template <class T>
+uint64_t multiply_add(uint64_t a, uint64_t b, uint64_t c) {
+  return to_bits(scalar::fma(from_bits<T>(a), from_bits<T>(b), from_bits<T>(c)));
+}
+
+}  // namespace
+
+HostFunction find_host_function(const trine_program& program, const trine_instruction& instruction) {
+  if (instruction.opcode == TRINE_OP_fma)
+    return instruction.type == TRINE_TYPE_f32 ? multiply_add<f32> : multiply_add<f64>;
+  HostFunction found = nullptr;
+  const unsigned input_type = support::input_type(program, instruction);
+  visit_arithmetic(instruction.opcode, input_type, [&]<class Operation, class T>(Operation, Tag<T>) {
+    found = [](uint64_t a, uint64_t b, uint64_t /*c*/) -> uint64_t {
+      return to_bits(Operation::apply(from_bits<T>(a), from_bits<T>(b)));
+    };
+  });
+  if (instruction.opcode != TRINE_OP_cast) return found;
+  visit_cast(instruction.type, input_type, [&]<class To, class From>(Tag<To>, Tag<From>) {
+    found = [](uint64_t a, uint64_t /*b*/, uint64_t /*c*/) -> uint64_t {
+      return to_bits(cast<To>(from_bits<From>(a)));
+    };
+  });
+  return found;
+}
+
+HostScatter find_host_scatter(unsigned update, unsigned type, bool shared) {
+  HostScatter found = nullptr;
+  visit_type(type,
+             [&]<class T>(Tag<T>) { found = (shared ? scatters<T, true> : scatters<T, false>).at(update); });
+  return found;
+}
+
+uint64_t extended(unsigned type, uint64_t bits) {
+  visit_type(type, [&]<class T>(Tag<T>) { bits = cast<u64>(from_bits<T>(bits)); });
+  return bits;
+}
+
+void report(trine_fault& fault, std::uint32_t site, uint64_t value) {
+  std::atomic_ref<uint64_t> claimed(fault.site);
+  uint64_t none = 0;
+  if (claimed == none && claimed.compare_exchange_strong(none, site + 1)) fault.value = value;
+}
+
+}  // namespace trine::plugin

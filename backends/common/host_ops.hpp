@@ -1,0 +1,26 @@
+// Instructions as functions of one element's bits, for the CPU backends.
+#pragma once
+
+#include <cstdint>
+
+#include <trine/program.h>
+
+namespace trine::plugin {
+
+/// Inputs that the instruction lacks are ignored.
+using HostFunction = std::uint64_t (*)(std::uint64_t a, std::uint64_t b, std::uint64_t c);
+/// For arithmetic, a cast or an fma; otherwise null.
+HostFunction find_host_function(const trine_program& program, const trine_instruction& instruction);
+
+/// Updates one component in host memory, and gives what it held.
+using HostScatter = std::uint64_t (*)(void* address, std::uint64_t bits);
+/// For a trine_update and a trine_type. It is atomic if the memory is `shared` between threads.
+HostScatter find_host_scatter(unsigned update, unsigned type, bool shared);
+
+/// An integer's bits, extended to 64.
+std::uint64_t extended(unsigned type, std::uint64_t bits);
+
+/// Records a fault, unless another thread has.
+void report(trine_fault& fault, std::uint32_t site, std::uint64_t value);
+
+}  // namespace trine::plugin

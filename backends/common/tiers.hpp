@@ -1,0 +1,41 @@
+// When a program moves from a backend's interpreter to its compiled tier.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+
+#include <trine/plugin.h>
+
+namespace trine::plugin {
+
+enum class JitMode : std::uint8_t { automatic, always, never };
+/// From TRINE_JIT. Throws for a value that is none of the three.
+JitMode jit_mode();
+
+/// Counts a program's interpreted work, in additions.
+class WorkMeter {
+ public:
+  /// Each launch counts for its points, and for `launch_work` besides.
+  WorkMeter(std::int64_t work_worth_compiling, std::int64_t launch_work)
+      : threshold_(work_worth_compiling), launch_work_(launch_work) {}
+
+  /// True once, for the launch that reaches the threshold.
+  bool earns_compiling(const trine_program& program, const trine_arguments& arguments);
+
+ private:
+  const std::int64_t threshold_;
+  const std::int64_t launch_work_;
+  std::atomic<std::int64_t> work_{0};
+};
+
+/// For the steps of compiling, whose failure costs only speed.
+void logging_failure(const std::function<void()>& action);
+
+/// Runs the job that `plan` gives, if it gives one, on the background thread. Failures are logged.
+void compile_behind(const std::function<std::function<void()>()>& plan);
+
+/// Fills the table's entries that concern the background thread, but for the one after a fork.
+void use_background_compiler(trine_backend& table);
+
+}  // namespace trine::plugin

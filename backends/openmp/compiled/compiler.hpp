@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+
+namespace trine::openmp {
+
+/// The C compiler's path: TRINE_CC, or the first of cc, gcc and clang on the PATH. Throws if there is none.
+const std::string& compiler_path();
+
+/// A shared library for the chosen CPU level, from the disk cache if it is there. Throws with the compiler's
+/// log.
+std::string compile_library(const std::string& source);
+
+/// A shared library that is loaded from its bytes, so that no file can change under it.
+class LoadedLibrary {
+ public:
+  explicit LoadedLibrary(const std::string& bytes);
+  LoadedLibrary(const LoadedLibrary&) = delete;
+  LoadedLibrary& operator=(const LoadedLibrary&) = delete;
+  ~LoadedLibrary();
+
+  void* find(const char* name) const;
+
+ private:
+  void* handle_ = nullptr;
+};
+
+}  // namespace trine::openmp

@@ -1,0 +1,143 @@
+#include "backends/openmp/compiled/formulas.hpp"
+
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "support/program_info.hpp"
+
+namespace trine::openmp {
+namespace {
+
+using support::is_floating;
+using support::is_signed;
+
+std::size_t size_of(unsigned type) { return support::type_info[type].size; }
+
+/// The C operator of the opcodes that have one.
+std::string symbol_of(unsigned opcode) {
+  switch (opcode) {
+    case TRINE_OP_add: return "+";
+    case TRINE_OP_subtract: return "-";
+    case TRINE_OP_multiply: return "*";
+    case TRINE_OP_divide: return "/";
+    case TRINE_OP_bit_and: return "&";
+    case TRINE_OP_bit_or: return "|";
+    case TRINE_OP_bit_xor: return "^";
+    case TRINE_OP_equal: return "==";
+    case TRINE_OP_not_equal: return "!=";
+    case TRINE_OP_less: return "<";
+    case TRINE_OP_less_equal: return "<=";
+    default: return "";
+  }
+}
+
+bool compares(unsigned opcode) { return support::opcode_info[opcode].yields == support::Yields::truth; }
+
+std::string vector_cast(unsigned to, unsigned from) {
+  // Compilers take a narrow integer to or from a float one lane at a time, unless it goes by way of 32 bits.
+  if (is_floating(to) && size_of(from) < 4) return "CONVERT({R}, CONVERT(i32, {a}))";
+  if (is_floating(to) || !is_floating(from)) return "CONVERT({R}, {a})";
+  const int value_bits = 8 * static_cast<int>(size_of(to)) - (is_signed(to) ? 1 : 0);
+  const double past_highest = std::ldexp(1.0, value_bits);
+  return fmt::format(
+      "({{{{ const {{I}}v over = {{a}} >= ({{T}}){0:a}, under = {{a}} <= ({{T}}){1:a}; "
+      "const {{T}}v inside = BLEND({{T}}, {{I}}, under, SPLAT({{T}}, {1:a}), ({{I}}v){{a}} & ({{a}} == "
+      "{{a}}) & ~over); "
+      "CONVERT({{R}}, {2}) | (CONVERT({{R}}, over) & ({{R}}){3:#x}ULL); }}}})",
+      past_highest, is_signed(to) ? -past_highest : 0.0, size_of(to) < 4 ? "CONVERT(i32, inside)" : "inside",
+      ~std::uint64_t{0} >> (64 - value_bits));
+}
+
+std::string float_formula(unsigned opcode, bool has_avx) {
+  const auto with_avx = [&](const char* formula) { return has_avx ? formula : ""; };
+  switch (opcode) {
+    case TRINE_OP_negative: return "-{a}";
+    case TRINE_OP_abs: return "({T}v)(({U}v){a} & (~({U})0 >> 1))";
+    case TRINE_OP_copysign: return "({T}v)(({U}v){b} ^ ((({U}v){a} ^ ({U}v){b}) & (~({U})0 >> 1)))";
+    case TRINE_OP_minimum:
+      return "({T}v)(BLEND({I}, {I}, {a} < {b}, {a}, {b}) | BLEND({I}, {I}, {b} < {a}, {b}, {a}))";
+    case TRINE_OP_maximum:
+      return "({{ const {U}v first = BLEND({U}, {I}, {a} > {b}, {a}, {b}), second = BLEND({U}, {I}, {b} > "
+             "{a}, {b}, {a}); "
+             "({T}v)((first | second) ^ ((first ^ second) & ~(~({U})0 >> 1))); }})";
+    case TRINE_OP_sqrt: return "SQRT({T}, {letter}, {a})";
+    case TRINE_OP_rint: return with_avx("ROUND({T}, {letter}, 8, {a})");
+    case TRINE_OP_floor: return with_avx("ROUND({T}, {letter}, 9, {a})");
+    case TRINE_OP_ceil: return with_avx("ROUND({T}, {letter}, 10, {a})");
+    case TRINE_OP_trunc: return with_avx("ROUND({T}, {letter}, 11, {a})");
+    case TRINE_OP_fma: return with_avx("FMA({T}, {letter}, {a}, {b}, {c})");
+    default: return "";
+  }
+}
+
+std::string division(const trine_program& program, const trine_instruction& instruction) {
+  const bool quotient = instruction.opcode == TRINE_OP_floor_divide;
+  const trine_instruction& divisor = program.instructions[instruction.b];
+  const std::uint64_t constant = divisor.opcode == TRINE_OP_constant ? support::constant_bits(divisor) : 0;
+  if (constant != 0 && constant >> (8 * size_of(instruction.type) - 1) == 0) {
+    // A remainder below 0, whose comparison gives -1, shows that C has rounded up.
+    return fmt::format(
+        fmt::runtime(quotient ? "{{a}} / ({{T}}){0} + ({{T}}v)({{a}} % ({{T}}){0} < 0)"
+                              : "{{a}} % ({{T}}){0} + (({{T}}v)({{a}} % ({{T}}){0} < 0) & ({{T}}){0})"),
+        constant);
+  }
+  if (instruction.type != TRINE_TYPE_i32) return "";
+  // Doubles divide 32-bit integers exactly enough, and have a vector instruction for it.
+  return std::string(
+             "({{ const i32v safe = BLEND(i32, i32, ({b} == 0) | ({b} == -1), SPLAT(i32, 1), {b}); "
+             "const i32v whole = CONVERT(i32, CONVERT(f64, {a}) / CONVERT(f64, safe)), rest = {a} - whole * "
+             "safe; "
+             "const i32v up = (rest != 0) & ((rest ^ {b}) < 0); ") +
+         (quotient ? "BLEND(i32, i32, {b} == -1, -(u32v){a}, (whole + up) & ({b} != 0)); }})"
+                   : "rest + ({b} & up); }})");
+}
+
+std::string integer_formula(const trine_program& program, const trine_instruction& instruction) {
+  const bool has_sign = is_signed(instruction.type);
+  switch (instruction.opcode) {
+    case TRINE_OP_negative: return "({T}v)-({U}v){a}";
+    case TRINE_OP_abs: return "BLEND({T}, {I}, {a} < 0, -({U}v){a}, {a})";
+    case TRINE_OP_minimum: return "BLEND({T}, {I}, {a} < {b}, {a}, {b})";
+    case TRINE_OP_maximum: return "BLEND({T}, {I}, {a} > {b}, {a}, {b})";
+    case TRINE_OP_shift_left:
+      return "({T}v)(({U}v){a} << (({U}v){b} & ({bits} - 1))) & ({T}v)(({U}v){b} < {bits})";
+    case TRINE_OP_shift_right:
+      return has_sign ? "{a} >> (({b} | (({U}v){b} >= {bits})) & ({bits} - 1))"
+                      : "{a} >> ({b} & ({bits} - 1)) & ({T}v)({b} < {bits})";
+    case TRINE_OP_floor_divide:
+    case TRINE_OP_remainder: return division(program, instruction);
+    default: return "";
+  }
+}
+
+}  // namespace
+
+std::string scalar_formula(const trine_program& program, const trine_instruction& instruction) {
+  const unsigned opcode = instruction.opcode;
+  const unsigned type = support::input_type(program, instruction);
+  const std::string symbol = symbol_of(opcode);
+  if (!symbol.empty()) {
+    if (is_floating(type) || compares(opcode)) return "{a} " + symbol + " {b}";
+    return "({T})((u64){a} " + symbol + " (u64){b})";
+  }
+  if (opcode == TRINE_OP_select) return "{a} ? {b} : {c}";
+  if (opcode == TRINE_OP_cast) return is_floating(type) && !is_floating(instruction.type) ? "" : "({R}){a}";
+  if (opcode == TRINE_OP_negative) return is_floating(type) ? "-{a}" : "({T})-(u64){a}";
+  if (opcode == TRINE_OP_minimum && !is_floating(type)) return "{a} < {b} ? {a} : {b}";
+  if (opcode == TRINE_OP_maximum && !is_floating(type)) return "{a} > {b} ? {a} : {b}";
+  return "";
+}
+
+std::string vector_formula(const trine_program& program, const trine_instruction& instruction, bool has_avx) {
+  const unsigned type = support::input_type(program, instruction);
+  const std::string symbol = symbol_of(instruction.opcode);
+  if (compares(instruction.opcode)) return "MASK({a} " + symbol + " {b})";
+  if (!symbol.empty())
+    return is_floating(type) ? "{a} " + symbol + " {b}" : "({T}v)(({U}v){a} " + symbol + " ({U}v){b})";
+  if (instruction.opcode == TRINE_OP_cast) return vector_cast(instruction.type, type);
+  return is_floating(type) ? float_formula(instruction.opcode, has_avx)
+                           : integer_formula(program, instruction);
+}
+
+}  // namespace trine::openmp

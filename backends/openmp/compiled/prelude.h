@@ -1,0 +1,223 @@
+/* The start of every generated kernel. LANES, the points in one vector, and WIDEST, the bytes of the widest
+   lane, are defined before it: together they fill a register. It includes nothing, which keeps compiles
+   short. */
+
+#define JOIN_NOW(a, b) a##b
+#define JOIN(a, b) JOIN_NOW(a, b)
+#define TYPE(T, C)                                                                                \
+  typedef C T;                                                                                    \
+  typedef C T##v __attribute__((vector_size(LANES * sizeof(C))));                                 \
+  typedef C T##_unaligned __attribute__((vector_size(LANES * sizeof(C)), aligned(1), may_alias)); \
+  typedef C T##_register __attribute__((vector_size(LANES * WIDEST)));
+TYPE(i8, signed char)
+TYPE(i16, short)
+TYPE(i32, int)
+TYPE(i64, long long)
+TYPE(u8, unsigned char)
+TYPE(u16, unsigned short)
+TYPE(u32, unsigned)
+TYPE(u64, unsigned long long)
+TYPE(f32, float)
+TYPE(f64, double)
+
+/* These mirror Block in kernels.hpp and Call in body.hpp. */
+struct block {
+  int lane, rows, length;
+  i64 offset, row_stride, stride;
+};
+struct call {
+  const struct block* blocks;
+  char* const* data;
+  const u64* scalars;
+  char* const* outputs;
+  void* const* functions;
+  int privacy;
+  u64 fault_site, fault_value;
+};
+typedef u64 (*scalar_function)(u64, u64, u64);
+typedef u64 (*scatter_function)(void*, u64);
+
+#define FROM_BITS(T, x) \
+  ((union {             \
+     u64 bits;          \
+     T value;           \
+   }){x}                \
+       .value)
+#define TO_BITS(T, x) \
+  ({                  \
+    union {           \
+      u64 bits;       \
+      T value;        \
+    } both = {0};     \
+    both.value = (x); \
+    both.bits;        \
+  })
+#define FAULT(site, value) (call->fault_site = (site) + 1, call->fault_value = (u64)(value))
+
+#define SPLAT(T, x) ((T)(x) - (T##v){0})
+#define CONVERT(T, x) __builtin_convertvector(x, T##v)
+/* The expression may use k, the lane. */
+#define BY_LANE(T, expression)                               \
+  ({                                                         \
+    T items[LANES];                                          \
+    for (int k = 0; k < LANES; ++k) items[k] = (expression); \
+    *(T##_unaligned*)items;                                  \
+  })
+#define EACH_LANE(bits) \
+  for (u64 left = (bits), k; left != 0 && (k = __builtin_ctzll(left), 1); left &= left - 1)
+
+/* A mask has -1 or 0 in each lane. Its bits have one place for each lane. */
+#define ALL_BITS (~0ULL >> (64 - LANES))
+#define FIRST_BITS(count) ((count) >= LANES ? ALL_BITS : (count) <= 0 ? 0 : (1ULL << (count)) - 1)
+#define MASK(comparison) __builtin_convertvector(comparison, mask)
+/* I is the signed integer of T's size, and m is a vector of those. */
+#define BLEND(T, I, m, a, b)                            \
+  ({                                                    \
+    const I##v chosen = (I##v)(m);                      \
+    (T##v)(((I##v)(a)&chosen) | ((I##v)(b) & ~chosen)); \
+  })
+
+#if WIDEST == 1
+#define MASK_LANE i8
+#define MASK_LETTER "b"
+#define SIGN_BITS "vpmovmskb"
+#elif WIDEST == 2
+#define MASK_LANE i16
+#define MASK_LETTER "w"
+#elif WIDEST == 4
+#define MASK_LANE i32
+#define MASK_LETTER "d"
+#define SIGN_BITS "vmovmskps"
+#else
+#define MASK_LANE i64
+#define MASK_LETTER "q"
+#define SIGN_BITS "vmovmskpd"
+#endif
+
+typedef JOIN(MASK_LANE, v) mask;
+#define LANES_BELOW(T, count) (STEPS(T) < (T)((count) > LANES ? LANES : (count) < 0 ? 0 : (count)))
+#define LANES_BELOW_NOW(T, count) LANES_BELOW(T, count)
+#define FIRST_LANES(count) ((mask)LANES_BELOW_NOW(MASK_LANE, count))
+
+static inline u64 bits_of(mask m) {
+  u64 bits = 0;
+#if defined(__AVX512F__)
+  __asm__("vpmov" MASK_LETTER "2m %1, %0" : "=k"(bits) : "v"(m));
+#elif defined(__AVX2__) && WIDEST != 2
+  __asm__(SIGN_BITS " %1, %0" : "=r"(bits) : "x"(m));
+#else
+  for (int k = 0; k < LANES; ++k) bits |= (u64)(m[k] & 1) << k;
+#endif
+  return bits;
+}
+
+/* Memory. These work anywhere; the macros after them need lanes of 4 or 8 bytes. Lanes outside the bits or
+   the mask are not touched. */
+#define LOAD_BY_LANE(T, bits, address)     \
+  ({                                       \
+    T items[LANES] = {0};                  \
+    EACH_LANE(bits) items[k] = *(address); \
+    *(T##_unaligned*)items;                \
+  })
+#define LOAD_ANY(T, bits, first) \
+  ((bits) == ALL_BITS ? *(const T##_unaligned*)(first) : LOAD_BY_LANE(T, bits, (first) + k))
+#define STORE_ANY(T, bits, first, value) \
+  if ((bits) == ALL_BITS)                \
+    *(T##_unaligned*)(first) = (value);  \
+  else                                   \
+    EACH_LANE(bits)(first)[k] = (value)[k]
+
+#if defined(__AVX512F__)
+#define LOAD(T, I, letter, bits, m, first)                             \
+  ({                                                                   \
+    T##v loaded;                                                       \
+    __asm__("vmovup" FLOAT_##letter " %1, %0%{%2%}%{z%}"               \
+            : "=v"(loaded)                                             \
+            : "m"(*(const T##_unaligned*)(first)), "Yk"((u16)(bits))); \
+    loaded;                                                            \
+  })
+#define STORE(T, I, letter, bits, m, first, value) \
+  __asm__("vmovup" FLOAT_##letter " %1, %0%{%2%}"  \
+          : "+m"(*(T##_unaligned*)(first))         \
+          : "v"(value), "Yk"((u16)(bits)))
+#define GATHER(T, I, letters, bits, m, table, offsets)                                       \
+  ({                                                                                         \
+    T##v gathered = {0};                                                                     \
+    u16 wanted = (bits);                                                                     \
+    __asm__("vpgather" #letters " (%2,%3,%c4), %0%{%1%}"                                     \
+            : "+&v"(gathered), "+Yk"(wanted)                                                 \
+            : "r"(table), "v"(offsets), "i"(sizeof(T)), "m"(*(const T(*)[1 << 27])(table))); \
+    gathered;                                                                                \
+  })
+#define ROUNDING "vrndscalep"
+#elif defined(__AVX2__)
+#define LOAD(T, I, letter, bits, m, first)                              \
+  ({                                                                    \
+    T##v loaded;                                                        \
+    __asm__("vpmaskmov" #letter " %1, %2, %0"                           \
+            : "=x"(loaded)                                              \
+            : "m"(*(const T##_unaligned*)(first)), "x"(CONVERT(I, m))); \
+    loaded;                                                             \
+  })
+/* A masked store is slow on some processors. */
+#define STORE(T, I, letter, bits, m, first, value) \
+  if ((bits) == ALL_BITS)                          \
+    *(T##_unaligned*)(first) = (value);            \
+  else                                             \
+    __asm__("vpmaskmov" #letter " %1, %2, %0"      \
+            : "+m"(*(T##_unaligned*)(first))       \
+            : "x"(value), "x"(CONVERT(I, m)))
+#define GATHER(T, I, letters, bits, m, table, offsets)                                       \
+  ({                                                                                         \
+    T##v gathered = {0};                                                                     \
+    I##v wanted = CONVERT(I, m);                                                             \
+    __asm__("vpgather" #letters " %1, (%2,%3,%c4), %0"                                       \
+            : "+&x"(gathered), "+&x"(wanted)                                                 \
+            : "r"(table), "x"(offsets), "i"(sizeof(T)), "m"(*(const T(*)[1 << 27])(table))); \
+    gathered;                                                                                \
+  })
+#define ROUNDING "vroundp"
+#else
+#define LOAD(T, I, letter, bits, m, first) LOAD_ANY(T, bits, first)
+#define STORE(T, I, letter, bits, m, first, value) STORE_ANY(T, bits, first, value)
+#define GATHER(T, I, letters, bits, m, table, offsets) LOAD_BY_LANE(T, bits, (table) + (offsets)[k])
+#endif
+#define FLOAT_d "s"
+#define FLOAT_q "d"
+
+/* C has no vector form of these. Without the instructions, the emitter calls the plug-in for each lane. */
+#if defined(__AVX2__)
+#define SQRT(T, letter, x)                                            \
+  ({                                                                  \
+    T##v root;                                                        \
+    __asm__("vsqrtp" FLOAT_##letter " %1, %0" : "=v"(root) : "v"(x)); \
+    root;                                                             \
+  })
+#define ROUND(T, letter, mode, x)                                                  \
+  ({                                                                               \
+    T##v whole;                                                                    \
+    __asm__(ROUNDING FLOAT_##letter " $" #mode ", %1, %0" : "=v"(whole) : "v"(x)); \
+    whole;                                                                         \
+  })
+#define FMA(T, letter, a, b, c)                                                      \
+  ({                                                                                 \
+    T##v sum = (c);                                                                  \
+    __asm__("vfmadd231p" FLOAT_##letter " %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b)); \
+    sum;                                                                             \
+  })
+#else
+#define SQRT(T, letter, x) BY_LANE(T, sizeof(T) == 4 ? __builtin_sqrtf((x)[k]) : __builtin_sqrt((x)[k]))
+#endif
+
+/* Applies a routine of the vector math library to all the parts, a whole register at a time. */
+#define PARTS(T)                                         \
+  union {                                                \
+    T##v part[PART_COUNT];                               \
+    T##_register whole[PART_COUNT * sizeof(T) / WIDEST]; \
+  }
+#define CALL_1(T, function, results, a)                                                                     \
+  _Pragma("GCC unroll 4") for (unsigned r = 0; r < PART_COUNT * sizeof(T) / WIDEST; ++r) results.whole[r] = \
+      ((T##_register(*)(T##_register))function)(a.whole[r])
+#define CALL_2(T, function, results, a, b)                                                                  \
+  _Pragma("GCC unroll 4") for (unsigned r = 0; r < PART_COUNT * sizeof(T) / WIDEST; ++r) results.whole[r] = \
+      ((T##_register(*)(T##_register, T##_register))function)(a.whole[r], b.whole[r])

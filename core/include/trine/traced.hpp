@@ -1,0 +1,260 @@
+// The numbers, arrays and control flow inside a kernel or a vectorized function. docs/kernels.md is the
+// guide.
+#pragma once
+
+#include <concepts>
+#include <initializer_list>
+
+#include <trine/tracing.hpp>
+
+namespace trine {
+
+class Traced;
+
+namespace tracing {
+
+/// An operand, which may be a plain number. Making one notes the line on which the user wrote it.
+struct Use {
+  Use(const Traced& traced, Place place = Place::here());
+  template <Element T>
+  Use(T number, Place place = Place::here()) {
+    move_to(place);
+    value = constant(number);
+  }
+
+  Value value;
+};
+
+template <class T>
+concept Usable = std::same_as<T, Traced> || Element<T>;
+/// At least one is traced, so these overloads never capture the functions of arrays or of plain numbers.
+template <class... T>
+concept Uses = (Usable<T> && ...) && (std::same_as<T, Traced> || ...);
+
+}  // namespace tracing
+
+/// A number that is known only when the kernel runs. It promotes and computes as an array's element does.
+class Traced {
+  using Use = tracing::Use;
+
+ public:
+  explicit Traced(tracing::Value value) : value_(value) {}
+  Traced(std::string_view function, std::initializer_list<tracing::Value> arguments)
+      : value_(tracing::compute(function, {arguments.begin(), arguments.size()})) {}
+  /// A copy of a variable holds what the variable does now.
+  Traced(const Traced& other) : value_(tracing::read(other.value_)) {}
+  ~Traced() = default;
+
+  explicit operator bool() const = delete;  // Use trine::if_, trine::while_ or trine::where.
+
+  DType dtype() const { return tracing::dtype_of(value_); }
+  tracing::Value handle() const { return value_; }
+
+  // NOLINTBEGIN(misc-unconventional-assign-operator): these record an assignment.
+  /// From inside `if_`, `while_` or `for_`, only a `var` of the code around it can be assigned.
+  Traced& operator=(Use other) & {
+    tracing::rebind(value_, home_, other.value);
+    return *this;
+  }
+  /// `out(i) = value`.
+  void operator=(Use other) && { tracing::store(value_, other.value); }
+  Traced& operator=(const Traced& other) & {  // NOLINT(bugprone-unhandled-self-assignment)
+    tracing::rebind(value_, home_, other.value_);
+    return *this;
+  }
+  void operator=(const Traced& other) && { tracing::store(value_, other.value_); }
+  // NOLINTEND(misc-unconventional-assign-operator)
+
+  /// `counts(bin) += 1` is safe even where points meet.
+  void operator+=(Use other) && { tracing::accumulate(value_, other.value, false); }
+  void operator-=(Use other) && { tracing::accumulate(value_, other.value, true); }
+  Traced& operator+=(Use other) & { return *this = combined("add", other); }
+  Traced& operator-=(Use other) & { return *this = combined("subtract", other); }
+
+#define TRINE_OPERATOR(symbol, function) \
+  friend Traced operator symbol(Use a, Use b) { return {#function, {a.value, b.value}}; }
+#define TRINE_UPDATING_OPERATOR(symbol, function)                                       \
+  TRINE_OPERATOR(symbol, function)                                                      \
+  Traced& operator symbol##=(Use other)& { return *this = combined(#function, other); } \
+  void operator symbol##=(Use other)&& { tracing::store(value_, combined(#function, other).value_); }
+  TRINE_OPERATOR(+, add)
+  TRINE_OPERATOR(-, subtract)
+  TRINE_UPDATING_OPERATOR(*, multiply)
+  TRINE_UPDATING_OPERATOR(/, divide)
+  TRINE_UPDATING_OPERATOR(%, remainder)
+  TRINE_UPDATING_OPERATOR(&, bitwise_and)
+  TRINE_UPDATING_OPERATOR(|, bitwise_or)
+  TRINE_UPDATING_OPERATOR(^, bitwise_xor)
+  TRINE_UPDATING_OPERATOR(<<, bitwise_left_shift)
+  TRINE_UPDATING_OPERATOR(>>, bitwise_right_shift)
+  TRINE_OPERATOR(==, equal)
+  TRINE_OPERATOR(!=, not_equal)
+  TRINE_OPERATOR(<, less)
+  TRINE_OPERATOR(<=, less_equal)
+  TRINE_OPERATOR(>, greater)
+  TRINE_OPERATOR(>=, greater_equal)
+  // Both sides are always evaluated.
+  TRINE_OPERATOR(&&, logical_and)
+  TRINE_OPERATOR(||, logical_or)
+#undef TRINE_UPDATING_OPERATOR
+#undef TRINE_OPERATOR
+  friend Traced operator-(Use x) { return {"negative", {x.value}}; }
+  friend Traced operator+(Use x) { return {"positive", {x.value}}; }
+  friend Traced operator~(Use x) { return {"bitwise_invert", {x.value}}; }
+  friend Traced operator!(Use x) { return {"logical_not", {x.value}}; }
+
+ private:
+  Traced combined(std::string_view function, Use other) const { return {function, {value_, other.value}}; }
+
+  tracing::Value value_;
+  std::uint32_t home_ = tracing::current_region();
+};
+
+inline tracing::Use::Use(const Traced& traced, Place place) : value(traced.handle()) { move_to(place); }
+
+/// A kernel's array argument.
+class TracedArray {
+  using Use = tracing::Use;
+
+ public:
+  explicit TracedArray(tracing::Value array) : array_(array) {}
+
+  DType dtype() const { return tracing::dtype_of(array_); }
+  std::int64_t ndim() const { return tracing::rank_of(array_).value_or(0); }
+  Traced shape(std::int64_t axis) const { return Traced(tracing::extent(array_, axis)); }
+
+  /// One element, to read or to assign to.
+  Traced operator()() const { return at({}); }
+  template <tracing::Usable... More>
+  Traced operator()(Use first, const More&... more) const {
+    return at({first.value, handle_of(more)...});
+  }
+  void operator[](Use) const = delete;  // Index with parentheses, as in x(i, j).
+
+ private:
+  static tracing::Value handle_of(const Traced& index) { return index.handle(); }
+  static tracing::Value handle_of(const Scalar& index) { return tracing::constant(index); }
+  Traced at(std::initializer_list<tracing::Value> indices) const {
+    return Traced(tracing::element(array_, {indices.begin(), indices.size()}));
+  }
+
+  tracing::Value array_;
+};
+
+/// A mutable local. Without a dtype, it takes one that suits all that is assigned to it.
+inline Traced var(tracing::Use initial, std::optional<DType> dtype = std::nullopt) {
+  const tracing::Value variable = tracing::declare(tracing::mark(), dtype, true);
+  tracing::assign(variable, initial.value);
+  return Traced(variable);
+}
+
+template <std::invocable Then>
+void if_(tracing::Use condition, const Then& then) {
+  tracing::begin_if(condition.value);
+  then();
+  tracing::end();
+}
+
+template <std::invocable Then, std::invocable Otherwise>
+void if_(tracing::Use condition, const Then& then, const Otherwise& otherwise) {
+  tracing::begin_if(condition.value);
+  then();
+  tracing::begin_else();
+  otherwise();
+  tracing::end();
+}
+
+/// The condition is a function, since it is evaluated again before each turn.
+template <class Condition, std::invocable Turn>
+void while_(const Condition& condition, const Turn& turn, tracing::Place place = tracing::Place::here()) {
+  static_assert(std::invocable<Condition>,
+                "while_ takes its condition as a lambda: [&] { return n < limit; }");
+  tracing::begin_loop();
+  tracing::loop_while(tracing::Use(condition(), place).value);
+  turn();
+  tracing::end();
+}
+
+/// Calls `turn(j)` for each j of Python's `range(start, stop, step)`.
+template <std::invocable<Traced> Turn>
+void for_(tracing::Use start, tracing::Use stop, tracing::Use step, const Turn& turn) {
+  turn(Traced(tracing::begin_range(start.value, stop.value, step.value)));
+  tracing::end();
+}
+template <std::invocable<Traced> Turn>
+void for_(tracing::Use start, tracing::Use stop, const Turn& turn,
+          tracing::Place place = tracing::Place::here()) {
+  for_(start, stop, {1, place}, turn);
+}
+template <std::invocable<Traced> Turn>
+void for_(tracing::Use stop, const Turn& turn, tracing::Place place = tracing::Place::here()) {
+  for_({0, place}, stop, {1, place}, turn);
+}
+
+/// Unless the checks are off, the call throws ValueError with this text if the condition fails at any point.
+inline void assert_(tracing::Use condition, std::string_view complaint) {
+  tracing::require(condition.value, complaint);
+}
+
+inline void break_(tracing::Place place = tracing::Place::here()) {
+  tracing::move_to(place);
+  tracing::jump(tracing::Jump::leave_loop);
+}
+inline void continue_(tracing::Place place = tracing::Place::here()) {
+  tracing::move_to(place);
+  tracing::jump(tracing::Jump::next_turn);
+}
+
+// Each takes an element, as in `atomic_add(counts(bin), 1)`, and gives what it held before.
+#define TRINE_ATOMIC(name, update)                                                          \
+  inline Traced name(const Traced& element, tracing::Use value) {                           \
+    return Traced(tracing::atomic(tracing::Atomic::update, element.handle(), value.value)); \
+  }
+TRINE_ATOMIC(atomic_add, add)
+TRINE_ATOMIC(atomic_min, minimum)
+TRINE_ATOMIC(atomic_max, maximum)
+TRINE_ATOMIC(atomic_exchange, exchange)
+#undef TRINE_ATOMIC
+
+inline Traced astype(tracing::Use x, DType dtype) { return Traced(tracing::convert(x.value, dtype)); }
+
+// The elementwise functions.
+#define TRINE_TRACED_UNARY(X)                                                                              \
+  X(abs)                                                                                                   \
+  X(acos) X(acosh) X(asin) X(asinh) X(atan) X(atanh) X(bitwise_invert) X(cbrt) X(ceil) X(conj) X(cos)      \
+      X(cosh) X(erf) X(erfc) X(exp) X(exp2) X(expm1) X(floor) X(imag) X(isfinite) X(isinf) X(isnan) X(log) \
+          X(log10) X(log1p) X(log2) X(logical_not) X(negative) X(positive) X(real) X(reciprocal) X(round)  \
+              X(sign) X(signbit) X(sin) X(sinh) X(sqrt) X(square) X(tan) X(tanh) X(trunc)
+#define TRINE_TRACED_BINARY(X)                                                                         \
+  X(add)                                                                                               \
+  X(atan2) X(bitwise_and) X(bitwise_left_shift) X(bitwise_or) X(bitwise_right_shift) X(bitwise_xor)    \
+      X(copysign) X(divide) X(equal) X(floor_divide) X(greater) X(greater_equal) X(hypot) X(less)      \
+          X(less_equal) X(logaddexp) X(logical_and) X(logical_or) X(logical_xor) X(maximum) X(minimum) \
+              X(multiply) X(nextafter) X(not_equal) X(pow) X(remainder) X(subtract)
+
+#define TRINE_FUNCTION(name)                                                           \
+  inline Traced name(const Traced& x, tracing::Place place = tracing::Place::here()) { \
+    return {#name, {tracing::Use(x, place).value}};                                    \
+  }
+TRINE_TRACED_UNARY(TRINE_FUNCTION)
+#undef TRINE_FUNCTION
+
+#define TRINE_FUNCTION(name)                                                                \
+  template <class A, class B>                                                               \
+  requires tracing::Uses<A, B> Traced name(const A& a, const B& b,                          \
+                                           tracing::Place place = tracing::Place::here()) { \
+    return {#name, {tracing::Use(a, place).value, tracing::Use(b, place).value}};           \
+  }
+TRINE_TRACED_BINARY(TRINE_FUNCTION)
+/// From the real and imaginary parts.
+TRINE_FUNCTION(make_complex)
+#undef TRINE_FUNCTION
+
+inline Traced where(const Traced& condition, tracing::Use a, tracing::Use b) {
+  return {"where", {condition.handle(), a.value, b.value}};
+}
+inline Traced clip(const Traced& x, tracing::Use low, tracing::Use high) {
+  return {"minimum", {Traced("maximum", {x.handle(), low.value}).handle(), high.value}};
+}
+
+}  // namespace trine

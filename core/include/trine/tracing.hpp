@@ -1,0 +1,145 @@
+// What a front end calls to turn a user's function into a program. <trine/kernel.hpp> is the one for C++, and
+// the Python package has another; a binding for any other language can use this too.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <trine/array.hpp>
+#include <trine/by_name.hpp>
+
+namespace trine {
+
+struct KernelOptions {
+  ByName by_name = {};
+  /// Without checks, an index out of range can corrupt memory, and on a GPU break the device for the process.
+  bool checks = true;
+  /// Whether a product and the sum that it enters are rounded once, in the same places on every backend.
+  bool fma = false;
+};
+
+namespace tracing {
+
+/// A place in the user's source. The name must stay valid until the trace ends.
+struct Place {
+  const char* file = "";
+  int line = 0;
+
+  /// As a default argument, it gives the caller's.
+  static Place here(const char* file = __builtin_FILE(), int line = __builtin_LINE()) { return {file, line}; }
+};
+
+/// A number, variable, array or element in the trace that this thread is making.
+struct Value {
+  std::uint64_t trace = 0;
+  std::uint32_t number = 0;
+};
+
+// The functions from here to `Function` work only while this thread runs a Body.
+
+/// The place that errors and checks name from now on.
+TRINE_API void move_to(Place place);
+
+/// Without a dtype it is weak.
+TRINE_API Value constant(const Scalar& number, std::optional<DType> dtype = std::nullopt);
+TRINE_API DType dtype_of(Value value);
+TRINE_API bool is_weak(Value value);
+/// Any elementwise function, or `where`, `real`, `imag` or `make_complex`, by its name.
+TRINE_API Value compute(std::string_view function, std::span<const Value> arguments);
+/// A weak result stands for Python's bool, int, float or complex.
+TRINE_API Value convert(Value value, DType dtype, bool weak = false);
+
+/// A check, whose failure is a ValueError with this text.
+TRINE_API void require(Value condition, std::string_view complaint);
+
+/// The number of axes; nothing if it is not an array.
+TRINE_API std::optional<std::int64_t> rank_of(Value value);
+TRINE_API Value extent(Value array, std::int64_t axis);
+/// Checks the indices, and gives what the element holds now. Of negative ones, only constants count from the
+/// end.
+TRINE_API Value element(Value array, std::span<const Value> indices);
+TRINE_API void store(Value element, Value value);
+/// Like `+=`, but atomic unless each point is known to have elements of its own.
+TRINE_API void accumulate(Value element, Value value, bool subtracts);
+enum class Atomic : std::uint8_t { exchange, add, minimum, maximum };
+/// Gives what the element held before.
+TRINE_API Value atomic(Atomic update, Value element, Value value);
+
+/// A place at which variables can be declared later, once it is known that they are needed.
+TRINE_API std::uint32_t mark();
+/// Without a dtype, the variable takes one that suits all that is assigned to it. If it `counts`, a weak
+/// integer keeps it at 64 bits.
+TRINE_API Value declare(std::uint32_t mark, std::optional<DType> dtype, bool counts);
+TRINE_API bool is_variable(Value value);
+TRINE_API void assign(Value variable, Value value);
+/// What a variable holds now; any other value itself.
+TRINE_API Value read(Value value);
+/// Assigns a variable. Any other value is replaced, which is allowed only in the region `home`.
+TRINE_API void rebind(Value& name, std::uint32_t home, Value value);
+
+/// A value that is made in a region can be used only until that region ends.
+TRINE_API std::uint32_t current_region();
+TRINE_API void begin_if(Value condition);
+TRINE_API void begin_else();
+/// Evaluate the condition next, and then call `loop_while`.
+TRINE_API void begin_loop();
+TRINE_API void loop_while(Value condition);
+/// Gives the counter of a loop over Python's `range`.
+TRINE_API Value begin_range(Value start, Value stop, Value step);
+/// A region that `Jump::leave_function` leaves.
+TRINE_API void begin_function();
+TRINE_API void end();
+enum class Jump : std::uint8_t { next_turn, leave_loop, leave_function };
+TRINE_API void jump(Jump where);
+
+/// Runs the user's function on its parameters, and gives the values that it returns. It may be called several
+/// times, and must do the same each time.
+struct Body {
+  std::vector<Value> (*run)(const void* context, std::span<const Value> parameters);
+  const void* context;
+};
+
+struct Argument {
+  Operand value;
+  std::optional<DType> dtype = std::nullopt;  ///< Of a number that is not weak.
+  bool is_copy = false;                       ///< Of the user's array, so that writing to it is an error.
+};
+
+enum class Reduce : std::uint8_t { none, sum, min, max };
+
+struct Call {
+  Body body;
+  std::vector<Argument> arguments;
+  /// A kernel's. Without it, the function is applied to the elements of its arguments, broadcast together.
+  std::optional<Shape> shape = std::nullopt;
+  Reduce reduce = Reduce::none;
+  std::optional<Device> device = std::nullopt;  ///< For a call without arrays.
+};
+
+/// The traces of one function, each for one class of arguments. Copies share them.
+class TRINE_API Function {
+ public:
+  /// `parameters` names the arguments, and not the indices, in errors.
+  Function(std::string name, KernelOptions options, std::vector<std::string> parameters = {});
+
+  /// Gives an array for each value that the function returns.
+  std::vector<Array> run(Call call) const;
+  /// What the call's device would compile, or if it compiles nothing, the program that it would interpret.
+  std::string source(Call call) const;
+  /// Throws ShapeError unless the shape has an axis for each index that the function takes.
+  void require_rank(const Shape& shape, std::size_t indices) const;
+  /// For when something that the function reads, other than its arguments, may have changed.
+  void forget_traces() const;
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace tracing
+}  // namespace trine

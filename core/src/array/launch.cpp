@@ -1,0 +1,26 @@
+#include "array/launch.hpp"
+
+#include <vector>
+
+#include "graph/evaluate.hpp"
+#include "graph/ordering.hpp"
+
+namespace trine::detail {
+
+void run_with_faults(DeviceState& device, std::span<const ArrayUse> uses,
+                     const std::function<void(Faults&)>& action) {
+  std::vector<Touch> touches;
+  touches.reserve(uses.size());
+  for (const ArrayUse& use : uses) touches.push_back({state_of(use.array).storage, use.writes});
+  RuntimeLock lock;
+  Faults faults;
+  for (const Touch& touch : touches) {
+    touch.writes ? prepare_to_write(lock, *touch.storage) : evaluate(lock, *touch.storage);
+    faults.add(touch.storage->faults);
+  }
+  const Reservation reservation(touches);
+  const Unlocked unlocked(lock);
+  in_order(device, touches, [&] { action(faults); });
+}
+
+}  // namespace trine::detail

@@ -1,0 +1,30 @@
+// Work that is no part of the graph, on arrays that are: routines, and users' kernels.
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "array/state.hpp"
+
+namespace trine::detail {
+
+struct ArrayUse {
+  Array array;
+  bool writes;
+};
+
+/// Fills the arrays, runs the pending readers of those that are written, and calls `action` in an Unlocked
+/// scope. `action` is given the failed checks that the arrays may carry.
+void run_with_faults(DeviceState& device, std::span<const ArrayUse> uses,
+                     const std::function<void(Faults&)>& action);
+
+/// The same, but such a failure is raised first.
+inline void run_on_arrays(DeviceState& device, std::span<const ArrayUse> uses,
+                          const std::function<void()>& action) {
+  run_with_faults(device, uses, [&](Faults& faults) {
+    faults.raise_if_failed();
+    action();
+  });
+}
+
+}  // namespace trine::detail

@@ -1,0 +1,56 @@
+#include "graph/ordering.hpp"
+
+#include <algorithm>
+#include <mutex>
+
+namespace trine::detail {
+namespace {
+
+/// Guards every storage's history, which several readers may add to at once.
+std::mutex history_mutex;
+
+}  // namespace
+
+Reservation::Reservation(std::span<const Touch> touches) : touches_(touches) {
+  for (const auto& [storage, writes] : touches_) {
+    ++storage->pins;
+    storage->launches += writes ? 0 : 1;
+  }
+}
+
+Reservation::~Reservation() {
+  for (const auto& [storage, writes] : touches_) {
+    storage->launches -= writes ? 0 : 1;
+    --storage->pins;
+    settle(*storage);
+  }
+}
+
+void wait_for_turn(DeviceState& device, std::span<const Touch> touches) {
+  // Other libraries do not say when they use memory that they were given, and most use the default stream.
+  if (std::ranges::any_of(touches, [](const Touch& touch) { return touch.storage->exposed.load(); }))
+    device.wait_for_native(nullptr);
+  if (!device.has_streams()) return;
+  const std::lock_guard lock(history_mutex);
+  for (const auto& [storage, writes] : touches) {
+    if (storage->last_write) device.wait_for(*storage->last_write);
+    if (!writes) continue;
+    for (const std::shared_ptr<const Milestone>& read : storage->last_reads) device.wait_for(*read);
+  }
+}
+
+void end_turn(DeviceState& device, std::span<const Touch> touches) {
+  if (device.has_streams()) {
+    const std::shared_ptr<const Milestone> now = device.record();
+    const std::lock_guard lock(history_mutex);
+    for (const auto& [storage, writes] : touches) {
+      std::erase_if(storage->last_reads,
+                    [&, all = writes](const auto& read) { return all || read->queue() == now->queue(); });
+      (writes ? storage->last_write : storage->last_reads.emplace_back()) = now;
+    }
+  }
+  if (std::ranges::any_of(touches, [](const Touch& touch) { return touch.storage->shares > 0; }))
+    device.synchronize();
+}
+
+}  // namespace trine::detail

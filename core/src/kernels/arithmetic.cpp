@@ -1,0 +1,175 @@
+// Arithmetic on traced numbers. It is that of arrays: each function is called on 0-d arrays that stand in for
+// the numbers, and the pending operations that result are lowered on the spot.
+#include <algorithm>
+#include <unordered_map>
+
+#include <trine/elementwise.hpp>
+#include <trine/manipulation.hpp>
+#include <trine/traced.hpp>
+
+#include "base/fail.hpp"
+#include "kernels/tracer.hpp"
+#include "ops/apply.hpp"
+
+namespace trine::tracing {
+
+using namespace detail;
+
+namespace {
+
+struct Operation {
+  std::size_t arity;
+  Array (*call)(std::vector<Operand>& operands);
+};
+
+Array array_of(Operand& operand) { return consume(Access::array(operand)); }
+
+Array complex_from(std::vector<Operand>& parts) {
+  const auto [real_part, imaginary_part] = array_pair(parts[0], parts[1], "complex");
+  const DType dtype =
+      working_dtype(Takes::real_inexact, result_type(real_part.dtype(), imaginary_part.dtype()), "complex");
+  return detail::make_complex(in_dtype(real_part, computed_in(dtype)),
+                              in_dtype(imaginary_part, computed_in(dtype)));
+}
+
+const Operation& operation_named(std::string_view name) {
+#define TRINE_UNARY(name) {#name, {1, [](std::vector<Operand>& x) { return trine::name(array_of(x[0])); }}},
+#define TRINE_BINARY(name) {#name, {2, [](std::vector<Operand>& x) { return trine::name(x[0], x[1]); }}},
+  static const auto& operations = *new std::unordered_map<std::string_view, Operation>{
+      {"where", {3, [](std::vector<Operand>& x) { return where(array_of(x[0]), x[1], x[2]); }}},
+      {"make_complex", {2, complex_from}},
+      TRINE_TRACED_UNARY(TRINE_UNARY) TRINE_TRACED_BINARY(TRINE_BINARY)};
+#undef TRINE_UNARY
+#undef TRINE_BINARY
+  const auto found = operations.find(name);
+  if (found == operations.end()) fail<TypeError>("{} cannot be used on traced values", name);
+  return found->second;
+}
+
+/// One call on stand-ins. They have no memory, and outlive their readers, so nothing ever evaluates those.
+class StandIns {
+ public:
+  explicit StandIns(Tracer& tracer) : tracer_(tracer) {}
+
+  Operand add(const ir::Value& value, DType dtype) {
+    const Array& array = arrays_.emplace_back(
+        adopt(std::make_unique<Storage>(tracer_.device, itemsize(dtype)), {nullptr, 0, {}, {}, dtype}));
+    values_[state_of(array).storage] = value;
+    return array;
+  }
+
+  ir::Value lower(const Array& result) {
+    const View& view = state_of(result);
+    return part_of(*view.storage, view.offset, view.dtype);
+  }
+
+ private:
+  // NOLINTBEGIN(misc-no-recursion): one function makes only a few operations.
+  ir::Value part_of(const Storage& storage, std::int64_t offset, DType dtype) {
+    if (!values_.contains(&storage)) values_.emplace(&storage, lower(*storage.producer));
+    const ir::Value& whole = values_[&storage];
+    return is_complex(dtype) ? whole : (offset == 0 ? whole.re : whole.im);
+  }
+
+  ir::Value lower(const Node& node) {
+    std::vector<ir::Value> inputs;
+    for (const Input& input : node.inputs) {
+      const ir::Value given = input.storage != nullptr ? part_of(*input.storage, input.offset, input.dtype)
+                                                       : ir::by_component(input.dtype, [&](unsigned part) {
+                                                           return tracer_.builder.bits(
+                                                               ir::type_of(input.dtype), input.bits.at(part));
+                                                         });
+      inputs.push_back(ir::convert(given, input.dtype, input.as));
+    }
+    const std::uint32_t site = node.site.raise != nullptr ? tracer_.add_site(node.site) : 0;
+    return node.lower({tracer_.builder, inputs, node.dtype, node.result, 0, site, nullptr});
+  }
+  // NOLINTEND(misc-no-recursion)
+
+  Tracer& tracer_;
+  std::vector<Array> arrays_;
+  std::unordered_map<const Storage*, ir::Value> values_;
+};
+
+/// The dtype that a weak value takes beside a strong one, as a plain number would in this function.
+DType dtype_beside(Tracer& tracer, const Operation& operation, DType weak, DType strong) {
+  const DType common = result_type(strong, weak_example(weak));
+  if (!is_integer(common) || operation.arity != 2) return common;
+  StandIns stand_ins(tracer);
+  std::vector<Operand> operands{stand_ins.add({}, strong), weak_example(weak)};
+  const DType result = operation.call(operands).dtype();
+  // Only a result that is an integer needs the number to fit one.
+  return result == bool_ ? weak : result;
+}
+
+bool keeps_truths(std::string_view function) {
+  return function == "where" || function == "minimum" || function == "maximum" || function == "bitwise_and" ||
+         function == "bitwise_or" || function == "bitwise_xor" || function.starts_with("logical_");
+}
+
+}  // namespace
+
+void move_to(Place place) { Tracer::current().place = place; }
+
+Value constant(const Scalar& number, std::optional<DType> dtype) {
+  // Too large for the int64 that holds a weak integer.
+  if (!dtype && number.dtype() == uint64) dtype = uint64;
+  Tracer& tracer = Tracer::current();
+  const Entry weak{Entry::Kind::number, {number.dtype(), true}, {}, number};
+  return dtype ? tracer.add(tracer.as(weak, *dtype), {*dtype}) : tracer.add(weak);
+}
+
+DType dtype_of(Value value) {
+  Tracer& tracer = Tracer::current();
+  return (is_variable(value) ? tracer.number(value) : tracer.entry(value)).type.dtype;
+}
+
+bool is_weak(Value value) { return !rank_of(value) && Tracer::current().number(value).type.weak; }
+
+Value convert(Value value, DType dtype, bool weak) {
+  Tracer& tracer = Tracer::current();
+  if (weak && dtype != bool_ && dtype != int64 && dtype != float64 && dtype != complex128)
+    fail<TypeError>("{} cannot be weak", name(dtype));
+  Entry number = tracer.number(value);
+  number.type.weak = false;  // A cast that is asked for wraps, as an array's does.
+  return tracer.add(tracer.as(number, dtype), {dtype, weak});
+}
+
+Value compute(std::string_view function, std::span<const Value> arguments) {
+  Tracer& tracer = Tracer::current();
+  const Operation& operation = operation_named(function);
+  if (arguments.size() != operation.arity)
+    fail<TypeError>("{} takes {} argument(s), not {}", function, operation.arity, arguments.size());
+  std::vector<Entry> numbers;
+  for (const Value argument : arguments) numbers.push_back(tracer.number(argument));
+  // The condition of `where` takes no part in promotion.
+  const std::size_t first = operation.arity == 3 ? 1 : 0;
+  const auto promoted = std::span(numbers).subspan(first);
+  const auto strong = std::ranges::find_if(promoted, [](const Entry& number) { return !number.type.weak; });
+  const bool all_weak = strong == promoted.end();
+  const bool all_constant =
+      std::ranges::all_of(numbers, [](const Entry& number) { return number.constant.has_value(); });
+
+  StandIns stand_ins(tracer);
+  std::vector<Operand> operands;
+  for (const Entry& number : numbers) {
+    DType dtype = number.type.dtype;
+    const bool is_condition = operands.size() < first;
+    if (number.constant && !is_condition && !(all_constant && operands.empty())) {
+      operands.emplace_back(*number.constant);
+      continue;
+    }
+    if (is_condition) {
+      dtype = bool_;
+    } else if (all_weak) {
+      if (dtype == bool_ && !keeps_truths(function)) dtype = int64;  // As Python's bools count.
+    } else if (number.type.weak) {
+      dtype = dtype_beside(tracer, operation, dtype, strong->type.dtype);
+    }
+    operands.push_back(stand_ins.add(tracer.as(number, dtype), dtype));
+  }
+  const Array result = operation.call(operands);
+  return tracer.add(stand_ins.lower(result), {result.dtype(), all_weak});
+}
+
+}  // namespace trine::tracing

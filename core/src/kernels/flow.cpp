@@ -1,0 +1,189 @@
+// Branches, loops and jumps.
+#include <algorithm>
+
+#include "base/fail.hpp"
+#include "kernels/tracer.hpp"
+
+namespace trine {
+namespace detail {
+
+using ir::Expr;
+using tracing::Jump;
+
+std::uint32_t Flow::written_region() const {
+  const auto found = std::find_if(frames_.rbegin(), frames_.rend(),
+                                  [](const Frame& frame) { return frame.kind != Kind::guard; });
+  return found == frames_.rend() ? 0 : found->region;
+}
+
+bool Flow::is_open(std::uint32_t region) const {
+  return region == 0 ||
+         std::ranges::any_of(frames_, [&](const Frame& frame) { return frame.region == region; });
+}
+
+Flow::Frame& Flow::push(Kind kind, std::uint32_t region) { return frames_.emplace_back(Frame{kind, region}); }
+
+Flow::Frame& Flow::push_scope(Kind kind, std::uint32_t region) {
+  Frame& frame = push(kind, region);
+  frame.scope = scopes_++;
+  hindsight_.scopes.resize(std::max(hindsight_.scopes.size(), scopes_));
+  return frame;
+}
+
+Expr Flow::is_clear(Expr flag) { return !builder_.emit(TRINE_OP_read, TRINE_TYPE_u8, flag.id); }
+
+void Flow::begin_if(Expr condition) {
+  Frame& frame = push(Kind::branch, ++regions_);
+  frame.condition = condition;
+  frame.begin = builder_.emit(TRINE_OP_begin_if, TRINE_TYPE_u8, condition.id);
+}
+
+void Flow::begin_else() {
+  const Frame first = pop();
+  if (first.condition.builder == nullptr) throw TypeError("there is no if for this else");
+  begin_if(!first.condition);
+  frames_.back().escaped = first.escaped;
+}
+
+void Flow::begin_loop() {
+  Frame& frame = push_scope(Kind::loop, ++regions_);
+  const Hindsight::Scope known = hindsight_.scopes[frame.scope];
+  if (known.left) frame.leaving = builder_.emit(TRINE_OP_variable, TRINE_TYPE_u8);
+  frame.begin = builder_.emit(TRINE_OP_begin_loop, TRINE_TYPE_u8);
+  // Before the condition, which must not be evaluated again after a break.
+  if (known.left) loop_while(is_clear(frame.leaving));
+  if (known.cut_short) frame.skipping = builder_.emit(TRINE_OP_variable, TRINE_TYPE_u8);
+}
+
+void Flow::loop_while(Expr condition) {
+  if (frames_.empty() || frames_.back().kind != Kind::loop) throw TypeError("a loop's condition cannot jump");
+  builder_.emit(TRINE_OP_loop_while, TRINE_TYPE_u8, condition.id);
+}
+
+// It has no instruction of its own, so values that no jump can skip outlive it.
+void Flow::begin_function() {
+  Frame& frame = push_scope(Kind::function, region());
+  if (hindsight_.scopes[frame.scope].cut_short)
+    frame.skipping = builder_.emit(TRINE_OP_variable, TRINE_TYPE_u8);
+}
+
+Flow::Frame Flow::pop() {
+  while (true) {
+    if (frames_.empty()) throw TypeError("there is no region to end");
+    const Frame frame = frames_.back();
+    frames_.pop_back();
+    if (frame.kind != Kind::function) builder_.emit(TRINE_OP_end, TRINE_TYPE_u8, frame.begin.id);
+    if (frame.kind != Kind::guard) return frame;
+  }
+}
+
+void Flow::end() {
+  if (pop().escaped) guard_the_rest();
+}
+
+void Flow::guard_the_rest() {
+  const auto scope = std::find_if(frames_.rbegin(), frames_.rend(), [](const Frame& frame) {
+    return frame.kind == Kind::loop || frame.kind == Kind::function;
+  });
+  const Expr running =
+      scope->skipping.builder != nullptr ? is_clear(scope->skipping) : builder_.constant(TRINE_TYPE_u8, 1);
+  push(Kind::guard, ++regions_).begin = builder_.emit(TRINE_OP_begin_if, TRINE_TYPE_u8, running.id);
+}
+
+void Flow::raise_flag(Expr flag, bool& needed) {
+  stale_ = !std::exchange(needed, true) || stale_;
+  if (flag.builder != nullptr)
+    builder_.emit(TRINE_OP_assign, TRINE_TYPE_u8, flag.id, builder_.constant(TRINE_TYPE_u8, 1).id);
+}
+
+void Flow::jump(Jump where) {
+  const Kind target = where == Jump::leave_function ? Kind::function : Kind::loop;
+  for (auto frame = frames_.rbegin(); frame != frames_.rend(); ++frame) {
+    if (frame->kind == Kind::function && target == Kind::loop) break;
+    if (frame->kind == Kind::loop || frame->kind == Kind::function) {
+      Hindsight::Scope& known = hindsight_.scopes[frame->scope];
+      raise_flag(frame->skipping, known.cut_short);
+      if (frame->kind == Kind::loop && where != Jump::next_turn) raise_flag(frame->leaving, known.left);
+    }
+    if (frame->kind == target) return guard_the_rest();
+    frame->escaped = true;
+  }
+  fail<TypeError>("there is no {} to leave", target == Kind::loop ? "loop" : "function");
+}
+
+void Flow::finish() const {
+  if (!frames_.empty()) throw TypeError("a branch or a loop was begun, and never ended");
+}
+
+}  // namespace detail
+
+namespace tracing {
+
+using detail::Tracer;
+using ir::Expr;
+using ir::Range;
+
+namespace {
+
+[[noreturn]] void raise_complaint(const detail::FaultSite& site, std::uint64_t /*value*/) {
+  detail::fail<ValueError>("{}: {}{}", site.context->function, site.context->subject, site.context->place);
+}
+
+void require(Tracer& tracer, Expr condition, std::string_view complaint) {
+  if (!tracer.description.options.checks) return;
+  tracer.check(condition, tracer.builder.constant(TRINE_TYPE_i64, 1),
+               tracer.add_site({raise_complaint}, std::string(complaint)));
+}
+
+}  // namespace
+
+void require(Value condition, std::string_view complaint) {
+  require(Tracer::current(), Tracer::current().truth(condition), complaint);
+}
+
+std::uint32_t current_region() { return Tracer::current().flow.written_region(); }
+void begin_if(Value condition) { Tracer::current().flow.begin_if(Tracer::current().truth(condition)); }
+void begin_else() { Tracer::current().flow.begin_else(); }
+void begin_loop() { Tracer::current().flow.begin_loop(); }
+void loop_while(Value condition) { Tracer::current().flow.loop_while(Tracer::current().truth(condition)); }
+void begin_function() { Tracer::current().flow.begin_function(); }
+void end() { Tracer::current().flow.end(); }
+void jump(Jump where) { Tracer::current().flow.jump(where); }
+
+Value begin_range(Value start, Value stop, Value step) {
+  Tracer& tracer = Tracer::current();
+  ir::Simplifier& builder = tracer.builder;
+  const auto bound = [&](Value value) {
+    return cast(tracer.integer(tracer.number(value), "a range's bound"), TRINE_TYPE_i64);
+  };
+  const Expr first = bound(start);
+  const Expr limit = bound(stop);
+  const Expr stride = bound(step);
+  const Range steps = builder.range_of(stride);
+  if (steps.low == 0 && steps.high == 0) throw ValueError("the step of a range must not be 0");
+  if (steps.low <= 0 && steps.high >= 0) require(tracer, stride != 0, "the step of a range must not be 0");
+
+  // The counter lies between the bounds in every turn, and up to a step past them at the last test.
+  const Range firsts = builder.range_of(first);
+  const Range limits = builder.range_of(limit);
+  const Range in_turns{steps.low < 0 ? std::min(firsts.low, limits.low) : firsts.low,
+                       steps.high > 0 ? std::max(firsts.high, limits.high) : firsts.high};
+  const Range at_tests{in_turns.low + std::min<detail::Wide>(steps.low, 0),
+                       in_turns.high + std::max<detail::Wide>(steps.high, 0)};
+  const trine_type type = at_tests.within(Range::of(TRINE_TYPE_i32)) ? TRINE_TYPE_i32 : TRINE_TYPE_i64;
+
+  const Expr counter = builder.emit(TRINE_OP_variable, type);
+  builder.emit(TRINE_OP_assign, type, counter.id, cast(first, type).id);
+  tracer.flow.begin_loop();
+  const auto read_counter = [&] { return builder.emit(TRINE_OP_read, type, counter.id); };
+  const Expr tested = cast(read_counter(), TRINE_TYPE_i64);
+  const Expr rising = steps.low > 0 ? tested < limit : tested < limit && stride > 0;
+  const Expr falling = steps.high < 0 ? tested > limit : tested > limit && stride < 0;
+  tracer.flow.loop_while(steps.low >= 0 ? rising : (steps.high <= 0 ? falling : rising || falling));
+  const Expr now = builder.assume(read_counter(), in_turns);
+  builder.emit(TRINE_OP_assign, type, counter.id, (now + cast(stride, type)).id);
+  return tracer.add(cast(now, TRINE_TYPE_i64), {int64, true});
+}
+
+}  // namespace tracing
+}  // namespace trine

@@ -1,0 +1,305 @@
+// Finds the trace that suits a call, and runs it.
+#include <algorithm>
+
+#include <trine/manipulation.hpp>
+
+#include "array/launch.hpp"
+#include "base/fail.hpp"
+#include "graph/evaluate.hpp"
+#include "kernels/arguments.hpp"
+#include "kernels/trace.hpp"
+#include "ops/apply.hpp"
+
+namespace trine::tracing {
+
+using namespace detail;
+
+namespace {
+
+using Form = ParameterClass::Form;
+using Part = Origin::Part;
+
+bool is_small(const View& view) {
+  if (std::ranges::any_of(view.shape, [](std::int64_t extent) { return extent >= small_limit; }))
+    return false;
+  const Reach reach = reach_of(view.shape, view.strides);
+  return element_count(view.shape) == 0 || reach.highest - reach.lowest < small_limit;
+}
+
+ParameterClass class_of_number(const Scalar& number, std::optional<DType> dtype) {
+  ParameterClass result{dtype || number.dtype() == uint64 ? Form::number : Form::weak_number,
+                        dtype.value_or(number.dtype())};
+  if (result.dtype == int64 && exact(number) >= -small_limit && exact(number) < small_limit)
+    result.size = exact(number) < 0 ? ParameterClass::Size::small_negative : ParameterClass::Size::small;
+  return result;
+}
+
+ParameterClass class_of_table(const View& view) {
+  ParameterClass result{Form::table, view.dtype};
+  result.rank = static_cast<std::uint8_t>(view.shape.size());
+  result.dense = is_row_major(view.shape, view.strides);
+  for (std::uint8_t axis = 0; axis < result.rank; ++axis) {
+    if (view.strides[axis] == 1) result.unit_axis = axis;
+  }
+  return result;
+}
+
+CallClass classify(Call& call) {
+  CallClass result{call.shape ? call.shape->size() : 0, call.reduce, true, {}};
+  if (call.shape)
+    result.small = std::ranges::all_of(joined(*call.shape, element_count(*call.shape)),
+                                       [](auto n) { return n < small_limit; });
+  for (Argument& argument : call.arguments) {
+    if (const std::optional<Scalar>& number = Access::scalar(argument.value)) {
+      result.parameters.push_back(class_of_number(*number, argument.dtype));
+      continue;
+    }
+    const View& view = state_of(Access::array(argument.value));
+    result.parameters.push_back(call.shape ? class_of_table(view)
+                                           : ParameterClass{Form::elements, view.dtype});
+    result.small = result.small && (!call.shape || is_small(view));
+  }
+  return result;
+}
+
+/// A call together with its trace.
+class Invocation {
+ public:
+  Invocation(const Description& description, Call& call, DeviceState& device,
+             std::shared_ptr<const Trace> trace)
+      : description_(description),
+        name_(description.name.c_str()),
+        call_(call),
+        device_(device),
+        trace_(std::move(trace)) {
+    if (call.shape) shape_ = *call.shape;
+    for (std::size_t argument = 0; argument < call.arguments.size() && !call.shape; ++argument) {
+      if (is_array(argument)) shape_ = broadcast_pair(shape_, array(argument).shape(), name_);
+    }
+    checked_bytes(shape_, 1, name_);
+  }
+
+  /// Replaces each array that is only read, and that overlaps one that is written, with a copy.
+  bool separate_overlaps() {
+    bool copied = false;
+    for (std::size_t written = 0; written < call_.arguments.size(); ++written) {
+      if (!trace_->writes[written]) continue;
+      require_own_writable(call_.arguments[written], description_.parameter(written), name_);
+      for (std::size_t other = 0; other < call_.arguments.size(); ++other) {
+        if (!is_array(other) || trace_->writes[other] ||
+            !may_overlap(state_of(array(written)), state_of(array(other))))
+          continue;
+        array(other) = copy(array(other));
+        copied = true;
+      }
+    }
+    return copied;
+  }
+
+  bool can_fuse() const {
+    return !call_.shape && trace_->results.size() == 1 && call_.arguments.size() <= most_node_inputs;
+  }
+
+  Array fuse() {
+    Node node(trace_->name.c_str(), lower_subprogram, trace_->results[0], {shape_, {}});
+    node.subprogram = trace_;
+    node.inputs = elementwise_inputs();
+    // A node's scalar is a whole number, whereas a program's is one component.
+    for (const Origin& origin : trace_->scalars) {
+      if (origin.axis == 0)
+        node.inputs.push_back(
+            Input::scalar(*number(origin.argument), dtype_of_number(origin.argument), name_));
+    }
+    node.domain.order = result_order(shape_, node.inputs);
+    return make_pending(std::move(node), device_);
+  }
+
+  std::vector<Array> launch() {
+    if (element_count(shape_) == 0) return results_of_nothing();
+    std::vector<Array> results;
+    const Shape order = memory_order_of_results();
+    for (const DType dtype : trace_->results) {
+      results.push_back(call_.reduce == Reduce::none ? make_stored(shape_, order, dtype, device_, name_)
+                                                     : make_stored({}, {}, dtype, device_, name_));
+    }
+    std::vector<ArrayUse> uses;
+    for (std::size_t argument = 0; argument < call_.arguments.size(); ++argument) {
+      if (is_array(argument)) uses.push_back({array(argument), trace_->writes[argument]});
+    }
+    for (const Array& result : results) uses.push_back({result, true});
+    run_on_arrays(device_, uses, [&] {
+      std::optional<ir::Program> laid_out;
+      const ir::Layout layout = lay_out(results, laid_out);
+      const std::vector<std::uint64_t> values = scalars();
+      std::optional<FaultRecord> record;
+      if (!trace_->sites.empty()) record.emplace(device_, sites());
+      device_.launch(laid_out ? *laid_out : trace_->program,
+                     {layout.extents.begin(), layout.data.data(), layout.strides.data(), values.data(),
+                      record ? record->address() : nullptr},
+                     name_);
+      if (record) record->raise_if_failed();
+    });
+    return results;
+  }
+
+  std::string source() {
+    std::optional<ir::Program> laid_out;
+    const BackendScope scope;
+    lay_out({}, laid_out);
+    return device_.source_of(laid_out ? *laid_out : trace_->program);
+  }
+
+ private:
+  Array& array(std::size_t argument) const { return Access::array(call_.arguments[argument].value); }
+  const std::optional<Scalar>& number(std::size_t argument) const {
+    return Access::scalar(call_.arguments[argument].value);
+  }
+  bool is_array(std::size_t argument) const { return !number(argument); }
+  DType dtype_of_number(std::size_t argument) const {
+    return call_.arguments[argument].dtype.value_or(number(argument)->dtype());
+  }
+
+  std::vector<Input> elementwise_inputs() const {
+    std::vector<Input> inputs;
+    for (std::size_t argument = 0; argument < call_.arguments.size(); ++argument) {
+      if (is_array(argument))
+        inputs.push_back(broadcast_input(array(argument), shape_, array(argument).dtype(), name_));
+    }
+    return inputs;
+  }
+
+  Shape memory_order_of_results() const {
+    return call_.shape ? row_major_order(shape_.size()) : result_order(shape_, elementwise_inputs());
+  }
+
+  std::vector<Array> results_of_nothing() const {
+    if (call_.reduce == Reduce::min || call_.reduce == Reduce::max)
+      fail<ValueError>("{}: shape {} has no least or greatest point", name_, to_string(shape_));
+    std::vector<Array> results;
+    for (const DType dtype : trace_->results)
+      results.push_back(
+          make_filled(call_.reduce == Reduce::none ? shape_ : Shape{}, 0, dtype, device_, name_));
+    return results;
+  }
+
+  /// Without results, the addresses do not count.
+  ir::Placement place(const Origin& origin, const std::vector<Array>& results, const Shape& order) const {
+    const auto address_of = [](const Array& given) {
+      return state_of(given).storage->address(state_of(given).offset);
+    };
+    ir::Placement placement{nullptr, Shape::filled(shape_.size(), 0)};
+    if (origin.part == Part::coordinate) {
+      placement.strides[origin.axis] = 1;
+    } else if (origin.part == Part::result) {
+      if (!results.empty()) placement.address = address_of(results[origin.argument]);
+      if (call_.reduce == Reduce::none) placement.strides = dense_strides(shape_, order);
+    } else {
+      placement.address = address_of(array(origin.argument));
+      if (!call_.shape) placement.strides = broadcast_view(array(origin.argument), shape_, name_).strides;
+    }
+    return placement;
+  }
+
+  /// A kernel's axes stay as they are. A vectorized function's are merged, which gives a program of their
+  /// own.
+  ir::Layout lay_out(const std::vector<Array>& results, std::optional<ir::Program>& laid_out) const {
+    const Shape order = memory_order_of_results();
+    std::vector<ir::Placement> placements;
+    placements.reserve(trace_->operands.size());
+    for (const Origin& origin : trace_->operands) placements.push_back(place(origin, results, order));
+    if (!call_.shape) return ir::lay_out(laid_out.emplace(trace_->program), {shape_, order}, placements);
+    ir::Layout layout{shape_, {}, {}};
+    for (const ir::Placement& placement : placements) {
+      layout.data.push_back(placement.address);
+      layout.strides.insert(layout.strides.end(), placement.strides.begin(), placement.strides.end());
+    }
+    return layout;
+  }
+
+  std::uint64_t scalar(const Origin& origin) const {
+    if (origin.part == Part::value)
+      return bits_of(*number(origin.argument), dtype_of_number(origin.argument), name_).at(origin.axis);
+    const Array& table = array(origin.argument);
+    if (origin.part == Part::size) return static_cast<std::uint64_t>(table.size());
+    return static_cast<std::uint64_t>(
+        (origin.part == Part::extent ? table.shape() : table.strides())[origin.axis]);
+  }
+
+  std::vector<std::uint64_t> scalars() const {
+    std::vector<std::uint64_t> values(trace_->scalars.size());
+    std::ranges::transform(trace_->scalars, values.begin(),
+                           [&](const Origin& origin) { return scalar(origin); });
+    return values;
+  }
+
+  std::vector<FaultSite> sites() const {
+    std::vector<FaultSite> all = trace_->sites;
+    for (std::size_t site = 0; site < all.size(); ++site) {
+      if (const auto argument = trace_->checked_arguments[site])
+        all[site].extent = array(*argument).shape()[all[site].axis];
+    }
+    return all;
+  }
+
+  const Description& description_;
+  const char* name_;
+  Call& call_;
+  DeviceState& device_;
+  std::shared_ptr<const Trace> trace_;
+  Shape shape_;
+};
+
+}  // namespace
+
+struct Function::State {
+  Invocation prepare(Call& call) {
+    const char* name = description.name.c_str();
+    if (call.shape) {
+      if (call.shape->empty() || call.shape->size() > 3)
+        fail<ShapeError>("{}: the shape {} does not have one to three axes", name, to_string(*call.shape));
+      checked_bytes(*call.shape, 1, name);
+    }
+    DeviceState& device = device_of(call.arguments, call.device, name);
+    return {description, call, device, trace_for(classify(call), call.body, device)};
+  }
+
+  std::shared_ptr<const Trace> trace_for(CallClass wanted, Body body, DeviceState& device) {
+    {
+      const RuntimeLock lock;
+      const auto found = std::ranges::find(traces, wanted, &decltype(traces)::value_type::first);
+      if (found != traces.end()) return found->second;
+    }
+    std::shared_ptr<const Trace> trace = make_trace(description, wanted, body, device);
+    const RuntimeLock lock;
+    traces.emplace_back(std::move(wanted), trace);
+    return trace;
+  }
+
+  const Description description;
+  std::vector<std::pair<CallClass, std::shared_ptr<const Trace>>> traces = {};
+};
+
+Function::Function(std::string name, KernelOptions options, std::vector<std::string> parameters)
+    : state_(std::make_shared<State>(State{{std::move(name), options, std::move(parameters)}})) {}
+
+std::vector<Array> Function::run(Call call) const {
+  Invocation invocation = state_->prepare(call);
+  if (invocation.can_fuse()) return {invocation.fuse()};
+  // A copy may lie differently, and so need another trace.
+  return invocation.separate_overlaps() ? state_->prepare(call).launch() : invocation.launch();
+}
+
+std::string Function::source(Call call) const { return state_->prepare(call).source(); }
+
+void Function::require_rank(const Shape& shape, std::size_t indices) const {
+  if (shape.size() == indices) return;
+  fail<ShapeError>("{}: with these arguments the function takes {} ind{}, but the shape is {}",
+                   state_->description.name, indices, indices == 1 ? "ex" : "ices", to_string(shape));
+}
+
+void Function::forget_traces() const {
+  const RuntimeLock lock;
+  state_->traces.clear();
+}
+
+}  // namespace trine::tracing

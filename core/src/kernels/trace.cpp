@@ -1,0 +1,223 @@
+// The beginning and the end of a pass: parameters in, results out.
+#include "kernels/trace.hpp"
+
+#include <algorithm>
+
+#include "base/fail.hpp"
+#include "kernels/tracer.hpp"
+#include "ops/reducing.hpp"
+#include "support/program_info.hpp"
+
+namespace trine::detail {
+namespace {
+
+using ir::Expr;
+using tracing::Reduce;
+using Form = ParameterClass::Form;
+using Part = Origin::Part;
+
+class Pass {
+ public:
+  explicit Pass(Tracer& tracer)
+      : tracer_(tracer),
+        call_(tracer.call),
+        trace_(*tracer.trace),
+        program_(trace_.program),
+        builder_(tracer.builder) {}
+
+  std::vector<tracing::Value> parameters() {
+    trace_.writes.resize(call_.parameters.size());
+    std::vector<tracing::Value> values;
+    for (std::size_t axis = 0; axis < call_.rank; ++axis) values.push_back(coordinate(axis));
+    for (std::size_t argument = 0; argument < call_.parameters.size(); ++argument)
+      values.push_back(call_.parameters[argument].form == Form::table ? table(argument) : number(argument));
+    return values;
+  }
+
+  void finish(const std::vector<tracing::Value>& returned) {
+    tracer_.flow.finish();
+    if (returned.empty() && (call_.rank == 0 || call_.reduce != Reduce::none))
+      throw TypeError("the function must return a value");
+    std::vector<ir::Value> values;
+    for (const tracing::Value each : returned) {
+      const Entry result = tracer_.number(each);
+      trace_.results.push_back(result.type.dtype);
+      values.push_back(tracer_.as(result, result.type.dtype));
+    }
+    if (call_.reduce != Reduce::none) reduce(values);
+    for (std::size_t result = 0; result < values.size(); ++result) {
+      const std::uint32_t operand =
+          add_operand({Part::result, result, 0}, trace_.results[result],
+                      call_.reduce == Reduce::none ? TRINE_WALK_CONTIGUOUS : TRINE_WALK_REPEATED);
+      builder_.store(operand, values[result].re, values[result].im);
+    }
+    builder_.finish();
+    find_tallies();
+    describe_domain();
+  }
+
+ private:
+  trine_type index_type() const { return call_.small ? TRINE_TYPE_i32 : TRINE_TYPE_i64; }
+  ir::Range sizes() const { return {0, (call_.small ? small_limit : std::int64_t{1} << 62) - 1}; }
+
+  std::uint32_t add_operand(Origin origin, std::optional<DType> dtype, trine_walk walk) {
+    trine_operand& operand = program_.operands.emplace_back();
+    operand.type = ir::type_of(dtype.value_or(int64));
+    operand.components = dtype ? (is_complex(*dtype) ? 2 : 1) : 0;
+    operand.walk = walk;
+    trace_.operands.push_back(origin);
+    return static_cast<std::uint32_t>(trace_.operands.size() - 1);
+  }
+
+  Expr scalar(Origin origin, trine_type type) {
+    trace_.scalars.push_back(origin);
+    return builder_.emit(TRINE_OP_scalar, type, static_cast<std::uint32_t>(trace_.scalars.size() - 1));
+  }
+
+  tracing::Value coordinate(std::size_t axis) {
+    const std::uint32_t operand =
+        add_operand({Part::coordinate, 0, axis}, std::nullopt,
+                    axis + 1 == call_.rank ? TRINE_WALK_CONTIGUOUS : TRINE_WALK_REPEATED);
+    const Expr position =
+        builder_.emit(TRINE_OP_position, TRINE_TYPE_i64, 0, operand, static_cast<std::uint32_t>(axis + 1));
+    // Its range is given only to the narrow value, so that the cast is not undone.
+    const Expr narrow = builder_.assume(cast(position, index_type()), sizes());
+    return tracer_.add(tracer_.coordinates.emplace_back(cast(narrow, TRINE_TYPE_i64)), {int64, true});
+  }
+
+  tracing::Value table(std::size_t argument) {
+    const ParameterClass& parameter = call_.parameters[argument];
+    Tracer::Table& table = tracer_.tables[argument];
+    table.operand = add_operand({Part::value, argument, 0}, parameter.dtype, TRINE_WALK_REPEATED);
+    program_.operands.back().fixed = 1;
+    for (std::size_t axis = 0; axis < parameter.rank; ++axis) {
+      table.extents.push_back(builder_.assume(scalar({Part::extent, argument, axis}, index_type()), sizes()));
+      table.strides.push_back(scalar({Part::stride, argument, axis}, index_type()));
+    }
+    return tracer_.add({Entry::Kind::table, {parameter.dtype}, {}, std::nullopt, 0, argument});
+  }
+
+  tracing::Value number(std::size_t argument) {
+    const ParameterClass& parameter = call_.parameters[argument];
+    const ValueType type{parameter.dtype, parameter.form == Form::weak_number};
+    const trine_type held = ir::type_of(type.dtype);
+    if (parameter.form == Form::elements) {
+      const std::uint32_t operand = add_operand({Part::value, argument, 0}, type.dtype, TRINE_WALK_STRIDED);
+      const ir::Value value = ir::by_component(
+          type.dtype, [&](unsigned part) { return builder_.emit(TRINE_OP_load, held, 0, operand, part); });
+      return tracer_.add(type.dtype == bool_ ? value.re != 0 : value, type);
+    }
+    const ir::Value value = ir::by_component(type.dtype, [&](unsigned part) {
+      return scalar({Part::value, argument, part}, held);
+    });
+    if (parameter.size == ParameterClass::Size::any) return tracer_.add(value, type);
+    const ir::Range range = parameter.size == ParameterClass::Size::small ? ir::Range{0, small_limit - 1}
+                                                                          : ir::Range{-small_limit, -1};
+    return tracer_.add(cast(builder_.assume(cast(value.re, TRINE_TYPE_i32), range), held), type);
+  }
+
+  void reduce(std::vector<ir::Value>& values) {
+    const bool sums = call_.reduce == Reduce::sum;
+    const bool largest = call_.reduce == Reduce::max;
+    const auto held_as = [&](DType dtype) {
+      return sums ? accumulator_of(total_of(dtype)) : computed_in(dtype);
+    };
+    std::vector<ir::Term> terms;
+    for (std::size_t result = 0; result < values.size(); ++result) {
+      const DType dtype = trace_.results[result];
+      if (!sums && is_complex(dtype)) throw TypeError("complex numbers have no least or greatest");
+      const ir::Value term = ir::convert(values[result], dtype, held_as(dtype));
+      terms.push_back({term.re, sums ? 0 : weakest(held_as(dtype), largest)});
+      if (term.is_complex()) terms.push_back({term.im, 0});
+    }
+    if (terms.size() > TRINE_MAX_ACCUMULATORS)
+      fail<TypeError>("at most {} values can be reduced at once, and a complex one counts twice",
+                      int{TRINE_MAX_ACCUMULATORS});
+    const ir::Combine extreme = largest ? combine_each<TRINE_OP_maximum> : combine_each<TRINE_OP_minimum>;
+    const ir::State totals = builder_.reduce(terms, sums ? combine_each<TRINE_OP_add> : extreme,
+                                             sums && std::ranges::any_of(trace_.results, is_inexact));
+    auto next = totals.begin();
+    for (std::size_t result = 0; result < values.size(); ++result) {
+      DType& dtype = trace_.results[result];
+      const DType held = held_as(dtype);
+      if (sums) dtype = total_of(dtype);
+      values[result] = ir::convert(ir::by_component(held, [&](unsigned) { return *next++; }), held, dtype);
+    }
+  }
+
+  void find_tallies() {
+    std::vector<bool> only_added(program_.operands.size(), true);
+    for (const trine_instruction& instruction : program_.instructions) {
+      if (instruction.opcode == TRINE_OP_gather) only_added[instruction.b] = false;
+      if (instruction.opcode == TRINE_OP_scatter && TRINE_TARGET_UPDATE(instruction.c) != TRINE_UPDATE_ADD)
+        only_added[TRINE_TARGET_OPERAND(instruction.c)] = false;
+    }
+    program_.for_each_use([&](std::uint32_t value) {
+      const trine_instruction& used = program_.instructions[value];
+      if (used.opcode == TRINE_OP_scatter) only_added[TRINE_TARGET_OPERAND(used.c)] = false;
+    });
+    for (const auto& [argument, table] : tracer_.tables) {
+      const ParameterClass& parameter = call_.parameters[argument];
+      if (!trace_.writes[argument] || !only_added[table.operand] || !parameter.dense ||
+          is_complex(parameter.dtype))
+        continue;
+      trace_.scalars.push_back({Part::size, argument, 0});
+      program_.operands[table.operand].tally = static_cast<std::uint16_t>(trace_.scalars.size());
+    }
+  }
+
+  /// A vectorized function's is described at each launch, once its axes are merged.
+  void describe_domain() {
+    trine_program& header = program_.header;
+    header.scalar_count = static_cast<std::uint32_t>(trace_.scalars.size());
+    const bool reduces = call_.reduce != Reduce::none;
+    (reduces ? header.reduced_rank : header.kept_rank) = static_cast<std::uint8_t>(call_.rank);
+    header.reduces_innermost = reduces ? 1 : 0;
+    header.row_multiple = 1;
+    header.wide_index = call_.small ? 0 : 1;
+    if (support::argument_words(std::max<std::size_t>(call_.rank, 1), program_.operands.size(),
+                                header.scalar_count) > TRINE_MAX_ARGUMENT_WORDS) {
+      throw ValueError("there are too many arguments and results for one launch");
+    }
+  }
+
+  Tracer& tracer_;
+  const CallClass& call_;
+  Trace& trace_;
+  ir::Program& program_;
+  ir::Simplifier& builder_;
+};
+
+/// Rethrows an error of the first of these types that it has, with the function's name and the place.
+template <class First, class... Others>
+void rethrow_located(const Error& error, const Tracer& tracer) {
+  if (dynamic_cast<const First*>(&error) != nullptr)
+    fail<First>("{}: {}{}", tracer.description.name, error.what(), tracer.place_suffix());
+  if constexpr (sizeof...(Others) > 0) rethrow_located<Others...>(error, tracer);
+}
+
+}  // namespace
+
+std::shared_ptr<const Trace> make_trace(const Description& description, const CallClass& call,
+                                        tracing::Body body, DeviceState& device) {
+  constexpr int most_passes = 200;
+  Hindsight hindsight;
+  for (int count = 0; count < most_passes; ++count) {
+    Tracer tracer(description, call, hindsight, device);
+    try {
+      Pass pass(tracer);
+      const std::vector<tracing::Value> returned = body.run(body.context, pass.parameters());
+      if (tracer.stale) continue;
+      tracer.place = {};
+      pass.finish(returned);
+      tracer.trace->name = description.name;
+      return tracer.trace;
+    } catch (const Error& error) {
+      rethrow_located<TypeError, IndexError, OverflowError, AxisError, ValueError>(error, tracer);
+      throw;
+    }
+  }
+  fail<TypeError>("{}: the function does something different each time that it is traced", description.name);
+}
+
+}  // namespace trine::detail

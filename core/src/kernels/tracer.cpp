@@ -1,0 +1,131 @@
+#include "kernels/tracer.hpp"
+
+#include <atomic>
+
+#include "base/fail.hpp"
+
+namespace trine::detail {
+namespace {
+
+thread_local Tracer* current_tracer = nullptr;
+
+std::uint64_t next_serial() {
+  static std::atomic<std::uint64_t> latest{0};
+  return ++latest;
+}
+
+[[noreturn]] void raise_overflow(const FaultSite& site, std::uint64_t value) {
+  fail<OverflowError>("{}: {} is out of range for {}{}", site.context->function,
+                      static_cast<std::int64_t>(value), site.context->subject, site.context->place);
+}
+
+}  // namespace
+
+Scalar weak_example(DType dtype) {
+  if (dtype == bool_) return true;
+  if (is_complex(dtype)) return std::complex(1.0, 0.0);
+  return is_inexact(dtype) ? Scalar(1.0) : Scalar(1);
+}
+
+Tracer::Tracer(const Description& about, const CallClass& call_class, Hindsight& known, DeviceState& stand_in)
+    : description(about),
+      call(call_class),
+      hindsight(known),
+      device(stand_in),
+      builder(trace->program, about.options.fma),
+      outer_(std::exchange(current_tracer, this)),
+      serial_(next_serial()) {}
+
+Tracer::~Tracer() { current_tracer = outer_; }
+
+Tracer& Tracer::current() {
+  if (current_tracer == nullptr)
+    throw TypeError("this can be used only inside a kernel or a vectorized function");
+  return *current_tracer;
+}
+
+tracing::Value Tracer::add(Entry entry) {
+  if (entry.kind != Entry::Kind::variable) entry.region = entry.constant ? 0 : flow.region();
+  entries_.push_back(std::move(entry));
+  return {serial_, static_cast<std::uint32_t>(entries_.size() - 1)};
+}
+
+Entry Tracer::entry(tracing::Value value) const {
+  if (value.trace != serial_ || value.number >= entries_.size())
+    throw TypeError("a traced value was kept from another kernel, or from an earlier call");
+  const Entry& found = entries_[value.number];
+  if (!stale && !flow.is_open(found.region))
+    throw TypeError(
+        "a value is used outside the branch or loop that made it; assign it to a variable from outside");
+  return found;
+}
+
+Entry Tracer::number(tracing::Value value) {
+  Entry found = entry(value);
+  if (found.kind == Entry::Kind::table)
+    fail<TypeError>("{} is an array, and needs an index to be used as a number",
+                    description.parameter(found.place));
+  if (found.kind != Entry::Kind::variable) return found;
+  const ValueType type = hindsight.marks[found.mark][found.place].type.value_or(ValueType{int64, true});
+  const trine_type held = ir::type_of(type.dtype);
+  if (stale)
+    return {Entry::Kind::number, type,
+            ir::by_component(type.dtype, [&](unsigned) { return builder.emit(TRINE_OP_variable, held); })};
+  return {Entry::Kind::number, type, ir::by_component(type.dtype, [&](unsigned part) {
+            return builder.emit(TRINE_OP_read, held, (part == 0 ? found.value.re : found.value.im).id);
+          })};
+}
+
+ir::Value Tracer::as(const Entry& number, DType dtype) {
+  if (number.constant) {
+    const ElementBits bits = bits_of(*number.constant, dtype, "a constant");
+    return ir::by_component(dtype,
+                            [&](unsigned part) { return builder.bits(ir::type_of(dtype), bits.at(part)); });
+  }
+  require_castable(number.type.dtype, dtype, "a value");
+  if (number.type == ValueType{int64, true} && is_integer(dtype) && description.options.checks) {
+    const ir::Expr x = number.value.re;
+    const ir::Range room = ir::Range::of(ir::type_of(dtype));
+    if (!builder.range_of(x).within(room)) {
+      const ir::Expr highest =
+          builder.bits(x.type, static_cast<std::uint64_t>(std::min<Wide>(room.high, INT64_MAX)));
+      check(x >= static_cast<double>(room.low) && x <= highest, x,
+            add_site({raise_overflow}, std::string(name(dtype))));
+    }
+  }
+  return ir::convert(number.value, number.type.dtype, dtype);
+}
+
+ir::Expr Tracer::integer(const Entry& number, const char* role) {
+  if (!is_integer(number.type.dtype))
+    fail<TypeError>("{} must be an integer, not {}", role, name(number.type.dtype));
+  return as(number, number.type.dtype == uint64 ? uint64 : int64).re;
+}
+
+std::uint32_t Tracer::add_site(FaultSite site, std::string subject, std::optional<std::size_t> argument) {
+  site.context = std::make_shared<const FaultSite::Context>(
+      FaultSite::Context{description.name, std::move(subject), place_suffix()});
+  trace->sites.push_back(std::move(site));
+  trace->checked_arguments.push_back(argument);
+  return static_cast<std::uint32_t>(trace->sites.size() - 1);
+}
+
+void Tracer::check(ir::Expr holds, ir::Expr value, std::uint32_t site) {
+  if (call.rank > 0) {
+    // In its narrow form, if it has one.
+    const bool narrow = builder.range_of(value).within(ir::Range::of(TRINE_TYPE_i32));
+    builder.emit(TRINE_OP_require, TRINE_TYPE_u8, holds.id,
+                 narrow ? cast(value, TRINE_TYPE_i32).id : value.id, site);
+    return;
+  }
+  // A point that stopped would leave unset what is fused after it, such as offsets that a later gather
+  // trusts.
+  const ir::Expr excess = cast(select(holds, 0, value), TRINE_TYPE_u64);
+  builder.emit(TRINE_OP_check_index, TRINE_TYPE_i64, excess.id, builder.constant(TRINE_TYPE_i64, 1).id, site);
+}
+
+std::string Tracer::place_suffix() const {
+  return place.line > 0 ? fmt::format(" ({}:{})", place.file, place.line) : "";
+}
+
+}  // namespace trine::detail

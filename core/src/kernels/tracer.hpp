@@ -1,0 +1,175 @@
+// The state of one pass over a user's function.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "ir/simplifier.hpp"
+#include "kernels/trace.hpp"
+
+namespace trine::detail {
+
+struct ValueType {
+  DType dtype = int64;
+  bool weak = false;
+
+  friend bool operator==(const ValueType&, const ValueType&) = default;
+};
+
+/// What a tracing::Value stands for.
+struct Entry {
+  enum class Kind : std::uint8_t { number, variable, table, element };
+
+  Kind kind = Kind::number;
+  ValueType type;
+  ir::Value value;                                ///< Unset for a constant and for a table.
+  std::optional<Scalar> constant = std::nullopt;  ///< Always weak.
+  std::uint32_t region = 0;
+  /// A variable's number among those of its mark, and that mark; or a table's or element's argument.
+  std::size_t place = 0;
+  std::size_t mark = 0;
+  /// Of an element: where it lies, and for each of the launch's axes which index is just that coordinate.
+  ir::Expr offset = {};
+  Shape owner_axes = {};
+};
+
+/// What a pass needs at one place, but finds out only at a later one. Passes are repeated until it is stable.
+struct Hindsight {
+  struct Variable {
+    std::optional<ValueType> type;
+    bool fixed = false;
+    bool counts = false;
+  };
+  struct Scope {
+    bool cut_short = false;  ///< A jump skips the rest of the function, or of a turn.
+    bool left = false;       ///< A jump ends the loop.
+  };
+  struct Table {
+    std::optional<Shape> owner_axes;
+    bool contended = false;  ///< Points may add to the same element.
+  };
+
+  std::vector<std::vector<Variable>> marks;
+  std::vector<Scope> scopes;
+  std::map<std::size_t, Table> tables;
+};
+
+/// Keeps the regions that are open, and turns jumps into flags: a Program has no other way to leave early.
+class Flow {
+ public:
+  Flow(ir::Builder& builder, Hindsight& hindsight, bool& stale)
+      : builder_(builder), hindsight_(hindsight), stale_(stale) {}
+
+  /// The innermost region, and the innermost that the user wrote.
+  std::uint32_t region() const { return frames_.empty() ? 0 : frames_.back().region; }
+  std::uint32_t written_region() const;
+  bool is_open(std::uint32_t region) const;
+
+  void begin_if(ir::Expr condition);
+  void begin_else();
+  void begin_loop();
+  void loop_while(ir::Expr condition);
+  void begin_function();
+  void end();
+  void jump(tracing::Jump where);
+  /// Throws unless all that the user began has ended.
+  void finish() const;
+
+ private:
+  enum class Kind : std::uint8_t { branch, loop, function, guard };
+  struct Frame {
+    Kind kind;
+    std::uint32_t region;
+    ir::Expr begin = {};
+    ir::Expr condition = {};
+    std::size_t scope = 0;
+    ir::Expr skipping = {};  ///< Variables, if the scope needs them.
+    ir::Expr leaving = {};
+    bool escaped = false;  ///< A jump from inside it may skip what follows it.
+  };
+
+  Frame& push(Kind kind, std::uint32_t region);
+  Frame& push_scope(Kind kind, std::uint32_t region);
+  Frame pop();
+  void raise_flag(ir::Expr flag, bool& needed);
+  void guard_the_rest();
+  ir::Expr is_clear(ir::Expr flag);
+
+  ir::Builder& builder_;
+  Hindsight& hindsight_;
+  bool& stale_;
+  std::vector<Frame> frames_;
+  std::uint32_t regions_ = 0;
+  std::size_t scopes_ = 0;
+};
+
+class Tracer {
+ public:
+  /// Becomes this thread's current one.
+  Tracer(const Description& about, const CallClass& call_class, Hindsight& known, DeviceState& stand_in);
+  Tracer(const Tracer&) = delete;
+  Tracer& operator=(const Tracer&) = delete;
+  ~Tracer();
+
+  /// Throws if there is none.
+  static Tracer& current();
+
+  tracing::Value add(Entry entry);
+  tracing::Value add(const ir::Value& value, ValueType type) {
+    return add({Entry::Kind::number, type, value});
+  }
+  /// Throws for a value of another trace, or of a region that has ended.
+  Entry entry(tracing::Value value) const;
+  /// The same, read if it is a variable. Throws for a table.
+  Entry number(tracing::Value value);
+  /// A number in this dtype. A weak integer must fit.
+  ir::Value as(const Entry& number, DType dtype);
+  ir::Expr truth(tracing::Value value) { return as(number(value), bool_).re; }
+  /// As an i64, or a u64 if it is one. Throws unless it is an integer.
+  ir::Expr integer(const Entry& number, const char* role);
+
+  /// A site whose message has the kernel's name and the current place.
+  std::uint32_t add_site(FaultSite site, std::string subject = "",
+                         std::optional<std::size_t> argument = std::nullopt);
+  /// `value` must not be 0 when the check fails.
+  void check(ir::Expr holds, ir::Expr value, std::uint32_t site);
+  std::string place_suffix() const;
+
+  const Description& description;
+  const CallClass& call;
+  Hindsight& hindsight;
+  DeviceState& device;
+  std::shared_ptr<Trace> trace = std::make_shared<Trace>();
+  ir::Simplifier builder;
+  /// The hindsight has changed, so this pass's program will not be used.
+  bool stale = false;
+  Flow flow{builder, hindsight, stale};
+  tracing::Place place;
+
+  struct Table {
+    std::uint32_t operand = 0;
+    std::vector<ir::Expr> extents;
+    std::vector<ir::Expr> strides;
+  };
+  std::map<std::size_t, Table> tables;  ///< By argument.
+  std::vector<ir::Expr> coordinates;
+
+  struct Mark {
+    std::uint32_t region = 0;
+    std::vector<ir::Value> variables;  ///< Those that an earlier pass asked for.
+    std::size_t declared = 0;
+  };
+  std::vector<Mark> marks;
+
+ private:
+  Tracer* const outer_;
+  const std::uint64_t serial_;
+  std::vector<Entry> entries_;
+};
+
+/// A number of the same kind as a weak value's dtype, to ask how it promotes.
+Scalar weak_example(DType dtype);
+
+}  // namespace trine::detail

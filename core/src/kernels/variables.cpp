@@ -1,0 +1,82 @@
+// Mutable locals, and the inference of their dtypes.
+#include <algorithm>
+
+#include "base/fail.hpp"
+#include "kernels/tracer.hpp"
+
+namespace trine::tracing {
+
+using namespace detail;
+
+namespace {
+
+ValueType joined(ValueType a, ValueType b, bool counts) {
+  if (a.weak == b.weak) return {result_type(a.dtype, b.dtype), a.weak};
+  if (a.weak) std::swap(a, b);
+  // Otherwise `total = 0` would become a byte, and wrap, on adding the first pixel.
+  if (counts && b.dtype == int64 && !is_inexact(a.dtype)) return {a.dtype == uint64 ? uint64 : int64, false};
+  return {result_type(a.dtype, weak_example(b.dtype)), false};
+}
+
+}  // namespace
+
+std::uint32_t mark() {
+  Tracer& tracer = Tracer::current();
+  Tracer::Mark& mark = tracer.marks.emplace_back();
+  mark.region = tracer.flow.region();
+  tracer.hindsight.marks.resize(std::max(tracer.hindsight.marks.size(), tracer.marks.size()));
+  for (const Hindsight::Variable& known : tracer.hindsight.marks[tracer.marks.size() - 1]) {
+    const DType dtype = known.type.value_or(ValueType{}).dtype;
+    mark.variables.push_back(ir::by_component(
+        dtype, [&](unsigned) { return tracer.builder.emit(TRINE_OP_variable, ir::type_of(dtype)); }));
+  }
+  return static_cast<std::uint32_t>(tracer.marks.size() - 1);
+}
+
+Value declare(std::uint32_t mark, std::optional<DType> dtype, bool counts) {
+  Tracer& tracer = Tracer::current();
+  if (mark >= tracer.marks.size()) throw ValueError("there is no such mark");
+  Tracer::Mark& place = tracer.marks[mark];
+  Entry variable{Entry::Kind::variable, {}, {}, std::nullopt, place.region, place.declared++, mark};
+  if (variable.place < place.variables.size()) {
+    variable.value = place.variables[variable.place];
+  } else {
+    tracer.hindsight.marks[mark].push_back(
+        {dtype ? std::optional(ValueType{*dtype}) : std::nullopt, dtype.has_value(), counts});
+    tracer.stale = true;
+  }
+  return tracer.add(variable);
+}
+
+bool is_variable(Value value) { return Tracer::current().entry(value).kind == Entry::Kind::variable; }
+
+void assign(Value variable, Value value) {
+  Tracer& tracer = Tracer::current();
+  const Entry target = tracer.entry(variable);
+  if (target.kind != Entry::Kind::variable) throw TypeError("only a variable can be assigned");
+  const Entry given = tracer.number(value);
+  Hindsight::Variable& known = tracer.hindsight.marks[target.mark][target.place];
+  const ValueType type =
+      !known.type ? given.type : (known.fixed ? *known.type : joined(*known.type, given.type, known.counts));
+  if (std::exchange(known.type, type) != type) tracer.stale = true;
+  if (tracer.stale) return;
+  const ir::Value converted = tracer.as(given, type.dtype);
+  tracer.builder.emit(TRINE_OP_assign, converted.re.type, target.value.re.id, converted.re.id);
+  if (converted.is_complex())
+    tracer.builder.emit(TRINE_OP_assign, converted.im.type, target.value.im.id, converted.im.id);
+}
+
+Value read(Value value) {
+  Tracer& tracer = Tracer::current();
+  return is_variable(value) ? tracer.add(tracer.number(value)) : value;
+}
+
+void rebind(Value& name, std::uint32_t home, Value value) {
+  if (is_variable(name)) return assign(name, value);
+  if (home != current_region())
+    throw TypeError(
+        "inside if_, while_ or for_, a value from outside can be assigned only if it was made by trine::var");
+  name = read(value);
+}
+
+}  // namespace trine::tracing

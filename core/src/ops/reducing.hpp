@@ -1,0 +1,28 @@
+// What the reductions of arrays and of users' kernels share.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+
+#include "ir/value.hpp"
+
+namespace trine::detail {
+
+template <trine_opcode opcode>
+ir::State combine_each(const ir::State& left, const ir::State& right) {
+  ir::State result;
+  for (std::size_t i = 0; i < left.size(); ++i) result.push_back(ir::apply(opcode, left[i], right[i]));
+  return result;
+}
+
+inline DType accumulator_of(DType dtype) { return is_inexact(dtype) ? result_type(dtype, float64) : dtype; }
+
+/// The bits of the value that loses to all others.
+inline std::uint64_t weakest(DType dtype, bool seeks_largest) {
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  if (is_inexact(dtype)) return ir::bits_in(ir::type_of(dtype), seeks_largest ? -infinity : infinity);
+  const std::uint64_t sign_bit = is_signed_integer(dtype) ? std::uint64_t{1} << (8 * itemsize(dtype) - 1) : 0;
+  return seeks_largest ? sign_bit : ~sign_bit;
+}
+
+}  // namespace trine::detail

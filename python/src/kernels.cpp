@@ -1,0 +1,164 @@
+// Users' kernels. The package translates their source into the calls of the `tracing` submodule.
+#include <trine/raw_kernel.hpp>
+#include <trine/tracing.hpp>
+
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include "python/src/calls.hpp"
+
+namespace trine::python {
+namespace {
+
+using tracing::Value;
+
+/// Converts what the user passed to a kernel.
+struct KernelArguments {
+  explicit KernelArguments(const nb::tuple& given)
+      : converter("kernel", {PySequence_Fast_ITEMS(given.ptr()), given.size()}) {
+    for (const nb::handle object : given) {
+      if (is_numpy_scalar(object)) {
+        values.push_back({converter.as<Scalar>(object), converter.as<DType>(object.attr("dtype"))});
+      } else {
+        values.push_back({converter.as<Operand>(object), std::nullopt, array_in(object) == nullptr});
+      }
+    }
+    device = converter.as<Device>(nb::none());
+  }
+
+  Arguments converter;
+  std::vector<tracing::Argument> values;
+  std::optional<Device> device;
+};
+
+tracing::Call call_of(nb::handle body, const nb::tuple& given, nb::handle shape, tracing::Reduce reduce) {
+  const auto run = [](const void* context, std::span<const Value> parameters) {
+    const nb::gil_scoped_acquire gil;
+    const nb::handle callable(static_cast<const PyObject*>(context));
+    return nb::cast<std::vector<Value>>(callable(std::vector(parameters.begin(), parameters.end())));
+  };
+  KernelArguments arguments(given);
+  return {{run, body.ptr()},
+          std::move(arguments.values),
+          arguments.converter.as<std::optional<Shape>>(shape),
+          reduce,
+          arguments.device};
+}
+
+template <class T>
+T converted(nb::handle object) {
+  return Arguments("kernel", {}).as<T>(object);
+}
+
+void define_values(nb::module_& module) {
+  const nb::class_<Value> value(module, "Value");
+  module.def("move_to", [](const nb::str& file, int line) { tracing::move_to({file.c_str(), line}); });
+  module.def(
+      "constant",
+      [](nb::handle number, nb::handle dtype) {
+        return tracing::constant(converted<Scalar>(number), converted<std::optional<DType>>(dtype));
+      },
+      nb::arg(), nb::arg().none());
+  module.def("dtype_of", [](Value x) { return to_python(tracing::dtype_of(x)); });
+  module.def("is_weak", tracing::is_weak);
+  module.def("compute", [](std::string_view function, const std::vector<Value>& arguments) {
+    return tracing::compute(function, arguments);
+  });
+  module.def("convert", [](Value x, nb::handle dtype, bool weak) {
+    return tracing::convert(x, converted<DType>(dtype), weak);
+  });
+  module.def("require", tracing::require);
+
+  nb::enum_<tracing::Atomic>(module, "Atomic")
+      .value("exchange", tracing::Atomic::exchange)
+      .value("add", tracing::Atomic::add)
+      .value("minimum", tracing::Atomic::minimum)
+      .value("maximum", tracing::Atomic::maximum);
+  module.def("rank_of", tracing::rank_of);
+  module.def("extent", tracing::extent);
+  module.def("element",
+             [](Value array, const std::vector<Value>& indices) { return tracing::element(array, indices); });
+  module.def("store", tracing::store);
+  module.def("accumulate", tracing::accumulate);
+  module.def("atomic", tracing::atomic);
+}
+
+void define_flow(nb::module_& module) {
+  nb::enum_<tracing::Jump>(module, "Jump")
+      .value("next_turn", tracing::Jump::next_turn)
+      .value("leave_loop", tracing::Jump::leave_loop)
+      .value("leave_function", tracing::Jump::leave_function);
+  module.def("mark", tracing::mark);
+  module.def("declare",
+             [](std::uint32_t mark, bool counts) { return tracing::declare(mark, std::nullopt, counts); });
+  module.def("assign", tracing::assign);
+  module.def("read", tracing::read);
+  module.def("begin_if", tracing::begin_if);
+  module.def("begin_else", tracing::begin_else);
+  module.def("begin_loop", tracing::begin_loop);
+  module.def("loop_while", tracing::loop_while);
+  module.def("begin_range", tracing::begin_range);
+  module.def("begin_function", tracing::begin_function);
+  module.def("end", tracing::end);
+  module.def("jump", tracing::jump);
+}
+
+void define_function_class(nb::module_& module) {
+  using tracing::Function;
+  using tracing::Reduce;
+  nb::enum_<Reduce>(module, "Reduce")
+      .value("none", Reduce::none)
+      .value("sum", Reduce::sum)
+      .value("min", Reduce::min)
+      .value("max", Reduce::max);
+  nb::class_<Function>(module, "Function")
+      .def("__init__",
+           [](Function* self, std::string name, bool checks, bool fma, std::vector<std::string> parameters) {
+             new (self) Function(std::move(name), {.checks = checks, .fma = fma}, std::move(parameters));
+           })
+      .def(
+          "run",
+          [](const Function& function, nb::handle body, const nb::tuple& given, nb::handle shape,
+             Reduce reduce) {
+            tracing::Call call = call_of(body, given, shape, reduce);
+            return to_python(without_gil([&] { return function.run(std::move(call)); }));
+          },
+          nb::arg(), nb::arg(), nb::arg().none(), nb::arg())
+      .def(
+          "source",
+          [](const Function& function, nb::handle body, const nb::tuple& given, nb::handle shape) {
+            tracing::Call call = call_of(body, given, shape, Reduce::none);
+            return without_gil([&] { return function.source(std::move(call)); });
+          },
+          nb::arg(), nb::arg(), nb::arg().none());
+}
+
+void define_raw_kernel(nb::module_& module) {
+  nb::class_<RawKernel>(module, "RawKernel")
+      .def(nb::init<std::string, std::string, std::vector<std::string>>())
+      .def("compile",
+           [](const RawKernel& kernel, Device device) { without_gil([&] { kernel.compile(device); }); })
+      .def("launch", [](const RawKernel& kernel, nb::handle grid, nb::handle block, const nb::tuple& given,
+                        std::int64_t shared_mem) {
+        KernelArguments arguments(given);
+        const auto blocks = converted<Shape>(grid);
+        const auto threads = converted<Shape>(block);
+        without_gil([&] {
+          kernel.launch(blocks, threads, std::move(arguments.values), shared_mem, arguments.device);
+        });
+      });
+}
+
+}  // namespace
+
+void define_kernels(nb::module_& module) {
+  nb::module_ tracing = module.def_submodule("tracing");
+  define_values(tracing);
+  define_flow(tracing);
+  define_function_class(tracing);
+  define_raw_kernel(module);
+}
+
+}  // namespace trine::python

@@ -1,0 +1,17 @@
+"""Functions of the user's own, translated from their source."""
+
+from .atomics import atomic_add, atomic_exchange, atomic_max, atomic_min
+from .portable import Kernel, Vectorized, kernel, vectorize
+from .raw import RawKernel
+
+__all__ = [
+    "Kernel",
+    "RawKernel",
+    "Vectorized",
+    "atomic_add",
+    "atomic_exchange",
+    "atomic_max",
+    "atomic_min",
+    "kernel",
+    "vectorize",
+]

@@ -1,0 +1,16 @@
+kernel_files = files(
+  '__init__.py',
+  'atomics.py',
+  'expressions.py',
+  'library.py',
+  'merging.py',
+  'portable.py',
+  'raw.py',
+  'source.py',
+  'statements.py',
+  'values.py',
+)
+python.install_sources(kernel_files, subdir: 'trine/_kernels')
+foreach file : kernel_files
+  python_package += import('fs').copyfile(file)
+endforeach

@@ -1,0 +1,174 @@
+"""The decorators."""
+
+import functools
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from types import FunctionType
+from typing import Any, overload
+
+from .._core import Array, tracing
+from .._typing import ShapeLike
+from .._ufunc import store
+from .source import Surroundings
+from .statements import Expansion, Helper, Session
+from .values import handle_of, parameter
+
+_TRACING_ERRORS = (TypeError, ValueError, LookupError, ArithmeticError, NameError, AttributeError)
+
+
+@dataclass
+class _Traces:
+    """Those for one number of indices, and one state of the surroundings."""
+
+    function: tracing.Function
+    surroundings: Surroundings = field(default_factory=Surroundings)
+    returns_tuple: bool = False
+
+
+class _Portable:
+    def __init__(self, function: Callable[..., Any], checks: bool, fma: bool) -> None:
+        if not isinstance(function, FunctionType):
+            raise TypeError(f"a kernel is made from a function, not from a {type(function).__name__}")
+        functools.update_wrapper(self, function)
+        self.py_func = function
+        self.helper = Helper.of(function)
+        self._name = function.__name__
+        self._options = (checks, fma)
+        self._parameters = list(self.helper.signature.parameters)
+        if any(
+            each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
+            for each in self.helper.signature.parameters.values()
+        ):
+            raise TypeError(f"{self._name}: a kernel cannot take *args or **kwargs")
+        self._traces: dict[int, _Traces] = {}
+
+    def _prepare(
+        self, indices: int, arguments: tuple[Any, ...], keywords: dict[str, Any]
+    ) -> tuple[_Traces, tuple[Any, ...]]:
+        if keywords or indices + len(arguments) != len(self._parameters):
+            try:
+                bound = self.helper.signature.bind(*range(indices), *arguments, **keywords)
+            except TypeError as reason:
+                after = f", after {indices} for the indices of its shape" if indices else ""
+                raise TypeError(f"{self._name}({', '.join(self._parameters)}): {reason}{after}") from None
+            bound.apply_defaults()
+            arguments = tuple(bound.arguments.values())[indices:]
+        traces = self._traces.get(indices)
+        if traces is None or not traces.surroundings.unchanged():
+            traces = self._traces[indices] = _Traces(
+                tracing.Function(self._name, *self._options, self._parameters[indices:])
+            )
+        return traces, arguments
+
+    def _trace(self, traces: _Traces, handles: list[tracing.Value]) -> list[tracing.Value]:
+        session = Session(traces.surroundings, self.helper.file, self.helper.node.lineno)
+        try:
+            names = dict(zip(self._parameters, map(parameter, handles), strict=True))
+            result = Expansion(self.helper, names, session).run()
+            traces.returns_tuple = isinstance(result, tuple)
+            return (
+                [] if result is None else list(map(handle_of, result if traces.returns_tuple else [result]))
+            )
+        except _TRACING_ERRORS as error:
+            located = session.located(error, self._name)
+        raise located
+
+    def _run(
+        self,
+        shape: tuple[int, ...] | None,
+        reduce: tracing.Reduce,
+        arguments: tuple[Any, ...],
+        keywords: dict[str, Any],
+    ) -> Any:
+        traces, arguments = self._prepare(len(shape or ()), arguments, keywords)
+        results = traces.function.run(functools.partial(self._trace, traces), arguments, shape, reduce)
+        if len(results) == 1 and not traces.returns_tuple:
+            return results[0]
+        return results or None
+
+    def _source(
+        self, shape: tuple[int, ...] | None, arguments: tuple[Any, ...], keywords: dict[str, Any]
+    ) -> str:
+        traces, arguments = self._prepare(len(shape or ()), arguments, keywords)
+        return traces.function.source(functools.partial(self._trace, traces), arguments, shape)
+
+
+class Kernel(_Portable):
+    """A function that runs once for each point of a shape, in any order. `py_func` is the plain function."""
+
+    def _shape(self, shape: Any) -> tuple[int, ...]:
+        try:
+            return tuple(map(operator.index, shape if isinstance(shape, tuple | list) else (shape,)))
+        except TypeError:
+            raise TypeError(
+                f"{self._name}: the first argument is the shape to run over, such as x.shape"
+            ) from None
+
+    def __call__(self, shape: ShapeLike, /, *arguments: Any, **keywords: Any) -> Any:
+        """Runs it. Each value that the function returns becomes an array of this shape."""
+        return self._run(self._shape(shape), tracing.Reduce.none, arguments, keywords)
+
+    def sum(self, shape: ShapeLike, /, *arguments: Any, **keywords: Any) -> Any:
+        """Runs it, and adds each returned value over all the points."""
+        return self._run(self._shape(shape), tracing.Reduce.sum, arguments, keywords)
+
+    def min(self, shape: ShapeLike, /, *arguments: Any, **keywords: Any) -> Any:
+        """Runs it, and gives the least of each returned value."""
+        return self._run(self._shape(shape), tracing.Reduce.min, arguments, keywords)
+
+    def max(self, shape: ShapeLike, /, *arguments: Any, **keywords: Any) -> Any:
+        """Runs it, and gives the greatest of each returned value."""
+        return self._run(self._shape(shape), tracing.Reduce.max, arguments, keywords)
+
+    def source(self, shape: ShapeLike, /, *arguments: Any, **keywords: Any) -> str:
+        """The code that such a call would compile. It runs nothing."""
+        return self._source(self._shape(shape), arguments, keywords)
+
+
+class Vectorized(_Portable):
+    """A function of numbers that broadcasts over arrays. `py_func` is the plain function."""
+
+    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
+        """Gives an array for each value that the function returns. A single one may be stored in `out`."""
+        out: Array | None = None if "out" in self._parameters else keywords.pop("out", None)
+        result = self._run(None, tracing.Reduce.none, arguments, keywords)
+        if out is not None and isinstance(result, tuple):
+            raise TypeError(f"{self._name}: out is for a function that returns one value")
+        return result if out is None else store(result, out)
+
+    def source(self, /, *arguments: Any, **keywords: Any) -> str:
+        """The code that such a call would compile if nothing were fused with it. It runs nothing."""
+        return self._source(None, arguments, keywords)
+
+
+@overload
+def kernel(function: Callable[..., Any], /, *, checks: bool = True, fma: bool = False) -> Kernel: ...
+@overload
+def kernel(*, checks: bool = True, fma: bool = False) -> Callable[[Callable[..., Any]], Kernel]: ...
+def kernel(function: Callable[..., Any] | None = None, /, *, checks: bool = True, fma: bool = False) -> Any:
+    """Makes a function run once for each point of a shape: `f(shape, *arguments)`.
+
+    Its first parameters are the point's indices, one for each axis of the shape. Without `checks`, an index out
+    of range can corrupt memory. With `fma`, a product and the sum that it enters are rounded once.
+    """
+    return (
+        functools.partial(Kernel, checks=checks, fma=fma)
+        if function is None
+        else Kernel(function, checks, fma)
+    )
+
+
+@overload
+def vectorize(function: Callable[..., Any], /, *, checks: bool = True, fma: bool = False) -> Vectorized: ...
+@overload
+def vectorize(*, checks: bool = True, fma: bool = False) -> Callable[[Callable[..., Any]], Vectorized]: ...
+def vectorize(
+    function: Callable[..., Any] | None = None, /, *, checks: bool = True, fma: bool = False
+) -> Any:
+    """Makes a function of numbers broadcast over arrays, and fuse with the operations around it."""
+    return (
+        functools.partial(Vectorized, checks=checks, fma=fma)
+        if function is None
+        else Vectorized(function, checks, fma)
+    )
