@@ -1,4 +1,4 @@
 examples = []
-foreach name : ['beamform', 'motion', 'sine_sum']
+foreach name : ['beamform', 'escape_time', 'motion', 'sine_sum']
   examples += executable(name, name + '.cpp', dependencies: trine_dep)
 endforeach

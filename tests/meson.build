@@ -4,11 +4,11 @@ cpp.has_header('doctest/doctest.h', required: true)
 # A suite is named after its file. Every backend and tier runs those in arrays/.
 suites = {
   'arrays': ['complex', 'creation', 'devices', 'dtypes', 'fft', 'files', 'fusion', 'gather', 'half', 'integers',
-             'large', 'linalg', 'manipulation', 'random', 'reals', 'reductions', 'scans', 'scatter', 'sharing',
-             'sorting', 'statistics', 'views'],
-  'cuda': ['context', 'tiers'],
+             'kernels', 'large', 'linalg', 'manipulation', 'random', 'reals', 'reductions', 'scans', 'scatter',
+             'sharing', 'sorting', 'statistics', 'views'],
+  'cuda': ['context'],
   'internal': ['cache', 'ir', 'limits'],
-  'process': ['affinity', 'exit', 'fallback', 'programs', 'selection'],
+  'process': ['affinity', 'exit', 'fallback', 'programs', 'selection', 'tiers'],
 }
 sources = files('helpers.cpp', 'main.cpp')
 foreach directory, names : suites
@@ -38,18 +38,21 @@ endforeach
 # Each run is: its name, its variables, its suites.
 on_gpu = {'TRINE_BACKEND': 'cuda', 'TRINE_TEST_OPTIONAL': 'cuda'}
 on_openmp = {'TRINE_BACKEND': 'openmp', 'TRINE_TEST_OPTIONAL': 'openmp'}
+arithmetic_suites = ['dtypes', 'integers', 'kernels', 'reals']
 runs = [
   ['serial', {'TRINE_BACKEND': 'serial'}, suites['arrays'] + suites['internal'] + ['exit', 'programs', 'selection']],
-  ['openmp', on_openmp, suites['arrays'] + ['affinity', 'exit', 'programs']],
+  ['openmp', on_openmp, suites['arrays'] + ['affinity', 'exit', 'programs', 'tiers']],
+  ['openmp-compiled', on_openmp + {'TRINE_JIT': 'always'}, arithmetic_suites + ['fusion', 'gather', 'reductions', 'scatter']],
   ['minimal', {'TRINE_BACKEND': 'minimal', 'TRINE_PLUGIN_PATH': meson.current_build_dir()},
-   ['fallback', 'fft', 'linalg', 'scans', 'sorting']],
+   ['fallback', 'fft', 'kernels', 'linalg', 'scans', 'sorting']],
   ['cuda-interpreted', on_gpu + {'TRINE_JIT': 'never'}, suites['arrays']],
   ['cuda-compiled', on_gpu + {'TRINE_JIT': 'always'}, suites['arrays']],
-  ['cuda', on_gpu + {'TRINE_JIT': 'auto'}, suites['arrays'] + suites['cuda'] + ['exit', 'programs']],
+  ['cuda', on_gpu + {'TRINE_JIT': 'auto'}, suites['arrays'] + suites['cuda'] + ['exit', 'programs', 'tiers']],
 ]
 if host_machine.cpu_family() == 'x86_64'
   foreach level : ['v3', 'baseline']
     runs += [['openmp-' + level, on_openmp + {'TRINE_CPU_LEVEL': level}, suites['arrays']]]
+    runs += [['openmp-compiled-' + level, on_openmp + {'TRINE_CPU_LEVEL': level, 'TRINE_JIT': 'always'}, arithmetic_suites]]
   endforeach
 endif
 if 'cuda' in backend_code
@@ -61,8 +64,8 @@ if 'cuda' in backend_code
     ],
     dependencies: cuda_compiler,
     gnu_symbol_visibility: 'inlineshidden')
-  runs += [['nvrtc', {'TRINE_BACKEND': 'nvrtc', 'TRINE_PLUGIN_PATH': meson.current_build_dir()},
-            suites['arrays'] + ['exit']]]
+  on_nvrtc = {'TRINE_BACKEND': 'nvrtc', 'TRINE_PLUGIN_PATH': meson.current_build_dir()}
+  runs += [['nvrtc', on_nvrtc, suites['arrays'] + ['exit']]]
 endif
 
 test_cache = meson.current_build_dir() / 'kernel-cache'

@@ -17,6 +17,10 @@ class Machine {
  public:
   /// While `compiled` is null or not ready, the body is interpreted.
   Machine(const TileProgram& tiles, const ThreadArguments& arguments, CompiledBody* compiled);
+  Machine(const Machine&) = delete;
+  Machine& operator=(const Machine&) = delete;
+  /// Lets other threads see what has been written past the cache.
+  ~Machine() { tiles_.kernels.fence(); }
 
   /// Runs the body. Memory is asked ahead for the tile `upcoming`, if there is one.
   void evaluate(const Tile& tile, const Tile* upcoming);

@@ -125,7 +125,6 @@ void map(const Launch& launch, int64_t size) {
                       return Span{tile * length, at_most(length, size - tile * length)};
                     },
                     [&](const Tile& tile) { sweep.machine.store(tile, streaming); });
-                if (streaming) launch.tiles.kernels.fence();
               });
 }
 

@@ -1,4 +1,4 @@
-"""Times the example kernels beside Numba, and on a GPU beside hand-written CUDA, and checks that all agree."""
+"""Times the example kernels beside Numba, and on a GPU beside hand-written CUDA, and checks the results."""
 
 import importlib
 import math
@@ -154,9 +154,8 @@ def main(wanted: list[str]) -> None:
         on_gpu = not device.uses_host_memory
         peers = ["Numba (ours ÷ it)"] + ["Hand (ours ÷ it)"] * on_gpu
         heading = ["Kernel", "Size", "Trine", "With checks", *peers, "First call", "Numba's first call"]
-        print(
-            f"\n{device}: {device.info()['description']}; milliseconds\n\n| {' | '.join(heading)} |\n{'|---' * len(heading)}|"
-        )
+        print(f"\n{device}: {device.info()['description']}; milliseconds\n")
+        print(f"| {' | '.join(heading)} |\n{'|---' * len(heading)}|")
         for name in [each for each in jobs if each in wanted] or jobs:
             print(f"| {' | '.join(compare(name, jobs[name](on_gpu), device))} |", flush=True)
 

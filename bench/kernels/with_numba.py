@@ -7,6 +7,8 @@ import numba
 import numpy as np
 from numba import cuda, float32, int32, prange
 
+np.row_stack = np.vstack  # numba-cuda still looks for this name, which NumPy 2.5 has removed.
+
 RADIUS = 6_371_007.2
 inlined = numba.njit(fastmath={"contract"}, error_model="numpy", inline="always")
 parallel = numba.njit(fastmath={"contract"}, error_model="numpy", parallel=True)

@@ -32,7 +32,9 @@ bitonic_sort = tr.RawKernel(
 def sort_rows(rows: tr.Array) -> None:
     """In place. A row's length must be a power of two."""
     count, length = rows.shape
-    bitonic_sort((count,), (min(max(length // 2, 1), 1024),), (rows, length), shared_mem=length * rows.itemsize)
+    bitonic_sort(
+        (count,), (min(max(length // 2, 1), 1024),), (rows, length), shared_mem=length * rows.itemsize
+    )
 
 
 if __name__ == "__main__":

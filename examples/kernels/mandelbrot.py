@@ -19,4 +19,9 @@ def mandelbrot(row, column, turns, left, top, step, limit):
 if __name__ == "__main__":
     turns = tr.empty((31, 79), tr.int32)
     mandelbrot(turns.shape, turns, -2.2, 0.57, 0.038, 100)
-    print("\n".join("".join(" .:#"[(count > 5) + (count > 15) + (count == 100)] for count in row) for row in turns.tolist()))
+    print(
+        "\n".join(
+            "".join(" .:#"[(count > 5) + (count > 15) + (count == 100)] for count in row)
+            for row in turns.tolist()
+        )
+    )

@@ -1,4 +1,4 @@
-"""Longitude and latitude to metres, by Lambert's azimuthal equal-area projection: a helper, and two outputs."""
+"""Degrees to metres, by Lambert's azimuthal equal-area projection: a helper, and two outputs."""
 
 from math import cos, radians, sin, sqrt
 

@@ -6,7 +6,14 @@ import trine as tr
 @tr.kernel(fma=True)
 def diffuse(i, j, k, old, rate, new):
     i, j, k = i + 1, j + 1, k + 1  # It is launched over the interior.
-    around = old[i - 1, j, k] + old[i + 1, j, k] + old[i, j - 1, k] + old[i, j + 1, k] + old[i, j, k - 1] + old[i, j, k + 1]
+    around = (
+        old[i - 1, j, k]
+        + old[i + 1, j, k]
+        + old[i, j - 1, k]
+        + old[i, j + 1, k]
+        + old[i, j, k - 1]
+        + old[i, j, k + 1]
+    )
     new[i, j, k] = old[i, j, k] + rate * (around - 6 * old[i, j, k])
 
 

@@ -1,19 +1,31 @@
 # A suite is named after its file.
-python_suites = ['array', 'c_interface', 'conversion', 'ecosystem', 'elementwise', 'fft', 'indexing', 'linalg', 'manipulation',
-                 'process', 'random', 'reductions', 'residency', 'sorting', 'statistics']
+kernel_suites = ['kernel_arrays', 'kernel_errors', 'kernel_examples', 'kernel_language', 'kernel_programs']
+python_suites = kernel_suites + [
+  'array', 'c_interface', 'conversion', 'ecosystem', 'elementwise', 'fft', 'indexing', 'linalg', 'manipulation',
+  'other_libraries', 'process', 'random', 'raw_kernels', 'reductions', 'residency', 'sorting', 'statistics', 'streams']
 python_runs = [
   ['python-serial', {'TRINE_BACKEND': 'serial'}, python_suites],
   ['python-openmp', on_openmp, python_suites],
+  ['python-openmp-interpreted', on_openmp + {'TRINE_JIT': 'never'}, kernel_suites],
+  ['python-openmp-compiled', on_openmp + {'TRINE_JIT': 'always'}, kernel_suites],
   ['python-eigen', on_openmp + {'TRINE_BLAS': 'eigen'}, ['linalg']],
   ['python-cuda', on_gpu, python_suites],
+  ['python-cuda-interpreted', on_gpu + {'TRINE_JIT': 'never'}, kernel_suites],
+  ['python-cuda-compiled', on_gpu + {'TRINE_JIT': 'always'}, kernel_suites],
 ]
+if host_machine.cpu_family() == 'x86_64'
+  python_runs += [['python-openmp-compiled-v3', on_openmp + {'TRINE_JIT': 'always', 'TRINE_CPU_LEVEL': 'v3'}, ['kernel_programs']]]
+endif
+if 'cuda' in backend_code
+  python_runs += [['python-nvrtc', on_nvrtc, kernel_suites + ['raw_kernels']]]
+endif
 foreach run : python_runs
   foreach name : run[2]
     test(name, python,
       args: ['-B', '-m', 'pytest', '--quiet', meson.current_source_dir() / 'test_@0@.py'.format(name)],
       suite: run[0],
       env: run[1] + {'PYTHONPATH': meson.project_build_root() / 'python', 'TRINE_CACHE_DIR': test_cache},
-      depends: python_package + plugins,
+      depends: python_package + helpers,
       timeout: 1200)
   endforeach
 endforeach

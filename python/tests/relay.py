@@ -8,6 +8,9 @@ import importlib
 import sys
 import threading
 
+import numpy as np
+
+np.row_stack = np.vstack  # numba-cuda still looks for this name, which NumPy 2.5 has removed.
 for name in sys.argv[1].split(","):
     importlib.import_module(name)
 
@@ -18,15 +21,14 @@ from numba import cuda  # noqa: E402
 import trine as tr  # noqa: E402
 
 SIZE = 1 << 20
-TURNS = 5000
+TURNS = 2000
 
 
 @tr.kernel(checks=False)
-def trine_step(i, x, turns):
-    zero = 0.0
+def trine_step(i, x, one, turns):
     for _ in range(turns):
-        zero = zero * zero
-    x[i] = x[i] * 10 + 1 + zero
+        one = one * one
+    x[i] = x[i] * 10 + one
 
 
 cupy_step = cupy.ElementwiseKernel(
@@ -46,7 +48,7 @@ def numba_step(x, one, turns):
 def relay(use_dlpack):
     x = tr.zeros(SIZE)
     copied = tr.stats()["bytes_uploaded"] + tr.stats()["bytes_downloaded"]
-    trine_step(SIZE, x, TURNS)
+    trine_step(SIZE, x, 1.0, TURNS)
     in_cupy = cupy.from_dlpack(x) if use_dlpack else cupy.asarray(x)
     cupy_step(1.0, TURNS, in_cupy)
     in_torch = torch.from_dlpack(in_cupy)
@@ -70,7 +72,7 @@ def relays(done):
 
 
 class OwnContext:
-    """What `pycuda.autoinit` does, through the driver: a new context that stays current, with a kernel in it."""
+    """As `pycuda.autoinit`, through the driver: a new context that stays current. It has a kernel."""
 
     PTX = b""".version 7.0
     .target sm_70
@@ -125,7 +127,7 @@ def beside_own_context():
         raw(1, 1, (shared,))
         with tr.Stream(), tr.Timer():
             x = tr.zeros(100)
-            trine_step(100, x, 1)
+            trine_step(100, x, 1.0, 1)
             assert float(tr.linalg.norm(tr.fft.fft(tr.sort(x)))) == 100
         tr.finish_compiling()
         own.count(1)

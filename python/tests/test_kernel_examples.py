@@ -5,9 +5,9 @@ import runpy
 
 import numpy as np
 import pytest
-from examples import DIRECTORY, example
 
 import trine as tr
+from examples import DIRECTORY, example
 
 
 def run(kernel, shape, *arguments, device=None):

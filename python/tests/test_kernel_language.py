@@ -181,7 +181,7 @@ def rounding_and_complex_numbers(i, x):
 
 @plain
 def methods_of_constants(i, x):
-    return np.float64(0.1).astype(np.float32) * i, (2j).conjugate() * i, x[i].astype(np.int8)
+    return np.float64(0.1).astype(np.float32) * i, (1 + 2j).conjugate() * (i + 1), x[i].astype(np.int8)
 
 
 @plain

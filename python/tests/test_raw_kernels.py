@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from examples import example
 
 import trine as tr
+from examples import example
 
 on_gpu = pytest.mark.skipif(tr.default_device().uses_host_memory, reason="needs the CUDA backend")
 with_compiler = pytest.mark.skipif(tr.default_device().name in ("serial", "openmp"), reason="needs NVRTC")
@@ -23,8 +23,10 @@ extern "C" __global__ void number(int64_t* out) {
   const int thread = (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
   out[block * blockDim.x * blockDim.y * blockDim.z + thread] = block * 1000 + thread;
 }
-__global__ void mixed(double* out, bool flag, int8_t small, uint64_t large, float2 pair, const double2* z, const void* raw) {
-  const double values[] = {double(flag), double(small), double(large), pair.x, pair.y, z->y, double(*(const short*)raw)};
+__global__ void mixed(double* out, bool flag, int8_t small, uint64_t large, float2 pair,
+                      const double2* z, const void* raw) {
+  const double values[] = {double(flag), double(small), double(large), pair.x, pair.y, z->y,
+                           double(*(const short*)raw)};
   for (int i = 0; i < 7; ++i) out[i] = values[i];
 }
 __global__ void __launch_bounds__(64) narrow(float4* out) {

@@ -1,4 +1,4 @@
-"""Streams, events and the timer. A slow kernel keeps work in flight, so that a missing wait gives a wrong value."""
+"""Streams, events and the timer. A slow kernel keeps work in flight, so that a missing wait shows."""
 
 import threading
 import time
@@ -10,15 +10,22 @@ import trine as tr
 
 ON_GPU = not tr.default_device().uses_host_memory
 on_gpu = pytest.mark.skipif(not ON_GPU, reason="on a CPU, every call finishes its work")
-TURNS = 200_000 if ON_GPU else 10
+TURNS = 20_000_000  # of the GPU's clock
+
+spin_and_copy = tr.RawKernel(
+    """__global__ void late(const double* source, long long turns, double* target) {
+      for (const long long start = clock64(); clock64() - start < turns;) {}
+      target[threadIdx.x] = source[threadIdx.x];
+    }""",
+    "late",
+)
 
 
-@tr.kernel(checks=False)
-def copy_late(i, source, turns, target):
-    zero = 0.0
-    for _ in range(turns):
-        zero = zero * zero
-    target[i] = source[i + int(zero)]
+def copy_late(count, source, turns, target):
+    if ON_GPU:
+        spin_and_copy(1, count, (source, turns, target))
+    else:
+        target[:count] = source[:count]
 
 
 def stored(x):
@@ -79,10 +86,8 @@ def test_copies_overlap_with_work_on_another_stream():
     x, y = stored(tr.ones(10)), stored(tr.zeros(10))
     host = np.arange(10**6)
     np.asarray(tr.asarray(host))
-    copy_late(10, x, 1, y)
-    tr.finish_compiling()
     with work:
-        copy_late(10, x, 200 * TURNS, y)
+        copy_late(10, x, 50 * TURNS, y)
     running = work.record()
     with copies:
         back = np.asarray(tr.asarray(host))

@@ -36,7 +36,7 @@ class Affinity(NamedTuple):
 
 
 class Timer:
-    """Wall-clock time that includes the work of every device: `with Timer() as timer: ...`, then `timer.seconds`.
+    """Wall-clock time that includes every device's work: `with Timer() as timer: ...`, then `timer.seconds`.
 
     The block begins by waiting for earlier work. It ends by running the pending results that were made in it
     and are still held, and by waiting for them.
@@ -44,7 +44,7 @@ class Timer:
 
     seconds: float
 
-    def __enter__(self) -> "Timer":
+    def __enter__(self) -> "Timer":  # noqa: PYI034 (Python 3.10 has no Self)
         self._stopwatch = _core.Stopwatch()
         return self
 

@@ -206,7 +206,8 @@ TEST_CASE("an element's result does not depend on its place or its neighbours") 
   for (const DType dtype : real_dtypes) {
     const Array x = make(dtype, sample(dtype, 6));
     const Slice reversed_tail{.start = -2, .stop = 100, .step = -7};
-    for (const auto function : {trine::sin, trine::tan, trine::exp, trine::erf}) {
+    for (const auto function :
+         std::initializer_list<Array (*)(Array)>{trine::sin, trine::tan, trine::exp, trine::erf}) {
       CHECK_ARRAY(function(x[reversed_tail]), stored(function(x))[reversed_tail]);
     }
   }

@@ -65,6 +65,71 @@ TEST_CASE("the verifier names what is wrong") {
   CHECK_ERROR(verify_after([](ir::Program& p) { p.header.scalar_count = 999; }), Error, "too many arguments");
 }
 
+/// Counts down from scalar 0, and keeps a second count that nothing reads. Value 3 begins the loop.
+ir::Program countdown() {
+  ir::Program program;
+  program.operands.assign(1, {TRINE_TYPE_i32, 1, 0, 0, 0, 0});
+  program.header.kept_rank = 1;
+  program.header.scalar_count = 1;
+  ir::Builder builder(program);
+  const auto assign = [&](ir::Expr variable, ir::Expr value) {
+    builder.emit(TRINE_OP_assign, TRINE_TYPE_i32, variable.id, value.id);
+  };
+  const auto read = [&](ir::Expr variable) {
+    return builder.emit(TRINE_OP_read, TRINE_TYPE_i32, variable.id);
+  };
+  const ir::Expr left = builder.emit(TRINE_OP_variable, TRINE_TYPE_i32);
+  const ir::Expr unread = builder.emit(TRINE_OP_variable, TRINE_TYPE_i32);
+  const ir::Expr start = builder.emit(TRINE_OP_scalar, TRINE_TYPE_i32);
+  assign(left, start);
+  const ir::Expr loop = builder.emit(TRINE_OP_begin_loop, TRINE_TYPE_u8);
+  const ir::Expr now = read(left);
+  builder.emit(TRINE_OP_loop_while, TRINE_TYPE_u8, (start < now).id);
+  assign(unread, read(unread) + 1);
+  assign(left, now - 1);
+  builder.emit(TRINE_OP_end, TRINE_TYPE_u8, loop.id);
+  builder.store(0, read(left), {});
+  builder.finish();
+  return program;
+}
+
+TEST_CASE("a loop keeps what its next turn needs, and loses what nothing reads") {
+  const ir::Program program = countdown();
+  CHECK_EQ(ir::to_string(program.view()), R"(axes: 1 kept, 0 reduced; 32-bit index
+operand 0: i32 strided
+  %0 = i32 variable
+  %1 = i32 scalar 0
+  %2 = i32 assign %0 %1
+  %3 = u8 begin_loop
+    %4 = i32 read %0
+    %5 = u8 less %1 %4
+    %6 = u8 loop_while %5
+    %7 = i32 constant 0x1
+    %8 = i32 subtract %4 %7
+    %9 = i32 assign %0 %8
+  %10 = u8 end %3
+  %11 = i32 read %0
+store %11 to operand 0
+)");
+  const auto slots = plugin::allocate_registers(program.view(), std::vector<bool>(12, true)).slots;
+  for (std::size_t inside = 3; inside < 10; ++inside) CHECK_NE(slots[inside], slots[1]);
+}
+
+TEST_CASE("the verifier checks regions and variables") {
+  const auto verify_after = [](void (*damage)(ir::Program&)) {
+    ir::Program program = countdown();
+    damage(program);
+    ir::verify(program.view());
+  };
+  CHECK_NOTHROW(verify_after([](ir::Program&) {}));
+  CHECK_ERROR(verify_after([](ir::Program& p) { p.sinks[0].values[0] = 8; }), Error,
+              "after its region has ended");
+  CHECK_ERROR(verify_after([](ir::Program& p) { p.instructions[8].a = 0; }), Error, "a variable and a value");
+  CHECK_ERROR(verify_after([](ir::Program& p) { p.instructions[10] = p.instructions[7]; }), Error, "no end");
+  CHECK_ERROR(verify_after([](ir::Program& p) { p.instructions[3].opcode = TRINE_OP_constant; }), Error,
+              "not directly inside a loop");
+}
+
 TEST_CASE("a long chain needs few registers") {
   const ir::Program program = doubled_sum(100);
   CHECK_LE(plugin::allocate_registers(program.view(), std::vector<bool>(program.instructions.size(), true))

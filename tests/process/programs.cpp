@@ -37,6 +37,30 @@ TEST_CASE("beamform") {
   CHECK_EQ(run_bash(command), "beamform: subscript: index 3 is out of range for axis 0 of size 3 [status 1]");
 }
 
+TEST_CASE("escape_time") {
+  // NumPy counts 15,206 points inside.
+  CHECK_EQ(run_bash(here() + built("examples/escape_time")),
+           "area on " + default_device().name() + ": 1.5206");
+}
+
+TEST_CASE("a kernel that cannot be traced does not compile, and the compiler says what to write") {
+  if (default_device().name() != "serial") return;
+  const TemporaryDirectory directory;
+  const auto complaint = [&](const std::string& call) {
+    const std::string file =
+        directory.write("bad.cpp", "#include <trine/kernel.hpp>\nvoid f(trine::Array x) { " + call + "; }\n");
+    return run_bash("c++ -std=c++20 -fsyntax-only -I\"" TRINE_TEST_SOURCE "/core/include\" " + file);
+  };
+  CHECK_EQ(complaint("trine::kernel(\"k\", [](auto i, auto a) { a(i) = 1; })({3}, x)"), "");
+  CHECK_HAS(complaint("trine::kernel(\"k\", [](auto i, auto a) { if (i > 0) a(i) = 1; })({3}, x)"),
+            "Use trine::if_");
+  CHECK_HAS(complaint("trine::kernel(\"k\", [](auto i, auto a) { a[i]; })({3}, x)"),
+            "Index with parentheses");
+  CHECK_HAS(complaint("trine::kernel(\"k\", [](auto i) {})({3}, x)"), "one to three indices");
+  CHECK_HAS(complaint("trine::vectorize([](auto v) { trine::while_(v > 0, [] {}); return v; })(x)"),
+            "its condition as a lambda");
+}
+
 TEST_CASE("an installed copy, once moved, serves pkg-config, CMake, C and the trine command") {
   const TemporaryDirectory directory;
   const std::string output =

@@ -119,15 +119,27 @@ void digest() {
         take(sum(exp(table * 20), axis) + var(table, axis) + prod(1 + table / 99, axis));
     }
     const Array part = x[Slice{1, 20'000}];
-    for (const auto function : {trine::sin, trine::cos, trine::tan, trine::asin, trine::acos, trine::atan,
-                                trine::sinh, trine::cosh, trine::tanh, trine::asinh, trine::expm1,
-                                trine::exp2, trine::log1p, trine::cbrt, trine::erf, trine::erfc}) {
+    using Function = Array (*)(Array);
+    for (const Function function : std::initializer_list<Function>{
+             trine::sin, trine::cos, trine::tan, trine::asin, trine::acos, trine::atan, trine::sinh,
+             trine::cosh, trine::tanh, trine::asinh, trine::expm1, trine::exp2, trine::log1p, trine::cbrt,
+             trine::erf, trine::erfc}) {
       take(function(minimum(part, 1)));
     }
     take(sin(part * 1e7) + log(part + 2) + log2(part + 2) + log10(part + 2) + acosh(part + 2) +
          atanh(part / 2));
     take(pow(part + 2, part) + atan2(part, 0.3) + hypot(part, 0.3));
     take(sum(acos(part * std::complex(1.0, 2.0))));
+    const auto wander = [](auto i, auto table, auto angle) {
+      auto y = var(table(i));
+      for_(i % 7, [&](auto j) {
+        if_(
+            y < 0.5, [&] { y = sin(y * 3) + cos(angle) * table(j); }, [&] { y = exp(-y) - y * y; });
+      });
+      return y;
+    };
+    take(kernel("wander", wander)({20'001}, x, 0.3));
+    take(kernel("wander", wander, {.fma = true}).sum({200'001}, x, 0.3));
   }
   std::cout << std::hex << plugin::checksum(bytes);
 }
@@ -224,10 +236,16 @@ void inside_parallel_region() {
   std::cout << total;
 }
 
+/// Any backend compiles a program with a loop after its first launch.
+void start_compiler() {
+  kernel("loop", [](auto i) { for_(i, [](auto j) { assert_(j >= 0, "negative"); }); })({9});
+}
+
 // Where there is a compiler, this ends while a kernel is being compiled in the background.
 void global_at_exit() {
   global_array = ones(2'000'000) * 2;
   eval(global_array);
+  start_compiler();
   global_array = global_array + 1;
   std::this_thread::sleep_for(
       std::chrono::milliseconds(support::parse_integer(support::setting("TRINE_TEST_DELAY")).value_or(0)));
@@ -245,6 +263,25 @@ void compiles_behind() {
   finish_compiling();
   std::cout << sum(ones(2) * 4950) << ' ';
   std::cout << stats().compiles;
+}
+
+/// Prints a sum that takes a loop, before and after the compiler has had its time, and the compiles.
+void loop_compiles_behind() {
+  const auto triangle = kernel("triangle", [](auto i, auto step) {
+    auto total = var(0);
+    for_(i + 1, [&](auto j) { total += j * step; });
+    return total;
+  });
+  std::cout << triangle.sum({100}, 1) << ' ';
+  finish_compiling();
+  std::cout << triangle.sum({200}, 2) << ' ';
+  std::cout << stats().compiles;
+}
+
+void compiles_in_child() {
+  start_compiler();
+  finish_compiling();
+  in_child(loop_compiles_behind);
 }
 
 const std::map<std::string, void (*)()> scenarios{
@@ -276,6 +313,8 @@ const std::map<std::string, void (*)()> scenarios{
     {"digest", digest},
     {"compiles", compiles},
     {"compiles-behind", compiles_behind},
+    {"loop-compiles-behind", loop_compiles_behind},
+    {"compiles-in-child", compiles_in_child},
 };
 
 }  // namespace

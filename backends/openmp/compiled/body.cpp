@@ -29,6 +29,7 @@ struct CompiledBody::Call {
   char* const* outputs;
   void* const* functions;
   int privacy;
+  int streams;
   trine_fault fault;
 };
 
@@ -75,8 +76,16 @@ bool CompiledBody::is_ready_for(const std::int64_t* extents) {
 
 void CompiledBody::run(const Tile& tile, const ThreadArguments& arguments, char* const* outputs,
                        Block* blocks) const {
-  Call call{blocks,  arguments.data,    arguments.scalars,
-            outputs, functions_.data(), static_cast<int>(arguments.privacy),
+  // A smaller result is better left in the cache for whatever reads it next.
+  constexpr std::int64_t least_streamed_points = std::int64_t{4} << 20;
+  const support::DomainSize size = support::domain_size(program_, arguments.extents);
+  Call call{blocks,
+            arguments.data,
+            arguments.scalars,
+            outputs,
+            functions_.data(),
+            static_cast<int>(arguments.privacy),
+            size.kept * size.reduced >= least_streamed_points,
             {}};
   for (std::size_t index = 0; index < tile.block_count() && call.fault.site == 0; ++index) {
     for (std::uint32_t operand = 0; operand < program_.operand_count; ++operand)

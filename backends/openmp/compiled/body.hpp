@@ -28,6 +28,7 @@ class CompiledBody {
   void note_launch(const trine_arguments& arguments);
   /// Whether `run` may be called, for a launch of these extents whose tiles run along the innermost axis.
   bool is_ready_for(const std::int64_t* extents);
+  /// Other threads may see its stores only after a fence.
   void run(const Tile& tile, const ThreadArguments& arguments, char* const* outputs, Block* blocks) const;
 
  private:

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "backends/openmp/compiled/formulas.hpp"
 #include "backends/openmp/compiled/values.hpp"
 #include "backends/openmp/tallies.hpp"
 
@@ -20,7 +21,9 @@ constexpr const char* source_template = R"(#define LANES {lanes}
 {prelude}
 void {name}(struct call* call) {{
 {once}  for (int row = 0; row < rows; ++row) {{
-{each_row}    for (i64 at = 0; at < length; at += PART_COUNT * LANES) {{
+{each_row}    for (i64 at = 0, count; at < length; at += count) {{
+      count = at == 0 && head != 0 ? head : PART_COUNT * LANES;
+      if (count > length - at) count = length - at;
 {each_vector}    }}
   }}
 }}
@@ -47,8 +50,9 @@ class Emitter {
     values_.complete();
 
     std::string body =
-        expand({"const i64 left_$ = length - at - $ * LANES;", "const u64 bits_$ = FIRST_BITS(left_$);",
-                "const mask active_$ = FIRST_LANES(left_$);"},
+        expand({"u64 bits_$ = ALL_BITS; mask active_$ = ~(mask){0};",
+                "if (__builtin_expect(count < PART_COUNT * LANES, 0)) {",
+                "  bits_$ = FIRST_BITS(count - $ * LANES); active_$ = FIRST_LANES(count - $ * LANES);", "}"},
                6);
     std::size_t indent = 6;
     for (std::uint32_t value = 0; value < program_.combine_begin; ++value) {
@@ -63,10 +67,10 @@ class Emitter {
   const trine_instruction& at(std::uint32_t value) const { return program_.instructions[value]; }
   std::string_view type_of(std::uint32_t value) const { return type_info[at(value).type].name; }
 
-  /// More parts hide more of a loop's latency, but wait for each other if lanes leave it at different times.
+  /// More parts hide more of a loop's latency, while there are registers for them.
   int part_count() const {
-    if (const char* x = getenv("XPARTS")) return atoi(x);
-    return 2;
+    const bool has_32_registers = CpuLevel::chosen().vector_bytes == 64;
+    return has_32_registers && support::body_has(program_, TRINE_OP_begin_loop) ? 4 : 2;
   }
 
   static std::string for_part(std::string line, int part) {
@@ -92,7 +96,7 @@ class Emitter {
 
   std::string assemble(const std::string& body) const {
     Lines once{"const int rows = call->blocks[0].rows, length = call->blocks[0].length;",
-               "void* const* const functions = call->functions;"};
+               "const int streams = call->streams;", "void* const* const functions = call->functions;"};
     Lines each_row;
     for (std::size_t scalar = 0; scalar < program_.scalar_count; ++scalar)
       once.push_back(fmt::format("const u64 scalar{0} = call->scalars[{0}];", scalar));
@@ -112,6 +116,9 @@ class Emitter {
           "{1}* const output{0} = ({1}*)call->outputs[{0}] + call->blocks[0].lane + row * length;", output,
           type_of(outputs_[output])));
     }
+    each_row.emplace_back("i64 head = 0;");
+    const Lines aligning = align_stores();
+    each_row.insert(each_row.end(), aligning.begin(), aligning.end());
     const std::size_t lanes = static_cast<std::size_t>(CpuLevel::chosen().vector_bytes) / values_.widest();
     std::string steps = "0";
     for (std::size_t lane = 1; lane < lanes; ++lane) steps += fmt::format(", {}", lane);
@@ -120,6 +127,47 @@ class Emitter {
                        fmt::arg("steps", steps), fmt::arg("prelude", prelude()),
                        fmt::arg("name", compiled_body_name), fmt::arg("once", expand(once, 2)),
                        fmt::arg("each_row", expand(each_row, 4)), fmt::arg("each_vector", body));
+  }
+
+  /// Makes a row's first vector end where the streamed store reaches a cache line, if its address is known by
+  /// then.
+  Lines align_stores() const {
+    if (!streamed_) return {};
+    const auto& [store, address] = *streamed_;
+    std::vector<bool> needed(store + 1);
+    needed[at(store).a] = true;
+    Lines lines{fmt::format("head = LANES_TO_CACHE_LINE({});", address), "}"};
+    for (std::uint32_t value = store; value-- > 0;) {
+      if (!needed[value]) continue;
+      const unsigned opcode = at(value).opcode;
+      const bool is_input =
+          opcode == TRINE_OP_position || opcode == TRINE_OP_scalar || opcode == TRINE_OP_constant;
+      if (!is_input && scalar_formula(program_, at(value)).empty()) return {};
+      support::for_each_input(at(value), [&](std::uint32_t input) { needed[input] = true; });
+      lines.insert(lines.begin(), values_.lines_at(value).front());
+    }
+    lines.insert(lines.begin(), "if (streams) { const i64 at = 0;");
+    return lines;
+  }
+
+  bool is_read(std::uint32_t operand) const {
+    return std::ranges::any_of(support::body_of(program_), [&](const trine_instruction& step) {
+      return step.opcode == TRINE_OP_gather && step.b == operand;
+    });
+  }
+
+  Lines store_contiguous(std::uint32_t value) {
+    const auto [opcode, type, a, b, c] = at(value);
+    const std::string address = values_.address(TRINE_TARGET_OPERAND(c), 0, a, "0");
+    const std::string place = address + " + $ * LANES";
+    const std::string bits = values_.active_bits(value);
+    if (type_info[type].size < 4)
+      return {values_.fill(value, "STORE_ANY({T}, {a}, {b}, {c});", bits, place, values_.vector(b))};
+    const bool streams = !is_read(TRINE_TARGET_OPERAND(c));
+    if (streams && !streamed_) streamed_ = {value, address};
+    return {(streams ? "STREAM_OR_" : "") + values_.fill(value, "STORE({T}, {I}, {letter}, {a}, {b}, {c});",
+                                                         bits + ", " + values_.active(value), place,
+                                                         values_.vector(b))};
   }
 
   bool is_quicker() const {
@@ -215,12 +263,7 @@ class Emitter {
     const bool stores = TRINE_TARGET_UPDATE(c) == TRINE_UPDATE_STORE;
     if (stores && operand.components == 1 &&
         lanes_.address_spread(number, lanes_.spread(a)) == Spread::linear) {
-      const bool wide = type_info[type].size >= 4;
-      return {values_.fill(value,
-                           wide ? "STORE({T}, {I}, {letter}, {a}, {b} + $ * LANES, {c});"
-                                : "STORE_ANY({T}, {a}, {b} + $ * LANES, {c});",
-                           wide ? bits + ", " + values_.active(value) : bits,
-                           values_.address(number, 0, a, "0"), values_.vector(b))};
+      return store_contiguous(value);
     }
     const std::string address = values_.address(number, TRINE_TARGET_COMPONENT(c), a, "k");
     const std::string given = lanes_.is_uniform(b) ? values_.scalar(b) : values_.vector(b) + "[k]";
@@ -254,6 +297,8 @@ class Emitter {
   ValueWriter values_;
   const LaneAnalysis& lanes_;
   const int parts_;
+  /// The first store that may go past the cache, and its address in the first lane.
+  std::optional<std::pair<std::uint32_t, std::string>> streamed_;
 };
 
 }  // namespace

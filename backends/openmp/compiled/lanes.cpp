@@ -65,7 +65,9 @@ Spread LaneAnalysis::derive_spread(std::uint32_t value) const {
   if (is_index(type)) {
     if (opcode == TRINE_OP_add) return sum_of(spread(a), spread(b));
     if (opcode == TRINE_OP_subtract && is_uniform(b)) return spread(a);
-    if (opcode == TRINE_OP_cast && is_index(at(a).type)) return spread(a);
+    // An i32 may wrap between two lanes. That is harmless only where offsets are taken to 32 bits again.
+    const bool hides_wrap = type == TRINE_TYPE_i64 && program_.wide_index != 0;
+    if (opcode == TRINE_OP_cast && is_index(at(a).type) && !hides_wrap) return spread(a);
   }
   Spread widest = Spread::uniform;
   support::for_each_input(at(value), [&](std::uint32_t input) { widest = std::max(widest, spread(input)); });

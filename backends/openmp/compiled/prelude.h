@@ -31,7 +31,7 @@ struct call {
   const u64* scalars;
   char* const* outputs;
   void* const* functions;
-  int privacy;
+  int privacy, streams;
   u64 fault_site, fault_value;
 };
 typedef u64 (*scalar_function)(u64, u64, u64);
@@ -181,6 +181,17 @@ static inline u64 bits_of(mask m) {
 #define LOAD(T, I, letter, bits, m, first) LOAD_ANY(T, bits, first)
 #define STORE(T, I, letter, bits, m, first, value) STORE_ANY(T, bits, first, value)
 #define GATHER(T, I, letters, bits, m, table, offsets) LOAD_BY_LANE(T, bits, (table) + (offsets)[k])
+#endif
+#define LANES_TO_CACHE_LINE(address) (-(u64)(address) % 64 / sizeof *(address) % (PART_COUNT * LANES))
+#if defined(__AVX2__)
+/* A large result that is not read goes past the cache, which spares reading its lines first. */
+#define STREAM_OR_STORE(T, I, letter, bits, m, first, value)                  \
+  if (streams && (bits) == ALL_BITS && (u64)(first) % sizeof(T##v) == 0)      \
+    __asm__("vmovntps %1, %0" : "=m"(*(T##_unaligned*)(first)) : "v"(value)); \
+  else                                                                        \
+    STORE(T, I, letter, bits, m, first, value)
+#else
+#define STREAM_OR_STORE STORE
 #endif
 #define FLOAT_d "s"
 #define FLOAT_q "d"

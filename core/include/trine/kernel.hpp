@@ -43,7 +43,9 @@ struct Adapter {
   static std::vector<Value> run(const Callable& callable, std::span<const Value> parameters,
                                 std::index_sequence<place...> /*places*/) {
     const auto call = [&] { return callable(Parameters(parameters[place])...); };
-    const auto collect = [](const auto&... values) { return std::vector<Value>{read(Use(values).value)...}; };
+    const auto collect = [](const auto&... values) {
+      return std::vector<Value>{read(Use(values, {}).value)...};
+    };
     if constexpr (std::is_void_v<Returned>) {
       call();
       return {};

@@ -93,15 +93,12 @@ class Traced {
   TRINE_OPERATOR(<=, less_equal)
   TRINE_OPERATOR(>, greater)
   TRINE_OPERATOR(>=, greater_equal)
-  // Both sides are always evaluated.
-  TRINE_OPERATOR(&&, logical_and)
-  TRINE_OPERATOR(||, logical_or)
 #undef TRINE_UPDATING_OPERATOR
 #undef TRINE_OPERATOR
   friend Traced operator-(Use x) { return {"negative", {x.value}}; }
   friend Traced operator+(Use x) { return {"positive", {x.value}}; }
   friend Traced operator~(Use x) { return {"bitwise_invert", {x.value}}; }
-  friend Traced operator!(Use x) { return {"logical_not", {x.value}}; }
+  friend Traced operator!(const Traced& x) { return {"logical_not", {x.value_}}; }
 
  private:
   Traced combined(std::string_view function, Use other) const { return {function, {value_, other.value}}; }
@@ -219,18 +216,20 @@ TRINE_ATOMIC(atomic_exchange, exchange)
 inline Traced astype(tracing::Use x, DType dtype) { return Traced(tracing::convert(x.value, dtype)); }
 
 // The elementwise functions.
-#define TRINE_TRACED_UNARY(X)                                                                              \
-  X(abs)                                                                                                   \
-  X(acos) X(acosh) X(asin) X(asinh) X(atan) X(atanh) X(bitwise_invert) X(cbrt) X(ceil) X(conj) X(cos)      \
-      X(cosh) X(erf) X(erfc) X(exp) X(exp2) X(expm1) X(floor) X(imag) X(isfinite) X(isinf) X(isnan) X(log) \
-          X(log10) X(log1p) X(log2) X(logical_not) X(negative) X(positive) X(real) X(reciprocal) X(round)  \
-              X(sign) X(signbit) X(sin) X(sinh) X(sqrt) X(square) X(tan) X(tanh) X(trunc)
+#define TRINE_TRACED_UNARY(X)                                                                                \
+  X(abs)                                                                                                     \
+  X(acos)                                                                                                    \
+  X(acosh) X(asin) X(asinh) X(atan) X(atanh) X(bitwise_invert) X(cbrt) X(ceil) X(conj) X(cos) X(cosh) X(erf) \
+      X(erfc) X(exp) X(exp2) X(expm1) X(floor) X(imag) X(isfinite) X(isinf) X(isnan) X(log) X(log10)         \
+          X(log1p) X(log2) X(logical_not) X(negative) X(positive) X(real) X(reciprocal) X(round) X(sign)     \
+              X(signbit) X(sin) X(sinh) X(sqrt) X(square) X(tan) X(tanh) X(trunc)
 #define TRINE_TRACED_BINARY(X)                                                                         \
   X(add)                                                                                               \
-  X(atan2) X(bitwise_and) X(bitwise_left_shift) X(bitwise_or) X(bitwise_right_shift) X(bitwise_xor)    \
-      X(copysign) X(divide) X(equal) X(floor_divide) X(greater) X(greater_equal) X(hypot) X(less)      \
-          X(less_equal) X(logaddexp) X(logical_and) X(logical_or) X(logical_xor) X(maximum) X(minimum) \
-              X(multiply) X(nextafter) X(not_equal) X(pow) X(remainder) X(subtract)
+  X(atan2)                                                                                             \
+  X(bitwise_and) X(bitwise_left_shift) X(bitwise_or) X(bitwise_right_shift) X(bitwise_xor) X(copysign) \
+      X(divide) X(equal) X(floor_divide) X(greater) X(greater_equal) X(hypot) X(less) X(less_equal)    \
+          X(logaddexp) X(logical_and) X(logical_or) X(logical_xor) X(maximum) X(minimum) X(multiply)   \
+              X(nextafter) X(not_equal) X(pow) X(remainder) X(subtract)
 
 #define TRINE_FUNCTION(name)                                                           \
   inline Traced name(const Traced& x, tracing::Place place = tracing::Place::here()) { \
@@ -249,6 +248,12 @@ TRINE_TRACED_BINARY(TRINE_FUNCTION)
 /// From the real and imaginary parts.
 TRINE_FUNCTION(make_complex)
 #undef TRINE_FUNCTION
+
+// Both sides are always evaluated. Only an exact match wins over the built-in operators.
+template <class A, class B>
+requires tracing::Uses<A, B> Traced operator&&(const A& a, const B& b) { return logical_and(a, b, {}); }
+template <class A, class B>
+requires tracing::Uses<A, B> Traced operator||(const A& a, const B& b) { return logical_or(a, b, {}); }
 
 inline Traced where(const Traced& condition, tracing::Use a, tracing::Use b) {
   return {"where", {condition.handle(), a.value, b.value}};

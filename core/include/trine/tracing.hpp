@@ -42,7 +42,7 @@ struct Value {
 
 // The functions from here to `Function` work only while this thread runs a Body.
 
-/// The place that errors and checks name from now on.
+/// The place that errors and checks name from now on. One without a line changes nothing.
 TRINE_API void move_to(Place place);
 
 /// Without a dtype it is weak.
@@ -54,8 +54,8 @@ TRINE_API Value compute(std::string_view function, std::span<const Value> argume
 /// A weak result stands for Python's bool, int, float or complex.
 TRINE_API Value convert(Value value, DType dtype, bool weak = false);
 
-/// A check, whose failure is a ValueError with this text.
-TRINE_API void require(Value condition, std::string_view complaint);
+/// A check, whose failure is a ValueError, or an IndexError, with this text.
+TRINE_API void require(Value condition, std::string_view complaint, bool of_index = false);
 
 /// The number of axes; nothing if it is not an array.
 TRINE_API std::optional<std::int64_t> rank_of(Value value);

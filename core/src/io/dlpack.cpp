@@ -80,7 +80,13 @@ Array array_over(const DLPackTensor& tensor, bool writable, std::shared_ptr<cons
                 std::move(owner)};
   for (std::int32_t axis = 0; axis < tensor.rank; ++axis) {
     memory.shape.push_back(tensor.shape[axis]);
-    if (tensor.strides != nullptr) memory.strides.push_back(tensor.strides[axis]);
+    if (tensor.strides == nullptr) continue;
+    // CuPy divides a negative number of bytes as if it were unsigned, which is right only modulo 2^64 bytes.
+    const std::int64_t size = itemsize(memory.dtype);
+    const std::uint64_t bytes =
+        static_cast<std::uint64_t>(tensor.strides[axis]) * static_cast<std::uint64_t>(size);
+    const bool wrapped = tensor.strides[axis] > 0 && static_cast<std::int64_t>(bytes) < 0;
+    memory.strides.push_back(wrapped ? static_cast<std::int64_t>(bytes) / size : tensor.strides[axis]);
   }
   checked_bytes(memory.shape, itemsize(memory.dtype), "from_dlpack");
   if (tensor.strides == nullptr) memory.strides = row_major_strides(memory.shape);

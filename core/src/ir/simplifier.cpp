@@ -140,6 +140,14 @@ std::optional<Expr> Simplifier::contracted(const trine_instruction& instruction)
 }
 // NOLINTEND(misc-no-recursion)
 
+std::optional<Expr> Simplifier::narrow_index(Expr x) {
+  if (is_narrow(x.id)) return cast(x, TRINE_TYPE_i32);
+  // A cast from a float saturates.
+  const bool from_float =
+      at(x.id).opcode == TRINE_OP_cast && is_floating(at(at(x.id).a).type) && x.type == TRINE_TYPE_i64;
+  return from_float ? std::optional(cast(expr(at(x.id).a), TRINE_TYPE_i32)) : std::nullopt;
+}
+
 std::pair<std::optional<Expr>, std::int64_t> Simplifier::split_constant(Expr x) {
   const auto is_constant = [&](std::uint32_t value) { return at(value).opcode == TRINE_OP_constant; };
   const auto value_of = [&](std::uint32_t value) { return static_cast<std::int64_t>(ranges_[value].low); };

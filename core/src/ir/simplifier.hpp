@@ -28,6 +28,9 @@ class Simplifier : public Builder {
 
   Range range_of(Expr x) const { return ranges_[x.id]; }
   Expr assume(Expr x, Range range);
+  /// For an index whose extent is small: the same if it is in range, and out of range if not. Nothing if that
+  /// would take a test.
+  std::optional<Expr> narrow_index(Expr x);
   /// These two keep the constant part of an offset apart, so that it can become part of an address.
   std::pair<std::optional<Expr>, std::int64_t> split_constant(Expr x);
   Expr widened_offset(Expr x, std::int64_t constant);

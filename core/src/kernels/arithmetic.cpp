@@ -109,7 +109,10 @@ bool keeps_truths(std::string_view function) {
 
 }  // namespace
 
-void move_to(Place place) { Tracer::current().place = place; }
+void move_to(Place place) {
+  Tracer& tracer = Tracer::current();
+  if (place.line > 0) tracer.place = place;
+}
 
 Value constant(const Scalar& number, std::optional<DType> dtype) {
   // Too large for the int64 that holds a weak integer.

@@ -38,14 +38,13 @@ Expr checked_index(Tracer& tracer, std::size_t argument, std::size_t axis, const
   const Expr extent = tracer.tables[argument].extents[axis];
   const Expr written = tracer.integer(given, "an index");
   const bool from_end = given.constant && exact(*given.constant) < 0;
-  const Expr index = from_end ? written + cast(extent, TRINE_TYPE_i64) : written;
+  Expr index = from_end ? written + cast(extent, TRINE_TYPE_i64) : written;
+  if (extent.type == TRINE_TYPE_i32) index = tracer.builder.narrow_index(index).value_or(index);
   if (tracer.description.options.checks) {
-    const bool narrow =
-        extent.type == TRINE_TYPE_i32 && tracer.builder.range_of(index).within(ir::Range::of(extent.type));
     // Read as unsigned, a negative index is past any extent.
-    const trine_type type = narrow ? TRINE_TYPE_u32 : TRINE_TYPE_u64;
+    const trine_type type = index.type == TRINE_TYPE_i32 ? TRINE_TYPE_u32 : TRINE_TYPE_u64;
     const FaultSite site{
-        index.type == TRINE_TYPE_u64 ? raise_out_of_range<std::uint64_t> : raise_out_of_range<std::int64_t>,
+        written.type == TRINE_TYPE_u64 ? raise_out_of_range<std::uint64_t> : raise_out_of_range<std::int64_t>,
         "", static_cast<std::int64_t>(axis)};
     tracer.check(cast(index, type) < cast(extent, type), written,
                  tracer.add_site(site, tracer.description.parameter(argument), argument));

@@ -125,20 +125,20 @@ using ir::Range;
 
 namespace {
 
+template <class Failure>
 [[noreturn]] void raise_complaint(const detail::FaultSite& site, std::uint64_t /*value*/) {
-  detail::fail<ValueError>("{}: {}{}", site.context->function, site.context->subject, site.context->place);
-}
-
-void require(Tracer& tracer, Expr condition, std::string_view complaint) {
-  if (!tracer.description.options.checks) return;
-  tracer.check(condition, tracer.builder.constant(TRINE_TYPE_i64, 1),
-               tracer.add_site({raise_complaint}, std::string(complaint)));
+  detail::fail<Failure>("{}: {}{}", site.context->function, site.context->subject, site.context->place);
 }
 
 }  // namespace
 
-void require(Value condition, std::string_view complaint) {
-  require(Tracer::current(), Tracer::current().truth(condition), complaint);
+void require(Value condition, std::string_view complaint, bool of_index) {
+  Tracer& tracer = Tracer::current();
+  const Expr holds = tracer.truth(condition);
+  if (!tracer.description.options.checks) return;
+  const detail::FaultSite site{of_index ? raise_complaint<IndexError> : raise_complaint<ValueError>};
+  tracer.check(holds, tracer.builder.constant(TRINE_TYPE_i64, 1),
+               tracer.add_site(site, std::string(complaint)));
 }
 
 std::uint32_t current_region() { return Tracer::current().flow.written_region(); }
@@ -161,7 +161,8 @@ Value begin_range(Value start, Value stop, Value step) {
   const Expr stride = bound(step);
   const Range steps = builder.range_of(stride);
   if (steps.low == 0 && steps.high == 0) throw ValueError("the step of a range must not be 0");
-  if (steps.low <= 0 && steps.high >= 0) require(tracer, stride != 0, "the step of a range must not be 0");
+  if (steps.low <= 0 && steps.high >= 0)
+    require(tracer.add(stride != 0, {bool_}), "the step of a range must not be 0");
 
   // The counter lies between the bounds in every turn, and up to a step past them at the last test.
   const Range firsts = builder.range_of(first);
@@ -181,7 +182,10 @@ Value begin_range(Value start, Value stop, Value step) {
   const Expr falling = steps.high < 0 ? tested > limit : tested > limit && stride < 0;
   tracer.flow.loop_while(steps.low >= 0 ? rising : (steps.high <= 0 ? falling : rising || falling));
   const Expr now = builder.assume(read_counter(), in_turns);
-  builder.emit(TRINE_OP_assign, type, counter.id, (now + cast(stride, type)).id);
+  Expr next = now + cast(stride, type);
+  if (!at_tests.within(Range::of(type)) && !steps.within({-1, 1}))
+    next = select((next > now) == (stride > 0), next, limit);  // It has wrapped, and so has passed the end.
+  builder.emit(TRINE_OP_assign, type, counter.id, next.id);
   return tracer.add(cast(now, TRINE_TYPE_i64), {int64, true});
 }
 

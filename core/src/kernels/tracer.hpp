@@ -41,6 +41,7 @@ struct Hindsight {
     std::optional<ValueType> type;
     bool fixed = false;
     bool counts = false;
+    ir::Range constants{0, 0};  ///< The integer constants that it is given.
   };
   struct Scope {
     bool cut_short = false;  ///< A jump skips the rest of the function, or of a turn.

@@ -56,8 +56,18 @@ void assign(Value variable, Value value) {
   if (target.kind != Entry::Kind::variable) throw TypeError("only a variable can be assigned");
   const Entry given = tracer.number(value);
   Hindsight::Variable& known = tracer.hindsight.marks[target.mark][target.place];
-  const ValueType type =
-      !known.type ? given.type : (known.fixed ? *known.type : joined(*known.type, given.type, known.counts));
+  if (given.constant && given.type.dtype == int64) {
+    const Wide constant = exact(*given.constant);
+    known.constants = {std::min(known.constants.low, constant), std::max(known.constants.high, constant)};
+  }
+  ValueType type = known.type.value_or(given.type);
+  if (!known.fixed) {
+    type = joined(type, given.type, known.counts);
+    // As in `pixel if found else -1`.
+    if (is_integer(type.dtype) && type.dtype != uint64 &&
+        !known.constants.within(ir::Range::of(ir::type_of(type.dtype))))
+      type.dtype = int64;
+  }
   if (std::exchange(known.type, type) != type) tracer.stale = true;
   if (tracer.stale) return;
   const ir::Value converted = tracer.as(given, type.dtype);

@@ -1,4 +1,4 @@
-"""Atomic updates. In a kernel they are translated; here they work plainly, so that its Python can be tried."""
+"""Atomic updates. In a kernel they are translated; here they work plainly, for trying its Python."""
 
 from collections.abc import Callable
 from typing import Any

@@ -14,7 +14,18 @@ from .._core import tracing
 from . import library
 from .merging import Junction, Unusable
 from .source import Surroundings
-from .values import Number, Table, apply, convert, describe, handle_of, is_constant, is_traced, item_of
+from .values import (
+    Number,
+    Table,
+    apply,
+    computed,
+    convert,
+    describe,
+    handle_of,
+    is_constant,
+    is_traced,
+    item_of,
+)
 
 # For each, Trine's function and Python's.
 OPERATORS: dict[type[ast.AST], tuple[str, Callable[..., Any]]] = {
@@ -65,7 +76,7 @@ def operate(symbol: ast.AST, *operands: Any) -> Any:
     if type(symbol) not in OPERATORS:
         raise refusal(symbol)
     name, plain = OPERATORS[type(symbol)]
-    return apply(name, *operands) if is_traced(operands) else plain(*operands)
+    return computed(plain, library.power if name == "pow" else functools.partial(apply, name), *operands)
 
 
 def truth(value: Any) -> bool | Number:
@@ -214,8 +225,10 @@ class Expressions(ABC):
     def _attribute(self, owner: Any, node: ast.Attribute) -> Any:
         if isinstance(owner, Number | Table):
             return _attribute_of_traced(owner, node.attr)
+        if is_constant(owner) and node.attr in ("astype", "conj", "conjugate"):
+            return Method(getattr(owner, node.attr))
         unchanging = isinstance(owner, ModuleType) and owner.__name__ in _UNCHANGING_MODULES
-        if unchanging or is_constant(owner) or isinstance(owner, np.dtype):
+        if unchanging or is_constant(owner) or isinstance(owner, np.dtype | np.finfo | np.iinfo):
             return getattr(owner, node.attr)
         return self.surroundings.read(
             (id(owner), node.attr), ast.unparse(node), lambda: getattr(owner, node.attr)
@@ -224,15 +237,15 @@ class Expressions(ABC):
     def _item(self, owner: Any, node: ast.Subscript) -> Any:
         if isinstance(owner, tuple) and isinstance(node.slice, ast.Slice):
             ends = (node.slice.lower, node.slice.upper, node.slice.step)
-            return owner[slice(*(end and self.evaluate(end) for end in ends))]
+            known: list[Any] = [None if end is None else self.evaluate(end) for end in ends]
+            return owner[slice(*known)]
         index = self.evaluate(node.slice)
         self.locate(node)
         if isinstance(owner, Table):
-            rest = owner.narrowed(index)
-            return rest if rest.ndim > 0 else Number(rest.element())
+            return owner.item(index)
         if isinstance(owner, tuple) and isinstance(index, Number) and index.dtype.kind in "iub" and owner:
             inside = apply("logical_and", apply("greater_equal", index, 0), apply("less", index, len(owner)))
-            tracing.require(handle_of(inside), f"an index is out of range for a tuple of {len(owner)}")
+            tracing.require(handle_of(inside), f"an index is out of range for a tuple of {len(owner)}", True)
             return item_of(owner, index)
         if isinstance(owner, Number) or is_traced(index):
             raise TypeError(f"{describe(owner)} cannot be indexed with {describe(index)}")
@@ -252,7 +265,6 @@ class Expressions(ABC):
         translation = library.translation_of(function)
         if translation is None:
             return self.call_helper(function, arguments, keywords)
-        if library.folds_constants(function) and not is_traced((*arguments, *keywords.values())):
-            result = function(*arguments, **keywords)
-            return result[()] if isinstance(result, np.ndarray) else result
+        if library.folds_constants(function):
+            return computed(function, translation, *arguments, **keywords)
         return translation(*arguments, **keywords)

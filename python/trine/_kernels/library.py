@@ -17,11 +17,9 @@ from .values import Number, Range, Table, apply, convert, describe, handle_of
 
 Translation = Callable[..., Any]
 
-_REAL = "acos acosh asin asinh atan atan2 atanh cbrt copysign cos cosh erf erfc exp exp2 expm1 isfinite isinf isnan"
-_REAL += " log10 log1p log2 nextafter pow sin sinh sqrt tan tanh"
-_COMPLEX = (
-    "acos acosh asin asinh atan atanh cos cosh exp isfinite isinf isnan log log10 sin sinh sqrt tan tanh"
-)
+_COMPLEX = "acos acosh asin asinh atan atanh cos cosh exp isfinite isinf isnan log log10 sin sinh sqrt"
+_COMPLEX += " tan tanh"
+_REAL = _COMPLEX + " atan2 cbrt copysign erf erfc exp2 expm1 log1p log2 nextafter pow"
 
 
 @dataclass(frozen=True)
@@ -57,30 +55,62 @@ def _complex(real: Any, imag: Any = 0.0) -> Any:
     return apply("make_complex", _as_float(real), _as_float(imag))
 
 
-def _fold(name: str) -> Translation:
+def _is_weak_integer(x: Any) -> bool:
+    return tracing.is_weak(handle_of(x)) and _kind(x) == "i"
+
+
+def _fits(constant: Any, beside: Any) -> bool:
+    limits = np.iinfo(tracing.dtype_of(handle_of(beside)))
+    return isinstance(constant, int) and limits.min <= constant <= limits.max
+
+
+def _extreme(name: str, a: Any, b: Any) -> Number:
+    """Python's `min` and `max` compare, and so take any integer beside any other."""
+    for weak, other in ((a, b), (b, a)):
+        narrow = _kind(other) in "iu" and tracing.dtype_of(handle_of(other)).itemsize < 8
+        if narrow and _is_weak_integer(weak) and not _fits(weak, other):
+            return apply(name, weak, convert(other, np.int64))
+    return apply(name, a, b)
+
+
+def power(base: Any, exponent: Any) -> Number:
+    if isinstance(exponent, int) and exponent < 0 and _is_weak_integer(base):
+        return apply("divide", 1, base) if exponent == -1 else apply("pow", base, float(exponent))
+    return apply("pow", base, exponent)
+
+
+def _round(x: Any, digits: None = None) -> Number:
+    if digits is not None:
+        raise TypeError("in a kernel, round takes no digits; scale the number")
+    return convert(apply("round", x), np.int64, weak=True)
+
+
+def _fold(combine: Translation) -> Translation:
     def fold(*items: Any) -> Any:
         if len(items) == 1 and not isinstance(items[0], tuple):
             raise TypeError(f"{describe(items[0])} cannot be reduced in one call; write a loop")
-        return functools.reduce(functools.partial(apply, name), items[0] if len(items) == 1 else items)
+        return functools.reduce(combine, items[0] if len(items) == 1 else items)
 
     return fold
 
 
 def _sum(items: Any, start: Any = 0) -> Any:
-    return (
-        functools.reduce(functools.partial(accumulated, "add"), items, start)
-        if isinstance(items, tuple)
-        else _fold("add")(items)
+    return _fold(functools.partial(accumulated, "add"))(
+        (start, *items) if isinstance(items, tuple) else items
     )
 
 
 def accumulated(operation: str, total: Any, term: Any) -> Number:
     """`total += term`, in which a Python integer stays 64 bits wide, as it does when a loop carries it."""
-    handle, other = handle_of(total), handle_of(term)
-    wide = tracing.is_weak(handle) and tracing.dtype_of(handle) == np.int64 and not tracing.is_weak(other)
-    if wide and tracing.dtype_of(other).kind in "biu" and tracing.dtype_of(other) != np.uint64:
+    other = handle_of(term)
+    if (
+        _is_weak_integer(total)
+        and not tracing.is_weak(other)
+        and _kind(term) in "biu"
+        and tracing.dtype_of(other) != np.uint64
+    ):
         total = convert(total, np.int64)
-    return apply(operation, total, term)
+    return power(total, term) if operation == "pow" else apply(operation, total, term)
 
 
 def _length(x: Any) -> Any:
@@ -101,6 +131,9 @@ def _log(x: Any, base: Any = None) -> Number:
 
 
 def _clip(x: Any, /, min: Any = None, max: Any = None) -> Any:
+    if _kind(x) in "iu":  # A bound past the end of the dtype clips nothing.
+        min = None if isinstance(min, int) and min < 0 and not _fits(min, x) else min
+        max = None if isinstance(max, int) and max > 0 and not _fits(max, x) else max
     raised = x if min is None else apply("maximum", x, min)
     return raised if max is None else apply("minimum", raised, max)
 
@@ -140,20 +173,24 @@ _TRANSLATIONS: dict[Any, Translation] = {
         for name in ("where", "real", "imag")
     },
     math.log: _log,
-    math.hypot: lambda *sides: _fold("hypot")(tuple(map(_as_float, (*sides, 0.0)[: max(len(sides), 2)]))),
+    math.hypot: lambda *sides: _fold(_named("hypot"))(
+        tuple(map(_as_float, (*sides, 0.0)[: max(len(sides), 2)]))
+    ),
     cmath.phase: lambda z: apply("atan2", apply("imag", z), apply("real", z)),
     abs: _named("abs"),
-    pow: _named("pow"),
-    min: _fold("minimum"),
-    max: _fold("maximum"),
+    pow: power,
+    min: _fold(functools.partial(_extreme, "minimum")),
+    max: _fold(functools.partial(_extreme, "maximum")),
     sum: _sum,
-    round: _as_int("round"),
+    round: _round,
     divmod: lambda a, b: (apply("floor_divide", a, b), apply("remainder", a, b)),
     bool: lambda x: convert(x, np.bool_, weak=True),
     int: lambda x: convert(x, np.int64, weak=True),
     float: lambda x: convert(x, np.float64, weak=True),
     complex: _complex,
     len: _length,
+    np.finfo: np.finfo,
+    np.iinfo: np.iinfo,
     range: _range,
     enumerate: lambda items, start=0: Enumerated(items, start),
     atomics.atomic_add: _atomic(tracing.Atomic.add),
@@ -163,17 +200,33 @@ _TRANSLATIONS: dict[Any, Translation] = {
 }
 
 
+def _home_of(function: Any) -> str:
+    return getattr(function, "__module__", None) or ""
+
+
+def _strongly(translation: Translation) -> Translation:
+    """NumPy's functions give its own scalars, even for Python's numbers."""
+
+    def translate(*arguments: Any, **keywords: Any) -> Any:
+        result = translation(*arguments, **keywords)
+        return (
+            convert(result, result.dtype)
+            if isinstance(result, Number) and tracing.is_weak(result.handle)
+            else result
+        )
+
+    return translate
+
+
 def folds_constants(function: Any) -> bool:
     """Whether, given only constants, it can simply be called. Ours would make arrays."""
-    home = getattr(function, "__module__", None) or ""
-    return function not in (range, enumerate) and not home.startswith("trine")
+    return function not in (range, enumerate) and not _home_of(function).startswith("trine")
 
 
 def translation_of(function: Any) -> Translation | None:
     if isinstance(function, type) and issubclass(function, np.number | np.bool_):
         return lambda x: convert(x, function)
-    if function in _TRANSLATIONS:
-        return _TRANSLATIONS[function]
-    if isinstance(function, np.ufunc):
-        function = getattr(_elementwise, function.__name__, None)
-    return _named(function.__name__) if isinstance(function, Unary | Binary) else None
+    ours = getattr(_elementwise, function.__name__, None) if isinstance(function, np.ufunc) else function
+    found = _named(ours.__name__) if isinstance(ours, Unary | Binary) else _TRANSLATIONS.get(function)
+    of_arrays = isinstance(function, np.ufunc) or _home_of(function).startswith(("numpy", "trine"))
+    return _strongly(found) if found and of_arrays else found

@@ -1,11 +1,11 @@
 """Carries names across branches and loops, in the trace's variables."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from .._core import tracing
-from .values import Number, describe, handle_of, is_number
+from .values import Number, Table, handle_of, is_number
 
 
 @dataclass(frozen=True)
@@ -55,8 +55,9 @@ class Junction:
             if name not in self._slots:
                 self._slots[name] = self._slot_for(value)
             if not self._put(self._slots[name], value):
-                kind = describe(value) + ("" if is_number(value) else ", or not the same one")
-                self._slots[name] = Unusable(f"{name} is {kind} on only some of the paths that lead here")
+                self._slots[name] = Unusable(
+                    f"{name} must be the same kind of thing, or part of the same array, on every path"
+                )
 
     def values(self) -> Names:
         """What the names hold now. Those that no path has set are left out."""
@@ -66,14 +67,30 @@ class Junction:
                 found[name] = Maybe(found[name], Number(tracing.read(self._flags[name])))
         return found
 
+    def from_earlier_turn(self, name: str) -> Maybe | None:
+        """For a name that a loop reads before it sets it. It is taken to be a number."""
+        if name not in self._flags:
+            return None
+        if name not in self._slots:
+            self._slots[name] = self._slot_for(0)
+        return Maybe(self._get(self._slots[name]), Number(tracing.read(self._flags[name])))
+
     def _slot_for(self, value: Any) -> Any:
         if isinstance(value, tuple):
             return tuple(map(self._slot_for, value))
+        if isinstance(value, Table):
+            return replace(value, indices=self._slot_for(value.indices))
         return _Variable(tracing.declare(self._mark, self._counts)) if is_number(value) else value
 
     def _put(self, slot: Any, value: Any) -> bool:
         if isinstance(slot, tuple):
             return isinstance(value, tuple) and len(value) == len(slot) and all(map(self._put, slot, value))
+        if isinstance(slot, Table):
+            return (
+                isinstance(value, Table)
+                and value.handle is slot.handle
+                and self._put(slot.indices, value.indices)
+            )
         if isinstance(slot, _Variable) and is_number(value):
             tracing.assign(slot.handle, handle_of(value))
             return True
@@ -82,4 +99,6 @@ class Junction:
     def _get(self, slot: Any) -> Any:
         if isinstance(slot, tuple):
             return tuple(map(self._get, slot))
+        if isinstance(slot, Table):
+            return replace(slot, indices=self._get(slot.indices))
         return Number(tracing.read(slot.handle)) if isinstance(slot, _Variable) else slot

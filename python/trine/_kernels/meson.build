@@ -4,6 +4,7 @@ kernel_files = files(
   'expressions.py',
   'library.py',
   'merging.py',
+  'names.py',
   'portable.py',
   'raw.py',
   'source.py',

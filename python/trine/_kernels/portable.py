@@ -2,26 +2,31 @@
 
 import functools
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from types import FunctionType
-from typing import Any, overload
+from typing import Any, cast, overload
+
+import numpy as np
 
 from .._core import Array, tracing
 from .._typing import ShapeLike
 from .._ufunc import store
 from .source import Surroundings
 from .statements import Expansion, Helper, Session
-from .values import handle_of, parameter
+from .values import describe, handle_of, parameter
 
+_MOST_TRACES = 256
+_PLAIN_TYPES = frozenset([Array, bool, int, float, complex])
 _TRACING_ERRORS = (TypeError, ValueError, LookupError, ArithmeticError, NameError, AttributeError)
 
 
 @dataclass
 class _Traces:
-    """Those for one number of indices, and one state of the surroundings."""
+    """Those for one number of indices, one choice of settings, and one state of the surroundings."""
 
     function: tracing.Function
+    settings: dict[str, Any]
     surroundings: Surroundings = field(default_factory=Surroundings)
     returns_tuple: bool = False
 
@@ -30,7 +35,7 @@ class _Portable:
     def __init__(self, function: Callable[..., Any], checks: bool, fma: bool) -> None:
         if not isinstance(function, FunctionType):
             raise TypeError(f"a kernel is made from a function, not from a {type(function).__name__}")
-        functools.update_wrapper(self, function)
+        functools.update_wrapper(cast(Any, self), function)
         self.py_func = function
         self.helper = Helper.of(function)
         self._name = function.__name__
@@ -41,7 +46,7 @@ class _Portable:
             for each in self.helper.signature.parameters.values()
         ):
             raise TypeError(f"{self._name}: a kernel cannot take *args or **kwargs")
-        self._traces: dict[int, _Traces] = {}
+        self._traces: dict[Hashable, _Traces] = {}
 
     def _prepare(
         self, indices: int, arguments: tuple[Any, ...], keywords: dict[str, Any]
@@ -54,17 +59,34 @@ class _Portable:
                 raise TypeError(f"{self._name}({', '.join(self._parameters)}): {reason}{after}") from None
             bound.apply_defaults()
             arguments = tuple(bound.arguments.values())[indices:]
-        traces = self._traces.get(indices)
+        settings: dict[str, Any] = {}
+        if not _PLAIN_TYPES.issuperset(map(type, arguments)):
+            named = dict(zip(self._parameters[indices:], arguments, strict=True))
+            settings = {name: value for name, value in named.items() if self._is_setting(name, value)}
+            arguments = tuple(value for name, value in named.items() if name not in settings)
+        key = (indices, *settings.items())
+        traces = self._traces.get(key)
         if traces is None or not traces.surroundings.unchanged():
-            traces = self._traces[indices] = _Traces(
-                tracing.Function(self._name, *self._options, self._parameters[indices:])
+            if len(self._traces) >= _MOST_TRACES:
+                self._traces.clear()
+            names = [name for name in self._parameters[indices:] if name not in settings]
+            traces = self._traces[key] = _Traces(
+                tracing.Function(self._name, *self._options, names), settings
             )
         return traces, arguments
+
+    def _is_setting(self, name: str, value: Any) -> bool:
+        """Whether the argument shapes the translation, and is not passed to the device."""
+        if isinstance(value, str | bytes | dict | set):
+            kinds = "an array, a number, None, a dtype or a function"
+            raise TypeError(f"{self._name}: {name} must be {kinds}, not {describe(value)}")
+        return value is None or isinstance(value, np.dtype) or callable(value)
 
     def _trace(self, traces: _Traces, handles: list[tracing.Value]) -> list[tracing.Value]:
         session = Session(traces.surroundings, self.helper.file, self.helper.node.lineno)
         try:
-            names = dict(zip(self._parameters, map(parameter, handles), strict=True))
+            passed = [name for name in self._parameters if name not in traces.settings]
+            names = dict(zip(passed, map(parameter, handles), strict=True)) | traces.settings
             result = Expansion(self.helper, names, session).run()
             traces.returns_tuple = isinstance(result, tuple)
             return (
@@ -149,8 +171,8 @@ def kernel(*, checks: bool = True, fma: bool = False) -> Callable[[Callable[...,
 def kernel(function: Callable[..., Any] | None = None, /, *, checks: bool = True, fma: bool = False) -> Any:
     """Makes a function run once for each point of a shape: `f(shape, *arguments)`.
 
-    Its first parameters are the point's indices, one for each axis of the shape. Without `checks`, an index out
-    of range can corrupt memory. With `fma`, a product and the sum that it enters are rounded once.
+    Its first parameters are the point's indices, one for each axis of the shape. Without `checks`, a bad
+    index can corrupt memory. With `fma`, a product and the sum that it enters are rounded once.
     """
     return (
         functools.partial(Kernel, checks=checks, fma=fma)

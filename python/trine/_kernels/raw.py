@@ -30,8 +30,8 @@ class RawKernel:
     ) -> None:
         """Launches it, with one to three extents, from x to z, for the grid and for the block.
 
-        Each argument is checked against its parameter. A number is converted to the parameter's type. An array
-        must have the pointer's type, and be row-major unless that points to const.
+        Each argument is checked against its parameter. A number is converted to the parameter's type. An
+        array must have the pointer's type, and be row-major unless that points to const.
         """
         if not isinstance(args, tuple | list):
             raise TypeError(f"{self.name}: args must be a tuple, not {type(args).__name__}")

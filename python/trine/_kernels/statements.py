@@ -3,8 +3,8 @@
 import ast
 import inspect
 import linecache
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from types import FunctionType
 from typing import Any
 
@@ -12,6 +12,7 @@ from .._core import tracing
 from . import library
 from .expressions import OPERATORS, Expressions, operate, refusal
 from .merging import Junction, Maybe, Names, Unusable
+from .names import assigned_in, read_before_set
 from .source import Definition, Surroundings, definition_of, outer_value, parameter_names
 from .values import Number, Range, Table, describe, handle_of, is_traced, item_of
 
@@ -54,19 +55,7 @@ class Session:
 @dataclass
 class _Loop:
     junction: Junction
-    left: bool = field(default=False)
-
-
-def _assigned_in(nodes: Iterable[ast.AST]) -> set[str]:
-    names: set[str] = set()
-    for node in nodes:
-        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-            names.add(node.id)
-        elif isinstance(node, ast.FunctionDef):
-            names.add(node.name)
-        elif not isinstance(node, ast.Lambda):
-            names |= _assigned_in(ast.iter_child_nodes(node))
-    return names
+    left: bool = False
 
 
 def _turns(items: Any) -> tuple[Range, Callable[[Number], Any]]:
@@ -75,13 +64,10 @@ def _turns(items: Any) -> tuple[Range, Callable[[Number], Any]]:
         items = Range(items.start, items.stop, items.step)
     if isinstance(items, Range):
         return items, lambda counter: counter
-    if isinstance(items, tuple) and items:
-        return Range(0, len(items), 1), lambda counter: item_of(items, counter)
+    if isinstance(items, tuple):
+        return Range(0, len(items), 1), lambda counter: item_of(items or (0,), counter)
     if isinstance(items, Table) and items.ndim > 0:
-        rows = items.narrowed
-        return Range(0, items.shape[0], 1), rows if items.ndim > 1 else lambda counter: Number(
-            rows(counter).element()
-        )
+        return Range(0, items.shape[0], 1), items.item
     if isinstance(items, library.Enumerated):
         counters, item = _turns(items.items)
 
@@ -102,7 +88,7 @@ class Expansion(Expressions):
         self._names = names
         self._session = session
         self._body = helper.node.body if isinstance(helper.node.body, list) else []
-        self._locals = _assigned_in(self._body) | set(names)
+        self._locals = assigned_in(self._body) | set(names)
         self._loops: list[_Loop] = []
         self._regions = 0
         self._results: Junction | None = None
@@ -129,22 +115,23 @@ class Expansion(Expressions):
     def look_up(self, name: str) -> Any:
         if name not in self._locals:
             return self._helper.outer(name, self.surroundings)
-        value = self._names.get(name, Unusable(f"{name} is used before it is set"))
+        for loop in reversed(self._loops):
+            if name not in self._names and (earlier := loop.junction.from_earlier_turn(name)):
+                self._names[name] = earlier
+        if name not in self._names:
+            raise ValueError(f"{name} is used before it is set")
+        value = self._names[name]
+        if isinstance(value, Maybe):
+            tracing.require(value.is_set.handle, f"{name} is used before it is set", False)
+            value = value.value
         if isinstance(value, Unusable):
             raise TypeError(value.reason)
-        if not isinstance(value, Maybe):
-            return value
-        tracing.require(value.is_set.handle, f"{name} is used before it is set")
-        return value.value
+        return value
 
     def define(self, node: Definition) -> Helper:
-        if (
-            node.args.defaults
-            or node.args.kwonlyargs
-            or node.args.vararg
-            or node.args.kwarg
-            or getattr(node, "decorator_list", ())
-        ):
+        given = node.args
+        decorated = isinstance(node, ast.FunctionDef) and bool(node.decorator_list)
+        if decorated or given.defaults or given.kwonlyargs or given.vararg or given.kwarg:
             raise TypeError("a function that is defined inside a kernel can have only plain parameters")
         parameters = [
             inspect.Parameter(name, inspect.Parameter.POSITIONAL_OR_KEYWORD) for name in parameter_names(node)
@@ -232,7 +219,7 @@ class Expansion(Expressions):
         holds = self.condition(node.test)
         message = node.msg.value if isinstance(node.msg, ast.Constant) else ast.unparse(node.test)
         if holds is not True:
-            tracing.require(handle_of(holds), f"an assertion failed: {message!s}")
+            tracing.require(handle_of(holds), f"an assertion failed: {message!s}", False)
 
     def _element(self, target: ast.Subscript) -> tracing.Value:
         array = self.evaluate(target.value)
@@ -246,6 +233,14 @@ class Expansion(Expressions):
         elif isinstance(target, ast.Subscript):
             tracing.store(self._element(target), handle_of(value))
         elif isinstance(target, ast.Tuple | ast.List):
+            if isinstance(value, Table) and value.ndim > 0:
+                count = len(target.elts)
+                tracing.require(
+                    handle_of(operate(ast.Eq(), value.shape[0], count)),
+                    f"a row does not have {count} items",
+                    False,
+                )
+                value = tuple(map(value.item, range(count)))
             if not isinstance(value, tuple) or len(value) != len(target.elts):
                 given = f"a tuple of {len(value)}" if isinstance(value, tuple) else describe(value)
                 raise TypeError(f"{given} cannot be unpacked into {len(target.elts)} names")
@@ -286,7 +281,7 @@ class Expansion(Expressions):
         condition = self.condition(node.test)
         if isinstance(condition, bool):
             return self._block(node.body if condition else node.orelse)
-        junction = Junction(_assigned_in(node.body + node.orelse))
+        junction = Junction(assigned_in(node.body + node.orelse))
         if not node.orelse:
             junction.arrive(self._names)
         tracing.begin_if(condition.handle)
@@ -300,11 +295,15 @@ class Expansion(Expressions):
             self._names.update(junction.values())
         return first_goes_on or second_goes_on
 
+    def _enter(self, loop: _Loop) -> None:
+        self._names.update(loop.junction.values())
+        self._loops.append(loop)
+
     def _loop(self, node: ast.While | ast.For) -> bool:
         if node.orelse:
             raise TypeError("a loop in a kernel cannot have an else")
         turns = _turns(self.evaluate(node.iter)) if isinstance(node, ast.For) else None
-        loop = _Loop(Junction(_assigned_in([node]), counts=True))
+        loop = _Loop(Junction(assigned_in([node]), counts=True))
         loop.junction.arrive(self._names)
         endless = False
         if isinstance(node, ast.For) and turns:
@@ -312,22 +311,21 @@ class Expansion(Expressions):
             counter = Number(
                 tracing.begin_range(*map(handle_of, (counters.start, counters.stop, counters.step)))
             )
-            self._names.update(at_start := loop.junction.values())
+            self._enter(loop)
             self._assign(node.target, item(counter))
         elif isinstance(node, ast.While):
             tracing.begin_loop()
-            self._names.update(at_start := loop.junction.values())
+            self._enter(loop)
             condition = self.condition(node.test)
             endless = condition is True
             tracing.loop_while(handle_of(condition))
-        self._loops.append(loop)
         self._region(node.body, loop.junction)
         self._loops.pop()
         tracing.end()
         at_end = loop.junction.values()
         # The turns were traced on what the names held before the first, so each must stay of that kind.
-        for name, value in at_start.items():
-            if isinstance(at_end[name], Unusable) and not isinstance(value, Unusable):
+        for name in sorted(read_before_set(node).intersection(at_end)):
+            if isinstance(at_end[name], Unusable):
                 self.locate(node)
                 raise TypeError(f"a loop cannot change what kind of thing {name} is, nor which array")
         self._names.update(at_end)

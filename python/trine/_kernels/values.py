@@ -1,10 +1,11 @@
 """What expressions evaluate to while a function is traced.
 
-Besides these classes, a value may be any Python object that is known by then: a constant, a module, a function,
-or a tuple of values.
+Besides these classes, a value may be any Python object that is known by then: a constant, a module, a
+function, or a tuple of values.
 """
 
-import math
+import contextlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -48,6 +49,10 @@ class Table:
 
     def narrowed(self, index: Any) -> "Table":
         return Table(self.handle, self.rank, self.indices + (index if isinstance(index, tuple) else (index,)))
+
+    def item(self, index: Any) -> "Table | Number":
+        rest = self.narrowed(index)
+        return rest if rest.ndim > 0 else Number(rest.element())
 
     def element(self) -> tracing.Value:
         return tracing.element(self.handle, [handle_of(index) for index in self.indices])
@@ -96,8 +101,7 @@ def handle_of(value: Any) -> tracing.Value:
         raise TypeError(f"a number is needed here, not {describe(value)}")
     if isinstance(value, np.generic):
         return tracing.constant(value.item(), value.dtype)
-    too_wide = isinstance(value, int) and not -(2**63) <= value < 2**64
-    if too_wide and not math.isinf(float(value)):
+    if isinstance(value, int) and not -(2**63) <= value < 2**64:
         raise OverflowError(f"{value} does not fit in 64 bits; write it as a float")
     return tracing.constant(value, None)
 
@@ -108,6 +112,17 @@ def apply(function: str, *arguments: Any) -> Number:
 
 def convert(value: Any, dtype: Any, *, weak: bool = False) -> Number:
     return Number(tracing.convert(handle_of(value), dtype, weak))
+
+
+def computed(
+    plain: Callable[..., Any], traced: Callable[..., Any], /, *arguments: Any, **keywords: Any
+) -> Any:
+    """By Python if all the arguments are known. Where it would raise, the trace gives NaN, infinity or 0."""
+    if not is_traced((*arguments, *keywords.values())):
+        with contextlib.suppress(ArithmeticError, ValueError), np.errstate(all="ignore"):
+            result = plain(*arguments, **keywords)
+            return result[()] if isinstance(result, np.ndarray) else result
+    return traced(*arguments, **keywords)
 
 
 def choose(condition: Number, first: Any, second: Any) -> Any:

@@ -1,0 +1,43 @@
+"""Which names a piece of syntax sets and reads."""
+
+import ast
+from collections.abc import Iterable
+
+
+def assigned_in(nodes: Iterable[ast.AST]) -> set[str]:
+    names: set[str] = set()
+    for node in nodes:
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            names.add(node.id)
+        elif isinstance(node, ast.FunctionDef):
+            names.add(node.name)
+        elif not isinstance(node, ast.Lambda):
+            names |= assigned_in(ast.iter_child_nodes(node))
+    return names
+
+
+def read_before_set(loop: ast.While | ast.For) -> set[str]:
+    """At least the names whose values from before a turn can matter in it."""
+    found: set[str] = set()
+
+    def read(node: ast.AST, known: set[str]) -> None:
+        found.update({each.id for each in ast.walk(node) if isinstance(each, ast.Name)} - known)
+
+    def scan(statements: list[ast.stmt], known: set[str]) -> None:
+        for node in statements:
+            if isinstance(node, ast.Assign) and not any(
+                isinstance(each, ast.Subscript) for each in ast.walk(node.targets[0])
+            ):
+                read(node.value, known)
+                known = known | assigned_in(node.targets[:1])
+                for target in node.targets[1:]:
+                    read(target, known)
+            elif isinstance(node, ast.If | ast.While | ast.For):
+                read(node.iter if isinstance(node, ast.For) else node.test, known)
+                scan(node.body, known | assigned_in([node.target] if isinstance(node, ast.For) else []))
+                scan(node.orelse, known)
+            else:
+                read(node, known)
+
+    scan([loop], set())
+    return found

@@ -1,0 +1,216 @@
+// Kernels from C++. python/tests has the wider tests of what they compute.
+#include <cmath>
+#include <tuple>
+
+#include "tests/helpers.hpp"
+
+namespace trine::test {
+namespace {
+
+TEST_SUITE_BEGIN("kernels");
+
+static_assert(!std::is_constructible_v<bool, Traced>);
+
+TEST_CASE("a kernel reads and writes strided arrays of any dtype") {
+  auto smooth = kernel("smooth", [](auto i, auto x, auto out) { out(i) = (x(i) + x(i + 1)) / 2; });
+  for (const DType dtype : {int16, uint64, float32, complex128}) {
+    const Array x = make(dtype, generate(many, [](int64_t i) { return i % 1000 * 2; }));
+    const Array out = zeros({many - 1, 2}, complex128)[{Slice{.step = -1}, 1}];
+    smooth({many - 1}, x, out);
+    CHECK_ARRAY(out, complex128, generate(many - 1, [](int64_t i) { return i % 1000 + (i + 1) % 1000; }));
+  }
+}
+
+TEST_CASE("a vectorized function loops, broadcasts and fuses") {
+  auto escape_time = vectorize([](auto c, auto limit) {
+    auto z = var(c);
+    auto n = var(0);
+    while_([&] { return n < limit && abs(z) < 2; },
+           [&] {
+             z = z * z + c;
+             n += 1;
+           });
+    return n;
+  });
+  const Values points = generate(1001, [](int64_t i) { return Exact(i / 512.0L - 1.5L, 0.375L); });
+  const Values expected = generate(2002, [&](int64_t i) {
+    const std::complex<double> c(points[i % 1001]);
+    std::complex<double> z = c;
+    int n = 0;
+    for (; n < (i < 1001 ? 5 : 40) && std::abs(z) < 2; ++n) z = z * z + c;
+    return n;
+  });
+  const Array c = make(complex128, points);
+  CHECK_ARRAY(escape_time(c, make(int32, {5, 40}, {2, 1})), int64, {2, 1001}, expected);
+  Exact total = 0;
+  for (std::size_t i = 1001; i < expected.size(); ++i) total += expected[i];
+  const Cost cost = cost_of([&] { CHECK_ARRAY(sum(escape_time(c * 1, 40) + 0), int64, {}, {total}); });
+  CHECK_EQ(cost.launches, 1);
+}
+
+TEST_CASE("branches, counted loops and jumps") {
+  auto steps = kernel("steps", [](auto i, auto j, auto stride) {
+    auto total = var(0);
+    for_(i, 40, stride, [&](auto k) {
+      if_(k % 3 == 0, [] { continue_(); });
+      if_(
+          k > j + 20, [] { break_(); }, [&] { for_(k % 4, [&](auto m) { total += m + 1; }); });
+      total += 100;
+    });
+    return total;
+  });
+  CHECK_ARRAY(steps({45, 30}, 2), int64, {45, 30}, generate(45 * 30, [](int64_t point) {
+                int64_t total = 0;
+                for (int64_t k = point / 30; k < 40; k += 2) {
+                  if (k % 3 == 0) continue;
+                  if (k > point % 30 + 20) break;
+                  total += k % 4 * (k % 4 + 1) / 2 + 100;
+                }
+                return total;
+              }));
+}
+
+Traced halved(const Traced& x) { return x * 0.5; }
+
+TEST_CASE("variables take the dtype of what they are given, and copies of them stay as they were") {
+  auto swap_and_scale = kernel("locals", [](auto i, auto x) {
+    auto a = var(0.0);
+    auto b = var(1, int8);
+    for_(x.shape(1), [&](auto j) { a += x(i, j); });
+    auto before = a;
+    a = b;
+    b = before;
+    auto plain = halved(before);
+    plain *= 4;
+    return std::tuple(a, b, plain, 7);
+  });
+  const auto results = swap_and_scale({2}, make(float32, {1.5, 2, 100, 200}, {2, 2}));
+  CHECK_ARRAY(results[0], float32, {1, 1});
+  CHECK_ARRAY(results[1], int8, {3, 127});
+  CHECK_ARRAY(results[2], float32, {7, 600});
+  CHECK_ARRAY(results[3], int64, {7, 7});
+}
+
+TEST_CASE("points that meet add atomically, and reductions take every point") {
+  const Array counts = zeros(7, int32);
+  const Array largest = zeros({}, int64);
+  auto count = kernel("count", [](auto i, auto j, auto k, auto bins, auto top) {
+    bins((i + j + k) % 7) += 1;
+    atomic_max(top(), i * j * k);
+    return std::tuple(i - k, astype(j, float32) / 4);
+  });
+  const auto totals = count.sum({70, 49, 35}, counts, largest);
+  CHECK_ARRAY(counts, int32, tiled({70 * 7 * 35}, 7));
+  CHECK_EQ(largest.item<int>(), 69 * 48 * 34);
+  CHECK_ARRAY(totals[0], int64, {}, {70 * 49 * 35 * 17.5L});
+  CHECK_ARRAY(totals[1], float32, {}, {70 * 49 * 35 * 6});
+  CHECK_ARRAY(count.min({3, 4, 5}, counts, largest)[0], int64, {}, {-4});
+  CHECK_ARRAY(count.max({3, 4, 5}, counts, largest)[1], float32, {}, {0.75});
+}
+
+TEST_CASE("a product is fused into a sum only on request") {
+  const auto difference = [](auto a, auto b) { return a * a - b * b; };
+  const Array x = make(float32, tiled({4097}, 100));
+  CHECK_ARRAY(vectorize(difference)(x, x), float32, tiled({0}, 100));
+  CHECK_ARRAY(vectorize(difference, {.fma = true})(x, x), float32, tiled({1}, 100));
+}
+
+TEST_CASE("what a lambda captures is read at each call") {
+  int factor = 2;
+  auto scale = vectorize([&](auto x) { return x * factor; });
+  const Array doubled = scale(arange(3));
+  factor = 5;
+  CHECK_ARRAY(scale(arange(3)), int64, {0, 5, 10});
+  CHECK_ARRAY(doubled, int64, {0, 2, 4});
+}
+
+TEST_CASE("an index out of range is named, and nothing outside is written") {
+  const Array whole = zeros(10);
+  const int line = __LINE__ + 1;
+  auto shift = kernel("shift", [](auto i, auto by, auto out) { out(i + by) = 1; });
+  CHECK_ERROR(shift({4}, 1, whole[Slice{3, 7}]), IndexError,
+              "shift: index 4 is out of range for axis 0 of argument 2, which has size 4");
+  CHECK_ERROR(shift({4}, -1, whole[Slice{3, 7}]), IndexError,
+              "kernels.cpp:" + std::to_string(line) + "); only a constant counts");
+  CHECK_ARRAY(whole[asarray({0, 1, 2, 7, 8, 9})], float64, tiled({0}, 6));
+  shift({4}, 6, whole);
+  CHECK_ARRAY(whole[Slice{6}], float64, tiled({1}, 4));
+}
+
+TEST_CASE("indices and offsets past 2^31") {
+  if (default_device().name() == "serial" || default_device().name() == "minimal")
+    return;  // It would take minutes.
+  const int64_t size = (int64_t{1} << 31) + 9;
+  const Array bytes = empty(size, int8);
+  kernel("mark", [](auto i, auto x) { x(i) = astype(i >> 28, int8); })({size}, bytes);
+  CHECK_ARRAY(kernel("pick", [](auto i, auto x) { return x(i * (1 << 30) + 8); })({3}, bytes), int8,
+              {0, 4, 8});
+}
+
+TEST_CASE("what cannot be traced is refused with its line") {
+  const Array x = zeros(4);
+  const auto fails = [&](auto body) { kernel("bad", body)({4}, x); };
+  const std::string here = "kernels.cpp:" + std::to_string(__LINE__ + 1) + ")";
+  CHECK_ERROR(fails([](auto i, auto a) { a(i) = a(i) << 1; }), TypeError, here);
+  CHECK_ERROR(fails([](auto i, auto a) { a(i / 2) = 1; }), TypeError,
+              "bad: an index must be an integer, not float64");
+  CHECK_ERROR(fails([](auto i, auto a) { a(i, i) = 1; }), IndexError,
+              "argument 1 has 1 axes, but is given 2 indices");
+  CHECK_ERROR(fails([](auto i, auto a) { a(i) = make_complex(i, 1); }), TypeError, "imaginary part");
+  CHECK_ERROR(fails([](auto i, auto /*a*/) { if_(i, [] { break_(); }); }), TypeError,
+              "there is no loop to leave");
+  CHECK_ERROR(fails([](auto i, auto /*a*/) { if_(i > 0, [&] { i = i + 1; }); }), TypeError, "trine::var");
+  CHECK_ERROR(fails([](auto i, auto /*a*/) { assert_(i < 3, "too far"); }), ValueError, "bad: too far");
+  CHECK_ERROR(fails([](auto /*i*/, auto /*j*/, auto /*a*/) {}), ShapeError,
+              "takes 2 indices, but the shape is (4,)");
+  std::optional<Traced> kept;
+  CHECK_ERROR(fails([&](auto i, auto a) {
+                if_(i > 0, [&] { kept.emplace(i + 1); });
+                a(i) = *kept;
+              }),
+              TypeError, "outside the branch or loop that made it");
+  CHECK_ERROR(fails([&](auto i, auto a) { a(i) = *kept; }), TypeError, "kept from another kernel");
+  CHECK_ERROR(var(0), TypeError, "only inside a kernel");
+}
+
+TEST_CASE("the source can be printed without running anything") {
+  auto root = kernel("root", [](auto i, auto x) { x(i) = sqrt(x(i)); });
+  const Array x = stored(full(3, 4.0));
+  std::string source;
+  CHECK_EQ(cost_of([&] { source = root.source({3}, x); }).launches, 0);
+  const std::string name = default_device().name();
+  const char* expected = name == "serial" || name == "minimal"
+                             ? "f64 sqrt"
+                             : (name.starts_with("cuda") ? "scalar::sqrt(v" : "= SQRT(f64");
+  CHECK_NE(source.find(expected), std::string::npos);
+}
+
+TEST_CASE("a stream's results are started when its scope ends, and the timer's when it is read") {
+  const Array x = stored(arange(many));
+  const Stream stream;
+  Array total;
+  const Cost cost = cost_of([&] {
+    const auto scope = use_stream(stream);
+    total = sum(x);
+  });
+  CHECK_EQ(cost.launches, 1);
+  const Timer timer;
+  const Array doubled = total * 2;
+  CHECK_EQ(cost_of([&] { CHECK_GT(timer.seconds(), 0); }).launches, 1);
+  CHECK_EQ(doubled.item<int64_t>(), many * (many - 1));
+}
+
+TEST_CASE("a raw kernel runs on a GPU, and is refused elsewhere") {
+  const RawKernel fill("__global__ void fill(short* x, short value) { x[threadIdx.x] = value; }", "fill");
+  const Array x = zeros(3, int16);
+  if (default_device().name().starts_with("cuda")) {
+    fill({1}, {2}, {x, -5});
+    CHECK_ARRAY(x, int16, {-5, -5, 0});
+  }
+  CHECK_ERROR(fill({1}, {2}, {x.to_device("serial"), -5}), BackendError, "cannot run on serial");
+}
+
+TEST_SUITE_END();
+
+}  // namespace
+}  // namespace trine::test
