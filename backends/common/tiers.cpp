@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 #include "backends/common/background_worker.hpp"
 #include "backends/common/plugin_support.hpp"
@@ -28,6 +29,38 @@ JitMode jit_mode() {
     return text == "always" ? JitMode::always : JitMode::never;
   }();
   return mode;
+}
+
+double steps_of_a_point(const trine_program& program, const std::uint64_t* scalars) {
+  constexpr double unknown_turns = 64;
+  const auto bound = [&](std::uint32_t value) {
+    while (program.instructions[value].opcode == TRINE_OP_cast) value = program.instructions[value].a;
+    const trine_instruction& source = program.instructions[value];
+    if (support::is_floating(source.type)) return 0.0;
+    if (source.opcode == TRINE_OP_scalar)
+      return static_cast<double>(static_cast<std::int32_t>(scalars[source.a]));
+    return source.opcode == TRINE_OP_constant ? static_cast<double>(static_cast<std::int32_t>(source.a))
+                                              : 0.0;
+  };
+  struct Loop {
+    double steps = 0;
+    double turns = 0;
+    bool tested = false;
+  };
+  std::vector<Loop> open(1);
+  for (const auto& [opcode, type, a, b, c] : support::body_of(program)) {
+    Loop& loop = open.back();
+    ++loop.steps;
+    if (!loop.tested && (opcode == TRINE_OP_less || opcode == TRINE_OP_less_equal))
+      loop.turns = std::max(loop.turns, bound(b));
+    if (opcode == TRINE_OP_loop_while) loop.tested = loop.turns > 0;
+    if (opcode == TRINE_OP_begin_loop) open.emplace_back();
+    if (opcode != TRINE_OP_end || program.instructions[a].opcode != TRINE_OP_begin_loop) continue;
+    const double steps = loop.steps * (loop.tested ? loop.turns : unknown_turns);
+    open.pop_back();
+    open.back().steps += steps;
+  }
+  return open.back().steps;
 }
 
 bool WorkMeter::earns_compiling(const trine_program& program, const trine_arguments& arguments) {

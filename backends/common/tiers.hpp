@@ -29,6 +29,10 @@ class WorkMeter {
   std::atomic<std::int64_t> work_{0};
 };
 
+/// The instructions that one point may run. A loop that counts to a scalar or a constant is taken to go all
+/// the way.
+double steps_of_a_point(const trine_program& program, const std::uint64_t* scalars);
+
 /// For the steps of compiling, whose failure costs only speed.
 void logging_failure(const std::function<void()>& action);
 

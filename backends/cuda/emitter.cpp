@@ -198,6 +198,20 @@ class Emitter {
     return shares ? gather - 1 : gather;
   }
 
+  /// Whether all that the points add, over a whole block, fits 32 bits: each adds 1, a few times at most.
+  bool only_counts() const {
+    int additions = 0;
+    for (const auto& [opcode, type, a, b, c] : support::body_of(program_)) {
+      if (opcode != TRINE_OP_scatter || program_.operands[TRINE_TARGET_OPERAND(c)].tally == 0) continue;
+      const trine_instruction& addend = program_.instructions[b];
+      if (addend.opcode != TRINE_OP_constant || support::constant_bits(addend) != 1 ||
+          support::is_floating(type))
+        return false;
+      ++additions;
+    }
+    return additions <= 8 && program_.wide_index == 0 && !support::body_has(program_, TRINE_OP_begin_loop);
+  }
+
   std::string statement(std::uint32_t value) const {
     const auto [opcode, type, a, b, c] = program_.instructions[value];
     switch (opcode) {
@@ -211,7 +225,8 @@ class Emitter {
       default: break;
     }
     if (opcode == TRINE_OP_scatter && can_tally(program_, program_.operands[TRINE_TARGET_OPERAND(c)]))
-      return fmt::format("tally{}.add(v{}, v{});", TRINE_TARGET_OPERAND(c), a, b);
+      return fmt::format("tally{}.{}(v{}, v{});", TRINE_TARGET_OPERAND(c), only_counts() ? "add_few" : "add",
+                         a, b);
     const std::string fetch =
         opcode == TRINE_OP_gather && fetcher_of(value) == value
             ? fmt::format("const auto gathered{} = {}; ", value, element_at(b, fmt::format(" + v{}", a)))

@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "backends/common/background_worker.hpp"
 #include "backends/cuda/compiler.hpp"
 #include "backends/cuda/emitter.hpp"
 #include "backends/cuda/module.hpp"
@@ -15,6 +16,18 @@ namespace {
 
 // In additions. A program is compiled after one launch over a million points, or sixteen of any size.
 constexpr std::int64_t work_worth_compiling = std::int64_t{1} << 22;
+
+/// The interpreter runs a loop some 100 times slower than compiled code does, so for a long one even a
+/// compile is quicker. On an H200 it manages 3e11 steps a second if the points fill the device, and NVRTC
+/// takes 0.2 s.
+bool is_worth_waiting(const trine_program& program, const trine_arguments& arguments) {
+  if (plugin::jit_mode() != plugin::JitMode::automatic || !support::body_has(program, TRINE_OP_begin_loop))
+    return false;
+  constexpr double points_that_fill_the_device = 1 << 17;
+  const support::DomainSize size = support::domain_size(program, arguments.extents);
+  const double points = std::max(static_cast<double>(size.kept * size.reduced), points_that_fill_the_device);
+  return points * plugin::steps_of_a_point(program, arguments.scalars) > 6e10;
+}
 
 }  // namespace
 
@@ -62,6 +75,10 @@ Kernel::~Kernel() {
 }
 
 void Kernel::launch(const Device& queue, const trine_arguments& arguments) {
+  if (binary_->function() == nullptr && is_worth_waiting(program_, arguments)) {
+    if (meter_.earns_compiling(program_, arguments)) compile_behind();
+    plugin::BackgroundWorker::instance().wait_until_idle();
+  }
   CUfunction compiled = binary_->function();
   Packed packed;  // A compiled kernel takes as many of the words as it has.
   packed.geometry =
@@ -71,12 +88,8 @@ void Kernel::launch(const Device& queue, const trine_arguments& arguments) {
   pack_words(program_, arguments, packed.words);
   if (compiled == nullptr) {
     interpret(queue, packed);
-    if (!meter_.earns_compiling(program_, arguments)) return;
-    return plugin::compile_behind([&] {
-      return [wanted = std::weak_ptr(binary_), source = emit_source(program_)] {
-        if (const std::shared_ptr<Binary> binary = wanted.lock()) binary->build(source);
-      };
-    });
+    if (meter_.earns_compiling(program_, arguments)) compile_behind();
+    return;
   }
   if (compiled_schedule_ == Schedule::grid) return launch_grid(queue, compiled, packed, arguments.extents);
   std::int64_t blocks = packed.geometry.tiles * packed.geometry.splits;
@@ -85,6 +98,14 @@ void Kernel::launch(const Device& queue, const trine_arguments& arguments) {
   if (shared_bytes > 0) blocks = std::min<std::int64_t>(blocks, 8 * queue.multiprocessors());
   void* parameter = &packed;
   queue.launch(compiled, blocks, shared_bytes, &parameter);
+}
+
+void Kernel::compile_behind() const {
+  plugin::compile_behind([&] {
+    return [wanted = std::weak_ptr(binary_), source = emit_source(program_)] {
+      if (const std::shared_ptr<Binary> binary = wanted.lock()) binary->build(source);
+    };
+  });
 }
 
 void Kernel::launch_grid(const Device& queue, CUfunction function, Packed& packed,

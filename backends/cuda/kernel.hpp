@@ -29,6 +29,7 @@ class Kernel {
   class Binary;
   using Packed = Arguments<interpreter_words>;
 
+  void compile_behind() const;
   void interpret(const Device& queue, Packed& arguments);
   void launch_grid(const Device& queue, CUfunction function, Packed& packed,
                    const std::int64_t* extents) const;

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <memory>
 #include <utility>
+#include <vector>
 
 #include "backends/openmp/machine.hpp"
 #include "backends/openmp/team.hpp"
@@ -34,20 +35,27 @@ void share_tasks(const Launch& launch, int64_t tasks, int64_t points, const Task
   const TileProgram& tiles = launch.tiles;
   if (tasks == 1 || (!tiles.has_loop && points < least_threaded_work / support::body_cost(tiles.program)))
     return work(ThreadArguments{launch.arguments, Privacy::alone}, 0, tasks);
-  std::atomic<int64_t> next{0};
+  // A user's points may differ greatly in cost. So a thread takes its share in pieces, and then helps with
+  // the others' shares; it keeps to neighbouring points for as long as it can.
+  const bool helps = support::is_irregular(tiles.program);
+  struct alignas(64) Progress {
+    std::atomic<int64_t> taken{0};
+  };
+  std::vector<Progress> progress(helps ? available_threads() : 0);
   run_on_team([&](int thread, int threads) {
     const Tallies tallies(tiles.program, launch.arguments, points, threads);
-    if (tiles.has_loop) {
-      // Some points may take far longer than others, so threads come back for more.
-      const int64_t share = divide_up(tasks, int64_t{threads} * 32);
-      for (int64_t first = 0; (first = next.fetch_add(share)) < tasks;)
-        work(tallies.arguments(), first, std::min(first + share, tasks));
-    } else {
-      const auto boundary = [&](int64_t index) {
-        return tasks / threads * index + std::min(index, tasks % threads);
-      };
-      if (boundary(thread) < boundary(thread + 1))
-        work(tallies.arguments(), boundary(thread), boundary(thread + 1));
+    const int64_t shares = helps ? std::ssize(progress) : threads;
+    const auto boundary = [&](int64_t index) {
+      return tasks / shares * index + std::min(index, tasks % shares);
+    };
+    if (!helps && boundary(thread) < boundary(thread + 1))
+      work(tallies.arguments(), boundary(thread), boundary(thread + 1));
+    const int64_t piece = divide_up(tasks, shares * 32);
+    for (int64_t turn = 0; turn < std::ssize(progress); ++turn) {
+      const int64_t share = (thread + turn) % shares;
+      const int64_t end = boundary(share + 1);
+      for (int64_t first = 0; (first = boundary(share) + progress[share].taken.fetch_add(piece)) < end;)
+        work(tallies.arguments(), first, std::min(first + piece, end));
     }
     tallies.finish();
   });

@@ -77,26 +77,30 @@ def projection(on_gpu: bool) -> Job:
     return Job("project", f"{n >> 20}M f64", (n,), arguments, blocks((n, 256)), (256,), (n,))
 
 
-def measure(
-    run: Callable[..., object], arguments: list[Any], wait: Callable[[], None]
-) -> tuple[float, float, list[Any]]:
-    """The first call's milliseconds, the median of up to 25 later ones, and the arrays after the first."""
+class Contender:
+    """One way to run a job, on arrays of its own."""
 
-    def milliseconds() -> float:
+    def __init__(self, run: Callable[..., object], arguments: list[Any], wait: Callable[[], None]) -> None:
+        self._run, self._arguments, self._wait = run, arguments, wait
+        self._times: list[float] = []
+        self.first = self._milliseconds()
+        self.results = [each.copy_to_host() if hasattr(each, "copy_to_host") else np.array(each) for each in arguments]
+        tr.finish_compiling()
+
+    def _milliseconds(self) -> float:
         start = time.perf_counter()
-        run(*arguments)
-        wait()
+        self._run(*self._arguments)
+        self._wait()
         return 1000 * (time.perf_counter() - start)
 
-    time.sleep(0.3)  # for the previous library's threads to stop spinning
-    first = milliseconds()
-    results = [each.copy_to_host() if hasattr(each, "copy_to_host") else np.array(each) for each in arguments]
-    tr.finish_compiling()
-    milliseconds()
-    times: list[float] = []
-    while len(times) < 5 or (len(times) < 25 and sum(times) < 1000):
-        times.append(milliseconds())
-    return first, statistics.median(times), results
+    def take_turn(self) -> None:
+        time.sleep(0.1)  # for the previous library's threads to stop spinning
+        runs = 2 if self._milliseconds() > 25 else 10
+        self._times += [self._milliseconds() for _ in range(runs)]
+
+    @property
+    def median(self) -> float:
+        return statistics.median(self._times)
 
 
 def require_agreement(name: str, ours: list[Any], theirs: list[Any]) -> None:
@@ -111,36 +115,31 @@ def compare(name: str, job: Job, device: tr.Device) -> list[str]:
     def placed(move: Callable[[Any], Any]) -> list[Any]:
         return [move(each) if isinstance(each, np.ndarray) else each for each in job.arguments]
 
-    def with_trine(run: Callable[..., object]) -> tuple[float, float, list[Any]]:
-        return measure(run, placed(lambda host: tr.asarray(host, device=device)), tr.synchronize)
+    def with_trine(run: Callable[..., object]) -> Contender:
+        return Contender(run, placed(lambda host: tr.asarray(host, device=device)), tr.synchronize)
 
     checked = getattr(importlib.import_module(name), job.function)
     unchecked = tr.kernel(checked.py_func, checks=False, fma=True)
-    first, ours, results = with_trine(lambda *arguments: unchecked(job.shape, *arguments))
+    ours = with_trine(lambda *arguments: unchecked(job.shape, *arguments))
     others = {"checked": with_trine(lambda *arguments: checked(job.shape, *arguments))}
     if device.uses_host_memory:
-        others["Numba"] = measure(with_numba.on_cpu()[name], placed(np.copy), lambda: None)
+        others["Numba"] = Contender(with_numba.on_cpu()[name], placed(np.copy), lambda: None)
     else:
         launch = with_numba.on_gpu()[name][job.grid, job.block, 0, job.shared_mem]
-        others["Numba"] = measure(launch, placed(cuda.to_device), cuda.synchronize)
+        others["Numba"] = Contender(launch, placed(cuda.to_device), cuda.synchronize)
         hand = tr.RawKernel((HERE / "hand.cu").read_text(), name)
         others["hand"] = with_trine(
             lambda *given: hand(job.grid, job.block, given + job.sizes, shared_mem=job.shared_mem)
         )
     for other in others.values():
-        require_agreement(name, results, other[2])
-    cells = [
-        name,
-        job.size,
-        f"{ours:.3g}",
-        f"{others['checked'][1]:.3g} ({others['checked'][1] / ours:.2f}x)",
-    ]
-    cells += [
-        f"{others[peer][1]:.3g} ({ours / others[peer][1]:.2f})"
-        for peer in ("Numba", "hand")
-        if peer in others
-    ]
-    return [*cells, f"{first:.3g}", f"{others['Numba'][0]:.0f}"]
+        require_agreement(name, ours.results, other.results)
+    # Taking turns keeps a busy moment on the machine from falling on one of them.
+    for contender in [ours, *others.values()] * 5:
+        contender.take_turn()
+    with_checks = others.pop("checked").median
+    cells = [name, job.size, f"{ours.median:.3g}", f"{with_checks:.3g} ({with_checks / ours.median:.2f}x)"]
+    cells += [f"{peer.median:.3g} ({ours.median / peer.median:.2f})" for peer in others.values()]
+    return [*cells, f"{ours.first:.0f}", f"{others['Numba'].first:.0f}"]
 
 
 def main(wanted: list[str]) -> None:

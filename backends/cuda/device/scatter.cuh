@@ -80,6 +80,12 @@ struct Tally {
     }
   }
 
+  /// For a cell that is sure to stay below 2^32, so that no thread need wait to see whether it carries.
+  __device__ __forceinline__ void add_few(i64 place, T value) const {
+    count == 0 ? add(place, value)
+               : static_cast<void>(atomicAdd(reinterpret_cast<u32*>(cells + place), static_cast<u32>(value)));
+  }
+
   __device__ __forceinline__ void finish() const {
     __syncthreads();
     for (int i = threadIdx.x; i < count; i += blockDim.x) {

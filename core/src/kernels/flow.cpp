@@ -51,7 +51,7 @@ void Flow::begin_loop() {
   if (known.left) frame.leaving = builder_.emit(TRINE_OP_variable, TRINE_TYPE_u8);
   frame.begin = builder_.emit(TRINE_OP_begin_loop, TRINE_TYPE_u8);
   // Before the condition, which must not be evaluated again after a break.
-  if (known.left) loop_while(is_clear(frame.leaving));
+  if (known.left && known.guarded) loop_while(is_clear(frame.leaving));
   if (known.cut_short) frame.skipping = builder_.emit(TRINE_OP_variable, TRINE_TYPE_u8);
 }
 
@@ -78,20 +78,30 @@ Flow::Frame Flow::pop() {
 }
 
 void Flow::end() {
-  if (pop().escaped) guard_the_rest();
+  if (!pop().escaped) return;
+  // Leaving at once spares a guard and a second test in every turn.
+  const Frame& around = frames_.back();
+  if (around.kind == Kind::loop && !hindsight_.scopes[around.scope].continued) {
+    if (around.skipping.builder != nullptr) loop_while(is_clear(around.skipping));
+    return;
+  }
+  guard_the_rest();
 }
 
 void Flow::guard_the_rest() {
   const auto scope = std::find_if(frames_.rbegin(), frames_.rend(), [](const Frame& frame) {
     return frame.kind == Kind::loop || frame.kind == Kind::function;
   });
+  learn(hindsight_.scopes[scope->scope].guarded);
   const Expr running =
       scope->skipping.builder != nullptr ? is_clear(scope->skipping) : builder_.constant(TRINE_TYPE_u8, 1);
   push(Kind::guard, ++regions_).begin = builder_.emit(TRINE_OP_begin_if, TRINE_TYPE_u8, running.id);
 }
 
+void Flow::learn(bool& fact) { stale_ = !std::exchange(fact, true) || stale_; }
+
 void Flow::raise_flag(Expr flag, bool& needed) {
-  stale_ = !std::exchange(needed, true) || stale_;
+  learn(needed);
   if (flag.builder != nullptr)
     builder_.emit(TRINE_OP_assign, TRINE_TYPE_u8, flag.id, builder_.constant(TRINE_TYPE_u8, 1).id);
 }
@@ -103,6 +113,7 @@ void Flow::jump(Jump where) {
     if (frame->kind == Kind::loop || frame->kind == Kind::function) {
       Hindsight::Scope& known = hindsight_.scopes[frame->scope];
       raise_flag(frame->skipping, known.cut_short);
+      if (where == Jump::next_turn) learn(known.continued);
       if (frame->kind == Kind::loop && where != Jump::next_turn) raise_flag(frame->leaving, known.left);
     }
     if (frame->kind == target) return guard_the_rest();

@@ -219,6 +219,7 @@ class Invocation {
   std::uint64_t scalar(const Origin& origin) const {
     if (origin.part == Part::value)
       return bits_of(*number(origin.argument), dtype_of_number(origin.argument), name_).at(origin.axis);
+    if (origin.part == Part::float32_value) return bits_of(*number(origin.argument), float32, name_)[0];
     const Array& table = array(origin.argument);
     if (origin.part == Part::size) return static_cast<std::uint64_t>(table.size());
     return static_cast<std::uint64_t>(

@@ -110,6 +110,12 @@ class Pass {
     const ir::Value value = ir::by_component(type.dtype, [&](unsigned part) {
       return scalar({Part::value, argument, part}, held);
     });
+    if (call_.rank > 0 && type == ValueType{float64, true}) {
+      // A GPU's compiler would repeat this slow cast in every turn of a loop.
+      Entry both{Entry::Kind::number, type, value};
+      both.as_float32 = scalar({Part::float32_value, argument, 0}, TRINE_TYPE_f32);
+      return tracer_.add(both);
+    }
     if (parameter.size == ParameterClass::Size::any) return tracer_.add(value, type);
     const ir::Range range = parameter.size == ParameterClass::Size::small ? ir::Range{0, small_limit - 1}
                                                                           : ir::Range{-small_limit, -1};

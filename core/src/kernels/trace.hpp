@@ -53,7 +53,7 @@ struct Description {
 
 /// Where the program's operands and scalars come from.
 struct Origin {
-  enum class Part : std::uint8_t { value, extent, stride, size, coordinate, result };
+  enum class Part : std::uint8_t { value, float32_value, extent, stride, size, coordinate, result };
   Part part;
   std::size_t argument;  ///< Or the number of the result.
   std::size_t axis;      ///< Or the component of a value.

@@ -82,6 +82,7 @@ ir::Value Tracer::as(const Entry& number, DType dtype) {
     return ir::by_component(dtype,
                             [&](unsigned part) { return builder.bits(ir::type_of(dtype), bits.at(part)); });
   }
+  if (dtype == float32 && number.as_float32.builder != nullptr) return number.as_float32;
   require_castable(number.type.dtype, dtype, "a value");
   if (number.type == ValueType{int64, true} && is_integer(dtype) && description.options.checks) {
     const ir::Expr x = number.value.re;

@@ -33,6 +33,7 @@ struct Entry {
   /// Of an element: where it lies, and for each of the launch's axes which index is just that coordinate.
   ir::Expr offset = {};
   Shape owner_axes = {};
+  ir::Expr as_float32 = {};  ///< Of a kernel's plain float argument, which the host has rounded.
 };
 
 /// What a pass needs at one place, but finds out only at a later one. Passes are repeated until it is stable.
@@ -46,6 +47,8 @@ struct Hindsight {
   struct Scope {
     bool cut_short = false;  ///< A jump skips the rest of the function, or of a turn.
     bool left = false;       ///< A jump ends the loop.
+    bool continued = false;  ///< A jump ends only a turn.
+    bool guarded = false;    ///< Some jump is followed by a guard, and so does not leave the loop at once.
   };
   struct Table {
     std::optional<Shape> owner_axes;
@@ -94,6 +97,7 @@ class Flow {
   Frame& push(Kind kind, std::uint32_t region);
   Frame& push_scope(Kind kind, std::uint32_t region);
   Frame pop();
+  void learn(bool& fact);
   void raise_flag(ir::Expr flag, bool& needed);
   void guard_the_rest();
   ir::Expr is_clear(ir::Expr flag);
