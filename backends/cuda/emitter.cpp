@@ -212,6 +212,41 @@ class Emitter {
     return additions <= 8 && program_.wide_index == 0 && !support::body_has(program_, TRINE_OP_begin_loop);
   }
 
+  /// The instructions before the first branch or write, in a body that writes; otherwise none.
+  std::uint32_t early_end() const {
+    if (in_grid() || width_ == 1 || !support::body_has(program_, TRINE_OP_scatter)) return 0;
+    const auto body = support::body_of(program_);
+    const auto ends = [](const trine_instruction& step) {
+      return support::has_effect(step.opcode) || support::begins_region(step.opcode) ||
+             step.opcode == TRINE_OP_assign;
+    };
+    return static_cast<std::uint32_t>(std::ranges::find_if(body, ends) - body.begin());
+  }
+
+  std::string fetched(std::uint32_t gather) const {
+    const trine_instruction& step = program_.instructions[gather];
+    const std::string element = element_at(step.b, fmt::format(" + v{}", step.a));
+    return gather < early_end()
+               ? fmt::format("early ? (early{0}[lane] = {1}) : early{0}[lane]", gather, element)
+               : element;
+  }
+
+  /// No load moves past a write, so those that can are made for all the lanes first.
+  std::string early_gathers() const {
+    std::string arrays;
+    for (std::uint32_t value = 0; value < early_end(); ++value) {
+      if (program_.instructions[value].opcode == TRINE_OP_gather)
+        arrays +=
+            fmt::format("    Pack<{}> early{}[width];\n", element(program_.instructions[value].b), value);
+    }
+    if (arrays.empty()) return "";
+    return fmt::format(
+        "{}    constexpr bool early = false;\n#pragma unroll\n    for (int lane = 0; lane < width; ++lane) "
+        "{{\n"
+        "      constexpr bool early = true;\n{}    }}\n",
+        arrays, statements(0, early_end(), 6));
+  }
+
   std::string statement(std::uint32_t value) const {
     const auto [opcode, type, a, b, c] = program_.instructions[value];
     switch (opcode) {
@@ -227,10 +262,9 @@ class Emitter {
     if (opcode == TRINE_OP_scatter && can_tally(program_, program_.operands[TRINE_TARGET_OPERAND(c)]))
       return fmt::format("tally{}.{}(v{}, v{});", TRINE_TARGET_OPERAND(c), only_counts() ? "add_few" : "add",
                          a, b);
-    const std::string fetch =
-        opcode == TRINE_OP_gather && fetcher_of(value) == value
-            ? fmt::format("const auto gathered{} = {}; ", value, element_at(b, fmt::format(" + v{}", a)))
-            : "";
+    const std::string fetch = opcode == TRINE_OP_gather && fetcher_of(value) == value
+                                  ? fmt::format("const auto gathered{} = {}; ", value, fetched(value))
+                                  : "";
     return fmt::format("{}const Held<{}> v{} = {};", fetch, type_of(value), value, expression(value));
   }
 
@@ -282,7 +316,7 @@ class Emitter {
   }
 
   std::string group_body() const {
-    std::string before = inputs();
+    std::string before = inputs() + early_gathers();
     // Other lanes repeat the last point, which must not write twice.
     std::string each_lane =
         support::body_has(program_, TRINE_OP_scatter) ? "      if (lane >= group.count) break;\n" : "";

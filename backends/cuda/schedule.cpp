@@ -104,7 +104,10 @@ std::size_t tally_bytes(const trine_program& program, const std::uint64_t* scala
 
 int compiled_width(const trine_program& program) {
   if (program.order_matters != 0 || schedule_of(program) == Schedule::columns) return standard_width;
-  if (is_pointwise(program)) return 1;
+  // With few blocks, each thread needs several loads in flight.
+  const bool counts = compiled_schedule(program) == Schedule::map && program.kept_rank == 1 &&
+                      !support::body_has(program, TRINE_OP_begin_loop);
+  if (is_pointwise(program)) return counts ? standard_width : 1;
   const int width = static_cast<int>(16 / widest_stream(program));
   const bool light = support::body_cost(program) <= 24 && !is_ragged(program, width);
   return light ? width : std::min(width, standard_width);

@@ -84,7 +84,9 @@ class Contender:
         self._run, self._arguments, self._wait = run, arguments, wait
         self._times: list[float] = []
         self.first = self._milliseconds()
-        self.results = [each.copy_to_host() if hasattr(each, "copy_to_host") else np.array(each) for each in arguments]
+        self.results = [
+            each.copy_to_host() if hasattr(each, "copy_to_host") else np.array(each) for each in arguments
+        ]
         tr.finish_compiling()
 
     def _milliseconds(self) -> float:

@@ -249,3 +249,17 @@ def test_failures_give_a_code_and_a_message_and_no_result():
         assert function(*arguments) == code, text
         assert text in C.trine_last_error().decode()
         assert result.value is None
+
+
+def test_a_plain_integer_indexes_an_array_on_any_device():
+    x, one = call("from_host", *described(MATRIX), b"serial"), call("integer", c_int64(1))
+    assert_array_equal(get(call("copy_at", x, 1, (c_void_p * 1)(one))), MATRIX[1])
+
+
+def test_a_draw_that_fails_leaves_the_counter():
+    counter = c_uint64(0)
+    assert (
+        C.trine_random(c_uint64(1), byref(counter), 1, longs([8]), DTYPES.index("f8"), None, None)
+        == VALUE_ERROR
+    )
+    assert counter.value == 0

@@ -137,6 +137,23 @@ TEST_CASE("an index out of range is named, and nothing outside is written") {
   CHECK_ARRAY(whole[Slice{6}], float64, tiled({1}, 4));
 }
 
+TEST_CASE("a failed check ends a loop that would never end on the value in its place") {
+  const auto halvings = [](auto start) {
+    auto n = var(start);
+    while_([&] { return n != 1; }, [&] { n = floor_divide(n, 2); });
+    return n;
+  };
+  const auto positive = [](auto n) {
+    assert_(n > 0, "not positive");
+    return n;
+  };
+  const Array x = asarray({3, 0, 5});
+  CHECK_ERROR(read(vectorize([&](auto n) { return halvings(positive(n)); })(x)), ValueError, "not positive");
+  CHECK_ERROR(read(vectorize(halvings)(vectorize(positive)(x))), ValueError, "not positive");
+  CHECK_ERROR(read(x[vectorize(halvings)(take(x[Slice{1}], asarray({1, 9})))]), IndexError, "index 9");
+  CHECK_ARRAY(vectorize(halvings)(take(x, asarray({0, 2}))), int64, {1, 1});
+}
+
 TEST_CASE("indices and offsets past 2^31") {
   if (default_device().name() == "serial" || default_device().name() == "minimal")
     return;  // It would take minutes.
@@ -195,6 +212,7 @@ TEST_CASE("a stream's results are started when its scope ends, and the timer's w
   });
   CHECK_EQ(cost.launches, 1);
   const Timer timer;
+  const Timer newer;
   const Array doubled = total * 2;
   CHECK_EQ(cost_of([&] { CHECK_GT(timer.seconds(), 0); }).launches, 1);
   CHECK_EQ(doubled.item<int64_t>(), many * (many - 1));

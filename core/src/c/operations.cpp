@@ -1,6 +1,7 @@
 // The C interface's operations.
 #include <vector>
 
+#include "base/dtypes.hpp"
 #include "base/fail.hpp"
 #include "base/shapes.hpp"
 #include "c/boundary.hpp"
@@ -26,8 +27,15 @@ std::vector<Array> arrays_from(int32_t count, const trine_array* const* handles)
 
 std::vector<Selector> subscript_from(int32_t count, const trine_array* const* handles) {
   std::vector<Selector> subscript;
-  for (const trine_array* handle : handles_from(count, handles))
-    subscript.push_back(handle != nullptr ? Selector(handle->array) : Slice{});
+  for (const trine_array* handle : handles_from(count, handles)) {
+    // A plain integer has no device of its own.
+    const bool plain = handle != nullptr && handle->weak && detail::is_integer(handle->weak->dtype());
+    if (plain) {
+      subscript.emplace_back(handle->array.item<std::int64_t>());
+    } else {
+      subscript.push_back(handle != nullptr ? Selector(handle->array) : Slice{});
+    }
+  }
   return subscript;
 }
 
@@ -46,6 +54,7 @@ trine_code draw(Array (random::Generator::*method)(const Shape&, random::DrawOpt
   return giving(
       [&] {
         require(counter, "the counter");
+        require(result, "the result");
         random::Generator generator(seed, *counter);
         Array drawn = (generator.*method)(list_from(ndim, shape),
                                           {.dtype = dtype_from(dtype), .device = device_from(device)});

@@ -74,9 +74,12 @@ void produce(RuntimeLock& lock, Storage& storage, Plan& plan) {
     const Unlocked unlocked(lock);
     storage.allocate(plan.name);
     faults.shorten();
-    std::shared_ptr<const FaultRecord> record;
-    if (!plan.sites.empty()) faults.add(record = std::make_shared<FaultRecord>(storage.device, plan.sites));
-    launch(plan, running, record ? record->address() : nullptr);
+    // Nobody can read a result that carries a failure, and a loop over wrong values might never end.
+    if (faults.empty() || !faults.any_failed(plan.program.has_loop())) {
+      std::shared_ptr<const FaultRecord> record;
+      if (!plan.sites.empty()) faults.add(record = std::make_shared<FaultRecord>(storage.device, plan.sites));
+      launch(plan, running, record ? record->address() : nullptr);
+    }
   } catch (...) {
     storage.deallocate();
     throw;

@@ -47,7 +47,7 @@ trine_fault FaultRecord::read() const {
   trine_fault fault{};
   const QueueScope scope(slab_->device, slab_->queue);
   if (!clean_) slab_->device.download(&fault, address_, sizeof fault);
-  if (fault.site == 0) clean_ = true;
+  (fault.site == 0 ? clean_ : failed_) = true;
   return fault;
 }
 
@@ -77,6 +77,12 @@ void Faults::shorten() {
       std::find_if(records_.begin(), records_.end(), [](const auto& record) { return record->failed(); });
   records_.erase(records_.begin(), first);
   records_.resize(std::min<std::size_t>(records_.size(), 1));
+}
+
+bool Faults::any_failed(bool waits) const {
+  return std::ranges::any_of(records_, [&](const auto& record) {
+    return record->known_to_have_failed() || (waits && record->failed());
+  });
 }
 
 void Faults::raise_if_failed() const {

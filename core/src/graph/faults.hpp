@@ -38,6 +38,7 @@ class FaultRecord {
   void raise_if_failed() const;
   /// Without waiting.
   bool known_to_be_clean() const { return clean_; }
+  bool known_to_have_failed() const { return failed_; }
 
  private:
   struct Slab;
@@ -47,6 +48,7 @@ class FaultRecord {
   trine_fault* address_ = nullptr;
   std::vector<FaultSite> sites_;
   mutable std::atomic<bool> clean_{false};
+  mutable std::atomic<bool> failed_{false};
 };
 
 /// The launches that an array's values depend on, and that may have failed.
@@ -57,6 +59,8 @@ class Faults {
   void add(const Faults& others);
   /// Waits for the launches if the list has grown long, and keeps only the first that failed.
   void shorten();
+  /// Unless it `waits` for the launches, it tells only of failures that have been seen already.
+  bool any_failed(bool waits) const;
   void raise_if_failed() const;
 
  private:

@@ -59,7 +59,8 @@ class Fuser {
       }
       Frame frame = std::move(stack.back());
       stack.pop_back();
-      if (!done_.empty() && !has_room(*frame.node)) return done_.back().storage;
+      if (!done_.empty() && (!has_room(*frame.node) || would_loop_after_check(*frame.node)))
+        return done_.back().storage;
       lower(frame);
       if (stack.empty()) return finish(frame);
       done_.push_back(std::move(frame));
@@ -102,6 +103,11 @@ class Fuser {
       if (use->reader->producer.get() != &root_ && find_done(use->reader) == nullptr) return true;
     }
     return false;
+  }
+
+  /// A failed check gives a stand-in value, on which a user's loop might never end.
+  bool would_loop_after_check(const Node& node) const {
+    return !plan_.sites.empty() && node.subprogram && node.subprogram->program.has_loop();
   }
 
   bool has_room(const Node& node) const {

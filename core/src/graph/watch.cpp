@@ -38,11 +38,19 @@ void Watch::notice(Storage& storage) { hand_to(newest_watch, std::this_thread::g
 
 void Watch::start_results() {
   RuntimeLock lock;
-  while (Storage* storage = newest_) {
+  while (Storage* storage = next_result()) {
     storage->leave_watch();
     if (storage->handles > 0 && storage->readers == nullptr && !storage->producer->fused_before)
       evaluate(lock, *storage);
   }
+}
+
+Storage* Watch::next_result() const {
+  // What the thread's newer watches list was made under this one too.
+  for (const Watch* watch = newest_watch; watch != this; watch = watch->older_) {
+    if (watch->thread_ == thread_ && watch->newest_ != nullptr) return watch->newest_;
+  }
+  return newest_;
 }
 
 }  // namespace trine::detail

@@ -24,6 +24,7 @@ class Watch {
  private:
   /// Lists the storage in the thread's newest watch from `first` on, if there is one.
   static void hand_to(Watch* first, std::thread::id thread, Storage& storage);
+  Storage* next_result() const;
 
   const std::thread::id thread_ = std::this_thread::get_id();
   Watch* older_ = nullptr;

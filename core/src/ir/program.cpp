@@ -41,6 +41,8 @@ trine_program Program::view() const {
   return result;
 }
 
+bool Program::has_loop() const { return support::body_has(view(), TRINE_OP_begin_loop); }
+
 std::string Program::key() const {
   const trine_program all = view();
   const std::uint32_t fields[] = {all.kept_rank,         all.reduced_rank, all.reduces_innermost,

@@ -18,6 +18,7 @@ struct Program {
 
   /// Valid while this object lives unchanged.
   trine_program view() const;
+  bool has_loop() const;
   /// Equal exactly for equal programs.
   std::string key() const;
   /// Calls `visit` for each use of a value, by an instruction, an accumulator or a sink.

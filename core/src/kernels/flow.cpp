@@ -52,6 +52,7 @@ void Flow::begin_loop() {
   frame.begin = builder_.emit(TRINE_OP_begin_loop, TRINE_TYPE_u8);
   // Before the condition, which must not be evaluated again after a break.
   if (known.left && known.guarded) loop_while(is_clear(frame.leaving));
+  if (hindsight_.checks_go_on) loop_while(is_clear(failed_));
   if (known.cut_short) frame.skipping = builder_.emit(TRINE_OP_variable, TRINE_TYPE_u8);
 }
 
@@ -104,6 +105,11 @@ void Flow::raise_flag(Expr flag, bool& needed) {
   learn(needed);
   if (flag.builder != nullptr)
     builder_.emit(TRINE_OP_assign, TRINE_TYPE_u8, flag.id, builder_.constant(TRINE_TYPE_u8, 1).id);
+}
+
+void Flow::stop_loops_unless(Expr holds) {
+  learn(hindsight_.checks_go_on);
+  builder_.emit(TRINE_OP_assign, TRINE_TYPE_u8, failed_.id, (!(holds && is_clear(failed_))).id);
 }
 
 void Flow::jump(Jump where) {

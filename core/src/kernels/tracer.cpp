@@ -121,6 +121,7 @@ void Tracer::check(ir::Expr holds, ir::Expr value, std::uint32_t site) {
   }
   // A point that stopped would leave unset what is fused after it, such as offsets that a later gather
   // trusts.
+  flow.stop_loops_unless(holds);
   const ir::Expr excess = cast(select(holds, 0, value), TRINE_TYPE_u64);
   builder.emit(TRINE_OP_check_index, TRINE_TYPE_i64, excess.id, builder.constant(TRINE_TYPE_i64, 1).id, site);
 }

@@ -57,6 +57,7 @@ struct Hindsight {
 
   std::vector<std::vector<Variable>> marks;
   std::vector<Scope> scopes;
+  bool checks_go_on = false;  ///< A point may go on after a failed check, with values that no loop may trust.
   std::map<std::size_t, Table> tables;
 };
 
@@ -76,6 +77,8 @@ class Flow {
   void begin_loop();
   void loop_while(ir::Expr condition);
   void begin_function();
+  /// Makes all the loops that the point is in, or comes to, end unless this holds.
+  void stop_loops_unless(ir::Expr holds);
   void end();
   void jump(tracing::Jump where);
   /// Throws unless all that the user began has ended.
@@ -105,6 +108,7 @@ class Flow {
   ir::Builder& builder_;
   Hindsight& hindsight_;
   bool& stale_;
+  const ir::Expr failed_ = builder_.emit(TRINE_OP_variable, TRINE_TYPE_u8);
   std::vector<Frame> frames_;
   std::uint32_t regions_ = 0;
   std::size_t scopes_ = 0;
