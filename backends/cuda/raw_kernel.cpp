@@ -11,8 +11,8 @@ RawKernel::RawKernel(const Device& device, const Compiler::Binary& binary)
   check(driver().cuModuleGetGlobal(&address, &bytes, module_.handle(), parameters_symbol),
         "reading the parameters");
   described_.resize(bytes / sizeof(trine_raw_parameter));
-  device.download(described_.data(), reinterpret_cast<void*>(address),
-                  bytes);  // NOLINT(performance-no-int-to-ptr)
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  device.download(described_.data(), reinterpret_cast<void*>(address), bytes);
   parameters = described_.data();
   parameter_count = static_cast<std::uint32_t>(described_.size() - 1);
 

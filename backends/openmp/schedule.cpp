@@ -104,33 +104,33 @@ class Sweep {
 
 int at_most(int limit, int64_t count) { return static_cast<int>(std::min<int64_t>(limit, count)); }
 
-int tile_length(const Launch& launch, int64_t size) {
+int tile_length(const Launch& launch, int64_t points) {
   const TileProgram& tiles = launch.tiles;
   if (tiles.has_loop) {
     // Even a few points may be a lot of work, so every thread should get some: if possible, whole vectors.
     const int threads = available_threads();
-    const int64_t whole_chunks = divide_up(size, int64_t{threads} * 8 * chunk_lanes) * chunk_lanes;
-    return at_most(standard_lanes, std::min(whole_chunks, divide_up(size, threads)));
+    const int64_t whole_chunks = divide_up(points, int64_t{threads} * 8 * chunk_lanes) * chunk_lanes;
+    return at_most(standard_lanes, std::min(whole_chunks, divide_up(points, threads)));
   }
   // With nothing to hand on, compiled code needs no room for a tile.
   const bool unbounded = tiles.outputs.empty() && launch.compiled.is_ready_for(launch.arguments.extents);
   return unbounded ? most_tile_lanes : tiles.lanes;
 }
 
-void map(const Launch& launch, int64_t size) {
+void map(const Launch& launch, int64_t points) {
   const trine_program& program = launch.tiles.program;
   const bool streaming =
       program.sink_count > 0 &&
-      size >= least_streamed_bytes /
-                  static_cast<int64_t>(support::element_size(program.operands[program.sinks[0].operand]));
-  const int length = tile_length(launch, size);
-  share_tasks(launch, divide_up(size, length), size,
+      points >= least_streamed_bytes /
+                    static_cast<int64_t>(support::element_size(program.operands[program.sinks[0].operand]));
+  const int length = tile_length(launch, points);
+  share_tasks(launch, divide_up(points, length), points,
               [&](const ThreadArguments& arguments, int64_t first, int64_t end) {
-                Sweep sweep(launch, arguments, false, size);
+                Sweep sweep(launch, arguments, false, points);
                 sweep.run(
                     first, end,
                     [&](int64_t tile) {
-                      return Span{tile * length, at_most(length, size - tile * length)};
+                      return Span{tile * length, at_most(length, points - tile * length)};
                     },
                     [&](const Tile& tile) { sweep.machine.store(tile, streaming); });
               });

@@ -120,9 +120,8 @@ void define_exchange(nb::module_& module) {
   module.def("share", share_memory);
   module.def("from_memory", over_memory);
   module.def("cuda_device_of", [](std::uintptr_t address) {
-    return without_gil([&] {
-      return cuda_device_of(reinterpret_cast<void*>(address));
-    });  // NOLINT(performance-no-int-to-ptr)
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    return without_gil([&] { return cuda_device_of(reinterpret_cast<void*>(address)); });
   });
   module.def("wait_for_cuda_stream", wait_for_cuda_stream, nb::call_guard<WithoutGil>());
   module.def("to_capsule", to_capsule);

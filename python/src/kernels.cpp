@@ -143,10 +143,10 @@ void define_raw_kernel(nb::module_& module) {
       .def("launch", [](const RawKernel& kernel, nb::handle grid, nb::handle block, const nb::tuple& given,
                         std::int64_t shared_mem) {
         KernelArguments arguments(given);
-        const auto blocks = converted<Shape>(grid);
-        const auto threads = converted<Shape>(block);
+        const auto grid_shape = converted<Shape>(grid);
+        const auto block_shape = converted<Shape>(block);
         without_gil([&] {
-          kernel.launch(blocks, threads, std::move(arguments.values), shared_mem, arguments.device);
+          kernel.launch(grid_shape, block_shape, std::move(arguments.values), shared_mem, arguments.device);
         });
       });
 }

@@ -151,7 +151,7 @@ TEST_CASE("a failed check ends a loop that would never end on the value in its p
   CHECK_ERROR(read(vectorize([&](auto n) { return halvings(positive(n)); })(x)), ValueError, "not positive");
   CHECK_ERROR(read(vectorize(halvings)(vectorize(positive)(x))), ValueError, "not positive");
   CHECK_ERROR(read(x[vectorize(halvings)(take(x[Slice{1}], asarray({1, 9})))]), IndexError, "index 9");
-  CHECK_ARRAY(vectorize(halvings)(take(x, asarray({0, 2}))), int64, {1, 1});
+  CHECK_ARRAY(vectorize(halvings)(take(x, asarray({0, 2}))), int32, {1, 1});
 }
 
 TEST_CASE("indices and offsets past 2^31") {

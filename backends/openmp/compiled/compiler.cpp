@@ -26,7 +26,7 @@ namespace {
 using support::File;
 
 std::string find_compiler() {
-  const std::string chosen = support::environment("TRINE_CC");
+  std::string chosen = support::environment("TRINE_CC");
   const auto runs = [](const std::string& path) {
     return path.starts_with('/') && access(path.c_str(), X_OK) == 0;
   };

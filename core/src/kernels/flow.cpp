@@ -114,16 +114,17 @@ void Flow::stop_loops_unless(Expr holds) {
 
 void Flow::jump(Jump where) {
   const Kind target = where == Jump::leave_function ? Kind::function : Kind::loop;
-  for (auto frame = frames_.rbegin(); frame != frames_.rend(); ++frame) {
-    if (frame->kind == Kind::function && target == Kind::loop) break;
-    if (frame->kind == Kind::loop || frame->kind == Kind::function) {
-      Hindsight::Scope& known = hindsight_.scopes[frame->scope];
-      raise_flag(frame->skipping, known.cut_short);
+  for (std::size_t depth = frames_.size(); depth-- > 0;) {
+    Frame& frame = frames_[depth];
+    if (frame.kind == Kind::function && target == Kind::loop) break;
+    if (frame.kind == Kind::loop || frame.kind == Kind::function) {
+      Hindsight::Scope& known = hindsight_.scopes[frame.scope];
+      raise_flag(frame.skipping, known.cut_short);
       if (where == Jump::next_turn) learn(known.continued);
-      if (frame->kind == Kind::loop && where != Jump::next_turn) raise_flag(frame->leaving, known.left);
+      if (frame.kind == Kind::loop && where != Jump::next_turn) raise_flag(frame.leaving, known.left);
     }
-    if (frame->kind == target) return guard_the_rest();
-    frame->escaped = true;
+    if (frame.kind == target) return guard_the_rest();
+    frame.escaped = true;
   }
   fail<TypeError>("there is no {} to leave", target == Kind::loop ? "loop" : "function");
 }

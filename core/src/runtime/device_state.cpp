@@ -73,7 +73,7 @@ void* DeviceState::allocate(std::int64_t bytes, std::string_view operation) {
   return address;
 }
 
-void DeviceState::deallocate(void* address, std::int64_t bytes) noexcept {
+void DeviceState::deallocate(void* address, std::int64_t bytes) const noexcept {
   backend_.deallocate(queue(), address, static_cast<std::size_t>(bytes));
 }
 
