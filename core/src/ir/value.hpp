@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include "base/dtypes.hpp"
 #include "ir/builder.hpp"
 

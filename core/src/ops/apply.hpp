@@ -1,6 +1,7 @@
 // What all elementwise functions share: promotion, broadcasting, and the choice of the result's layout.
 #pragma once
 
+#include <cstdint>
 #include <initializer_list>
 #include <utility>
 
