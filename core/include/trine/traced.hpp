@@ -217,22 +217,18 @@ TRINE_ATOMIC(atomic_exchange, exchange)
 inline Traced astype(tracing::Use x, DType dtype) { return Traced(tracing::convert(x.value, dtype)); }
 
 // The elementwise functions.
-#define TRINE_TRACED_UNARY(X)                                                                               \
-  X(abs)                                                                                                    \
-  X(acos)                                                                                                   \
-  X(acosh)                                                                                                  \
-  X(asin) X(asinh) X(atan) X(atanh) X(bitwise_invert) X(cbrt) X(ceil) X(conj) X(cos) X(cosh) X(erf) X(erfc) \
-      X(exp) X(exp2) X(expm1) X(floor) X(imag) X(isfinite) X(isinf) X(isnan) X(log) X(log10) X(log1p)       \
-          X(log2) X(logical_not) X(negative) X(positive) X(real) X(reciprocal) X(round) X(sign) X(signbit)  \
-              X(sin) X(sinh) X(sqrt) X(square) X(tan) X(tanh) X(trunc)
-#define TRINE_TRACED_BINARY(X)                                                                               \
-  X(add)                                                                                                     \
-  X(atan2)                                                                                                   \
-  X(bitwise_and)                                                                                             \
-  X(bitwise_left_shift) X(bitwise_or) X(bitwise_right_shift) X(bitwise_xor) X(copysign) X(divide) X(equal)   \
-      X(floor_divide) X(greater) X(greater_equal) X(hypot) X(less) X(less_equal) X(logaddexp) X(logical_and) \
-          X(logical_or) X(logical_xor) X(maximum) X(minimum) X(multiply) X(nextafter) X(not_equal) X(pow)    \
-              X(remainder) X(subtract)
+// clang-format off
+#define TRINE_TRACED_UNARY(X) \
+  X(abs) X(acos) X(acosh) X(asin) X(asinh) X(atan) X(atanh) X(bitwise_invert) X(cbrt) X(ceil) X(conj) \
+  X(cos) X(cosh) X(erf) X(erfc) X(exp) X(exp2) X(expm1) X(floor) X(imag) X(isfinite) X(isinf) X(isnan) \
+  X(log) X(log10) X(log1p) X(log2) X(logical_not) X(negative) X(positive) X(real) X(reciprocal) X(round) \
+  X(sign) X(signbit) X(sin) X(sinh) X(sqrt) X(square) X(tan) X(tanh) X(trunc)
+#define TRINE_TRACED_BINARY(X) \
+  X(add) X(atan2) X(bitwise_and) X(bitwise_left_shift) X(bitwise_or) X(bitwise_right_shift) X(bitwise_xor) \
+  X(copysign) X(divide) X(equal) X(floor_divide) X(greater) X(greater_equal) X(hypot) X(less) \
+  X(less_equal) X(logaddexp) X(logical_and) X(logical_or) X(logical_xor) X(maximum) X(minimum) X(multiply) \
+  X(nextafter) X(not_equal) X(pow) X(remainder) X(subtract)
+// clang-format on
 
 #define TRINE_FUNCTION(name)                                                           \
   inline Traced name(const Traced& x, tracing::Place place = tracing::Place::here()) { \
