@@ -8,6 +8,7 @@ backend_common = declare_dependency(
       'common/reference_interpreter.cpp',
       'common/registers.cpp',
       'common/tiers.cpp',
+      'common/transition.cpp',
     ),
     dependencies: [support, system],
     gnu_symbol_visibility: 'inlineshidden'),

@@ -1,7 +1,9 @@
 #!/bin/sh
-# isolate.sh NAME OBJECT OUTPUT
-# Copies an object so that NAME is all that it offers. The linker would otherwise merge its inline functions with
+# isolate.sh NAME OUTPUT OBJECT...
+# Joins objects so that NAME is all that they offer. The linker would otherwise merge their inline functions with
 # those built for other instruction sets.
 set -eu
-"${LD:-ld}" --relocatable --force-group-allocation "$2" -o "$3"
-"${OBJCOPY:-objcopy}" --keep-global-symbol="$1" "$3"
+name=$1 output=$2
+shift 2
+"${LD:-ld}" --relocatable --force-group-allocation "$@" -o "$output"
+"${OBJCOPY:-objcopy}" --keep-global-symbol="$name" "$output"

@@ -11,6 +11,7 @@ if host_machine.cpu_family() == 'x86_64'
   }
 endif
 
+isolate = find_program('isolate.sh')
 cpu_products = {}
 foreach level, flags : cpu_levels
   table = 'trine_products_' + level
@@ -24,7 +25,7 @@ foreach level, flags : cpu_levels
   cpu_products += {level: custom_target(
     input: code.extract_all_objects(recursive: false),
     output: 'products-@0@.o'.format(level),
-    command: [find_program('isolate.sh'), table, '@INPUT@', '@OUTPUT@'])}
+    command: [isolate, table, '@OUTPUT@', '@INPUT@'])}
 endforeach
 
 eigen_factors = []

@@ -4,13 +4,11 @@
 
 namespace trine::cpu {
 
-trine_status run_routine(const trine_routine_call& call, const Means& means,
-                         void (*sort)(const trine_routine_call&, const Team&),
-                         void (*scan)(const trine_routine_call&, const Team&)) {
+trine_status run_routine(const trine_routine_call& call, const Means& means, const OwnRoutines& own) {
   const plugin::DefaultArithmetic arithmetic;
   switch (call.routine) {
-    case TRINE_ROUTINE_SORT: sort(call, means.team); break;
-    case TRINE_ROUTINE_SCAN: scan(call, means.team); break;
+    case TRINE_ROUTINE_SORT: own.sort(call, means.team); break;
+    case TRINE_ROUTINE_SCAN: own.scan(call, means.team); break;
     case TRINE_ROUTINE_MATMUL: matmul(call, means); break;
     case TRINE_ROUTINE_FFT: fft(call, means.team); break;
     case TRINE_ROUTINE_SOLVE: solve(call, means); break;
@@ -19,6 +17,9 @@ trine_status run_routine(const trine_routine_call& call, const Means& means,
     case TRINE_ROUTINE_EIGH: eigh(call, means); break;
     case TRINE_ROUTINE_EIG: eig(call, means); break;
     case TRINE_ROUTINE_SVD: svd(call, means); break;
+    case TRINE_ROUTINE_IIR: own.iir(call, means.team); break;
+    case TRINE_ROUTINE_DISTANCES: own.distances(call, means.team); break;
+    case TRINE_ROUTINE_RESIZE: own.resize(call, means.team); break;
     default: return TRINE_UNSUPPORTED;
   }
   return TRINE_OK;

@@ -20,10 +20,13 @@ struct Means {
   Means with(const Team& other) const { return {other, products, may_use_openblas}; }
 };
 
-/// Runs any routine but sort and scan, for which it takes the backend's own.
-trine_status run_routine(const trine_routine_call& call, const Means& means,
-                         void (*sort)(const trine_routine_call&, const Team&),
-                         void (*scan)(const trine_routine_call&, const Team&));
+/// The routines of which each backend has its own version.
+struct OwnRoutines {
+  using Routine = void (*)(const trine_routine_call&, const Team&);
+  Routine sort, scan, iir, distances, resize;
+};
+
+trine_status run_routine(const trine_routine_call& call, const Means& means, const OwnRoutines& own);
 
 void matmul(const trine_routine_call& call, const Means& means);
 void fft(const trine_routine_call& call, const Team& team);

@@ -13,10 +13,12 @@ namespace trine::openmp {
 namespace {
 
 #ifdef __x86_64__
-constexpr CpuLevel levels[] = {
-    {"baseline", kernels_baseline, cpu::trine_products_baseline, 'b', 16, "-march=x86-64"},
-    {"v3", kernels_v3, cpu::trine_products_v3, 'd', 32, "-march=haswell -mtune=generic"},
-    {"v4", kernels_v4, cpu::trine_products_v4, 'e', 64, "-march=skylake-avx512 -mprefer-vector-width=512"}};
+constexpr CpuLevel levels[] = {{"baseline", kernels_baseline, cpu::trine_products_baseline,
+                                trine_vector_routines_baseline, 'b', 16, "-march=x86-64"},
+                               {"v3", kernels_v3, cpu::trine_products_v3, trine_vector_routines_v3, 'd', 32,
+                                "-march=haswell -mtune=generic"},
+                               {"v4", kernels_v4, cpu::trine_products_v4, trine_vector_routines_v4, 'e', 64,
+                                "-march=skylake-avx512 -mprefer-vector-width=512"}};
 
 std::size_t highest_supported() {
   const bool v3 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
@@ -27,7 +29,8 @@ std::size_t highest_supported() {
   return v3 ? (v4 ? 2 : 1) : 0;
 }
 #else
-constexpr CpuLevel levels[] = {{"baseline", kernels_baseline, cpu::trine_products_baseline, 'n', 16, ""}};
+constexpr CpuLevel levels[] = {{"baseline", kernels_baseline, cpu::trine_products_baseline,
+                                trine_vector_routines_baseline, 'n', 16, ""}};
 
 std::size_t highest_supported() { return 0; }
 #endif

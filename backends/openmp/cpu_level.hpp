@@ -4,6 +4,7 @@
 
 #include "backends/cpu/products.hpp"
 #include "backends/openmp/kernels.hpp"
+#include "backends/openmp/vector/routines.hpp"
 
 namespace trine::openmp {
 
@@ -12,6 +13,7 @@ struct CpuLevel {
   const char* name;
   const Kernels& kernels;
   const cpu::Products& products;
+  const VectorRoutines& routines;
   char vector_abi;  ///< The letter that stands for it in libmvec's names.
   int vector_bytes;
   const char* compiler_flags;

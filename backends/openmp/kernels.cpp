@@ -1,24 +1,13 @@
 // Calls no inline function with external linkage: the linker could pick another level's copy of it.
 #include "backends/openmp/kernels.hpp"
 
-#ifdef __x86_64__
-#include <immintrin.h>
-#endif
-
 #include "backends/common/dispatch.hpp"
+#include "backends/openmp/simd.hpp"
 
 namespace trine::openmp {
 namespace {
 
 using namespace scalar;
-
-#if defined(__AVX512F__)
-constexpr std::size_t vector_bytes = 64;
-#elif defined(__AVX2__)
-constexpr std::size_t vector_bytes = 32;
-#else
-constexpr std::size_t vector_bytes = 16;
-#endif
 
 /// The bytes of a lane are written as one type and read as another.
 template <class T>
@@ -260,35 +249,6 @@ bool all_in_range(const Source& indices, const Source& extents, int count) {
     for (int lane = 0; lane < chunk_lanes; ++lane) signs |= index[lane] | (extent[lane] - 1 - index[lane]);
   }
   return signs >> 63U == 0;
-}
-
-void stream(char* destination, const char* source, std::size_t bytes) {
-  std::size_t done = 0;
-#ifdef __x86_64__
-  constexpr std::size_t line = 64;
-  const std::size_t head = -reinterpret_cast<std::uintptr_t>(destination) % line;
-  if (head != 0 && head < bytes) __builtin_memmove(destination, source, done = head);
-  for (; done + line <= bytes; done += line) {
-    for (std::size_t at = done; at < done + line; at += vector_bytes) {
-#if defined(__AVX512F__)
-      _mm512_stream_si512(reinterpret_cast<__m512i*>(destination + at), _mm512_loadu_si512(source + at));
-#elif defined(__AVX2__)
-      _mm256_stream_si256(reinterpret_cast<__m256i*>(destination + at),
-                          _mm256_loadu_si256(reinterpret_cast<const __m256i*>(source + at)));
-#else
-      _mm_stream_si128(reinterpret_cast<__m128i*>(destination + at),
-                       _mm_loadu_si128(reinterpret_cast<const __m128i*>(source + at)));
-#endif
-    }
-  }
-#endif
-  if (done < bytes) __builtin_memmove(destination + done, source + done, bytes - done);
-}
-
-void fence() {
-#ifdef __x86_64__
-  _mm_sfence();
-#endif
 }
 
 }  // namespace

@@ -10,6 +10,8 @@ namespace trine::openmp {
 /// bits.
 constexpr int chunk_lanes = 64;
 constexpr int most_tile_lanes = 4096;
+/// A smaller result is better left in the cache for whatever reads it next.
+constexpr std::int64_t least_streamed_bytes = std::int64_t{16} << 20;
 
 /// The lanes of one value. With a step of 0, the same chunk serves throughout.
 struct Source {

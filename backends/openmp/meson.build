@@ -3,14 +3,27 @@ if not openmp.found()
   subdir_done()
 endif
 
-faster_products = []
+isolated_code = []
 cpu_kernels = []
 foreach level, flags : cpu_levels
   cpu_kernels += static_library('kernels-' + level, 'kernels.cpp',
     cpp_args: flags + ['-fopenmp-simd', '-DTRINE_KERNELS=kernels_' + level],
     include_directories: project_includes,
     gnu_symbol_visibility: 'inlineshidden')
-  faster_products += level == 'baseline' ? [] : cpu_products[level]
+  isolated_code += level == 'baseline' ? [] : cpu_products[level]
+
+  table = 'trine_vector_routines_' + level
+  code = static_library('vector-routines-' + level,
+    files('vector/distances.cpp', 'vector/iir.cpp', 'vector/resize.cpp', 'vector/routines.cpp'),
+    cpp_args: flags + ['-ffp-contract=fast', '-DTRINE_VECTOR_ROUTINES=' + table] + cpp.get_supported_arguments('-fno-gnu-unique'),
+    include_directories: project_includes,
+    gnu_symbol_visibility: 'inlineshidden',
+    override_options: ['b_lto=false'],
+    build_by_default: false)
+  isolated_code += custom_target(
+    input: code.extract_all_objects(recursive: false),
+    output: 'vector-routines-@0@.o'.format(level),
+    command: [isolate, table, '@OUTPUT@', '@INPUT@'])
 endforeach
 
 embedded_prelude = custom_target(
@@ -25,7 +38,7 @@ backend_code += {'openmp': declare_dependency(
           'compiled/lanes.cpp', 'compiled/values.cpp', 'cpu_level.cpp', 'machine.cpp', 'machine_state.cpp', 'plugin.cpp',
           'scan.cpp', 'schedule.cpp', 'sort.cpp', 'tallies.cpp', 'team.cpp', 'tile.cpp', 'tile_program.cpp'),
     embedded_prelude,
-    faster_products,
+    isolated_code,
     dependencies: [backend_common, openmp],
     gnu_symbol_visibility: 'inlineshidden'),
   link_with: cpu_kernels,

@@ -55,8 +55,10 @@ trine_backend make_table(const trine_host* host) {
   plugin::use_background_compiler(table);
   table.run_routine = [](trine_queue* /*queue*/, const trine_routine_call* call) {
     return plugin::guarded([&] {
-      return cpu::run_routine(*call, {{available_threads, run_on_team}, CpuLevel::chosen().products, true},
-                              sort, scan);
+      const CpuLevel& level = CpuLevel::chosen();
+      return cpu::run_routine(
+          *call, {{available_threads, run_on_team}, level.products, true},
+          {sort, scan, level.routines.iir, level.routines.distances, level.routines.resize});
     });
   };
   plugin::guarded(set_up_teams);

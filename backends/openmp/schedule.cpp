@@ -18,8 +18,6 @@ using support::divide_up;
 
 // In additions: below this, waking the other threads takes longer than the work.
 constexpr int64_t least_threaded_work = int64_t{1} << 17;
-// A smaller result is better left in the cache for whatever reads it next.
-constexpr int64_t least_streamed_bytes = int64_t{16} << 20;
 // Fewer points than this are likely to be in the cache already.
 constexpr int64_t least_prefetched_points = int64_t{1} << 18;
 

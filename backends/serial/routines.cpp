@@ -4,7 +4,10 @@
 #include <numeric>
 #include <vector>
 
+#include "backends/common/metrics.hpp"
+#include "backends/common/resize_taps.hpp"
 #include "backends/common/scan_ops.hpp"
+#include "backends/common/transition.hpp"
 #include "backends/cpu/routines.hpp"
 
 namespace trine::serial {
@@ -47,10 +50,67 @@ void scan(const trine_routine_call& call, const cpu::Team& /*team*/) {
   });
 }
 
+template <class T>
+void filter_lines(const trine_routine_call& call) {
+  const auto [outer, length, inner, sections, order, coefficients] = call.iir;
+  std::vector<double> state(static_cast<std::size_t>(sections) * order);
+  for (std::int64_t line = 0; line < outer * inner; ++line) {
+    const T* values = cpu::part_of<T>(call, 0, line / inner, length * inner) + line % inner;
+    T* results = cpu::part_of<T>(call, 2, line / inner, length * inner) + line % inner;
+    const double* first = cpu::part_of<double>(call, 1, line, std::ssize(state));
+    for (std::size_t i = 0; i < state.size(); ++i) state[i] = first != nullptr ? first[i] : 0;
+    for (std::int64_t i = 0; i < length; ++i) {
+      results[i * inner] = static_cast<T>(
+          plugin::filter_sample<double>(values[i * inner], state.data(), coefficients, sections, order));
+    }
+    if (double* last = cpu::part_of<double>(call, 3, line, std::ssize(state))) std::ranges::copy(state, last);
+  }
+}
+
+void iir(const trine_routine_call& call, const cpu::Team& /*team*/) {
+  call.type == TRINE_TYPE_f32 ? filter_lines<float>(call) : filter_lines<double>(call);
+}
+
+void distances(const trine_routine_call& call, const cpu::Team& /*team*/) {
+  scalar::visit_metric(call, [&]<class T, scalar::Fold fold>() {
+    const auto [rows, columns, depth, metric, condensed] = call.distances;
+    const auto coordinate = [&, depth = depth](int side, std::int64_t point, std::int64_t axis) {
+      const double* factor = cpu::part_of<double>(call, 2 + side, point, 1);
+      return cpu::part_of<T>(call, side, point, depth)[axis] * (factor != nullptr ? *factor : 1);
+    };
+    auto* next = static_cast<T*>(call.data[4]);
+    for (std::int64_t row = 0; row < rows; ++row) {
+      for (std::int64_t column = condensed != 0 ? row + 1 : 0; column < columns; ++column) {
+        double total = 0;
+        for (std::int64_t axis = 0; axis < depth; ++axis)
+          total = scalar::add_gap<fold>(total, coordinate(0, row, axis) - coordinate(1, column, axis));
+        *next++ = static_cast<T>(scalar::distance_from(total, metric));
+      }
+    }
+  });
+}
+
+void resize(const trine_routine_call& call, const cpu::Team& /*team*/) {
+  scalar::visit_pixel(call, [&]<class T, class /*Sum*/>() {
+    const auto [batch, channels, y, x, method] = call.resize;
+    auto* next = static_cast<T*>(call.data[1]);
+    for (std::int64_t row = 0; row < batch * y.target; ++row) {
+      const T* image = cpu::part_of<T>(call, 0, row / y.target, y.source * x.source * channels);
+      const auto down = scalar::taps_of<double>(y, method, row % y.target);
+      for (std::int64_t column = 0; column < x.target; ++column) {
+        const auto across = scalar::taps_of<double>(x, method, column);
+        for (std::int64_t channel = 0; channel < channels; ++channel)
+          *next++ = scalar::blend(image + channel, down, across, x.source * channels, channels);
+      }
+    }
+  });
+}
+
 }  // namespace
 
 trine_status run_routine(const trine_routine_call& call) {
-  return cpu::run_routine(call, {cpu::Team(), cpu::trine_products_baseline}, sort, scan);
+  return cpu::run_routine(call, {cpu::Team(), cpu::trine_products_baseline},
+                          {sort, scan, iir, distances, resize});
 }
 
 }  // namespace trine::serial

@@ -13,6 +13,9 @@ namespace trine::cuda {
 
 void sort(const Device& device, const trine_routine_call& call);
 void scan(const Device& device, const trine_routine_call& call);
+void iir(const Device& device, const trine_routine_call& call);
+void distances(const Device& device, const trine_routine_call& call);
+void resize(const Device& device, const trine_routine_call& call);
 
 /// Row after row, by CUB. `unsorted_positions` and `positions` are both null, or neither is.
 void radix_sort(const Device& device, const std::uint32_t* keys, std::uint32_t* sorted,

@@ -26,6 +26,9 @@ trine_status Routines::run(const trine_routine_call& call) {
   switch (call.routine) {
     case TRINE_ROUTINE_SORT: sort(device_, call); return TRINE_OK;
     case TRINE_ROUTINE_SCAN: scan(device_, call); return TRINE_OK;
+    case TRINE_ROUTINE_IIR: iir(device_, call); return TRINE_OK;
+    case TRINE_ROUTINE_DISTANCES: distances(device_, call); return TRINE_OK;
+    case TRINE_ROUTINE_RESIZE: resize(device_, call); return TRINE_OK;
     case TRINE_ROUTINE_MATMUL: started(blas_).matmul(call); return TRINE_OK;
     case TRINE_ROUTINE_FFT: started(fft_).run(call); return TRINE_OK;
     case TRINE_ROUTINE_SOLVE:

@@ -24,9 +24,9 @@ typedef enum trine_routine {
      type is complex. Of the last axis of a real transform, length / 2 + 1 terms are stored. */
   TRINE_ROUTINE_FFT,
 
-  /* The rest take `trine_factor_sizes`, and batches of column-major matrices. The type is floating. The first
-     entry is the matrices (rows, columns), which may be overwritten; the second is out i32 statuses, 0 for
-     success.
+  /* The next six take `trine_factor_sizes`, and batches of column-major matrices. The type is floating. The
+     first entry is the matrices (rows, columns), which may be overwritten; the second is out i32 statuses, 0
+     for success.
 
      ...; out i32 pivots (rows), from 1; in and out right-hand sides (rows, extra), or null if `extra` is 0.
      Leaves LAPACK's LU factors in the matrices. A pivot of exactly 0 is a failure, but ends nothing. */
@@ -42,7 +42,18 @@ typedef enum trine_routine {
   TRINE_ROUTINE_EIG,
   /* ...; out real values, descending; out U (rows, extra) and V^H (columns, columns), or nulls if `extra` is
      0. Here rows >= columns, and `extra` is otherwise one of those two. */
-  TRINE_ROUTINE_SVD
+  TRINE_ROUTINE_SVD,
+
+  /* values (outer, length, inner); f64 first states (outer, inner, sections, order), or null for zeros; out
+     values; out f64 last states, or null. Passes each line through the sections in turn, in transposed direct
+     form II and in double precision. The type is f32 or f64. */
+  TRINE_ROUTINE_IIR,
+  /* points (rows, depth); others (columns, depth); f64 factors (rows) and (columns) by which each point is
+     first multiplied, or two nulls; out distances (rows, columns). The type is f32 or f64. */
+  TRINE_ROUTINE_DISTANCES,
+  /* images (batch, y.source, x.source, channels); out images (batch, y.target, x.target, channels). The type
+     is u8, u16, f32 or f64. Integers are rounded to the nearest, and halves upward. */
+  TRINE_ROUTINE_RESIZE
 } trine_routine;
 
 typedef struct trine_sort_sizes {
@@ -88,6 +99,48 @@ typedef struct trine_factor_sizes {
   int64_t batch, rows, columns, extra;
 } trine_factor_sizes;
 
+enum { TRINE_MAX_IIR_STATES = 16 };
+
+typedef struct trine_iir_sizes {
+  int64_t outer, length, inner;
+  int32_t sections, order; /* one section, or an order of 2; at most TRINE_MAX_IIR_STATES in all */
+  /* Host memory, all finite: for each section b[0..order], and then a[0..order], where a[0] is 1. */
+  const double* coefficients;
+} trine_iir_sizes;
+
+typedef enum trine_metric {
+  TRINE_METRIC_EUCLIDEAN,
+  TRINE_METRIC_SQUARED,
+  TRINE_METRIC_CITYBLOCK,
+  TRINE_METRIC_CHEBYSHEV, /* NaN propagates */
+  TRINE_METRIC_COSINE     /* the factors give unit vectors, so this is half the squared distance, at most 2 */
+} trine_metric;
+
+typedef struct trine_distance_sizes {
+  int64_t rows, columns, depth;
+  uint32_t metric;    /* trine_metric */
+  uint32_t condensed; /* if 1, the others are the points, and only what is above the diagonal is stored */
+} trine_distance_sizes;
+
+/* Target pixel i covers the source from i * step to (i + 1) * step, where pixel k spans k to k + 1. */
+typedef struct trine_resize_axis {
+  int64_t source, target; /* below 2^31; each target pixel starts inside the source */
+  double step;
+} trine_resize_axis;
+
+typedef enum trine_resize_method {
+  TRINE_RESIZE_LINEAR, /* between the two pixels around its centre; the edges repeat */
+  TRINE_RESIZE_AREA,   /* the mean of what it covers */
+  /* As the area, but all that lies past the pixel in which it starts counts for the next pixel. */
+  TRINE_RESIZE_AREA_OF_TWO
+} trine_resize_method;
+
+typedef struct trine_resize_sizes {
+  int64_t batch, channels;
+  trine_resize_axis y, x;
+  uint32_t method; /* trine_resize_method */
+} trine_resize_sizes;
+
 /* Host memory, valid until run_routine returns. */
 typedef struct trine_routine_call {
   uint32_t routine;   /* trine_routine */
@@ -100,6 +153,9 @@ typedef struct trine_routine_call {
     trine_matmul_sizes matmul;
     trine_fft_sizes fft;
     trine_factor_sizes factor;
+    trine_iir_sizes iir;
+    trine_distance_sizes distances;
+    trine_resize_sizes resize;
   };
 } trine_routine_call;
 

@@ -1,0 +1,141 @@
+// A block takes one tile of the result, and brings the tile's points through shared memory, a slab of
+// coordinates at a time. Blocks below a triangle's diagonal end at once, and the rest are equally long.
+#include <type_traits>
+
+#include "backends/common/metrics.hpp"
+#include "backends/cuda/routines/launch.cuh"
+
+namespace trine::cuda {
+namespace {
+
+using scalar::Fold;
+using std::int64_t;
+
+constexpr int warp = 32;
+constexpr int block = 256;
+constexpr int own_rows = 8;
+constexpr int own_columns = 4;
+constexpr int tile_rows = own_rows * block / warp;
+constexpr int tile_columns = own_columns * warp;
+constexpr int slab = 16;
+// Past this many coordinates, the slabs' totals are joined in double precision, so that a sum does not stall.
+constexpr int64_t deepest_in_single = 128;
+
+template <class T>
+struct Points {
+  const T* coordinates;
+  const double* factors;
+  int64_t count;
+};
+
+/// Past the last point, it repeats that one.
+template <int count, class T>
+__device__ __forceinline__ void load_slab(T (&tile)[slab][count + 4], const Points<T>& points, int64_t first,
+                                          int64_t depth, int64_t axis, int axes) {
+  // Neighbouring threads read neighbouring coordinates, without a division.
+  const int shift = axes <= 4 ? 2 : 4;
+  for (int item = threadIdx.x; item < count << shift; item += block) {
+    const int k = item & ((1 << shift) - 1);
+    if (k >= axes) continue;
+    const int64_t point = min(first + (item >> shift), points.count - 1);
+    const T value = points.coordinates[point * depth + axis + k];
+    tile[k][item >> shift] =
+        points.factors != nullptr ? static_cast<T>(value * points.factors[point]) : value;
+  }
+}
+
+template <class T>
+__device__ __noinline__ T measure_again(const T* point, const T* other, int64_t depth) {
+  return scalar::euclidean_in_double(point, other, depth);
+}
+
+template <class T, class Total, Fold fold>
+__global__ void __launch_bounds__(block)
+    measure_tiles(const trine_distance_sizes sizes, const Points<T> points, const Points<T> others,
+                  int64_t across, int64_t tiles, T* results) {
+  alignas(16) __shared__ T row_slab[slab][tile_rows + 4];
+  alignas(16) __shared__ T column_slab[slab][tile_columns + 4];
+  const int first_row = threadIdx.x / warp * own_rows;
+  const int lane = threadIdx.x % warp;
+
+  for (int64_t tile = blockIdx.x; tile < tiles; tile += gridDim.x) {
+    const int64_t top = tile / across * tile_rows;
+    const int64_t left = tile % across * tile_columns;
+    if (sizes.condensed != 0 && left + tile_columns <= top + 1) continue;
+
+    constexpr bool widens = !std::is_same_v<T, Total>;
+    Total totals[own_rows][own_columns] = {};
+    T recent[own_rows][own_columns] = {};
+    for (int64_t axis = 0; axis < sizes.depth; axis += slab) {
+      const int axes = static_cast<int>(min(sizes.depth - axis, int64_t{slab}));
+      __syncthreads();
+      load_slab<tile_rows>(row_slab, points, top, sizes.depth, axis, axes);
+      load_slab<tile_columns>(column_slab, others, left, sizes.depth, axis, axes);
+      __syncthreads();
+      for (int k = 0; k < axes; ++k) {
+#pragma unroll
+        for (int i = 0; i < own_rows * own_columns; ++i) {
+          T& total = recent[i / own_columns][i % own_columns];
+          total = scalar::add_gap<fold>(total, row_slab[k][first_row + i / own_columns] -
+                                                   column_slab[k][lane + i % own_columns * warp]);
+        }
+      }
+      if (widens && ((axis + slab) % deepest_in_single == 0 || axis + slab >= sizes.depth)) {
+#pragma unroll
+        for (int i = 0; i < own_rows * own_columns; ++i) {
+          Total& total = totals[i / own_columns][i % own_columns];
+          total = scalar::join_totals<fold, Total>(total, recent[i / own_columns][i % own_columns]);
+          recent[i / own_columns][i % own_columns] = 0;
+        }
+      }
+    }
+
+    // From here on, places are counted from this thread's first.
+    const int64_t row = top + first_row;
+    const int64_t column = left + lane;
+    const int rows = static_cast<int>(min(sizes.rows - row, int64_t{own_rows}));
+    const int columns = static_cast<int>(min(sizes.columns - column, int64_t{tile_columns}));
+    const int diagonal =
+        sizes.condensed != 0 ? static_cast<int>(max(row - column, int64_t{-own_rows})) : -own_rows;
+    int64_t place = scalar::row_origin(sizes, row) + column;
+#pragma unroll
+    for (int i = 0; i < own_rows; ++i) {
+      if (i >= rows) break;
+#pragma unroll
+      for (int j = 0; j < own_columns; ++j) {
+        if (j * warp >= columns || j * warp <= diagonal + i) continue;
+        T distance = widens ? static_cast<T>(totals[i][j]) : recent[i][j];
+        if constexpr (fold == Fold::squares) {
+          distance = scalar::distance_from(distance, sizes.metric);
+          if (sizes.metric == TRINE_METRIC_EUCLIDEAN && scalar::is_out_of_range(distance)) {
+            distance = measure_again(points.coordinates + (row + i) * sizes.depth,
+                                     others.coordinates + (column + j * warp) * sizes.depth, sizes.depth);
+          }
+        }
+        results[place + j * warp] = distance;
+      }
+      place += sizes.columns - (sizes.condensed != 0 ? row + i + 2 : 0);
+    }
+  }
+}
+
+}  // namespace
+
+void distances(const Device& device, const trine_routine_call& call) {
+  const trine_distance_sizes& sizes = call.distances;
+  const int64_t across = (sizes.columns + tile_columns - 1) / tile_columns;
+  const int64_t tiles = (sizes.rows + tile_rows - 1) / tile_rows * across;
+  scalar::visit_metric(call, [&]<class T, Fold fold>() {
+    const Points<T> points{static_cast<const T*>(call.data[0]), static_cast<const double*>(call.data[2]),
+                           sizes.rows};
+    const Points<T> others{static_cast<const T*>(call.data[1]), static_cast<const double*>(call.data[3]),
+                           sizes.columns};
+    using Wide = std::conditional_t<fold == Fold::largest, T, double>;
+    launch_over<block>(
+        device, tiles * block,
+        sizes.depth > deepest_in_single ? measure_tiles<T, Wide, fold> : measure_tiles<T, T, fold>, sizes,
+        points, others, across, tiles, static_cast<T*>(call.data[4]));
+  });
+}
+
+}  // namespace trine::cuda

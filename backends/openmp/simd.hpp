@@ -1,0 +1,59 @@
+// For the files that are compiled once for each instruction set.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
+namespace trine::openmp {
+
+#if defined(__AVX512F__)
+constexpr std::size_t vector_bytes = 64;
+#elif defined(__AVX2__)
+constexpr std::size_t vector_bytes = 32;
+#else
+constexpr std::size_t vector_bytes = 16;
+#endif
+
+template <class T>
+struct Simd {
+  static constexpr std::int64_t lanes = vector_bytes / sizeof(T);
+  using Vector [[gnu::vector_size(vector_bytes), gnu::aligned(alignof(T)), gnu::may_alias]] = T;
+
+  [[gnu::always_inline]] static Vector& at(T* first) { return *reinterpret_cast<Vector*>(first); }
+};
+
+/// Copies past the cache. Other threads see the bytes after `fence`.
+static inline void stream(char* destination, const char* source, std::size_t bytes) {
+  std::size_t done = 0;
+#ifdef __x86_64__
+  constexpr std::size_t line = 64;
+  const std::size_t head = -reinterpret_cast<std::uintptr_t>(destination) % line;
+  if (head != 0 && head < bytes) __builtin_memmove(destination, source, done = head);
+  for (; done + line <= bytes; done += line) {
+    for (std::size_t at = done; at < done + line; at += vector_bytes) {
+#if defined(__AVX512F__)
+      _mm512_stream_si512(reinterpret_cast<__m512i*>(destination + at), _mm512_loadu_si512(source + at));
+#elif defined(__AVX2__)
+      _mm256_stream_si256(reinterpret_cast<__m256i*>(destination + at),
+                          _mm256_loadu_si256(reinterpret_cast<const __m256i*>(source + at)));
+#else
+      _mm_stream_si128(reinterpret_cast<__m128i*>(destination + at),
+                       _mm_loadu_si128(reinterpret_cast<const __m128i*>(source + at)));
+#endif
+    }
+  }
+#endif
+  if (done < bytes) __builtin_memmove(destination + done, source + done, bytes - done);
+}
+
+static inline void fence() {
+#ifdef __x86_64__
+  _mm_sfence();
+#endif
+}
+
+}  // namespace trine::openmp

@@ -1,0 +1,7 @@
+#include "backends/openmp/vector/routines.hpp"
+
+namespace trine::openmp {
+
+constinit const VectorRoutines TRINE_VECTOR_ROUTINES{iir, distances, resize};
+
+}  // namespace trine::openmp
