@@ -157,6 +157,10 @@ void define_exchange(nb::module_& module);
 void define_elementwise(nb::module_& module);
 void define_functions(nb::module_& module);
 void define_numerical(nb::module_& module);
+void define_signal(nb::module_& module);
+void define_image(nb::module_& module);
+void define_spatial(nb::module_& module);
+void define_series(nb::module_& module);
 void define_kernels(nb::module_& module);
 void define_streams(nb::module_& module);
 

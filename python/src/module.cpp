@@ -11,6 +11,10 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): the 
   define_elementwise(module);
   define_functions(module);
   define_numerical(module);
+  define_signal(module);
+  define_image(module);
+  define_spatial(module);
+  define_series(module);
   define_kernels(module);
   define_streams(module);
 }

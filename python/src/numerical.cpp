@@ -63,6 +63,7 @@ void define_linalg(nb::module_& module) {
   using namespace linalg;
   define(module, "matmul", matmul);
   define(module, "dot", dot);
+  define(module, "subset_dot", subset_dot);
   define(module, "vecdot", vecdot);
   define(module, "outer", outer);
   define(module, "cross", cross);

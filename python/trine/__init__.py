@@ -26,7 +26,17 @@ from numpy import (
     uint64 as uint64,
 )
 
-from . import _core, _methods, fft as fft, linalg as linalg, random as random
+from . import (
+    _core,
+    _methods,
+    fft as fft,
+    image as image,
+    linalg as linalg,
+    random as random,
+    series as series,
+    signal as signal,
+    spatial as spatial,
+)
 from ._core import Array as Array, Device as Device, Event as Event, Stream as Stream
 from ._creation import *
 from ._dtypes import *

@@ -203,18 +203,23 @@ tracing = _tracing
 chosen_device: ContextVar[Device | None]
 version: str
 as_arrays: _Several
+asof_join: _Several
 broadcast_arrays: _Several
+butter: _Several
 cholesky_with_status: _Several
 eig: _Several
 eigh: _Several
 histogram: _Several
 histogram_between: _Several
+inner_join: _Several
+lfilter_from: _Several
 lstsq: _Several
 meshgrid: _Several
 nonzero: _Several
 qr: _Several
 slogdet: _Several
 solve_with_status: _Several
+sosfilt_from: _Several
 svd: _Several
 unique_all: _Several
 unique_counts: _Several
@@ -231,6 +236,9 @@ def dlpack_stream(device: Device, /) -> int | None: ...
 def element_strides(x: Array, /) -> tuple[int, ...]: ...
 def from_dlpack_device(kind: int, number: int, /) -> Device: ...
 def item(x: Array, /) -> Any: ...
+def read_many(
+    paths: list[bytes], upright: bool, max_pixels: int, device: DeviceLike | None, /
+) -> list[Array | bytes]: ...
 def reset_affinity() -> tuple[list[int], bool, str]: ...
 def share(x: Array, /) -> tuple[int, object]: ...
 def stats() -> dict[str, int]: ...

@@ -191,6 +191,4 @@ def load(file: str | os.PathLike[str], /, *, device: DeviceLike | None = None) -
 def save(file: str | os.PathLike[str], x: Any, /) -> None:
     """Writes a `.npy` file, adding that suffix if it is missing. A failure leaves an older file as it was."""
     path = os.fsencode(file)
-    if b"\0" in path:
-        raise ValueError("save: the path has a null byte")
     _core.save(path if path.endswith(b".npy") else path + b".npy", x)

@@ -7,7 +7,7 @@ from ._core import Array
 from ._typing import ArrayLike, DTypeLike, ShapeLike
 from ._ufunc import store
 
-__all__ = ["cross", "diagonal", "dot", "matmul", "outer", "tensordot", "trace", "vecdot"]
+__all__ = ["cross", "diagonal", "dot", "matmul", "outer", "subset_dot", "tensordot", "trace", "vecdot"]
 
 
 def matmul(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None) -> Array:
@@ -18,6 +18,11 @@ def matmul(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None) -> Array:
 def dot(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None) -> Array:
     """Sums over the last axis of `x1`, and the one before the last of `x2`."""
     return store(_core.dot(x1, x2), out)
+
+
+def subset_dot(indices: ArrayLike, a: ArrayLike, b: ArrayLike, /) -> Array:
+    """`sum(a[indices] * b[indices])` for two equally long 1-d arrays. Integers widen to 64 bits first."""
+    return _core.subset_dot(indices, a, b)
 
 
 def vecdot(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1) -> Array:

@@ -20,9 +20,13 @@ package_files = files(
   '_typing.py',
   '_ufunc.py',
   'fft.py',
+  'image.py',
   'linalg.py',
   'py.typed',
   'random.py',
+  'series.py',
+  'signal.py',
+  'spatial.py',
 )
 python.install_sources(package_files, subdir: 'trine')
 python_package = []

@@ -20,6 +20,9 @@ TRINE_API Array tensordot(Array a, Array b, const Shape& axes_of_a, const Shape&
 TRINE_API Array vecdot(Array a, Array b, std::int64_t axis = -1);
 /// NumPy's `dot`: sums over the last axis of `a`, and the one before the last of `b`.
 TRINE_API Array dot(Array a, Array b);
+/// `sum(a[indices] * b[indices])` for two equally long 1-d arrays, in one pass. Integers widen to 64 bits
+/// first.
+TRINE_API Array subset_dot(Array indices, Array a, Array b);
 
 namespace linalg {
 

@@ -7,6 +7,7 @@
 #include <trine/elementwise.hpp>
 #include <trine/error.hpp>
 #include <trine/fft.hpp>
+#include <trine/image.hpp>
 #include <trine/io.hpp>
 #include <trine/kernel.hpp>
 #include <trine/linalg.hpp>
@@ -15,8 +16,11 @@
 #include <trine/raw_kernel.hpp>
 #include <trine/reduction.hpp>
 #include <trine/runtime.hpp>
+#include <trine/series.hpp>
 #include <trine/shape.hpp>
 #include <trine/sharing.hpp>
+#include <trine/signal.hpp>
 #include <trine/sorting.hpp>
+#include <trine/spatial.hpp>
 #include <trine/statistics.hpp>
 #include <trine/streams.hpp>

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <system_error>
 
 #include <unistd.h>
 #include <trine/io.hpp>
@@ -7,8 +6,8 @@
 #include "array/state.hpp"
 #include "array/transfer.hpp"
 #include "base/fail.hpp"
+#include "io/files.hpp"
 #include "io/npy_header.hpp"
-#include "support/files.hpp"
 
 namespace trine {
 
@@ -49,11 +48,9 @@ NpyHeader read_header(const support::File& file) {
 }
 
 Array read_array(const support::File& file, Device device) {
-  const struct stat status = file.status();
-  if (!S_ISREG(status.st_mode)) throw FileError("this is not a regular file");
   const NpyHeader header = read_header(file);
   const std::int64_t needed = checked_bytes(header.shape, itemsize(header.dtype), "the header");
-  const std::int64_t present = status.st_size - lseek(file.descriptor(), 0, SEEK_CUR);
+  const std::int64_t present = file.status().st_size - lseek(file.descriptor(), 0, SEEK_CUR);
   if (present < needed) {
     fail<FileError>("the file is truncated: shape {} of {} needs {} bytes, and {} are there",
                     to_string(header.shape), name(header.dtype), needed, present);
@@ -83,45 +80,15 @@ void write_array(const support::File& file, const Array& array) {
       array, [&](char* bytes, std::int64_t count) { file.write(bytes, static_cast<std::size_t>(count)); });
 }
 
-void replace_file(const std::string& path, const Array& array) {
-  // A link to an existing file is followed and permissions are kept, as if the file were written in place.
-  const std::string existing = support::real_path(path);
-  struct stat status {};
-  if (!existing.empty() && stat(existing.c_str(), &status) == 0) {
-    if (!S_ISREG(status.st_mode)) throw FileError("this is not a regular file");
-    if (access(existing.c_str(), W_OK) != 0) throw std::system_error(errno, std::generic_category());
-  }
-  support::ReplacementFile replacement(existing.empty() ? path : existing, 0666);
-  if (!existing.empty()) fchmod(replacement.file().descriptor(), status.st_mode & 0777U);
-  write_array(replacement.file(), array);
-  replacement.commit();
-}
-
-template <class Action>
-auto naming_the_file(const char* operation, const std::string& path, const Action& action) {
-  const auto named = [&](const std::exception& reason) {
-    return FileError(fmt::format("{}: {}: {}", operation, path, reason.what()));
-  };
-  try {
-    return action();
-  } catch (const FileError& reason) {
-    throw named(reason);
-  } catch (const ShapeError& reason) {
-    throw named(reason);
-  } catch (const std::system_error& reason) {
-    throw named(reason);
-  }
-}
-
 }  // namespace
 
 Array load(const std::string& path, Device device) {
-  return naming_the_file("load", path,
-                         [&] { return read_array(support::File::open_for_reading(path), device); });
+  return naming_the_file("load", path, [&] { return read_array(open_regular_file(path), device); });
 }
 
 void save(const std::string& path, const Array& array) {
-  naming_the_file("save", path, [&] { replace_file(path, array); });
+  naming_the_file("save", path,
+                  [&] { replace_file(path, [&](const support::File& file) { write_array(file, array); }); });
 }
 
 }  // namespace trine

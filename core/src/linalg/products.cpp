@@ -185,6 +185,21 @@ Array diag(Array x, std::int64_t diagonal) {
   return where(on_diagonal, diagonal < 0 ? values : values[{Slice{}, newaxis}], false);
 }
 
+Array subset_dot(Array indices, Array a, Array b) {
+  constexpr const char* operation = "subset_dot";
+  require_same_device(indices, a, operation);
+  require_same_device(a, b, operation);
+  if (a.ndim() != 1 || a.shape() != b.shape())
+    fail<ShapeError>("{}: shapes {} and {} must be 1-d and equal", operation, to_string(a.shape()),
+                     to_string(b.shape()));
+  if (!is_integer(indices.dtype()) && indices.size() > 0)
+    fail<TypeError>("{}: the indices must be integers, not {}", operation, name(indices.dtype()));
+  const DType dtype = total_of(result_type(a.dtype(), b.dtype()));
+  const Array places = indices.size() > 0 ? consume(indices) : zeros_like(indices, int64);
+  Array first = in_dtype(take(std::move(a), places), computed_in(dtype));
+  return in_dtype(sum(std::move(first) * in_dtype(take(std::move(b), places), computed_in(dtype))), dtype);
+}
+
 namespace linalg {
 
 Array outer(Array a, Array b) {

@@ -1,0 +1,155 @@
+#include <cstdio>
+#include <new>
+
+// It needs <cstdio> first.
+#include <jpeglib.h>
+
+// It needs <jpeglib.h> first.
+#include <jerror.h>
+
+#include "image/codecs.hpp"
+
+namespace trine::detail {
+namespace {
+
+using namespace std::string_view_literals;
+
+// Each scan of a progressive file is a pass over the whole image. Encoders make about ten.
+constexpr int most_scans = 500;
+
+[[noreturn]] void on_error(j_common_ptr jpeg) {
+  char reason[JMSG_LENGTH_MAX];
+  jpeg->err->format_message(jpeg, reason);
+  static_cast<Escape*>(jpeg->client_data)->leave(reason);
+}
+
+/// For a truncated or corrupt file, libjpeg only warns, and makes up the pixels.
+void on_message(j_common_ptr jpeg, int level) {
+  const int code = jpeg->err->msg_code;
+  const bool is_padding =
+      code == JWRN_EXTRANEOUS_DATA && reinterpret_cast<j_decompress_ptr>(jpeg)->input_scan_number == 0;
+  if (level < 0 && !is_padding && code != JWRN_JFIF_MAJOR && code != JWRN_NOT_SEQUENTIAL) on_error(jpeg);
+}
+
+void limit_scans(j_common_ptr jpeg) {
+  if (reinterpret_cast<j_decompress_ptr>(jpeg)->input_scan_number > most_scans)
+    static_cast<Escape*>(jpeg->client_data)->leave("the file has too many scans");
+}
+
+/// libjpeg's state for one file.
+template <class Codec>
+struct Jpeg {
+  Jpeg() {
+    codec.err = jpeg_std_error(&errors);
+    codec.client_data = &escape;
+    errors.error_exit = on_error;
+    errors.emit_message = on_message;
+  }
+  Jpeg(const Jpeg&) = delete;
+  Jpeg& operator=(const Jpeg&) = delete;
+  ~Jpeg() { jpeg_destroy(reinterpret_cast<j_common_ptr>(&codec)); }
+
+  Escape escape{"JPEG"};
+  jpeg_error_mgr errors{};
+  Codec codec{};
+};
+
+/// Collects the encoder's output.
+struct Destination : jpeg_destination_mgr {
+  Destination() : jpeg_destination_mgr{} {
+    init_destination = [](j_compress_ptr jpeg) { jpeg->dest->empty_output_buffer(jpeg); };
+    empty_output_buffer = [](j_compress_ptr jpeg) -> boolean {
+      if (!static_cast<Destination*>(jpeg->dest)->grow())
+        static_cast<Escape*>(jpeg->client_data)->leave("out of memory");
+      return TRUE;
+    };
+    term_destination = [](j_compress_ptr /*finished*/) {};
+  }
+
+  bool grow() try {
+    const std::size_t used = file.size();
+    file.resize(2 * used + 65536);
+    next_output_byte = reinterpret_cast<JOCTET*>(file.data() + used);
+    free_in_buffer = file.size() - used;
+    return true;
+  } catch (const std::bad_alloc&) {
+    return false;
+  }
+
+  std::string file;
+};
+
+int orientation_of(const jpeg_decompress_struct& codec) {
+  constexpr std::string_view signature = "Exif\0\0"sv;
+  for (jpeg_saved_marker_ptr marker = codec.marker_list; marker != nullptr; marker = marker->next) {
+    const std::string_view data(reinterpret_cast<const char*>(marker->data), marker->data_length);
+    if (data.starts_with(signature)) return exif_orientation(data.substr(signature.size()));
+  }
+  return 1;
+}
+
+/// The files store 255 for no ink.
+Pixels without_inks(const Pixels& inks) {
+  Pixels pixels(inks.height, inks.width, 3, uint8);
+  pixels.orientation = inks.orientation;
+  for (std::int64_t i = 0; i < pixels.height * pixels.width * 3; ++i)
+    pixels.bytes[i] = (inks.bytes[i / 3 * 4 + i % 3] * inks.bytes[i / 3 * 4 + 3] + 127) / 255;
+  return pixels;
+}
+
+}  // namespace
+
+Pixels decode_jpeg(std::string_view file, std::int64_t max_pixels) {
+  Jpeg<jpeg_decompress_struct> state;
+  jpeg_decompress_struct& codec = state.codec;
+  jpeg_progress_mgr progress{};
+  progress.progress_monitor = limit_scans;
+  state.escape.guard([&] {
+    jpeg_create_decompress(&codec);
+    codec.progress = &progress;
+    jpeg_mem_src(&codec, reinterpret_cast<const unsigned char*>(file.data()), file.size());
+    jpeg_save_markers(&codec, JPEG_APP0 + 1, 0xFFFF);
+    jpeg_read_header(&codec, TRUE);
+  });
+  require_within_limit(codec.image_height, codec.image_width, max_pixels);
+  if (codec.out_color_space == JCS_UNKNOWN)
+    fail<FileError>("JPEG: {} channels are not supported", codec.num_components);
+  state.escape.guard([&] { jpeg_start_decompress(&codec); });
+  Pixels pixels(codec.output_height, codec.output_width, codec.output_components, uint8);
+  pixels.orientation = orientation_of(codec);
+  state.escape.guard([&] {
+    while (codec.output_scanline < codec.output_height) {
+      JSAMPROW row = pixels.row(codec.output_scanline);
+      jpeg_read_scanlines(&codec, &row, 1);
+    }
+    jpeg_finish_decompress(&codec);
+  });
+  return pixels.channels == 4 ? without_inks(pixels) : std::move(pixels);
+}
+
+std::string encode_jpeg(const Pixels& pixels, const image::WriteOptions& options) {
+  Destination destination;
+  Jpeg<jpeg_compress_struct> state;
+  jpeg_compress_struct& codec = state.codec;
+  state.escape.guard([&] {
+    jpeg_create_compress(&codec);
+    codec.dest = &destination;
+    codec.image_height = pixels.height;
+    codec.image_width = pixels.width;
+    codec.input_components = pixels.channels;
+    codec.in_color_space = pixels.channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
+    jpeg_set_defaults(&codec);
+    jpeg_set_quality(&codec, static_cast<int>(options.quality), TRUE);
+    if (options.progressive) jpeg_simple_progression(&codec);
+    jpeg_start_compress(&codec, TRUE);
+    while (codec.next_scanline < codec.image_height) {
+      JSAMPROW row = pixels.row(codec.next_scanline);
+      jpeg_write_scanlines(&codec, &row, 1);
+    }
+    jpeg_finish_compress(&codec);
+  });
+  destination.file.resize(destination.file.size() - destination.free_in_buffer);
+  return std::move(destination.file);
+}
+
+}  // namespace trine::detail

@@ -1,0 +1,218 @@
+// Checks the filters' arguments, and brings them from SciPy's forms to that of `run_cascade`.
+#include <algorithm>
+#include <cmath>
+
+#include <trine/creation.hpp>
+#include <trine/elementwise.hpp>
+#include <trine/manipulation.hpp>
+#include <trine/signal.hpp>
+
+#include "array/state.hpp"
+#include "base/fail.hpp"
+#include "ops/axis_views.hpp"
+#include "signal/recursion.hpp"
+
+namespace trine::signal {
+
+using namespace detail;
+
+namespace {
+
+Coefficients read_coefficients(const Array& array, const char* what, const char* operation) {
+  Coefficients coefficients;
+  // A cast would be a launch, which takes longer than a short filter does.
+  if (array.dtype() == float64) {
+    const std::vector<double> values = array.to_vector<double>();
+    coefficients.assign(values.begin(), values.end());
+  } else {
+    coefficients = array.to_vector<std::complex<double>>();
+  }
+  const auto bad = std::ranges::find_if(coefficients, [](std::complex<double> c) {
+    return !std::isfinite(c.real()) || !std::isfinite(c.imag());
+  });
+  if (bad != coefficients.end())
+    fail<ValueError>("{}: coefficient {} of {} is not finite", operation, bad - coefficients.begin(), what);
+  return coefficients;
+}
+
+Cascade read_sections(const Array& sos, const char* operation) {
+  if (sos.size() == 0 || sos.ndim() < 1 || sos.ndim() > 2 || sos.shape()[sos.ndim() - 1] != 6)
+    fail<ShapeError>("{}: sos must have shape (sections, 6), not {}", operation, to_string(sos.shape()));
+  Cascade cascade{sos.size() / 6, 2, read_coefficients(sos, "sos", operation)};
+  for (std::int64_t section = 0; section < cascade.sections; ++section) {
+    if (const std::complex<double> first = cascade.coefficients[6 * section + 3]; first != 1.0)
+      fail<ValueError>("{}: sos[{}, 3] must be 1, not {}", operation, section, first.real());
+  }
+  return cascade;
+}
+
+Cascade read_polynomials(const Array& b, const Array& a, const char* operation) {
+  Cascade cascade{1, std::max(b.size(), a.size()) - 1, {}};
+  for (const auto& [array, what] : {std::pair(b, "b"), std::pair(a, "a")}) {
+    if (array.ndim() > 1 || array.size() == 0)
+      fail<ShapeError>("{}: {} must be 1-d and not empty, but has shape {}", operation, what,
+                       to_string(array.shape()));
+    Coefficients padded = read_coefficients(array, what, operation);
+    padded.resize(cascade.order + 1);
+    cascade.coefficients.insert(cascade.coefficients.end(), padded.begin(), padded.end());
+  }
+  const std::complex<double> first = cascade.coefficients[cascade.order + 1];
+  for (std::complex<double>& coefficient : cascade.coefficients) {
+    coefficient = first.imag() == 0 ? coefficient / first.real() : coefficient / first;
+    if (!std::isfinite(std::abs(coefficient)))
+      fail<ValueError>("{}: cannot divide the coefficients by a[0], which is {}", operation, first.real());
+  }
+  return cascade;
+}
+
+DType filtered_dtype(DType coefficients, const Array& x, const std::optional<Array>& zi,
+                     const char* operation) {
+  if (zi) require_same_device(x, *zi, operation);
+  const DType data = zi ? result_type(x.dtype(), zi->dtype()) : x.dtype();
+  return computed_in(average_of(result_type(coefficients, data)));
+}
+
+/// In double precision, complex only if the dtype is.
+Array uploaded(const Coefficients& values, DType dtype, Device device) {
+  const Array array = asarray(values, std::nullopt, device);
+  return is_complex(dtype) ? array : real(array);
+}
+
+/// As (sections, 2).
+Array steady_state(const Cascade& cascade, DType dtype, Device device, const char* operation) {
+  Coefficients states;
+  std::complex<double> x = 1;
+  for (std::int64_t section = 0; section < cascade.sections; ++section) {
+    const std::complex<double>* b = &cascade.coefficients[6 * section];
+    const std::complex<double>* a = b + 3;
+    const std::complex<double> denominator = a[0] + a[1] + a[2];
+    if (denominator == 0.0)
+      fail<ValueError>("{}: section {} has a pole at 1, and so no steady state", operation, section);
+    const std::complex<double> y = x * (b[0] + b[1] + b[2]) / denominator;
+    states.insert(states.end(), {y - b[0] * x, b[2] * x - a[2] * y});
+    x = y;
+  }
+  return reshape(uploaded(states, dtype, device), {cascade.sections, 2});
+}
+
+Filtered filter_sections(const Array& sos, Array x, const std::optional<Array>& zi, std::int64_t given_axis) {
+  constexpr const char* operation = "sosfilt";
+  const Cascade cascade = read_sections(sos, operation);
+  const std::size_t axis = checked_axis(given_axis, x.shape().size(), operation);
+  const DType dtype = filtered_dtype(sos.dtype(), x, zi, operation);
+  Shape wanted = joined({cascade.sections}, x.shape());
+  wanted[axis + 1] = 2;
+  if (zi && zi->shape() != wanted) {
+    fail<ShapeError>("{}: for x of shape {}, zi must have shape {}, not {}", operation, to_string(x.shape()),
+                     to_string(wanted), to_string(zi->shape()));
+  }
+  Flow flow{in_dtype(std::move(x), dtype), std::nullopt};
+  if (zi) flow.state = moveaxis(*zi, {0, axis + 1}, {-2, -1});
+  flow = run_cascade(cascade, std::move(flow), axis, operation);
+  return {flow.values,
+          flow.state ? in_dtype(moveaxis(*flow.state, {-2, -1}, {0, axis + 1}), dtype) : Array()};
+}
+
+/// A filter without feedback is a convolution, whose tail is the last state.
+Filtered convolve_along(const Cascade& cascade, const Array& x, const std::optional<Array>& zi,
+                        std::size_t axis) {
+  Shape shape = Shape::filled(x.shape().size(), 1);
+  shape[axis] = cascade.order + 1;
+  const Coefficients taps(cascade.coefficients.begin(), cascade.coefficients.begin() + shape[axis]);
+  const Array all = convolve(x, reshape(uploaded(taps, x.dtype(), x.device()), shape));
+  if (zi) along(all, axis, Slice{0, cascade.order}) += *zi;
+  const std::int64_t length = x.shape()[axis];
+  return {in_dtype(along(all, axis, Slice{0, length}), x.dtype()),
+          zi ? astype(along(all, axis, Slice{length}), x.dtype()) : Array()};
+}
+
+Filtered filter_polynomials(const Array& b, const Array& a, Array x, std::optional<Array> zi,
+                            std::int64_t given_axis) {
+  constexpr const char* operation = "lfilter";
+  const Cascade cascade = read_polynomials(b, a, operation);
+  const std::size_t axis = checked_axis(given_axis, x.shape().size(), operation);
+  const DType dtype = filtered_dtype(result_type(b.dtype(), a.dtype()), x, zi, operation);
+  if (zi) {
+    Shape wanted = x.shape();
+    wanted[axis] = cascade.order;
+    const auto fits = [](std::int64_t given, std::int64_t extent) { return given == extent || given == 1; };
+    if (!std::ranges::equal(zi->shape(), wanted, fits) || zi->shape()[axis] != cascade.order) {
+      fail<ShapeError>("{}: for x of shape {}, zi must have shape {}, not {}", operation,
+                       to_string(x.shape()), to_string(wanted), to_string(zi->shape()));
+    }
+    zi = broadcast_to(*zi, wanted);
+  }
+  if (a.size() == 1 && x.size() > 0) return convolve_along(cascade, in_dtype(std::move(x), dtype), zi, axis);
+  Flow flow{in_dtype(std::move(x), dtype), std::nullopt};
+  if (zi) flow.state = moveaxis(*zi, axis, -1);
+  flow = run_cascade(cascade, std::move(flow), axis, operation);
+  return {flow.values, flow.state ? in_dtype(moveaxis(*flow.state, -1, axis), dtype) : Array()};
+}
+
+std::int64_t default_padding(const Cascade& cascade) {
+  std::int64_t short_numerators = 0;
+  std::int64_t short_denominators = 0;
+  for (std::int64_t section = 0; section < cascade.sections; ++section) {
+    short_numerators += cascade.coefficients[6 * section + 2] == 0.0;
+    short_denominators += cascade.coefficients[6 * section + 5] == 0.0;
+  }
+  return 3 * (2 * cascade.sections + 1 - std::min(short_numerators, short_denominators));
+}
+
+Array extended(const Array& x, std::size_t axis, Padding padding, std::int64_t count) {
+  if (count == 0) return x;
+  const auto beyond_start = [&](const Array& line) {
+    const Array edge = along(line, axis, Slice{0, 1});
+    const Array mirrored = along(line, axis, Slice{count, 0, -1});
+    if (padding == Padding::constant) return broadcast_to(edge, mirrored.shape());
+    return padding == Padding::odd ? 2 * edge - mirrored : mirrored;
+  };
+  return concat({beyond_start(x), x, flip(beyond_start(flip(x, axis)), axis)}, axis);
+}
+
+}  // namespace
+
+Array sosfilt(const Array& sos, Array x, FilterOptions options) {
+  return filter_sections(sos, std::move(x), std::nullopt, options.axis).y;
+}
+
+Filtered sosfilt(const Array& sos, Array x, Array zi, FilterOptions options) {
+  return filter_sections(sos, std::move(x), std::move(zi), options.axis);
+}
+
+Array sosfilt_zi(const Array& sos) {
+  constexpr const char* operation = "sosfilt_zi";
+  return astype(steady_state(read_sections(sos, operation), sos.dtype(), sos.device(), operation),
+                computed_in(average_of(sos.dtype())));
+}
+
+Array sosfiltfilt(const Array& sos, Array x, FiltfiltOptions options) {
+  constexpr const char* operation = "sosfiltfilt";
+  const Cascade cascade = read_sections(sos, operation);
+  const std::size_t axis = checked_axis(options.axis, x.shape().size(), operation);
+  const DType dtype = filtered_dtype(sos.dtype(), x, std::nullopt, operation);
+  const std::int64_t length = x.shape()[axis];
+  const std::int64_t count =
+      options.padtype == Padding::none ? 0 : options.padlen.value_or(default_padding(cascade));
+  if (count < 0 || count >= length) {
+    fail<ValueError>("{}: padlen must be from 0 to below the {} samples along the axis, but is {}", operation,
+                     length, count);
+  }
+  const Array steady = steady_state(cascade, dtype, x.device(), operation);
+  x = extended(in_dtype(std::move(x), dtype), axis, options.padtype, count);
+  for (int direction = 0; direction < 2; ++direction) {
+    Array state = along(x, axis, 0)[{ellipsis, newaxis, newaxis}] * steady;
+    x = flip(run_cascade(cascade, {std::move(x), std::move(state)}, axis, operation).values, axis);
+  }
+  return copy(along(consume(x), axis, Slice{count, count + length}));
+}
+
+Array lfilter(const Array& b, const Array& a, Array x, FilterOptions options) {
+  return filter_polynomials(b, a, std::move(x), std::nullopt, options.axis).y;
+}
+
+Filtered lfilter(const Array& b, const Array& a, Array x, Array zi, FilterOptions options) {
+  return filter_polynomials(b, a, std::move(x), std::move(zi), options.axis);
+}
+
+}  // namespace trine::signal

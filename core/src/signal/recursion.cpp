@@ -1,0 +1,122 @@
+#include "signal/recursion.hpp"
+
+#include <algorithm>
+
+#include <trine/creation.hpp>
+#include <trine/kernel.hpp>
+#include <trine/manipulation.hpp>
+
+#include "array/routine.hpp"
+#include "ops/apply.hpp"
+
+namespace trine::detail {
+namespace {
+
+// From here to `run_cascade`, values are (outer, length, inner), and states (outer, inner, sections, order).
+
+Flow run_routines(const Cascade& cascade, Flow flow, const char* operation) {
+  const Shape shape = flow.values.shape();
+  const DType dtype = flow.values.dtype();
+  const std::int64_t at_once = TRINE_MAX_IIR_STATES / cascade.order;
+  // What passes from one call to the next is not rounded.
+  const DType working = cascade.sections > at_once ? float64 : dtype;
+  std::vector<double> coefficients;
+  for (const std::complex<double> coefficient : cascade.coefficients)
+    coefficients.push_back(coefficient.real());
+  std::vector<Array> last_states;
+  for (std::int64_t done = 0; done < cascade.sections; done += at_once) {
+    const std::int64_t count = std::min(at_once, cascade.sections - done);
+    trine_routine_call call = routine_call(TRINE_ROUTINE_IIR, working);
+    call.iir = {shape[0],
+                shape[1],
+                shape[2],
+                static_cast<std::int32_t>(count),
+                static_cast<std::int32_t>(cascade.order),
+                &coefficients[done * 2 * (cascade.order + 1)]};
+    Array first;
+    Array last;
+    if (flow.state) {
+      first = dense((*flow.state)[{ellipsis, Slice{done, done + count}, Slice{}}], float64, operation);
+      last = last_states.emplace_back(fresh(first.shape(), float64, first, operation));
+    }
+    const Array values = dense(std::move(flow.values), working, operation);
+    flow.values = fresh(shape, working, values, operation);
+    run_routine(call, {values, first}, {flow.values, last}, operation);
+  }
+  if (flow.state) flow.state = last_states.size() == 1 ? last_states[0] : concat(std::move(last_states), 2);
+  return {in_dtype(std::move(flow.values), dtype), std::move(flow.state)};
+}
+
+Flow run_by_parts(const Cascade& cascade, const Flow& flow, const char* operation) {
+  const auto run_part = [&](Array (*part)(Array)) {
+    return run_routines(cascade,
+                        {part(flow.values), flow.state ? std::optional(part(*flow.state)) : std::nullopt},
+                        operation);
+  };
+  const Flow re = run_part(real);
+  const Flow im = run_part(imag);
+  return {make_complex(re.values, im.values),
+          re.state && im.state ? std::optional(make_complex(*re.state, *im.state)) : std::nullopt};
+}
+
+/// For what the routine does not take. It is parallel only across the lines.
+Flow run_kernel(const Cascade& cascade, const Flow& flow) {
+  static const auto filter_lines =
+      kernel("filter",
+             [](auto outer, auto inner, auto coefficients, auto values, auto state, auto results) {
+               for_(values.shape(1), [&](auto time) {
+                 auto x = var(values(outer, time, inner), state.dtype());
+                 for_(state.shape(2), [&](auto section) {
+                   const Traced y = coefficients(section, 0, 0) * x + state(outer, inner, section, 0);
+                   for_(1, state.shape(3), [&](auto k) {
+                     state(outer, inner, section, k - 1) = coefficients(section, 0, k) * x +
+                                                           state(outer, inner, section, k) -
+                                                           coefficients(section, 1, k) * y;
+                   });
+                   x = y;
+                 });
+                 results(outer, time, inner) = x;
+               });
+             },
+             {.checks = false});
+  const Shape& shape = flow.values.shape();
+  const Device device = flow.values.device();
+  const DType wide = result_type(flow.values.dtype(), float64);
+  const Array coefficients =
+      asarray(cascade.coefficients.data(), {cascade.sections, 2, cascade.order + 1}, device);
+  // One more state, which stays 0, spares the last a formula of its own.
+  const Array padded = zeros({shape[0], shape[2], cascade.sections, cascade.order + 1}, wide, device);
+  Array state = padded[{ellipsis, Slice{0, -1}}];
+  if (flow.state) state.assign(*flow.state);
+  const Array results = empty(shape, flow.values.dtype(), device);
+  filter_lines({shape[0], shape[2]}, is_complex(wide) ? coefficients : real(coefficients), flow.values,
+               padded, results);
+  return {results, flow.state ? std::optional(state) : std::nullopt};
+}
+
+}  // namespace
+
+Flow run_cascade(const Cascade& cascade, Flow flow, std::size_t axis, const char* operation) {
+  const Shape shape = flow.values.shape();
+  if (flow.values.size() == 0)
+    return {copy(flow.values), flow.state ? std::optional(copy(*flow.state)) : std::nullopt};
+  const std::int64_t outer = element_count(leading(shape, shape.size() - axis));
+  const std::int64_t inner = flow.values.size() / outer / shape[axis];
+  const Shape state_shape = flow.state ? flow.state->shape() : Shape();
+  flow.values = reshape(std::move(flow.values), {outer, shape[axis], inner});
+  if (flow.state)
+    flow.state = reshape(*std::move(flow.state), {outer, inner, cascade.sections, cascade.order});
+
+  if (cascade.order > TRINE_MAX_IIR_STATES ||
+      std::ranges::any_of(cascade.coefficients, [](std::complex<double> c) { return c.imag() != 0; })) {
+    flow = run_kernel(cascade, flow);
+  } else if (is_complex(flow.values.dtype())) {
+    flow = run_by_parts(cascade, flow, operation);
+  } else {
+    flow = run_routines(cascade, std::move(flow), operation);
+  }
+  if (flow.state) flow.state = reshape(*std::move(flow.state), state_shape);
+  return {reshape(std::move(flow.values), shape), std::move(flow.state)};
+}
+
+}  // namespace trine::detail

@@ -1,0 +1,71 @@
+#include "python/src/calls.hpp"
+
+namespace trine::python {
+
+template <>
+std::vector<std::string_view> words_for<image::Interpolation>() {
+  return {"nearest", "bilinear", "area"};
+}
+template <>
+std::vector<std::string_view> words_for<image::Sampling>() {
+  return {"nearest", "linear"};
+}
+template <>
+std::vector<std::string_view> words_for<image::Outside>() {
+  return {"clamp", "wrap", "border"};
+}
+
+namespace {
+
+using namespace image;
+using std::int64_t, std::optional;
+
+struct ReadResults {
+  std::vector<ReadResult> all;
+};
+
+/// An error comes as bytes, since it quotes a path.
+nb::object to_python(const ReadResults& results) {
+  nb::list items;
+  for (const auto& [found, error] : results.all)
+    items.append(found ? python::to_python(*found) : nb::bytes(error.data(), error.size()));
+  return items;
+}
+
+}  // namespace
+
+void define_image(nb::module_& module) {
+  define(
+      module, "resize",
+      +[](Array images, OptionalShape size, optional<double> scale, optional<double> fx, optional<double> fy,
+          Interpolation interpolation) {
+        return resize(
+            std::move(images),
+            {.dsize = std::move(size), .scale = scale, .fx = fx, .fy = fy, .interpolation = interpolation});
+      });
+  define(
+      module, "sample", +[](Array data, Array coordinates, Sampling sampling, Outside mode, Scalar border) {
+        return sample(std::move(data), std::move(coordinates),
+                      {.interpolation = sampling, .mode = mode, .border = border});
+      });
+  define(
+      module, "difference", +[](Array a, Array b, double threshold) {
+        return difference(std::move(a), std::move(b), {.threshold = threshold});
+      });
+  define(
+      module, "read", +[](const std::string& path, bool upright, int64_t max_pixels, Device device) {
+        return image::read(path, {.upright = upright, .max_pixels = max_pixels, .device = device});
+      });
+  define(
+      module, "read_many",
+      +[](const std::vector<std::string>& paths, bool upright, int64_t max_pixels, Device device) {
+        return ReadResults{
+            read_many(paths, {.upright = upright, .max_pixels = max_pixels, .device = device})};
+      });
+  define(
+      module, "write", +[](const std::string& path, const Array& pixels, int64_t quality, bool progressive) {
+        image::write(path, pixels, {.quality = quality, .progressive = progressive});
+      });
+}
+
+}  // namespace trine::python
