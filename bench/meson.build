@@ -2,7 +2,9 @@ jobs = declare_dependency(
   link_with: static_library('jobs', 'jobs.cpp', dependencies: [trine_dep, support]),
   dependencies: [trine_dep, support])
 
-alias_target('all-for-demo', plugins, trine_command, executable('trine-demo', 'demo.cpp', dependencies: jobs))
+alias_target('all-for-demo', plugins, trine_command, job_examples,
+  executable('trine-demo', 'demo.cpp', dependencies: jobs),
+  executable('trine-pictures', 'pictures.cpp', dependencies: [trine_dep, fmt]))
 
 hand_versions = []
 if 'openmp' in backend_code

@@ -3,9 +3,9 @@ cpp.has_header('doctest/doctest.h', required: true)
 
 # A suite is named after its file. Every backend and tier runs those in arrays/.
 suites = {
-  'arrays': ['complex', 'creation', 'devices', 'dtypes', 'fft', 'files', 'fusion', 'gather', 'half', 'integers',
-             'kernels', 'large', 'linalg', 'manipulation', 'random', 'reals', 'reductions', 'scans', 'scatter',
-             'sharing', 'sorting', 'statistics', 'views'],
+  'arrays': ['complex', 'creation', 'devices', 'dtypes', 'fft', 'files', 'fusion', 'gather', 'half', 'image',
+             'integers', 'kernels', 'large', 'linalg', 'manipulation', 'random', 'reals', 'reductions', 'scans',
+             'scatter', 'series', 'sharing', 'signal', 'sorting', 'spatial', 'statistics', 'views'],
   'cuda': ['context'],
   'internal': ['cache', 'ir', 'limits'],
   'process': ['affinity', 'exit', 'fallback', 'programs', 'selection', 'tiers'],
@@ -44,7 +44,7 @@ runs = [
   ['openmp', on_openmp, suites['arrays'] + ['affinity', 'exit', 'programs', 'tiers']],
   ['openmp-compiled', on_openmp + {'TRINE_JIT': 'always'}, arithmetic_suites + ['fusion', 'gather', 'reductions', 'scatter']],
   ['minimal', {'TRINE_BACKEND': 'minimal', 'TRINE_PLUGIN_PATH': meson.current_build_dir()},
-   ['fallback', 'fft', 'kernels', 'linalg', 'scans', 'sorting']],
+   ['fallback', 'fft', 'image', 'kernels', 'linalg', 'scans', 'signal', 'sorting', 'spatial']],
   ['cuda-interpreted', on_gpu + {'TRINE_JIT': 'never'}, suites['arrays']],
   ['cuda-compiled', on_gpu + {'TRINE_JIT': 'always'}, suites['arrays']],
   ['cuda', on_gpu + {'TRINE_JIT': 'auto'}, suites['arrays'] + suites['cuda'] + ['exit', 'programs', 'tiers']],

@@ -22,7 +22,7 @@ static Precise operator-(Precise x, Precise y) { return normalised(add_product(x
 Transition::Transition(const trine_iir_sizes& filter)
     : order_(filter.order), states_(filter.sections * filter.order), entries_(states_ * states_) {
   for (int column = 0; column < states_; ++column) {
-    std::array<Precise, TRINE_MAX_IIR_STATES> state{};
+    std::array<Precise, TRINE_FEW_IIR_STATES> state{};
     state[column] = {1};
     filter_sample(Precise{}, state.data(), filter.coefficients, filter.sections, order_);
     for (int row = 0; row < states_; ++row) entries_[row * states_ + column] = state[row];

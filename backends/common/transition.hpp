@@ -15,11 +15,16 @@
 
 namespace trine::plugin {
 
+/// Whether a Transition can be made for it. Other filters are parallel only across their lines.
+inline bool has_few_real_states(const trine_routine_call& call) {
+  return call.components == 1 && call.iir.sections * call.iir.order <= TRINE_FEW_IIR_STATES;
+}
+
 /// Takes one sample through the sections, and updates their states. `Number` may be a vector.
-template <class Number>
-TRINE_INLINE Number filter_sample(Number x, Number* state, const double* b, int sections, int order) {
+template <class Number, class Coefficient>
+TRINE_INLINE Number filter_sample(Number x, Number* state, const Coefficient* b, int sections, int order) {
   for (int section = 0; section < sections; ++section, state += order, b += 2 * (order + 1)) {
-    const double* a = b + order + 1;
+    const Coefficient* a = b + order + 1;
     const Number y = x * b[0] + state[0];
     for (int k = 1; k < order; ++k) state[k - 1] = x * b[k] + state[k] - y * a[k];
     state[order - 1] = x * b[order] - y * a[order];

@@ -73,8 +73,8 @@ interpreter_image = custom_target(
   command: [nvcc, nvcc_flags, one_ptx, '-fatbin', '@INPUT@', '-o', '@OUTPUT@', '-MD', '-MF', '@DEPFILE@'])
 
 routine_kernels = []
-foreach name, targets : {'distances': one_ptx, 'helpers': one_ptx, 'iir': one_ptx, 'radix_sort': two_ptx,
-                         'resize': one_ptx, 'scan': one_ptx, 'sort': one_ptx}
+foreach name, targets : {'distances': one_ptx, 'helpers': one_ptx, 'iir': one_ptx, 'iir_lines': one_ptx,
+                         'radix_sort': two_ptx, 'resize': one_ptx, 'scan': one_ptx, 'sort': one_ptx}
   routine_kernels += custom_target(
     input: 'routines' / name + '.cu',
     output: name + '.o',

@@ -7,7 +7,6 @@
 #include "backends/common/metrics.hpp"
 #include "backends/common/resize_taps.hpp"
 #include "backends/common/scan_ops.hpp"
-#include "backends/common/transition.hpp"
 #include "backends/cpu/routines.hpp"
 
 namespace trine::serial {
@@ -50,27 +49,6 @@ void scan(const trine_routine_call& call, const cpu::Team& /*team*/) {
   });
 }
 
-template <class T>
-void filter_lines(const trine_routine_call& call) {
-  const auto [outer, length, inner, sections, order, coefficients] = call.iir;
-  std::vector<double> state(static_cast<std::size_t>(sections) * order);
-  for (std::int64_t line = 0; line < outer * inner; ++line) {
-    const T* values = cpu::part_of<T>(call, 0, line / inner, length * inner) + line % inner;
-    T* results = cpu::part_of<T>(call, 2, line / inner, length * inner) + line % inner;
-    const double* first = cpu::part_of<double>(call, 1, line, std::ssize(state));
-    for (std::size_t i = 0; i < state.size(); ++i) state[i] = first != nullptr ? first[i] : 0;
-    for (std::int64_t i = 0; i < length; ++i) {
-      results[i * inner] = static_cast<T>(
-          plugin::filter_sample<double>(values[i * inner], state.data(), coefficients, sections, order));
-    }
-    if (double* last = cpu::part_of<double>(call, 3, line, std::ssize(state))) std::ranges::copy(state, last);
-  }
-}
-
-void iir(const trine_routine_call& call, const cpu::Team& /*team*/) {
-  call.type == TRINE_TYPE_f32 ? filter_lines<float>(call) : filter_lines<double>(call);
-}
-
 void distances(const trine_routine_call& call, const cpu::Team& /*team*/) {
   scalar::visit_metric(call, [&]<class T, scalar::Fold fold>() {
     const auto [rows, columns, depth, metric, condensed] = call.distances;
@@ -110,7 +88,7 @@ void resize(const trine_routine_call& call, const cpu::Team& /*team*/) {
 
 trine_status run_routine(const trine_routine_call& call) {
   return cpu::run_routine(call, {cpu::Team(), cpu::trine_products_baseline},
-                          {sort, scan, iir, distances, resize});
+                          {sort, scan, cpu::filter_whole_lines, distances, resize});
 }
 
 }  // namespace trine::serial

@@ -14,7 +14,7 @@ using std::int64_t;
 constexpr int warp = 32;
 constexpr int block = 128;
 constexpr int tile_steps = 16;
-constexpr int most_states = TRINE_MAX_IIR_STATES;
+constexpr int most_states = TRINE_FEW_IIR_STATES;
 constexpr int64_t lines_that_need_no_cut = 1 << 15;
 constexpr int64_t most_chunks = 1 << 17;
 constexpr int64_t shortest_chunk = 64;
@@ -267,6 +267,7 @@ void filter_by_order(const Device& device, const trine_routine_call& call) {
 }  // namespace
 
 void iir(const Device& device, const trine_routine_call& call) {
+  if (!plugin::has_few_real_states(call)) return filter_whole_lines(device, call);
   call.type == TRINE_TYPE_f32 ? filter_by_order<float>(device, call) : filter_by_order<double>(device, call);
 }
 

@@ -2,6 +2,7 @@
 // packed, a slab of coordinates at a time, so that each lane of a vector has one of them.
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #include "backends/common/metrics.hpp"
 #include "backends/cpu/scratch.hpp"
@@ -71,6 +72,14 @@ class Tile {
     }
   }
 
+  static Vector add_gaps(Vector totals, Vector gaps) {
+    if constexpr (fold != Fold::largest) return scalar::add_gap<fold>(totals, gaps);
+    // As integers, sizes keep their order and NaN is the largest, which saves a test for it.
+    using Bits = decltype(totals < gaps);
+    const Bits sizes = std::bit_cast<Bits>(gaps) & ~std::bit_cast<Bits>(-Vector{});
+    return std::bit_cast<Vector>(sizes > std::bit_cast<Bits>(totals) ? sizes : std::bit_cast<Bits>(totals));
+  }
+
   void gather_band(int64_t row, int64_t axis, int64_t slab) {
     std::array<T, band_rows * deepest_slab> points;
     for (int64_t i = 0; i < band_rows; ++i) pack(0, top_ + row + i, axis, slab, &points[i], band_rows);
@@ -82,8 +91,8 @@ class Tile {
       for (int64_t k = 0; k < slab; ++k, others += block) {
 #pragma GCC unroll 8
         for (int64_t i = 0; i < 2 * band_rows; ++i) {
-          totals[i] = scalar::add_gap<fold>(
-              totals[i], Simd<T>::at(others + i % 2 * lanes) - points[k * band_rows + i / 2]);
+          totals[i] =
+              add_gaps(totals[i], Simd<T>::at(others + i % 2 * lanes) - points[k * band_rows + i / 2]);
         }
       }
 #pragma GCC unroll 8

@@ -45,7 +45,7 @@ void filter_group(const Pass<T>& pass, int64_t first_task, int64_t tasks) {
   const int64_t states = int64_t{pass.sizes.sections} * pass.sizes.order;
   std::array<int64_t, lanes> offset{};
   std::array<int64_t, lanes> left{};
-  Vector state[TRINE_MAX_IIR_STATES] = {};
+  Vector state[TRINE_FEW_IIR_STATES] = {};
   for (int64_t lane = 0; lane < tasks; ++lane) {
     const int64_t line = (first_task + lane) / pass.chunks;
     const int64_t start = (first_task + lane) % pass.chunks * pass.chunk;
@@ -110,7 +110,7 @@ void filter_lines(const trine_routine_call& call, const cpu::Team& team) {
   const cpu::Scratch<double> between(lines * chunks * states);
   run_pass<T>({sizes, chunk, chunks, values, nullptr, nullptr, between.data()}, team);
   for (int64_t line = 0; line < lines; ++line) {
-    std::array<double, TRINE_MAX_IIR_STATES> state{};
+    std::array<double, TRINE_FEW_IIR_STATES> state{};
     if (first != nullptr) std::copy_n(first + line * states, states, state.begin());
     transition.carry(state.data(), &between[line * chunks * states], chunks);
   }
@@ -122,6 +122,7 @@ void filter_lines(const trine_routine_call& call, const cpu::Team& team) {
 }  // namespace
 
 void iir(const trine_routine_call& call, const cpu::Team& team) {
+  if (!plugin::has_few_real_states(call)) return cpu::filter_whole_lines(call, team);
   call.type == TRINE_TYPE_f32 ? filter_lines<float>(call, team) : filter_lines<double>(call, team);
 }
 

@@ -44,9 +44,9 @@ typedef enum trine_routine {
      0. Here rows >= columns, and `extra` is otherwise one of those two. */
   TRINE_ROUTINE_SVD,
 
-  /* values (outer, length, inner); f64 first states (outer, inner, sections, order), or null for zeros; out
-     values; out f64 last states, or null. Passes each line through the sections in turn, in transposed direct
-     form II and in double precision. The type is f32 or f64. */
+  /* values (outer, length, inner); first states (outer, inner, sections, order), or null for zeros; out
+     values; out last states, or null. Passes each line through the sections in turn, in transposed direct
+     form II. The type is floating; the states, the coefficients and the arithmetic have double precision. */
   TRINE_ROUTINE_IIR,
   /* points (rows, depth); others (columns, depth); f64 factors (rows) and (columns) by which each point is
      first multiplied, or two nulls; out distances (rows, columns). The type is f32 or f64. */
@@ -99,12 +99,14 @@ typedef struct trine_factor_sizes {
   int64_t batch, rows, columns, extra;
 } trine_factor_sizes;
 
-enum { TRINE_MAX_IIR_STATES = 16 };
+/* With more states than this, a call has only one section. */
+enum { TRINE_FEW_IIR_STATES = 16 };
 
 typedef struct trine_iir_sizes {
   int64_t outer, length, inner;
-  int32_t sections, order; /* one section, or an order of 2; at most TRINE_MAX_IIR_STATES in all */
-  /* Host memory, all finite: for each section b[0..order], and then a[0..order], where a[0] is 1. */
+  int32_t sections, order; /* several sections have order 2 */
+  /* Host memory, all finite, and complex if the call is: for each section b[0..order], and then a[0..order],
+     where a[0] is 1. */
   const double* coefficients;
 } trine_iir_sizes;
 

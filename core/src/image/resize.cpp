@@ -1,9 +1,11 @@
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include <trine/creation.hpp>
 #include <trine/elementwise.hpp>
 #include <trine/image.hpp>
+#include <trine/kernel.hpp>
 #include <trine/manipulation.hpp>
 
 #include "array/routine.hpp"
@@ -41,16 +43,30 @@ std::pair<double, double> factors_for(std::int64_t height, std::int64_t width, c
           static_cast<double>((*size)[0]) / static_cast<double>(width)};
 }
 
-/// A running sum, as in OpenCV and Pillow: its rounding settles a centre that falls exactly between two
-/// pixels.
-Array nearest_pixels(const trine_resize_axis& axis, Device device) {
+/// The source element of each target element along an axis whose pixels have this many.
+Array nearest_elements(const trine_resize_axis& axis, std::int64_t channels, Device device) {
   const double step = static_cast<double>(axis.source) / static_cast<double>(axis.target);
-  std::vector<std::int32_t> pixels(axis.target);
+  std::vector<std::int64_t> elements(axis.target * channels);
+  // A running sum, as in OpenCV and Pillow: its rounding settles a centre that falls exactly between two
+  // pixels.
   double centre = step / 2;
-  for (std::int32_t& pixel : pixels)
-    pixel = static_cast<std::int32_t>(
-        std::min(std::exchange(centre, centre + step), static_cast<double>(axis.source - 1)));
-  return asarray(pixels, std::nullopt, device);
+  for (auto pixel = elements.begin(); pixel != elements.end(); pixel += channels, centre += step)
+    std::iota(pixel, pixel + channels,
+              std::min(static_cast<std::int64_t>(centre), axis.source - 1) * channels);
+  return asarray(elements, std::nullopt, device);
+}
+
+void pick_nearest(const Array& images, const trine_resize_sizes& sizes, const Array& result) {
+  static const auto pick =
+      kernel(operation,
+             [](auto image, auto y, auto x, auto source, auto rows, auto columns, auto target) {
+               target(image, y, x) = source(image, rows(y), columns(x));
+             },
+             {.checks = false});
+  const Shape shape{sizes.batch, sizes.y.target, sizes.x.target * sizes.channels};
+  pick(shape, reshape(images, {sizes.batch, sizes.y.source, -1}),
+       nearest_elements(sizes.y, 1, images.device()),
+       nearest_elements(sizes.x, sizes.channels, images.device()), reshape(result, shape));
 }
 
 DType blended_in(DType dtype) {
@@ -70,24 +86,20 @@ Array resize(Array images, const ResizeOptions& options) {
   shape[axis] = y.target;
   shape[axis + 1] = x.target;
   const DType dtype = images.dtype();
-  checked_bytes(shape, itemsize(dtype), operation);
+  const DType working = options.interpolation == Interpolation::nearest ? dtype : blended_in(dtype);
   if (shape == images.shape()) return copy(std::move(images));
-  if (options.interpolation == Interpolation::nearest) {
-    std::vector<Selector> subscript(axis, Slice{});
-    subscript.emplace_back(expand_dims(nearest_pixels(y, images.device()), 1));
-    subscript.emplace_back(nearest_pixels(x, images.device()));
-    return copy_at(std::move(images), std::move(subscript));
-  }
-
-  const DType working = blended_in(dtype);
+  // Before the tables for `nearest`, so that an absurd size is refused at once.
+  Array result = fresh(shape, working, images, operation);
   // OpenCV takes true areas only if neither axis grows.
   const trine_resize_method area = y.step >= 1 && x.step >= 1 ? TRINE_RESIZE_AREA : TRINE_RESIZE_AREA_OF_TWO;
   trine_routine_call call = routine_call(TRINE_ROUTINE_RESIZE, working);
   call.resize = {element_count(leading(shape, shape.size() - axis)), shape.size() > 2 ? shape[axis + 2] : 1,
                  y, x, options.interpolation == Interpolation::area ? area : TRINE_RESIZE_LINEAR};
-  Array result = fresh(shape, working, images, operation);
-  if (result.size() > 0)
+  if (result.size() > 0 && options.interpolation == Interpolation::nearest) {
+    pick_nearest(images, call.resize, result);
+  } else if (result.size() > 0) {
     run_routine(call, {dense(std::move(images), working, operation)}, {result}, operation);
+  }
   return in_dtype(working != dtype && is_integer(dtype) ? round(consume(result)) : consume(result), dtype);
 }
 

@@ -16,6 +16,9 @@ using namespace detail;
 namespace {
 
 constexpr const char* operation = "sample";
+/// The channels that share one point's arithmetic. A loop over them all would make a GPU wait for its
+/// compiler.
+constexpr std::int64_t bundle = 4;
 
 /// One index along one axis.
 struct Tap {
@@ -48,9 +51,9 @@ Span span_around(const Traced& coordinate, const Traced& extent) {
 
 template <Sampling sampling, Outside outside>
 struct Sampler {
-  /// The border has the result's dtype.
-  Traced operator()(const Traced& point, const Traced& channel, const TracedArray& data,
-                    const TracedArray& coordinates, const TracedArray& border) const {
+  void operator()(const Traced& group, const Traced& point, const TracedArray& data,
+                  const TracedArray& coordinates, const TracedArray& border,
+                  const TracedArray& results) const {
     std::vector<Span> spans;
     Traced is_lost = astype(false, bool_);
     for (std::int64_t axis = 0; axis + 1 < data.ndim(); ++axis) {
@@ -59,18 +62,28 @@ struct Sampler {
       spans.push_back(span_around<sampling, outside>(coordinate, data.shape(axis)));
       is_lost = is_lost || (outside == Outside::wrap ? !isfinite(coordinate) : isnan(coordinate));
     }
-    const DType dtype = border.dtype();
-    const Traced value = blend(spans, {}, [&](const std::vector<Tap>& taps) {
-      const Traced element = taps.size() == 1   ? data(taps[0].index, channel)
-                             : taps.size() == 2 ? data(taps[0].index, taps[1].index, channel)
-                                                : data(taps[0].index, taps[1].index, taps[2].index, channel);
-      Traced chosen = astype(element, computed_in(dtype));
-      for (const Tap& tap : taps)
-        chosen = outside == Outside::border ? where(tap.is_inside, chosen, border()) : chosen;
-      return chosen;
-    });
-    return astype(is_inexact(dtype) ? where(is_lost, std::nan(""), value) : where(is_lost, border(), value),
-                  dtype);
+    const DType dtype = results.dtype();
+    for (std::int64_t place = 0; place < bundle; ++place) {
+      const Traced channel = group * bundle + place;
+      if_(channel < results.shape(1), [&] {
+        const Traced value = blend(
+            spans, {}, [&](const std::vector<Tap>& taps) { return element(data, taps, channel, border); });
+        results(point, channel) =
+            is_inexact(dtype) ? where(is_lost, std::nan(""), value) : where(is_lost, border(), value);
+      });
+    }
+  }
+
+  static Traced element(const TracedArray& data, const std::vector<Tap>& taps, const Traced& channel,
+                        const TracedArray& border) {
+    const Traced stored = taps.size() == 1   ? data(taps[0].index, channel)
+                          : taps.size() == 2 ? data(taps[0].index, taps[1].index, channel)
+                                             : data(taps[0].index, taps[1].index, taps[2].index, channel);
+    Traced chosen = astype(stored, computed_in(border.dtype()));
+    if constexpr (outside == Outside::border) {
+      for (const Tap& tap : taps) chosen = where(tap.is_inside, chosen, border());
+    }
+    return chosen;
   }
 
   /// Blends along the axes that have no tap yet.
@@ -94,7 +107,10 @@ struct Sampler {
 template <Sampling sampling, Outside outside>
 Array run_sampler(const Array& data, const Array& points, const Array& border) {
   static const auto sampler = kernel(operation, Sampler<sampling, outside>(), {.checks = false});
-  return sampler({points.shape()[0], data.shape()[data.ndim() - 1]}, data, points, border);
+  const Shape shape{points.shape()[0], data.shape()[data.ndim() - 1]};
+  Array results = empty(shape, border.dtype(), data.device());
+  sampler({(shape[1] + bundle - 1) / bundle, shape[0]}, data, points, border, results);
+  return results;
 }
 
 template <Sampling sampling>

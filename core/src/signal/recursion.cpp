@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include <trine/creation.hpp>
-#include <trine/kernel.hpp>
 #include <trine/manipulation.hpp>
 
 #include "array/routine.hpp"
@@ -17,12 +15,15 @@ namespace {
 Flow run_routines(const Cascade& cascade, Flow flow, const char* operation) {
   const Shape shape = flow.values.shape();
   const DType dtype = flow.values.dtype();
-  const std::int64_t at_once = TRINE_MAX_IIR_STATES / cascade.order;
+  const DType wide = result_type(dtype, float64);
+  const std::int64_t at_once = std::max<std::int64_t>(TRINE_FEW_IIR_STATES / cascade.order, 1);
   // What passes from one call to the next is not rounded.
-  const DType working = cascade.sections > at_once ? float64 : dtype;
+  const DType working = cascade.sections > at_once ? wide : dtype;
   std::vector<double> coefficients;
-  for (const std::complex<double> coefficient : cascade.coefficients)
+  for (const std::complex<double> coefficient : cascade.coefficients) {
     coefficients.push_back(coefficient.real());
+    if (is_complex(dtype)) coefficients.push_back(coefficient.imag());
+  }
   std::vector<Array> last_states;
   for (std::int64_t done = 0; done < cascade.sections; done += at_once) {
     const std::int64_t count = std::min(at_once, cascade.sections - done);
@@ -32,12 +33,12 @@ Flow run_routines(const Cascade& cascade, Flow flow, const char* operation) {
                 shape[2],
                 static_cast<std::int32_t>(count),
                 static_cast<std::int32_t>(cascade.order),
-                &coefficients[done * 2 * (cascade.order + 1)]};
+                &coefficients[done * std::ssize(coefficients) / cascade.sections]};
     Array first;
     Array last;
     if (flow.state) {
-      first = dense((*flow.state)[{ellipsis, Slice{done, done + count}, Slice{}}], float64, operation);
-      last = last_states.emplace_back(fresh(first.shape(), float64, first, operation));
+      first = dense((*flow.state)[{ellipsis, Slice{done, done + count}, Slice{}}], wide, operation);
+      last = last_states.emplace_back(fresh(first.shape(), wide, first, operation));
     }
     const Array values = dense(std::move(flow.values), working, operation);
     flow.values = fresh(shape, working, values, operation);
@@ -59,41 +60,6 @@ Flow run_by_parts(const Cascade& cascade, const Flow& flow, const char* operatio
           re.state && im.state ? std::optional(make_complex(*re.state, *im.state)) : std::nullopt};
 }
 
-/// For what the routine does not take. It is parallel only across the lines.
-Flow run_kernel(const Cascade& cascade, const Flow& flow) {
-  static const auto filter_lines =
-      kernel("filter",
-             [](auto outer, auto inner, auto coefficients, auto values, auto state, auto results) {
-               for_(values.shape(1), [&](auto time) {
-                 auto x = var(values(outer, time, inner), state.dtype());
-                 for_(state.shape(2), [&](auto section) {
-                   const Traced y = coefficients(section, 0, 0) * x + state(outer, inner, section, 0);
-                   for_(1, state.shape(3), [&](auto k) {
-                     state(outer, inner, section, k - 1) = coefficients(section, 0, k) * x +
-                                                           state(outer, inner, section, k) -
-                                                           coefficients(section, 1, k) * y;
-                   });
-                   x = y;
-                 });
-                 results(outer, time, inner) = x;
-               });
-             },
-             {.checks = false});
-  const Shape& shape = flow.values.shape();
-  const Device device = flow.values.device();
-  const DType wide = result_type(flow.values.dtype(), float64);
-  const Array coefficients =
-      asarray(cascade.coefficients.data(), {cascade.sections, 2, cascade.order + 1}, device);
-  // One more state, which stays 0, spares the last a formula of its own.
-  const Array padded = zeros({shape[0], shape[2], cascade.sections, cascade.order + 1}, wide, device);
-  Array state = padded[{ellipsis, Slice{0, -1}}];
-  if (flow.state) state.assign(*flow.state);
-  const Array results = empty(shape, flow.values.dtype(), device);
-  filter_lines({shape[0], shape[2]}, is_complex(wide) ? coefficients : real(coefficients), flow.values,
-               padded, results);
-  return {results, flow.state ? std::optional(state) : std::nullopt};
-}
-
 }  // namespace
 
 Flow run_cascade(const Cascade& cascade, Flow flow, std::size_t axis, const char* operation) {
@@ -107,14 +73,12 @@ Flow run_cascade(const Cascade& cascade, Flow flow, std::size_t axis, const char
   if (flow.state)
     flow.state = reshape(*std::move(flow.state), {outer, inner, cascade.sections, cascade.order});
 
-  if (cascade.order > TRINE_MAX_IIR_STATES ||
-      std::ranges::any_of(cascade.coefficients, [](std::complex<double> c) { return c.imag() != 0; })) {
-    flow = run_kernel(cascade, flow);
-  } else if (is_complex(flow.values.dtype())) {
-    flow = run_by_parts(cascade, flow, operation);
-  } else {
-    flow = run_routines(cascade, std::move(flow), operation);
-  }
+  // Real filters are parallel along time too, so two of them are quicker than one that is complex.
+  const bool by_parts =
+      is_complex(flow.values.dtype()) &&
+      std::ranges::all_of(cascade.coefficients, [](std::complex<double> c) { return c.imag() == 0; });
+  flow =
+      by_parts ? run_by_parts(cascade, flow, operation) : run_routines(cascade, std::move(flow), operation);
   if (flow.state) flow.state = reshape(*std::move(flow.state), state_shape);
   return {reshape(std::move(flow.values), shape), std::move(flow.state)};
 }
