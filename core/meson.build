@@ -15,7 +15,11 @@ core_sources_without_state = files(
   'src/runtime/system_limits.cpp',
 )
 
-codecs = [dependency('libpng', version: '>=1.6.32', include_type: 'system'), dependency('libjpeg', include_type: 'system')]
+# They are loaded at run time.
+codec_headers = []
+foreach codec : [dependency('libpng16', version: '>=1.6.32'), dependency('libjpeg')]
+  codec_headers += codec.as_system().partial_dependency(compile_args: true, includes: true)
+endforeach
 
 core_code = static_library('core',
   core_sources_without_state,
@@ -111,5 +115,5 @@ core_code = static_library('core',
   ),
   cpp_args: '-DTRINE_VERSION="@0@"'.format(meson.project_version()),
   include_directories: core_includes,
-  dependencies: [support, system, codecs],
+  dependencies: [support, system, codec_headers],
   gnu_symbol_visibility: 'inlineshidden')

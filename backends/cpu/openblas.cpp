@@ -6,14 +6,14 @@
 #include <fmt/core.h>
 
 #include "backends/common/plugin_support.hpp"
-#include "backends/common/shared_library.hpp"
+#include "support/shared_library.hpp"
 #include "support/text.hpp"
 
 namespace trine::cpu {
 namespace {
 
 struct Library {
-  plugin::SharedLibrary library{"OpenBLAS", {"libopenblas.so.0"}};
+  support::SharedLibrary library{"OpenBLAS", {"libopenblas.so.0"}};
   int (*get_threads)() = library.find<int()>("openblas_get_num_threads");
   void (*set_threads)(int) = library.find<void(int)>("openblas_set_num_threads");
   std::mutex mutex;

@@ -59,7 +59,7 @@ struct Compiler::Job {
 };
 
 struct Compiler::Api {
-  plugin::SharedLibrary library = toolkit_library("NVRTC", "nvrtc", CUDA_VERSION / 1000);
+  support::SharedLibrary library = toolkit_library("NVRTC", "nvrtc", CUDA_VERSION / 1000);
   TRINE_IMPORT(nvrtcVersion);
   TRINE_IMPORT(nvrtcGetErrorString);
   TRINE_IMPORT(nvrtcCreateProgram);

@@ -2,13 +2,13 @@
 
 #include <cuda.h>
 
-#include "backends/common/shared_library.hpp"
+#include "support/shared_library.hpp"
 
 namespace trine::cuda {
 
 /// The functions of the driver API that we use.
 struct Driver {
-  plugin::SharedLibrary library{"the NVIDIA driver", {"libcuda.so.1"}};
+  support::SharedLibrary library{"the NVIDIA driver", {"libcuda.so.1"}};
   TRINE_IMPORT(cuInit);
   TRINE_IMPORT(cuDriverGetVersion);
   TRINE_IMPORT(cuGetErrorName);

@@ -2,13 +2,13 @@
 
 #include <string>
 
-#include "backends/common/shared_library.hpp"
+#include "support/shared_library.hpp"
 
 namespace trine::cuda {
 
 /// A library of the CUDA Toolkit: from the loader's path, or else from the toolkit that built this plug-in.
-inline plugin::SharedLibrary toolkit_library(const std::string& description, const std::string& name,
-                                             int version) {
+inline support::SharedLibrary toolkit_library(const std::string& description, const std::string& name,
+                                              int version) {
   const std::string file = "lib" + name + ".so." + std::to_string(version);
   return {description, {file, TRINE_CUDA_LIBRARY_DIR "/" + file}};
 }

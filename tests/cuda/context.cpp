@@ -1,6 +1,6 @@
 #include <thread>
 
-#include "backends/common/shared_library.hpp"
+#include "support/shared_library.hpp"
 #include "tests/helpers.hpp"
 
 namespace trine::test {
@@ -10,7 +10,7 @@ TEST_SUITE_BEGIN("context");
 
 /// The driver as another library would use it. The types are spelled out so that this builds without CUDA.
 struct Driver {
-  plugin::SharedLibrary library{"the NVIDIA driver", {"libcuda.so.1"}};
+  support::SharedLibrary library{"the NVIDIA driver", {"libcuda.so.1"}};
   int (*create_context)(void**, unsigned, int) = library.find<int(void**, unsigned, int)>("cuCtxCreate_v2");
   int (*destroy_context)(void*) = library.find<int(void*)>("cuCtxDestroy_v2");
   int (*get_current)(void**) = library.find<int(void**)>("cuCtxGetCurrent");

@@ -14,10 +14,11 @@ mv site moved
 test -f moved/trine/py.typed -a -f moved/trine/_core.pyi
 PYTHONPATH=moved "$1" - <<'END'
 import os
+import re
 import trine as tr
 
 assert tr.linalg.solve(tr.eye(2) * 2, [1, 3]).tolist() == [0.5, 1.5]
 with open("/proc/self/maps") as maps:
-    loaded = {os.path.dirname(line.split()[-1]) for line in maps if "libtrine" in line or "libfmt" in line}
+    loaded = {os.path.dirname(line.split()[-1]) for line in maps if re.search("lib(trine|fmt|png|jpeg)", line)}
 assert loaded == {os.path.realpath("moved/trine")}, loaded
 END

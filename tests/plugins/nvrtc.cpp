@@ -5,10 +5,10 @@
 
 #include "backends/common/background_worker.hpp"
 #include "backends/common/plugin_support.hpp"
-#include "backends/common/shared_library.hpp"
 #include "backends/cuda/compiler.hpp"
 #include "backends/cuda/emitter.hpp"
 #include "backends/cuda/raw_source.hpp"
+#include "support/shared_library.hpp"
 #include "support/text.hpp"
 
 namespace {
@@ -45,7 +45,7 @@ trine_status compile_raw(trine_queue* /*queue*/, const trine_raw_source* source,
 const trine_backend* trine_backend_entry(const trine_host* host) {
   static trine_backend table = trine::plugin::new_table(host);
   const trine_status status = guarded([&] {
-    const trine::plugin::SharedLibrary library("the CPU backend", {TRINE_TEST_CPU_PLUGIN});
+    const trine::support::SharedLibrary library("the CPU backend", {TRINE_TEST_CPU_PLUGIN});
     cpu_backend = library.find<decltype(trine_backend_entry)>("trine_backend_entry")(host);
     const auto our_errors = table.last_error;
     table = *cpu_backend;

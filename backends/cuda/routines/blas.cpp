@@ -9,7 +9,7 @@
 namespace trine::cuda {
 
 struct Blas::Api {
-  plugin::SharedLibrary library = toolkit_library("cuBLAS", "cublas", CUBLAS_VER_MAJOR);
+  support::SharedLibrary library = toolkit_library("cuBLAS", "cublas", CUBLAS_VER_MAJOR);
   TRINE_IMPORT(cublasCreate);
   TRINE_IMPORT(cublasSetStream);
   TRINE_IMPORT(cublasGetStatusString);

@@ -44,11 +44,6 @@ __device__ __forceinline__ void load_slab(T (&tile)[slab][count + 4], const Poin
   }
 }
 
-template <class T>
-__device__ __noinline__ T measure_again(const T* point, const T* other, int64_t depth) {
-  return scalar::euclidean_in_double(point, other, depth);
-}
-
 template <class T, class Total, Fold fold>
 __global__ void __launch_bounds__(block)
     measure_tiles(const trine_distance_sizes sizes, const Points<T> points, const Points<T> others,
@@ -97,24 +92,40 @@ __global__ void __launch_bounds__(block)
     const int columns = static_cast<int>(min(sizes.columns - column, int64_t{tile_columns}));
     const int diagonal =
         sizes.condensed != 0 ? static_cast<int>(max(row - column, int64_t{-own_rows})) : -own_rows;
-    int64_t place = scalar::row_origin(sizes, row) + column;
+    const auto is_stored = [&](int i, int j) {
+      return i < rows && j * warp < columns && j * warp > diagonal + i;
+    };
+    const auto finish = [&](unsigned metric) {
+      bool doubtful = false;
+      T* next = results + (scalar::row_origin(sizes, row) + column);
 #pragma unroll
-    for (int i = 0; i < own_rows; ++i) {
-      if (i >= rows) break;
+      for (int i = 0; i < own_rows; ++i) {
 #pragma unroll
-      for (int j = 0; j < own_columns; ++j) {
-        if (j * warp >= columns || j * warp <= diagonal + i) continue;
-        T distance = widens ? static_cast<T>(totals[i][j]) : recent[i][j];
-        if constexpr (fold == Fold::squares) {
-          distance = scalar::distance_from(distance, sizes.metric);
-          if (sizes.metric == TRINE_METRIC_EUCLIDEAN && scalar::is_out_of_range(distance)) {
-            distance = measure_again(points.coordinates + (row + i) * sizes.depth,
-                                     others.coordinates + (column + j * warp) * sizes.depth, sizes.depth);
-          }
+        for (int j = 0; j < own_columns; ++j) {
+          const T distance =
+              scalar::distance_from(widens ? static_cast<T>(totals[i][j]) : recent[i][j], metric);
+          doubtful |= metric == TRINE_METRIC_EUCLIDEAN && scalar::is_out_of_range(distance);
+          if (is_stored(i, j)) next[j * warp] = distance;
         }
-        results[place + j * warp] = distance;
+        next += sizes.columns - (sizes.condensed != 0 ? row + i + 2 : 0);
       }
-      place += sizes.columns - (sizes.condensed != 0 ? row + i + 2 : 0);
+      return doubtful;
+    };
+    // The commonest metric gets a copy with no branches.
+    const bool is_euclidean = fold == Fold::squares && sizes.metric == TRINE_METRIC_EUCLIDEAN;
+    const bool is_cosine = fold == Fold::squares && sizes.metric == TRINE_METRIC_COSINE;
+    if (!(is_euclidean ? finish(TRINE_METRIC_EUCLIDEAN)
+                       : finish(is_cosine ? TRINE_METRIC_COSINE : TRINE_METRIC_SQUARED)))
+      continue;
+#pragma unroll 1
+    for (int item = 0; item < own_rows * own_columns; ++item) {
+      const int64_t point = row + item / own_columns;
+      const int64_t other = column + item % own_columns * warp;
+      const int64_t place = scalar::row_origin(sizes, point) + other;
+      if (!is_stored(item / own_columns, item % own_columns) || !scalar::is_out_of_range(results[place]))
+        continue;
+      results[place] = scalar::euclidean_in_double(points.coordinates + point * sizes.depth,
+                                                   others.coordinates + other * sizes.depth, sizes.depth);
     }
   }
 }

@@ -28,7 +28,7 @@ cufftType type_of(const trine_routine_call& call) {
 }  // namespace
 
 struct Fft::Api {
-  plugin::SharedLibrary library = toolkit_library("cuFFT", "cufft", CUFFT_VER_MAJOR);
+  support::SharedLibrary library = toolkit_library("cuFFT", "cufft", CUFFT_VER_MAJOR);
   TRINE_IMPORT(cufftCreate);
   TRINE_IMPORT(cufftDestroy);
   TRINE_IMPORT(cufftSetAutoAllocation);

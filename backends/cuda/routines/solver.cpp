@@ -54,7 +54,7 @@ void with_workspaces(const Device& device, const Ask& ask, const Run& run) {
 }  // namespace
 
 struct Solver::Api {
-  plugin::SharedLibrary library = toolkit_library("cuSOLVER", "cusolver", CUSOLVER_VER_MAJOR);
+  support::SharedLibrary library = toolkit_library("cuSOLVER", "cusolver", CUSOLVER_VER_MAJOR);
   TRINE_IMPORT(cusolverDnCreate);
   TRINE_IMPORT(cusolverDnSetStream);
   TRINE_IMPORT(cusolverDnCreateParams);

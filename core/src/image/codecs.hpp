@@ -49,6 +49,15 @@ inline void require_within_limit(std::int64_t height, std::int64_t width, std::i
                     max_pixels);
 }
 
+/// A library's functions. It is loaded on first use, so that Trine runs where it is missing.
+template <class Library>
+const Library& loaded() try {
+  static const Library library;
+  return library;
+} catch (const std::runtime_error& reason) {
+  throw BackendError(reason.what());
+}
+
 /// Both libraries leave a failed call by longjmp.
 class Escape {
  public:

@@ -14,6 +14,7 @@
 #include "image/codecs.hpp"
 #include "image/layout.hpp"
 #include "runtime/affinity.hpp"
+#include "support/text.hpp"
 
 namespace trine::image {
 
@@ -47,6 +48,14 @@ Array to_array(const Pixels& pixels, const ReadOptions& options) {
   return copy(std::move(image));
 }
 
+std::size_t usable_threads() {
+  const trine_team& team = begin_team();
+  const std::int64_t wanted = team.requested > 0
+                                  ? team.requested
+                                  : support::parse_integer(support::setting("OMP_NUM_THREADS")).value_or(0);
+  return std::min<std::int64_t>({team.cpus, team.quota, wanted > 0 ? wanted : team.cpus});
+}
+
 /// Whether it is JPEG, and not PNG.
 bool names_jpeg(const std::string& path) {
   std::string suffix = path.substr(std::min(path.rfind('.'), path.size()));
@@ -75,9 +84,7 @@ std::vector<ReadResult> read_many(const std::vector<std::string>& paths, const R
       }
     }
   };
-  const trine_team& team = begin_team();
-  const std::size_t threads =
-      std::min({team.cpus, team.quota, team.requested > 0 ? team.requested : INT32_MAX});
+  const std::size_t threads = usable_threads();
   std::vector<std::future<void>> helpers;
   // With this policy, a thread that cannot be started is no error.
   while (helpers.size() + 1 < std::min(threads, paths.size())) helpers.push_back(std::async(take_files));

@@ -8,9 +8,34 @@
 #include <jerror.h>
 
 #include "image/codecs.hpp"
+#include "support/shared_library.hpp"
 
 namespace trine::detail {
 namespace {
+
+struct Libjpeg {
+  support::SharedLibrary library{
+      "libjpeg",
+      {"libjpeg.so." + std::to_string(JPEG_LIB_VERSION < 70 ? JPEG_LIB_VERSION : JPEG_LIB_VERSION / 10)}};
+  TRINE_IMPORT(jpeg_CreateCompress);
+  TRINE_IMPORT(jpeg_CreateDecompress);
+  TRINE_IMPORT(jpeg_destroy);
+  TRINE_IMPORT(jpeg_finish_compress);
+  TRINE_IMPORT(jpeg_finish_decompress);
+  TRINE_IMPORT(jpeg_mem_src);
+  TRINE_IMPORT(jpeg_read_header);
+  TRINE_IMPORT(jpeg_read_scanlines);
+  TRINE_IMPORT(jpeg_save_markers);
+  TRINE_IMPORT(jpeg_set_defaults);
+  TRINE_IMPORT(jpeg_set_quality);
+  TRINE_IMPORT(jpeg_simple_progression);
+  TRINE_IMPORT(jpeg_start_compress);
+  TRINE_IMPORT(jpeg_start_decompress);
+  TRINE_IMPORT(jpeg_std_error);
+  TRINE_IMPORT(jpeg_write_scanlines);
+};
+
+const Libjpeg& libjpeg() { return loaded<Libjpeg>(); }
 
 using namespace std::string_view_literals;
 
@@ -40,14 +65,14 @@ void limit_scans(j_common_ptr jpeg) {
 template <class Codec>
 struct Jpeg {
   Jpeg() {
-    codec.err = jpeg_std_error(&errors);
+    codec.err = libjpeg().jpeg_std_error(&errors);
     codec.client_data = &escape;
     errors.error_exit = on_error;
     errors.emit_message = on_message;
   }
   Jpeg(const Jpeg&) = delete;
   Jpeg& operator=(const Jpeg&) = delete;
-  ~Jpeg() { jpeg_destroy(reinterpret_cast<j_common_ptr>(&codec)); }
+  ~Jpeg() { libjpeg().jpeg_destroy(reinterpret_cast<j_common_ptr>(&codec)); }
 
   Escape escape{"JPEG"};
   jpeg_error_mgr errors{};
@@ -105,24 +130,24 @@ Pixels decode_jpeg(std::string_view file, std::int64_t max_pixels) {
   jpeg_progress_mgr progress{};
   progress.progress_monitor = limit_scans;
   state.escape.guard([&] {
-    jpeg_create_decompress(&codec);
+    libjpeg().jpeg_CreateDecompress(&codec, JPEG_LIB_VERSION, sizeof(codec));
     codec.progress = &progress;
-    jpeg_mem_src(&codec, reinterpret_cast<const unsigned char*>(file.data()), file.size());
-    jpeg_save_markers(&codec, JPEG_APP0 + 1, 0xFFFF);
-    jpeg_read_header(&codec, TRUE);
+    libjpeg().jpeg_mem_src(&codec, reinterpret_cast<const unsigned char*>(file.data()), file.size());
+    libjpeg().jpeg_save_markers(&codec, JPEG_APP0 + 1, 0xFFFF);
+    libjpeg().jpeg_read_header(&codec, TRUE);
   });
   require_within_limit(codec.image_height, codec.image_width, max_pixels);
   if (codec.out_color_space == JCS_UNKNOWN)
     fail<FileError>("JPEG: {} channels are not supported", codec.num_components);
-  state.escape.guard([&] { jpeg_start_decompress(&codec); });
+  state.escape.guard([&] { libjpeg().jpeg_start_decompress(&codec); });
   Pixels pixels(codec.output_height, codec.output_width, codec.output_components, uint8);
   pixels.orientation = orientation_of(codec);
   state.escape.guard([&] {
     while (codec.output_scanline < codec.output_height) {
       JSAMPROW row = pixels.row(codec.output_scanline);
-      jpeg_read_scanlines(&codec, &row, 1);
+      libjpeg().jpeg_read_scanlines(&codec, &row, 1);
     }
-    jpeg_finish_decompress(&codec);
+    libjpeg().jpeg_finish_decompress(&codec);
   });
   return pixels.channels == 4 ? without_inks(pixels) : std::move(pixels);
 }
@@ -132,21 +157,21 @@ std::string encode_jpeg(const Pixels& pixels, const image::WriteOptions& options
   Jpeg<jpeg_compress_struct> state;
   jpeg_compress_struct& codec = state.codec;
   state.escape.guard([&] {
-    jpeg_create_compress(&codec);
+    libjpeg().jpeg_CreateCompress(&codec, JPEG_LIB_VERSION, sizeof(codec));
     codec.dest = &destination;
     codec.image_height = pixels.height;
     codec.image_width = pixels.width;
     codec.input_components = pixels.channels;
     codec.in_color_space = pixels.channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
-    jpeg_set_defaults(&codec);
-    jpeg_set_quality(&codec, static_cast<int>(options.quality), TRUE);
-    if (options.progressive) jpeg_simple_progression(&codec);
-    jpeg_start_compress(&codec, TRUE);
+    libjpeg().jpeg_set_defaults(&codec);
+    libjpeg().jpeg_set_quality(&codec, static_cast<int>(options.quality), TRUE);
+    if (options.progressive) libjpeg().jpeg_simple_progression(&codec);
+    libjpeg().jpeg_start_compress(&codec, TRUE);
     while (codec.next_scanline < codec.image_height) {
       JSAMPROW row = pixels.row(codec.next_scanline);
-      jpeg_write_scanlines(&codec, &row, 1);
+      libjpeg().jpeg_write_scanlines(&codec, &row, 1);
     }
-    jpeg_finish_compress(&codec);
+    libjpeg().jpeg_finish_compress(&codec);
   });
   destination.file.resize(destination.file.size() - destination.free_in_buffer);
   return std::move(destination.file);

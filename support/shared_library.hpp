@@ -6,9 +6,9 @@
 
 #include <dlfcn.h>
 
-namespace trine::plugin {
+namespace trine::support {
 
-/// A library loaded at run time and for good, so that the plug-in itself loads on a machine without it.
+/// A library loaded at run time and for good, so that our own loads on a machine without it.
 class SharedLibrary {
  public:
   /// Takes the first of the paths that loads.
@@ -33,7 +33,7 @@ class SharedLibrary {
   void* handle_ = nullptr;
 };
 
-}  // namespace trine::plugin
+}  // namespace trine::support
 
 // Declares a member that points to the function of this name in `library`. The second step lets CUDA's
 // headers replace the name with that of the current version, such as cuMemFree_v2.
