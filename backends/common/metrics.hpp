@@ -57,19 +57,42 @@ TRINE_INLINE T distance_from(T total, unsigned metric) {
   return total;
 }
 
-/// Whether squares may have overflowed or vanished in single precision, so that `euclidean_in_double` is
-/// needed.
+/// Whether single precision may have spoilt it: squares can overflow or vanish, and the rounding of unit
+/// vectors swamps a small gap between them.
 template <class T>
-TRINE_INLINE bool is_out_of_range(T distance) {
-  return sizeof(T) == 4 && (distance < T(1e-15F) || distance > T(FLT_MAX));
+TRINE_INLINE bool is_doubtful(T distance, unsigned metric) {
+  if (sizeof(T) != 4) return false;
+  if (metric == TRINE_METRIC_COSINE) return distance < T(1e-5F);
+  return metric == TRINE_METRIC_EUCLIDEAN && (distance < T(1e-15F) || distance > T(FLT_MAX));
 }
 
 template <class T>
-TRINE_INLINE T euclidean_in_double(const T* a, const T* b, std::int64_t depth) {
+struct Points {
+  const T* coordinates;
+  const double* factors;  ///< May be null.
+  std::int64_t count;
+};
+
+/// The routine's points, or for side 1 its others.
+template <class T>
+Points<T> points_of(const trine_routine_call& call, int side) {
+  return {static_cast<const T*>(call.data[side]), static_cast<const double*>(call.data[2 + side]),
+          side == 0 ? call.distances.rows : call.distances.columns};
+}
+
+template <Fold fold, class T>
+TRINE_INLINE T measure_in_double(const trine_distance_sizes& sizes, const Points<T>& points, std::int64_t row,
+                                 const Points<T>& others, std::int64_t column) {
+  const double row_factor = points.factors != nullptr ? points.factors[row] : 1;
+  const double column_factor = others.factors != nullptr ? others.factors[column] : 1;
   double total = 0;
-  for (std::int64_t axis = 0; axis < depth; ++axis)
-    total = add_gap<Fold::squares>(total, static_cast<double>(a[axis]) - b[axis]);
-  return static_cast<T>(sqrt(total));
+  for (std::int64_t axis = 0; axis < sizes.depth; ++axis) {
+    const double own = points.coordinates[row * sizes.depth + axis] * row_factor;
+    const double other = others.coordinates[column * sizes.depth + axis] * column_factor;
+    // Fused with one of the products, the difference of equal ones would not be 0.
+    total = add_gap<fold>(total, own == other && abs(own) <= DBL_MAX ? 0 : own - other);
+  }
+  return static_cast<T>(distance_from(total, sizes.metric));
 }
 
 /// Adding a column to this gives the place of that distance in the result.

@@ -60,7 +60,9 @@ TRINE_INLINE Taps<Sum> taps_of(const trine_resize_axis& axis, unsigned method, s
             static_cast<Sum>((end - last) * share)};
   }
   const double next = method == TRINE_RESIZE_LINEAR ? start - first : place + 1 - (first + 1) / axis.step;
-  if (next <= 0 || first + 1 == extent) return {static_cast<int>(first), 1, 1, 0, 0};
+  // As in OpenCV, a start that was rounded to just below a pixel's edge stays with the pixel before.
+  const bool fell_short = method == TRINE_RESIZE_AREA_OF_TWO && static_cast<float>(next) >= 1;
+  if (next <= 0 || fell_short || first + 1 == extent) return {static_cast<int>(first), 1, 1, 0, 0};
   return {static_cast<int>(first), 2, static_cast<Sum>(1 - next), 0, static_cast<Sum>(next)};
 }
 

@@ -51,19 +51,12 @@ void scan(const trine_routine_call& call, const cpu::Team& /*team*/) {
 
 void distances(const trine_routine_call& call, const cpu::Team& /*team*/) {
   scalar::visit_metric(call, [&]<class T, scalar::Fold fold>() {
-    const auto [rows, columns, depth, metric, condensed] = call.distances;
-    const auto coordinate = [&, depth = depth](int side, std::int64_t point, std::int64_t axis) {
-      const double* factor = cpu::part_of<double>(call, 2 + side, point, 1);
-      return cpu::part_of<T>(call, side, point, depth)[axis] * (factor != nullptr ? *factor : 1);
-    };
+    const scalar::Points points = scalar::points_of<T>(call, 0);
+    const scalar::Points others = scalar::points_of<T>(call, 1);
     auto* next = static_cast<T*>(call.data[4]);
-    for (std::int64_t row = 0; row < rows; ++row) {
-      for (std::int64_t column = condensed != 0 ? row + 1 : 0; column < columns; ++column) {
-        double total = 0;
-        for (std::int64_t axis = 0; axis < depth; ++axis)
-          total = scalar::add_gap<fold>(total, coordinate(0, row, axis) - coordinate(1, column, axis));
-        *next++ = static_cast<T>(scalar::distance_from(total, metric));
-      }
+    for (std::int64_t row = 0; row < points.count; ++row) {
+      for (std::int64_t column = call.distances.condensed != 0 ? row + 1 : 0; column < others.count; ++column)
+        *next++ = scalar::measure_in_double<fold>(call.distances, points, row, others, column);
     }
   });
 }

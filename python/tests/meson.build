@@ -1,8 +1,9 @@
 # A suite is named after its file.
 kernel_suites = ['kernel_arrays', 'kernel_errors', 'kernel_examples', 'kernel_language', 'kernel_programs']
 python_suites = kernel_suites + [
-  'array', 'c_interface', 'conversion', 'ecosystem', 'elementwise', 'fft', 'indexing', 'linalg', 'manipulation',
-  'other_libraries', 'process', 'random', 'raw_kernels', 'reductions', 'residency', 'sorting', 'statistics', 'streams']
+  'array', 'c_interface', 'conversion', 'convolution', 'distances', 'ecosystem', 'elementwise', 'fft', 'filter_design',
+  'filters', 'image_files', 'images', 'indexing', 'job_examples', 'linalg', 'manipulation', 'other_libraries', 'process',
+  'random', 'raw_kernels', 'reductions', 'residency', 'series', 'sorting', 'statistics', 'streams']
 python_runs = [
   ['python-serial', {'TRINE_BACKEND': 'serial'}, python_suites],
   ['python-openmp', on_openmp, python_suites],

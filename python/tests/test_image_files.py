@@ -2,6 +2,8 @@ import io
 import os
 import resource
 import struct
+import subprocess
+import sys
 import zlib
 
 import cv2
@@ -261,6 +263,35 @@ def test_a_huge_header_is_refused_before_allocating(read_bytes, photo):
     for side, contents in {**claims, 65_000: jpeg}.items():
         with pytest.raises(tr.FileError, match=f"claims {side}x{side} pixels, over the limit of {2**28}"):
             read_bytes(contents)
+
+
+def test_compressed_text_is_not_inflated(tmp_path):
+    plain = png(1, 1, [b"\7"])
+    text = chunk(b"zTXt", b"note\0\0" + zlib.compress(b"a" * 7_000_000))
+    (tmp_path / "a.png").write_bytes(plain[:33] + text * 100 + plain[33:])
+    program = """import resource, sys, trine
+peak = lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+before = peak()
+print(trine.image.read(sys.argv[1], device="serial").item(), peak() - before)"""
+    pixel, kibibytes = subprocess.check_output([sys.executable, "-c", program, tmp_path / "a.png"]).split()
+    assert int(pixel) == 7
+    assert int(kibibytes) < 100_000  # The text is seven times that.
+
+
+def test_zeros_before_the_end_of_a_jpeg_are_padding(read_bytes, photo):
+    plain = encoded(Image.fromarray(photo), "JPEG")
+    assert_decoded(read_bytes(plain[:-2] + bytes(32) + plain[-2:]), np.asarray(opened(plain)))
+    with pytest.raises(tr.FileError, match="extraneous bytes"):
+        read_bytes(plain[:-2] + b"left over from the scan" + plain[-2:])
+
+
+def test_no_kind_of_bad_file_stops_the_others(tmp_path):
+    (tmp_path / "vast.png").write_bytes(png(2**28, 1, [], depth=16, colour=6))
+    (tmp_path / "good.png").write_bytes(png(1, 1, [b"\7"]))
+    vast, unnamable, good = tr.image.read_many([tmp_path / "vast.png", "a\0b", tmp_path / "good.png"])
+    assert "vast.png: PNG: the file is truncated" in str(vast)
+    assert "null byte" in str(unnamable)
+    assert good.item() == 7
 
 
 def test_read_many_reports_bad_files_and_does_the_rest(tmp_path, photo):

@@ -140,9 +140,26 @@ def test_sizes_by_the_closed_form(method, dtype):
 
 @each("sizes", [(9, (51, 3)), (6, (34, 2)), (22, (18, 4))])
 def test_an_area_that_starts_on_a_pixels_edge(sizes):
-    """At these sizes, OpenCV's start is rounded to just below the edge, and it takes the pixel before."""
+    """At these sizes, OpenCV's start is rounded to just below the edge, and takes the pixel before."""
     width, size = sizes
-    check_blend(sample((2, width, 1), "uint8"), size, "area")
+    check_with_opencv(sample((2, width, 3), "uint8"), "area", size)
+
+
+def test_opencv_spellings():
+    x = sample((20, 30, 3), "uint8")
+    for name, flag in [*BLENDS.items(), ("linear", cv2.INTER_LINEAR)]:
+        want = cv2.resize(x, (0, 0), fx=0.4, fy=0.4, interpolation=flag)
+        for given in [name, flag]:
+            got = tr.image.resize(x, (0, 0), fx=0.4, fy=0.4, interpolation=given)
+            assert_within(got, double(want), LEVELS_FROM_OPENCV, x.dtype)
+    got = tr.image.resize(x, (7, 9), interpolation=cv2.INTER_NEAREST_EXACT)
+    assert_same(got, nearest_by_pillow(x, (7, 9)))
+    with pytest.raises(ValueError, match="0 is not one of"):
+        tr.image.resize(x, (7, 9), interpolation=cv2.INTER_NEAREST)
+
+
+def test_a_score_of_64_bit_integers_does_not_wrap():
+    assert tr.image.difference(np.zeros((1, 2), "uint64"), np.full((1, 2), 2**63, "uint64")).item() == 2.0**64
 
 
 @each("method", BLENDS)

@@ -13,6 +13,9 @@ __all__ = ["difference", "read", "read_many", "resize", "sample", "write"]
 
 Path: TypeAlias = str | bytes | os.PathLike[str]
 
+# INTER_LINEAR, INTER_AREA and INTER_NEAREST_EXACT.
+_OPENCV_NAMES: dict[object, str] = {"linear": "bilinear", 1: "bilinear", 3: "area", 6: "nearest"}
+
 
 def resize(
     images: ArrayLike,
@@ -22,10 +25,10 @@ def resize(
     scale: float | None = None,
     fx: float | None = None,
     fy: float | None = None,
-    interpolation: Literal["nearest", "bilinear", "area"] = "bilinear",
+    interpolation: Literal["nearest", "bilinear", "linear", "area"] | int = "bilinear",
 ) -> Array:
     """Resizes as OpenCV does: to `dsize`, which is (width, height), by `scale`, or by `fx` and `fy`."""
-    return _core.resize(images, dsize, scale, fx, fy, interpolation)
+    return _core.resize(images, dsize, scale, fx, fy, _OPENCV_NAMES.get(interpolation, interpolation))
 
 
 def sample(

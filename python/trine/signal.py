@@ -91,7 +91,7 @@ def firwin(
     cutoff: ArrayLike,
     *,
     width: float | None = None,
-    window: str | tuple[str, float] | float = "hamming",
+    window: str | tuple[str] | tuple[str, float] | float = "hamming",
     pass_zero: bool | Literal["lowpass", "highpass", "bandpass", "bandstop"] = True,
     scale: bool = True,
     fs: float | None = None,
@@ -109,13 +109,11 @@ def firwin(
         if pass_zero.startswith("band") != (len(cutoffs) > 1):
             raise ValueError(f"firwin: a {pass_zero} filter cannot have {len(cutoffs)} cutoffs")
         pass_zero = pass_zero in ("lowpass", "bandstop")
-    name, beta = (
-        window
-        if isinstance(window, tuple)
-        else (window, None)
-        if isinstance(window, str)
-        else ("kaiser", window)
-    )
+    if not isinstance(window, tuple):
+        window = (window,) if isinstance(window, str) else ("kaiser", window)
+    if len(window) not in (1, 2):
+        raise ValueError(f"firwin: the window {window!r} is not a name, or a name and a beta")
+    name, beta = (*window, None)[:2]
     return _core.firwin(numtaps, cutoffs, width, name, beta, pass_zero, scale, fs, device)
 
 
@@ -137,9 +135,9 @@ def sosfilt(
     return _core.sosfilt_from(_coefficients(sos), *_core.as_arrays((x, zi)), axis)
 
 
-def sosfilt_zi(sos: ArrayLike) -> Array:
+def sosfilt_zi(sos: ArrayLike, *, device: DeviceLike | None = None) -> Array:
     """The state after an endless input of 1. Scale it by the first sample to start without a transient."""
-    return _core.sosfilt_zi(sos)
+    return _core.sosfilt_zi(asarray(sos, device=device))
 
 
 def sosfiltfilt(

@@ -61,6 +61,15 @@ TEST_CASE("float32 squares neither overflow nor vanish, and NaN shows") {
               {nan, nan, 4});
 }
 
+TEST_CASE("a small angle does not cancel in float32") {
+  const Array points = asarray({{3.0, 4.0}, {3.0, 4 + 0x1p-20}, {3.0, 4.0}}, float32);
+  const Real angle = std::atan2(Real(4 + 0x1p-20), Real(3)) - std::atan2(Real(4), Real(3));
+  CHECK_ARRAY(pdist(points, Metric::cosine), float32, {3}, {angle * angle / 2, 0, angle * angle / 2},
+              [](Exact actual, Exact expected, std::size_t /*index*/) {
+                return std::abs(actual - expected) <= epsilon_of(float32) * std::abs(expected);
+              });
+}
+
 void check_points_on_a_line(int64_t count) {
   const int64_t pairs = count * (count - 1) / 2;
   const Array points = stored(reshape(arange(count, float32), {-1, 1}));

@@ -8,7 +8,7 @@
 namespace trine::cuda {
 namespace {
 
-using scalar::Fold;
+using scalar::Fold, scalar::Points;
 using std::int64_t;
 
 constexpr int warp = 32;
@@ -20,13 +20,6 @@ constexpr int tile_columns = own_columns * warp;
 constexpr int slab = 16;
 // Past this many coordinates, the slabs' totals are joined in double precision, so that a sum does not stall.
 constexpr int64_t deepest_in_single = 128;
-
-template <class T>
-struct Points {
-  const T* coordinates;
-  const double* factors;
-  int64_t count;
-};
 
 /// Past the last point, it repeats that one.
 template <int count, class T>
@@ -104,7 +97,7 @@ __global__ void __launch_bounds__(block)
         for (int j = 0; j < own_columns; ++j) {
           const T distance =
               scalar::distance_from(widens ? static_cast<T>(totals[i][j]) : recent[i][j], metric);
-          doubtful |= metric == TRINE_METRIC_EUCLIDEAN && scalar::is_out_of_range(distance);
+          doubtful |= scalar::is_doubtful(distance, metric);
           if (is_stored(i, j)) next[j * warp] = distance;
         }
         next += sizes.columns - (sizes.condensed != 0 ? row + i + 2 : 0);
@@ -122,10 +115,10 @@ __global__ void __launch_bounds__(block)
       const int64_t point = row + item / own_columns;
       const int64_t other = column + item % own_columns * warp;
       const int64_t place = scalar::row_origin(sizes, point) + other;
-      if (!is_stored(item / own_columns, item % own_columns) || !scalar::is_out_of_range(results[place]))
+      if (!is_stored(item / own_columns, item % own_columns) ||
+          !scalar::is_doubtful(results[place], sizes.metric))
         continue;
-      results[place] = scalar::euclidean_in_double(points.coordinates + point * sizes.depth,
-                                                   others.coordinates + other * sizes.depth, sizes.depth);
+      results[place] = scalar::measure_in_double<fold>(sizes, points, point, others, other);
     }
   }
 }
@@ -137,15 +130,12 @@ void distances(const Device& device, const trine_routine_call& call) {
   const int64_t across = (sizes.columns + tile_columns - 1) / tile_columns;
   const int64_t tiles = (sizes.rows + tile_rows - 1) / tile_rows * across;
   scalar::visit_metric(call, [&]<class T, Fold fold>() {
-    const Points<T> points{static_cast<const T*>(call.data[0]), static_cast<const double*>(call.data[2]),
-                           sizes.rows};
-    const Points<T> others{static_cast<const T*>(call.data[1]), static_cast<const double*>(call.data[3]),
-                           sizes.columns};
     using Wide = std::conditional_t<fold == Fold::largest, T, double>;
     launch_over<block>(
         device, tiles * block,
         sizes.depth > deepest_in_single ? measure_tiles<T, Wide, fold> : measure_tiles<T, T, fold>, sizes,
-        points, others, across, tiles, static_cast<T*>(call.data[4]));
+        scalar::points_of<T>(call, 0), scalar::points_of<T>(call, 1), across, tiles,
+        static_cast<T*>(call.data[4]));
   });
 }
 

@@ -34,8 +34,10 @@ class Tile {
   }
 
   Tile(const trine_routine_call& call, int64_t top, int64_t left)
-      : call_(call),
-        sizes_(call.distances),
+      : sizes_(call.distances),
+        points_(scalar::points_of<T>(call, 0)),
+        others_(scalar::points_of<T>(call, 1)),
+        results_(static_cast<T*>(call.data[4])),
         top_(top),
         left_(left),
         height_(std::min(tile_rows, sizes_.rows - top)),
@@ -49,7 +51,8 @@ class Tile {
     for (int64_t axis = 0; axis < sizes_.depth; axis += deepest_slab) {
       const int64_t slab = std::min(deepest_slab, sizes_.depth - axis);
       for (int64_t column = 0; column < pitch_; ++column)
-        pack(1, left_ + column, axis, slab, &packed_[column / block * block * slab + column % block], block);
+        pack(others_, left_ + column, axis, slab, &packed_[column / block * block * slab + column % block],
+             block);
       for (int64_t row = 0; row < height_; row += band_rows) {
         gather_band(row, axis, slab);
         if (totals_.data() != nullptr) join_slab(&totals_[row * pitch_], axis == 0);
@@ -62,11 +65,13 @@ class Tile {
 
  private:
   /// Past the last point, it repeats that one.
-  void pack(int side, int64_t point, int64_t axis, int64_t slab, T* packed, int64_t stride) const {
-    point = std::min(point, (side == 0 ? sizes_.rows : sizes_.columns) - 1);
-    const T* coordinates = cpu::part_of<T>(call_, side, point, sizes_.depth) + axis;
-    if (const double* factor = cpu::part_of<double>(call_, 2 + side, point, 1)) {
-      for (int64_t i = 0; i < slab; ++i) packed[i * stride] = static_cast<T>(coordinates[i] * *factor);
+  void pack(const scalar::Points<T>& points, int64_t point, int64_t axis, int64_t slab, T* packed,
+            int64_t stride) const {
+    point = std::min(point, points.count - 1);
+    const T* coordinates = points.coordinates + point * sizes_.depth + axis;
+    if (points.factors != nullptr) {
+      for (int64_t i = 0; i < slab; ++i)
+        packed[i * stride] = static_cast<T>(coordinates[i] * points.factors[point]);
     } else {
       for (int64_t i = 0; i < slab; ++i) packed[i * stride] = coordinates[i];
     }
@@ -82,7 +87,7 @@ class Tile {
 
   void gather_band(int64_t row, int64_t axis, int64_t slab) {
     std::array<T, band_rows * deepest_slab> points;
-    for (int64_t i = 0; i < band_rows; ++i) pack(0, top_ + row + i, axis, slab, &points[i], band_rows);
+    for (int64_t i = 0; i < band_rows; ++i) pack(points_, top_ + row + i, axis, slab, &points[i], band_rows);
     T* others = packed_.data();
     T* const band = band_.data();
     const int64_t pitch = pitch_;
@@ -110,26 +115,26 @@ class Tile {
     }
   }
 
+  template <trine_metric metric>
+  void finish(int64_t row, T* totals, int64_t begin, int64_t end) const {
+    int doubts = 0;
+    for (int64_t i = begin; i < end; ++i) {
+      totals[i] = scalar::distance_from(totals[i], metric);
+      doubts |= scalar::is_doubtful(totals[i], metric);
+    }
+    for (int64_t i = begin; doubts != 0 && i < end; ++i) {
+      if (scalar::is_doubtful(totals[i], metric))
+        totals[i] = scalar::measure_in_double<fold>(sizes_, points_, row, others_, left_ + i);
+    }
+  }
+
   void store_row(int64_t row, T* totals) const {
     const int64_t begin = sizes_.condensed != 0 ? std::max<int64_t>(row + 1 - left_, 0) : 0;
     const int64_t end = width_;
     if (begin >= end) return;
-    if (sizes_.metric == TRINE_METRIC_EUCLIDEAN) {
-      int doubtful = 0;
-      for (int64_t i = begin; i < end; ++i) {
-        totals[i] = scalar::distance_from(totals[i], TRINE_METRIC_EUCLIDEAN);
-        doubtful |= scalar::is_out_of_range(totals[i]);
-      }
-      for (int64_t i = begin; doubtful != 0 && i < end; ++i) {
-        if (!scalar::is_out_of_range(totals[i])) continue;
-        totals[i] =
-            scalar::euclidean_in_double(cpu::part_of<T>(call_, 0, row, sizes_.depth),
-                                        cpu::part_of<T>(call_, 1, left_ + i, sizes_.depth), sizes_.depth);
-      }
-    } else if (sizes_.metric == TRINE_METRIC_COSINE) {
-      for (int64_t i = begin; i < end; ++i) totals[i] = scalar::distance_from(totals[i], TRINE_METRIC_COSINE);
-    }
-    T* results = static_cast<T*>(call_.data[4]) + (scalar::row_origin(sizes_, row) + left_ + begin);
+    if (sizes_.metric == TRINE_METRIC_EUCLIDEAN) finish<TRINE_METRIC_EUCLIDEAN>(row, totals, begin, end);
+    if (sizes_.metric == TRINE_METRIC_COSINE) finish<TRINE_METRIC_COSINE>(row, totals, begin, end);
+    T* results = results_ + (scalar::row_origin(sizes_, row) + left_ + begin);
     if (sizes_.rows * sizes_.columns * int64_t{sizeof(T)} < least_streamed_bytes) {
       std::copy(totals + begin, totals + end, results);
     } else {
@@ -138,8 +143,9 @@ class Tile {
     }
   }
 
-  const trine_routine_call& call_;
   const trine_distance_sizes& sizes_;
+  scalar::Points<T> points_, others_;
+  T* results_;
   int64_t top_, left_, height_, width_, pitch_;
   cpu::Scratch<T> packed_;       ///< (pitch / block, slab, block)
   cpu::Scratch<T> band_;         ///< (band_rows, pitch)

@@ -37,6 +37,7 @@ Array difference(Array a, Array b, DifferenceOptions options) {
   const Scalar least =
       is_whole ? Scalar(static_cast<std::int64_t>(std::ceil(options.threshold))) : options.threshold;
   if (options.threshold > 0) gaps = where(gaps < least, 0, gaps);
+  if (is_integer(dtype) && itemsize(dtype) == 8) return sum(std::move(gaps), axes, {.dtype = float64});
   // Signed, so that two scores can be subtracted.
   return in_dtype(sum(std::move(gaps), axes), is_inexact(dtype) ? component_of(dtype) : int64);
 }

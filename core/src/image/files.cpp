@@ -22,7 +22,7 @@ using namespace detail;
 
 namespace {
 
-Pixels decode(const std::string& path, std::int64_t max_pixels) {
+Pixels decode(const std::string& path, std::int64_t max_pixels) try {
   return naming_the_file("read", path, [&] {
     const support::File file = open_regular_file(path);
     // The rest is read only if this looks like an image.
@@ -32,6 +32,10 @@ Pixels decode(const std::string& path, std::int64_t max_pixels) {
     if (start == "\xFF\xD8\xFF") return decode_jpeg(start + file.read_rest(), max_pixels);
     throw FileError(start.empty() ? "the file is empty" : "this is neither a PNG nor a JPEG file");
   });
+} catch (const std::bad_alloc&) {
+  fail<MemoryError>("read: {}: the host has no room to decode it", path);
+} catch (const BackendError& reason) {
+  fail<BackendError>("read: {}: {}", path, reason.what());
 }
 
 Array to_array(const Pixels& pixels, const ReadOptions& options) {
@@ -79,7 +83,7 @@ std::vector<ReadResult> read_many(const std::vector<std::string>& paths, const R
     for (std::size_t i = next++; i < paths.size(); i = next++) {
       try {
         decoded[i] = decode(paths[i], options.max_pixels);
-      } catch (const FileError& error) {
+      } catch (const Error& error) {
         results[i].error = error.what();
       }
     }

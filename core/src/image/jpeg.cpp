@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstdio>
 #include <new>
 
@@ -48,12 +49,20 @@ constexpr int most_scans = 500;
   static_cast<Escape*>(jpeg->client_data)->leave(reason);
 }
 
+/// Whether the bytes that were skipped before a marker are harmless. After a scan, they may instead be what
+/// is left of it because the decoder lost its place.
+bool is_padding(const jpeg_decompress_struct& codec) {
+  const JOCTET* marker = codec.src->next_input_byte;
+  return codec.input_scan_number == 0 ||
+         std::all_of(marker - codec.err->msg_parm.i[0], marker, [](JOCTET byte) { return byte == 0; });
+}
+
 /// For a truncated or corrupt file, libjpeg only warns, and makes up the pixels.
 void on_message(j_common_ptr jpeg, int level) {
   const int code = jpeg->err->msg_code;
-  const bool is_padding =
-      code == JWRN_EXTRANEOUS_DATA && reinterpret_cast<j_decompress_ptr>(jpeg)->input_scan_number == 0;
-  if (level < 0 && !is_padding && code != JWRN_JFIF_MAJOR && code != JWRN_NOT_SEQUENTIAL) on_error(jpeg);
+  if (level >= 0 || code == JWRN_JFIF_MAJOR || code == JWRN_NOT_SEQUENTIAL || code == JWRN_ADOBE_XFORM)
+    return;
+  if (code != JWRN_EXTRANEOUS_DATA || !is_padding(*reinterpret_cast<j_decompress_ptr>(jpeg))) on_error(jpeg);
 }
 
 void limit_scans(j_common_ptr jpeg) {

@@ -11,6 +11,9 @@
 namespace trine::detail {
 namespace {
 
+/// No deflated byte stands for more bytes than this.
+constexpr std::size_t most_inflation = 1032;
+
 struct Libpng {
   support::SharedLibrary library{"libpng", {"libpng16.so.16"}};
   TRINE_IMPORT(png_create_info_struct);
@@ -26,6 +29,7 @@ struct Libpng {
   TRINE_IMPORT(png_get_image_height);
   TRINE_IMPORT(png_get_image_width);
   TRINE_IMPORT(png_get_io_ptr);
+  TRINE_IMPORT(png_get_rowbytes);
   TRINE_IMPORT(png_read_end);
   TRINE_IMPORT(png_read_info);
   TRINE_IMPORT(png_read_row);
@@ -33,6 +37,7 @@ struct Libpng {
   TRINE_IMPORT(png_set_IHDR);
   TRINE_IMPORT(png_set_expand);
   TRINE_IMPORT(png_set_interlace_handling);
+  TRINE_IMPORT(png_set_keep_unknown_chunks);
   TRINE_IMPORT(png_set_read_fn);
   TRINE_IMPORT(png_set_swap);
   TRINE_IMPORT(png_set_user_limits);
@@ -101,10 +106,17 @@ Pixels decode_png(std::string_view file, std::int64_t max_pixels) {
   png_infop info = state.info;
   state.escape.guard([&] {
     libpng().png_set_read_fn(png, &file, take_bytes);
+    // Text and colour profiles are not used, and may inflate to far more than the pixels.
+    libpng().png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
+    libpng().png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_AS_DEFAULT,
+                                         reinterpret_cast<png_const_bytep>("eXIf"), 1);
     libpng().png_read_info(png, info);
   });
-  require_within_limit(libpng().png_get_image_height(png, info), libpng().png_get_image_width(png, info),
-                       max_pixels);
+  const std::int64_t height = libpng().png_get_image_height(png, info);
+  const std::int64_t width = libpng().png_get_image_width(png, info);
+  require_within_limit(height, width, max_pixels);
+  if (libpng().png_get_rowbytes(png, info) > most_inflation * file.size() / height)
+    throw FileError("PNG: the file is truncated");
   int passes = 1;
   state.escape.guard([&] {
     // A palette becomes RGB, narrow greys become bytes, and a transparent colour becomes alpha.
@@ -113,8 +125,7 @@ Pixels decode_png(std::string_view file, std::int64_t max_pixels) {
     passes = libpng().png_set_interlace_handling(png);
     libpng().png_read_update_info(png, info);
   });
-  Pixels pixels(libpng().png_get_image_height(png, info), libpng().png_get_image_width(png, info),
-                libpng().png_get_channels(png, info),
+  Pixels pixels(height, width, libpng().png_get_channels(png, info),
                 libpng().png_get_bit_depth(png, info) == 16 ? uint16 : uint8);
   state.escape.guard([&] {
     for (std::int64_t row = 0; row < passes * pixels.height; ++row)

@@ -31,7 +31,8 @@ trine_resize_axis scaled_axis(std::int64_t source, double factor, const char* wh
 
 /// Down, and across.
 std::pair<double, double> factors_for(std::int64_t height, std::int64_t width, const ResizeOptions& options) {
-  const std::optional<Shape>& size = options.dsize.list();
+  std::optional<Shape> size = options.dsize.list();
+  if (size == Shape{0, 0} && options.fx) size.reset();  // OpenCV's way to leave it out
   if (size.has_value() + options.scale.has_value() + options.fx.has_value() != 1 ||
       options.fx.has_value() != options.fy.has_value())
     fail<ValueError>("{}: give exactly one of dsize, scale, and fx with fy", operation);

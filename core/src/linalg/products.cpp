@@ -9,6 +9,8 @@
 #include "array/routine.hpp"
 #include "base/fail.hpp"
 #include "linalg/matrices.hpp"
+#include "ops/offsets.hpp"
+#include "ops/selection.hpp"
 
 namespace trine {
 
@@ -192,12 +194,13 @@ Array subset_dot(Array indices, Array a, Array b) {
   if (a.ndim() != 1 || a.shape() != b.shape())
     fail<ShapeError>("{}: shapes {} and {} must be 1-d and equal", operation, to_string(a.shape()),
                      to_string(b.shape()));
-  if (!is_integer(indices.dtype()) && indices.size() > 0)
-    fail<TypeError>("{}: the indices must be integers, not {}", operation, name(indices.dtype()));
   const DType dtype = total_of(result_type(a.dtype(), b.dtype()));
-  const Array places = indices.size() > 0 ? consume(indices) : zeros_like(indices, int64);
-  Array first = in_dtype(take(std::move(a), places), computed_in(dtype));
-  return in_dtype(sum(std::move(first) * in_dtype(take(std::move(b), places), computed_in(dtype))), dtype);
+  if (indices.size() == 0) return zeros({}, dtype, a.device());
+  const Array places = checked_offsets(consume(indices), 0, a.size(), 1, operation);
+  const auto picked = [&](Array& vector) {
+    return in_dtype(gather_at(consume(vector), places, operation), computed_in(dtype));
+  };
+  return in_dtype(sum(picked(a) * picked(b)), dtype);
 }
 
 namespace linalg {

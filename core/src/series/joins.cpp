@@ -37,7 +37,11 @@ Array checked_keys(const Array& keys, const Array& values, DType dtype, const ch
     fail<ValueError>("{}: the {} keys are not sorted: {} at position {} follows {}", operation, side,
                      text_at(place), place, text_at(place - 1));
   }
-  const auto changes = [&] { return astype(astype(keys, dtype), keys.dtype()) != keys; };
+  const auto changes = [&] {
+    const Array cast = astype(keys, dtype);
+    // The cast back saturates, and so would hide that the largest keys are rounded up.
+    return (astype(cast, keys.dtype()) != keys) | (cast >= (keys.dtype() == uint64 ? 0x1p64 : 0x1p63));
+  };
   if (is_integer(keys.dtype()) && is_inexact(dtype) && any(changes()).item<bool>()) {
     fail<ValueError>("{}: the {} key {} cannot be compared exactly as {}; give both sides' keys one dtype",
                      operation, side, text_at(first_of(changes())), name(dtype));
@@ -108,6 +112,8 @@ Joined asof_join(Array left_keys, Array left_values, Array right_keys, Array rig
   if (options.tolerance &&
       (is_complex(options.tolerance->dtype()) || !(options.tolerance->value().real() >= 0)))
     fail<ValueError>("{}: the tolerance must be 0 or more", operation);
+  const Scalar fill = options.fill.value_or(std::nan(""));
+  bits_of(fill, result_type(right_values.dtype(), fill), operation);
   Shape shape = right_values.shape();
   shape[0] = left.size();
   Array found = zeros_like(left, bool_);
@@ -118,8 +124,7 @@ Joined asof_join(Array left_keys, Array left_values, Array right_keys, Array rig
     values = take(std::move(right_values), match.place, 0);
   }
   found = reshape(std::move(found), joined({left.size()}, Shape::filled(shape.size() - 1, 1)));
-  return {copy(left), copy(std::move(left_values)),
-          where(std::move(found), std::move(values), options.fill.value_or(std::nan("")))};
+  return {copy(left), copy(std::move(left_values)), where(std::move(found), std::move(values), fill)};
 }
 
 }  // namespace trine::series

@@ -18,6 +18,11 @@ using namespace detail;
 
 namespace {
 
+std::string text_of(std::complex<double> value) {
+  return value.imag() == 0 ? fmt::format("{}", value.real())
+                           : fmt::format("{}{:+}j", value.real(), value.imag());
+}
+
 Coefficients read_coefficients(const Array& array, const char* what, const char* operation) {
   Coefficients coefficients;
   // A cast would be a launch, which takes longer than a short filter does.
@@ -41,7 +46,7 @@ Cascade read_sections(const Array& sos, const char* operation) {
   Cascade cascade{sos.size() / 6, 2, read_coefficients(sos, "sos", operation)};
   for (std::int64_t section = 0; section < cascade.sections; ++section) {
     if (const std::complex<double> first = cascade.coefficients[6 * section + 3]; first != 1.0)
-      fail<ValueError>("{}: sos[{}, 3] must be 1, not {}", operation, section, first.real());
+      fail<ValueError>("{}: sos[{}, 3] must be 1, not {}", operation, section, text_of(first));
   }
   return cascade;
 }
@@ -60,7 +65,7 @@ Cascade read_polynomials(const Array& b, const Array& a, const char* operation) 
   for (std::complex<double>& coefficient : cascade.coefficients) {
     coefficient = first.imag() == 0 ? coefficient / first.real() : coefficient / first;
     if (!std::isfinite(std::abs(coefficient)))
-      fail<ValueError>("{}: cannot divide the coefficients by a[0], which is {}", operation, first.real());
+      fail<ValueError>("{}: cannot divide the coefficients by a[0], which is {}", operation, text_of(first));
   }
   return cascade;
 }
@@ -119,7 +124,9 @@ Filtered convolve_along(const Cascade& cascade, const Array& x, const std::optio
   Shape shape = Shape::filled(x.shape().size(), 1);
   shape[axis] = cascade.order + 1;
   const Coefficients taps(cascade.coefficients.begin(), cascade.coefficients.begin() + shape[axis]);
-  const Array all = convolve(x, reshape(uploaded(taps, x.dtype(), x.device()), shape));
+  // An FFT would spread the rounding of a large sample to the results before it.
+  const Array all =
+      convolve(x, reshape(uploaded(taps, x.dtype(), x.device()), shape), {.method = Method::direct});
   if (zi) along(all, axis, Slice{0, cascade.order}) += *zi;
   const std::int64_t length = x.shape()[axis];
   return {in_dtype(along(all, axis, Slice{0, length}), x.dtype()),
