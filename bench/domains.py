@@ -1,4 +1,4 @@
-"""Times filters, distances and resizing beside the libraries that people use for them, and compares results."""
+"""Times filters, distances and resizing beside the usual libraries, and compares the results."""
 
 import importlib
 import sys

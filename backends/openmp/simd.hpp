@@ -21,9 +21,16 @@ constexpr std::size_t vector_bytes = 16;
 template <class T>
 struct Simd {
   static constexpr std::int64_t lanes = vector_bytes / sizeof(T);
-  using Vector [[gnu::vector_size(vector_bytes), gnu::aligned(alignof(T)), gnu::may_alias]] = T;
+  using Vector [[gnu::vector_size(vector_bytes)]] = T;
 
-  [[gnu::always_inline]] static Vector& at(T* first) { return *reinterpret_cast<Vector*>(first); }
+  [[gnu::always_inline]] static Vector load(const T* first) {
+    Vector vector;
+    __builtin_memcpy(&vector, first, vector_bytes);
+    return vector;
+  }
+  [[gnu::always_inline]] static void store(T* first, Vector vector) {
+    __builtin_memcpy(first, &vector, vector_bytes);
+  }
 };
 
 /// Copies past the cache. Other threads see the bytes after `fence`.

@@ -1,4 +1,4 @@
-"""Images are (..., height, width, channels), or (height, width) for one that is grey. Colours are in RGB order."""
+"""Images are (..., height, width, channels), or (height, width) if grey. Colours are in RGB order."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -58,8 +58,8 @@ def read(
 ) -> Array:
     """A PNG or JPEG file, as grey, grey and alpha, RGB or RGBA; uint16 for a 16-bit PNG, and otherwise uint8.
 
-    With `upright`, it is turned as its EXIF orientation says. A damaged file raises FileError, as does a header
-    that claims more than `max_pixels`.
+    With `upright`, it is turned as its EXIF orientation says. A damaged file raises FileError, as does a
+    header that claims more than `max_pixels`.
     """
     os.stat(path)  # for Python's own error, such as FileNotFoundError
     return _core.read(os.fsencode(path), upright, max_pixels, device)
@@ -83,5 +83,5 @@ def read_many(
 
 
 def write(path: Path, image: ArrayLike, /, *, quality: int = 95, progressive: bool = False) -> None:
-    """Writes one image as PNG or JPEG, as the path's suffix says. A failure leaves an older file as it was."""
+    """Writes one image as PNG or JPEG, as the suffix says. A failure leaves an older file as it was."""
     _core.write(os.fsencode(path), image, quality, progressive)

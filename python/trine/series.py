@@ -41,7 +41,7 @@ def asof_join(
 ) -> Joined:
     """A row for each left key, with the right value at the last key up to it, the next, or the nearest.
 
-    Where there is none within the `tolerance`, it has `fill`: by default NaN, so that integers become float64.
+    Where there is none within the `tolerance`, it has `fill`: by default NaN, which makes integers floats.
     """
     series = (left_keys, left_values, right_keys, right_values)
     return Joined(*_core.asof_join(*series, direction, tolerance, allow_exact_matches, fill))

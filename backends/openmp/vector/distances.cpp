@@ -97,12 +97,12 @@ class Tile {
 #pragma GCC unroll 8
         for (int64_t i = 0; i < 2 * band_rows; ++i) {
           totals[i] =
-              add_gaps(totals[i], Simd<T>::at(others + i % 2 * lanes) - points[k * band_rows + i / 2]);
+              add_gaps(totals[i], Simd<T>::load(others + i % 2 * lanes) - points[k * band_rows + i / 2]);
         }
       }
 #pragma GCC unroll 8
       for (int64_t i = 0; i < 2 * band_rows; ++i)
-        Simd<T>::at(band + i / 2 * pitch + column + i % 2 * lanes) = totals[i];
+        Simd<T>::store(band + i / 2 * pitch + column + i % 2 * lanes, totals[i]);
     }
   }
 

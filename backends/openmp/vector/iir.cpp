@@ -12,7 +12,7 @@ namespace trine::openmp {
 namespace {
 
 using std::int64_t;
-using Vector [[gnu::vector_size(vector_bytes)]] = double;
+using Vector = Simd<double>::Vector;
 
 constexpr int64_t lanes = Simd<double>::lanes;
 constexpr int64_t tile_steps = 128;
