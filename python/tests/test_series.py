@@ -258,7 +258,7 @@ def test_bad_subsets():
         with pytest.raises(IndexError, match=f"index {index} is out of range for axis 0 of size 9"):
             int(tr.subset_dot(np.array([index]), x, x))
     for indices in [[1.0], [True]]:
-        with pytest.raises(TypeError, match=r"subset_dot: the indices must be integers, not (float64|bool)"):
+        with pytest.raises(TypeError, match=r"subset_dot: indices must be integers, not (float64|bool)"):
             tr.subset_dot(indices, x, x)
     for a, b in [(x, x[1:]), (x[None], x[None])]:
         with pytest.raises(tr.ShapeError, match=r"subset_dot: shapes .* must be 1-d and equal"):
