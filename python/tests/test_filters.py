@@ -1,4 +1,7 @@
 import itertools
+import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -417,3 +420,18 @@ def test_errors(call, error, message):
     names = {"sos": BANDPASS, "x": np.ones((3, 50)), "ones": np.ones, "nan": np.nan, "inf": np.inf}
     with pytest.raises(error, match=f"{call.partition('(')[0]}: {message}"):
         eval(call, {**vars(tr.signal), **names})
+
+
+def test_the_bits_do_not_depend_on_the_threads():
+    program = """import hashlib, trine as tr
+x = tr.random.default_rng(0).normal(size=300_000)
+results = [tr.signal.sosfilt(tr.signal.butter(6, 0.01, output="sos"), x),
+           tr.spatial.pdist(x.reshape(1000, -1)), tr.image.resize(x.reshape(500, -1), scale=0.7)]
+print(*(hashlib.sha256(result.tobytes()).hexdigest() for result in results))"""
+    outputs = [
+        subprocess.check_output(
+            [sys.executable, "-c", program], env=os.environ | {"TRINE_NUM_THREADS": count}
+        )
+        for count in ["1", "7"]
+    ]
+    assert outputs[0] == outputs[1]
