@@ -1,0 +1,57 @@
+import argparse
+import hashlib
+import sys
+import time
+
+import numpy as np
+
+import trine as tr
+
+from . import Disagreement, check, generate, report
+
+
+def seed_range(text):
+    first, end = map(int, text.split(":"))
+    return range(first, end)
+
+
+def canonical_bytes(values):
+    """The payloads and signs of NaNs are not specified."""
+    if values.dtype.kind == "c":
+        return canonical_bytes(values.real) + canonical_bytes(values.imag)
+    return (np.where(np.isnan(values), np.nan, values) if values.dtype.kind == "f" else values).tobytes()
+
+
+def main():
+    parser = argparse.ArgumentParser(
+        prog="python -m random_programs",
+        description="Checks random programs on the default device, and prints each failure, shrunk.",
+        epilog="On one backend and machine, every tier and thread count must print the same digest.",
+    )
+    parser.add_argument("seeds", type=seed_range, metavar="FIRST:END")
+    parser.add_argument(
+        "--verbose", action="store_true", help="print each seed first, to find one that crashes"
+    )
+    options = parser.parse_args()
+
+    steps, failures, digest, start = 0, 0, hashlib.sha256(), time.perf_counter()
+    for seed in options.seeds:
+        if options.verbose:
+            print(f"# Seed {seed}", flush=True)
+        program = generate(seed)
+        steps += len(program)
+        try:
+            for values in check(program):
+                digest.update(canonical_bytes(values))
+        except Disagreement as failure:
+            failures += 1
+            print(f"# Seed {seed}\n{report(program, failure)}", flush=True)
+    rate = len(options.seeds) / (time.perf_counter() - start)
+    print(
+        f"# {len(options.seeds)} programs ({steps} steps) on {tr.default_device()}: {failures} failed; "
+        f"{rate:.1f} a second; digest {digest.hexdigest()[:16]}"
+    )
+    return 1 if failures else 0
+
+
+sys.exit(main())
