@@ -50,6 +50,11 @@ meson.override_dependency('trine', trine_dep)
 
 libdir = get_option('prefix') / get_option('libdir')
 if not wheel
+  reference_library = shared_library('trine-reference', 'backends/common/reference.cpp',
+    dependencies: backend_common,
+    gnu_symbol_visibility: 'inlineshidden',
+    version: meson.project_version(),
+    install: true)
   subdir('packaging')
   subdir('tools')
 endif

@@ -3,3 +3,8 @@ examples = job_examples
 foreach name : ['beamform', 'escape_time', 'motion', 'sine_sum']
   examples += executable(name, name + '.cpp', dependencies: trine_dep)
 endforeach
+
+# Built here to be linted and tested. Its first lines say how to build it anywhere.
+examples += shared_library('trine-backend-vault', 'backend/vault.cpp',
+  include_directories: public_includes,
+  link_with: reference_library)

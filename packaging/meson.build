@@ -6,6 +6,11 @@ import('pkgconfig').generate(
   description: 'An array runtime for CUDA, OpenMP and serial backends',
   libraries: ['-L${libdir}', '-Wl,-rpath,${libdir}', '-ltrine'])
 
+import('pkgconfig').generate(
+  name: 'trine-reference',
+  description: 'The reference interpreter, for the authors of Trine backends',
+  libraries: ['-L${libdir}', '-Wl,-rpath,${libdir}', '-ltrine-reference'])
+
 # Meson may choose lib64 on a minimal Debian, whose CMake does not look there.
 cmake_subdir = (get_option('libdir') == 'lib64' ? 'lib' : get_option('libdir')) / 'cmake' / 'trine'
 cmake_dir = get_option('prefix') / cmake_subdir

@@ -17,6 +17,7 @@ binding_sources = files(
   'src/calls.cpp',
   'src/elementwise.cpp',
   'src/exchange.cpp',
+  'src/files.cpp',
   'src/functions.cpp',
   'src/image.cpp',
   'src/kernels.cpp',
@@ -28,5 +29,6 @@ binding_sources = files(
   'src/spatial.cpp',
   'src/streams.cpp',
   'src/subscripts.cpp',
+  'src/validation.cpp',
 )
 subdir('trine')

@@ -77,6 +77,10 @@ void File::write(const void* source, std::size_t bytes) const {
   }
 }
 
+void File::seek(std::uint64_t offset) const {
+  if (lseek(descriptor_, static_cast<off_t>(offset), SEEK_SET) < 0) throw_errno();
+}
+
 void File::close() {
   if (::close(std::exchange(descriptor_, -1)) != 0) throw_errno();
 }

@@ -27,6 +27,7 @@ class File {
   std::size_t read(void* destination, std::size_t bytes) const;
   std::string read_rest() const;
   void write(const void* source, std::size_t bytes) const;
+  void seek(std::uint64_t offset) const;
   /// Reports the errors that some file systems hold back until now.
   void close();
 

@@ -35,6 +35,14 @@ foreach name : ['faulty', 'minimal']
   helpers += shared_library('trine-backend-' + name, 'plugins' / name + '.cpp', dependencies: backend_common)
 endforeach
 
+helpers += shared_library('trine-backend-wrong', 'plugins/wrong.cpp', '../backends/serial/routines.cpp', dependencies: cpu_routines)
+
+# Compiled here so that they are linted and cannot rot. `./dev fuzz` builds them with libFuzzer.
+static_library('fuzz-targets', 'fuzz/exif.cpp', 'fuzz/npy.cpp', 'fuzz/npz.cpp',
+  include_directories: core_includes,
+  dependencies: support,
+  override_options: ['optimization=0'])
+
 # Each run is: its name, its variables, its suites.
 on_gpu = {'TRINE_BACKEND': 'cuda', 'TRINE_TEST_OPTIONAL': 'cuda'}
 on_openmp = {'TRINE_BACKEND': 'openmp', 'TRINE_TEST_OPTIONAL': 'openmp'}

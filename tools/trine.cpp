@@ -1,5 +1,6 @@
 // The `trine` command.
 #include <cstdio>
+#include <cstdlib>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -7,12 +8,15 @@
 #include <fmt/core.h>
 #include <trine/trine.hpp>
 
+#include "tools/conformance.hpp"
+
 namespace {
 
 constexpr std::string_view usage = R"(usage: trine COMMAND
 
-  info      List the devices, the threads, the affinity decision, and why any backend cannot run.
-  version   Print the version.
+  info              List the devices, the threads, the affinity decision, and why any backend cannot run.
+  check [BACKEND]   Test a backend, or every usable device, against known results and the serial backend.
+  version           Print the version.
 )";
 
 /// As in "0-3,8".
@@ -50,9 +54,46 @@ void print_info() {
   fmt::print("default   {}\n", trine::default_device().name());
 }
 
+bool check_device(trine::Device device) {
+  const auto scope = trine::use_device(device);
+  fmt::print("{}: {}\n  {:<20} {:>8} {:>9}  {}\n", device.name(), describe(device.name()), "check",
+             "launches", "validated", "result");
+  bool passed = true;
+  for (const trine::tools::Check& check : trine::tools::checks()) {
+    const trine::Stats before = trine::stats();
+    std::string result = "ok";
+    try {
+      check.run();
+    } catch (const trine::Error& error) {
+      result = fmt::format("FAILED: {}", error.what());
+      passed = false;
+    }
+    const trine::Stats after = trine::stats();
+    fmt::print("  {:<20} {:>8} {:>9}  {}\n", check.name, after.launches - before.launches,
+               after.launches_validated - before.launches_validated, result);
+    std::fflush(stdout);
+  }
+  fmt::print("{} {}\n", device.name(), passed ? "passed" : "FAILED");
+  std::fflush(stdout);
+  return passed;
+}
+
+/// Null stands for every usable device.
+bool check(const char* backend) {
+  setenv("TRINE_VALIDATE", "serial", 1);
+  if (backend != nullptr) return check_device(backend);
+  bool passed = true;
+  for (const trine::BackendInfo& each : trine::backends()) {
+    if (!each.problem.empty()) fmt::print("{} is left out: {}\n", each.name, each.problem);
+    for (const std::string& device : each.devices) passed = check_device(device) && passed;
+  }
+  return passed;
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
+  if ((argc == 2 || argc == 3) && argv[1] == std::string_view("check")) return check(argv[2]) ? 0 : 1;
   const std::string_view command = argc == 2 ? argv[1] : "";
   if (command == "info") {
     print_info();

@@ -84,6 +84,8 @@ void raise_in_python() noexcept {
     set_own_error("LinAlgError", error);
   } catch (const CompileError& error) {
     set_own_error("CompileError", error);
+  } catch (const ValidationError& error) {
+    set_own_error("ValidationError", error);
   } catch (const BackendError& error) {
     set_own_error("BackendError", error);
   } catch (const FileError& error) {

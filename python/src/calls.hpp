@@ -154,6 +154,7 @@ void define(nb::module_& module, const char* name, Result (*function)(Parameters
 void define_array(nb::module_& module);
 void define_runtime(nb::module_& module);
 void define_exchange(nb::module_& module);
+void define_files(nb::module_& module);
 void define_elementwise(nb::module_& module);
 void define_functions(nb::module_& module);
 void define_numerical(nb::module_& module);
@@ -163,5 +164,6 @@ void define_spatial(nb::module_& module);
 void define_series(nb::module_& module);
 void define_kernels(nb::module_& module);
 void define_streams(nb::module_& module);
+void define_validation(nb::module_& module);
 
 }  // namespace trine::python

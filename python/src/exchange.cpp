@@ -140,8 +140,6 @@ void define_exchange(nb::module_& module) {
   });
   define(
       module, "to_device", +[](const Array& x, Device device) { return x.to_device(device); });
-  define(module, "load", load);
-  define(module, "save", save);
 }
 
 }  // namespace trine::python

@@ -8,6 +8,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): the 
   define_array(module);
   define_runtime(module);
   define_exchange(module);
+  define_files(module);
   define_elementwise(module);
   define_functions(module);
   define_numerical(module);
@@ -17,4 +18,5 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): the 
   define_series(module);
   define_kernels(module);
   define_streams(module);
+  define_validation(module);
 }

@@ -69,6 +69,7 @@ void define_runtime(nb::module_& module) {
     named["peak_bytes"] = counts.peak_bytes;
     named["bytes_uploaded"] = counts.bytes_uploaded;
     named["bytes_downloaded"] = counts.bytes_downloaded;
+    named["launches_validated"] = counts.launches_validated;
     return named;
   });
   module.def("reset_affinity", [] {

@@ -43,6 +43,7 @@ from ._dtypes import *
 from ._elementwise import *
 from ._errors import *
 from ._exchange import *
+from ._files import *
 from ._info import __array_namespace_info__ as __array_namespace_info__
 from ._kernels import *
 from ._manipulation import *
@@ -52,6 +53,7 @@ from ._reductions import *
 from ._runtime import *
 from ._sorting import *
 from ._statistics import *
+from ._validation import *
 
 ndarray = Array
 

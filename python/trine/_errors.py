@@ -10,6 +10,7 @@ __all__ = [
     "FileError",
     "LinAlgError",
     "ShapeError",
+    "ValidationError",
 ]
 
 
@@ -31,6 +32,10 @@ class BackendError(RuntimeError):
 
 class CompileError(BackendError):
     """A RawKernel did not compile. The message has the compiler's log."""
+
+
+class ValidationError(BackendError):
+    """Under TRINE_VALIDATE, a backend disagrees with the reference."""
 
 
 class FileError(OSError, ValueError):

@@ -1,6 +1,5 @@
-"""Arrays to and from NumPy, lists, files and other libraries."""
+"""Arrays to and from NumPy, lists and other libraries."""
 
-import os
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from ._core import Array, Device
 from ._memory import from_cuda_interface
 from ._typing import DeviceLike, DTypeLike
 
-__all__ = ["array", "asarray", "ascontiguousarray", "astype", "from_dlpack", "load", "save"]
+__all__ = ["array", "asarray", "ascontiguousarray", "astype", "from_dlpack"]
 
 _HOST_TYPES = (1, 3)  # DLPack's plain and pinned memory
 
@@ -180,15 +179,3 @@ def to_numpy(x: Array, /, dtype: DTypeLike | None = None, copy: bool | None = No
     host = np.empty(x.shape, x.dtype)
     _core.copy_to_numpy(x, host)
     return np.asarray(host, dtype)
-
-
-def load(file: str | os.PathLike[str], /, *, device: DeviceLike | None = None) -> Array:
-    """Reads a `.npy` file of any version, byte order or layout."""
-    os.stat(file)  # for Python's own error, such as FileNotFoundError
-    return _core.load(os.fsencode(file), device)
-
-
-def save(file: str | os.PathLike[str], x: Any, /) -> None:
-    """Writes a `.npy` file, adding that suffix if it is missing. A failure leaves an older file as it was."""
-    path = os.fsencode(file)
-    _core.save(path if path.endswith(b".npy") else path + b".npy", x)

@@ -98,7 +98,11 @@ def trim_memory() -> None:
 
 
 def stats() -> dict[str, int]:
-    """The process's launches, compiles, bytes_in_use, peak_bytes, bytes_uploaded and bytes_downloaded."""
+    """Counts for the whole process.
+
+    They are launches, compiles, bytes_in_use, peak_bytes, bytes_uploaded, bytes_downloaded and
+    launches_validated.
+    """
     return _core.stats()
 
 

@@ -123,6 +123,18 @@ TEST_CASE("threads share pending inputs, and write to their own parts of one arr
   }
 }
 
+TEST_CASE("validate runs a function on every backend") {
+  // Other runs have plug-ins in reach that are wrong on purpose.
+  if (default_device().name() != "openmp" && !default_device().name().starts_with("cuda")) return;
+  CHECK(validate([] { return sum(sin(linspace(0, 1, 1000))); }));
+  const ValidationReport report = validate([] {
+    return std::vector{ones(2), full(1, default_device().name() == "serial" ? 1 : 3)};
+  });
+  CHECK_FALSE(report);
+  CHECK(report.comparisons[0].agrees);
+  CHECK_EQ(report.comparisons[1].largest_difference, 2);
+}
+
 TEST_SUITE_END();
 
 }  // namespace

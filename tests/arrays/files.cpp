@@ -132,6 +132,17 @@ TEST_CASE("arrays print as NumPy prints them") {
   CHECK_EQ(to_string(zeros({0, 3})), "[]");
 }
 
+TEST_CASE("archives") {
+  const TemporaryDirectory directory;
+  const std::string path = directory.path() + "/run.npz";
+  savez_compressed(path, {{"x", arange(3)}, {"y", ones(2, float32)}});
+  const NpzFile archive(path);
+  CHECK_EQ(archive.files(), std::vector<std::string>{"x", "y"});
+  CHECK_ARRAY(archive["x"], int64, {0, 1, 2});
+  CHECK_ARRAY(archive["y"], float32, {1, 1});
+  CHECK_ERROR(archive["z"], FileError, "it has no array named 'z'");
+}
+
 TEST_SUITE_END();
 
 }  // namespace

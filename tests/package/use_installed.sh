@@ -1,6 +1,7 @@
 #!/bin/bash
 # usage: use_installed.sh BUILD SCRATCH
-# Installs the build, moves the tree, and runs the sample from it by both routes, then the trine command.
+# Installs the build, moves the tree, and runs the sample from it by both routes, then the trine command,
+# also on a backend that is built against it.
 set -euo pipefail
 here=$(dirname "$(realpath "$0")")
 cd "$2"
@@ -21,10 +22,17 @@ with-cmake/sine_sum
 
 # The plug-in interface is plain C, and its names do not clash with those of the C interface.
 # shellcheck disable=SC2046
-printf '#include <trine/%s.h>\n' plugin trine | quietly cc -std=c11 -pedantic -Werror -fsyntax-only $(pkg-config --cflags trine) -x c -
+printf '#include <trine/%s.h>\n' plugin reference trine | quietly cc -std=c11 -pedantic -Werror -fsyntax-only $(pkg-config --cflags trine) -x c -
 
 # shellcheck disable=SC2046
 quietly cc -std=c99 -pedantic -Wall -Werror "$here/../../examples/sine_sum.c" $(pkg-config --cflags --libs trine)
 ./a.out
 
-"$(find moved -type f -name trine)" info | tail -n 1
+trine=$(find moved -type f -name trine)
+"$trine" info | tail -n 1
+
+# shellcheck disable=SC2046
+quietly "${CXX:-c++}" -std=c++20 -O2 -shared -fPIC "$here/../../examples/backend/vault.cpp" \
+  $(pkg-config --cflags --libs trine-reference) -o libtrine-backend-vault.so
+TRINE_PLUGIN_PATH=$PWD quietly "$trine" check vault
+grep '^vault passed' log

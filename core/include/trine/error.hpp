@@ -66,6 +66,11 @@ struct TRINE_API CompileError : BackendError {
   using BackendError::BackendError;
 };
 
+/// Under TRINE_VALIDATE, a backend disagrees with the reference.
+struct TRINE_API ValidationError : BackendError {
+  using BackendError::BackendError;
+};
+
 /// A file cannot be read or written, or is malformed.
 struct TRINE_API FileError : Error {
   using Error::Error;

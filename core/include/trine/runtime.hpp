@@ -39,6 +39,7 @@ struct Stats {
   std::int64_t peak_bytes = 0;
   std::int64_t bytes_uploaded = 0;
   std::int64_t bytes_downloaded = 0;
+  std::int64_t launches_validated = 0;  ///< Those that TRINE_VALIDATE found to agree with the reference.
 };
 TRINE_API Stats stats();
 /// Lowers `peak_bytes` to `bytes_in_use`.

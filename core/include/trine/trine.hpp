@@ -24,3 +24,4 @@
 #include <trine/spatial.hpp>
 #include <trine/statistics.hpp>
 #include <trine/streams.hpp>
+#include <trine/validate.hpp>

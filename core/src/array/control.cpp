@@ -74,8 +74,8 @@ void finish_compiling() { on_every_device(&DeviceState::finish_compiling); }
 void trim_memory() { on_every_device(&DeviceState::trim); }
 
 Stats stats() {
-  return {counters.launches,   counters.compiles,       counters.bytes_in_use,
-          counters.peak_bytes, counters.bytes_uploaded, counters.bytes_downloaded};
+  return {counters.launches,       counters.compiles,         counters.bytes_in_use,      counters.peak_bytes,
+          counters.bytes_uploaded, counters.bytes_downloaded, counters.launches_validated};
 }
 
 void reset_peak_bytes() { counters.peak_bytes = counters.bytes_in_use.load(); }

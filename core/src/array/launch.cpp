@@ -7,6 +7,12 @@
 
 namespace trine::detail {
 
+std::vector<validation::Block> blocks_of(std::span<const ArrayUse> uses) {
+  std::vector<validation::Block> blocks;
+  for (const ArrayUse& use : uses) blocks.push_back(state_of(use.array).storage->block());
+  return blocks;
+}
+
 void run_with_faults(DeviceState& device, std::span<const ArrayUse> uses,
                      const std::function<void(Faults&)>& action) {
   std::vector<Touch> touches;

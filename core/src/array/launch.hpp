@@ -13,6 +13,9 @@ struct ArrayUse {
   bool writes;
 };
 
+/// Their memory, once they have been filled.
+std::vector<validation::Block> blocks_of(std::span<const ArrayUse> uses);
+
 /// Fills the arrays, runs the pending readers of those that are written, and calls `action` in an Unlocked
 /// scope. `action` is given the failed checks that the arrays may carry.
 void run_with_faults(DeviceState& device, std::span<const ArrayUse> uses,

@@ -5,6 +5,7 @@
 #include "array/launch.hpp"
 #include "runtime/routines.hpp"
 #include "runtime/runtime_lock.hpp"
+#include "validation/validate.hpp"
 
 namespace trine::detail {
 
@@ -51,7 +52,13 @@ void run_routine(trine_routine_call call, std::initializer_list<Array> read,
       }
     }
     faults.shorten();
-    run_on_device_or_host(device, call, buffers, operation);
+    const auto run = [&] { run_on_device_or_host(device, call, buffers, operation); };
+    if (validating()) {
+      validation::run_routine(device, call, blocks_of(uses), addresses_of(buffers), read.size(), operation,
+                              run);
+    } else {
+      run();
+    }
     inherited = faults;
   });
   const RuntimeLock lock;

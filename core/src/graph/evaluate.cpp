@@ -8,6 +8,8 @@
 
 #include "graph/fuser.hpp"
 #include "graph/ordering.hpp"
+#include "support/text.hpp"
+#include "validation/validate.hpp"
 
 namespace trine::detail {
 namespace {
@@ -25,10 +27,20 @@ std::vector<Touch> touches_of(const Plan& plan) {
   return touches;
 }
 
+/// Such as "sum, fused with sin, add".
+std::string describe(const Plan& plan) {
+  std::vector<std::string> names;
+  for (const Storage* storage : plan.fused) {
+    if (std::ranges::count(names, storage->producer->name) == 0) names.emplace_back(storage->producer->name);
+  }
+  return names.empty() ? plan.name : plan.name + (", fused with " + support::join(names, ", "));
+}
+
 /// While it lives, other threads neither free nor write what a plan reads, nor run `produced` themselves.
 class Running {
  public:
-  Running(const Plan& plan, Storage* produced) : touches(touches_of(plan)), produced_(produced) {
+  Running(const Plan& plan, Storage* produced)
+      : touches(touches_of(plan)), description(validating() ? describe(plan) : ""), produced_(produced) {
     for (Storage* storage : plan.fused) storage->producer->fused_before = true;
     if (produced_ != nullptr) produced_->running = true;
   }
@@ -39,6 +51,7 @@ class Running {
   }
 
   const std::vector<Touch> touches;
+  const std::string description;  ///< Made now, since the nodes can be read only under the lock.
 
  private:
   const Reservation reservation_{touches};
@@ -64,7 +77,12 @@ void launch(Plan& plan, const Running& running, trine_fault* fault) {
   const trine_arguments arguments{layout.extents.begin(), layout.data.data(), layout.strides.data(),
                                   plan.scalars.data(), fault};
   DeviceState& device = plan.bindings[0].storage->device;
-  in_order(device, running.touches, [&] { device.launch(plan.program, arguments, plan.name); });
+  in_order(device, running.touches, [&] {
+    if (!validating()) return device.launch(plan.program, arguments, plan.name);
+    std::vector<validation::Block> blocks;
+    for (const Touch& touch : running.touches) blocks.push_back(touch.storage->block());
+    validation::launch(device, plan.program, arguments, std::move(blocks), running.description);
+  });
 }
 
 void produce(RuntimeLock& lock, Storage& storage, Plan& plan) {

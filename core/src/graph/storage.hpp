@@ -10,6 +10,7 @@
 #include "graph/faults.hpp"
 #include "graph/node.hpp"
 #include "runtime/device_state.hpp"
+#include "validation/snapshot.hpp"
 
 namespace trine::detail {
 
@@ -32,6 +33,7 @@ struct Storage {
     shares = 1;
   }
   void* address(std::int64_t offset) const { return static_cast<char*>(data) + offset; }
+  validation::Block block() const { return {data, bytes, !borrowed}; }
   void leave_watch() {
     if (watched_from == nullptr) return;
     if (next_watched != nullptr) next_watched->watched_from = watched_from;

@@ -6,13 +6,11 @@
 #include <png.h>
 
 #include "image/codecs.hpp"
+#include "io/files.hpp"
 #include "support/shared_library.hpp"
 
 namespace trine::detail {
 namespace {
-
-/// No deflated byte stands for more bytes than this.
-constexpr std::size_t most_inflation = 1032;
 
 struct Libpng {
   support::SharedLibrary library{"libpng", {"libpng16.so.16"}};

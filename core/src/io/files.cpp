@@ -1,5 +1,7 @@
 #include "io/files.hpp"
 
+#include <algorithm>
+
 #include <unistd.h>
 
 namespace trine::detail {
@@ -15,6 +17,16 @@ support::File open_regular_file(const std::string& path) {
   support::File file = support::File::open_for_reading(path);
   require_regular(file.status());
   return file;
+}
+
+void read_exactly(const support::File& file, char* destination, std::uint64_t offset, std::uint64_t bytes) {
+  for (std::uint64_t done = 0; done < bytes;) {
+    const ssize_t count =
+        pread(file.descriptor(), destination + done, bytes - done, static_cast<off_t>(offset + done));
+    if (count == 0) throw FileError("the file was truncated while it was read");
+    if (count < 0 && errno != EINTR) throw std::system_error(errno, std::generic_category());
+    done += std::max<ssize_t>(count, 0);
+  }
 }
 
 void replace_file(const std::string& path, const std::function<void(const support::File&)>& write) {

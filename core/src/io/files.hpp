@@ -10,7 +10,12 @@
 
 namespace trine::detail {
 
+/// No deflated byte stands for more bytes than this.
+constexpr std::uint64_t most_inflation = 1032;
+
 support::File open_regular_file(const std::string& path);
+/// It does not move the file's position, so threads may share the file.
+void read_exactly(const support::File& file, char* destination, std::uint64_t offset, std::uint64_t bytes);
 
 /// If `write` throws, a file that was there is left as it was.
 void replace_file(const std::string& path, const std::function<void(const support::File&)>& write);

@@ -6,11 +6,15 @@
 
 #include "base/dtypes.hpp"
 #include "base/fail.hpp"
+#include "base/shapes.hpp"
 #include "support/text.hpp"
 
 namespace trine::detail {
 namespace {
 
+constexpr std::string_view magic = "\x93NUMPY";
+constexpr std::size_t longest_header = 65535;
+constexpr std::size_t header_alignment = 64;
 constexpr char native_order = std::endian::native == std::endian::little ? '<' : '>';
 constexpr std::string_view spaces = " \t\r\n";
 
@@ -137,13 +141,45 @@ class Parser {
   std::string_view rest_;
 };
 
+std::string take_bytes(ByteSource& source, std::int64_t count) {
+  if (count > source.left) throw FileError("the file is truncated inside its header");
+  std::string bytes(count, '\0');
+  source.next(bytes.data(), count);
+  source.left -= count;
+  return bytes;
+}
+
 }  // namespace
 
-NpyHeader parse_npy_header(std::string_view text) { return Parser(text).dictionary(); }
+NpyHeader read_npy_header(ByteSource& source) {
+  const std::string start = take_bytes(source, std::min(std::ssize(magic), source.left));
+  if (start.starts_with("PK"))
+    throw FileError("this is a zip archive, and not a .npy file; open a .npz with NpzFile");
+  if (!magic.starts_with(start)) throw FileError("this is not a .npy file");
+  const std::string version = take_bytes(source, 2);
+  if (version[0] < 1 || version[0] > 3 || version[1] != 0)
+    fail<FileError>("format version {}.{} is not supported", int{version[0]}, int{version[1]});
+  const std::uint64_t length = little_endian(take_bytes(source, version[0] == 1 ? 2 : 4));
+  if (length > longest_header)
+    fail<FileError>("a header of {} bytes is over the limit of {}", length, longest_header);
+  NpyHeader header = Parser(take_bytes(source, static_cast<std::int64_t>(length))).dictionary();
+  const std::int64_t needed = checked_bytes(header.shape, itemsize(header.dtype), "the header");
+  if (source.left < needed) {
+    fail<FileError>("the file is truncated: shape {} of {} needs {} bytes, and {} are there",
+                    to_string(header.shape), name(header.dtype), needed, source.left);
+  }
+  return header;
+}
 
 std::string format_npy_header(DType dtype, const Shape& shape) {
-  return fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': {}, }}",
-                     itemsize(dtype) == 1 ? '|' : native_order, type_code(dtype), to_string(shape));
+  std::string text =
+      fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': {}, }}",
+                  itemsize(dtype) == 1 ? '|' : native_order, type_code(dtype), to_string(shape));
+  const std::size_t unpadded = magic.size() + 4 + text.size() + 1;
+  text.append((header_alignment - unpadded % header_alignment) % header_alignment, ' ').push_back('\n');
+  const std::string version_and_length{1, 0, static_cast<char>(text.size() % 256),
+                                       static_cast<char>(text.size() / 256)};
+  return std::string(magic) + version_and_length + text;
 }
 
 }  // namespace trine::detail

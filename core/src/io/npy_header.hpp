@@ -7,6 +7,8 @@
 #include <trine/dtype.hpp>
 #include <trine/shape.hpp>
 
+#include "io/bytes.hpp"
+
 namespace trine::detail {
 
 struct NpyHeader {
@@ -16,9 +18,10 @@ struct NpyHeader {
   Shape shape;
 };
 
-/// Throws FileError with the bare reason.
-NpyHeader parse_npy_header(std::string_view text);
-/// The dictionary for a row-major array in this machine's byte order, without padding.
+/// Reads up to the elements, and checks that they are all there. Throws FileError or ShapeError with the bare
+/// reason.
+NpyHeader read_npy_header(ByteSource& source);
+/// All that precedes the elements of a row-major array in this machine's byte order.
 std::string format_npy_header(DType dtype, const Shape& shape);
 
 }  // namespace trine::detail

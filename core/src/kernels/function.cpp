@@ -9,6 +9,7 @@
 #include "kernels/arguments.hpp"
 #include "kernels/trace.hpp"
 #include "ops/apply.hpp"
+#include "validation/validate.hpp"
 
 namespace trine::tracing {
 
@@ -133,10 +134,14 @@ class Invocation {
       const std::vector<std::uint64_t> values = scalars();
       std::optional<FaultRecord> record;
       if (!trace_->sites.empty()) record.emplace(device_, sites());
-      device_.launch(laid_out ? *laid_out : trace_->program,
-                     {layout.extents.begin(), layout.data.data(), layout.strides.data(), values.data(),
-                      record ? record->address() : nullptr},
-                     name_);
+      const ir::Program& program = laid_out ? *laid_out : trace_->program;
+      const trine_arguments arguments{layout.extents.begin(), layout.data.data(), layout.strides.data(),
+                                      values.data(), record ? record->address() : nullptr};
+      if (validating()) {
+        validation::launch(device_, program, arguments, blocks_of(uses), name_);
+      } else {
+        device_.launch(program, arguments, name_);
+      }
       if (record) record->raise_if_failed();
     });
     return results;

@@ -101,10 +101,11 @@ std::vector<Array> nonzero(Array x) {
   const Array mask = ravel(in_dtype(std::move(x), bool_));
   const Array ranks = cumulative_sum(mask, {.include_initial = true});
   const auto count = ranks[-1].item<std::int64_t>();
-  // The positions of zeros all go to one spare element at the end.
+  // The zeros all write to one spare element at the end, and the same value, so that their order is
+  // immaterial.
   const Array found = empty(count + 1, int64, device);
-  scatter_at(found, where(mask, ranks[Slice{0, -1}], count), arange(mask.size(), int64, device),
-             TRINE_UPDATE_STORE, "nonzero");
+  scatter_at(found, where(mask, ranks[Slice{0, -1}], count),
+             where(mask, arange(mask.size(), int64, device), 0), TRINE_UPDATE_STORE, "nonzero");
 
   const Array flat = found[Slice{0, count}];
   if (shape.size() == 1) return {flat};

@@ -1,5 +1,6 @@
 #include "runtime/device_state.hpp"
 
+#include <array>
 #include <cstring>
 #include <utility>
 
@@ -8,6 +9,7 @@
 #include "ir/verify.hpp"
 #include "runtime/counters.hpp"
 #include "runtime/log.hpp"
+#include "support/text.hpp"
 
 namespace trine::detail {
 namespace {
@@ -22,6 +24,11 @@ constexpr std::size_t most_prepared = 2048;
 }
 
 }  // namespace
+
+bool validating() {
+  static const bool is_set = !support::setting("TRINE_VALIDATE").empty();
+  return is_set;
+}
 
 class DeviceState::Prepared {
  public:
@@ -62,19 +69,31 @@ DeviceInfo DeviceState::info() {
 }
 
 void* DeviceState::allocate(std::int64_t bytes, std::string_view operation) {
+  const std::size_t whole = static_cast<std::size_t>(bytes) + 2 * guard_;
   void* address = nullptr;
-  trine_status status = backend_.allocate(queue(), static_cast<std::size_t>(bytes), &address);
+  trine_status status = backend_.allocate(queue(), whole, &address);
   if (status == TRINE_OUT_OF_MEMORY) {
     trim();
-    status = backend_.allocate(queue(), static_cast<std::size_t>(bytes), &address);
+    status = backend_.allocate(queue(), whole, &address);
   }
   if (status == TRINE_OUT_OF_MEMORY) fail_for_room(*this, bytes, operation);
   check(status, operation);
-  return address;
+  static constexpr auto pattern = [] {
+    std::array<char, 1 << 16> filler{};
+    filler.fill('\x5A');
+    return filler;
+  }();
+  for (std::size_t done = 0; guard_ > 0 && done < whole && status == TRINE_OK; done += pattern.size())
+    status = backend_.upload(queue(), static_cast<char*>(address) + done, pattern.data(),
+                             std::min(pattern.size(), whole - done));
+  if (status != TRINE_OK) backend_.deallocate(queue(), address, whole);
+  check(status, operation);
+  return static_cast<char*>(address) + guard_;
 }
 
 void DeviceState::deallocate(void* address, std::int64_t bytes) const noexcept {
-  backend_.deallocate(queue(), address, static_cast<std::size_t>(bytes));
+  backend_.deallocate(queue(), static_cast<char*>(address) - guard_,
+                      static_cast<std::size_t>(bytes + 2 * guard_));
 }
 
 void DeviceState::upload(void* address, const void* host, std::int64_t bytes) {
@@ -87,16 +106,26 @@ void DeviceState::download(void* host, const void* address, std::int64_t bytes) 
 
 void DeviceState::launch(const ir::Program& program, const trine_arguments& arguments,
                          std::string_view operation) {
-  check(backend_.launch(queue(), prepared(program, operation)->handle(), &arguments), operation);
+  launch_uncounted(program, arguments, operation);
   ++counters.launches;
 }
 
+void DeviceState::launch_uncounted(const ir::Program& program, const trine_arguments& arguments,
+                                   std::string_view operation) {
+  check(backend_.launch(queue(), prepared(program, operation)->handle(), &arguments), operation);
+}
+
 bool DeviceState::run_routine(const trine_routine_call& call, std::string_view operation) {
+  if (!run_routine_uncounted(call, operation)) return false;
+  ++counters.launches;
+  return true;
+}
+
+bool DeviceState::run_routine_uncounted(const trine_routine_call& call, std::string_view operation) {
   if (backend_.run_routine == nullptr) return false;
   const trine_status status = backend_.run_routine(queue(), &call);
   if (status == TRINE_UNSUPPORTED) return false;
   check(status, operation);
-  ++counters.launches;
   return true;
 }
 

@@ -18,6 +18,11 @@
 
 namespace trine::detail {
 
+/// Whether TRINE_VALIDATE is set. Each block then has a guard zone at both ends, and starts full of a
+/// pattern, so that what a pool left in it cannot pass for a result.
+bool validating();
+constexpr std::int64_t guard_bytes = 256;
+
 /// A place in one of a device's queues. Destroy it where a backend may be called.
 class Milestone {
  public:
@@ -71,6 +76,10 @@ class DeviceState {
   void launch(const ir::Program& program, const trine_arguments& arguments, std::string_view operation);
   /// False if the backend lacks the routine.
   bool run_routine(const trine_routine_call& call, std::string_view operation);
+  /// For validation's own work, which `stats` leaves out.
+  void launch_uncounted(const ir::Program& program, const trine_arguments& arguments,
+                        std::string_view operation);
+  bool run_routine_uncounted(const trine_routine_call& call, std::string_view operation);
 
   /// What the backend would compile, or else the program's own text.
   std::string source_of(const ir::Program& program) const;
@@ -119,6 +128,7 @@ class DeviceState {
   const trine_backend backend_;
   trine_queue* const first_queue_;
   std::int64_t total_bytes_ = 0;
+  const std::int64_t guard_ = validating() ? guard_bytes : 0;
 
   std::mutex queues_mutex_;
   std::vector<trine_queue*> queues_{first_queue_};

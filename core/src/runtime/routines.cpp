@@ -13,14 +13,19 @@ namespace {
 
 bool try_run(DeviceState& device, trine_routine_call call, std::span<const RoutineBuffer> buffers,
              std::string_view operation) {
-  std::vector<void*> data;
-  for (const RoutineBuffer& buffer : buffers)
-    data.push_back(static_cast<char*>(buffer.block) + buffer.offset);
+  const std::vector<void*> data = addresses_of(buffers);
   call.data = data.data();
   return device.run_routine(call, operation);
 }
 
 }  // namespace
+
+std::vector<void*> addresses_of(std::span<const RoutineBuffer> buffers) {
+  std::vector<void*> addresses;
+  for (const RoutineBuffer& buffer : buffers)
+    addresses.push_back(static_cast<char*>(buffer.block) + buffer.offset);
+  return addresses;
+}
 
 void run_on_device_or_host(DeviceState& device, trine_routine_call call,
                            std::span<const RoutineBuffer> buffers, std::string_view operation) {

@@ -16,6 +16,8 @@ struct RoutineBuffer {
   bool written = false;
 };
 
+std::vector<void*> addresses_of(std::span<const RoutineBuffer> buffers);
+
 /// If the device lacks the routine, runs it on the serial backend, through copies, and logs that.
 /// Call it in an Unlocked scope.
 void run_on_device_or_host(DeviceState& device, trine_routine_call call,

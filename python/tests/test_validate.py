@@ -1,0 +1,70 @@
+import numpy as np
+import pytest
+
+import trine as tr
+
+OTHERS = [backend.devices[0] for backend in tr.backends() if backend.devices and backend.name != "serial"]
+pytestmark = pytest.mark.skipif(not OTHERS, reason="only the serial backend is usable")
+
+
+def off_serial():
+    return tr.default_device().name != "serial"
+
+
+def test_it_runs_everywhere_on_copies():
+    host, seen = np.linspace(0, 1, 1000), []
+
+    def function(x, factor):
+        seen.append(x.device.name)
+        x *= factor
+        return tr.sin(x).sum(), tr.argsort(-x), x / 0
+
+    report = tr.validate(function, host, 3)
+    assert report
+    assert seen == ["serial", *OTHERS]
+    assert [(each.device, each.result) for each in report.comparisons] == [
+        (name, i) for name in OTHERS for i in range(3)
+    ]
+    assert host[-1] == 1
+
+
+def test_a_difference_is_placed_and_sized():
+    def function():
+        x = tr.full((2, 3), 8.0)
+        x[1, 2] += 0.5 * off_serial()
+        return x
+
+    report = tr.validate(function)
+    assert not report
+    assert report.comparisons[0].largest_difference == 0.5
+    line = f"{OTHERS[0]}: result 0 DISAGREES by up to 0.5, of 8e-05 allowed: at (1, 2) it is 8.5"
+    assert str(report).startswith(f"{line}, and on serial 8")
+    assert tr.validate(function, rtol=1 / 16)
+    assert tr.validate(function, rtol=0, atol=0.5)
+    assert not tr.validate(function, rtol=1 / 17)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda: tr.asarray(2**62 + off_serial()),
+        lambda: tr.asarray(np.nan if off_serial() else 1.0),
+        lambda: tr.asarray(1.0 if off_serial() else np.inf),
+        lambda: tr.zeros(1 + off_serial()),
+        lambda: tr.zeros(1, tr.float32 if off_serial() else tr.float64),
+    ],
+)
+def test_no_tolerance_hides_these(function):
+    assert not tr.validate(function, rtol=10, atol=10)
+
+
+def test_misuse():
+    elsewhere = tr.ones(3, device="serial")
+    with pytest.raises(tr.DeviceError, match=f"a result is on serial in the run for {OTHERS[0]}"):
+        tr.validate(lambda: elsewhere + 1)
+    with pytest.raises(TypeError, match="must return Trine arrays, not float"):
+        tr.validate(lambda: 1.0)
+    with pytest.raises(ValueError, match="returned no array"):
+        tr.validate(lambda: ())
+    with pytest.raises(ZeroDivisionError):
+        tr.validate(lambda: 1 / 0)

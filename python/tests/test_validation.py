@@ -1,0 +1,140 @@
+"""TRINE_VALIDATE, in new processes: on the backend under test, and on one that is wrong on purpose."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from oracle import each
+
+import trine as tr
+
+BUILD = Path(tr.__file__).parents[2]
+EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
+IS_SERIAL = tr.default_device().name == "serial"
+once = pytest.mark.skipif(not IS_SERIAL, reason="it does not use the backend under test")
+
+
+def run(*command, **variables):
+    done = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True, check=False)
+    return done.returncode, done.stdout + done.stderr
+
+
+def wrong(fault):
+    return {"TRINE_BACKEND": "wrong", "TRINE_PLUGIN_PATH": str(BUILD / "tests"), "TRINE_TEST_FAULT": fault}
+
+
+def python(program, *arguments, **variables):
+    return run(sys.executable, "-c", f"import sys, trine as tr\n{program}", *arguments, **variables)
+
+
+@once
+@pytest.mark.parametrize(
+    ("fault", "expression", "complaint"),
+    [
+        (
+            "element",
+            "x * 2 + 1",
+            "add, fused with multiply: element 777 is 1555.0000000000002 on wrong and 1555 on serial",
+        ),
+        ("tail", "x * 2", r"multiply: element 992 is \S+ on wrong and 1984 on serial"),
+        (
+            "tail",
+            "x.sum()",
+            r"sum: element 0 is 491536 on wrong and 500500 on serial, and may differ by \S+e-07",
+        ),
+        ("tail", "x.var()", "var: element 0 is"),
+        ("tail", "(1 + x / 1e6).prod()", "prod, fused with .*: element 0 is"),
+        ("overrun", "x * 2", "multiply: wrong wrote past the end of an array"),
+        (
+            "math",
+            "(tr.sin(x) * x).sum()",
+            r"sum, fused with .*: sin at point 1 is 1.557\d+ on wrong and 0.841\d+ on serial",
+        ),
+    ],
+)
+def test_a_wrong_launch_is_caught(fault, expression, complaint):
+    program = f"x = tr.asarray(list(map(float, range(1001))))\ntr.eval({expression})"
+    status, output = python(program, **wrong(fault), TRINE_VALIDATE="serial")
+    assert status == 1
+    assert re.search(f"ValidationError: TRINE_VALIDATE: {complaint}", output), output
+    assert "1 disagree" in output
+
+
+@once
+def test_every_wrong_routine_is_caught():
+    calls = ["tr.sort(a)", "tr.cumsum(a)", "a @ a", "tr.fft.fft(a)", "tr.linalg.solve(a, a[0])"]
+    calls += [f"tr.linalg.{name}(a)" for name in ["cholesky", "qr", "eigh", "eig", "svd"]]
+    calls += ["tr.signal.lfilter([1], [1, 0.5], a)", "tr.spatial.pdist(a)", "tr.image.resize(a, scale=2)"]
+    program = """a = tr.random.default_rng(0).random((9, 9)) + 9 * tr.eye(9)
+for call in sys.argv[1:]:
+    try:
+        eval(call)
+        print("passed", call)
+    except tr.ValidationError:
+        print("caught", call)"""
+    for fault, verdict in [("routine", "caught"), ("", "passed")]:
+        _, output = python(program, *calls, **wrong(fault), TRINE_VALIDATE="serial")
+        assert output.splitlines()[:-1] == [f"{verdict} {call}" for call in calls]
+
+
+@once
+def test_math_in_a_loop_takes_a_tolerance(tmp_path):
+    (tmp_path / "loop.py").write_text("""import trine as tr
+@tr.vectorize
+def settle(x, turns):
+    for _ in range(turns):
+        x = tr.sin(x)
+    return x
+tr.eval(settle(tr.asarray([0.01]), 3))""")
+
+    def outcome(tolerance):
+        variables = wrong("math") | {"TRINE_VALIDATE": "serial", "TRINE_VALIDATE_TOLERANCE": tolerance}
+        return run(sys.executable, tmp_path / "loop.py", **variables)[1]
+
+    # Each turn of tan for sin is off by x**2 / 2, relatively.
+    assert "0 launches agree with serial, 0 disagree, and 1 could not be judged" in outcome("")
+    assert "1 launches agree" in outcome("2e-4")
+    assert "ValidationError: TRINE_VALIDATE: settle: element 0" in outcome("1e-4")
+    assert "TRINE_VALIDATE_TOLERANCE: 'loose' is not a number" in outcome("loose")
+
+
+@once
+@each("fault", ["element", "tail", "overrun", "math", "routine"])
+def test_trine_check_fails_a_wrong_backend(fault):
+    status, output = run(BUILD / "tools/trine", "check", "wrong", **wrong(fault))
+    assert status == 1
+    assert "FAILED: TRINE_VALIDATE: " in output
+    assert "\nwrong FAILED\n" in output
+
+
+def test_trine_check_passes():
+    name = tr.default_device().name
+    status, output = run(BUILD / "tools/trine", "check", name)
+    assert (status, f"\n{name} passed\n" in output) == (0, True), output
+
+
+@pytest.mark.skipif(IS_SERIAL, reason="it is the reference")
+@each(
+    "example",
+    [
+        "jobs/bandpass.py",
+        "jobs/currency.py",
+        "jobs/distances.py 500",
+        "jobs/solve.py",
+        *(f"kernels/{name}.py" for name in ["histogram", "mandelbrot", "nbody", "projection", "stencil"]),
+    ],
+)
+def test_the_examples_raise_no_alarm(example):
+    path, *arguments = example.split()
+    status, output = run(sys.executable, EXAMPLES / path, *arguments, TRINE_VALIDATE="serial")
+    assert status == 0, output
+    assert re.search(r"TRINE_VALIDATE: [1-9]\d* launches agree with serial, 0 disagree", output), output
+
+
+def test_a_reference_that_cannot_run_is_an_error():
+    status, output = python("print(tr.ones(3) + 1)", TRINE_VALIDATE="1")
+    assert status == 1
+    assert "BackendError: TRINE_VALIDATE: cannot use '1'" in output
