@@ -69,6 +69,19 @@ def test_numpy_reads_ours(tmp_path, saver):
     assert is_smaller == (saver == "savez_compressed")
 
 
+def test_numpys_spellings(tmp_path):
+    tr.savez(tmp_path / "a.npz", x=[1], allow_pickle=False)
+    assert np.load(tmp_path / "a.npz").files == ["x"]
+    assert tr.load(tmp_path / "a.npz")["x.npy"].tolist() == [1]
+
+
+def test_a_damaged_name_does_not_give_another_array(load):
+    whole = archive({"a.npy": npy(np.ones(1)), "b.npy": npy(np.zeros(1))})
+    whole[whole.rindex(b"b.npy")] = ord("a")
+    with pytest.raises(tr.FileError, match="damaged in a member's name"):
+        load(whole)["a"]
+
+
 def test_an_empty_archive(tmp_path):
     tr.savez(tmp_path / "a.npz")
     assert np.load(tmp_path / "a.npz").files == tr.load(tmp_path / "a.npz").files == []

@@ -50,6 +50,7 @@ def test_a_difference_is_placed_and_sized():
         lambda: tr.asarray(2**62 + off_serial()),
         lambda: tr.asarray(np.nan if off_serial() else 1.0),
         lambda: tr.asarray(1.0 if off_serial() else np.inf),
+        lambda: tr.asarray(complex(np.nan, 100 * off_serial())),
         lambda: tr.zeros(1 + off_serial()),
         lambda: tr.zeros(1, tr.float32 if off_serial() else tr.float64),
     ],

@@ -134,6 +134,35 @@ def test_the_examples_raise_no_alarm(example):
     assert re.search(r"TRINE_VALIDATE: [1-9]\d* launches agree with serial, 0 disagree", output), output
 
 
+@pytest.mark.skipif(IS_SERIAL, reason="it is the reference")
+def test_awkward_but_correct_programs_raise_no_alarm():
+    program = """import numpy as np, threading
+rows = tr.zeros((2, 50_000))
+def count(row):
+    for _ in range(10):
+        rows[row] += 1
+threads = [threading.Thread(target=count, args=[row]) for row in range(2)]
+[thread.start() for thread in threads], [thread.join() for thread in threads]
+assert rows.min() == 10
+
+decaying, spring = tr.ones(8, tr.float32), tr.asarray(4 * np.eye(8) - np.eye(8, k=1) - np.eye(8, k=-1), "f4")
+for _ in range(200):
+    decaying = tr.linalg.solve(spring, decaying)
+
+huge = tr.asarray(np.tile([1e308, -1e308], 50))
+tr.eval(huge.sum(), huge.var(), (huge * 1j).mean(), tr.asarray([1e-160, 7e-164, 1e300] * 2).prod())
+tr.eval(*tr.nonzero(tr.arange(200_000) % 3))"""
+    status, output = python(program, TRINE_VALIDATE="serial")
+    assert (status, ", 0 disagree" in output) == (0, True), output
+
+
+@once
+def test_a_difference_with_no_bound_is_not_called_agreement():
+    program = "tr.cumsum(tr.asarray([1e308, -1e308]))"
+    _, output = python(program, **wrong("routine"), TRINE_VALIDATE="serial")
+    assert "0 launches agree with serial, 0 disagree, and 1 could not be judged" in output
+
+
 def test_a_reference_that_cannot_run_is_an_error():
     status, output = python("print(tr.ones(3) + 1)", TRINE_VALIDATE="1")
     assert status == 1

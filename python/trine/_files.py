@@ -30,7 +30,9 @@ class NpzFile(Mapping[str, Array]):
     def __getitem__(self, name: str) -> Array:
         if self._archive is None:
             raise ValueError("load: the archive is closed")
-        return self._archive.load(self._names[name], self._device)
+        return self._archive.load(
+            self._names[name if name in self else name.removesuffix(".npy")], self._device
+        )
 
     def __contains__(self, name: object) -> bool:
         return name in self._names
@@ -82,11 +84,16 @@ def _save_archive(
     _core.savez(_with_suffix(file, b".npz"), names, arrays, compress)
 
 
-def savez(file: Path, /, *unnamed: ArrayLike, **named: ArrayLike) -> None:
-    """Writes a `.npz` archive, adding that suffix if it is missing. Unnamed arrays are arr_0 and so on."""
+def savez(file: Path, /, *unnamed: ArrayLike, allow_pickle: bool = False, **named: ArrayLike) -> None:
+    """Writes a `.npz` archive, adding that suffix if it is missing. Unnamed arrays are arr_0 and so on.
+
+    `allow_pickle` is taken as in NumPy, but nothing is ever pickled.
+    """
     _save_archive(file, unnamed, named, compress=False)
 
 
-def savez_compressed(file: Path, /, *unnamed: ArrayLike, **named: ArrayLike) -> None:
+def savez_compressed(
+    file: Path, /, *unnamed: ArrayLike, allow_pickle: bool = False, **named: ArrayLike
+) -> None:
     """`savez`, with each array deflated."""
     _save_archive(file, unnamed, named, compress=True)

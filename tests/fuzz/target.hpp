@@ -12,8 +12,8 @@ namespace trine::test {
 void parse(std::string_view input);
 }
 
-// NOLINTNEXTLINE(readability-identifier-naming,misc-definitions-in-headers): libFuzzer's name, once in a
-// program
+// The name is libFuzzer's, and each program includes this once.
+// NOLINTNEXTLINE(readability-identifier-naming,misc-definitions-in-headers)
 extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t count) {
   try {
     trine::test::parse({bytes, count});

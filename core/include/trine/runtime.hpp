@@ -21,7 +21,8 @@ inline void eval(std::span<const Array> arrays) {
 template <std::same_as<Array>... More>
 void eval(const Array& first, const Array& second, const More&... more) {
   eval(first);
-  eval(second, more...);
+  eval(second);
+  (eval(more), ...);
 }
 
 /// Waits for the work that has been started, on every device.

@@ -149,6 +149,8 @@ void ZipReader::read(const ZipMember& member, const std::function<void(ByteSourc
     fail<FileError>("it claims {} bytes, which its {} cannot hold", member.bytes, member.packed_bytes);
   const std::string header = bytes_at(member.header_offset, 30);
   Fields(header, "a member's header").expect(zip_local_header);
+  if (bytes_at(member.header_offset + header.size(), little_endian(header.substr(26, 2))) != member.name)
+    damaged("a member's name");
   uint64_t offset = member.header_offset + header.size() + little_endian(header.substr(26, 2)) +
                     little_endian(header.substr(28, 2));
   if (offset + member.packed_bytes > bytes_) damaged("its data");

@@ -36,8 +36,11 @@ Array gaps_between(const Array& a, const Array& b) {
   if (a.dtype() == bool_) return astype(a != b, float64);
   if (!is_inexact(a.dtype()))
     return astype(astype(maximum(a, b), uint64) - astype(minimum(a, b), uint64), float64);
-  const Array gaps = abs(astype(a, result_type(a.dtype(), float64)) - b);
-  return where((a == b) | (isnan(a) & isnan(b)), 0, where(isnan(gaps), HUGE_VAL, gaps));
+  const auto between = [](const Array& x, const Array& y) {
+    const Array gaps = abs(astype(x, float64) - y);
+    return where((x == y) | (isnan(x) & isnan(y)), 0, where(isnan(gaps), HUGE_VAL, gaps));
+  };
+  return hypot(between(real(a), real(b)), between(imag(a), imag(b)));
 }
 
 std::string index_text(std::int64_t place, Shape shape) {

@@ -111,7 +111,7 @@ Array convolve_by_fft(const Array& x, const Array& taps, const Transform& transf
 }
 
 bool is_fft_quicker(const Array& taps, const Transform& transform, const Part& part) {
-  // In the multiplications that take as long, as measured on a CPU. For a GPU, the fixed cost is an estimate.
+  // Measured, in the multiplications that take as long. On a GPU, the launches count for much more.
   constexpr double cost_per_level = 8;
   const double fixed_cost = taps.device().uses_host_memory() ? 1e5 : 1e8;
   return static_cast<double>(element_count(part.shape)) * static_cast<double>(taps.size()) >

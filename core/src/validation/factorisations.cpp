@@ -95,8 +95,10 @@ class Factors {
   }
 
   void check() const {
-    // Whether a nearly singular matrix fails may differ, and the caller hears of a failure anyway.
-    if (!std::isfinite(given_.norm()) || outcome_.actual(1, TRINE_TYPE_i32)[index_].real() != 0) return;
+    if (!std::isfinite(given_.norm())) return outcome_.judge.leave_open();
+    // Whether a nearly singular matrix fails may differ.
+    if (outcome_.actual(1, TRINE_TYPE_i32)[index_].real() != 0)
+      return outcome_.judge.compare_unbounded(outcome_.expected(1, TRINE_TYPE_i32)[index_].real() != 0, 1);
     switch (outcome_.call.routine) {
       case TRINE_ROUTINE_SOLVE: return check_solve();
       case TRINE_ROUTINE_CHOLESKY:
@@ -112,7 +114,7 @@ class Factors {
  private:
   void require_equal(const char* what, Vector a, const Vector& b, Real scale) const {
     for (std::size_t i = 0; i < a.size(); ++i) a[i] -= b[i];
-    outcome_.judge.require_small(what, index_, norm_of(a), share_ * scale);
+    outcome_.judge.require_small(what, index_, norm_of(a), share_ * (scale + fading_));
   }
   void require_rebuilt(const Vector& product) const {
     require_equal("the residual of matrix", given_ * probe_, product, given_.norm());
@@ -130,7 +132,8 @@ class Factors {
     Matrix values(outcome_.actual(2, outcome_.call.type), index_, sizes_.columns, 1);
     const Elements expected = outcome_.expected(2, outcome_.call.type);
     for (int64_t i = 0, place = index_ * sizes_.columns; i < sizes_.columns; ++i, ++place)
-      outcome_.judge.compare("value", place, values.entries[i], expected[place], 2 * share_ * given_.norm());
+      outcome_.judge.compare("value", place, values.entries[i], expected[place],
+                             2 * share_ * (given_.norm() + fading_));
     return values;
   }
 
@@ -153,10 +156,10 @@ class Factors {
     // A solution may rightly overflow.
     if (!std::isfinite(solutions.norm()) &&
         !std::isfinite(Matrix(outcome_.expected(3), index_, sizes_.rows, sizes_.extra).norm()))
-      return;
+      return outcome_.judge.leave_open();
     const Vector x = probe(sizes_.extra);
     require_equal("the residual of system", given_ * (solutions * x), sides * x,
-                  std::max(given_.norm(), upper.norm()) * solutions.norm());
+                  (std::max(given_.norm(), upper.norm()) + fading_) * (solutions.norm() + fading_));
   }
 
   void check_eigh() const {
@@ -197,6 +200,8 @@ class Factors {
   Matrix left_;  ///< What the routine left in its place.
   Vector probe_;
   Real share_;  ///< As in LAPACK's own tests.
+  /// Below this size, roundings no longer shrink with the numbers.
+  Real fading_ = sizes_.rows * outcome_.given(0).tiniest() / outcome_.given(0).epsilon();
 };
 
 }  // namespace

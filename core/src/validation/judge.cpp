@@ -18,7 +18,8 @@ using namespace detail;
 namespace {
 
 struct Summary {
-  std::mutex mutex;
+  std::mutex turns;
+  std::mutex mutex;  ///< Of the figures.
   std::string reference;
   std::int64_t unchecked = 0;
   std::int64_t disagreements = 0;
@@ -69,6 +70,9 @@ DeviceState* reference_for(const DeviceState& device) {
   return &reference != &device ? &reference : nullptr;
 }
 
+Judge::Judge(DeviceState& own, DeviceState& other, std::string name)
+    : tested(own), reference(other), turn_(summary().turns), operation_(std::move(name)) {}
+
 Judge::~Judge() {
   Summary& figures = summary();
   const std::lock_guard lock(figures.mutex);
@@ -105,6 +109,11 @@ void Judge::compare(std::string_view what, std::int64_t index, Number actual, Nu
                        text_of(actual), tested.name(), text_of(expected), reference.name(), bound));
   }
   note_error(what, error, bound);
+}
+
+void Judge::compare_unbounded(Number actual, Number expected) {
+  if (gap_between(actual.real(), expected.real()) + gap_between(actual.imag(), expected.imag()) > 0)
+    leave_open();
 }
 
 void Judge::require_small(std::string_view what, std::int64_t index, long double size, long double bound) {

@@ -1,6 +1,7 @@
 // Compares values, words a disagreement, and keeps the figures of the summary.
 #pragma once
 
+#include <mutex>
 #include <string>
 #include <string_view>
 
@@ -12,11 +13,11 @@ namespace trine::validation {
 /// BackendError if TRINE_VALIDATE names no usable backend.
 detail::DeviceState* reference_for(const detail::DeviceState& device);
 
-/// For one launch. Each failure throws ValidationError.
+/// For one launch. Each failure throws ValidationError. Only one lives at a time, since threads may rightly
+/// write to different parts of an array of which a snapshot takes the whole.
 class Judge {
  public:
-  Judge(detail::DeviceState& own, detail::DeviceState& other, std::string name)
-      : tested(own), reference(other), operation_(std::move(name)) {}
+  Judge(detail::DeviceState& own, detail::DeviceState& other, std::string name);
   Judge(const Judge&) = delete;
   Judge& operator=(const Judge&) = delete;
   ~Judge();
@@ -29,8 +30,11 @@ class Judge {
   void require_no_stray_writes(Snapshot& before, Snapshot& after, std::span<void* const> written) const;
   [[noreturn]] void object(std::string_view complaint) const;
 
-  /// Counts the launch as one whose values were checked.
-  void pass() { passed_ = true; }
+  /// For values that have no bound: if they differ, the launch cannot be judged.
+  void compare_unbounded(Number actual, Number expected);
+  void leave_open() { open_ = true; }
+  /// Counts the launch as one that agrees, unless it was left open.
+  void pass() { passed_ = !open_; }
 
   detail::DeviceState& tested;
   detail::DeviceState& reference;
@@ -38,7 +42,9 @@ class Judge {
  private:
   void note_error(std::string_view what, long double error, long double bound);
 
+  std::lock_guard<std::mutex> turn_;
   std::string operation_;
+  bool open_ = false;
   bool passed_ = false;
   long double largest_share_ = 0;
   std::string largest_error_;

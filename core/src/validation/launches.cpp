@@ -86,7 +86,7 @@ class Launch {
       judge_.object(judge_.tested.name() + " missed a failed check, such as an index out of range");
     for (std::size_t region = 0; region < actual.regions().size(); ++region)
       compare_region(region, actual, expected, *tolerance);
-    if (!depends_on_order_) judge_.pass();
+    judge_.pass();
   }
 
  private:
@@ -207,15 +207,21 @@ class Launch {
         std::fmax(std::abs(value_in(*above_) - expected), std::abs(value_in(*below_) - expected)), LDBL_MIN);
   }
 
-  /// Whether a product may overflow or fade on its way, in one order and not in another.
+  /// Whether a reduction may overflow or fade on its way, in one order and not in another.
   bool may_leave_the_range(uint32_t operand, int64_t index) {
-    if (!is_float_product(original_)) return false;
+    if (view_.order_matters == 0) return false;
+    const bool is_product = is_float_product(original_);
+    if (is_product) index -= index % view_.operands[operand].components;
     if (!least_ || !largest_) {
-      least_ = run(judge_.reference, extreme_product(program_, false), before_);
-      largest_ = run(judge_.reference, extreme_product(program_, true), before_);
+      // Pushed by its whole size, a sum is twice that of its terms of one sign.
+      least_ = run(judge_.reference, is_product ? extreme_product(program_, false) : pushed(program_),
+                   before_, -1);
+      largest_ =
+          run(judge_.reference, is_product ? extreme_product(program_, true) : pushed(program_), before_, 1);
     }
-    return !(component(*least_, operand, index) >= DBL_MIN &&
-             component(*largest_, operand, index) <= DBL_MAX);
+    const long double least = component(*least_, operand, index);
+    return !std::isfinite(component(*largest_, operand, index)) ||
+           (is_product ? !(least >= DBL_MIN) : std::isinf(least));
   }
 
   void compare_region(std::size_t number, Snapshot& actual, Snapshot& expected, double tolerance) {
@@ -237,10 +243,11 @@ class Launch {
 
     for (int64_t i = begin; i < end; ++i) {
       if (std::memcmp(own.data + i * item, other.data + i * item, item) == 0) continue;
+      if (std::isnan(own[i].real()) && std::isnan(other[i].real())) continue;
       if (may_hold_halves && is_half_nan(own[i]) && is_half_nan(other[i])) continue;
       const long double bound = order_bound(*operand, i, other[i].real()) + tolerance * scale;
-      if (!(std::abs(own[i] - other[i]) <= bound) && may_leave_the_range(*operand, i - i % form.components)) {
-        depends_on_order_ = true;
+      if (!(std::abs(own[i] - other[i]) <= bound) && may_leave_the_range(*operand, i)) {
+        judge_.leave_open();
         continue;
       }
       const char* what = form.components == 1

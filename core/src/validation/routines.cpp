@@ -31,16 +31,23 @@ struct Line {
   }
 };
 
-Real tiniest(const Elements& values) { return values.type == TRINE_TYPE_f32 ? FLT_TRUE_MIN : DBL_TRUE_MIN; }
 /// Past this, partial results may have overflowed in one order and not in another.
 bool is_in_range(Real size, const Elements& values) {
   return size < (values.type == TRINE_TYPE_f32 ? FLT_MAX : DBL_MAX) / 4;
 }
 
+/// Nothing stands for no bound.
+using Bound = std::optional<Real>;
+
 void compare_line(Outcome& outcome, const Elements& actual, const Elements& expected, const Line& line,
-                  Real bound) {
-  line.for_each([&](int64_t i) { outcome.judge.compare("element", i, actual[i], expected[i], bound); });
+                  Bound bound) {
+  line.for_each([&](int64_t i) {
+    bound ? outcome.judge.compare("element", i, actual[i], expected[i], *bound)
+          : outcome.judge.compare_unbounded(actual[i], expected[i]);
+  });
 }
+
+Bound only_if(bool holds, Real bound) { return holds ? Bound(bound) : std::nullopt; }
 
 void check_sort(Outcome& outcome) {
   const Line all{0, outcome.call.sort.rows * outcome.call.sort.length};
@@ -58,17 +65,17 @@ void check_scan(Outcome& outcome) {
   const bool rounds = support::is_floating(type) && (opcode == TRINE_OP_add || opcode == TRINE_OP_multiply);
   for (int64_t line = 0; line < outer * inner; ++line) {
     Real sizes = 0;
+    bool has_bound = true;
     for (int64_t i = 0; i < length; ++i) {
       const int64_t place = (line / inner * (skipped + length) + skipped + i) * inner + line % inner;
       const Real total = std::abs(expected[place]);
       sizes = opcode == TRINE_OP_add
                   ? sizes + std::abs(values[(line / inner * length + i) * inner + line % inner])
                   : 4 * total;
-      if (rounds && (!is_in_range(sizes, values) ||
-                     (opcode == TRINE_OP_multiply && total < tiniest(values) / values.epsilon())))
-        break;
-      const Real bound = values.epsilon() * total + 2 * (i + 1) * DBL_EPSILON * sizes + tiniest(values);
-      outcome.judge.compare("element", place, actual[place], expected[place], rounds ? bound : 0);
+      has_bound = has_bound && is_in_range(sizes, values) &&
+                  (opcode == TRINE_OP_add || total >= values.tiniest() / values.epsilon());
+      const Real bound = values.epsilon() * total + 2 * (i + 1) * DBL_EPSILON * sizes + values.tiniest();
+      compare_line(outcome, actual, expected, {place, 1}, rounds ? only_if(has_bound, bound) : 0);
     }
   }
 }
@@ -91,10 +98,9 @@ void check_matmul(Outcome& outcome) {
     const std::vector<Real> columns = norms(1, sizes.b, batch, sizes.columns);
     for (const Real row : norms(0, sizes.a, batch, sizes.rows)) {
       for (const Real column : columns) {
-        const Real bound = 2 * (sizes.depth + 2) * (actual.epsilon() * row * column + tiniest(actual));
-        if (is_in_range(row * column, actual))
-          outcome.judge.compare("element", place, actual[place], expected[place], bound);
-        ++place;
+        const Real bound = 2 * (sizes.depth + 2) * (actual.epsilon() * row * column + actual.tiniest());
+        compare_line(outcome, actual, expected, {place++, 1},
+                     only_if(is_in_range(row * column, actual), bound));
       }
     }
   }
@@ -112,9 +118,8 @@ void check_fft(Outcome& outcome) {
   for (int64_t batch = 0; batch < sizes.batch; ++batch) {
     const Line line{batch * terms, terms};
     const Real norm = line.norm(expected);
-    if (is_in_range(norm, actual))
-      compare_line(outcome, actual, expected, line,
-                   6 * std::log2(4 * points) * (actual.epsilon() * norm + points * tiniest(actual)));
+    const Real bound = 6 * std::log2(4 * points) * (actual.epsilon() * norm + points * actual.tiniest());
+    compare_line(outcome, actual, expected, line, only_if(is_in_range(norm, actual), bound));
   }
 }
 
@@ -136,16 +141,17 @@ void check_iir(Outcome& outcome) {
   const auto check = [&](int entry, unsigned type, const Line& line, Real input_size) {
     const Elements expected = outcome.expected(entry, type, components);
     const Elements thrice = outcome.in(tripled, entry, type, components);
-    if (expected.data == nullptr || !is_in_range(line.norm(thrice) + line.norm(expected), expected)) return;
+    if (expected.data == nullptr) return;
     Real noise = 0;
     Real largest = 0;
     line.for_each([&](int64_t i) {
       noise = std::max(noise, std::abs(thrice[i] / Real{3} - expected[i]));
       largest = std::max(largest, std::abs(expected[i]));
     });
-    compare_line(
-        outcome, outcome.actual(entry, type, components), expected, line,
-        64 * noise + expected.epsilon() * largest + 1e-12L * (largest + input_size) + tiniest(expected));
+    const Real bound =
+        64 * noise + expected.epsilon() * largest + 1e-12L * (largest + input_size) + expected.tiniest();
+    compare_line(outcome, outcome.actual(entry, type, components), expected, line,
+                 only_if(is_in_range(line.norm(thrice) + line.norm(expected) + input_size, expected), bound));
   };
   for (int64_t line = 0; line < lines; ++line) {
     const Line samples{line / sizes.inner * sizes.length * sizes.inner + line % sizes.inner, sizes.length,
@@ -164,7 +170,7 @@ void check_distances(Outcome& outcome) {
   for (int64_t i = 0; i < (condensed != 0 ? rows * (rows - 1) / 2 : rows * columns); ++i) {
     const Real size = std::fmax(expected[i].real(), metric == TRINE_METRIC_COSINE ? 1 : 0);
     outcome.judge.compare("element", i, actual[i], expected[i],
-                          std::isinf(size) ? 0 : share * size + depth * tiniest(actual));
+                          std::isinf(size) ? 0 : share * size + depth * actual.tiniest());
   }
 }
 
@@ -179,7 +185,7 @@ void check_resize(Outcome& outcome) {
         [&](int64_t i) { largest = std::fmax(largest, std::abs(images[i])); });
     const Real share = images.epsilon() + 16 * (y.source + x.source + y.target + x.target) * DBL_EPSILON;
     compare_line(outcome, outcome.actual(1), outcome.expected(1), {image * target, target},
-                 support::is_floating(images.type) ? share * largest + tiniest(images) : 1);
+                 support::is_floating(images.type) ? share * largest + images.tiniest() : 1);
   }
 }
 

@@ -42,6 +42,8 @@ long double Elements::epsilon() const {
   return type == TRINE_TYPE_f32 ? FLT_EPSILON : (type == TRINE_TYPE_f64 ? DBL_EPSILON : 0);
 }
 
+long double Elements::tiniest() const { return type == TRINE_TYPE_f32 ? FLT_TRUE_MIN : DBL_TRUE_MIN; }
+
 Snapshot::Snapshot(detail::DeviceState& device, std::span<const Block> blocks) {
   std::vector<Block> sorted(blocks.begin(), blocks.end());
   std::erase_if(sorted, [](const Block& block) { return block.start == nullptr || block.bytes == 0; });

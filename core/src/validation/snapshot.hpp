@@ -32,6 +32,8 @@ struct Elements {
   void set(std::int64_t index, Number value) const;
   /// The spacing at 1; 0 for integers.
   long double epsilon() const;
+  /// Of floats: the spacing at 0.
+  long double tiniest() const;
 };
 
 class Snapshot {
