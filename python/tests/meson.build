@@ -2,9 +2,9 @@
 kernel_suites = ['kernel_arrays', 'kernel_errors', 'kernel_examples', 'kernel_language', 'kernel_programs']
 python_suites = kernel_suites + [
   'archives', 'array', 'c_interface', 'conversion', 'convolution', 'distances', 'ecosystem', 'elementwise', 'fft', 'filter_design',
-  'filters', 'image_files', 'images', 'indexing', 'job_examples', 'linalg', 'manipulation', 'other_libraries', 'process',
-  'random', 'random_programs', 'raw_kernels', 'reductions', 'residency', 'series', 'sorting', 'statistics', 'streams', 'validate',
-  'validation']
+  'filters', 'image_files', 'images', 'indexing', 'job_examples', 'known_faults', 'linalg', 'manipulation', 'other_libraries',
+  'process', 'random', 'random_programs', 'raw_kernels', 'reductions', 'residency', 'series', 'sorting', 'statistics', 'streams',
+  'validate', 'validation']
 python_runs = [
   ['python-serial', {'TRINE_BACKEND': 'serial'}, python_suites],
   ['python-openmp', on_openmp, python_suites],
