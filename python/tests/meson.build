@@ -2,7 +2,7 @@
 kernel_suites = ['kernel_arrays', 'kernel_errors', 'kernel_examples', 'kernel_language', 'kernel_programs']
 python_suites = kernel_suites + [
   'archives', 'array', 'c_interface', 'conversion', 'convolution', 'distances', 'ecosystem', 'elementwise', 'fft', 'filter_design',
-  'filters', 'image_files', 'images', 'indexing', 'job_examples', 'known_faults', 'linalg', 'manipulation', 'other_libraries',
+  'filters', 'image_files', 'images', 'indexing', 'job_examples', 'known_faults', 'linalg', 'manipulation', 'other_libraries', 'pickling',
   'process', 'random', 'random_programs', 'raw_kernels', 'reductions', 'residency', 'series', 'sorting', 'statistics', 'streams',
   'validate', 'validation']
 python_runs = [

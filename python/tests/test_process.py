@@ -1,6 +1,7 @@
 """Importing, threads, workers and exit, each in a process of its own."""
 
 import os
+import signal
 import subprocess
 import sys
 import textwrap
@@ -16,6 +17,11 @@ def run(tmp_path, source, **variables):
     )
     assert (done.returncode, done.stderr) == (0, "")
     return done.stdout.strip()
+
+
+def for_fork():
+    """CUDA does not survive one."""
+    return {"TRINE_BACKEND": "openmp" if os.environ.get("TRINE_BACKEND") == "openmp" else "serial"}
 
 
 def test_importing_starts_nothing(tmp_path):
@@ -81,7 +87,7 @@ def test_threads_share_arrays_and_routines(tmp_path):
         x = tr.asarray(host) * 2
         def work(xp, x, k):
             return xp.sort(xp.linalg.svdvals(x @ x + k) + abs(xp.fft.fft(x[k]))).cumsum()
-        with ThreadPoolExecutor(8) as pool:
+        with ThreadPoolExecutor(16) as pool:
             results = pool.map(lambda k: work(tr, x, k), range(32))
         print(all(np.allclose(ours, work(np, host * 2, k)) for k, ours in enumerate(results)))
     """
@@ -102,8 +108,7 @@ def test_routines_work_in_a_forked_child(tmp_path):
             os._exit(0)
         os.wait()
     """
-    on_cpu = "openmp" if os.environ.get("TRINE_BACKEND") == "openmp" else "serial"
-    assert run(tmp_path, source, TRINE_BACKEND=on_cpu).split() == [str(301**2 + 1)] * 2
+    assert run(tmp_path, source, **for_fork()).split() == [str(301**2 + 1)] * 2
 
 
 def test_exit_with_globals_and_a_busy_daemon(tmp_path):
@@ -123,3 +128,91 @@ def test_exit_with_globals_and_a_busy_daemon(tmp_path):
         print(kept[0, 0])
     """
     assert run(tmp_path, source) == "1.0"
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
+def test_a_pool_of_workers_after_threaded_work(tmp_path, method):
+    source = f"""
+        import multiprocessing, warnings
+        import trine as tr
+        warnings.simplefilter("ignore", DeprecationWarning)
+        @tr.vectorize
+        def triangle(n):
+            total = 0
+            for j in range(n + 1):
+                total += j
+            return total
+        def work(k):
+            ramp = tr.sort(tr.arange(300_000, 0, -1))
+            square = tr.ones((200, 200), dtype=tr.float32)
+            return triangle(ramp[:3] * k) + ramp.sum() + (square @ square)[0, 0].astype(tr.int64)
+        if __name__ == "__main__":
+            work(1)
+            with multiprocessing.get_context("{method}").Pool(3) as pool:
+                print([result.tolist() for result in pool.map(work, range(6))], work(0).tolist())
+    """
+    rest = 300_000 * 300_001 // 2 + 200
+    expected = [[n * k * (n * k + 1) // 2 + rest for n in (1, 2, 3)] for k in range(6)]
+    variables = for_fork() if method == "fork" else {}
+    assert run(tmp_path, source, **variables) == f"{expected} {expected[0]}"
+
+
+def test_ctrl_c_ends_a_long_loop(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text(
+        textwrap.dedent("""
+            import itertools, signal
+            import trine as tr
+            signal.signal(signal.SIGINT, signal.default_int_handler)  # A job in the background ignores it.
+            x = tr.zeros(300_000)
+            for step in itertools.count():
+                x = tr.sin(x) + 1
+                tr.eval(x)
+                if step == 20:
+                    print("running", flush=True)
+        """)
+    )
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, script], start_new_session=True, **pipes) as process:
+        assert process.stdout.readline() == "running\n"
+        os.killpg(process.pid, signal.SIGINT)
+        errors = process.communicate(timeout=120)[1]
+    assert (process.returncode, errors.splitlines()[-1]) == (-signal.SIGINT, "KeyboardInterrupt")
+
+
+def test_no_interrupt_is_swallowed_or_does_harm(tmp_path):
+    source = """
+        import gc, random, signal
+        import numpy as np
+        import trine as tr
+        def halve(i, x, out):
+            for j in range(2):
+                out[i] += x[i] / 4
+        def work(x):
+            out = tr.zeros([4], dtype="float64", device=x.device.name)
+            tr.kernel(halve)(4, x[::-1] + np.arange(4) * np.float64(2), out)
+            out[[0, 1]] += tr.asarray([[1, 2.5]]).sum(axis=(np.int8(0), 1))
+            return np.asarray(tr.concat([out, tr.sort(x)]) @ tr.ones(8)) + float(tr.asarray(range(3)).max())
+        raised = []
+        def interrupt(number, frame):
+            raised.append(frame)
+            raise KeyboardInterrupt
+        x = tr.arange(4.0)
+        work(x)
+        held = tr.stats()["bytes_in_use"]
+        signal.signal(signal.SIGALRM, interrupt)
+        gc.disable()  # Python itself drops an interrupt that comes in a finaliser.
+        swallowed, wrong = set(), 0
+        for _ in range(1500):
+            try:
+                signal.setitimer(signal.ITIMER_REAL, random.uniform(1e-5, 2e-3))
+                while not raised:
+                    wrong += work(x) != 24
+                swallowed.add(str(raised[0]))
+            except KeyboardInterrupt:
+                raised.pop()
+            raised.clear()
+        gc.collect()
+        print(sorted(swallowed), wrong, work(x), tr.stats()["bytes_in_use"] - held)
+    """
+    assert run(tmp_path, source) == "[] 0 24.0 0"

@@ -9,7 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from . import _core, _elementwise, _exchange, _manipulation, _memory, _products, _reductions, _sorting
+from . import (
+    _core,
+    _elementwise,
+    _exchange,
+    _manipulation,
+    _memory,
+    _pickling,
+    _products,
+    _reductions,
+    _sorting,
+)
 from ._core import Array
 from ._typing import DeviceLike
 
@@ -212,6 +222,7 @@ def install() -> None:
         "__rdivmod__": lambda x, other: (other // x, other % x),
         "__copy__": _manipulation.copy,
         "__deepcopy__": lambda x, _memo: x.copy(),
+        "__reduce_ex__": _pickling.reduce_array,
         "__str__": lambda x: _core.to_string(x),
         "__repr__": _repr,
         "__format__": _format,

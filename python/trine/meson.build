@@ -12,6 +12,7 @@ package_files = files(
   '_manipulation.py',
   '_memory.py',
   '_methods.py',
+  '_pickling.py',
   '_products.py',
   '_reductions.py',
   '_runtime.py',

@@ -1,0 +1,64 @@
+import io
+import pickle
+
+import numpy as np
+import pytest
+
+import trine as tr
+
+DTYPES = ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8", "c8", "c16"]
+VIEWS = [
+    lambda x: x,
+    lambda x: x.T,
+    lambda x: x.transpose(1, 0, 2),
+    lambda x: x[::-1, 1, ::2],
+    lambda x: x[:, :0],
+    lambda x: x[1, 2, 3],
+]
+
+
+@pytest.mark.parametrize("protocol", [2, 4, 5])
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_arrays_come_back(dtype, protocol):
+    host = (np.arange(24).reshape(2, 3, 4) % 5).astype(dtype)
+    for view in VIEWS:
+        back = pickle.loads(pickle.dumps(view(tr.asarray(host)), protocol))
+        assert isinstance(back, tr.Array)
+        assert back.writable
+        np.testing.assert_array_equal(np.asarray(back), view(host), strict=True)
+
+
+def test_data_out_of_band_is_that_of_an_npy_file_and_is_not_shared():
+    host = np.asfortranarray(np.arange(60_000.0).reshape(200, 300))
+    x, buffers = tr.asarray(host), []
+    stream = pickle.dumps(x, 5, buffer_callback=buffers.append)
+    x += 1
+    file = io.BytesIO()
+    np.save(file, host)
+    assert len(stream) < 200
+    assert [bytes(buffer) for buffer in buffers] == [file.getvalue()[-host.nbytes :]]
+    received = bytearray(buffers[0])
+    back = pickle.loads(stream, buffers=[received])
+    received[:] = bytes(len(received))
+    np.testing.assert_array_equal(np.asarray(back), host)
+    assert back.strides == host.strides
+
+
+def test_arrays_arrive_on_the_default_device():
+    stream = pickle.dumps(tr.arange(3) * 2)
+    with tr.use_device("serial"):
+        back = pickle.loads(stream)
+        stream = pickle.dumps(back)
+    assert (back.device, back.tolist()) == ("serial", [0, 2, 4])
+    assert pickle.loads(stream).device == tr.default_device()
+
+
+def test_format_1_opens_and_a_later_one_is_refused():
+    # Spelled out in opcodes, as a big-endian machine would give it.
+    stored = (
+        b"ctrine._pickling\nrestore_array\n(I%d\n(Vdescr\nV>i2\nVfortran_order\nI01\nVshape\n(I2\nI2\ntd"
+        b"C\x08\0\1\0\2\0\3\1\0tR."
+    )
+    assert pickle.loads(stored % 1).tolist() == [[1, 3], [2, 256]]
+    with pytest.raises(pickle.UnpicklingError, match="format 2, which needs a newer Trine"):
+        pickle.loads(stored % 2)
