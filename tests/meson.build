@@ -4,11 +4,11 @@ cpp.has_header('doctest/doctest.h', required: true)
 # A suite is named after its file. Every backend and tier runs those in arrays/.
 suites = {
   'arrays': ['complex', 'creation', 'devices', 'dtypes', 'fft', 'files', 'fusion', 'gather', 'half', 'image',
-             'integers', 'kernels', 'large', 'linalg', 'manipulation', 'random', 'reals', 'reductions', 'scans',
-             'scatter', 'series', 'sharing', 'signal', 'sorting', 'spatial', 'statistics', 'views'],
+             'integers', 'kernels', 'large', 'linalg', 'manipulation', 'memory', 'random', 'reals', 'reductions', 'scans',
+             'scatter', 'series', 'sharing', 'signal', 'sorting', 'spatial', 'statistics', 'threads', 'views'],
   'cuda': ['context'],
   'internal': ['cache', 'ir', 'limits'],
-  'process': ['affinity', 'exit', 'fallback', 'programs', 'selection', 'tiers'],
+  'process': ['affinity', 'exit', 'fallback', 'installed', 'programs', 'selection', 'starved', 'tiers'],
 }
 sources = files('helpers.cpp', 'main.cpp')
 foreach directory, names : suites
@@ -31,6 +31,9 @@ helpers = plugins + examples + trine_command
 helpers += executable('trine-scenario', 'process/scenarios.cpp',
   cpp_args: openmp.found() ? [] : ['-Wno-unknown-pragmas'],
   dependencies: [trine_dep, backend_common, openmp])
+helpers += executable('trine-starved', 'starved/allocator.cpp', 'starved/jobs.cpp', 'starved/main.cpp',
+  dependencies: [trine_dep, support, system],
+  override_options: ['optimization=1'])
 foreach name : ['faulty', 'minimal']
   helpers += shared_library('trine-backend-' + name, 'plugins' / name + '.cpp', dependencies: backend_common)
 endforeach
@@ -47,15 +50,16 @@ static_library('fuzz-targets', 'fuzz/exif.cpp', 'fuzz/npy.cpp', 'fuzz/npz.cpp',
 on_gpu = {'TRINE_BACKEND': 'cuda', 'TRINE_TEST_OPTIONAL': 'cuda'}
 on_openmp = {'TRINE_BACKEND': 'openmp', 'TRINE_TEST_OPTIONAL': 'openmp'}
 arithmetic_suites = ['dtypes', 'integers', 'kernels', 'reals']
+on_each_backend = suites['arrays'] + ['exit', 'installed', 'programs', 'starved']
 runs = [
-  ['serial', {'TRINE_BACKEND': 'serial'}, suites['arrays'] + suites['internal'] + ['exit', 'programs', 'selection']],
-  ['openmp', on_openmp, suites['arrays'] + ['affinity', 'exit', 'programs', 'tiers']],
-  ['openmp-compiled', on_openmp + {'TRINE_JIT': 'always'}, arithmetic_suites + ['fusion', 'gather', 'reductions', 'scatter']],
+  ['serial', {'TRINE_BACKEND': 'serial'}, on_each_backend + suites['internal'] + ['selection']],
+  ['openmp', on_openmp, on_each_backend + ['affinity', 'tiers']],
+  ['openmp-compiled', on_openmp + {'TRINE_JIT': 'always'}, arithmetic_suites + ['fusion', 'gather', 'reductions', 'scatter', 'threads']],
   ['minimal', {'TRINE_BACKEND': 'minimal', 'TRINE_PLUGIN_PATH': meson.current_build_dir()},
    ['fallback', 'fft', 'image', 'kernels', 'linalg', 'scans', 'signal', 'sorting', 'spatial']],
   ['cuda-interpreted', on_gpu + {'TRINE_JIT': 'never'}, suites['arrays']],
   ['cuda-compiled', on_gpu + {'TRINE_JIT': 'always'}, suites['arrays']],
-  ['cuda', on_gpu + {'TRINE_JIT': 'auto'}, suites['arrays'] + suites['cuda'] + ['exit', 'programs', 'tiers']],
+  ['cuda', on_gpu + {'TRINE_JIT': 'auto'}, on_each_backend + suites['cuda'] + ['tiers']],
 ]
 if host_machine.cpu_family() == 'x86_64'
   foreach level : ['v3', 'baseline']
@@ -76,16 +80,20 @@ if 'cuda' in backend_code
   runs += [['nvrtc', on_nvrtc, suites['arrays'] + ['exit']]]
 endif
 
+left_out = meson.is_cross_build() or get_option('b_sanitize') != 'none' ? ['installed'] : []
 test_cache = meson.current_build_dir() / 'kernel-cache'
 foreach run : runs
   foreach name : run[2]
+    if name in left_out
+      continue
+    endif
     test(name, suite_program,
       args: '--test-suite=' + name,
       suite: run[0],
       env: run[1] + {'TRINE_CACHE_DIR': test_cache},
       depends: helpers,
       # These need all the CPUs, all of the GPU's memory, or the build's install log to themselves.
-      is_parallel: name not in ['affinity', 'context', 'programs'],
+      is_parallel: name not in ['affinity', 'context', 'installed'],
       timeout: 1200)
   endforeach
 endforeach

@@ -11,7 +11,8 @@ if host_machine.cpu_family() == 'x86_64'
   }
 endif
 
-isolate = find_program('isolate.sh')
+# A cross file names the two tools for its machine.
+isolate = [find_program('isolate.sh'), find_program('ld'), find_program('objcopy')]
 cpu_products = {}
 foreach level, flags : cpu_levels
   table = 'trine_products_' + level

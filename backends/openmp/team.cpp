@@ -10,6 +10,9 @@
 #include <dlfcn.h>
 #include <omp.h>
 #include <unistd.h>
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
+#endif
 
 #include "backends/common/default_arithmetic.hpp"
 #include "backends/common/plugin_support.hpp"
@@ -98,12 +101,22 @@ class ThreadShare {
   int count_ = 1;
 };
 
-std::exception_ptr run_region(const trine_team& team, int threads, const Work& work) {
-  std::exception_ptr failure;
-  std::atomic_flag failed;
-  owns_pool = true;
-#pragma omp parallel num_threads(threads)
-  {
+/// ThreadSanitizer cannot see OpenMP's barriers. This tells it that what a thread did before `leave` comes
+/// before what another does after `arrive`.
+class Handover {
+ public:
+#ifdef __SANITIZE_THREAD__
+  void leave() { __tsan_release(this); }
+  void arrive() { __tsan_acquire(this); }
+#else
+  void leave() {}
+  void arrive() {}
+#endif
+};
+
+struct Region {
+  void take_part() {
+    start.arrive();
     host().join_team(&team);
     try {
       const plugin::DefaultArithmetic arithmetic;
@@ -111,8 +124,30 @@ std::exception_ptr run_region(const trine_team& team, int threads, const Work& w
     } catch (...) {
       if (!failed.test_and_set()) failure = std::current_exception();
     }
+    end.leave();
   }
-  return failure;
+
+  const trine_team& team;
+  const Work& work;
+  std::exception_ptr failure = {};
+  std::atomic_flag failed = {};
+  Handover start = {};
+  Handover end = {};
+};
+
+/// Not watched, since the workers read the region's address before they arrive.
+__attribute__((no_sanitize_thread, noinline)) void fork_and_join(Region* region, int threads) {
+#pragma omp parallel num_threads(threads)
+  region->take_part();
+}
+
+std::exception_ptr run_region(const trine_team& team, int threads, const Work& work) {
+  Region region{team, work};
+  owns_pool = true;
+  region.start.leave();
+  fork_and_join(&region, threads);
+  region.end.arrive();
+  return region.failure;
 }
 
 }  // namespace

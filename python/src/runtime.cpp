@@ -59,6 +59,7 @@ void define_runtime(nb::module_& module) {
   define(module, "synchronize", synchronize);
   define(module, "finish_compiling", finish_compiling);
   define(module, "trim_memory", trim_memory);
+  define(module, "clear_caches", clear_caches);
   define(module, "reset_peak_bytes", reset_peak_bytes);
   module.def("stats", [] {
     const Stats counts = stats();
@@ -70,6 +71,7 @@ void define_runtime(nb::module_& module) {
     named["bytes_uploaded"] = counts.bytes_uploaded;
     named["bytes_downloaded"] = counts.bytes_downloaded;
     named["launches_validated"] = counts.launches_validated;
+    named["kernels_loaded"] = counts.kernels_loaded;
     return named;
   });
   module.def("reset_affinity", [] {

@@ -11,6 +11,7 @@ from ._typing import DeviceLike
 __all__ = [
     "Timer",
     "backends",
+    "clear_caches",
     "default_device",
     "eval",
     "finish_compiling",
@@ -97,11 +98,16 @@ def trim_memory() -> None:
     _core.trim_memory()
 
 
+def clear_caches() -> None:
+    """Unloads every kernel, and trims the memory. A kernel that is needed again comes from the disk cache."""
+    _core.clear_caches()
+
+
 def stats() -> dict[str, int]:
     """Counts for the whole process.
 
-    They are launches, compiles, bytes_in_use, peak_bytes, bytes_uploaded, bytes_downloaded and
-    launches_validated.
+    They are launches, compiles, bytes_in_use, peak_bytes, bytes_uploaded, bytes_downloaded,
+    launches_validated and kernels_loaded.
     """
     return _core.stats()
 

@@ -67,60 +67,12 @@ TEST_CASE("arrays stay on their device") {
   }
 }
 
-TEST_CASE("memory is counted, pooled and given back") {
-  constexpr int64_t bytes = 64 << 20;
-  const Device device = default_device();
-  trim_memory();
-  const int64_t in_use = stats().bytes_in_use;
-  const int64_t reserved = device.info().reserved_bytes;
-  for (int round = 0; round < 5; ++round) {
-    const Array block = empty(bytes, uint8);
-    CHECK_EQ(stats().bytes_in_use, in_use + bytes);
-  }
-  synchronize();
-  CHECK_EQ(stats().bytes_in_use, in_use);
-  CHECK_GE(stats().peak_bytes, in_use + bytes);
-  CHECK_GE(device.info().reserved_bytes, bytes);
-  CHECK_LE(device.info().reserved_bytes, reserved + bytes);
-  trim_memory();
-  CHECK_EQ(device.info().reserved_bytes, reserved);
-}
-
-TEST_CASE("a block is not reused while work still reads it") {
-  Array a = stored(ones(1'000'000));
-  const Array total = stored(sum(a));
-  a = Array();
-  const Array b = stored(zeros(1'000'000));
-  CHECK_EQ(total.item<double>(), 1e6);
-}
-
 TEST_CASE("only what is read is copied") {
   const Stats before = stats();
   const Array x = asarray(std::vector<float>(1000, 1));
   CHECK_EQ(sum(x * 2).item<float>(), 2000);
   CHECK_EQ(stats().bytes_uploaded - before.bytes_uploaded, 4000);
   CHECK_EQ(stats().bytes_downloaded - before.bytes_downloaded, 4);
-}
-
-TEST_CASE("threads share pending inputs, and write to their own parts of one array") {
-  constexpr int count = 8;
-  for (const int64_t length : {int64_t{4}, many}) {
-    for (int round = 0; round < (length == many ? 2 : 50); ++round) {
-      const Array shared = arange(length) * 2 - arange(length);
-      const Array table = zeros({count, length}, int64);
-      std::vector<int64_t> totals(count);
-      std::vector<std::thread> threads;
-      threads.reserve(count);
-      for (int k = 0; k < count; ++k) {
-        threads.emplace_back([&, k] {
-          table[k] += shared + k;
-          totals[k] = sum(table[k]).item<int64_t>() + sum(shared[arange(2)]).item<int64_t>();
-        });
-      }
-      for (std::thread& thread : threads) thread.join();
-      for (int k = 0; k < count; ++k) CHECK_EQ(totals[k], length * (length - 1) / 2 + k * length + 1);
-    }
-  }
 }
 
 TEST_CASE("validate runs a function on every backend") {

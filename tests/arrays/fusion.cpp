@@ -87,6 +87,7 @@ TEST_CASE("an expression outlives the function that built it") {
     return quarter * quarter;
   };
   CHECK_ARRAY(build(arange(3)), float64, {0, 0.0625, 0.25});
+  CHECK_ARRAY(build(arange(many) % 3), float64, tiled({0, 0.0625, 0.25}, many));
 }
 
 TEST_CASE("very many operands") {

@@ -17,7 +17,7 @@ TEST_CASE("offsets past 2^31") {
   CHECK_ARRAY(x[asarray({length - 1, int64_t{0}})], int8, {8, 0});
 }
 
-// The serial backend has no 32-bit path to get wrong, and would take minutes.
+// The serial backend takes minutes, and has no 32-bit path to get wrong. `--no-skip` runs it there too.
 TEST_CASE("more than 2^31 elements" * doctest::skip(trine::support::setting("TRINE_BACKEND") == "serial")) {
   const Array x = zeros(length, int8);
   x[-2] = 1;

@@ -62,6 +62,8 @@ TEST_CASE("the device stays usable after its memory runs out") {
   CHECK_ERROR(exhaust(), MemoryError, "do not fit in the memory of cuda:0");
   const auto held = std::ssize(blocks);
   blocks.clear();
+  // cuFFT allocates outside the pool, which is now full of idle blocks.
+  CHECK_ARRAY(real(fft::fft(eye(1, 5)[0])), float64, {1, 1, 1, 1, 1});
   // One block the size of all those together needs the pool to give them up.
   const Array whole = empty(held * tenth, uint8);
   whole[-1] = 7;

@@ -1,4 +1,8 @@
+#include <csignal>
+
 #include <fcntl.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include "backends/common/kernel_cache.hpp"
 #include "support/files.hpp"
@@ -43,6 +47,38 @@ TEST_CASE("an entry that is damaged anywhere, or that others could have written,
     CHECK_FALSE(cache.find("key").has_value());
     REQUIRE_EQ(chmod(path.c_str(), 0700), 0);
   }
+}
+
+TEST_CASE("what another user owns is a miss" * doctest::skip(geteuid() != 0)) {
+  const TemporaryDirectory directory;
+  const KernelCache cache(directory.path());
+  REQUIRE(cache.store("key", "binary"));
+  const std::string entry = directory.path() + "/" + support::list_directory(directory.path()).at(0);
+  for (const std::string& path : {entry, directory.path()}) {
+    REQUIRE(cache.find("key") == "binary");
+    REQUIRE_EQ(chown(path.c_str(), 12345, 12345), 0);
+    CHECK_FALSE(cache.find("key").has_value());
+    REQUIRE_EQ(chown(path.c_str(), 0, 0), 0);
+  }
+}
+
+TEST_CASE("an entry for which the disk has no room leaves nothing behind, and spoils nothing") {
+  const TemporaryDirectory directory;
+  const KernelCache cache(directory.path());
+  REQUIRE(cache.store("key", "binary"));
+  // With a limit on the size of files, a write stops partway just as on a full disk.
+  rlimit before{};
+  REQUIRE_EQ(getrlimit(RLIMIT_FSIZE, &before), 0);
+  const rlimit tight{1000, before.rlim_max};
+  const auto handler = std::signal(SIGXFSZ, SIG_IGN);
+  setrlimit(RLIMIT_FSIZE, &tight);
+  const bool stored =
+      cache.store("key", std::string(5000, 'x')) || cache.store("other", std::string(5000, 'x'));
+  setrlimit(RLIMIT_FSIZE, &before);
+  std::signal(SIGXFSZ, handler);
+  CHECK_FALSE(stored);
+  CHECK_EQ(support::list_directory(directory.path()).size(), 1);
+  CHECK(cache.find("key") == "binary");
 }
 
 TEST_CASE("past its limit it drops the entries used longest ago, and no other file") {

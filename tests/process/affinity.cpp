@@ -44,7 +44,7 @@ TEST_CASE("a pin that the user asked for stays") {
   }
   // The pin is inherited from a shell that has it too.
   CHECK_EQ(run_bash("taskset -p -c " + first_cpu() + " $$ >/dev/null\nTRINE_BACKEND=openmp " +
-                    built("tests/trine-scenario") + " unpinned; true"),
+                    program("tests/trine-scenario") + " unpinned; true"),
            ran_on(1, 1));
 }
 
@@ -67,7 +67,7 @@ TEST_CASE("the user's thread count is a limit") {
   CHECK_EQ(on_openmp("TRINE_NUM_THREADS=1", "unpinned"), ran_on(1, cpu_count()));
   CHECK_EQ(on_openmp("OMP_NUM_THREADS=1", "pinned-before-load"), ran_on(1, cpu_count()));
   CHECK_EQ(on_openmp("TRINE_NUM_THREADS=9999 OMP_NUM_THREADS=1", "unpinned"), everywhere());
-  CHECK_EQ(on_openmp("", "inside-parallel-region"), "2000002");
+  CHECK_EQ(on_openmp("", "inside-parallel-region"), "2000422");
 }
 
 TEST_CASE("results have the same bits for any number of threads") {

@@ -6,6 +6,8 @@
 
 #include <sys/wait.h>
 
+#include "support/text.hpp"
+
 namespace trine::test {
 
 /// What a bash command printed, on both streams, followed by its status if that is not 0.
@@ -29,9 +31,14 @@ inline std::string run_bash(const std::string& command) {
 
 inline std::string built(const std::string& path) { return "\"" TRINE_TEST_BUILD "/" + path + "\""; }
 
+/// The words that start a program of this build, through the emulator if it is for another processor.
+inline std::string program(const std::string& path) {
+  return support::environment("MESON_EXE_WRAPPER") + " " + built(path);
+}
+
 /// Runs a scenario of scenarios.cpp, after whatever variables and launchers `prefix` has.
 inline std::string run_scenario(const std::string& prefix, const std::string& name) {
-  return run_bash(prefix + " " + built("tests/trine-scenario") + " " + name);
+  return run_bash(prefix + " " + program("tests/trine-scenario") + " " + name);
 }
 
 }  // namespace trine::test

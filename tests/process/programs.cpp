@@ -11,7 +11,7 @@ std::string here() { return "TRINE_BACKEND=" + default_device().name() + " "; }
 
 TEST_CASE("motion") {
   const auto motion = [](const std::string& before, const std::string& after) {
-    return run_bash(here() + built("examples/motion") + " \"" + data_file(before) + "\" \"" +
+    return run_bash(here() + program("examples/motion") + " \"" + data_file(before) + "\" \"" +
                     data_file(after) + "\"");
   };
   CHECK_HAS(motion("motion_before", "motion_after"),
@@ -21,9 +21,20 @@ TEST_CASE("motion") {
   CHECK_HAS(motion("motion_before", "absent"), "No such file or directory [status 1]");
 }
 
+TEST_CASE("motion in a video holds two frames, however many pass") {
+  const auto watch = [](const std::string& bytes, const std::string& size) {
+    // A frame of one pixel has three bytes, and 'Z' - 'A' is 25 of 255 levels.
+    return run_bash("yes AAAZZZ | tr -d '\\n' | head -c " + bytes + " | " + here() +
+                    program("examples/motion") + " --video " + size + " 2>&1 | uniq -c | sed 's/^ *//'");
+  };
+  CHECK_EQ(watch("30000", "1 1"), "9999 9.803922%\n1 10000 frames in at most 14 bytes");
+  CHECK_EQ(watch("4", "1 1"), "1 motion: the video ends inside frame 2");
+  CHECK_EQ(watch("3", "1 -1"), "1 motion: '-1' is not a width or a height");
+}
+
 TEST_CASE("beamform") {
   const TemporaryDirectory directory;
-  const std::string command = "cd " + directory.path() + "; " + here() + built("examples/beamform") +
+  const std::string command = "cd " + directory.path() + "; " + here() + program("examples/beamform") +
                               " data.npy index.npy coef.npy out.npy";
   save(directory.path() + "/data.npy", make(complex64, {Exact(1, 2), Exact(3, -1), Exact(0, 5)}));
   save(directory.path() + "/coef.npy", make(float32, {1, 2, 0.5, 4}, {2, 2}));
@@ -39,35 +50,8 @@ TEST_CASE("beamform") {
 
 TEST_CASE("escape_time") {
   // NumPy counts 15,206 points inside.
-  CHECK_EQ(run_bash(here() + built("examples/escape_time")),
+  CHECK_EQ(run_bash(here() + program("examples/escape_time")),
            "area on " + default_device().name() + ": 1.5206");
-}
-
-TEST_CASE("a kernel that cannot be traced does not compile, and the compiler says what to write") {
-  if (default_device().name() != "serial") return;
-  const TemporaryDirectory directory;
-  const auto complaint = [&](const std::string& call) {
-    const std::string file =
-        directory.write("bad.cpp", "#include <trine/kernel.hpp>\nvoid f(trine::Array x) { " + call + "; }\n");
-    return run_bash("c++ -std=c++20 -fsyntax-only -I\"" TRINE_TEST_SOURCE "/core/include\" " + file);
-  };
-  CHECK_EQ(complaint("trine::kernel(\"k\", [](auto i, auto a) { a(i) = 1; })({3}, x)"), "");
-  CHECK_HAS(complaint("trine::kernel(\"k\", [](auto i, auto a) { if (i > 0) a(i) = 1; })({3}, x)"),
-            "Use trine::if_");
-  CHECK_HAS(complaint("trine::kernel(\"k\", [](auto i, auto a) { a[i]; })({3}, x)"),
-            "Index with parentheses");
-  CHECK_HAS(complaint("trine::kernel(\"k\", [](auto i) {})({3}, x)"), "one to three indices");
-  CHECK_HAS(complaint("trine::vectorize([](auto v) { trine::while_(v > 0, [] {}); return v; })(x)"),
-            "its condition as a lambda");
-}
-
-TEST_CASE("an installed copy, once moved, serves pkg-config, CMake, C and the trine command") {
-  const TemporaryDirectory directory;
-  const std::string output =
-      run_bash(here() + "bash \"" TRINE_TEST_SOURCE "/tests/package/use_installed.sh\" " + built("") + " " +
-               directory.path());
-  const std::string sample = default_device().name() + " 1.30117e+06\n";
-  CHECK_EQ(output, sample + sample + sample + "default   " + default_device().name() + "\nvault passed");
 }
 
 TEST_SUITE_END();

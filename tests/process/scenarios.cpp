@@ -1,5 +1,6 @@
 // Things that need a process of their own. Each prints what it saw, for a test to judge.
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cstring>
 #include <functional>
@@ -9,7 +10,9 @@
 #include <thread>
 
 #include <dlfcn.h>
+#include <linux/capability.h>
 #include <sched.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <trine/trine.hpp>
@@ -232,7 +235,11 @@ void fork_while_busy() {
 void inside_parallel_region() {
   std::int64_t total = 0;
 #pragma omp parallel num_threads(2) reduction(+ : total)
-  total += million() + default_device().info().threads;
+  {
+    const Array sorted = sort(arange(300'000, 0, -1));
+    const Array product = matmul(ones({200, 200}), ones({200, 200}));
+    total += million() + default_device().info().threads + (sorted[9] + product[{0, 0}]).item<std::int64_t>();
+  }
   std::cout << total;
 }
 
@@ -255,6 +262,13 @@ void global_at_exit() {
 void compiles() {
   std::cout << sum(arange(4) * 3 + 1) << ' ';
   std::cout << stats().compiles;
+}
+
+/// Even root must then keep to the permissions of files.
+void give_up_privileges() {
+  __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
+  std::array<__user_cap_data_struct, 2> none{};
+  if (syscall(SYS_capset, &header, none.data()) != 0) std::cout << "still privileged ";
 }
 
 void compiles_behind() {
@@ -312,6 +326,11 @@ const std::map<std::string, void (*)()> scenarios{
     {"global-at-exit-from-thread", [] { std::thread(global_at_exit).join(); }},
     {"digest", digest},
     {"compiles", compiles},
+    {"compiles-unprivileged",
+     [] {
+       give_up_privileges();
+       compiles();
+     }},
     {"compiles-behind", compiles_behind},
     {"loop-compiles-behind", loop_compiles_behind},
     {"compiles-in-child", compiles_in_child},

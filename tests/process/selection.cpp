@@ -64,11 +64,11 @@ TEST_CASE("the host refuses more than it has, even if none of it has been touche
 
 TEST_CASE("trine info gives each backend's state") {
   const std::string info =
-      run_bash("CUDA_VISIBLE_DEVICES= TRINE_AFFINITY=keep " + built("tools/trine") + " info");
+      run_bash("CUDA_VISIBLE_DEVICES= TRINE_AFFINITY=keep " + program("tools/trine") + " info");
   CHECK_HAS(info, "cuda      unusable: ");
   CHECK_HAS(info, "serial    scalar reference interpreter, 1 thread");
   CHECK_HAS(info, "unchanged: TRINE_AFFINITY is keep");
-  CHECK_HAS(run_bash(built("tools/trine") + " frobnicate"), "[status 2]");
+  CHECK_HAS(run_bash(program("tools/trine") + " frobnicate"), "[status 2]");
 }
 
 TEST_CASE("TRINE_LOG shows each new program") {

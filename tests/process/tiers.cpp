@@ -50,7 +50,7 @@ TEST_CASE("a cache that is raced for, damaged or unusable costs only a compile")
   const TemporaryDirectory cache;
   const std::string always = "TRINE_JIT=always TRINE_CACHE_DIR=";
   const std::string one_run = "TRINE_BACKEND=" + default_device().name() + " " + always + cache.path() + " " +
-                              built("tests/trine-scenario") + " compiles";
+                              program("tests/trine-scenario") + " compiles";
   CHECK_EQ(run_bash("for i in $(seq 16); do echo \"$(" + one_run + ")\" & done | grep -cE '^22 [01]$'"),
            "16");
   const std::vector<std::string> entries = support::list_directory(cache.path());
@@ -59,6 +59,21 @@ TEST_CASE("a cache that is raced for, damaged or unusable costs only a compile")
   CHECK_EQ(run_bash("truncate -s -100 " + cache.path() + "/" + entries[0] + "; " + one_run), "22 1");
   CHECK_EQ(run_bash(one_run), "22 0");
   CHECK_EQ(here(always + cache.write("a-file", ""), "compiles"), "22 1");
+}
+
+TEST_CASE("a cache that is read-only is still read, and one that others can write is not") {
+  const TemporaryDirectory cache;
+  const auto with_mode = [&](const std::string& mode) {
+    REQUIRE_EQ(run_bash("chmod -R " + mode + " " + cache.path()), "");
+    return here("TRINE_JIT=always TRINE_CACHE_DIR=" + cache.path(), "compiles-unprivileged");
+  };
+  CHECK_EQ(with_mode("500"), "22 1");
+  CHECK(support::list_directory(cache.path()).empty());
+  CHECK_EQ(with_mode("700"), "22 1");
+  CHECK_EQ(with_mode("500"), "22 0");
+  CHECK_EQ(with_mode("770"), "22 1");
+  CHECK_EQ(with_mode("707"), "22 1");
+  CHECK_EQ(with_mode("700"), "22 0");
 }
 
 TEST_CASE("a forked child is refused the GPU, and has the CPU") {

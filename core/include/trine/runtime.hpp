@@ -31,6 +31,8 @@ TRINE_API void synchronize();
 TRINE_API void finish_compiling();
 /// Gives pooled memory back to the system, on every device.
 TRINE_API void trim_memory();
+/// Does that too, but first unloads every kernel. One that is needed again comes from the disk cache.
+TRINE_API void clear_caches();
 
 /// Counts for the whole process, over all devices.
 struct Stats {
@@ -41,6 +43,7 @@ struct Stats {
   std::int64_t bytes_uploaded = 0;
   std::int64_t bytes_downloaded = 0;
   std::int64_t launches_validated = 0;  ///< Those that TRINE_VALIDATE found to agree with the reference.
+  std::int64_t kernels_loaded = 0;      ///< Those that are ready to launch, in either tier.
 };
 TRINE_API Stats stats();
 /// Lowers `peak_bytes` to `bytes_in_use`.

@@ -73,9 +73,15 @@ void synchronize() { on_every_device(&DeviceState::synchronize_all); }
 void finish_compiling() { on_every_device(&DeviceState::finish_compiling); }
 void trim_memory() { on_every_device(&DeviceState::trim); }
 
+void clear_caches() {
+  on_every_device(&DeviceState::unload_kernels);
+  trim_memory();
+}
+
 Stats stats() {
-  return {counters.launches,       counters.compiles,         counters.bytes_in_use,      counters.peak_bytes,
-          counters.bytes_uploaded, counters.bytes_downloaded, counters.launches_validated};
+  return {counters.launches,           counters.compiles,       counters.bytes_in_use,
+          counters.peak_bytes,         counters.bytes_uploaded, counters.bytes_downloaded,
+          counters.launches_validated, counters.kernels_loaded};
 }
 
 void reset_peak_bytes() { counters.peak_bytes = counters.bytes_in_use.load(); }

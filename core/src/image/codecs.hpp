@@ -4,6 +4,7 @@
 #include <csetjmp>
 #include <cstdint>
 #include <memory>
+#include <new>
 #include <string>
 #include <string_view>
 
@@ -66,8 +67,12 @@ class Escape {
   /// Throws FileError if the calls fail. They must hold nothing that has a destructor.
   template <class Calls>
   void guard(const Calls& calls) {
-    if (setjmp(place_) != 0) fail<FileError>("{}: {}", format_, reason_);
+    if (setjmp(place_) != 0) {
+      require_enough_memory();
+      fail<FileError>("{}: {}", format_, reason_);
+    }
     calls();
+    require_enough_memory();
   }
 
   [[noreturn]] void leave(const char* reason) {
@@ -75,8 +80,16 @@ class Escape {
     std::longjmp(place_, 1);
   }
 
+  /// `guard` then throws std::bad_alloc. The libraries would blame the file, or quietly drop its orientation.
+  void note_failed_allocation() { starved_ = true; }
+
  private:
+  void require_enough_memory() const {
+    if (starved_) throw std::bad_alloc();
+  }
+
   const char* format_;
+  bool starved_ = false;
   char reason_[256] = {};
   std::jmp_buf place_ = {};
 };

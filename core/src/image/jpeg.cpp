@@ -46,7 +46,9 @@ constexpr int most_scans = 500;
 [[noreturn]] void on_error(j_common_ptr jpeg) {
   char reason[JMSG_LENGTH_MAX];
   jpeg->err->format_message(jpeg, reason);
-  static_cast<Escape*>(jpeg->client_data)->leave(reason);
+  auto& escape = *static_cast<Escape*>(jpeg->client_data);
+  if (jpeg->err->msg_code == JERR_OUT_OF_MEMORY) escape.note_failed_allocation();
+  escape.leave(reason);
 }
 
 /// Whether the bytes that were skipped before a marker are harmless. After a scan, they may instead be what
@@ -93,8 +95,7 @@ struct Destination : jpeg_destination_mgr {
   Destination() : jpeg_destination_mgr{} {
     init_destination = [](j_compress_ptr jpeg) { jpeg->dest->empty_output_buffer(jpeg); };
     empty_output_buffer = [](j_compress_ptr jpeg) -> boolean {
-      if (!static_cast<Destination*>(jpeg->dest)->grow())
-        static_cast<Escape*>(jpeg->client_data)->leave("out of memory");
+      if (!static_cast<Destination*>(jpeg->dest)->grow()) ERREXIT1(jpeg, JERR_OUT_OF_MEMORY, 0);
       return TRUE;
     };
     term_destination = [](j_compress_ptr /*finished*/) {};

@@ -1,5 +1,6 @@
 #include <array>
 #include <bit>
+#include <cstdlib>
 #include <cstring>
 #include <new>
 
@@ -15,18 +16,18 @@ namespace {
 struct Libpng {
   support::SharedLibrary library{"libpng", {"libpng16.so.16"}};
   TRINE_IMPORT(png_create_info_struct);
-  TRINE_IMPORT(png_create_read_struct);
-  TRINE_IMPORT(png_create_write_struct);
+  TRINE_IMPORT(png_create_read_struct_2);
+  TRINE_IMPORT(png_create_write_struct_2);
   TRINE_IMPORT(png_destroy_read_struct);
   TRINE_IMPORT(png_destroy_write_struct);
   TRINE_IMPORT(png_error);
   TRINE_IMPORT(png_get_bit_depth);
   TRINE_IMPORT(png_get_channels);
   TRINE_IMPORT(png_get_eXIf_1);
-  TRINE_IMPORT(png_get_error_ptr);
   TRINE_IMPORT(png_get_image_height);
   TRINE_IMPORT(png_get_image_width);
   TRINE_IMPORT(png_get_io_ptr);
+  TRINE_IMPORT(png_get_mem_ptr);
   TRINE_IMPORT(png_get_rowbytes);
   TRINE_IMPORT(png_read_end);
   TRINE_IMPORT(png_read_info);
@@ -47,23 +48,34 @@ struct Libpng {
 
 const Libpng& libpng() { return loaded<Libpng>(); }
 
+Escape& escape_of(png_structp png) { return *static_cast<Escape*>(libpng().png_get_mem_ptr(png)); }
+
+void* allocate(png_structp png, png_alloc_size_t bytes) {
+  void* block = std::malloc(bytes);
+  if (block == nullptr) escape_of(png).note_failed_allocation();
+  return block;
+}
+
 /// libpng's state for one file.
 struct Png {
   explicit Png(bool to_write) : writes(to_write) {
-    const auto on_error = [](png_structp failed, png_const_charp reason) {
-      static_cast<Escape*>(libpng().png_get_error_ptr(failed))->leave(reason);
-    };
+    const auto on_error = [](png_structp failed, png_const_charp reason) { escape_of(failed).leave(reason); };
     const auto on_warning = [](png_structp /*warned*/, png_const_charp /*reason*/) {};
-    png = (writes ? libpng().png_create_write_struct : libpng().png_create_read_struct)(
-        PNG_LIBPNG_VER_STRING, &escape, on_error, on_warning);
+    png = (writes ? libpng().png_create_write_struct_2 : libpng().png_create_read_struct_2)(
+        PNG_LIBPNG_VER_STRING, nullptr, on_error, on_warning, &escape, allocate, nullptr);
     if (png == nullptr) throw std::bad_alloc();
     // The limit on pixels stands in for libpng's own on each side.
     libpng().png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
     info = libpng().png_create_info_struct(png);
+    if (info != nullptr) return;
+    destroy();
+    throw std::bad_alloc();
   }
   Png(const Png&) = delete;
   Png& operator=(const Png&) = delete;
-  ~Png() {
+  ~Png() { destroy(); }
+
+  void destroy() {
     writes ? libpng().png_destroy_write_struct(&png, &info)
            : libpng().png_destroy_read_struct(&png, &info, nullptr);
   }
@@ -91,7 +103,7 @@ void give_bytes(png_structp png, png_bytep source, std::size_t count) {
         ->append(reinterpret_cast<const char*>(source), count);
     return;
   } catch (const std::bad_alloc&) {
-    // Reported below, since a handler must not be left by longjmp.
+    escape_of(png).note_failed_allocation();  // A handler must not be left by longjmp.
   }
   libpng().png_error(png, "out of memory");
 }

@@ -14,6 +14,7 @@ struct Counters {
   std::atomic<std::int64_t> bytes_uploaded{0};
   std::atomic<std::int64_t> bytes_downloaded{0};
   std::atomic<std::int64_t> launches_validated{0};
+  std::atomic<std::int64_t> kernels_loaded{0};
 
   void add_bytes_in_use(std::int64_t bytes) {
     const std::int64_t now = bytes_in_use += bytes;

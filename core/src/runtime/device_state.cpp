@@ -38,10 +38,14 @@ class DeviceState::Prepared {
     if (logging())
       log(fmt::format("{}: new program for {}\n{}", device.name_, operation, ir::to_string(view_)));
     device.check(device.backend_.prepare(device.first_queue_, &view_, &handle_), operation);
+    ++counters.kernels_loaded;
   }
   Prepared(const Prepared&) = delete;
   Prepared& operator=(const Prepared&) = delete;
-  ~Prepared() { device_.backend_.release(device_.first_queue_, handle_); }
+  ~Prepared() {
+    device_.backend_.release(device_.first_queue_, handle_);
+    --counters.kernels_loaded;
+  }
 
   trine_prepared* handle() const { return handle_; }
   const std::string& key() const { return key_; }
@@ -178,13 +182,25 @@ std::shared_ptr<DeviceState::Prepared> DeviceState::prepared(const ir::Program& 
     recent_.splice(recent_.begin(), recent_, found->second);
     return recent_.front();
   }
-  recent_.push_front(std::make_shared<Prepared>(*this, program, std::move(key), operation));
-  by_key_.emplace(recent_.front()->key(), recent_.begin());
+  // It joins the list last, which cannot fail, so that the list never has what the map lacks.
+  RecentFirst entry{std::make_shared<Prepared>(*this, program, std::move(key), operation)};
+  by_key_.emplace(entry.front()->key(), entry.begin());
+  recent_.splice(recent_.begin(), entry);
   if (recent_.size() > most_prepared) {
     by_key_.erase(recent_.back()->key());
     recent_.pop_back();
   }
   return recent_.front();
+}
+
+void DeviceState::unload_kernels() {
+  RecentFirst unloaded;
+  {
+    const std::lock_guard lock(cache_mutex_);
+    by_key_.clear();
+    unloaded.swap(recent_);
+  }
+  synchronize_all();  // Some may still be running.
 }
 
 void DeviceState::check(trine_status status, std::string_view operation) const {

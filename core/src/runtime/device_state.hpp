@@ -95,6 +95,7 @@ class DeviceState {
   void synchronize_all() { call_on_all_queues(backend_.synchronize, "synchronize"); }
   void trim() { call_on_all_queues(backend_.trim, "trim_memory"); }
   void finish_compiling() { call_on_all_queues(backend_.finish_compiling, "finish_compiling"); }
+  void unload_kernels();
 
   /// The one to which this thread's work goes, as do the waits and records below.
   trine_queue* queue() const;

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <iterator>
 
+#include <malloc.h>
 #include <sys/mman.h>
 
 #include "runtime/system_limits.hpp"
@@ -93,6 +94,9 @@ void HostPool::trim() {
   const std::lock_guard lock(mutex_);
   while (!idle_.empty()) release_oldest();
   most_in_use_ = 0;
+#ifdef __GLIBC__
+  malloc_trim(0);  // The smaller blocks went back to malloc, which would keep their pages.
+#endif
 }
 
 std::int64_t HostPool::reserved_bytes() {

@@ -92,6 +92,7 @@ class Registry {
   DeviceState& open_numbered(const std::string& name, Backend& backend, std::int64_t number) {
     std::unique_ptr<DeviceState>& device = backend.devices[number];
     if (!device) {
+      opened_.reserve(opened_.size() + 1);  // `synchronize` would miss a device that could not be listed.
       trine_queue* queue = nullptr;
       check(backend, backend.table.open(static_cast<std::int32_t>(number), &queue));
       device = std::make_unique<DeviceState>(device_name(name, backend, number),
