@@ -1,7 +1,7 @@
 # A suite is named after its file.
 kernel_suites = ['kernel_arrays', 'kernel_errors', 'kernel_examples', 'kernel_language', 'kernel_programs']
 python_suites = kernel_suites + [
-  'archives', 'array', 'c_interface', 'conversion', 'convolution', 'distances', 'ecosystem', 'elementwise', 'fft', 'filter_design',
+  'archives', 'array', 'benchmark', 'c_interface', 'conversion', 'convolution', 'distances', 'ecosystem', 'elementwise', 'fft', 'filter_design',
   'filters', 'image_files', 'images', 'indexing', 'job_examples', 'known_faults', 'linalg', 'manipulation', 'other_libraries', 'pickling',
   'process', 'random', 'random_programs', 'raw_kernels', 'reductions', 'residency', 'series', 'sorting', 'statistics', 'streams',
   'validate', 'validation']

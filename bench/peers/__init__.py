@@ -1,0 +1,1 @@
+"""Times Trine beside the libraries that are installed, and checks every result."""

@@ -1,0 +1,107 @@
+import argparse
+import json
+import os
+import sys
+import tempfile
+from collections.abc import Iterator
+from importlib import import_module
+from pathlib import Path
+
+import trine as tr
+
+from . import __doc__ as purpose, libraries, runs, tables
+from .jobs import main_jobs
+from .runs import Row
+
+BACKENDS = ["cuda", "openmp"]
+EXTRAS = ["sizes", "threads"]
+EAGER = ["NumPy", "Numba", "CuPy", "torch"]
+CACHES = ["TRINE_CACHE_DIR", "CUPY_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR", "TRITON_CACHE_DIR"]
+
+
+def parse_arguments() -> argparse.Namespace:
+    known = [*BACKENDS, *dict.fromkeys(job.name for job in main_jobs()), *EXTRAS]
+    parser = argparse.ArgumentParser(prog="./dev bench", description=purpose)
+    parser.add_argument(
+        "words", nargs="*", metavar="WORD", help=f"any of {', '.join(known)}; by default, all"
+    )
+    parser.add_argument("--peers", help="only these, with commas between, such as CuPy,torch.compile")
+    parser.add_argument("--seconds", type=float, default=0.5, help="for each timing (default: %(default)s)")
+    parser.add_argument("--divisor", type=int, default=1, help="of the sizes, to try the benchmark itself")
+    parser.add_argument("--out", type=Path, default=Path(), help="the folder for bench.json and bench.png")
+    options = parser.parse_intermixed_args()
+    if unknown := set(options.words) - set(known):
+        parser.error(f"{', '.join(sorted(unknown))}: not one of {', '.join(known)}")
+    if not 1 <= options.divisor <= 10_000:
+        parser.error("--divisor must be from 1 to 10000")
+    usable = [backend.name for backend in tr.backends() if backend.devices]
+    options.backends = [name for name in BACKENDS if name in options.words] or [
+        name for name in BACKENDS if name in usable
+    ]
+    options.work = [word for word in options.words if word not in BACKENDS] or known[len(BACKENDS) :]
+    if set(options.work) == {"threads"}:
+        parser.error("name the jobs to run on fewer threads too, or sizes")
+    return options
+
+
+def measured_rows(options: argparse.Namespace) -> Iterator[Row]:
+    wanted = None if options.peers is None else options.peers.split(",")
+    peers = {backend: libraries.peers(backend, wanted) for backend in options.backends}
+    jobs = [job for job in main_jobs(options.divisor) if job.name in options.work]
+    yield from runs.compare("jobs", jobs, peers, options.seconds)
+    if "sizes" in options.work:
+        sweep = runs.sweep_jobs(options.backends, 10**9 // options.divisor)
+        # The others would compile again for each size.
+        eager = {backend: [peer for peer in peers[backend] if peer.name in EAGER] for backend in peers}
+        yield from runs.compare("sizes", sweep, eager, options.seconds / 2)
+    if "threads" in options.work and "openmp" in options.backends:
+        work = [word for word in options.work if word != "threads"]
+        yield from runs.with_fewer_threads(
+            [*work, f"--seconds={options.seconds}", f"--divisor={options.divisor}"]
+        )
+
+
+def print_tables(rows: list[Row], devices: dict[str, str]) -> None:
+    for backend, description in devices.items():
+        for part in "jobs", "sizes":
+            chosen = [row for row in rows if (row["part"], row["backend"]) == (part, backend)]
+            if chosen:
+                print(f"\n{backend}: {description}. Milliseconds, with the first call's in brackets.\n")
+                print(tables.table(chosen))
+    if any(row["part"] == "threads" for row in rows):
+        print("\nTrine on openmp, by the number of threads:\n")
+        print(tables.thread_table([row for row in rows if row["backend"] == "openmp"]))
+    for row in rows:
+        for name, problem in row["problems"].items():
+            print(f"{name} failed on {row['job']}, {row['size']}, {row['backend']}: {problem}")
+
+
+def describe(backend: str) -> str:
+    info = tr.Device(backend).info()
+    return info["description"] + (f", {info['threads']} threads" if info["threads"] else "")
+
+
+def main() -> None:
+    options = parse_arguments()
+    options.out.mkdir(parents=True, exist_ok=True)
+    devices = {backend: describe(backend) for backend in options.backends}
+    rows: list[Row] = []
+    for row in measured_rows(options):
+        print(f"{row['backend']}: {row['job']}, {row['size']}", file=sys.stderr, flush=True)
+        rows.append(row)
+        # Written each time, so that a run that is cut short keeps what it has.
+        report = {"devices": devices, "versions": libraries.versions(), "rows": rows}
+        (options.out / "bench.json").write_text(json.dumps(report, indent=1))
+    print_tables(rows, devices)
+    if options.peers != "":
+        import_module(".plot", __package__).draw(rows, devices, options.out / "bench.png")
+        print(f"\nWrote bench.json and bench.png in {options.out}")
+    sys.exit(any("Trine" in row["problems"] for row in rows))
+
+
+if __name__ == "__main__":
+    # JAX would otherwise take most of the GPU's memory.
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as empty:
+        os.environ.update({variable: f"{empty}/{variable}" for variable in CACHES})
+        main()

@@ -1,0 +1,57 @@
+"""The benchmark's jobs, at a small size, and its check of results. No time is judged."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import trine as tr
+
+sys.path.append(str(Path(__file__).parents[2] / "bench"))
+from peers import libraries, runs, tables
+from peers.jobs import Goal, add_job, main_jobs
+
+BACKEND = tr.default_device().name.partition(":")[0]
+
+
+def row_of(job, *peers):
+    (row,) = runs.compare("jobs", [job], {BACKEND: list(peers)}, seconds=0)
+    return row
+
+
+@pytest.mark.parametrize("job", main_jobs(divisor=1000), ids=lambda job: f"{job.name}, {job.size}")
+def test_trine_is_right_on_each_job(job):
+    row = row_of(job)
+    assert row["problems"] == {}
+    assert list(row["times"]) == ["Trine"]
+
+
+@pytest.mark.parametrize(
+    ("add", "problem"),
+    [
+        (lambda a, b: a + b + (np.arange(a.size) == 2**20) * 1e-3, "off by 5.0e-04"),
+        (lambda a, b: np.append((a + b)[:-1], np.nan), "off by nan"),
+        (lambda a, b: (a + b)[1:], "its shape is (1048576,), not (1048577,)"),
+        (lambda a, b: a.absent, "AttributeError"),
+    ],
+)
+def test_a_library_that_is_wrong_gets_no_time(add, problem):
+    row = row_of(add_job(2**20 + 1, {}), libraries.Library("other", {"add": add}), libraries.NUMPY)
+    assert problem in row["problems"]["other"]
+    assert list(row["times"]) == ["Trine", "NumPy"]
+
+
+def test_the_table_shows_losses():
+    times = {"Trine": 2, "slow": 5, "quick": 1}
+    row = {
+        "job": "add",
+        "size": "1 f32",
+        "goal": Goal("slow", 3)._asdict(),
+        "times": {name: {"warm": time, "first": 1000 * time} for name, time in times.items()},
+        "problems": {"broken": "no"},
+    }
+    expected = (
+        "| add | 1 f32 | 2 (2,000) | 5 (5,000) | 1 (1,000) | failed | 0.5 | slow: 2.5 of 3, **short** |"
+    )
+    assert tables.table([row]).splitlines()[-1] == expected
