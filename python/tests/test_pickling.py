@@ -1,5 +1,7 @@
 import io
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -62,3 +64,77 @@ def test_format_1_opens_and_a_later_one_is_refused():
     assert pickle.loads(stored % 1).tolist() == [[1, 3], [2, 256]]
     with pytest.raises(pickle.UnpicklingError, match="format 2, which needs a newer Trine"):
         pickle.loads(stored % 2)
+
+
+@tr.vectorize
+def doubled(v):
+    return 2 * v
+
+
+def test_a_kernel_of_an_importable_module_travels_by_name():
+    assert pickle.loads(pickle.dumps(doubled)) is doubled
+
+
+SENDER = """
+import pickle, sys
+from math import sqrt
+import numpy as np
+import trine as tr
+
+x = open(__file__)  # It cannot be pickled, and a parameter hides it.
+WEIGHTS = (0.5, 0.25)
+
+def weigh(v, by=2, *, plus=1):
+    return v * WEIGHTS[1] * by + plus
+
+@tr.vectorize
+def root(v):
+    return sqrt(v)
+
+def make(offset):
+    twice = lambda v: np.float32(2) * v
+
+    @tr.kernel(fma=True)
+    def main(i: int, x: "undefined", out, scale=len(sys.argv) + 1) -> None:
+        def inner(v):
+            return root(v) + offset
+        out[i] = twice(weigh(inner(x[i]))) * scale
+    return main
+
+sys.stdout.buffer.write(pickle.dumps(make(10)))
+"""
+
+
+def test_a_kernel_of_a_script_runs_where_the_script_is_not(tmp_path):
+    script = tmp_path / "sender.py"
+    script.write_text(SENDER)
+    stream = subprocess.run([sys.executable, script], capture_output=True, check=True).stdout
+    script.unlink()
+    received = pickle.loads(stream)
+    x = np.array([0.0, 4.0, 9.0])
+    for kernel in received, pickle.loads(pickle.dumps(received)):
+        out = tr.zeros(3)
+        kernel(3, tr.asarray(x), out)
+        assert out.tolist() == (2 * ((np.sqrt(x) + 10) * 0.5 + 1) * 2).tolist()
+    assert received.__name__ == "main"
+    with pytest.raises(IndexError):
+        received(4, tr.asarray(x), out)
+
+
+@pytest.mark.parametrize("fma", [False, True])
+def test_a_kernel_keeps_its_options(fma):
+    error_of_square = pickle.loads(pickle.dumps(tr.vectorize(lambda v, square: v * v - square, fma=fma)))
+    assert float(error_of_square(tr.asarray(1 + 2**-30), 1 + 2**-29)) == (2**-60 if fma else 0)
+
+
+def test_a_recursive_kernel_is_refused():
+    def endless(v):
+        return endless(v)
+
+    with pytest.raises(pickle.PicklingError, match="recursive"):
+        pickle.dumps(tr.vectorize(endless))
+
+
+def test_a_raw_kernel_comes_back():
+    back = pickle.loads(pickle.dumps(tr.RawKernel("__global__ void k() {}", "k", ["-DN=1"])))
+    assert (back.code, back.name, back.options) == ("__global__ void k() {}", "k", ("-DN=1",))

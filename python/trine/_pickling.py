@@ -18,7 +18,7 @@ def reduce_array(x: Array, protocol: SupportsIndex, /) -> tuple[Callable[..., Ar
     by_columns = x.ndim > 1 and abs(x.strides[0]) < abs(x.strides[-1])
     data = to_numpy(x.T if by_columns else x, copy=True).reshape(-1).view(np.uint8)
     header = {"descr": x.dtype.str, "fortran_order": by_columns, "shape": x.shape}
-    payload = pickle.PickleBuffer(data) if operator.index(protocol) >= 5 else data.tobytes()
+    payload = pickle.PickleBuffer(data.data) if operator.index(protocol) >= 5 else data.tobytes()
     return restore_array, (_VERSION, header, payload)
 
 

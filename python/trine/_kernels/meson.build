@@ -7,6 +7,7 @@ kernel_files = files(
   'names.py',
   'portable.py',
   'raw.py',
+  'shipping.py',
   'source.py',
   'statements.py',
   'values.py',

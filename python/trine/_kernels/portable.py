@@ -12,6 +12,7 @@ import numpy as np
 from .._core import Array, tracing
 from .._typing import ShapeLike
 from .._ufunc import store
+from .shipping import is_importable, shipped
 from .source import Surroundings
 from .statements import Expansion, Helper, Session
 from .values import describe, handle_of, parameter
@@ -47,6 +48,17 @@ class _Portable:
         ):
             raise TypeError(f"{self._name}: a kernel cannot take *args or **kwargs")
         self._traces: dict[Hashable, _Traces] = {}
+
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        if is_importable(self):
+            return self.py_func.__qualname__
+        return type(self), (shipped(self.py_func), *self._options)
+
+    def __copy__(self) -> "_Portable":
+        return self
+
+    def __deepcopy__(self, memo: object) -> "_Portable":
+        return self
 
     def _prepare(
         self, indices: int, arguments: tuple[Any, ...], keywords: dict[str, Any]

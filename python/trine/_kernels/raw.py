@@ -21,6 +21,9 @@ class RawKernel:
         self.options = tuple(options)
         self._kernel = _core.RawKernel(code, name, self.options)
 
+    def __reduce__(self) -> tuple[type["RawKernel"], tuple[str, str, tuple[str, ...]]]:
+        return RawKernel, (self.code, self.name, self.options)
+
     def compile(self, device: DeviceLike | None = None) -> None:
         """The first launch on a device does this. CompileError has the compiler's log."""
         self._kernel.compile(_core.checked_device(device))
