@@ -1,9 +1,9 @@
 # A suite is named after its file.
 kernel_suites = ['kernel_arrays', 'kernel_errors', 'kernel_examples', 'kernel_language', 'kernel_programs']
 python_suites = kernel_suites + [
-  'archives', 'array', 'benchmark', 'c_interface', 'conversion', 'convolution', 'distances', 'ecosystem', 'elementwise', 'fft', 'filter_design',
-  'filters', 'image_files', 'images', 'indexing', 'job_examples', 'known_faults', 'linalg', 'manipulation', 'other_libraries', 'pickling',
-  'process', 'random', 'random_programs', 'raw_kernels', 'reductions', 'residency', 'series', 'sorting', 'statistics', 'streams',
+  'archives', 'array', 'benchmark', 'c_interface', 'conversion', 'convolution', 'dask', 'distances', 'ecosystem', 'elementwise', 'fft', 'filter_design',
+  'filters', 'image_files', 'images', 'indexing', 'job_examples', 'known_faults', 'linalg', 'manipulation', 'numpy_functions',
+  'other_libraries', 'pickling', 'process', 'random', 'random_programs', 'raw_kernels', 'reductions', 'residency', 'series', 'sorting', 'statistics', 'streams',
   'validate', 'validation']
 python_runs = [
   ['python-serial', {'TRINE_BACKEND': 'serial'}, python_suites],

@@ -93,10 +93,17 @@ def asarray(
 
 
 def array(
-    obj: Any, /, dtype: DTypeLike | None = None, *, device: DeviceLike | None = None, copy: bool | None = True
+    obj: Any,
+    /,
+    dtype: DTypeLike | None = None,
+    *,
+    device: DeviceLike | None = None,
+    copy: bool | None = True,
+    ndmin: int = 0,
 ) -> Array:
-    """`asarray`, but it copies a Trine array too."""
-    return asarray(obj, dtype, device=device, copy=copy)
+    """`asarray`, but it copies a Trine array too. It adds leading axes until there are `ndmin`."""
+    x = asarray(obj, dtype, device=device, copy=copy)
+    return x if x.ndim >= ndmin else x[(None,) * (ndmin - x.ndim)]
 
 
 def ascontiguousarray(obj: Any, /, dtype: DTypeLike | None = None) -> Array:

@@ -7,14 +7,13 @@ from collections.abc import Iterator
 from types import ModuleType
 from typing import Any
 
-import numpy as np
-
 from . import (
     _core,
     _elementwise,
     _exchange,
     _manipulation,
     _memory,
+    _numpy_protocols,
     _pickling,
     _products,
     _reductions,
@@ -160,24 +159,6 @@ def _namespace(self: Array, /, *, api_version: str | None = None) -> ModuleType:
     return sys.modules["trine"]
 
 
-def _ufunc(self: Array, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
-    """Keeps NumPy's ufuncs, and so its arrays' operators, on our device."""
-    function = getattr(_products if ufunc.signature else _elementwise, ufunc.__name__, None)
-    on_host = method == "at" and isinstance(inputs[0], np.ndarray)
-    if getattr(np, ufunc.__name__, None) is not ufunc or not hasattr(function, method) or on_host:
-        name = ufunc.__name__ + ("" if method == "__call__" else f".{method}")
-        raise TypeError(f"Trine cannot run this {name}; to run it on the host, pass numpy.asarray(x)")
-    options = {key: value for key, value in options.items() if key != "dtype" or value is not None}
-    (out,) = options.pop("out", (None,))
-    if isinstance(out, Array):
-        options["out"] = out
-    result = getattr(function, method)(*inputs, **options)
-    if not isinstance(out, np.ndarray):
-        return result
-    np.copyto(out, np.asarray(result))
-    return out
-
-
 def install() -> None:
     members: dict[str, Any] = {
         "T": property(_manipulation.transpose, doc="A view with the axes reversed."),
@@ -201,8 +182,10 @@ def install() -> None:
         "tolist": _tolist,
         "transpose": _transpose,
         "__array__": _exchange.to_numpy,
+        "__array_function__": _numpy_protocols.array_function,
         "__array_namespace__": _namespace,
-        "__array_ufunc__": _ufunc,
+        "__array_priority__": 1.0,
+        "__array_ufunc__": _numpy_protocols.array_ufunc,
         "__cuda_array_interface__": property(_memory.cuda_interface),
         "__dlpack__": _exchange.to_dlpack,
         "__dlpack_device__": _exchange.dlpack_device,

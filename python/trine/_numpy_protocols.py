@@ -1,0 +1,158 @@
+"""Sends NumPy's functions to ours, so that NumPy code stays on the device. None falls back to the host."""
+
+import contextlib
+import functools
+import inspect
+import sys
+from collections.abc import Callable, Iterable
+from inspect import Parameter
+from typing import Any, cast
+
+import numpy as np
+
+from . import _elementwise, _flat_indices, _products
+from ._core import Array, Device
+from ._exchange import asarray
+from ._runtime import use_device
+
+Function = Callable[..., Any]
+
+_MODULES = {"numpy": "trine", "numpy.linalg": "trine.linalg", "numpy.fft": "trine.fft"}
+_ALIASES = {"around": "round", "asanyarray": "asarray"}
+_OURS_ONLY_HERE = {np.unravel_index: _flat_indices.unravel, np.ravel_multi_index: _flat_indices.ravel}
+# NumPy's code for these only reads attributes, takes slices and calls other functions that we have.
+_COMPOSED = {
+    *(np.ndim, np.shape, np.size, np.iscomplexobj, np.isrealobj, np.isneginf, np.isposinf, np.rollaxis),
+    *(np.ptp, np.split, np.array_split, np.hsplit, np.vsplit, np.dsplit),
+}
+_HINTS = {"subok", "overwrite_input"}
+# Where `order` only asks for a layout in memory, which changes no value.
+_LAID_OUT = {"array", "asarray", "asanyarray", "copy", "empty", "eye", "full", "ones", "zeros"}
+
+
+def _refuse(what: str) -> TypeError:
+    return TypeError(f"Trine cannot run {what}; to run it on the host, pass numpy.asarray(x)")
+
+
+def _is_foreign(kind: type, protocol: str) -> bool:
+    """Such a type, Dask's array for one, gets its turn at the call."""
+    return not issubclass(kind, Array | np.ndarray) and getattr(kind, protocol, None) is not None
+
+
+def _cast_for(ufunc: np.ufunc, inputs: tuple[Any, ...], dtype: Any, device: Device) -> tuple[Array, ...]:
+    """The inputs, as NumPy would cast them to get a result of this dtype."""
+    given = [
+        x if type(x) in (int, float, complex) or isinstance(x, Array) else asarray(x, device=device)
+        for x in inputs
+    ]
+    kinds: list[Any] = [getattr(x, "dtype", type(x)) for x in given]
+    loop = ufunc.resolve_dtypes((*kinds, None), signature=(*[None] * ufunc.nin, np.dtype(dtype)))
+    return tuple(
+        asarray(x, kind) if isinstance(x, Array) else asarray(x, kind, device=device)
+        for x, kind in zip(given, loop, strict=False)
+    )
+
+
+def array_ufunc(self: Array, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
+    if any(_is_foreign(type(x), "__array_ufunc__") for x in (*inputs, *options.get("out", ()))):
+        return NotImplemented
+    function = getattr(_products if ufunc.signature else _elementwise, ufunc.__name__, None)
+    on_host = method == "at" and isinstance(inputs[0], np.ndarray)
+    if getattr(np, ufunc.__name__, None) is not ufunc or not hasattr(function, method) or on_host:
+        raise _refuse("this " + ufunc.__name__ + ("" if method == "__call__" else f".{method}"))
+    options = {key: value for key, value in options.items() if key != "dtype" or value is not None}
+    if method == "__call__" and "dtype" in options:
+        inputs = _cast_for(ufunc, inputs, options.pop("dtype"), self.device)
+    (out,) = options.pop("out", (None,))
+    if isinstance(out, Array):
+        options["out"] = out
+    result = getattr(function, method)(*inputs, **options)
+    if not isinstance(out, np.ndarray):
+        return result
+    np.copyto(out, np.asarray(result))
+    return out
+
+
+def _is_default(value: object, default: object) -> bool:
+    return value is default or (
+        type(value) in (str, int, float) and type(value) is type(default) and value == default
+    )
+
+
+class _Translation:
+    """Calls our function with the arguments of NumPy's, whose parameters may have other names and places."""
+
+    def __init__(self, theirs: Function, ours: Function) -> None:
+        self._title = f"{theirs.__module__}.{theirs.__name__}"
+        self._function = ours
+        self._ours = inspect.signature(ours).parameters
+        lays_out = theirs.__name__.removesuffix("_like") in _LAID_OUT
+        self._ignored = _HINTS | {"order"} if lays_out else _HINTS
+        self._theirs = None
+        # Those that are written in C had no signature before NumPy 2.4, and arange's leaves out some forms.
+        with contextlib.suppress(ValueError):
+            self._theirs = None if inspect.isbuiltin(theirs) else inspect.signature(theirs)
+
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        if self._theirs is not None:
+            arguments, options = self._translate(
+                self._theirs, self._theirs.bind(*arguments, **options).arguments
+            )
+        options = {name: value for name, value in options.items() if name not in self._ignored}
+        if not any(each.kind is Parameter.VAR_KEYWORD for each in self._ours.values()):
+            for name in options.keys() - self._ours.keys():
+                if options.pop(name) is not None:
+                    raise _refuse(f"{self._title} with this {name}")
+        return self._function(*arguments, **options)
+
+    def _translate(
+        self, theirs: inspect.Signature, given: dict[str, Any]
+    ) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        positional = [each for each in self._ours.values() if each.kind < Parameter.VAR_POSITIONAL]
+        renamed = {
+            name: ours.name
+            for name, ours in zip(theirs.parameters, positional, strict=False)
+            if name not in self._ours and ours.name not in theirs.parameters
+        }
+        named: dict[str, Any] = {}
+        rest: tuple[Any, ...] = ()
+        for name, value in given.items():
+            parameter = theirs.parameters[name]
+            if parameter.kind is Parameter.VAR_POSITIONAL:
+                rest = value
+            elif parameter.kind is Parameter.VAR_KEYWORD:
+                named |= value
+            elif not _is_default(value, parameter.default):
+                named[renamed.get(name, name)] = value
+        while positional and positional[-1].name not in named:
+            positional.pop()
+        return (*(named.pop(each.name, each.default) for each in positional), *rest), named
+
+
+@functools.cache
+def _counterpart(function: Function) -> Function | None:
+    if function in _COMPOSED:
+        return cast(Function, inspect.unwrap(function))
+    module = sys.modules[_MODULES[function.__module__]] if function.__module__ in _MODULES else None
+    ours = _OURS_ONLY_HERE.get(function) or getattr(
+        module, _ALIASES.get(function.__name__, function.__name__), None
+    )
+    return None if ours is None else _Translation(function, ours)
+
+
+def array_function(
+    self: Array,
+    function: Function,
+    types: Iterable[type],
+    arguments: tuple[Any, ...],
+    options: dict[str, Any],
+    /,
+) -> Any:
+    if any(_is_foreign(kind, "__array_function__") for kind in types):
+        return NotImplemented
+    ours = _counterpart(function)
+    if ours is None:
+        raise _refuse(f"{function.__module__}.{function.__name__}")
+    # What is made `like=` an array, or from the host's operands, goes to that array's device.
+    with use_device(self.device):
+        return ours(*arguments, **options)
