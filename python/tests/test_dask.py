@@ -61,12 +61,15 @@ def test_the_creation_backend():
     with dask.config.set({"array.backend": "trine"}):
         made = [da.ones(5, chunks=2), da.zeros(5, dtype="i4"), da.full(5, 2.5), da.arange(5, chunks=2)]
         assert isinstance(da.empty(5).compute(scheduler="sync"), tr.Array)
+        assert_matches(da.tri(3).compute(scheduler="sync"), np.tri(3))
         with pytest.raises(TypeError, match="to_backend"):
             da.random.default_rng(0)
     for array, expected in zip(
         made, [np.ones(5), np.zeros(5, "i4"), np.full(5, 2.5), np.arange(5)], strict=True
     ):
         assert_matches(array.compute(scheduler="sync"), expected)
+    both = dask.compute(made[-1], da.arange(5, chunks=2), scheduler="sync")
+    assert list(map(type, both)) == [tr.Array, np.ndarray]
     moved = chunked(HOST).to_backend("trine")
     assert_matches(moved.compute(scheduler="sync"), HOST)
     np.testing.assert_array_equal(moved.to_backend("numpy").compute(scheduler="sync"), HOST, strict=True)

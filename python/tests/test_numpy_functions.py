@@ -30,7 +30,10 @@ np.interp(x, np.sort(v), v); np.unravel_index(i, (2, 1, 2)); np.unravel_index(i[
 np.ravel_multi_index((i, 2), (4, 3)); np.add(i, 2, dtype="f4")
 np.multiply(i.astype("i1") * 40, [3], dtype="i2"); np.divide(i, 3, dtype="f4"); np.matmul(x, s, dtype="f4")
 np.less(x, 0.5, dtype=bool); np.ones(4) + v
-np.ptp(x); np.ptp(x, 0)
+np.ptp(x); np.ptp(x, 0); np.less(i.astype("u1"), 300, dtype=bool)
+np.sum(i * 2**61, out=np.zeros_like(x, shape=()))
+np.prod(i + 10**10, out=np.zeros_like(x, shape=()))
+np.cumsum(i.astype("f2") * 2e4, out=np.zeros_like(v))
 """
 
 
@@ -78,6 +81,7 @@ def test_questions_about_an_array(arrays):
         ("np.take(v, [9], mode='clip')", "numpy.take with this mode"),
         ("np.cross(x[:3, :3], x[:3, :3], 0)", "numpy.cross with this axisa"),
         ("np.nan_to_num(x, False)", "numpy.nan_to_num with this copy"),
+        ("np.nan_to_num(x, copy=None)", "numpy.nan_to_num with this copy"),
         ("np.unravel_index(i, (2, 2), 'F')", "numpy.unravel_index with this order"),
         ("np.concatenate([v, v], dtype='f4')", "numpy.concatenate with this dtype"),
         ("np.empty_like(x, dtype=[('a', 'f8')])", "dtype"),
@@ -98,8 +102,20 @@ def test_flat_indices_are_checked(call, arrays):
 
 
 def test_results_follow_the_array_and_not_the_default_device():
-    x = tr.ones(2, device="serial")
-    assert {made.device.name for made in (np.ones(2, like=x), np.concatenate([np.ones(1), x]))} == {"serial"}
+    x = tr.ones(2, device="openmp")
+    with tr.use_device("serial"):
+        assert {made.device for made in (np.ones(2, like=x), np.concatenate([np.ones(1), x]))} == {x.device}
+
+
+def test_names_in_an_archive_are_not_taken_for_options(tmp_path):
+    np.savez(tmp_path / "a.npz", subok=tr.ones(1), order=tr.ones(1))
+    with np.load(tmp_path / "a.npz") as archive:
+        assert sorted(archive) == ["order", "subok"]
+
+
+def test_a_reduction_is_not_broadcast_into_the_hosts_out():
+    with pytest.raises(ValueError, match="out has shape"):
+        np.add.reduce(tr.ones((2, 3)), out=np.zeros((2, 3)))
 
 
 def test_another_library_gets_its_turn():

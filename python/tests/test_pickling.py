@@ -1,4 +1,5 @@
 import io
+import linecache
 import pickle
 import subprocess
 import sys
@@ -101,7 +102,10 @@ def make(offset):
         out[i] = twice(weigh(inner(x[i]))) * scale
     return main
 
-sys.stdout.buffer.write(pickle.dumps(make(10)))
+made = make(10)
+made(1, tr.ones(1), tr.ones(1))
+open(__file__, "w").write("# What travels is the kernel that runs, and not what the file says now.")
+sys.stdout.buffer.write(pickle.dumps(made))
 """
 
 
@@ -111,6 +115,7 @@ def test_a_kernel_of_a_script_runs_where_the_script_is_not(tmp_path):
     stream = subprocess.run([sys.executable, script], capture_output=True, check=True).stdout
     script.unlink()
     received = pickle.loads(stream)
+    linecache.clearcache()
     x = np.array([0.0, 4.0, 9.0])
     for kernel in received, pickle.loads(pickle.dumps(received)):
         out = tr.zeros(3)
@@ -125,6 +130,12 @@ def test_a_kernel_of_a_script_runs_where_the_script_is_not(tmp_path):
 def test_a_kernel_keeps_its_options(fma):
     error_of_square = pickle.loads(pickle.dumps(tr.vectorize(lambda v, square: v * v - square, fma=fma)))
     assert float(error_of_square(tr.asarray(1 + 2**-30), 1 + 2**-29)) == (2**-60 if fma else 0)
+
+
+def test_a_kernel_without_checks_stays_so():
+    shifted = [tr.kernel(lambda i, x: x[i + 1], checks=checks) for checks in (True, False)]
+    checked, unchecked = (kernel.source(2, tr.ones(3)) for kernel in shifted)
+    assert pickle.loads(pickle.dumps(shifted[1])).source(2, tr.ones(3)) == unchecked != checked
 
 
 def test_a_recursive_kernel_is_refused():

@@ -39,8 +39,8 @@ def _is_foreign(kind: type, protocol: str) -> bool:
     return not issubclass(kind, Array | np.ndarray) and getattr(kind, protocol, None) is not None
 
 
-def _cast_for(ufunc: np.ufunc, inputs: tuple[Any, ...], dtype: Any, device: Device) -> tuple[Array, ...]:
-    """The inputs, as NumPy would cast them to get a result of this dtype."""
+def _cast_for(ufunc: np.ufunc, inputs: tuple[Any, ...], dtype: Any, device: Device) -> tuple[Any, ...]:
+    """The inputs, as NumPy would cast them to get a result of this dtype. Python's numbers stay weak."""
     given = [
         x if type(x) in (int, float, complex) or isinstance(x, Array) else asarray(x, device=device)
         for x in inputs
@@ -48,8 +48,7 @@ def _cast_for(ufunc: np.ufunc, inputs: tuple[Any, ...], dtype: Any, device: Devi
     kinds: list[Any] = [getattr(x, "dtype", type(x)) for x in given]
     loop = ufunc.resolve_dtypes((*kinds, None), signature=(*[None] * ufunc.nin, np.dtype(dtype)))
     return tuple(
-        asarray(x, kind) if isinstance(x, Array) else asarray(x, kind, device=device)
-        for x, kind in zip(given, loop, strict=False)
+        asarray(x, kind) if isinstance(x, Array) else x for x, kind in zip(given, loop, strict=False)
     )
 
 
@@ -69,6 +68,8 @@ def array_ufunc(self: Array, ufunc: np.ufunc, method: str, /, *inputs: Any, **op
     result = getattr(function, method)(*inputs, **options)
     if not isinstance(out, np.ndarray):
         return result
+    if method != "__call__" and out.shape != result.shape:
+        raise ValueError(f"out has shape {out.shape}, and the result {result.shape}")
     np.copyto(out, np.asarray(result))
     return out
 
@@ -98,10 +99,11 @@ class _Translation:
             arguments, options = self._translate(
                 self._theirs, self._theirs.bind(*arguments, **options).arguments
             )
-        options = {name: value for name, value in options.items() if name not in self._ignored}
         if not any(each.kind is Parameter.VAR_KEYWORD for each in self._ours.values()):
             for name in options.keys() - self._ours.keys():
-                if options.pop(name) is not None:
+                # Without a signature the defaults are unknown, but there None is always one.
+                unset = options.pop(name) is None and self._theirs is None
+                if not unset and name not in self._ignored:
                     raise _refuse(f"{self._title} with this {name}")
         return self._function(*arguments, **options)
 

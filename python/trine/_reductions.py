@@ -1,5 +1,7 @@
 """Reductions and running totals. `axis` may be a tuple, and None means all."""
 
+import numpy as np
+
 from . import _core
 from ._core import Array
 from ._exchange import asarray
@@ -43,6 +45,13 @@ __all__ = [
 ]
 
 
+def _working(x: ArrayLike, dtype: DTypeLike | None, out: Array | None) -> DTypeLike | None:
+    """As in NumPy, a total that goes into floats is not first wrapped or rounded to the input's dtype."""
+    if dtype is not None or not isinstance(out, Array) or out.dtype.kind not in "fc":
+        return dtype
+    return np.result_type((x if isinstance(x, Array) else np.asarray(x)).dtype, out.dtype)
+
+
 def _averaged_as(x: ArrayLike, dtype: DTypeLike | None) -> ArrayLike:
     if dtype is None:
         return x
@@ -70,7 +79,7 @@ def sum(
     keepdims: bool = False,
 ) -> Array:
     """The sum. Integers widen to 64 bits, and floats accumulate in double precision."""
-    return store(_core.sum(x, axis, keepdims, dtype), out)
+    return store(_core.sum(x, axis, keepdims, _working(x, dtype, out)), out)
 
 
 def prod(
@@ -82,7 +91,7 @@ def prod(
     keepdims: bool = False,
 ) -> Array:
     """The product. Integers widen to 64 bits."""
-    return store(_core.prod(x, axis, keepdims, dtype), out)
+    return store(_core.prod(x, axis, keepdims, _working(x, dtype, out)), out)
 
 
 def nansum(
@@ -94,7 +103,7 @@ def nansum(
     keepdims: bool = False,
 ) -> Array:
     """The sum, leaving NaN out."""
-    return store(_core.nansum(x, axis, keepdims, dtype), out)
+    return store(_core.nansum(x, axis, keepdims, _working(x, dtype, out)), out)
 
 
 def nanprod(
@@ -106,7 +115,7 @@ def nanprod(
     keepdims: bool = False,
 ) -> Array:
     """The product, leaving NaN out."""
-    return store(_core.nanprod(x, axis, keepdims, dtype), out)
+    return store(_core.nanprod(x, axis, keepdims, _working(x, dtype, out)), out)
 
 
 def mean(
@@ -118,7 +127,7 @@ def mean(
     keepdims: bool = False,
 ) -> Array:
     """The mean."""
-    return store(_core.mean(_averaged_as(x, dtype), axis, keepdims), out)
+    return store(_core.mean(_averaged_as(x, _working(x, dtype, out)), axis, keepdims), out)
 
 
 def nanmean(
@@ -130,7 +139,7 @@ def nanmean(
     keepdims: bool = False,
 ) -> Array:
     """The mean, leaving NaN out."""
-    return store(_core.nanmean(_averaged_as(x, dtype), axis, keepdims), out)
+    return store(_core.nanmean(_averaged_as(x, _working(x, dtype, out)), axis, keepdims), out)
 
 
 def var(
@@ -145,7 +154,9 @@ def var(
     correction: float = 0.0,
 ) -> Array:
     """The variance. The divisor is the count less `correction`, which NumPy calls `ddof`."""
-    return store(_core.var(_averaged_as(x, dtype), axis, keepdims, _either(ddof, correction)), out)
+    return store(
+        _core.var(_averaged_as(x, _working(x, dtype, out)), axis, keepdims, _either(ddof, correction)), out
+    )
 
 
 def std(
@@ -160,7 +171,9 @@ def std(
     correction: float = 0.0,
 ) -> Array:
     """The root of `var`."""
-    return store(_core.std(_averaged_as(x, dtype), axis, keepdims, _either(ddof, correction)), out)
+    return store(
+        _core.std(_averaged_as(x, _working(x, dtype, out)), axis, keepdims, _either(ddof, correction)), out
+    )
 
 
 def nanvar(
@@ -175,7 +188,9 @@ def nanvar(
     correction: float = 0.0,
 ) -> Array:
     """`var`, leaving NaN out."""
-    return store(_core.nanvar(_averaged_as(x, dtype), axis, keepdims, _either(ddof, correction)), out)
+    return store(
+        _core.nanvar(_averaged_as(x, _working(x, dtype, out)), axis, keepdims, _either(ddof, correction)), out
+    )
 
 
 def nanstd(
@@ -190,7 +205,9 @@ def nanstd(
     correction: float = 0.0,
 ) -> Array:
     """`std`, leaving NaN out."""
-    return store(_core.nanstd(_averaged_as(x, dtype), axis, keepdims, _either(ddof, correction)), out)
+    return store(
+        _core.nanstd(_averaged_as(x, _working(x, dtype, out)), axis, keepdims, _either(ddof, correction)), out
+    )
 
 
 def min(x: ArrayLike, /, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
@@ -270,21 +287,21 @@ def cumulative_sum(
     include_initial: bool = False,
 ) -> Array:
     """The running sums. An axis is needed unless the array is 1-d."""
-    return store(_core.cumulative_sum(x, axis, dtype, include_initial), out)
+    return store(_core.cumulative_sum(x, axis, _working(x, dtype, out), include_initial), out)
 
 
 def cumsum(
     x: ArrayLike, /, axis: int | None = None, dtype: DTypeLike | None = None, out: Array | None = None
 ) -> Array:
     """The running sums; without an axis, of the flattened array."""
-    return store(_core.cumulative_sum(*_along(x, axis), dtype, False), out)
+    return store(_core.cumulative_sum(*_along(x, axis), _working(x, dtype, out), False), out)
 
 
 def nancumsum(
     x: ArrayLike, /, axis: int | None = None, dtype: DTypeLike | None = None, out: Array | None = None
 ) -> Array:
     """`cumsum`, leaving NaN out."""
-    return store(_core.nancumsum(*_along(x, axis), dtype, False), out)
+    return store(_core.nancumsum(*_along(x, axis), _working(x, dtype, out), False), out)
 
 
 def cumulative_prod(
@@ -297,21 +314,21 @@ def cumulative_prod(
     include_initial: bool = False,
 ) -> Array:
     """The running products. An axis is needed unless the array is 1-d."""
-    return store(_core.cumulative_prod(x, axis, dtype, include_initial), out)
+    return store(_core.cumulative_prod(x, axis, _working(x, dtype, out), include_initial), out)
 
 
 def cumprod(
     x: ArrayLike, /, axis: int | None = None, dtype: DTypeLike | None = None, out: Array | None = None
 ) -> Array:
     """The running products; without an axis, of the flattened array."""
-    return store(_core.cumulative_prod(*_along(x, axis), dtype, False), out)
+    return store(_core.cumulative_prod(*_along(x, axis), _working(x, dtype, out), False), out)
 
 
 def nancumprod(
     x: ArrayLike, /, axis: int | None = None, dtype: DTypeLike | None = None, out: Array | None = None
 ) -> Array:
     """`cumprod`, leaving NaN out."""
-    return store(_core.nancumprod(*_along(x, axis), dtype, False), out)
+    return store(_core.nancumprod(*_along(x, axis), _working(x, dtype, out), False), out)
 
 
 def cumulative_min(x: ArrayLike, /, axis: int | None = None, out: Array | None = None) -> Array:

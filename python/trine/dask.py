@@ -9,7 +9,7 @@ import uuid
 import warnings
 from collections.abc import Callable
 from pathlib import Path
-from typing import IO, Any, NoReturn
+from typing import IO, Any, NoReturn, cast
 
 import dask.array as da
 import dask.config
@@ -17,6 +17,7 @@ import distributed
 import numpy as np
 from dask.array.backends import ArrayBackendEntrypoint, array_creation_dispatch
 from dask.array.dispatch import percentile_lookup, to_numpy_dispatch
+from dask.graph_manipulation import clone
 from dask.sizeof import sizeof
 from dask.tokenize import normalize_token
 from tornado.ioloop import PeriodicCallback
@@ -34,16 +35,16 @@ def _size_of(x: Array) -> int:
     return x.nbytes
 
 
-def _from_numpy_backend(name: str) -> Callable[..., da.Array]:
-    """Dask's own function, which makes chunks like its `meta`."""
+def _from_numpy_backend(name: str, model: str = "meta") -> Callable[..., da.Array]:
+    """Dask's own function, which makes chunks like the array that it is given as `model`."""
 
-    def create(*arguments: Any, meta: Any = None, **options: Any) -> da.Array:
+    def create(*arguments: Any, **options: Any) -> da.Array:
+        if not isinstance(options.get(model), Array):
+            options[model] = _creation.empty(0)
         with dask.config.set({"array.backend": "numpy"}):
-            model = _creation.empty(0) if meta is None else meta
-            made: da.Array = getattr(da, name)(
-                *arguments, **options, **{"like" if name == "arange" else "meta": model}
-            )
-        return made
+            made = getattr(da, name)(*arguments, **options)
+        # Dask leaves `like` out of a task's name, and would take NumPy's chunks for ours.
+        return cast(da.Array, clone(made, seed="trine") if model == "like" else made)
 
     return create
 
@@ -55,7 +56,7 @@ class Backend(ArrayBackendEntrypoint):
     zeros = staticmethod(_from_numpy_backend("zeros"))
     empty = staticmethod(_from_numpy_backend("empty"))
     full = staticmethod(_from_numpy_backend("full"))
-    arange = staticmethod(_from_numpy_backend("arange"))
+    arange = staticmethod(_from_numpy_backend("arange", model="like"))
 
     @property
     def RandomState(self) -> NoReturn:

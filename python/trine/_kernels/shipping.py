@@ -89,4 +89,5 @@ def restore_function(
     (code,) = (each for each in compile(source, file, "exec").co_consts if isinstance(each, CodeType))
     function = FunctionType(code, {"__name__": "__main__", **outer}, None, defaults)
     function.__kwdefaults__ = keyword_defaults
+    definition_of(function)  # now, since anyone may clear the cache of lines
     return function

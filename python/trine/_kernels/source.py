@@ -6,8 +6,9 @@ import functools
 import linecache
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from types import FunctionType
+from types import CodeType, FunctionType
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -29,7 +30,17 @@ def parameter_names(node: Definition) -> list[str]:
     return [parameter.arg for parameter in node.args.posonlyargs + node.args.args + node.args.kwonlyargs]
 
 
+# A file may change while its function is in use. Reloading may also give a function other code.
+_found: WeakKeyDictionary[FunctionType, tuple[CodeType, Definition]] = WeakKeyDictionary()
+
+
 def definition_of(function: FunctionType) -> Definition:
+    if function not in _found or _found[function][0] is not function.__code__:
+        _found[function] = (function.__code__, _read_definition(function))
+    return _found[function][1]
+
+
+def _read_definition(function: FunctionType) -> Definition:
     code = function.__code__
     linecache.checkcache(code.co_filename)
     text = "".join(linecache.getlines(code.co_filename, function.__globals__))
