@@ -89,7 +89,7 @@ foreach run : runs
     endif
     test(name, suite_program,
       args: '--test-suite=' + name,
-      suite: run[0],
+      suite: [run[0]] + (name == 'starved' or 'TRINE_CPU_LEVEL' in run[1] ? ['thorough'] : []),
       env: run[1] + {'TRINE_CACHE_DIR': test_cache},
       depends: helpers,
       # These need all the CPUs, all of the GPU's memory, or the build's install log to themselves.

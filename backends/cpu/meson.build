@@ -1,6 +1,8 @@
 eigen = dependency('eigen3', version: '>=3.4', include_type: 'system')
 # GCC sees unset values inside Eigen's vector code and its own intrinsics that are not there.
 eigen_flags = ['-DNDEBUG', '-DEIGEN_MPL2_ONLY'] + cpp.get_supported_arguments('-Wno-uninitialized', '-Wno-maybe-uninitialized')
+# Eigen's kernels hold almost no code of ours, and take very long to build with UBSan. ASan still sees them.
+eigen_kernel_flags = eigen_flags + (get_option('b_sanitize').contains('undefined') ? ['-fno-sanitize=undefined'] : [])
 
 cpu_levels = {'baseline': []}
 if host_machine.cpu_family() == 'x86_64'
@@ -17,7 +19,7 @@ cpu_products = {}
 foreach level, flags : cpu_levels
   table = 'trine_products_' + level
   code = static_library('products-' + level, 'products.cpp',
-    cpp_args: flags + eigen_flags + ['-DTRINE_PRODUCTS=' + table] + cpp.get_supported_arguments('-fno-gnu-unique'),
+    cpp_args: flags + eigen_kernel_flags + ['-DTRINE_PRODUCTS=' + table] + cpp.get_supported_arguments('-fno-gnu-unique'),
     include_directories: project_includes,
     dependencies: eigen,
     gnu_symbol_visibility: 'inlineshidden',
@@ -32,7 +34,7 @@ endforeach
 eigen_factors = []
 foreach name, scalar : {'real': 'double', 'complex': 'Complex'}
   eigen_factors += static_library('eigen-factors-' + name, 'eigen_factors.cpp',
-    cpp_args: eigen_flags + ['-DTRINE_SCALAR=' + scalar],
+    cpp_args: eigen_kernel_flags + ['-DTRINE_SCALAR=' + scalar],
     include_directories: project_includes,
     dependencies: eigen,
     gnu_symbol_visibility: 'inlineshidden',
