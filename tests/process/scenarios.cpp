@@ -81,11 +81,14 @@ void report_cpus() {
             << " CPUs; the caller has " << own_cpus();
 }
 
+bool is_forked = false;
+
 void in_child(const std::function<void()>& action) {
   std::cout.flush();
   const pid_t child = fork();
   if (child == 0) {
     alarm(60);
+    is_forked = true;
     try {
       action();
     } catch (const Error& error) {
@@ -337,6 +340,10 @@ const std::map<std::string, void (*)()> scenarios{
 };
 
 }  // namespace
+
+/// A forked child lacks the threads that hold some of its blocks, so LeakSanitizer must not judge it.
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming): the name is the sanitizer's.
+extern "C" int __lsan_is_turned_off() { return is_forked ? 1 : 0; }
 
 int main(int argc, char** argv) try {
   scenarios.at(argc == 2 ? argv[1] : "")();
