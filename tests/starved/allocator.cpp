@@ -24,7 +24,8 @@ bool can_cope(const void* caller) {
   Dl_info code{};
   if (dladdr(caller, &code) == 0) return false;
   const std::string_view path = code.dli_fname;
-  return std::ranges::any_of(libraries, [&](std::string_view name) { return path.find(name) != path.npos; });
+  return std::ranges::any_of(
+      libraries, [&](std::string_view name) { return path.find(name) != std::string_view::npos; });
 }
 
 bool refuses(const void* caller) {
