@@ -15,6 +15,8 @@ import trine as tr
 import trine.dask
 
 HOST = np.random.default_rng(0).normal(size=(60, 40))
+# Asked now, since starting a cluster sets OMP_NUM_THREADS to 1 here as well as in the workers.
+THREADS = tr.Device("openmp").info()["threads"]
 TAPS = scipy.signal.firwin(7, 0.3)
 
 EXPRESSIONS = """
@@ -61,6 +63,9 @@ def test_the_creation_backend():
     with dask.config.set({"array.backend": "trine"}):
         made = [da.ones(5, chunks=2), da.zeros(5, dtype="i4"), da.full(5, 2.5), da.arange(5, chunks=2)]
         assert isinstance(da.empty(5).compute(scheduler="sync"), tr.Array)
+        for bounds in (9, 1, -3), (0.5, 2, 0.25), (3, 3):
+            doubled = da.arange(*bounds, chunks=2) * 2
+            assert_matches(doubled.compute(scheduler="sync"), np.arange(*bounds) * 2)
         assert_matches(da.tri(3).compute(scheduler="sync"), np.tri(3))
         with pytest.raises(TypeError, match="to_backend"):
             da.random.default_rng(0)
@@ -153,9 +158,8 @@ def test_a_kernel_is_submitted_as_it_is(client):
 
 
 def test_a_worker_gets_its_threads(client):
-    """Dask itself sets OMP_NUM_THREADS to 1."""
     threads = client.run(lambda: tr.Device("openmp").info()["threads"])
-    assert list(threads.values()) == [min(2, tr.Device("openmp").info()["threads"])] * 2
+    assert list(threads.values()) == [min(2, THREADS)] * 2
 
 
 def test_a_worker_is_killed_midway(client, tmp_path):

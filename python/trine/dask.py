@@ -17,7 +17,6 @@ import distributed
 import numpy as np
 from dask.array.backends import ArrayBackendEntrypoint, array_creation_dispatch
 from dask.array.dispatch import percentile_lookup, to_numpy_dispatch
-from dask.graph_manipulation import clone
 from dask.sizeof import sizeof
 from dask.tokenize import normalize_token
 from tornado.ioloop import PeriodicCallback
@@ -35,18 +34,31 @@ def _size_of(x: Array) -> int:
     return x.nbytes
 
 
-def _from_numpy_backend(name: str, model: str = "meta") -> Callable[..., da.Array]:
-    """Dask's own function, which makes chunks like the array that it is given as `model`."""
+def _from_numpy_backend(name: str) -> Callable[..., da.Array]:
+    """Dask's own function, which makes chunks like its `meta`."""
 
-    def create(*arguments: Any, **options: Any) -> da.Array:
-        if not isinstance(options.get(model), Array):
-            options[model] = _creation.empty(0)
+    def create(*arguments: Any, meta: Any = None, **options: Any) -> da.Array:
+        model = meta if isinstance(meta, Array) else _creation.empty(0)
         with dask.config.set({"array.backend": "numpy"}):
-            made = getattr(da, name)(*arguments, **options)
-        # Dask leaves `like` out of a task's name, and would take NumPy's chunks for ours.
-        return cast(da.Array, clone(made, seed="trine") if model == "like" else made)
+            return cast(da.Array, getattr(da, name)(*arguments, meta=model, **options))
 
     return create
+
+
+def _arange_chunk(start: Any, step: Any, block_info: dict[Any, Any]) -> Array:
+    (span,) = block_info[None]["array-location"]
+    return asarray(_creation.arange(*span) * step + start, block_info[None]["dtype"])
+
+
+def _arange(start: Any, /, stop: Any = None, step: Any = 1, **options: Any) -> da.Array:
+    """Dask's own leaves `like` out of its tasks' names, and would take NumPy's chunks for ours."""
+    start, stop = (0, start) if stop is None else (start, stop)
+    with dask.config.set({"array.backend": "numpy"}):
+        plan = da.arange(start, stop, step, **options)
+    meta = _creation.empty(0, plan.dtype)
+    return cast(
+        da.Array, da.map_blocks(_arange_chunk, start, step, chunks=plan.chunks, dtype=plan.dtype, meta=meta)
+    )
 
 
 class Backend(ArrayBackendEntrypoint):
@@ -56,7 +68,7 @@ class Backend(ArrayBackendEntrypoint):
     zeros = staticmethod(_from_numpy_backend("zeros"))
     empty = staticmethod(_from_numpy_backend("empty"))
     full = staticmethod(_from_numpy_backend("full"))
-    arange = staticmethod(_from_numpy_backend("arange", model="like"))
+    arange = staticmethod(_arange)
 
     @property
     def RandomState(self) -> NoReturn:
