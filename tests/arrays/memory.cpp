@@ -47,7 +47,8 @@ TEST_CASE("a pool keeps no more than its limit, however many sizes pass through 
   CHECK_LE(device.info().reserved_bytes, reserved + limit);
 }
 
-#ifndef __SANITIZE_ADDRESS__  // It holds on to freed blocks.
+// A sanitizer has its own allocator, which holds on to freed blocks.
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
 TEST_CASE("trimming gives the pages of small and large arrays back to the system") {
   const auto resident_bytes = [] {
     constexpr std::size_t resident_pages = 24;
