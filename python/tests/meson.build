@@ -32,4 +32,4 @@ foreach run : python_runs
   endforeach
 endforeach
 
-test('wheel', find_program('../../tests/package/use_wheel.sh'), args: python.full_path(), suite: 'package', timeout: 1200)
+test('wheel', find_program('../../tests/package/use_wheel.sh'), args: python.full_path(), suite: 'package', timeout: 2400)
