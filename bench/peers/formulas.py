@@ -8,6 +8,7 @@ Function = Callable[..., Any]
 RATE, VOLATILITY = 0.02, 0.3
 ELEMENTWISE = ["add", "pow", "sin", "black_scholes"]
 FUSABLE = [*ELEMENTWISE, "sum", "softmax", "beamform", "sparse_dot", "motion"]
+FUSABLE += ["normalise", "transpose", "chain"]
 
 
 def formulas(xp: Any, erf: Function, largest: Function) -> dict[str, Function]:
@@ -23,6 +24,22 @@ def formulas(xp: Any, erf: Function, largest: Function) -> dict[str, Function]:
         powers = xp.exp(x - largest(x, axis=1, keepdims=True))
         return powers / xp.sum(powers, axis=1, keepdims=True)
 
+    def normalise(x: Any) -> Any:
+        centred = x - xp.mean(x, axis=1, keepdims=True)
+        return centred / xp.sqrt(xp.mean(centred * centred, axis=1, keepdims=True) + 1e-5)
+
+    def diffuse(start: Any) -> Any:
+        old, new = start + 0, start + 0
+        for _ in range(20):
+            new[1:-1, 1:-1] = 0.25 * (old[:-2, 1:-1] + old[2:, 1:-1] + old[1:-1, :-2] + old[1:-1, 2:])
+            old, new = new, old
+        return old
+
+    def chain(x: Any) -> Any:
+        for _ in range(10):
+            x = x * 0.5 + 1
+        return x
+
     def motion(before: Any, after: Any) -> Any:
         difference = xp.maximum(before, after) - xp.minimum(before, after)
         return xp.sum(xp.where(difference >= 10, difference, 0))
@@ -37,6 +54,12 @@ def formulas(xp: Any, erf: Function, largest: Function) -> dict[str, Function]:
         "beamform": lambda data, index, coef: xp.sum(data[index] * coef, axis=0),
         "sparse_dot": lambda a, b, index: xp.sum(a[index] * b[index]),
         "motion": motion,
+        "normalise": normalise,
+        "transpose": lambda a, b: a + b.T,
+        "diffuse": diffuse,
+        "chain": chain,
+        "upload": lambda x: x,
+        "download": lambda x: x,
         "sort": xp.sort,
         "argsort": xp.argsort,
         "solve": xp.linalg.solve,

@@ -18,7 +18,11 @@ class Job(NamedTuple):
     inputs: Callable[[], list[np.ndarray]]
     goals: dict[str, Goal]  # by backend
     tolerance: float = 1e-5  # as a share of the result's largest magnitude
-    with_copies: bool = False  # from NumPy's arrays to NumPy's
+    uploads: bool = False  # its inputs are NumPy's arrays
+    downloads: bool = False  # its result is one
+
+    def suits(self, backend: str) -> bool:
+        return backend == "cuda" or self.name not in ("upload", "download")
 
 
 def goals(on_gpu: tuple[str, float], on_cpu: tuple[str, float]) -> dict[str, Goal]:
@@ -70,6 +74,7 @@ def sum_job(points: int, aims: dict[str, Goal]) -> Job:
 def main_jobs(divisor: int = 1) -> list[Job]:
     """Each has about 1 / divisor of its full size."""
     million, rows, points = 10**6 // divisor, 32768 // divisor, round(25_000 / divisor**0.5)
+    side = round(8000 / divisor**0.5)
     pictures = max(16 // divisor, 1)
     beamform = Job(
         "beamform",
@@ -106,7 +111,7 @@ def main_jobs(divisor: int = 1) -> list[Job]:
             goals(("torch.compile", 1), ("JAX", 2.5)),
         ),
         beamform,
-        beamform._replace(size=f"{beamform.size}, with copies", goals={}, with_copies=True),
+        beamform._replace(size=f"{beamform.size}, with copies", goals={}, uploads=True, downloads=True),
         Job(
             "sparse_dot",
             f"{8 * million:,} of {32 * million:,} f32",
@@ -168,5 +173,26 @@ def main_jobs(divisor: int = 1) -> list[Job]:
             lambda: [frames(pictures, 0)],
             goals(("torch", 8), ("OpenCV", 1.5)),
             tolerance=1.5 / 255,  # the libraries round ties differently
+        ),
+        Job("normalise", f"{rows:,} x 1,024 f32", lambda: floats((rows, 1024), (-5, 5)), {}),
+        Job("transpose", f"{side:,} x {side:,} f32", lambda: floats((side, side), (0, 1), (0, 1)), {}),
+        Job(
+            "diffuse",
+            f"20 steps, {side // 2:,} x {side // 2:,} f32",
+            lambda: floats((side // 2, side // 2), (0, 1)),
+            {},
+        ),
+        Job("chain", "20 operations, 1,000 f32", lambda: floats(1000, (0, 1)), {}),
+        *(
+            Job(
+                name,
+                f"{100 * million:,} f32",
+                lambda: floats(100 * million, (0, 1)),
+                {"cuda": Goal("torch", 3)},  # whose copy is a plain cudaMemcpy
+                tolerance=0,
+                uploads=name == "upload",
+                downloads=name == "download",
+            )
+            for name in ("upload", "download")
         ),
     ]

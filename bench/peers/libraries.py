@@ -16,6 +16,9 @@ import trine as tr
 
 from .formulas import ELEMENTWISE, FUSABLE, Function, formulas
 
+# Its arrays cannot be assigned to, and each keeps the copy that it has made for NumPy.
+NOT_FOR_JAX = ["diffuse", "download"]
+
 
 class Library(NamedTuple):
     name: str
@@ -119,7 +122,7 @@ def jax_forms(on_gpu: bool) -> Iterator[Library]:
         lambda x: jax.device_put(x, device),
         wait=lambda result: result.block_until_ready(),
     )
-    yield plain.compiled("JAX", jax.jit, list(plain.functions))
+    yield plain.compiled("JAX", jax.jit, [job for job in plain.functions if job not in NOT_FOR_JAX])
 
 
 # By module: the names of its forms, and what makes them.

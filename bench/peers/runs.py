@@ -25,6 +25,8 @@ def compare(part: str, jobs: list[Job], peers: dict[str, list[Library]], seconds
         inputs = job.inputs()
         expected = libraries.expected(job.name, inputs)
         for backend, others in peers.items():
+            if not job.suits(backend):
+                continue
             times, problems = {}, {}
             for library in [libraries.trine(backend), *others]:
                 if job.name not in library.functions:

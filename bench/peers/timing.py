@@ -52,13 +52,17 @@ def difference(result: np.ndarray, expected: np.ndarray) -> float:
 
 def call_of(library: Library, job: Job, inputs: list[np.ndarray]) -> Callable[[], Any]:
     function, wait = library.functions[job.name], library.wait
-    if job.with_copies:
-        return lambda: library.get(function(*map(library.put, inputs)))
-    arguments = [library.put(x) for x in inputs]
+    arguments = inputs if job.uploads else [library.put(x) for x in inputs]
+    if job.uploads:
+        on_device = function
+        function = lambda *hosts: on_device(*map(library.put, hosts))  # noqa: E731
+    elif wait is not None:
+        for argument in arguments:
+            wait(argument)
+    if job.downloads:
+        return lambda: library.get(function(*arguments))
     if wait is None:
         return lambda: function(*arguments)
-    for argument in arguments:
-        wait(argument)
 
     def call() -> Any:
         result = function(*arguments)
@@ -72,7 +76,7 @@ def measure(
     library: Library, job: Job, inputs: list[np.ndarray], expected: np.ndarray, seconds: float
 ) -> Timing:
     def checked(result: Any) -> float:
-        gap = difference(result if job.with_copies else library.get(result), expected)
+        gap = difference(result if job.downloads else library.get(result), expected)
         if not gap <= job.tolerance:
             raise WrongResultError(f"it is off by {gap:.1e} of the largest value")
         return gap

@@ -20,7 +20,10 @@ def row_of(job, *peers):
     return row
 
 
-@pytest.mark.parametrize("job", main_jobs(divisor=1000), ids=lambda job: f"{job.name}, {job.size}")
+JOBS = [job for job in main_jobs(divisor=1000) if job.suits(BACKEND)]
+
+
+@pytest.mark.parametrize("job", JOBS, ids=lambda job: f"{job.name}, {job.size}")
 def test_trine_is_right_on_each_job(job):
     row = row_of(job)
     assert row["problems"] == {}
