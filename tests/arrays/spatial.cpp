@@ -89,6 +89,9 @@ void check_points_on_a_line(int64_t count) {
 }
 
 bool has_room(int64_t gibibytes) {
+#ifdef __SANITIZE_THREAD__
+  gibibytes *= 5;  // For its shadow of each byte.
+#endif
   return std::cmp_greater_equal(default_device().info().total_bytes, gibibytes << 30);
 }
 
