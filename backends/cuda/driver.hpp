@@ -39,6 +39,8 @@ struct Driver {
   TRINE_IMPORT(cuMemPoolTrimTo);
   TRINE_IMPORT(cuMemAllocFromPoolAsync);
   TRINE_IMPORT(cuMemFreeAsync);
+  TRINE_IMPORT(cuMemHostAlloc);
+  TRINE_IMPORT(cuMemFreeHost);
   TRINE_IMPORT(cuMemsetD8Async);
   TRINE_IMPORT(cuMemcpyHtoDAsync);
   TRINE_IMPORT(cuMemcpyDtoHAsync);

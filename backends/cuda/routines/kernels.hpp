@@ -20,7 +20,7 @@ void resize(const Device& device, const trine_routine_call& call);
 /// The IIR routine, with each line taken from end to end.
 void filter_whole_lines(const Device& device, const trine_routine_call& call);
 
-/// Row after row, by CUB. `unsorted_positions` and `positions` are both null, or neither is.
+/// By CUB, a few rows at a time. `unsorted_positions` and `positions` are both null, or neither is.
 void radix_sort(const Device& device, const std::uint32_t* keys, std::uint32_t* sorted,
                 const std::int64_t* unsorted_positions, std::int64_t* positions,
                 const trine_sort_sizes& sizes);

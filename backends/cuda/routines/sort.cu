@@ -1,4 +1,4 @@
-// Long rows go to CUB one at a time. Short ones would spend that time on launches, so they are all sorted at
+// Long rows go to CUB one by one. Short ones would spend that time on launches, so they are all sorted at
 // once: by a bitonic network in shared memory, and then by merging its runs.
 #include <bit>
 #include <utility>
