@@ -184,7 +184,8 @@ __global__ void __launch_bounds__(block) carry_states(const Carry carry, const d
       if (active && ends == nullptr) *member = state;
 #pragma unroll
       for (int k = 0; k < most_states; ++k) {
-        if (k >= carry.states) break;
+        // Terms overlap only between branches. Those past the last state add zeros.
+        if (k % 4 == 0 && k >= carry.states) break;
         sum = plugin::add_product(sum, factors[k], __shfl_sync(half, state, k, most_states));
       }
       state = sum.high + sum.low;
@@ -242,18 +243,18 @@ void filter_lines(const Device& device, const trine_routine_call& call) {
   int64_t chunk = shortest_chunk;
   while (lines * sizes.length / chunk > most_chunks) chunk *= 2;
   const int64_t chunks = (sizes.length + chunk - 1) / chunk;
-  const std::vector<Precise> transitions = lines < lines_that_need_no_cut && chunks >= 4
-                                               ? transitions_for(sizes, chunk, chunks)
-                                               : std::vector<Precise>();
-  if (transitions.empty()) return run({sizes, sizes.length, 1, values, first, results, last});
+  const auto run_uncut = [&] { run({sizes, sizes.length, 1, values, first, results, last}); };
+  if (lines >= lines_that_need_no_cut || chunks < 4) return run_uncut();
 
-  const std::size_t transition_bytes = transitions.size() * sizeof(Precise);
-  const DeviceBlock workspace = device.workspace(transition_bytes + lines * chunks * states * sizeof(double));
-  auto* uploaded = static_cast<Precise*>(workspace.get());
-  auto* between = reinterpret_cast<double*>(uploaded + transitions.size());
-  device.start_upload(uploaded, transitions.data(), transition_bytes);
+  const DeviceBlock states_between = device.workspace(lines * chunks * states * sizeof(double));
+  auto* between = static_cast<double*>(states_between.get());
+  // The host takes about as long over the transitions as the GPU does over this pass.
   run({sizes, chunk, chunks, values, nullptr, nullptr, between});
-  join(device, lines, states, uploaded, between, chunks, first);
+  const std::vector<Precise> transitions = transitions_for(sizes, chunk, chunks);
+  if (transitions.empty()) return run_uncut();
+  const DeviceBlock uploaded = device.workspace(transitions.size() * sizeof(Precise));
+  device.start_upload(uploaded.get(), transitions.data(), transitions.size() * sizeof(Precise));
+  join(device, lines, states, static_cast<const Precise*>(uploaded.get()), between, chunks, first);
   run({sizes, chunk, chunks, values, between, results, last});
 }
 
