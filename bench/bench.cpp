@@ -1,5 +1,5 @@
-// Times each job at full size beside a hand-written version and the copy rate, and checks that the two agree.
-// usage: trine-bench [BACKEND | JOB]...
+// Times each job at full size beside a hand-written version, Thrust or Eigen, and the copy rate, and checks
+// that all agree. usage: trine-bench [BACKEND | JOB]...
 #include <algorithm>
 #include <cstdio>
 #include <memory>
@@ -53,6 +53,13 @@ class HandJob {
   }
 
   void run() const { hand_.run(kind_, buffers_); }
+  /// It first wipes the result, which would otherwise be right already.
+  bool tries_library() const {
+    const std::vector<char> zeros(bytes_of(model_));
+    hand_.copy(buffers_.output, zeros.data(), zeros.size());
+    return run_library();
+  }
+  bool run_library() const { return hand_.run_library(kind_, buffers_); }
 
   Array result() const {
     std::vector<char> bytes(bytes_of(model_));
@@ -94,11 +101,18 @@ bool measure(const Job& job, const Hand& hand, double rate_of_copy) {
   std::size_t bytes = bytes_of(first);
   for (const Array& input : inputs) bytes += bytes_of(input);
   const Array expected = by_hand.result();
-  const double difference =
+  double difference =
       std::max(relative_difference(first, expected), relative_difference(run(job, inputs), expected));
-  fmt::print("| {:<13} | {:<14} | {:>10.3g} | {:>8.3g} | {:>8.3g} | {:>12.2f} | {:>11.0f}% | {:>10.0e} |\n",
-             job.name, job.size, first_ms, our_ms, their_ms, our_ms / their_ms,
-             100 * gigabytes_per_second(bytes, our_ms) / rate_of_copy, difference);
+  std::string library_ms;
+  if (by_hand.tries_library()) {
+    difference = std::max(difference, relative_difference(by_hand.result(), expected));
+    library_ms =
+        fmt::format("{:.3g}", median_milliseconds([&] { by_hand.run_library(); }, budget_ms, rounds));
+  }
+  fmt::print(
+      "| {:<13} | {:<14} | {:>10.3g} | {:>8.3g} | {:>8.3g} | {:>8} | {:>12.2f} | {:>11.0f}% | {:>10.0e} |\n",
+      job.name, job.size, first_ms, our_ms, their_ms, library_ms, our_ms / their_ms,
+      100 * gigabytes_per_second(bytes, our_ms) / rate_of_copy, difference);
   std::fflush(stdout);
   return difference < agreement_limit;
 }
@@ -110,10 +124,13 @@ bool measure_backend(const std::string& name, const Hand& hand, const std::vecto
   fmt::print("\n{}: {}{}. Copy rate {:.0f} GB/s.\n\n", default_device().name(), info.description,
              info.threads > 0 ? fmt::format(", {} threads", info.threads) : "", rate_of_copy);
   fmt::print(
-      "| Job           | Size           | First (ms) | Trine    | Hand     | Trine / hand | Of copy rate | "
+      "| Job           | Size           | First (ms) | Trine    | Hand     | {:<8} | Trine / hand | Of copy "
+      "rate | "
       "Difference |\n"
-      "|---------------|----------------|-----------:|---------:|---------:|-------------:|-------------:|---"
-      "--------:|\n");
+      "|---------------|----------------|-----------:|---------:|---------:|---------:|-------------:|-------"
+      "------:|---"
+      "--------:|\n",
+      hand.library);
   bool agreed = true;
   for (const Job& job : chosen) agreed = measure(job, hand, rate_of_copy) && agreed;
   return agreed;

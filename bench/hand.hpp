@@ -25,7 +25,13 @@ struct Hand {
   /// Between any two of host and device, as fast as the device's own library can.
   void (*copy)(void* destination, const void* source, std::size_t bytes);
   void (*run)(Kind kind, const Buffers& buffers);
+  /// The C++ library that a programmer might use instead. It returns false for a job that it cannot spell.
+  const char* library;
+  bool (*run_library)(Kind kind, const Buffers& buffers);
 };
+
+bool run_with_eigen(Kind kind, const Buffers& buffers);
+bool run_with_thrust(Kind kind, const Buffers& buffers);
 
 const Hand& hand_cuda();
 const Hand& hand_openmp();

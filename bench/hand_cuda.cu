@@ -18,11 +18,7 @@ __device__ int thread_number() { return blockIdx.x * block + threadIdx.x; }
 template <Kind kind>
 __global__ void map(const float* a, const float* b, const float* c, float* out, int count) {
   const int i = thread_number();
-  if (i >= count) return;
-  if (kind == Kind::add) out[i] = a[i] + b[i];
-  if (kind == Kind::pow) out[i] = powf(a[i], b[i]);
-  if (kind == Kind::sin) out[i] = sinf(a[i]);
-  if (kind == Kind::black_scholes) out[i] = call_price(a[i], b[i], c[i]);
+  if (i < count) out[i] = element<kind>(a, b, c, i);
 }
 
 template <class T>
@@ -116,7 +112,8 @@ void copy(void* destination, const void* source, std::size_t bytes) {
 }  // namespace
 
 const Hand& hand_cuda() {
-  static const Hand hand{allocate, [](void* address) { cudaFree(address); }, copy, run};
+  static const Hand hand{allocate,       [](void* address) { cudaFree(address); }, copy, run, "Thrust",
+                         run_with_thrust};
   return hand;
 }
 

@@ -21,6 +21,13 @@ TRINE_FORMULA float call_price(float spot, float strike, float years) {
   return spot * normal_cdf(d1) - strike * expf(-rate * years) * normal_cdf(d1 - spread);
 }
 
+template <Kind kind, class Index>
+TRINE_FORMULA float element(const float* a, const float* b, const float* c, Index i) {
+  if (kind == Kind::add) return a[i] + b[i];
+  if (kind == Kind::pow) return powf(a[i], b[i]);
+  return kind == Kind::sin ? sinf(a[i]) : call_price(a[i], b[i], c[i]);
+}
+
 TRINE_FORMULA unsigned char counted_difference(unsigned char a, unsigned char b) {
   const auto difference = static_cast<unsigned char>((a > b ? a : b) - (a > b ? b : a));
   return difference >= 10 ? difference : 0;

@@ -26,15 +26,15 @@ namespace {
 
 using std::int64_t;
 
-template <class Function>
-void map(const Buffers& buffers, Function function) {
+template <Kind kind>
+void map(const Buffers& buffers) {
   const auto* a = static_cast<const float*>(buffers.inputs[0]);
   const auto* b = static_cast<const float*>(buffers.inputs[1]);
   const auto* c = static_cast<const float*>(buffers.inputs[2]);
   auto* out = static_cast<float*>(buffers.output);
   const int64_t count = buffers.points;
 #pragma omp parallel for simd if (parallel : count > 32768)
-  for (int64_t i = 0; i < count; ++i) out[i] = function(a, b, c, i);
+  for (int64_t i = 0; i < count; ++i) out[i] = element<kind>(a, b, c, i);
 }
 
 void sum(const Buffers& buffers) {
@@ -71,13 +71,11 @@ void motion(const Buffers& buffers) {
 }
 
 void run(Kind kind, const Buffers& buffers) {
-  using In = const float*;
   switch (kind) {
-    case Kind::add: return map(buffers, [](In a, In b, In, int64_t i) { return a[i] + b[i]; });
-    case Kind::pow: return map(buffers, [](In a, In b, In, int64_t i) { return powf(a[i], b[i]); });
-    case Kind::sin: return map(buffers, [](In a, In, In, int64_t i) { return sinf(a[i]); });
-    case Kind::black_scholes:
-      return map(buffers, [](In a, In b, In c, int64_t i) { return call_price(a[i], b[i], c[i]); });
+    case Kind::add: return map<Kind::add>(buffers);
+    case Kind::pow: return map<Kind::pow>(buffers);
+    case Kind::sin: return map<Kind::sin>(buffers);
+    case Kind::black_scholes: return map<Kind::black_scholes>(buffers);
     case Kind::sum: return sum(buffers);
     case Kind::beamform: return beamform(buffers);
     case Kind::motion: return motion(buffers);
@@ -106,7 +104,7 @@ void copy(void* destination, const void* source, std::size_t bytes) {
 }  // namespace
 
 const Hand& hand_openmp() {
-  static constexpr Hand hand{allocate, std::free, copy, run};
+  static constexpr Hand hand{allocate, std::free, copy, run, "Eigen", run_with_eigen};
   return hand;
 }
 

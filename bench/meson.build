@@ -10,23 +10,22 @@ hand_versions = []
 if 'openmp' in backend_code
   hand_versions += declare_dependency(
     compile_args: '-DTRINE_HAND_OPENMP',
-    link_with: static_library('hand-openmp', 'hand_openmp.cpp',
-      cpp_args: cpp.get_supported_arguments('-march=native', '-mprefer-vector-width=512', '-ffp-contract=fast'),
+    link_with: static_library('hand-openmp', 'hand_openmp.cpp', 'with_eigen.cpp',
+      cpp_args: eigen_flags + cpp.get_supported_arguments('-march=native', '-mprefer-vector-width=512', '-ffp-contract=fast'),
       include_directories: project_includes,
-      dependencies: openmp))
+      dependencies: [openmp, eigen]))
 endif
 if 'cuda' in backend_code
-  cuda_runtime = cpp.find_library('cudart_static', dirs: [cuda_root / 'lib64'], required: false)
-  if cuda_runtime.found()
+  foreach name : ['hand_cuda', 'with_thrust']
     hand_versions += declare_dependency(
       compile_args: '-DTRINE_HAND_CUDA',
       dependencies: [cuda_runtime, cpp.find_library('rt', required: false), system],
       sources: custom_target(
-        input: 'hand_cuda.cu',
-        output: 'hand_cuda.o',
-        depfile: 'hand_cuda.d',
+        input: name + '.cu',
+        output: name + '.o',
+        depfile: name + '.d',
         command: [nvcc, nvcc_flags, '-Xcompiler', '-fPIC', '-c', '@INPUT@', '-o', '@OUTPUT@', '-MD', '-MF', '@DEPFILE@']))
-  endif
+  endforeach
 endif
 
 alias_target('all-for-bench', plugins, executable('trine-bench', 'bench.cpp', dependencies: [jobs, hand_versions]))
