@@ -5,7 +5,7 @@ cpp.has_header('doctest/doctest.h', required: true)
 suites = {
   'arrays': ['complex', 'creation', 'devices', 'dtypes', 'fft', 'files', 'fusion', 'gather', 'half', 'image',
              'integers', 'kernels', 'large', 'linalg', 'manipulation', 'memory', 'random', 'reals', 'reductions', 'scans',
-             'scatter', 'series', 'sharing', 'signal', 'sorting', 'spatial', 'statistics', 'threads', 'views'],
+             'scatter', 'schedules', 'series', 'sharing', 'signal', 'sorting', 'spatial', 'statistics', 'threads', 'views'],
   'cuda': ['context'],
   'internal': ['cache', 'ir', 'limits'],
   'process': ['affinity', 'exit', 'fallback', 'installed', 'programs', 'selection', 'starved', 'tiers'],
@@ -54,7 +54,7 @@ on_each_backend = suites['arrays'] + ['exit', 'installed', 'programs', 'starved'
 runs = [
   ['serial', {'TRINE_BACKEND': 'serial'}, on_each_backend + suites['internal'] + ['selection']],
   ['openmp', on_openmp, on_each_backend + ['affinity', 'tiers']],
-  ['openmp-compiled', on_openmp + {'TRINE_JIT': 'always'}, arithmetic_suites + ['fusion', 'gather', 'reductions', 'scatter', 'threads']],
+  ['openmp-compiled', on_openmp + {'TRINE_JIT': 'always'}, arithmetic_suites + ['fusion', 'gather', 'reductions', 'scatter', 'schedules', 'threads']],
   ['minimal', {'TRINE_BACKEND': 'minimal', 'TRINE_PLUGIN_PATH': meson.current_build_dir()},
    ['fallback', 'fft', 'image', 'kernels', 'linalg', 'scans', 'signal', 'sorting', 'spatial']],
   ['cuda-interpreted', on_gpu + {'TRINE_JIT': 'never'}, suites['arrays']],

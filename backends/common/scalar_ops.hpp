@@ -8,9 +8,11 @@
 #ifdef __CUDACC__
 #define TRINE_INLINE static __device__ __forceinline__
 #define TRINE_LIBM(name) ::name
+#define TRINE_LIBM_F32(name) name##f
 #else
 #define TRINE_INLINE [[maybe_unused]] static inline __attribute__((always_inline))
 #define TRINE_LIBM(name) __builtin_##name
+#define TRINE_LIBM_F32(name) __builtin_##name##f
 #endif
 
 namespace trine::scalar {
@@ -72,11 +74,52 @@ TRINE_INLINE Word<T> to_bits(T value) {
   }
 }
 
-#define TRINE_FUNCTION_1(name)                                    \
-  TRINE_INLINE f32 name(f32 x) { return TRINE_LIBM(name##f)(x); } \
+/// Fused only where the processor has an instruction for that.
+TRINE_INLINE f64 quick_multiply_add(f64 a, f64 b, f64 c) {
+#if defined(__CUDACC__) || defined(__FP_FAST_FMA)
+  return TRINE_LIBM(fma)(a, b, c);
+#else
+  return a * b + c;
+#endif
+}
+
+/// Below this, the multiples of pi that are taken off have few enough bits for their products to be exact.
+constexpr f32 farthest_sine = 0x1p29F;
+
+/// Far from 0, the math libraries take a path that is some ten times slower. This one has no branch, so that
+/// it vectorises, and is within 0.51 ULP up to `farthest_sine`.
+template <bool is_cosine>
+TRINE_INLINE f32 far_sine(f32 x) {
+  constexpr f64 to_whole = 0x1.8p52;  // Adding it rounds to an integer.
+  const f64 nearest = quick_multiply_add(x, 0x1.45f306dc9c883p-2, is_cosine ? 0.5 : 0) + to_whole - to_whole;
+  const f64 turns = nearest - (is_cosine ? 0.5 : 0);
+  f64 rest = quick_multiply_add(turns, -0x1.921fb4p1, x);
+  rest = quick_multiply_add(turns, -0x1.4442dp-23, rest);
+  rest = quick_multiply_add(turns, -0x1.8469898cc517p-47, rest);
+  // Taylor's series, to the 15th power: the rest is at most pi / 2.
+  const f64 square = rest * rest;
+  f64 series = quick_multiply_add(square, -1 / 1307674368000.0, 1 / 6227020800.0);
+  series = quick_multiply_add(series, square, -1 / 39916800.0);
+  series = quick_multiply_add(series, square, 1 / 362880.0);
+  series = quick_multiply_add(series, square, -1 / 5040.0);
+  series = quick_multiply_add(series, square, 1 / 120.0);
+  series = quick_multiply_add(series, square, -1 / 6.0);
+  const auto sine = static_cast<f32>(quick_multiply_add(rest * square, series, rest));
+  return (static_cast<i32>(nearest) & 1) != 0 ? -sine : sine;
+}
+
+#ifdef __CUDACC__
+// These hide CUDA's own from the functions below.
+TRINE_INLINE bool is_far(f32 x) { return ::fabsf(x) > 0x1p16F && ::fabsf(x) < farthest_sine; }
+TRINE_INLINE f32 sinf(f32 x) { return is_far(x) ? far_sine<false>(x) : ::sinf(x); }
+TRINE_INLINE f32 cosf(f32 x) { return is_far(x) ? far_sine<true>(x) : ::cosf(x); }
+#endif
+
+#define TRINE_FUNCTION_1(name)                                     \
+  TRINE_INLINE f32 name(f32 x) { return TRINE_LIBM_F32(name)(x); } \
   TRINE_INLINE f64 name(f64 x) { return TRINE_LIBM(name)(x); }
-#define TRINE_FUNCTION_2(name)                                              \
-  TRINE_INLINE f32 name(f32 a, f32 b) { return TRINE_LIBM(name##f)(a, b); } \
+#define TRINE_FUNCTION_2(name)                                               \
+  TRINE_INLINE f32 name(f32 a, f32 b) { return TRINE_LIBM_F32(name)(a, b); } \
   TRINE_INLINE f64 name(f64 a, f64 b) { return TRINE_LIBM(name)(a, b); }
 #define TRINE_FUNCTION(name, arity, ...) TRINE_FUNCTION_##arity(name)
 TRINE_LIBM_OPCODES(TRINE_FUNCTION)
@@ -144,6 +187,17 @@ TRINE_INLINE T abs(T x) {
     return is_negative(x) ? negative(x) : x;
   }
 }
+
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+TRINE_INLINE f32 minimum(f32 a, f32 b) {
+  asm("min.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+  return a;
+}
+TRINE_INLINE f32 maximum(f32 a, f32 b) {
+  asm("max.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+  return a;
+}
+#endif
 
 // The two orders of the comparison disagree only for NaN and for zeros of both signs. Merging their bits then
 // gives NaN, or the right zero, with no branch, and makes the result independent of the order of the inputs.

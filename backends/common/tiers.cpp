@@ -1,6 +1,7 @@
 #include "backends/common/tiers.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -11,6 +12,16 @@
 #include "support/text.hpp"
 
 namespace trine::plugin {
+namespace {
+
+void run_charged(void* account, const std::function<void()>& job) {
+  const auto start = std::chrono::steady_clock::now();
+  job();
+  host().charge_compile(account,
+                        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+}
+
+}  // namespace
 
 void logging_failure(const std::function<void()>& action) {
   try {
@@ -68,17 +79,21 @@ bool WorkMeter::earns_compiling(const trine_program& program, const trine_argume
   const support::DomainSize size = support::domain_size(program, arguments.extents);
   // A loop may run for any time, however few the points.
   const std::int64_t work =
-      support::body_has(program, TRINE_OP_begin_loop)
+      support::body_has(program, TRINE_OP_begin_loop) || host().warming_up() != 0
           ? threshold_
           : launch_work_ + std::min(size.kept * size.reduced, threshold_) * support::body_cost(program);
   const std::int64_t before = work_.fetch_add(work);
   return before < threshold_ && before + work >= threshold_;
 }
 
+void compile_now(const std::function<void()>& job) { run_charged(host().current_account(), job); }
+
 void compile_behind(const std::function<std::function<void()>()>& plan) {
   logging_failure([&] {
-    if (std::function<void()> job = plan())
-      BackgroundWorker::instance().submit([job] { logging_failure(job); });
+    const std::function<void()> job = plan();
+    if (!job) return;
+    BackgroundWorker::instance().submit(
+        [job, account = host().current_account()] { logging_failure([&] { run_charged(account, job); }); });
   });
 }
 

@@ -20,7 +20,7 @@ class WorkMeter {
   WorkMeter(std::int64_t work_worth_compiling, std::int64_t launch_work)
       : threshold_(work_worth_compiling), launch_work_(launch_work) {}
 
-  /// True once, for the launch that reaches the threshold.
+  /// True once, for the launch that reaches the threshold or is part of a warm-up.
   bool earns_compiling(const trine_program& program, const trine_arguments& arguments);
 
  private:
@@ -35,6 +35,9 @@ double steps_of_a_point(const trine_program& program, const std::uint64_t* scala
 
 /// For the steps of compiling, whose failure costs only speed.
 void logging_failure(const std::function<void()>& action);
+
+/// Runs a compile on this thread, and charges its time to the launch in hand.
+void compile_now(const std::function<void()>& job);
 
 /// Runs the job that `plan` gives, if it gives one, on the background thread. Failures are logged.
 void compile_behind(const std::function<std::function<void()>()>& plan);

@@ -141,8 +141,12 @@ void Device::start_upload(void* address, const void* host, std::size_t bytes) co
   check(driver().cuMemcpyHtoDAsync(to_driver(address), host, bytes, stream_), "copying to the device");
 }
 
-void Device::download(void* host, const void* address, std::size_t bytes) const {
+void Device::start_download(void* host, const void* address, std::size_t bytes) const {
   check(driver().cuMemcpyDtoHAsync(host, to_driver(address), bytes, stream_), "copying from the device");
+}
+
+void Device::download(void* host, const void* address, std::size_t bytes) const {
+  start_download(host, address, bytes);
   synchronize();
 }
 

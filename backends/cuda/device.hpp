@@ -58,8 +58,9 @@ class Device {
   /// Copies the first `bytes` of each of the source's rows, and leaves no gaps.
   void pack_rows(void* destination, const void* source, std::size_t bytes, std::size_t source_pitch,
                  std::size_t rows) const;
-  /// Does not wait for pinned host memory to be read.
+  /// These two do not wait if the host memory is pinned.
   void start_upload(void* address, const void* host, std::size_t bytes) const;
+  void start_download(void* host, const void* address, std::size_t bytes) const;
   void download(void* host, const void* address, std::size_t bytes) const;
   void synchronize() const;
   void trim() const;

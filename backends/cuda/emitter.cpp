@@ -11,12 +11,20 @@
 namespace trine::cuda {
 namespace {
 
-constexpr const char* kernel_template = R"(#include "backends/cuda/device/scatter.cuh"
+constexpr const char* source_template = R"(#include "backends/cuda/device/scatter.cuh"
 #include "backends/cuda/device/schedules.cuh"
 
 namespace trine::cuda {{
+{machines}
+extern "C" __global__ void __launch_bounds__(block_threads)
+{name}({parameters}) {{
+{body}}}
 
-struct Machine {{
+}}
+)";
+
+constexpr const char* machine_template = R"(
+struct {name} {{
   using Index = {index};
   static constexpr int width = {width}, unroll = {unroll}, kept_rank = {kept_rank}, reduced_rank = {reduced_rank};
   static constexpr bool along_reduced = {along_reduced}, ragged = {ragged};
@@ -25,20 +33,11 @@ struct Machine {{
   const u64* words;
   Fault fault;
 {tallies}
-  __device__ __forceinline__ Operand<Index, Machine> operand(int number) const {{ return {{*this, words, number}}; }}
+  __device__ __forceinline__ Operand<Index, {name}> operand(int number) const {{ return {{*this, words, number}}; }}
 
   __device__ __forceinline__ void {entry} {{
 {body}  }}
 {reduction}}};
-
-extern "C" __global__ void __launch_bounds__(block_threads)
-{name}(const __grid_constant__ Arguments<{word_count}> arguments) {{
-  Machine machine{{arguments.words}};
-{before}  {loop}(machine, arguments.geometry);
-{after}  machine.fault.report(arguments.geometry.fault);
-}}
-
-}}
 )";
 
 constexpr const char* reduction_template = R"(
@@ -57,32 +56,33 @@ class Emitter {
   explicit Emitter(const trine_program& program)
       : program_(program), schedule_(compiled_schedule(program)), width_(compiled_width(program)) {}
 
-  std::string source() const {
+  std::string machine(std::string_view name) const {
+    return fmt::format(fmt::runtime(machine_template), fmt::arg("name", name),
+                       fmt::arg("index", program_.wide_index != 0 ? "i64" : "i32"), fmt::arg("width", width_),
+                       fmt::arg("unroll", unroll()), fmt::arg("kept_rank", program_.kept_rank),
+                       fmt::arg("reduced_rank", program_.reduced_rank),
+                       fmt::arg("along_reduced", program_.reduces_innermost != 0),
+                       fmt::arg("ragged", is_ragged(program_, width_)),
+                       fmt::arg("state", each_member([&](std::size_t i, const trine_accumulator& member) {
+                                  return fmt::format(" Held<{}> m{};", type_of(member.input), i);
+                                })),
+                       fmt::arg("tallies", each_tally("  Tally<{1}> tally{0};\n")),
+                       fmt::arg("entry", in_grid() ? "evaluate_at(const Index (&coordinates)[kept_rank])"
+                                                   : "evaluate(const Group<Index>& group, State* lanes)"),
+                       fmt::arg("body", in_grid() ? point_body() : group_body()),
+                       fmt::arg("reduction", program_.accumulator_count == 0 ? "" : reduction()));
+  }
+
+  /// The body of a kernel that runs this program alone.
+  std::string whole_launch() const {
     constexpr std::array loops{"run_map", "run_grid", "reduce_rows", "reduce_columns"};
-    const std::size_t words =
-        support::argument_words(support::rank_of(program_), program_.operand_count, program_.scalar_count);
     return fmt::format(
-        fmt::runtime(kernel_template), fmt::arg("index", program_.wide_index != 0 ? "i64" : "i32"),
-        fmt::arg("width", width_), fmt::arg("unroll", unroll()), fmt::arg("kept_rank", program_.kept_rank),
-        fmt::arg("reduced_rank", program_.reduced_rank),
-        fmt::arg("along_reduced", program_.reduces_innermost != 0),
-        fmt::arg("ragged", is_ragged(program_, width_)),
-        fmt::arg("state", each_member([&](std::size_t i, const trine_accumulator& member) {
-                   return fmt::format(" Held<{}> m{};", type_of(member.input), i);
-                 })),
-        fmt::arg("tallies", each_tally("  Tally<{1}> tally{0};\n")),
-        fmt::arg(
-            "before",
-            each_tally(
-                "  machine.tally{0}.start(cells, arguments.words[{2}], machine.operand({0}).data<{1}>());\n",
-                "  int cells = 0;\n")),
-        fmt::arg("after", each_tally("  machine.tally{0}.finish();\n")),
-        fmt::arg("entry", in_grid() ? "evaluate_at(const Index (&coordinates)[kept_rank])"
-                                    : "evaluate(const Group<Index>& group, State* lanes)"),
-        fmt::arg("body", in_grid() ? point_body() : group_body()),
-        fmt::arg("reduction", program_.accumulator_count == 0 ? "" : reduction()),
-        fmt::arg("name", compiled_kernel_name), fmt::arg("word_count", words),
-        fmt::arg("loop", loops[static_cast<std::size_t>(schedule_)]));
+        "  Machine machine{{arguments.words}};\n{}  {}(machine, arguments.geometry);\n{}"
+        "  machine.fault.report(arguments.geometry.fault);\n",
+        each_tally(
+            "  machine.tally{0}.start(cells, arguments.words[{2}], machine.operand({0}).data<{1}>());\n",
+            "  int cells = 0;\n"),
+        loops[static_cast<std::size_t>(schedule_)], each_tally("  machine.tally{0}.finish();\n"));
   }
 
  private:
@@ -356,8 +356,35 @@ class Emitter {
   const int width_;
 };
 
+std::string parameter(const trine_program& program, std::string_view name) {
+  return fmt::format("const __grid_constant__ Arguments<{}> {}", word_count(program), name);
+}
+
+std::string source_with(const std::string& machines, const std::string& parameters, const std::string& body) {
+  return fmt::format(fmt::runtime(source_template), fmt::arg("machines", machines),
+                     fmt::arg("name", compiled_kernel_name), fmt::arg("parameters", parameters),
+                     fmt::arg("body", body));
+}
+
 }  // namespace
 
-std::string emit_source(const trine_program& program) { return Emitter(program).source(); }
+std::string emit_source(const trine_program& program) {
+  const Emitter emitter(program);
+  return source_with(emitter.machine("Machine"), parameter(program, "arguments"), emitter.whole_launch());
+}
+
+std::string emit_stages(std::span<const trine_program* const> stages) {
+  std::string machines;
+  std::string parameters = "const Bands bands";
+  std::string body = "  for (long long band = blockIdx.x; band < bands.count; band += gridDim.x) {\n";
+  for (std::size_t stage = 0; stage < stages.size(); ++stage) {
+    const trine_program& program = *stages[stage];
+    machines += Emitter(program).machine(fmt::format("Machine{}", stage));
+    parameters += ", " + parameter(program, fmt::format("stage{}", stage));
+    body += fmt::format("    {1}_band(Machine{0}{{stage{0}.words}}, stage{0}.geometry, bands, band);\n",
+                        stage, program.accumulator_count > 0 ? "reduce" : "map");
+  }
+  return source_with(machines, parameters, body + "  }\n");
+}
 
 }  // namespace trine::cuda

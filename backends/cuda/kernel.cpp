@@ -5,17 +5,13 @@
 #include <utility>
 
 #include "backends/common/background_worker.hpp"
-#include "backends/cuda/compiler.hpp"
-#include "backends/cuda/emitter.hpp"
-#include "backends/cuda/module.hpp"
 #include "backends/cuda/schedule.hpp"
 #include "support/program_info.hpp"
 
 namespace trine::cuda {
 namespace {
 
-// In additions. A program is compiled after one launch over a million points, or sixteen of any size.
-constexpr std::int64_t work_worth_compiling = std::int64_t{1} << 22;
+std::atomic<std::uint64_t> kernels_made{0};
 
 /// The interpreter runs a loop some 100 times slower than compiled code does, so for a long one even a
 /// compile is quicker. On an H200 it manages 3e11 steps a second if the points fill the device, and NVRTC
@@ -31,33 +27,14 @@ bool is_worth_waiting(const trine_program& program, const trine_arguments& argum
 
 }  // namespace
 
-class Kernel::Binary {
- public:
-  explicit Binary(const Device& device) : device_(device) {}
-
-  /// Null until it is built.
-  CUfunction function() const { return function_; }
-
-  void build(const std::string& source) {
-    module_.emplace(device_.context(), Compiler::instance().cubin(source, device_.architecture()));
-    function_ = module_->function(compiled_kernel_name);
-  }
-
- private:
-  const Device& device_;
-  std::optional<Module> module_;
-  std::atomic<CUfunction> function_{nullptr};
-};
-
 Kernel::Kernel(const Device& home, const trine_program& program)
     : home_(home),
       program_(program),
+      number_(++kernels_made),
       compiled_schedule_(compiled_schedule(program)),
-      compiled_width_(compiled_width(program)),
-      binary_(std::make_shared<Binary>(home)),
-      meter_(work_worth_compiling, work_worth_compiling / 16) {
+      compiled_width_(compiled_width(program)) {
   if (plugin::jit_mode() == plugin::JitMode::always) {
-    binary_->build(emit_source(program));
+    binary_.build_now([&] { return emit_source(program); });
     return;
   }
   const Assembly assembly = assemble(program);
@@ -74,23 +51,26 @@ Kernel::~Kernel() {
   if (code_.steps != nullptr) Deallocate{&home_}(code_.steps);
 }
 
-void Kernel::launch(const Device& queue, const trine_arguments& arguments) {
-  if (binary_->function() == nullptr && is_worth_waiting(program_, arguments)) {
-    if (meter_.earns_compiling(program_, arguments)) compile_behind();
-    plugin::BackgroundWorker::instance().wait_until_idle();
-  }
-  CUfunction compiled = binary_->function();
-  Packed packed;  // A compiled kernel takes as many of the words as it has.
-  packed.geometry =
-      plan_geometry(program_, arguments.extents, compiled != nullptr ? compiled_width_ : standard_width);
+void Kernel::pack(const Device& queue, const trine_arguments& arguments, int width, Packed& packed) const {
+  packed.geometry = plan_geometry(program_, arguments.extents, width);
   packed.geometry.fault = reinterpret_cast<u64*>(arguments.fault);
   queue.lend_scratch(packed.geometry);
   pack_words(program_, arguments, packed.words);
-  if (compiled == nullptr) {
-    interpret(queue, packed);
-    if (meter_.earns_compiling(program_, arguments)) compile_behind();
-    return;
+}
+
+void Kernel::launch(const Device& queue, const trine_arguments& arguments) {
+  const auto emit = [&] { return emit_source(program_); };
+  if (binary_.function() == nullptr && is_worth_waiting(program_, arguments)) {
+    binary_.note_launch(program_, arguments, emit);
+    plugin::BackgroundWorker::instance().wait_until_idle();
   }
+  CUfunction compiled = binary_.function();
+  if (compiled == nullptr) {
+    interpret(queue, arguments);
+    return binary_.note_launch(program_, arguments, emit);
+  }
+  Packed packed;
+  pack(queue, arguments, packed);
   if (compiled_schedule_ == Schedule::grid) return launch_grid(queue, compiled, packed, arguments.extents);
   std::int64_t blocks = packed.geometry.tiles * packed.geometry.splits;
   const std::size_t shared_bytes = tally_bytes(program_, arguments.scalars);
@@ -98,14 +78,6 @@ void Kernel::launch(const Device& queue, const trine_arguments& arguments) {
   if (shared_bytes > 0) blocks = std::min<std::int64_t>(blocks, 8 * queue.multiprocessors());
   void* parameter = &packed;
   queue.launch(compiled, blocks, shared_bytes, &parameter);
-}
-
-void Kernel::compile_behind() const {
-  plugin::compile_behind([&] {
-    return [wanted = std::weak_ptr(binary_), source = emit_source(program_)] {
-      if (const std::shared_ptr<Binary> binary = wanted.lock()) binary->build(source);
-    };
-  });
 }
 
 void Kernel::launch_grid(const Device& queue, CUfunction function, Packed& packed,
@@ -130,13 +102,15 @@ void Kernel::launch_grid(const Device& queue, CUfunction function, Packed& packe
   }
 }
 
-void Kernel::interpret(const Device& queue, Packed& arguments) {
+void Kernel::interpret(const Device& queue, const trine_arguments& arguments) {
+  Packed packed;
+  pack(queue, arguments, standard_width, packed);
   if (&queue != &home_ && uploaded_) {
     interpreted_elsewhere_ = true;
     uploaded_->hold_back(queue.stream());
   }
   Bytecode code = code_;
-  std::int64_t blocks = arguments.geometry.tiles * arguments.geometry.splits;
+  std::int64_t blocks = packed.geometry.tiles * packed.geometry.splits;
   std::size_t shared_bytes = static_cast<std::size_t>(code.slot_count) * slot_bytes;
   DeviceBlock spilled;
   if (shared_bytes > queue.slot_room()) {
@@ -144,7 +118,7 @@ void Kernel::interpret(const Device& queue, Packed& arguments) {
     spilled = queue.workspace(static_cast<std::size_t>(blocks) * std::exchange(shared_bytes, 0));
     code.spilled_slots = spilled.get();
   }
-  std::array<void*, 2> parameters{&code, &arguments};
+  std::array<void*, 2> parameters{&code, &packed};
   queue.launch(queue.interpreter(), blocks, shared_bytes, parameters.data());
 }
 

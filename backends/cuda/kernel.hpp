@@ -2,13 +2,12 @@
 
 #include <atomic>
 #include <cstdint>
-#include <memory>
 #include <optional>
 
 #include <trine/program.h>
 
-#include "backends/common/tiers.hpp"
 #include "backends/cuda/assembler.hpp"
+#include "backends/cuda/binary.hpp"
 #include "backends/cuda/device.hpp"
 #include "backends/cuda/events.hpp"
 
@@ -23,24 +22,32 @@ class Kernel {
   Kernel& operator=(const Kernel&) = delete;
   ~Kernel();
 
-  /// On any queue of the home's GPU.
-  void launch(const Device& queue, const trine_arguments& arguments);
-
- private:
-  class Binary;
   using Packed = Arguments<interpreter_words>;
 
-  void compile_behind() const;
-  void interpret(const Device& queue, Packed& arguments);
+  const trine_program& program() const { return program_; }
+  /// No other kernel of this process has had it.
+  std::uint64_t number() const { return number_; }
+
+  /// On any queue of the home's GPU.
+  void launch(const Device& queue, const trine_arguments& arguments);
+  /// The same, but it never compiles. TRINE_JIT must not be `always`.
+  void interpret(const Device& queue, const trine_arguments& arguments);
+  /// For the compiled tier. A compiled kernel takes as many of the words as it has.
+  void pack(const Device& queue, const trine_arguments& arguments, Packed& packed) const {
+    pack(queue, arguments, compiled_width_, packed);
+  }
+
+ private:
+  void pack(const Device& queue, const trine_arguments& arguments, int width, Packed& packed) const;
   void launch_grid(const Device& queue, CUfunction function, Packed& packed,
                    const std::int64_t* extents) const;
 
   const Device& home_;
   const trine_program& program_;
+  const std::uint64_t number_;
   const Schedule compiled_schedule_;
   const int compiled_width_;
-  const std::shared_ptr<Binary> binary_;  ///< Shared with the job that compiles it.
-  plugin::WorkMeter meter_;
+  Binary binary_{home_};
 
   Bytecode code_{};
   std::optional<Event> uploaded_;

@@ -22,7 +22,7 @@ cuda_root = fs.parent(run_command('realpath', nvcc_plan.stderr().split('_HERE_='
 cuda_headers = declare_dependency(
   compile_args: ['-DTRINE_CUDA_LIBRARY_DIR="@0@"'.format(cuda_root / 'lib64')]
     + (cuda_root != '/usr' and fs.is_dir(cuda_root / 'include') ? ['-isystem', cuda_root / 'include'] : []))
-foreach header : ['nvrtc.h', 'cublas_v2.h', 'cusolverDn.h', 'cufftXt.h']
+foreach header : ['nvrtc.h', 'cublas_v2.h', 'cusolverDn.h', 'cufftXt.h', 'nvtx3/nvToolsExt.h']
   if not cpp.has_header(header, dependencies: cuda_headers, required: get_option('cuda'))
     subdir_done()
   endif
@@ -116,8 +116,8 @@ endforeach
 
 backend_code += {'cuda': declare_dependency(
   link_whole: static_library('cuda',
-    files('device.cpp', 'driver.cpp', 'events.cpp', 'kernel.cpp', 'plugin.cpp', 'raw_kernel.cpp',
-          'routines/blas.cpp', 'routines/fft.cpp', 'routines/routines.cpp', 'routines/solver.cpp'),
+    files('device.cpp', 'driver.cpp', 'events.cpp', 'kernel.cpp', 'plugin.cpp', 'raw_kernel.cpp', 'row_kernels.cpp',
+          'transfers.cpp', 'routines/blas.cpp', 'routines/fft.cpp', 'routines/routines.cpp', 'routines/solver.cpp'),
     embedded_image, routine_kernels,
     cpp_args: '-Wno-overlength-strings',
     dependencies: cuda_compiler,

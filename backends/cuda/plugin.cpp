@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <nvtx3/nvToolsExt.h>
 
 #include "backends/common/background_worker.hpp"
 #include "backends/common/plugin_support.hpp"
@@ -7,6 +8,9 @@
 #include "backends/cuda/kernel.hpp"
 #include "backends/cuda/raw_kernel.hpp"
 #include "backends/cuda/routines/routines.hpp"
+#include "backends/cuda/row_kernels.hpp"
+#include "backends/cuda/spare_blocks.hpp"
+#include "backends/cuda/transfers.hpp"
 
 namespace trine::cuda {
 namespace {
@@ -16,7 +20,17 @@ using plugin::guarded;
 struct Queue : Device {
   explicit Queue(const Device& device) : Device(device) {}
   mutable Routines routines{*this};
+  mutable Transfers transfers{*this};
+  mutable SpareBlocks spare_blocks;
 };
+
+struct Prepared {
+  Prepared(const Device& home, const trine_program& program) : kernel(home, program), row_kernels(home) {}
+  Kernel kernel;
+  RowKernels row_kernels;
+};
+
+Prepared& prepared_of(trine_prepared* prepared) { return *reinterpret_cast<Prepared*>(prepared); }
 
 /// Runs `action(device)` with the device's context current.
 template <class Action>
@@ -70,23 +84,31 @@ void add_devices(trine_backend& table) {
 
 void add_memory(trine_backend& table) {
   table.allocate = [](trine_queue* queue, std::size_t bytes, void** address) {
+    *address = inherited_cuda() ? nullptr : reinterpret_cast<const Queue*>(queue)->spare_blocks.take(bytes);
+    if (*address != nullptr) return TRINE_OK;
     return on_device(queue, [&](const Device& device) { *address = device.allocate(bytes); });
   };
-  table.deallocate = [](trine_queue* queue, void* address, std::size_t /*bytes*/) {
-    unless_inherited(queue, [&](const Device& device) { device.deallocate(address); });
+  table.deallocate = [](trine_queue* queue, void* address, std::size_t bytes) {
+    if (void* unwanted = reinterpret_cast<const Queue*>(queue)->spare_blocks.keep(address, bytes))
+      unless_inherited(queue, [&](const Device& device) { device.deallocate(unwanted); });
   };
   table.upload = [](trine_queue* queue, void* address, const void* host, std::size_t bytes) {
-    return on_device(queue, [&](const Device& device) {
-      device.start_upload(address, host, bytes);
-      device.synchronize();
-    });
+    return on_device(queue, [&](const Queue& device) { device.transfers.upload(address, host, bytes); });
   };
   table.download = [](trine_queue* queue, void* host, const void* address, std::size_t bytes) {
-    return on_device(queue, [&](const Device& device) { device.download(host, address, bytes); });
+    return on_device(queue, [&](const Queue& device) { device.transfers.download(host, address, bytes); });
+  };
+  table.allocate_pinned = [](trine_queue* queue, std::size_t bytes, void** host) {
+    return on_device(queue, [&](const Device& /*device*/) { *host = allocate_pinned(bytes); });
+  };
+  table.deallocate_pinned = [](trine_queue* queue, void* host) {
+    unless_inherited(queue, [&](const Device& /*device*/) { deallocate_pinned(host); });
   };
   table.trim = [](trine_queue* queue) {
     return unless_inherited(queue, [](const Queue& device) {
       device.routines.trim();
+      device.transfers.trim();
+      device.spare_blocks.free_all(device);
       device.trim();
     });
   };
@@ -95,17 +117,28 @@ void add_memory(trine_backend& table) {
 void add_kernels(trine_backend& table) {
   table.prepare = [](trine_queue* queue, const trine_program* program, trine_prepared** prepared) {
     return on_device(queue, [&](const Device& device) {
-      *prepared = reinterpret_cast<trine_prepared*>(new Kernel(device, *program));
+      *prepared = reinterpret_cast<trine_prepared*>(new Prepared(device, *program));
     });
   };
   table.release = [](trine_queue* queue, trine_prepared* prepared) {
-    unless_inherited(queue, [&](const Device& /*device*/) { delete reinterpret_cast<Kernel*>(prepared); });
+    unless_inherited(queue, [&](const Device& /*device*/) { delete &prepared_of(prepared); });
   };
   table.launch = [](trine_queue* queue, trine_prepared* prepared, const trine_arguments* arguments) {
+    return on_device(queue,
+                     [&](const Device& device) { prepared_of(prepared).kernel.launch(device, *arguments); });
+  };
+  table.launch_rows = [](trine_queue* queue, const trine_stage* given, std::uint32_t count) {
     return on_device(queue, [&](const Device& device) {
-      reinterpret_cast<Kernel*>(prepared)->launch(device, *arguments);
+      std::vector<Stage> stages;
+      stages.reserve(count);
+      for (const trine_stage& stage : std::span(given, count))
+        stages.push_back({prepared_of(stage.prepared).kernel, stage.arguments});
+      return prepared_of(given[count - 1].prepared).row_kernels.launch(device, stages) ? TRINE_OK
+                                                                                       : TRINE_UNSUPPORTED;
     });
   };
+  table.begin_range = [](const char* name) { nvtxRangePushA(name); };
+  table.end_range = [] { nvtxRangePop(); };
   table.run_routine = [](trine_queue* queue, const trine_routine_call* call) {
     return on_device(queue, [&](const Queue& device) { return device.routines.run(*call); });
   };

@@ -131,6 +131,10 @@ Geometry plan_geometry(const trine_program& program, const std::int64_t* extents
   return geometry;
 }
 
+std::size_t word_count(const trine_program& program) {
+  return support::argument_words(support::rank_of(program), program.operand_count, program.scalar_count);
+}
+
 void pack_words(const trine_program& program, const trine_arguments& arguments, u64* words) {
   const std::size_t rank = support::rank_of(program);
   words = std::copy_n(arguments.extents, rank, words);

@@ -40,6 +40,7 @@ Access access_of(const trine_program& program, const trine_operand& operand, int
 /// Fills all but the pointers. It depends on nothing about the device, so neither do a reduction's bits.
 Geometry plan_geometry(const trine_program& program, const std::int64_t* extents, int width);
 
+std::size_t word_count(const trine_program& program);
 /// Lays out the words of a kernel's Arguments.
 void pack_words(const trine_program& program, const trine_arguments& arguments, u64* words);
 

@@ -63,7 +63,7 @@ void* CpuLevel::vector_function(unsigned opcode, unsigned type) const {
   const std::string symbol =
       fmt::format("_ZGV{}N{}{}_{}{}", vector_abi, vector_bytes / support::type_info[type].size,
                   std::string(info.inputs, 'v'), info.name, type == TRINE_TYPE_f32 ? "f" : "");
-  return dlsym(library, symbol.c_str());
+  return kernels.improved(opcode, type, dlsym(library, symbol.c_str()));
 }
 
 std::string CpuLevel::description() const {

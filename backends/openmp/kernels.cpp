@@ -213,6 +213,37 @@ Compute find_call(unsigned type, unsigned arity) {
   return arity == 1 ? compute_call<f64, 1> : compute_call<f64, 2>;
 }
 
+/// Each lane's result depends on that lane alone.
+template <bool is_cosine>
+struct WideSine {
+  using Vector = Simd<f32>::Vector;
+  static inline Vector (*near_sine)(Vector) = nullptr;
+
+  static Vector of(Vector x) {
+    constexpr f32 nearest = 8192;  // libmvec goes lane by lane past 10,000.
+    const Vector size = x < 0 ? -x : x;
+    const Simd<i32>::Vector is_far = (size > nearest) & (size < farthest_sine);
+    if (!any_lane(is_far)) return __atomic_load_n(&near_sine, __ATOMIC_RELAXED)(x);
+    const Vector safe = is_far ? x : 0;
+    Vector far;
+#pragma omp simd
+    for (int lane = 0; lane < Simd<f32>::lanes; ++lane) far[lane] = far_sine<is_cosine>(safe[lane]);
+    if (!any_lane(~is_far)) return far;
+    return is_far ? far : __atomic_load_n(&near_sine, __ATOMIC_RELAXED)(is_far ? 0 : x);
+  }
+
+  static void* around(void* function) {
+    __atomic_store_n(&near_sine, reinterpret_cast<Vector (*)(Vector)>(function), __ATOMIC_RELAXED);
+    return reinterpret_cast<void*>(of);
+  }
+};
+
+void* improved(unsigned opcode, unsigned type, void* function) {
+  if (type != TRINE_TYPE_f32 || function == nullptr) return function;
+  if (opcode == TRINE_OP_sin) return WideSine<false>::around(function);
+  return opcode == TRINE_OP_cos ? WideSine<true>::around(function) : function;
+}
+
 Moves find_moves(unsigned type, unsigned components) {
   Moves found{};
   visit_size(type, [&]<class T>(Tag<T>) {
@@ -253,8 +284,8 @@ bool all_in_range(const Source& indices, const Source& extents, int count) {
 
 }  // namespace
 
-constinit const Kernels TRINE_KERNELS{find_arithmetic, find_cast, find_select, find_fma,  find_add_cast,
-                                      find_absorb,     find_call, find_moves,  positions, fill,
-                                      all_in_range,    stream,    fence};
+constinit const Kernels TRINE_KERNELS{
+    find_arithmetic, find_cast,  find_select, find_fma, find_add_cast, find_absorb, find_call,
+    improved,        find_moves, positions,   fill,     all_in_range,  stream,      fence};
 
 }  // namespace trine::openmp

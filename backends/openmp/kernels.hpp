@@ -62,6 +62,8 @@ struct Kernels {
   Absorb (*absorb)(unsigned opcode, unsigned to, unsigned from);
   /// Applies a routine of libmvec.
   Compute (*call)(unsigned type, unsigned arity);
+  /// Such a routine itself, or one of the same signature that is quicker for some arguments.
+  void* (*improved)(unsigned opcode, unsigned type, void* function);
   Moves (*moves)(unsigned type, unsigned components);
   /// Writes the offset of each of the block's elements to its lane.
   void (*positions)(std::int64_t* lanes, const Block& block);

@@ -1,4 +1,5 @@
 #include <stdexcept>
+#include <vector>
 
 #include "backends/common/background_worker.hpp"
 #include "backends/common/plugin_support.hpp"
@@ -15,7 +16,8 @@ namespace {
 class Prepared {
  public:
   explicit Prepared(const trine_program& program) : tiles_(program), compiled_(program, tiles_.outputs) {}
-  void run(const trine_arguments& arguments) { launch(tiles_, compiled_, arguments); }
+  Launch with(const trine_arguments& arguments) { return {tiles_, compiled_, arguments}; }
+  void run(const trine_arguments& arguments) { launch(with(arguments)); }
 
  private:
   const TileProgram tiles_;
@@ -51,6 +53,15 @@ trine_backend make_table(const trine_host* host) {
     return plugin::guarded([&] { plugin::describe_host(*info, describe(), available_threads()); });
   };
   plugin::use_prepared_class<Prepared>(table);
+  table.launch_rows = [](trine_queue* /*queue*/, const trine_stage* stages, std::uint32_t count) {
+    const plugin::DefaultArithmetic arithmetic;
+    return plugin::guarded([&] {
+      std::vector<Launch> launches;
+      for (const trine_stage& stage : std::span(stages, count))
+        launches.push_back(reinterpret_cast<Prepared*>(stage.prepared)->with(stage.arguments));
+      return launch_rows(launches) ? TRINE_OK : TRINE_UNSUPPORTED;
+    });
+  };
   plugin::use_emitter<emit_source>(table);
   plugin::use_background_compiler(table);
   table.run_routine = [](trine_queue* /*queue*/, const trine_routine_call* call) {

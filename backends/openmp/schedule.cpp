@@ -2,11 +2,12 @@
 
 #include <algorithm>
 #include <atomic>
+#include <deque>
 #include <memory>
 #include <utility>
 #include <vector>
 
-#include "backends/openmp/machine.hpp"
+#include "backends/openmp/sweep.hpp"
 #include "backends/openmp/team.hpp"
 #include "support/program_info.hpp"
 
@@ -20,12 +21,6 @@ using support::divide_up;
 constexpr int64_t least_threaded_work = int64_t{1} << 17;
 // Fewer points than this are likely to be in the cache already.
 constexpr int64_t least_prefetched_points = int64_t{1} << 18;
-
-struct Launch {
-  const TileProgram& tiles;
-  CompiledBody& compiled;
-  const trine_arguments& arguments;
-};
 
 /// Calls `work(arguments, first, end)` for each thread's shares of the tasks, which cover `points` in all.
 template <class Tasks>
@@ -59,47 +54,6 @@ void share_tasks(const Launch& launch, int64_t tasks, int64_t points, const Task
   });
 }
 
-struct Span {
-  int64_t first;
-  int count;
-};
-
-/// Evaluates one tile after another, always knowing the next, so that its memory can be asked for early.
-class Sweep {
- public:
-  Sweep(const Launch& launch, const ThreadArguments& arguments, bool reduced_first, int64_t points)
-      // The compiled body relies on how the operands walk along the innermost axis.
-      : machine(launch.tiles, arguments,
-                reduced_first && launch.tiles.program.reduces_innermost != 0 ? nullptr : &launch.compiled),
-        current_(launch.tiles.program, arguments, reduced_first),
-        upcoming_(current_),
-        prefetches_(points >= least_prefetched_points) {}
-
-  /// Calls `consume(tile)` after the body has run on each `span(i)`.
-  template <class SpanOf, class Consume>
-  void run(int64_t first, int64_t end, const SpanOf& span, const Consume& consume) {
-    const auto move = [&](Tile& tile, int64_t index) {
-      const Span points = span(index);
-      tile.move_to(points.first, points.count);
-    };
-    Tile* tile = &current_;
-    Tile* next = &upcoming_;
-    move(*tile, first);
-    for (int64_t index = first; index < end; ++index, std::swap(tile, next)) {
-      if (index + 1 < end) move(*next, index + 1);
-      machine.evaluate(*tile, prefetches_ && index + 1 < end ? next : nullptr);
-      consume(*tile);
-    }
-  }
-
-  Machine machine;
-
- private:
-  Tile current_;
-  Tile upcoming_;
-  bool prefetches_;
-};
-
 int at_most(int limit, int64_t count) { return static_cast<int>(std::min<int64_t>(limit, count)); }
 
 int tile_length(const Launch& launch, int64_t points) {
@@ -115,24 +69,40 @@ int tile_length(const Launch& launch, int64_t points) {
   return unbounded ? most_tile_lanes : tiles.lanes;
 }
 
-void map(const Launch& launch, int64_t points) {
-  const trine_program& program = launch.tiles.program;
-  const bool streaming =
-      program.sink_count > 0 &&
-      points >= least_streamed_bytes /
-                    static_cast<int64_t>(support::element_size(program.operands[program.sinks[0].operand]));
-  const int length = tile_length(launch, points);
-  share_tasks(launch, divide_up(points, length), points,
-              [&](const ThreadArguments& arguments, int64_t first, int64_t end) {
-                Sweep sweep(launch, arguments, false, points);
-                sweep.run(
-                    first, end,
-                    [&](int64_t tile) {
-                      return Span{tile * length, at_most(length, points - tile * length)};
-                    },
-                    [&](const Tile& tile) { sweep.machine.store(tile, streaming); });
-              });
-}
+class Map {
+ public:
+  Map(const Launch& launch, int64_t points)
+      : launch_(launch), points_(points), length_(tile_length(launch, points)) {
+    const trine_program& program = launch.tiles.program;
+    streaming_ =
+        program.sink_count > 0 &&
+        points >= least_streamed_bytes /
+                      static_cast<int64_t>(support::element_size(program.operands[program.sinks[0].operand]));
+  }
+
+  void run() const {
+    share_tasks(launch_, divide_up(points_, length_), points_,
+                [&](const ThreadArguments& arguments, int64_t first, int64_t end) {
+                  Sweep sweep(launch_, arguments, false, points_ >= least_prefetched_points);
+                  run_points(sweep, first * length_, std::min(end * length_, points_));
+                });
+  }
+
+  void run_points(Sweep& sweep, int64_t first, int64_t end) const {
+    sweep.run(
+        0, divide_up(end - first, length_),
+        [&](int64_t tile) {
+          return Span{first + tile * length_, at_most(length_, end - first - tile * length_)};
+        },
+        [&](const Tile& tile) { sweep.machine.store(tile, streaming_); });
+  }
+
+ private:
+  const Launch& launch_;
+  const int64_t points_;
+  const int length_;
+  bool streaming_;
+};
 
 /// Each tile covers `rows` reduced points of `width` results. A band is the tiles of the same results.
 class Reduction {
@@ -161,7 +131,7 @@ class Reduction {
           std::make_unique_for_overwrite<char[]>(static_cast<std::size_t>(bands_ * splits_ * saved_bytes()));
     share_tasks(launch_, bands_ * splits_, points,
                 [&](const ThreadArguments& arguments, int64_t first, int64_t end) {
-                  Sweep sweep(launch_, arguments, !along_rows_, points);
+                  Sweep sweep(launch_, arguments, !along_rows_, points >= least_prefetched_points);
                   Tile results(program, arguments, true);
                   for (int64_t task = first; task < end; ++task) {
                     const int64_t band = task / splits_;
@@ -182,6 +152,16 @@ class Reduction {
                     finish(machine, results, band);
                   }
                 });
+  }
+
+  /// Whether a thread may take any of the results, whole, and give them the bits that `run` would.
+  bool goes_row_by_row() const { return along_rows_ && splits_ == 1; }
+
+  void run_rows(Sweep& sweep, Tile& results, int64_t first, int64_t end) const {
+    for (int64_t row = first; row < end; ++row) {
+      reduce_split(sweep, row, 0);
+      finish(sweep.machine, results, row);
+    }
   }
 
  private:
@@ -228,14 +208,56 @@ class Reduction {
   std::unique_ptr<char[]> saved_;
 };
 
+support::DomainSize size_of(const Launch& launch) {
+  return support::domain_size(launch.tiles.program, launch.arguments.extents);
+}
+
+/// One thread's part in one stage.
+struct Worker {
+  explicit Worker(const Launch& stage)
+      : arguments{stage.arguments, Privacy::none},
+        sweep(stage, arguments, false, false),
+        results(stage.tiles.program, arguments, true) {}
+
+  const ThreadArguments arguments;
+  Sweep sweep;
+  Tile results;
+};
+
 }  // namespace
 
-void launch(const TileProgram& tiles, CompiledBody& compiled, const trine_arguments& arguments) {
-  const support::DomainSize size = support::domain_size(tiles.program, arguments.extents);
-  compiled.note_launch(arguments);
-  const Launch whole{tiles, compiled, arguments};
-  if (tiles.program.accumulator_count == 0) return map(whole, size.kept);
-  Reduction(whole, size).run();
+void launch(const Launch& launch) {
+  const support::DomainSize size = size_of(launch);
+  launch.compiled.note_launch(launch.arguments);
+  if (launch.tiles.program.accumulator_count == 0) return Map(launch, size.kept).run();
+  Reduction(launch, size).run();
+}
+
+bool launch_rows(std::span<const Launch> stages) {
+  // Of one operand: enough to hide the cost of changing stages, and few enough for the second cache.
+  constexpr int64_t points_in_a_band = 8192;
+  const support::DomainSize size = size_of(stages[0]);
+  std::vector<Reduction> reductions;
+  for (const Launch& stage : stages) {
+    if (stage.tiles.program.accumulator_count > 0 && !reductions.emplace_back(stage, size).goes_row_by_row())
+      return false;
+  }
+  for (const Launch& stage : stages) stage.compiled.note_launch(stage.arguments);
+  const int64_t points = size.kept * size.reduced;
+  const Map ending(stages.back(), points);
+  const int64_t band = divide_up(points_in_a_band, size.reduced);
+  share_tasks(stages.back(), size.kept, points * std::ssize(stages),
+              [&](const ThreadArguments& /*last*/, int64_t first, int64_t end) {
+                std::deque<Worker> workers(stages.begin(), stages.end());
+                for (int64_t row = first; row < end; row += band) {
+                  const int64_t past = std::min(row + band, end);
+                  for (std::size_t stage = 0; stage < reductions.size(); ++stage)
+                    reductions[stage].run_rows(workers[stage].sweep, workers[stage].results, row, past);
+                  if (reductions.size() < stages.size())
+                    ending.run_points(workers.back().sweep, row * size.reduced, past * size.reduced);
+                }
+              });
+  return true;
 }
 
 }  // namespace trine::openmp

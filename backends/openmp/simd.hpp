@@ -33,6 +33,17 @@ struct Simd {
   }
 };
 
+/// For the result of a comparison.
+static inline bool any_lane(Simd<std::int32_t>::Vector truths) {
+#if defined(__AVX512F__)
+  return _mm512_movepi32_mask(__builtin_bit_cast(__m512i, truths)) != 0;
+#elif defined(__AVX2__)
+  return _mm256_movemask_epi8(__builtin_bit_cast(__m256i, truths)) != 0;
+#else
+  return (truths[0] | truths[1] | truths[2] | truths[3]) != 0;
+#endif
+}
+
 /// Copies past the cache. Other threads see the bytes after `fence`.
 static inline void stream(char* destination, const char* source, std::size_t bytes) {
   std::size_t done = 0;

@@ -119,6 +119,7 @@ void define_exchange(nb::module_& module) {
   module.def("copy_to_numpy", copy_to_numpy);
   module.def("share", share_memory);
   module.def("from_memory", over_memory);
+  define(module, "empty_pinned", empty_pinned);
   module.def("cuda_device_of", [](std::uintptr_t address) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     return without_gil([&] { return cuda_device_of(reinterpret_cast<void*>(address)); });

@@ -49,13 +49,42 @@ void define_devices(nb::module_& module) {
   });
 }
 
+/// It is called around every small piece of work that is timed, so it takes the quickest way in.
+PyObject* evaluate(PyObject* /*module*/, PyObject* const* objects, Py_ssize_t count) try {
+  const std::span given(objects, count);
+  if (const Array* only = count == 1 ? array_in(given[0]) : nullptr) {
+    without_gil([&] { eval(*only); });
+    Py_RETURN_NONE;
+  }
+  Arguments arguments("eval", given);
+  std::vector<Array> arrays;
+  for (PyObject* object : given) arrays.push_back(arguments.array(object));
+  without_gil([&] { eval(arrays); });
+  Py_RETURN_NONE;
+} catch (...) {
+  raise_in_python();
+  return nullptr;
+}
+
 }  // namespace
 
 void define_runtime(nb::module_& module) {
   define_devices(module);
   module.attr("version") = std::string(version());
-  define(
-      module, "eval", +[](const std::vector<Array>& arrays) { eval(arrays); });
+  static PyMethodDef evaluation{
+      "eval", reinterpret_cast<PyCFunction>(reinterpret_cast<AnyFunction>(evaluate)), METH_FASTCALL,
+      "eval($module, /, *arrays)\n--\n\nStarts the pending work behind these arrays. Reading an array does "
+      "this by "
+      "itself.\n\nElementwise results of one shape are computed in one pass, and so is the work that they "
+      "share."};
+  module.attr("eval") = nb::steal(PyCFunction_NewEx(&evaluation, module.ptr(), nb::str("trine").ptr()));
+  module.def("warm_up", [](nb::handle function) {
+    const WithoutGil released;
+    warm_up([&] {
+      const nb::gil_scoped_acquire gil;
+      function();
+    });
+  });
   define(module, "synchronize", synchronize);
   define(module, "finish_compiling", finish_compiling);
   define(module, "trim_memory", trim_memory);

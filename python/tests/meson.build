@@ -3,7 +3,7 @@ kernel_suites = ['kernel_arrays', 'kernel_errors', 'kernel_examples', 'kernel_la
 python_suites = kernel_suites + [
   'archives', 'array', 'benchmark', 'c_interface', 'conversion', 'convolution', 'dask', 'distances', 'ecosystem', 'elementwise', 'fft', 'filter_design',
   'filters', 'image_files', 'images', 'indexing', 'job_examples', 'known_faults', 'linalg', 'manipulation', 'numpy_functions',
-  'other_libraries', 'pickling', 'process', 'random', 'random_programs', 'raw_kernels', 'reductions', 'residency', 'series', 'sorting', 'statistics', 'streams',
+  'other_libraries', 'pickling', 'process', 'profile', 'random', 'random_programs', 'raw_kernels', 'reductions', 'residency', 'series', 'sorting', 'statistics', 'streams',
   'validate', 'validation']
 python_runs = [
   ['python-serial', {'TRINE_BACKEND': 'serial'}, python_suites],

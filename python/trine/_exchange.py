@@ -7,10 +7,11 @@ import numpy.typing as npt
 
 from . import _core
 from ._core import Array, Device
+from ._errors import ShapeError
 from ._memory import from_cuda_interface
-from ._typing import DeviceLike, DTypeLike
+from ._typing import DeviceLike, DTypeLike, ShapeLike
 
-__all__ = ["array", "asarray", "ascontiguousarray", "astype", "from_dlpack"]
+__all__ = ["array", "asarray", "ascontiguousarray", "astype", "empty_pinned", "from_dlpack"]
 
 _HOST_TYPES = (1, 3)  # DLPack's plain and pinned memory
 
@@ -186,3 +187,28 @@ def to_numpy(x: Array, /, dtype: DTypeLike | None = None, copy: bool | None = No
     host = np.empty(x.shape, x.dtype)
     _core.copy_to_numpy(x, host)
     return np.asarray(host, dtype)
+
+
+def empty_pinned(
+    shape: ShapeLike, dtype: DTypeLike | None = None, *, device: DeviceLike | None = None
+) -> npt.NDArray[Any]:
+    """A NumPy array of unset elements, which the device copies to and from at the full rate of the bus.
+
+    Making one is slow, and the system cannot page it out: keep a few, and use them again.
+    """
+    return to_numpy(_core.empty_pinned(shape, np.dtype(dtype), device))
+
+
+def copy_to_host(x: Array, out: npt.NDArray[Any], /) -> None:
+    """Copies the elements into a row-major NumPy array of the same shape and dtype."""
+    if not isinstance(out, np.ndarray) or out.dtype != x.dtype:
+        given = out.dtype if isinstance(out, np.ndarray) else type(out).__name__
+        raise TypeError(f"copy_to_host: expected a NumPy array of {x.dtype}, not {given}")
+    if out.shape != x.shape:
+        raise ShapeError(f"copy_to_host: shape {x.shape} does not match the destination's {out.shape}")
+    if not (out.flags.c_contiguous and out.flags.writeable):
+        raise ValueError("copy_to_host: the destination must be writable, and row-major without gaps")
+    if x.device.uses_host_memory:
+        np.copyto(out, to_numpy(x))  # The two may overlap.
+    else:
+        _core.copy_to_numpy(x, out)

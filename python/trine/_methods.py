@@ -172,6 +172,7 @@ def install() -> None:
         ),
         "conj": _conj,
         "conjugate": _conj,
+        "copy_to_host": _exchange.copy_to_host,
         "fill": _fill,
         "flatten": _flatten,
         "item": _item,

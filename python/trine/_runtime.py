@@ -1,11 +1,11 @@
 """Devices, pending work and the process."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import NamedTuple, ParamSpec, TypeVar
 
 from . import _core
-from ._core import Array, Device
+from ._core import Device, eval
 from ._typing import DeviceLike
 
 __all__ = [
@@ -21,7 +21,11 @@ __all__ = [
     "synchronize",
     "trim_memory",
     "use_device",
+    "warm_up",
 ]
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 class BackendInfo(NamedTuple):
@@ -78,9 +82,14 @@ def backends() -> list[BackendInfo]:
     return [BackendInfo(*backend) for backend in _core.backends()]
 
 
-def eval(*arrays: Array) -> None:
-    """Starts the pending work behind these arrays. Reading an array does this by itself."""
-    _core.eval(arrays)
+def warm_up(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+    """Calls the function, runs its results, and waits until all that it launched has been compiled.
+
+    Later calls with the same dtypes and layouts then run at full speed. It returns what the function does.
+    """
+    results: list[T] = []
+    _core.warm_up(lambda: results.append(function(*args, **kwargs)))
+    return results[0]
 
 
 def synchronize() -> None:

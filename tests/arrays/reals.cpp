@@ -2,6 +2,7 @@
 #include <bit>
 #include <cfenv>
 #include <cmath>
+#include <numbers>
 
 #ifdef __x86_64__
 #include <xmmintrin.h>
@@ -108,6 +109,20 @@ TEST_CASE("unary functions against extended precision") {
     CHECK_ARRAY(isinf(x), bool_, each([](Real a) { return std::isinf(a); }));
     CHECK_ARRAY(isfinite(x), bool_, each([](Real a) { return std::isfinite(a); }));
     CHECK_ARRAY(signbit(x), bool_, each([](Real a) { return std::signbit(a); }));
+  }
+}
+
+TEST_CASE("sines and cosines far from 0 keep their precision next to their zeros") {
+  constexpr Real quarter_turn = std::numbers::pi_v<Real> / 2;
+  const Values values = generate(60'000, [](int64_t i) {
+    return rounded_to(float32,
+                      (i % 2 == 0 ? 1 : -1) * std::round(std::exp2(10 + i / 3000.0L)) * quarter_turn);
+  });
+  const Array x = make(float32, values);
+  for (const UnaryCase& test : {UnaryCase{"sin", sin, ::sinl, 4}, UnaryCase{"cos", cos, ::cosl, 4}}) {
+    const Values expected =
+        generate(x.size(), [&](int64_t i) { return rounded_to(float32, test.expected(values[i].real())); });
+    CHECK_ARRAY(test.function(x), float32, x.shape(), expected, within_ulp(float32, test.bound));
   }
 }
 

@@ -1,7 +1,9 @@
 // A backend for machines without a GPU: it compiles each program's CUDA source, and runs it on a CPU backend.
 // With TRINE_JIT=auto it compiles in the background, as the CUDA backend does.
+#include <memory>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 #include "backends/common/background_worker.hpp"
 #include "backends/common/plugin_support.hpp"
@@ -24,13 +26,40 @@ void compile(const std::string& source) {
     throw std::runtime_error("the kernel is missing");
 }
 
+void compile_as_set(const std::string& source) {
+  if (trine::support::setting("TRINE_JIT") != "auto") return compile(source);
+  BackgroundWorker::instance().submit([source] { guarded([&] { compile(source); }); });
+}
+
+struct Prepared {
+  const trine_program* program;
+  trine_prepared* on_cpu = nullptr;
+};
+
+Prepared& ours(trine_prepared* prepared) { return *reinterpret_cast<Prepared*>(prepared); }
+
 trine_status prepare(trine_queue* queue, const trine_program* program, trine_prepared** prepared) {
-  const trine_status status = guarded([&] {
-    const std::string source = trine::cuda::emit_source(*program);
-    if (trine::support::setting("TRINE_JIT") != "auto") return compile(source);
-    BackgroundWorker::instance().submit([source] { guarded([&] { compile(source); }); });
+  return guarded([&] {
+    compile_as_set(trine::cuda::emit_source(*program));
+    auto both = std::make_unique<Prepared>(Prepared{program});
+    const trine_status status = cpu_backend->prepare(queue, program, &both->on_cpu);
+    if (status == TRINE_OK) *prepared = reinterpret_cast<trine_prepared*>(both.release());
+    return status;
   });
-  return status == TRINE_OK ? cpu_backend->prepare(queue, program, prepared) : status;
+}
+
+trine_status launch_rows(trine_queue* queue, const trine_stage* given, std::uint32_t count) {
+  return guarded([&] {
+    std::vector<trine_stage> stages(given, given + count);
+    std::vector<const trine_program*> programs;
+    for (trine_stage& stage : stages) {
+      programs.push_back(ours(stage.prepared).program);
+      stage.prepared = ours(stage.prepared).on_cpu;
+    }
+    compile_as_set(trine::cuda::emit_stages(programs));
+    return cpu_backend->launch_rows != nullptr ? cpu_backend->launch_rows(queue, stages.data(), count)
+                                               : TRINE_UNSUPPORTED;
+  });
 }
 
 /// A raw kernel is compiled too, but cannot be launched: it allows no threads.
@@ -51,6 +80,14 @@ const trine_backend* trine_backend_entry(const trine_host* host) {
     table = *cpu_backend;
     table.last_error = our_errors;
     table.prepare = prepare;
+    table.release = [](trine_queue* queue, trine_prepared* prepared) {
+      cpu_backend->release(queue, ours(prepared).on_cpu);
+      delete &ours(prepared);
+    };
+    table.launch = [](trine_queue* queue, trine_prepared* prepared, const trine_arguments* arguments) {
+      return cpu_backend->launch(queue, ours(prepared).on_cpu, arguments);
+    };
+    table.launch_rows = launch_rows;
     table.compile_raw = compile_raw;
     table.release_raw = [](trine_queue* /*queue*/, trine_raw_kernel* /*kernel*/) {};
     table.launch_raw = [](trine_queue*, trine_raw_kernel*, const trine_raw_launch*) { return TRINE_FAILED; };

@@ -13,7 +13,7 @@ std::string starved(const std::string& variables, const std::string& job) {
 }
 
 TEST_CASE("whichever allocation fails, nothing is lost or leaked") {
-  CHECK_EQ(starved("TRINE_JIT=never", ""), "24 survived");
+  CHECK_EQ(starved("TRINE_JIT=never", ""), "25 survived");
   for (const std::string job : {"fusion", "kernels"})
     CHECK_EQ(starved("TRINE_JIT=always", job), "1 survived");
 }

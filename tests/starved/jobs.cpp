@@ -32,6 +32,16 @@ Array overlapping_write(Have have) {
   return square + reader;
 }
 
+Array rows_and_siblings(Have have) {
+  const Array rows = reshape(have.pending, {2, 2});
+  const Array centred = rows - mean(rows, 1, {.keepdims = true});
+  const Array above = centred + 1;
+  const Array below = centred - 2;
+  eval(centred);
+  eval(above, below);
+  return above * below;
+}
+
 Array scatter(Have have) {
   const Array picks = asarray({1, 1, 3, 0});
   const Array target = zeros(4);
@@ -90,6 +100,7 @@ const std::vector<Job>& jobs() {
          return sum(ones({300'000, 2}), 0);
        }},
       {"overlapping write", 64, overlapping_write},
+      {"rows and siblings", -4, rows_and_siblings},
       {"scatter", 8, scatter},
       {"bad index", 10, bad_index},
       {"kernels", 36, looping_kernel},

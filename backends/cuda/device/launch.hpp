@@ -38,6 +38,13 @@ struct Geometry {
   long long first_z;
 };
 
+/// How the rows of several stages are dealt out. A block takes one band at a time through them all.
+struct Bands {
+  long long count;
+  long long row_length;
+  int height;  ///< In rows: a whole number of each stage's tiles.
+};
+
 /// The words are: the extents; for each operand its address and strides; the scalars.
 template <int word_count>
 struct Arguments {

@@ -38,7 +38,8 @@ CompiledBody::CompiledBody(const trine_program& program, const std::vector<std::
       outputs_(outputs),
       shortest_row_(shortest_row(program)),
       meter_(work_worth_compiling, work_worth_compiling / 1024) {
-  if (plugin::jit_mode() == JitMode::always) load(compile_library(emit_body(program, outputs).source));
+  if (plugin::jit_mode() == JitMode::always)
+    plugin::compile_now([&] { load(compile_library(emit_body(program, outputs).source)); });
 }
 
 void CompiledBody::note_launch(const trine_arguments& arguments) {

@@ -47,6 +47,12 @@ typedef struct trine_host {
   void (*deallocate_host)(void* block, size_t bytes);
   void (*trim_host)(void);
   void (*measure_host)(uint64_t* total_bytes, uint64_t* reserved_bytes);
+  /* What the profile charges the calling thread's launch to; null without TRINE_PROFILE. It stays valid. */
+  void* (*current_account)(void);
+  /* Any thread may call it, for a compile that has just ended. A null account is ignored. */
+  void (*charge_compile)(void* account, double seconds);
+  /* Not 0 inside warm_up, where even a small launch is worth compiling. */
+  int32_t (*warming_up)(void);
 } trine_host;
 
 typedef struct trine_device_info {
@@ -61,6 +67,13 @@ typedef struct trine_queue trine_queue;
 typedef struct trine_prepared trine_prepared;
 /* A place in a queue. */
 typedef struct trine_event trine_event;
+
+/* One of several launches over the same rows. All but the last reduce their innermost axes, to one result for
+   each row; the last does that too, or has no reduction. None has a loop, a check or a scatter. */
+typedef struct trine_stage {
+  trine_prepared* prepared;
+  trine_arguments arguments;
+} trine_stage;
 
 /* Every function may be called from any thread, and from several at once. */
 typedef struct trine_backend {
@@ -131,6 +144,19 @@ typedef struct trine_backend {
   void (*after_fork_in_child)(void);
   /* Optional: called when the main thread exits, before any library's exit handlers. */
   void (*before_exit)(void);
+
+  /* Optional: gives the bits of launching the stages in turn. Of what earlier stages write, a row reads only
+     its own results, so a few rows may go through all the stages while they are in the cache. It may do
+     nothing and return TRINE_UNSUPPORTED. */
+  trine_status (*launch_rows)(trine_queue* queue, const trine_stage* stages, uint32_t count);
+
+  /* Optional, both or none: host memory that upload and download reach at the full rate of the bus. */
+  trine_status (*allocate_pinned)(trine_queue* queue, size_t bytes, void** host);
+  void (*deallocate_pinned)(trine_queue* queue, void* host);
+
+  /* Optional, both or none: name the calling thread's work for the device's own profiler. */
+  void (*begin_range)(const char* name);
+  void (*end_range)(void);
 } trine_backend;
 
 __attribute__((visibility("default"))) const trine_backend* trine_backend_entry(const trine_host* host);

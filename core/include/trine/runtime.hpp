@@ -2,6 +2,8 @@
 
 #include <concepts>
 #include <cstdint>
+#include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -15,14 +17,23 @@ TRINE_API std::string_view version();
 
 /// Starts the pending work behind these arrays. Reading an array does this by itself.
 TRINE_API void eval(const Array& array);
-inline void eval(std::span<const Array> arrays) {
-  for (const Array& array : arrays) eval(array);
-}
+/// Elementwise results of one shape are computed in one pass, and so is the work that they share.
+TRINE_API void eval(std::span<const Array> arrays);
 template <std::same_as<Array>... More>
 void eval(const Array& first, const Array& second, const More&... more) {
-  eval(first);
-  eval(second);
-  (eval(more), ...);
+  const Array all[] = {first, second, more...};
+  eval(all);
+}
+
+/// Calls the function, runs the results that it leaves pending, and waits until all that it launched has been
+/// compiled, however small. Later calls with the same dtypes and layouts then run at full speed.
+TRINE_API void warm_up(const std::function<void()>& function);
+/// The same, for a function that returns something.
+template <std::invocable Function, class Result = std::decay_t<std::invoke_result_t<Function>>>
+requires(!std::is_void_v<Result>) Result warm_up(Function function) {
+  std::optional<Result> result;
+  warm_up([&] { result.emplace(function()); });
+  return *std::move(result);
 }
 
 /// Waits for the work that has been started, on every device.

@@ -35,6 +35,10 @@ TRINE_API void wait_for_cuda_stream(Device device, std::uintptr_t stream);
 /// The default device if it computes in host memory, and otherwise the best that does.
 TRINE_API Device host_device();
 
+/// An array of unset elements on `host_device()`, in memory that `device` copies to and from at the full rate
+/// of the bus. Making one is slow, and the system cannot page it out. It counts as shared.
+TRINE_API Array empty_pinned(const Shape& shape, DType dtype = float64, Device device = default_device());
+
 /// DLPack's name for a device.
 struct DLPackDevice {
   std::int32_t type = 1;  ///< 1 for the host, 2 for CUDA.

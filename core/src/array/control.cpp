@@ -7,7 +7,10 @@
 
 #include "array/state.hpp"
 #include "graph/evaluate.hpp"
+#include "graph/plan_cache.hpp"
+#include "graph/watch.hpp"
 #include "runtime/counters.hpp"
+#include "runtime/host_services.hpp"
 #include "runtime/registry.hpp"
 #include "support/text.hpp"
 
@@ -69,11 +72,38 @@ void eval(const Array& array) {
   release_orphans(lock);
 }
 
+void eval(std::span<const Array> arrays) {
+  if (arrays.size() == 1) return eval(arrays[0]);
+  std::vector<Storage*> storages;
+  storages.reserve(arrays.size());
+  for (const Array& array : arrays) storages.push_back(state_of(array).storage);
+  RuntimeLock lock;
+  for (std::span<Storage* const> rest = storages; !rest.empty(); rest = rest.subspan(1)) {
+    evaluate_with_siblings(lock, *rest[0], rest.subspan(1));
+    release_orphans(lock);
+  }
+}
+
+void warm_up(const std::function<void()>& function) {
+  {
+    const WarmingUp warming_up;
+    Watch watch;
+    function();
+    watch.start_results();
+  }
+  finish_compiling();
+  synchronize();
+}
+
 void synchronize() { on_every_device(&DeviceState::synchronize_all); }
 void finish_compiling() { on_every_device(&DeviceState::finish_compiling); }
 void trim_memory() { on_every_device(&DeviceState::trim); }
 
 void clear_caches() {
+  {
+    const RuntimeLock lock;
+    forget_plans();
+  }
   on_every_device(&DeviceState::unload_kernels);
   trim_memory();
 }

@@ -1,9 +1,11 @@
 #include "array/launch.hpp"
 
+#include <algorithm>
 #include <vector>
 
 #include "graph/evaluate.hpp"
 #include "graph/ordering.hpp"
+#include "runtime/profile.hpp"
 
 namespace trine::detail {
 
@@ -13,7 +15,7 @@ std::vector<validation::Block> blocks_of(std::span<const ArrayUse> uses) {
   return blocks;
 }
 
-void run_with_faults(DeviceState& device, std::span<const ArrayUse> uses,
+void run_with_faults(DeviceState& device, std::span<const ArrayUse> uses, std::string_view operation,
                      const std::function<void(Faults&)>& action) {
   std::vector<Touch> touches;
   touches.reserve(uses.size());
@@ -26,7 +28,13 @@ void run_with_faults(DeviceState& device, std::span<const ArrayUse> uses,
   }
   const Reservation reservation(touches);
   const Unlocked unlocked(lock);
-  in_order(device, touches, [&] { action(faults); });
+  const auto describe = [&] {
+    std::int64_t bytes = 0;
+    for (const ArrayUse& use : uses)
+      bytes += std::min(use.array.size() * itemsize(use.array.dtype()), state_of(use.array).storage->bytes);
+    return std::pair(std::string(operation), bytes);
+  };
+  in_order(device, touches, [&] { profiled(device, Activity::run, describe, [&] { action(faults); }); });
 }
 
 }  // namespace trine::detail

@@ -18,13 +18,13 @@ std::vector<validation::Block> blocks_of(std::span<const ArrayUse> uses);
 
 /// Fills the arrays, runs the pending readers of those that are written, and calls `action` in an Unlocked
 /// scope. `action` is given the failed checks that the arrays may carry.
-void run_with_faults(DeviceState& device, std::span<const ArrayUse> uses,
+void run_with_faults(DeviceState& device, std::span<const ArrayUse> uses, std::string_view operation,
                      const std::function<void(Faults&)>& action);
 
 /// The same, but such a failure is raised first.
-inline void run_on_arrays(DeviceState& device, std::span<const ArrayUse> uses,
+inline void run_on_arrays(DeviceState& device, std::span<const ArrayUse> uses, std::string_view operation,
                           const std::function<void()>& action) {
-  run_with_faults(device, uses, [&](Faults& faults) {
+  run_with_faults(device, uses, operation, [&](Faults& faults) {
     faults.raise_if_failed();
     action();
   });

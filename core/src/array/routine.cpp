@@ -41,7 +41,7 @@ void run_routine(trine_routine_call call, std::initializer_list<Array> read,
   }
   DeviceState& device = Access::state(uses[0].array.device());
   Faults inherited;
-  run_with_faults(device, uses, [&](Faults& faults) {
+  run_with_faults(device, uses, operation, [&](Faults& faults) {
     std::vector<RoutineBuffer> buffers;
     for (const auto* list : {&read, &written}) {
       for (const Array& array : *list) {

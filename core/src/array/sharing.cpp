@@ -125,6 +125,25 @@ void wait_for_cuda_stream(Device device, std::uintptr_t stream) {
   }
 }
 
+Array empty_pinned(const Shape& shape, DType dtype, Device device) {
+  const std::int64_t bytes = checked_bytes(shape, itemsize(dtype), "empty_pinned");
+  DeviceState& state = Access::state(device);
+  const Device host = host_device();
+  require_room(Access::state(host), bytes, "empty_pinned");
+  void* block = nullptr;
+  if (bytes > 0) {
+    const BackendScope scope;
+    block = state.allocate_pinned(bytes, "empty_pinned");
+  }
+  if (block == nullptr)
+    return make_stored(shape, row_major_order(shape.size()), dtype, Access::state(host), "empty_pinned");
+  const std::shared_ptr<void> owner(block, [&state](void* pinned) {
+    const BackendScope scope;
+    state.deallocate_pinned(pinned);
+  });
+  return from_memory({block, shape, row_major_strides(shape), dtype, true, owner}, host);
+}
+
 Device host_device() {
   if (const Device chosen = default_device(); chosen.uses_host_memory()) return chosen;
   try {

@@ -14,6 +14,7 @@
 #include "graph/ordering.hpp"
 #include "runtime/counters.hpp"
 #include "runtime/host_pool.hpp"
+#include "runtime/profile.hpp"
 #include "runtime/runtime_lock.hpp"
 
 namespace trine {
@@ -31,7 +32,9 @@ void upload(const Array& array, std::int64_t offset, const void* host, std::int6
   const BackendScope scope;
   // Both copies have ended when they return, so nothing need wait for them.
   wait_for_turn(storage.device, {&touch, 1});
-  storage.device.upload(storage.address(offset), host, bytes);
+  profiled(
+      storage.device, Activity::copy, [&] { return std::pair("copy from the host", bytes); },
+      [&] { storage.device.upload(storage.address(offset), host, bytes); });
   counters.bytes_uploaded += bytes;
 }
 
@@ -41,8 +44,11 @@ void download(const Array& array, std::int64_t offset, void* host, std::int64_t 
   view.storage->faults.raise_if_failed();
   if (bytes == 0) return;
   const Touch touch{view.storage, false};
-  wait_for_turn(view.storage->device, {&touch, 1});
-  view.storage->device.download(host, view.storage->address(view.offset + offset), bytes);
+  DeviceState& device = view.storage->device;
+  wait_for_turn(device, {&touch, 1});
+  profiled(
+      device, Activity::copy, [&] { return std::pair("copy to the host", bytes); },
+      [&] { device.download(host, view.storage->address(view.offset + offset), bytes); });
   counters.bytes_downloaded += bytes;
 }
 
@@ -137,10 +143,18 @@ Array Array::to_device(Device device) const {
   const Shape order = order_of(*this);
   const Array source = packed(permute_dims(*this, order), dtype());
   Array result = make_stored(shape(), order, dtype(), Access::state(device), "to_device");
-  for_each_piece(byte_count(source), [&](std::int64_t offset, char* buffer, std::int64_t count) {
-    download(source, offset, buffer, count);
-    upload(result, offset, buffer, count);
-  });
+  const std::int64_t bytes = byte_count(source);
+  if (bytes > piece_bytes && device.uses_host_memory()) {
+    download(source, 0, state_of(result).storage->data, bytes);
+  } else if (bytes > piece_bytes && source.device().uses_host_memory()) {
+    download(source, 0, nullptr, 0);  // For the failed checks that it may carry.
+    upload(result, 0, state_of(source).storage->address(state_of(source).offset), bytes);
+  } else {
+    for_each_piece(bytes, [&](std::int64_t offset, char* buffer, std::int64_t count) {
+      download(source, offset, buffer, count);
+      upload(result, offset, buffer, count);
+    });
+  }
   return result;
 }
 

@@ -6,104 +6,43 @@
 
 #include <trine/error.hpp>
 
-#include "graph/fuser.hpp"
-#include "graph/ordering.hpp"
-#include "support/text.hpp"
-#include "validation/validate.hpp"
+#include "graph/plan_cache.hpp"
+#include "graph/rows.hpp"
+#include "graph/running.hpp"
 
 namespace trine::detail {
 namespace {
 
 constexpr int most_pending = 128;
 
-std::span<const Binding> sources_of(const Plan& plan) { return std::span(plan.bindings).subspan(1); }
-
-std::vector<Touch> touches_of(const Plan& plan) {
-  std::vector<Touch> touches;
-  touches.reserve(plan.bindings.size());
-  for (const Binding& binding : plan.bindings) {
-    if (binding.storage != nullptr) touches.push_back({binding.storage, touches.empty()});
+/// Fills the storage, or else returns another that must be filled first.
+Storage* try_to_produce(RuntimeLock& lock, Storage& storage) {
+  Storage* needed = nullptr;
+  if (std::unique_ptr<ReusablePlan> reusable = take_plan(storage, needed)) {
+    produce(lock, reusable->plan);
+    keep_plan(std::move(reusable));
+  } else if (std::vector<Plan> stages = plan_rows(storage, needed); !stages.empty()) {
+    produce_together(lock, stages);
+    return nullptr;
   }
-  return touches;
+  return needed;
 }
 
-/// Such as "sum, fused with sin, add".
-std::string describe(const Plan& plan) {
-  std::vector<std::string> names;
-  for (const Storage* storage : plan.fused) {
-    if (std::ranges::count(names, storage->producer->name) == 0) names.emplace_back(storage->producer->name);
-  }
-  return names.empty() ? plan.name : plan.name + (", fused with " + support::join(names, ", "));
-}
-
-/// While it lives, other threads neither free nor write what a plan reads, nor run `produced` themselves.
-class Running {
- public:
-  Running(const Plan& plan, Storage* produced)
-      : touches(touches_of(plan)), description(validating() ? describe(plan) : ""), produced_(produced) {
-    for (Storage* storage : plan.fused) storage->producer->fused_before = true;
-    if (produced_ != nullptr) produced_->running = true;
-  }
-  Running(const Running&) = delete;
-  Running& operator=(const Running&) = delete;
-  ~Running() {
-    if (produced_ != nullptr) produced_->running = false;
-  }
-
-  const std::vector<Touch> touches;
-  const std::string description;  ///< Made now, since the nodes can be read only under the lock.
-
- private:
-  const Reservation reservation_{touches};
-  Storage* produced_;
-};
-
-Faults inherited_faults(const Plan& plan) {
-  Faults faults;
-  for (const Binding& binding : sources_of(plan)) {
-    if (binding.storage != nullptr) faults.add(binding.storage->faults);
-  }
-  return faults;
-}
-
-void launch(Plan& plan, const Running& running, trine_fault* fault) {
-  std::vector<ir::Placement> placements;
-  placements.reserve(plan.bindings.size());
-  for (const Binding& binding : plan.bindings) {
-    placements.push_back(
-        {binding.storage != nullptr ? binding.storage->address(binding.offset) : nullptr, binding.strides});
-  }
-  const ir::Layout layout = ir::lay_out(plan.program, plan.domain, placements);
-  const trine_arguments arguments{layout.extents.begin(), layout.data.data(), layout.strides.data(),
-                                  plan.scalars.data(), fault};
-  DeviceState& device = plan.bindings[0].storage->device;
-  in_order(device, running.touches, [&] {
-    if (!validating()) return device.launch(plan.program, arguments, plan.name);
-    std::vector<validation::Block> blocks;
-    for (const Touch& touch : running.touches) blocks.push_back(touch.storage->block());
-    validation::launch(device, plan.program, arguments, std::move(blocks), running.description);
-  });
-}
-
-void produce(RuntimeLock& lock, Storage& storage, Plan& plan) {
-  const Running running(plan, &storage);
-  Faults faults = inherited_faults(plan);
-  try {
-    const Unlocked unlocked(lock);
-    storage.allocate(plan.name);
-    faults.shorten();
-    // Nobody can read a result that carries a failure, and a loop over wrong values might never end.
-    if (faults.empty() || !faults.any_failed(plan.program.has_loop())) {
-      std::shared_ptr<const FaultRecord> record;
-      if (!plan.sites.empty()) faults.add(record = std::make_shared<FaultRecord>(storage.device, plan.sites));
-      launch(plan, running, record ? record->address() : nullptr);
+/// The first, and those of the others that could share its pass.
+std::vector<Storage*> siblings_among(Storage& first, std::span<Storage* const> others) {
+  constexpr std::size_t most_siblings = 8;
+  const auto is_waiting = [](const Storage& storage) {
+    return storage.producer && !storage.running && !storage.producer->reduces;
+  };
+  if (!is_waiting(first)) return {};
+  std::vector<Storage*> siblings{&first};
+  for (Storage* other : others.first(std::min<std::size_t>(others.size(), 4 * most_siblings))) {
+    if (siblings.size() < most_siblings && is_waiting(*other) && &other->device == &first.device &&
+        other->producer->domain == first.producer->domain && std::ranges::count(siblings, other) == 0) {
+      siblings.push_back(other);
     }
-  } catch (...) {
-    storage.deallocate();
-    throw;
   }
-  storage.faults = std::move(faults);
-  detach_producer(storage);
+  return siblings;
 }
 
 int count_pending(const Node& root) {
@@ -152,7 +91,7 @@ bool overlaps_destination(const Plan& plan) {
     return View{binding.storage, binding.offset, shape, binding.strides, binding.dtype};
   };
   const Binding& target = plan.bindings[0];
-  return std::ranges::any_of(sources_of(plan), [&](const Binding& source) {
+  return std::ranges::any_of(plan.sources(), [&](const Binding& source) {
     const bool in_step = source.storage == target.storage && !source.gathered && !target.gathered &&
                          source.offset == target.offset && source.dtype == target.dtype &&
                          same_mapping(shape, source.strides, target.strides);
@@ -181,24 +120,34 @@ ir::Value lower_scatter(const Call& call) {
 
 void evaluate(RuntimeLock& lock, Storage& storage) {
   if (!storage.producer) return;
+  const Pin pin(storage);
   std::vector<Pin> stack;
-  stack.emplace_back(storage);
-  while (!stack.empty()) {
-    Storage& next = *stack.back();
+  while (storage.producer) {
+    Storage& next = stack.empty() ? storage : *stack.back();
     if (!next.producer) {
       stack.pop_back();
     } else if (next.running) {
       lock.wait();
-    } else {
-      const Node& node = *next.producer;
-      Plan plan;
-      if (Storage* needed = fuse(node, {&next, 0, node.result_strides(), node.result, false}, plan)) {
-        stack.emplace_back(*needed);
-      } else {
-        produce(lock, next, plan);
-      }
+    } else if (Storage* needed = try_to_produce(lock, next)) {
+      stack.emplace_back(*needed);
     }
   }
+}
+
+void evaluate_with_siblings(RuntimeLock& lock, Storage& storage, std::span<Storage* const> others) {
+  while (true) {
+    const std::vector<Storage*> siblings = siblings_among(storage, others);
+    if (siblings.size() < 2) break;
+    Plan plan;
+    if (Storage* needed = fuse_siblings(siblings, plan)) {
+      evaluate(lock, *needed);
+    } else if (cannot_fail(plan)) {
+      return produce_together(lock, {&plan, 1});
+    } else {
+      break;
+    }
+  }
+  evaluate(lock, storage);
 }
 
 void bound_pending_work(RuntimeLock& lock, Node& node) {
@@ -267,15 +216,7 @@ bool write(RuntimeLock& lock, const View& destination, const View& source, bool 
       evaluate(lock, needed != nullptr ? *needed : origin);
       continue;
     }
-    Faults faults = inherited_faults(plan);
-    faults.add(target.faults);
-    const Running running(plan, disposable ? &origin : nullptr);
-    {
-      const Unlocked unlocked(lock);
-      faults.raise_if_failed();
-      launch(plan, running, nullptr);
-    }
-    if (disposable) detach_producer(origin);
+    overwrite(lock, plan, disposable ? &origin : nullptr);
     return true;
   }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 
 #include "graph/storage.hpp"
 #include "runtime/runtime_lock.hpp"
@@ -10,6 +11,9 @@ namespace trine::detail {
 
 /// Fills the storage if it is pending. If that throws, it stays pending.
 void evaluate(RuntimeLock& lock, Storage& storage);
+
+/// The same. Those of the others that can be filled in the same pass are.
+void evaluate_with_siblings(RuntimeLock& lock, Storage& storage, std::span<Storage* const> others);
 
 /// Evaluates some of a new node's inputs if too many pending operations stand behind it, and sets its size.
 void bound_pending_work(RuntimeLock& lock, Node& node);

@@ -23,6 +23,7 @@ struct Frame {
   bool repeated = false;
   std::int64_t cost = 0;  ///< With all that is fused into it.
   ir::Value value;
+  bool follows_stage = false;  ///< It cannot be stored before an earlier stage has run.
 };
 
 /// A pending storage read through a view that only permutes and repeats its axes, or picks a complex part.
@@ -33,7 +34,8 @@ struct Mapping {
 
 class Fuser {
  public:
-  Fuser(const Node& root, Plan& plan) : root_(root), plan_(plan), builder_(plan.program) {
+  Fuser(const Node& root, Plan& plan, const ir::Domain* rows = nullptr)
+      : root_(root), rows_(rows), plan_(plan), builder_(plan.program) {
     plan.name = root.name;
     plan.domain = root.domain;
     plan.program.instructions.reserve(32);
@@ -41,8 +43,10 @@ class Fuser {
     done_.reserve(static_cast<std::size_t>(root.size));
   }
 
-  Storage* run(Binding destination) {
-    add_operand(std::move(destination));
+  /// With several destinations, each takes one of the root's inputs.
+  Storage* run(std::span<Binding> destinations) {
+    plan_.destination_count = destinations.size();
+    for (Binding& destination : destinations) add_operand(std::move(destination));
     std::vector<Frame> stack;
     stack.push_back({nullptr, &root_, row_major_order(rank()), false, 0, {}});
     while (true) {
@@ -80,6 +84,8 @@ class Fuser {
     plan_.program.header.scalar_count = static_cast<std::uint32_t>(plan_.scalars.size());
     // A scatter has written already.
     if (!plan_.bindings[0].gathered) builder_.store(0, root.value.re, root.value.im);
+    for (std::uint32_t operand = 1; operand < plan_.destination_count; ++operand)
+      builder_.store(operand, inputs_.at(operand).re, inputs_.at(operand).im);
     builder_.finish();
     return nullptr;
   }
@@ -96,7 +102,10 @@ class Fuser {
   }
 
   bool would_be_recomputed(const Frame& frame) const {
-    if (frame.repeated || (frame.node->fused_before && frame.storage->handles > 0)) return true;
+    if (std::ranges::count(plan_.destinations(), frame.storage, &Binding::storage) > 0) return false;
+    if (frame.node->fused_before && frame.storage->handles > 0) return true;
+    if (frame.repeated) return !frame.follows_stage;
+    if (rows_ != nullptr) return false;
     // Computing it again is better than adding to a pile that waits for some other result.
     if (frame.storage->handles == 0 && orphan_bytes() > most_orphan_bytes) return false;
     for (const Input* use = frame.storage->readers; use != nullptr; use = use->next) {
@@ -131,7 +140,7 @@ class Fuser {
   const Input* largest_unlowered(const Frame& frame) const {
     const Input* largest = nullptr;
     for (const Input& input : frame.node->inputs) {
-      if (input.storage == nullptr || !input.storage->producer) continue;
+      if (input.storage == nullptr || !input.storage->producer || reads_stage(input, frame)) continue;
       if (const Frame* done = find_done(input.storage)) {
         const std::optional<Mapping> mapping = map(input, frame);
         if (mapping && mapping->root_axes == done->root_axes) continue;
@@ -148,6 +157,15 @@ class Fuser {
       if (frame.node->domain.extents[axis] > 1) strides[frame.root_axes[axis]] = input.strides[axis];
     }
     return strides;
+  }
+
+  /// Whether each of the root's rows reads its own result of a pending reduction over those rows.
+  bool reads_stage(const Input& input, const Frame& frame) const {
+    if (rows_ == nullptr || input.source != Input::Source::array || input.storage->running) return false;
+    const Node& producer = *input.storage->producer;
+    return producer.reduces && producer.domain == *rows_ && input.offset == 0 &&
+           input.dtype == producer.result &&
+           same_mapping(rows_->extents, root_strides(input, frame), producer.result_strides());
   }
 
   std::optional<Mapping> map(const Input& input, const Frame& frame) const {
@@ -206,23 +224,27 @@ class Fuser {
     if (input.source == Input::Source::scalar) {
       return ir::by_component(input.dtype, [&](std::uint32_t part) {
         plan_.scalars.push_back(input.bits[part]);
+        plan_.scalar_origins.push_back(&input.bits[part]);
         return builder_.emit(TRINE_OP_scalar, ir::type_of(input.dtype),
                              static_cast<std::uint32_t>(plan_.scalars.size() - 1));
       });
     }
-    if (input.storage == nullptr || !input.storage->producer) {
+    const bool pending = input.storage != nullptr && input.storage->producer;
+    if (!pending || reads_stage(input, frame)) {
+      frame.follows_stage = frame.follows_stage || pending;
       const ir::Value value =
           load({input.storage, input.offset, root_strides(input, frame), input.dtype, false});
       return has_loose_bools(input.storage, input.dtype) ? value.re != 0 : value;
     }
     const Frame& producer = *find_done(input.storage);
     frame.cost += producer.cost;
+    frame.follows_stage = frame.follows_stage || producer.follows_stage;
     if (input.dtype == producer.node->result) return producer.value;
     return input.offset == 0 ? producer.value.re : producer.value.im;
   }
 
   ir::Value load(Binding binding) {
-    for (std::size_t operand = 1; operand < plan_.bindings.size(); ++operand) {
+    for (std::size_t operand = plan_.destination_count; operand < plan_.bindings.size(); ++operand) {
       const Binding& other = plan_.bindings[operand];
       if (other.storage == binding.storage && other.offset == binding.offset &&
           other.dtype == binding.dtype && !other.gathered && other.strides == binding.strides) {
@@ -246,6 +268,7 @@ class Fuser {
   }
 
   const Node& root_;
+  const ir::Domain* const rows_;
   Plan& plan_;
   ir::Builder builder_;
   std::vector<Frame> done_;
@@ -256,7 +279,23 @@ class Fuser {
 }  // namespace
 
 Storage* fuse(const Node& root, Binding destination, Plan& plan) {
-  return Fuser(root, plan).run(std::move(destination));
+  return Fuser(root, plan).run({&destination, 1});
+}
+
+Storage* fuse_stage(Storage& storage, const ir::Domain& rows, Plan& plan) {
+  Binding destination = result_of(storage);
+  return Fuser(*storage.producer, plan, &rows).run({&destination, 1});
+}
+
+Storage* fuse_siblings(std::span<Storage* const> siblings, Plan& plan) {
+  const Node& first = *siblings[0]->producer;
+  Node root(first.name, pass_through, first.result, first.domain);
+  std::vector<Binding> destinations;
+  for (Storage* sibling : siblings) {
+    const Binding& result = destinations.emplace_back(result_of(*sibling));
+    root.inputs.push_back({Input::Source::array, result.dtype, result.dtype, sibling, 0, result.strides});
+  }
+  return Fuser(root, plan).run(destinations);
 }
 
 }  // namespace trine::detail

@@ -14,6 +14,8 @@ struct Domain {
   Shape extents;
   Shape order;  ///< The axes, from the outermost loop to the innermost.
   detail::AxisSet reduced = 0;
+
+  friend bool operator==(const Domain&, const Domain&) = default;
 };
 
 /// Where one operand lies, over the axes of a Domain.
@@ -27,6 +29,10 @@ struct Layout {
   Shape extents;
   std::vector<void*> data;
   std::vector<std::int64_t> strides;
+
+  trine_arguments arguments(const std::uint64_t* scalars = nullptr, trine_fault* fault = nullptr) const {
+    return {extents.begin(), data.data(), strides.data(), scalars, fault};
+  }
 };
 
 /// Drops axes of extent 1, merges neighbours that every operand walks as one, and records in the program the

@@ -128,15 +128,14 @@ class Invocation {
       if (is_array(argument)) uses.push_back({array(argument), trace_->writes[argument]});
     }
     for (const Array& result : results) uses.push_back({result, true});
-    run_on_arrays(device_, uses, [&] {
+    run_on_arrays(device_, uses, name_, [&] {
       std::optional<ir::Program> laid_out;
       const ir::Layout layout = lay_out(results, laid_out);
       const std::vector<std::uint64_t> values = scalars();
       std::optional<FaultRecord> record;
       if (!trace_->sites.empty()) record.emplace(device_, sites());
       const ir::Program& program = laid_out ? *laid_out : trace_->program;
-      const trine_arguments arguments{layout.extents.begin(), layout.data.data(), layout.strides.data(),
-                                      values.data(), record ? record->address() : nullptr};
+      const trine_arguments arguments = layout.arguments(values.data(), record ? record->address() : nullptr);
       if (validating()) {
         validation::launch(device_, program, arguments, blocks_of(uses), name_);
       } else {

@@ -63,7 +63,7 @@ class RawLaunch {
 
   void run(DeviceState& device, trine_raw_kernel* kernel) {
     if (std::ranges::find(launch_.grid, 0U) != std::end(launch_.grid)) return;
-    run_on_arrays(device, uses_, [&] {
+    run_on_arrays(device, uses_, name_, [&] {
       std::vector<void*> addresses;
       auto use = uses_.begin();
       for (std::size_t place = 0; place < values_.size(); ++place) {

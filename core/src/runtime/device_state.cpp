@@ -119,6 +119,38 @@ void DeviceState::launch_uncounted(const ir::Program& program, const trine_argum
   check(backend_.launch(queue(), prepared(program, operation)->handle(), &arguments), operation);
 }
 
+void DeviceState::launch_rows(std::span<const Stage> stages, std::string_view operation) {
+  std::vector<std::shared_ptr<Prepared>> held;
+  std::vector<trine_stage> list;
+  for (const Stage& stage : stages)
+    list.push_back({held.emplace_back(prepared(stage.program, operation))->handle(), stage.arguments});
+  const trine_status status = backend_.launch_rows(queue(), list.data(), list.size());
+  if (status == TRINE_UNSUPPORTED) {
+    for (const Stage& stage : stages) launch(stage.program, stage.arguments, operation);
+    return;
+  }
+  check(status, operation);
+  ++counters.launches;
+}
+
+void* DeviceState::allocate_pinned(std::int64_t bytes, std::string_view operation) {
+  void* host = nullptr;
+  if (backend_.allocate_pinned == nullptr) return host;
+  const trine_status status = backend_.allocate_pinned(first_queue_, static_cast<std::size_t>(bytes), &host);
+  if (status == TRINE_OUT_OF_MEMORY)
+    fail<MemoryError>("{}: {} bytes of the host's memory cannot be pinned", operation, bytes);
+  check(status, operation);
+  return host;
+}
+
+void DeviceState::begin_range(const std::string& name) const {
+  if (backend_.begin_range != nullptr) backend_.begin_range(name.c_str());
+}
+
+void DeviceState::end_range() const {
+  if (backend_.begin_range != nullptr) backend_.end_range();
+}
+
 bool DeviceState::run_routine(const trine_routine_call& call, std::string_view operation) {
   if (!run_routine_uncounted(call, operation)) return false;
   ++counters.launches;

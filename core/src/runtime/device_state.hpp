@@ -6,6 +6,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -56,6 +57,12 @@ class QueueScope {
   const QueueScope* outer_;
 };
 
+/// A launch, as `trine_stage` describes it.
+struct Stage {
+  const ir::Program& program;
+  trine_arguments arguments;
+};
+
 /// An open device: its backend's table behind functions that throw and count. It is never closed.
 /// Call these with the RuntimeLock held, or in an Unlocked scope.
 class DeviceState {
@@ -74,12 +81,22 @@ class DeviceState {
   void upload(void* address, const void* host, std::int64_t bytes);
   void download(void* host, const void* address, std::int64_t bytes);
   void launch(const ir::Program& program, const trine_arguments& arguments, std::string_view operation);
+  bool can_launch_rows() const { return backend_.launch_rows != nullptr; }
+  /// As one launch if the backend can do that with these sizes, and otherwise in turn.
+  void launch_rows(std::span<const Stage> stages, std::string_view operation);
   /// False if the backend lacks the routine.
   bool run_routine(const trine_routine_call& call, std::string_view operation);
   /// For validation's own work, which `stats` leaves out.
   void launch_uncounted(const ir::Program& program, const trine_arguments& arguments,
                         std::string_view operation);
   bool run_routine_uncounted(const trine_routine_call& call, std::string_view operation);
+
+  /// Null if the backend has no such memory. Let go of it where a backend may be called.
+  void* allocate_pinned(std::int64_t bytes, std::string_view operation);
+  void deallocate_pinned(void* host) noexcept { backend_.deallocate_pinned(first_queue_, host); }
+
+  void begin_range(const std::string& name) const;
+  void end_range() const;
 
   /// What the backend would compile, or else the program's own text.
   std::string source_of(const ir::Program& program) const;

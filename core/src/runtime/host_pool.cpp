@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdlib>
 #include <iterator>
+#include <utility>
 
 #include <malloc.h>
 #include <sys/mman.h>
@@ -15,7 +16,7 @@ namespace {
 
 constexpr std::size_t alignment = 64;
 constexpr std::size_t huge_page = std::size_t{2} << 20U;
-// Below this size malloc keeps freed blocks itself.
+// Below this size, only the latest few blocks are kept, in a list that needs no allocation.
 constexpr std::size_t smallest_pooled = std::size_t{32} << 10U;
 // Asking the kernel how much is free takes about as long as touching one megabyte.
 constexpr std::size_t smallest_checked = std::size_t{64} << 20U;
@@ -57,6 +58,9 @@ HostPool& HostPool::instance() {
 void* HostPool::allocate(std::size_t bytes) {
   const std::size_t size = block_size(std::max<std::size_t>(bytes, 1));
   const std::lock_guard lock(mutex_);
+  for (Block& small : small_) {
+    if (small.size == size) return std::exchange(small, {}).address;
+  }
   // The block that was freed last is the most likely to be in cache.
   if (auto after = idle_by_size_.upper_bound(size);
       after != idle_by_size_.begin() && (--after)->first == size) {
@@ -77,7 +81,11 @@ void HostPool::deallocate(void* address, std::size_t bytes) noexcept {
   const Block block{address, block_size(std::max<std::size_t>(bytes, 1))};
   const std::lock_guard lock(mutex_);
   most_in_use_ = std::max(most_in_use_, reserved_bytes_ - idle_bytes_);
-  if (block.size < smallest_pooled) return give_back(block);
+  if (block.size < smallest_pooled) {
+    const auto empty = std::ranges::find(small_, 0, &Block::size);
+    return give_back(
+        std::exchange(empty != small_.end() ? *empty : small_[++evictions_ % small_.size()], block));
+  }
   try {
     std::list<Block> entry{block};
     idle_by_size_.emplace(block.size, entry.begin());
@@ -93,6 +101,7 @@ void HostPool::deallocate(void* address, std::size_t bytes) noexcept {
 void HostPool::trim() {
   const std::lock_guard lock(mutex_);
   while (!idle_.empty()) release_oldest();
+  for (Block& small : small_) give_back(std::exchange(small, {}));
   most_in_use_ = 0;
 #ifdef __GLIBC__
   malloc_trim(0);  // The smaller blocks went back to malloc, which would keep their pages.

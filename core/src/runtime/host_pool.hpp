@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <list>
@@ -23,8 +24,8 @@ class HostPool {
 
  private:
   struct Block {
-    void* address;
-    std::size_t size;
+    void* address = nullptr;
+    std::size_t size = 0;
   };
 
   HostPool();
@@ -36,6 +37,8 @@ class HostPool {
   std::list<Block> idle_;                                                // The oldest first.
   std::multimap<std::size_t, std::list<Block>::iterator> idle_by_size_;  // The oldest of each size first.
   std::int64_t idle_bytes_ = 0;
+  std::array<Block, 8> small_;
+  std::size_t evictions_ = 0;
   std::int64_t reserved_bytes_ = 0;
   std::int64_t most_in_use_ = 0;
 };

@@ -6,6 +6,7 @@
 #include "runtime/counters.hpp"
 #include "runtime/host_pool.hpp"
 #include "runtime/log.hpp"
+#include "runtime/profile.hpp"
 
 namespace trine::detail {
 namespace {
@@ -42,6 +43,10 @@ const trine_host& host_services() {
               *reserved_bytes = static_cast<std::uint64_t>(HostPool::instance().reserved_bytes());
             });
           },
+      .current_account = Profiled::current_account,
+      .charge_compile = [](void* account,
+                           double seconds) { quietly([&] { Profiled::charge_compile(account, seconds); }); },
+      .warming_up = []() -> std::int32_t { return warm_up_depth; },
   };
   return services;
 }

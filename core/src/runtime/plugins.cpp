@@ -84,7 +84,8 @@ trine_backend checked_table(const trine_backend* given, const std::string& path)
   const bool whole_groups =
       (!table.open_another || (table.record && table.release_event && table.wait_for_event &&
                                table.query_event && table.time_between)) &&
-      (!table.compile_raw || (table.release_raw && table.launch_raw));
+      (!table.compile_raw || (table.release_raw && table.launch_raw)) &&
+      (!table.allocate_pinned || table.deallocate_pinned) && (!table.begin_range || table.end_range);
   if (!whole_groups) fail<BackendError>("{} has only some of a group of optional functions", path);
   return table;
 }

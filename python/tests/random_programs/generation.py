@@ -195,6 +195,16 @@ def reduce(pool):
     pool.make(f"xp.{function}({name}, axis={pool.pick(axes)}, keepdims={pool.chance(0.5)})")
 
 
+def along_rows(pool):
+    """Reductions that are spread over their own input again, as in a softmax."""
+    name = pool.array(REALS)
+    axis = pool.pick([-1, -1, pool.axis(name)])
+    for _ in range(pool.pick([1, 2, 3, 5])):
+        function = pool.pick(["sum", "max", "min", "mean"])
+        total = pool.make(f"xp.{function}({name}, axis={axis}, keepdims=True)", usable=False)
+        name = pool.make(f"{name} {pool.pick('+-*')} {total}", usable=pool.chance(0.5))
+
+
 def scan(pool):
     function, kinds = pool.pick(SCANS)
     name = pool.array(kinds)
@@ -370,6 +380,7 @@ WEIGHTS = {
     cast: 5,
     chain: 2,
     reduce: 9,
+    along_rows: 2,
     scan: 3,
     sort: 3,
     gather: 7,

@@ -1,0 +1,85 @@
+#include "ir/tiling.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <optional>
+
+#include "support/program_info.hpp"
+
+namespace trine::ir {
+namespace {
+
+using std::int64_t;
+
+constexpr int64_t tile_height = 32;
+constexpr int64_t tile_width = 64;
+// With fewer points, or shorter rows, the lines that a row reads are still in the cache for the next.
+constexpr int64_t least_points = int64_t{1} << 18;
+constexpr int64_t least_row = 4 * tile_width;
+
+/// The axis along which an operand is contiguous, if it takes a new cache line at each step along `across`.
+std::optional<int64_t> transposed_axis(const Domain& domain, std::span<const Placement> placements,
+                                       int64_t across) {
+  for (const Placement& placement : placements) {
+    if (std::abs(placement.strides[across]) < tile_height) continue;
+    for (const int64_t axis : domain.order) {
+      if (std::abs(placement.strides[axis]) == 1 && domain.extents[axis] >= tile_height) return axis;
+    }
+  }
+  return std::nullopt;
+}
+
+/// Moves the points from `first` on along the axis to a piece of their own.
+Piece cut_off(const Program& program, Piece& piece, int64_t axis, int64_t first) {
+  Piece rest = piece;
+  rest.domain.extents[axis] -= first;
+  piece.domain.extents[axis] = first;
+  for (std::size_t operand = 0; operand < rest.placements.size(); ++operand) {
+    Placement& placement = rest.placements[operand];
+    const auto size = static_cast<int64_t>(support::element_size(program.operands[operand]));
+    placement.address = static_cast<char*>(placement.address) + first * placement.strides[axis] * size;
+  }
+  return rest;
+}
+
+/// Takes `length` steps along the axis in a new, innermost one.
+void split(Piece& piece, int64_t axis, int64_t length) {
+  piece.domain.order.push_back(std::ssize(piece.domain.extents));
+  piece.domain.extents.push_back(length);
+  piece.domain.extents[axis] /= length;
+  for (Placement& placement : piece.placements) {
+    placement.strides.push_back(placement.strides[axis]);
+    placement.strides[axis] *= length;
+  }
+}
+
+bool can_be_split(const Program& program, const Domain& domain) {
+  const trine_program view = program.view();
+  const std::size_t rank = domain.extents.size() + 2;
+  // An operand without memory has no address that could carry the start of an edge.
+  return program.accumulators.empty() && !support::body_has(view, TRINE_OP_scatter) &&
+         std::ranges::count(program.operands, 0, &trine_operand::components) == 0 && rank <= TRINE_MAX_RANK &&
+         support::argument_words(rank, view.operand_count, view.scalar_count) <= TRINE_MAX_ARGUMENT_WORDS;
+}
+
+}  // namespace
+
+std::vector<Piece> tiled(const Program& program, const Domain& domain,
+                         std::span<const Placement> placements) {
+  if (domain.order.size() < 2 || detail::element_count(domain.extents) < least_points) return {};
+  int64_t across = 0;
+  for (const int64_t axis : domain.order) across = domain.extents[axis] > 1 ? axis : across;
+  const std::optional<int64_t> down = transposed_axis(domain, placements, across);
+  if (!down || domain.extents[across] < least_row || !can_be_split(program, domain)) return {};
+
+  std::vector<Piece> pieces{{domain, {placements.begin(), placements.end()}}};
+  for (const auto& [axis, length] : {std::pair(*down, tile_height), std::pair(across, tile_width)}) {
+    const int64_t extent = domain.extents[axis];
+    if (extent % length != 0) pieces.push_back(cut_off(program, pieces[0], axis, extent - extent % length));
+  }
+  split(pieces[0], *down, tile_height);
+  split(pieces[0], across, tile_width);
+  return pieces;
+}
+
+}  // namespace trine::ir

@@ -1,0 +1,165 @@
+#include <algorithm>
+#include <cmath>
+
+#include "tests/helpers.hpp"
+
+namespace trine::test {
+namespace {
+
+TEST_SUITE_BEGIN("schedules");
+
+using Keep = Array (*)(Array);
+Array pending(Array array) { return array; }
+
+bool runs_stages_together() { return default_device().name() != "serial"; }
+
+Array random_array(DType dtype, const Shape& shape, uint64_t seed = 1) {
+  int64_t count = 1;
+  for (const int64_t extent : shape) count *= extent;
+  return make(dtype, Random(seed).values(dtype, count), shape);
+}
+
+Array softmax(const Array& x, Keep keep) {
+  const Array powers = keep(exp(x - keep(max(x, -1, {.keepdims = true}))));
+  return powers / keep(sum(powers, -1, {.keepdims = true}));
+}
+
+Array normalised(const Array& x, Keep keep) {
+  const Array centred = keep(x - keep(mean(x, -1, {.keepdims = true})));
+  return centred / sqrt(keep(mean(centred * centred, -1, {.keepdims = true})) + 1);
+}
+
+Array log_sum_exp(const Array& x, Keep keep) {
+  return sum(keep(exp(x - keep(max(x, -1, {.keepdims = true})))), -1);
+}
+
+const Shape row_shapes[] = {{130, 1024}, {1001, 7}, {2, 3, 50}, {2, many}, {100, 1}};
+
+TEST_CASE("a softmax of rows agrees with extended precision") {
+  for (const Shape& shape : row_shapes) {
+    const Array x = random_array(float32, shape);
+    Values expected = read(x);
+    const int64_t length = shape[shape.size() - 1];
+    for (auto row = expected.begin(); row != expected.end(); row += length) {
+      Real total = 0;
+      std::for_each_n(row, length, [&](Exact& value) { total += (value = std::exp(value.real())).real(); });
+      std::for_each_n(row, length, [&](Exact& value) { value /= total; });
+    }
+    // A rounded difference of up to 2, an exp of 4 ULP above and below the line, and the division.
+    CHECK_ARRAY(softmax(x, pending), float32, shape, expected, [](Exact actual, Exact wanted, std::size_t) {
+      return std::abs(actual - wanted) <= 12 * epsilon_of(float32) * wanted.real();
+    });
+  }
+}
+
+TEST_CASE("rows that go through several stages at once get the bits of single steps") {
+  for (const Shape& shape : row_shapes) {
+    const Array x = random_array(shape.size() > 2 ? float64 : float32, shape);
+    for (const auto job : {softmax, normalised, log_sum_exp}) CHECK_ARRAY(job(x, pending), job(x, stored));
+  }
+  const Array wide = random_array(float32, {301, 203});
+  for (const Array& view : {transpose(wide), wide[{Slice{1}, Slice{1}}], wide[{Slice{}, Slice{.step = -2}}]})
+    CHECK_ARRAY(softmax(view, pending), softmax(view, stored));
+}
+
+TEST_CASE("a softmax is one launch, and stores only its result and two numbers for each row") {
+  const Array x = random_array(float32, {600, 256});
+  const Cost cost = cost_of([&] {
+    const Array result = softmax(x, pending);
+    eval(result);
+  });
+  if (!runs_stages_together()) return;
+  CHECK_EQ(cost.launches, 1);
+  CHECK_EQ(cost.extra_bytes, 600 * (256 + 2) * 4);
+}
+
+TEST_CASE("a row may read the results of other rows") {
+  const Array x = reshape(stored(arange(300 * 300)), {300, 300});
+  const auto total = [](int64_t row) { return Real(300 * 300 * row + 299 * 150); };
+  CHECK_ARRAY(x + sum(x, 1), int64, {300, 300},
+              generate(90'000, [&](int64_t i) { return i + total(i % 300); }));
+  CHECK_ARRAY(x + sum(x, 1, {.keepdims = true})[Slice{.step = -1}], int64, {300, 300},
+              generate(90'000, [&](int64_t i) { return i + total(299 - i / 300); }));
+}
+
+TEST_CASE("a stage's results and failed checks are not lost") {
+  const Array x = reshape(stored(arange(6)), {2, 3});
+  const Array largest = max(x, 1, {.keepdims = true});
+  CHECK_ARRAY(x - largest, int64, {2, 3}, {-2, -1, 0, -2, -1, 0});
+  CHECK_EQ(cost_of([&] { CHECK_ARRAY(largest, int64, {2, 1}, {2, 5}); }).launches, 0);
+  CHECK_ERROR(read(x - max(arange(5)[x], 1, {.keepdims = true})), IndexError, "5");
+}
+
+TEST_CASE("results that are evaluated together share one pass") {
+  const Array x = stored(arange(many));
+  const Array square = x * x;
+  const Array above = square + 1;
+  const Array odd = square % 2 == 1;
+  const Array shorter = x[Slice{0, 2}] + 5;
+  CHECK_EQ(cost_of([&] { eval(above, shorter, odd, square, above); }).launches, 2);
+  CHECK_ARRAY(square, int64, generate(many, [](int64_t i) { return Real(i * i); }));
+  CHECK_ARRAY(above, int64, generate(many, [](int64_t i) { return Real(i * i + 1); }));
+  CHECK_ARRAY(odd, bool_, generate(many, [](int64_t i) { return Real(i % 2); }));
+  CHECK_ARRAY(shorter, int64, {5, 6});
+}
+
+TEST_CASE("results that are evaluated together may read each other in any order") {
+  const Array first = reshape(stored(arange(4)), {2, 2}) * 2;
+  const Array turned = first + transpose(first);
+  const Array reversed = first[Slice{.step = -1}] + 1;
+  const Array bad = first + arange(3)[first];
+  eval(turned, reversed, bad, first);
+  CHECK_ARRAY(turned, int64, {2, 2}, {0, 6, 6, 12});
+  CHECK_ARRAY(reversed, int64, {2, 2}, {5, 7, 1, 3});
+  CHECK_ARRAY(first, int64, {2, 2}, {0, 2, 4, 6});
+  CHECK_ERROR(read(bad), IndexError, "out of range");
+}
+
+TEST_CASE("a repeated expression takes each call's own arrays, offsets and scalars") {
+  const Array x = stored(arange(40, float32));
+  const Array y = stored(x * 100);
+  const auto check = [](const Array& a, const Array& b, int scale, Real first) {
+    const Array result = a * scale - b + 1;
+    CHECK_EQ(read(result)[0], first);
+    CHECK_EQ(read(result)[1] - first, (read(a)[1] - read(a)[0]) * Real(scale) - (read(b)[1] - read(b)[0]));
+  };
+  const auto from = [](const Array& array, int64_t start) { return array[Slice{start, start + 16}]; };
+  for (int pass = 0; pass < 2; ++pass) {
+    check(from(x, 4), from(x, 4), 2, 5);
+    check(from(x, 4), from(x, 8), 3, 5);
+    check(from(x, 4), from(y, 4), 1, -395);
+    check(from(y, 8), from(x, 4), 2, 1597);
+    check(from(x, 5), from(y, 3), 2, -289);
+    check(x[Slice{4, 36, 2}], from(x, 4), 7, 25);
+  }
+  for (const double part : {1.0, 2.0})
+    CHECK_ARRAY(x[Slice{1, 2}] * std::complex(part, -part), complex64, {Exact(part, -part)});
+}
+
+TEST_CASE("a large transpose covers every point, whatever is left beside its tiles") {
+  for (const auto& [rows, columns] : {std::pair(512, 512), {515, 512}, {512, 577}, {1001, 263}}) {
+    const Array base = reshape(stored(arange(rows * columns, int32)), {columns, rows});
+    Array thousands = stored(full({rows, columns}, 1000, int32));
+    const Values turned = generate(base.size(), [columns = columns, rows = rows](int64_t i) {
+      return Real(i % columns * rows + i / columns);
+    });
+    CHECK_ARRAY(thousands + transpose(base) - 1000, int32, {rows, columns}, turned);
+    thousands.assign(transpose(base));
+    CHECK_ARRAY(thousands, int32, {rows, columns}, turned);
+  }
+}
+
+TEST_CASE("large copies to and from the host keep every byte") {
+  for (const int64_t count : {int64_t{1} << 20, (int64_t{5} << 20) + 3}) {
+    const Array on_host = arange(count, int32, host_device());
+    const Array here = on_host.to_device(default_device());
+    CHECK(all(here == arange(count, int32)).item<bool>());
+    Array pinned = empty_pinned(count, int32);
+    pinned.assign((here + 1).to_device(host_device()));
+    CHECK(all(pinned == on_host + 1).item<bool>());
+    CHECK(all(pinned.to_device(default_device()) == here + 1).item<bool>());
+  }
+}
+
+}  // namespace
+}  // namespace trine::test
