@@ -8,3 +8,12 @@ endforeach
 examples += shared_library('trine-backend-vault', 'backend/vault.cpp',
   include_directories: public_includes,
   link_with: reference_library)
+
+mpi = dependency('', required: false)
+# An MPI is built for this machine's processor, and without the sanitizers.
+if not meson.is_cross_build() and get_option('b_sanitize') == 'none'
+  mpi = dependency('mpi', language: 'cpp', required: false, include_type: 'system')
+endif
+if mpi.found()
+  examples += executable('heat', 'heat.cpp', dependencies: [trine_dep, mpi])
+endif

@@ -8,7 +8,7 @@ suites = {
              'scatter', 'schedules', 'series', 'sharing', 'signal', 'sorting', 'spatial', 'statistics', 'threads', 'views'],
   'cuda': ['context'],
   'internal': ['cache', 'ir', 'limits'],
-  'process': ['affinity', 'exit', 'fallback', 'installed', 'programs', 'selection', 'starved', 'tiers'],
+  'process': ['affinity', 'exit', 'fallback', 'installed', 'mpi', 'programs', 'selection', 'starved', 'tiers'],
 }
 sources = files('helpers.cpp', 'main.cpp')
 foreach directory, names : suites
@@ -17,11 +17,12 @@ foreach directory, names : suites
   endforeach
 endforeach
 
+places = [
+  '-DTRINE_TEST_SOURCE="@0@"'.format(meson.project_source_root()),
+  '-DTRINE_TEST_BUILD="@0@"'.format(meson.project_build_root()),
+]
 suite_program = executable('trine-tests', sources,
-  cpp_args: [
-    '-DTRINE_TEST_SOURCE="@0@"'.format(meson.project_source_root()),
-    '-DTRINE_TEST_BUILD="@0@"'.format(meson.project_build_root()),
-  ],
+  cpp_args: places,
   include_directories: core_includes,
   objects: core_code.extract_objects(core_sources_without_state),
   dependencies: [trine_dep, backend_common, eigen],
@@ -34,6 +35,13 @@ helpers += executable('trine-scenario', 'process/scenarios.cpp',
 helpers += executable('trine-starved', 'starved/allocator.cpp', 'starved/jobs.cpp', 'starved/main.cpp',
   dependencies: [trine_dep, support, system],
   override_options: ['optimization=1'])
+if mpi.found()
+  helpers += executable('trine-exchange', 'mpi/exchange.cpp',
+    cpp_args: places,
+    objects: suite_program.extract_objects('helpers.cpp'),
+    dependencies: [trine_dep, support, mpi],
+    override_options: ['optimization=1'])
+endif
 foreach name : ['faulty', 'minimal']
   helpers += shared_library('trine-backend-' + name, 'plugins' / name + '.cpp', dependencies: backend_common)
 endforeach
@@ -50,13 +58,13 @@ static_library('fuzz-targets', 'fuzz/exif.cpp', 'fuzz/npy.cpp', 'fuzz/npz.cpp',
 on_gpu = {'TRINE_BACKEND': 'cuda', 'TRINE_TEST_OPTIONAL': 'cuda'}
 on_openmp = {'TRINE_BACKEND': 'openmp', 'TRINE_TEST_OPTIONAL': 'openmp'}
 arithmetic_suites = ['dtypes', 'integers', 'kernels', 'reals']
-on_each_backend = suites['arrays'] + ['exit', 'installed', 'programs', 'starved']
+on_each_backend = suites['arrays'] + ['exit', 'installed', 'mpi', 'programs', 'starved']
 runs = [
   ['serial', {'TRINE_BACKEND': 'serial'}, on_each_backend + suites['internal'] + ['selection']],
   ['openmp', on_openmp, on_each_backend + ['affinity', 'tiers']],
   ['openmp-compiled', on_openmp + {'TRINE_JIT': 'always'}, arithmetic_suites + ['fusion', 'gather', 'reductions', 'scatter', 'schedules', 'threads']],
   ['minimal', {'TRINE_BACKEND': 'minimal', 'TRINE_PLUGIN_PATH': meson.current_build_dir()},
-   ['fallback', 'fft', 'image', 'kernels', 'linalg', 'scans', 'signal', 'sorting', 'spatial']],
+   ['fallback', 'fft', 'image', 'kernels', 'linalg', 'mpi', 'scans', 'signal', 'sorting', 'spatial']],
   ['cuda-interpreted', on_gpu + {'TRINE_JIT': 'never'}, suites['arrays']],
   ['cuda-compiled', on_gpu + {'TRINE_JIT': 'always'}, suites['arrays']],
   ['cuda', on_gpu + {'TRINE_JIT': 'auto'}, on_each_backend + suites['cuda'] + ['tiers']],
@@ -81,6 +89,7 @@ if 'cuda' in backend_code
 endif
 
 left_out = meson.is_cross_build() or get_option('b_sanitize') != 'none' ? ['installed'] : []
+left_out += mpi.found() ? [] : ['mpi']
 test_cache = meson.current_build_dir() / 'kernel-cache'
 foreach run : runs
   foreach name : run[2]

@@ -70,6 +70,19 @@ TEST_CASE("the user's thread count is a limit") {
   CHECK_EQ(on_openmp("", "inside-parallel-region"), "2000422");
 }
 
+TEST_CASE("the ranks on a host divide its CPUs, unless the user sets a number of threads") {
+  const int all = std::min(cpu_count(), detail::SystemLimits().cpu_quota());
+  const std::string half = std::to_string(std::max(all / 2, 1));
+  const std::string two_ranks = "OMPI_COMM_WORLD_LOCAL_RANK=1 OMPI_COMM_WORLD_LOCAL_SIZE=2";
+  CHECK_EQ(on_openmp(two_ranks, "threads"), half);
+  CHECK_EQ(on_openmp("PALS_LOCAL_RANKID=0 PALS_LOCAL_SIZE=9999", "threads"), "1");
+  CHECK_EQ(on_openmp(two_ranks + " TRINE_NUM_THREADS=9999", "threads"), std::to_string(all));
+  CHECK_EQ(on_openmp(two_ranks + " OMP_NUM_THREADS=9999", "threads"), std::to_string(all));
+  const std::string slurm = "SLURM_STEP_TASKS_PER_NODE='2(x2),1' SLURM_LOCALID=0 SLURM_NODEID=";
+  CHECK_EQ(on_openmp(slurm + "1", "threads"), half);
+  CHECK_EQ(on_openmp(slurm + "2", "threads"), std::to_string(all));
+}
+
 TEST_CASE("results have the same bits for any number of threads") {
   const std::string alone = on_openmp("TRINE_NUM_THREADS=1", "digest");
   CHECK_LE(alone.size(), 16);

@@ -303,6 +303,7 @@ void compiles_in_child() {
 
 const std::map<std::string, void (*)()> scenarios{
     {"default-device", [] { std::cout << default_device().name() << ' ' << sum(arange(5)); }},
+    {"threads", [] { std::cout << std::to_string(default_device().info().threads) + '\n'; }},
     {"untouched", untouched},
     {"unpinned", report_cpus},
     {"pinned-before-load", report_cpus},

@@ -66,7 +66,7 @@ class TRINE_API DeviceScope {
 
 struct BackendInfo {
   std::string name;
-  std::vector<std::string> devices;  ///< Empty if the backend cannot run here.
+  std::vector<std::string> devices;  ///< This process's own first. Empty if the backend cannot run here.
   std::string problem;               ///< Why it, or one of its devices, cannot.
 };
 

@@ -25,7 +25,7 @@ typedef enum trine_memory { TRINE_MEMORY_OPAQUE, TRINE_MEMORY_HOST, TRINE_MEMORY
 /* What the calling thread may use for threaded work. Valid until that thread asks again. */
 typedef struct trine_team {
   int32_t cpus;      /* in the caller's affinity mask */
-  int32_t quota;     /* the control group's CPU quota, rounded up; INT32_MAX without one */
+  int32_t quota;     /* the control group's CPU quota, rounded up, or an MPI rank's share; else INT32_MAX */
   int32_t requested; /* TRINE_NUM_THREADS; 0 if unset */
   int32_t undid_pin; /* this process was found pinned to one CPU, now or earlier, and was widened */
   const void* mask;  /* for join_team */

@@ -12,6 +12,7 @@
 #include "base/fail.hpp"
 #include "runtime/cpu_mask.hpp"
 #include "runtime/log.hpp"
+#include "runtime/ranks.hpp"
 #include "runtime/system_limits.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
@@ -36,7 +37,8 @@ bool started_by_launcher() {
                                  "PMIX_RANK"};
   constexpr std::array<std::string_view, 4> tools{"taskset", "numactl", "hwloc-bind", "likwid-pin"};
   const std::string command = environment("_");
-  return std::any_of(variables.begin(), variables.end(),
+  return LocalRank::from_environment().count > 1 ||
+         std::any_of(variables.begin(), variables.end(),
                      [](const char* name) { return !environment(name).empty(); }) ||
          std::find(tools.begin(), tools.end(), command.substr(command.rfind('/') + 1)) != tools.end();
 }
@@ -55,6 +57,14 @@ int requested_threads() {
   return static_cast<int>(std::min<std::int64_t>(count, INT32_MAX));
 }
 
+/// The ranks on a host divide its CPUs, unless the user has chosen a number of threads for each.
+int cpu_quota() {
+  const int whole = SystemLimits().cpu_quota();
+  const LocalRank local = LocalRank::from_environment();
+  if (local.count == 1 || requested_threads() > 0 || !setting("OMP_NUM_THREADS").empty()) return whole;
+  return std::max(std::min(whole, local.shared_cpus().value_or(mask_at_load().count())) / local.count, 1);
+}
+
 enum class Mode : std::uint8_t { automatic, keep, all };
 
 Mode requested_mode() {
@@ -68,7 +78,7 @@ Mode requested_mode() {
 struct Settings {
   Mode mode = requested_mode();
   int threads = requested_threads();
-  int quota = SystemLimits().cpu_quota();
+  int quota = cpu_quota();
   bool places = openmp_places_in_use();
   bool launcher = started_by_launcher();
 };

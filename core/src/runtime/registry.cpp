@@ -10,6 +10,7 @@
 #include "runtime/affinity.hpp"
 #include "runtime/log.hpp"
 #include "runtime/plugins.hpp"
+#include "runtime/ranks.hpp"
 #include "support/text.hpp"
 
 namespace trine::detail {
@@ -66,6 +67,9 @@ class Registry {
     return count;
   }
 
+  /// The ranks on a host take its devices in turn.
+  std::int32_t own_number(std::int32_t count) const { return local_rank_ % count; }
+
   static std::string device_name(const std::string& name, const Backend& backend, std::int64_t number) {
     return backend.table.numbers_devices != 0 ? fmt::format("{}:{}", name, number) : name;
   }
@@ -81,9 +85,10 @@ class Registry {
     const std::size_t colon = full_name.find(':');
     const std::string name = full_name.substr(0, colon);
     Backend& backend = load(name);
-    const std::int64_t number =
-        colon == std::string::npos ? 0 : support::parse_integer(full_name.substr(colon + 1)).value_or(-1);
     const std::int32_t count = device_count(backend);
+    const std::int64_t number = colon == std::string::npos
+                                    ? own_number(count)
+                                    : support::parse_integer(full_name.substr(colon + 1)).value_or(-1);
     if (number < 0 || number >= count)
       fail<BackendError>("{} has {} device(s), numbered from 0", name, count);
     return open_numbered(name, backend, number);
@@ -116,8 +121,9 @@ class Registry {
     attempt([&] {
       Backend& backend = load(name);
       const std::int32_t count = device_count(backend);
-      for (std::int32_t number = 0; number < count; ++number) {
+      for (std::int32_t turn = 0; turn < count; ++turn) {
         attempt([&] {
+          const std::int32_t number = (own_number(count) + turn) % count;
           if (info.devices.empty() || backend.devices.contains(number)) open_numbered(name, backend, number);
           info.devices.push_back(device_name(name, backend, number));
         });
@@ -150,6 +156,7 @@ class Registry {
     return found;
   }
 
+  const int local_rank_ = LocalRank::from_environment().rank;
   std::mutex mutex_;
   std::map<std::string, Backend> backends_;
   std::vector<DeviceState*> opened_;
