@@ -7,11 +7,11 @@ python_suites = kernel_suites + [
   'validate', 'validation']
 python_runs = [
   ['python-serial', {'TRINE_BACKEND': 'serial'}, python_suites],
-  ['python-openmp', on_openmp, python_suites],
+  ['python-openmp', on_openmp, python_suites + ['manual']],
   ['python-openmp-interpreted', on_openmp + {'TRINE_JIT': 'never'}, kernel_suites],
   ['python-openmp-compiled', on_openmp + {'TRINE_JIT': 'always'}, kernel_suites],
   ['python-eigen', on_openmp + {'TRINE_BLAS': 'eigen'}, ['linalg']],
-  ['python-cuda', on_gpu, python_suites],
+  ['python-cuda', on_gpu, python_suites + ['manual']],
   ['python-cuda-interpreted', on_gpu + {'TRINE_JIT': 'never'}, kernel_suites],
   ['python-cuda-compiled', on_gpu + {'TRINE_JIT': 'always'}, kernel_suites],
 ]

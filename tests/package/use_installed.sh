@@ -1,6 +1,6 @@
 #!/bin/bash
 # usage: use_installed.sh BUILD SCRATCH
-# Installs the build, moves the tree, and runs the sample from it by both routes, then the trine command,
+# Installs the build, moves the tree, and runs the sample from it by each route, then the trine command,
 # also on a backend that is built against it.
 set -euo pipefail
 here=$(dirname "$(realpath "$0")")
@@ -16,9 +16,19 @@ PKG_CONFIG_PATH=$(dirname "$(find "$PWD/moved" -name trine.pc)")
 quietly "${CXX:-c++}" -std=c++20 "$here/../../examples/sine_sum.cpp" $(pkg-config --cflags --libs trine)
 ./a.out
 
-quietly cmake -S "$here" -B with-cmake -DCMAKE_PREFIX_PATH="$(pkg-config --variable=prefix trine)"
+cp "$here/../../examples/sine_sum.cpp" app.cpp
+from_manual() { sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/{/\`\`\`/!p}" "$here/../../docs/building.md"; }
+from_manual cmake >CMakeLists.txt
+quietly cmake -S . -B with-cmake -DCMAKE_PREFIX_PATH="$(pkg-config --variable=prefix trine)"
 quietly cmake --build with-cmake
-with-cmake/sine_sum
+with-cmake/app
+
+# As a subproject, only as far as the user's own file, since the rest would be a second build of the library.
+from_manual meson >meson.build
+mkdir subprojects && ln -s "$here/../.." subprojects/trine
+quietly meson setup with-meson --force-fallback-for trine -Dtrine:cuda=disabled
+quietly ninja -C with-meson app.p/app.cpp.o
+rm subprojects/trine
 
 # The plug-in interface is plain C, and its names do not clash with those of the C interface.
 # shellcheck disable=SC2046

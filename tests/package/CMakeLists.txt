@@ -1,5 +1,0 @@
-cmake_minimum_required(VERSION 3.16)
-project(sine_sum CXX)
-find_package(trine 0.1 REQUIRED)
-add_executable(sine_sum ../../examples/sine_sum.cpp)
-target_link_libraries(sine_sum trine::trine)
