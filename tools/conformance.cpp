@@ -103,6 +103,11 @@ void check_layouts() {
   }
 }
 
+Array softmax(const Array& x) {
+  const Array raised = exp(x - max(x, 1, {.keepdims = true}));
+  return raised / sum(raised, 1, {.keepdims = true});
+}
+
 void check_reductions() {
   expect("sum", sum(arange(many)), {many * (many - 1) / 2.0});
   expect("the first NaN", argmax(asarray({2.0, std::nan(""), 9.0, std::nan("")})), {1});
@@ -110,6 +115,13 @@ void check_reductions() {
     const Array x = noise({301, 499}, dtype);
     for (const Axes& axes : {Axes(), Axes(0), Axes(1)})
       eval(sum(x, axes), var(x, axes), max(x, axes), argmin(x, axes));
+  }
+  for (const Shape& shape : {Shape{301, 499}, Shape{1001, 40}, Shape{5, 3001}}) {
+    const Array x = noise(shape, float32);
+    eval(x);
+    const Array shares = softmax(x);
+    eval(shares);
+    expect("softmax", sum(shares, 1), std::vector<double>(shape[0], 1), 1e-5);
   }
   eval(prod(1 + noise(5000, complex128) / 1e4), sum(sin(noise(many, float32)) * 2 + 1));
 }

@@ -93,8 +93,9 @@ bool check(const char* backend) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  if ((argc == 2 || argc == 3) && argv[1] == std::string_view("check")) return check(argv[2]) ? 0 : 1;
-  const std::string_view command = argc == 2 ? argv[1] : "";
+  const bool is_check = (argc == 2 || argc == 3) && argv[1] == std::string_view("check");
+  if (is_check && (argc == 2 || argv[2][0] != '-')) return check(argv[2]) ? 0 : 1;
+  const std::string_view command = argc == 2 || is_check ? argv[argc - 1] : "";
   if (command == "info") {
     print_info();
   } else if (command == "version" || command == "--version") {

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from oracle import each
 
@@ -49,6 +50,11 @@ def python(program, *arguments, **variables):
         ("tail", "(1 + x / 1e6).prod()", "prod, fused with .*: element 0 is"),
         ("overrun", "x * 2", "multiply: wrong wrote past the end of an array"),
         (
+            "rows",
+            "(rows := x.reshape(7, 143)) - rows.max(1, keepdims=True)",
+            r"subtract, fused with max: element 0 is \S+ from launch_rows and -142 from launch, on wrong",
+        ),
+        (
             "math",
             "(tr.sin(x) * x).sum()",
             r"sum, fused with .*: sin at point 1 is 1.557\d+ on wrong and 0.841\d+ on serial",
@@ -80,15 +86,25 @@ for call in sys.argv[1:]:
         assert output.splitlines()[:-1] == [f"{verdict} {call}" for call in calls]
 
 
-@once
-def test_math_in_a_loop_takes_a_tolerance(tmp_path):
-    (tmp_path / "loop.py").write_text("""import trine as tr
+SETTLE = """import trine as tr
 @tr.vectorize
 def settle(x, turns):
     for _ in range(turns):
         x = tr.sin(x)
     return x
-tr.eval(settle(tr.asarray([0.01]), 3))""")
+"""
+
+
+@once
+def test_a_result_that_cannot_be_judged_does_not_hide_its_sibling(tmp_path):
+    (tmp_path / "loop.py").write_text(SETTLE + "x = tr.asarray([1.0] * 1001)\ntr.eval(x * 2, settle(x, 3))")
+    _, output = run(sys.executable, tmp_path / "loop.py", **wrong("element"), TRINE_VALIDATE="serial")
+    assert "ValidationError: TRINE_VALIDATE: multiply: element 777" in output
+
+
+@once
+def test_math_in_a_loop_takes_a_tolerance(tmp_path):
+    (tmp_path / "loop.py").write_text(SETTLE + "tr.eval(settle(tr.asarray([0.01]), 3))")
 
     def outcome(tolerance):
         variables = wrong("math") | {"TRINE_VALIDATE": "serial", "TRINE_VALIDATE_TOLERANCE": tolerance}
@@ -102,7 +118,7 @@ tr.eval(settle(tr.asarray([0.01]), 3))""")
 
 
 @once
-@each("fault", ["element", "tail", "overrun", "math", "routine"])
+@each("fault", ["element", "tail", "overrun", "math", "routine", "rows"])
 def test_trine_check_fails_a_wrong_backend(fault):
     status, output = run(BUILD / "tools/trine", "check", "wrong", **wrong(fault))
     assert status == 1
@@ -124,12 +140,29 @@ def test_trine_check_passes():
         "jobs/currency.py",
         "jobs/distances.py 500",
         "jobs/solve.py",
+        "jobs/halve.py in out",
+        *(
+            "sine_sum",
+            "escape_time",
+            "motion frame.npy frame.npy",
+            "beamform data.npy index.npy coef.npy out.npy",
+        ),
+        *("jobs/bandpass", "jobs/currency", "jobs/distances 500", "jobs/solve", "jobs/halve in out"),
         *(f"kernels/{name}.py" for name in ["histogram", "mandelbrot", "nbody", "projection", "stencil"]),
     ],
 )
-def test_the_examples_raise_no_alarm(example):
+def test_the_examples_raise_no_alarm(example, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rng = np.random.default_rng(0)
+    np.save("frame", frame := rng.integers(256, size=(45, 61, 3), dtype=np.uint8))
+    np.save("data", rng.random(2000, np.float32).view(np.complex64))
+    np.save("index", rng.integers(1000, size=(31, 1000)))
+    np.save("coef", rng.random((31, 1000), np.float32))
+    os.mkdir("in")
+    tr.image.write("in/frame.png", frame)
     path, *arguments = example.split()
-    status, output = run(sys.executable, EXAMPLES / path, *arguments, TRINE_VALIDATE="serial")
+    program = [sys.executable, EXAMPLES / path] if path.endswith(".py") else [BUILD / "examples" / path]
+    status, output = run(*program, *arguments, TRINE_VALIDATE="serial")
     assert status == 0, output
     assert re.search(r"TRINE_VALIDATE: [1-9]\d* launches agree with serial, 0 disagree", output), output
 
@@ -148,6 +181,10 @@ assert rows.min() == 10
 decaying, spring = tr.ones(8, tr.float32), tr.asarray(4 * np.eye(8) - np.eye(8, k=1) - np.eye(8, k=-1), "f4")
 for _ in range(200):
     decaying = tr.linalg.solve(spring, decaying)
+
+for dtype in "f2", "f4", "c16", "i2":
+    table = tr.asarray(np.arange(6000).reshape(40, 150) % 7, dtype)
+    tr.eval((table - table.mean(1, keepdims=True)) / (table * 0).sum(1, keepdims=True))
 
 huge = tr.asarray(np.tile([1e308, -1e308], 50))
 tr.eval(huge.sum(), huge.var(), (huge * 1j).mean(), tr.asarray([1e-160, 7e-164, 1e300] * 2).prod())

@@ -1,4 +1,5 @@
 // A plug-in that computes wrongly, in the way that TRINE_TEST_FAULT names. Without one, it is right.
+#include <span>
 #include <vector>
 
 #include "backends/common/plugin_support.hpp"
@@ -58,6 +59,12 @@ const trine_backend* trine_backend_entry(const trine_host* host) {
   static trine_backend table = plugin::new_host_table(host);
   table.describe = [](trine_queue* /*queue*/, trine_device_info* /*info*/) { return TRINE_OK; };
   plugin::use_prepared_class<Wrong>(table);
+  table.launch_rows = [](trine_queue* queue, const trine_stage* stages, std::uint32_t count) {
+    if (!has_fault("rows")) return TRINE_UNSUPPORTED;
+    for (const trine_stage& stage : std::span(stages, count - 1))
+      table.launch(queue, stage.prepared, &stage.arguments);
+    return TRINE_OK;
+  };
   table.run_routine = [](trine_queue* /*queue*/, const trine_routine_call* call) {
     return plugin::guarded([&] {
       const trine_status status = serial::run_routine(*call);

@@ -141,7 +141,8 @@ void evaluate_with_siblings(RuntimeLock& lock, Storage& storage, std::span<Stora
     Plan plan;
     if (Storage* needed = fuse_siblings(siblings, plan)) {
       evaluate(lock, *needed);
-    } else if (cannot_fail(plan)) {
+    } else if (cannot_fail(plan) && !plan.program.has_loop()) {
+      // A loop gains nothing by sharing a pass, and might keep its siblings from being validated.
       return produce_together(lock, {&plan, 1});
     } else {
       break;

@@ -64,9 +64,8 @@ class Planner {
 
 std::vector<Plan> plan_rows(Storage& storage, Storage*& needed) {
   const Node& reduction = *needed->producer;
-  // Validation judges each program by itself.
-  if (!reduction.reduces || !storage.device.can_launch_rows() || validating() ||
-      !has_rows(reduction.domain) || !shares_rows(*storage.producer, reduction.domain)) {
+  if (!reduction.reduces || !storage.device.can_launch_rows() || !has_rows(reduction.domain) ||
+      !shares_rows(*storage.producer, reduction.domain)) {
     return {};
   }
   Planner planner(reduction.domain);

@@ -148,9 +148,14 @@ class Running {
   void launch_over(const Plan& plan, const ir::Layout& layout, trine_fault* fault) const {
     const trine_arguments arguments = layout.arguments(plan.scalars.data(), fault);
     if (!validating()) return device_.launch(plan.program, arguments, plan.name);
-    std::vector<validation::Block> blocks;
-    for (const Touch& touch : touches_) blocks.push_back(touch.storage->block());
-    validation::launch(device_, plan.program, arguments, std::move(blocks), description_);
+    validation::launch(device_, plan.program, arguments, blocks(), description_);
+  }
+
+  std::vector<validation::Block> blocks() const {
+    std::vector<validation::Block> all;
+    all.reserve(touches_.size());
+    for (const Touch& touch : touches_) all.push_back(touch.storage->block());
+    return all;
   }
 
   void launch_rows() const {
@@ -161,7 +166,8 @@ class Running {
       layouts.push_back(ir::lay_out(plan.program, plan.domain, placements_of(plan)));
       stages.push_back({plan.program, layouts.back().arguments(plan.scalars.data())});
     }
-    device_.launch_rows(stages, plans_.back().name);
+    if (!validating()) return device_.launch_rows(stages, plans_.back().name);
+    validation::launch_rows(device_, stages, blocks(), description_);
   }
 
   const std::span<Plan> plans_;

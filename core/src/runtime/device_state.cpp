@@ -119,18 +119,23 @@ void DeviceState::launch_uncounted(const ir::Program& program, const trine_argum
   check(backend_.launch(queue(), prepared(program, operation)->handle(), &arguments), operation);
 }
 
-void DeviceState::launch_rows(std::span<const Stage> stages, std::string_view operation) {
+bool DeviceState::offer_rows(std::span<const Stage> stages, std::string_view operation) {
   std::vector<std::shared_ptr<Prepared>> held;
   std::vector<trine_stage> list;
   for (const Stage& stage : stages)
     list.push_back({held.emplace_back(prepared(stage.program, operation))->handle(), stage.arguments});
   const trine_status status = backend_.launch_rows(queue(), list.data(), list.size());
-  if (status == TRINE_UNSUPPORTED) {
-    for (const Stage& stage : stages) launch(stage.program, stage.arguments, operation);
-    return;
-  }
+  if (status == TRINE_UNSUPPORTED) return false;
   check(status, operation);
-  ++counters.launches;
+  return true;
+}
+
+void DeviceState::launch_rows(std::span<const Stage> stages, std::string_view operation) {
+  if (offer_rows(stages, operation)) {
+    ++counters.launches;
+  } else {
+    for (const Stage& stage : stages) launch(stage.program, stage.arguments, operation);
+  }
 }
 
 void* DeviceState::allocate_pinned(std::int64_t bytes, std::string_view operation) {

@@ -82,6 +82,8 @@ class DeviceState {
   void download(void* host, const void* address, std::int64_t bytes);
   void launch(const ir::Program& program, const trine_arguments& arguments, std::string_view operation);
   bool can_launch_rows() const { return backend_.launch_rows != nullptr; }
+  /// Uncounted. Returns false, having done nothing, if the backend cannot join stages of these sizes.
+  bool offer_rows(std::span<const Stage> stages, std::string_view operation);
   /// As one launch if the backend can do that with these sizes, and otherwise in turn.
   void launch_rows(std::span<const Stage> stages, std::string_view operation);
   /// False if the backend lacks the routine.

@@ -45,8 +45,6 @@ long double math_bound(const trine_instruction& instruction, double a, double b)
          std::ldexp(single ? 0x1p-23L : 0x1p-52L, std::ilogb(size));
 }
 
-bool is_half_nan(Number bits) { return (static_cast<unsigned>(bits.real()) & 0x7FFFU) > 0x7C00U; }
-
 template <class T>
 std::span<char> bytes_of(std::vector<T>& values) {
   return {reinterpret_cast<char*>(values.data()), values.size() * sizeof(T)};

@@ -20,6 +20,9 @@ struct Block {
 /// Holds any float or integer exactly.
 using Number = std::complex<long double>;
 
+/// Of a float16, which Programs see as 16 bits.
+inline bool is_half_nan(Number bits) { return (static_cast<unsigned>(bits.real()) & 0x7FFFU) > 0x7C00U; }
+
 /// Typed elements in host memory.
 struct Elements {
   char* data;

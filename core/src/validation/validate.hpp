@@ -15,6 +15,9 @@ namespace trine::validation {
 void launch(detail::DeviceState& device, const ir::Program& program, const trine_arguments& arguments,
             std::vector<Block> blocks, const std::string& operation);
 
+void launch_rows(detail::DeviceState& device, std::span<const detail::Stage> stages,
+                 const std::vector<Block>& blocks, const std::string& operation);
+
 /// The blocks hold the entries. There is an address for each, of which those from `first_written` on are
 /// written.
 void run_routine(detail::DeviceState& device, const trine_routine_call& call, std::span<const Block> blocks,

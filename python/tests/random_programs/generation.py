@@ -364,10 +364,9 @@ def drop(pool):
 
 
 def observe(pool):
+    several = ", ".join(f"{pool.array()}" for _ in range(pool.pick([2, 2, 4, 9])))
     pool.do(
-        pool.pick(["read({0})", "read({0})", "xp.eval({0}, {1})", "export({0})"]).format(
-            pool.array(), pool.array()
-        )
+        pool.pick(["read({0})", "read({0})", "xp.eval({1})", "export({0})"]).format(pool.array(), several)
     )
 
 
