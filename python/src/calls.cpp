@@ -107,12 +107,15 @@ void raise_in_python() noexcept {
   }
 }
 
+void sleep_until_exit() {
+  while (true) pause();
+}
+
 WithoutGil::~WithoutGil() {
   try {
     PyEval_RestoreThread(state_);
-  } catch (...) {
-    // At exit, Python before 3.14 ends a daemon thread here by unwinding it, which would abort the process.
-    while (true) pause();
+  } catch (const abi::__forced_unwind&) {
+    sleep_until_exit();
   }
 }
 

@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include <cxxabi.h>
 #include <nanobind/nanobind.h>
 #include <trine/trine.hpp>
 
@@ -32,6 +33,9 @@ bool is_numpy_scalar(nb::handle object);
 /// Whether an operator should take it, and not leave it to the other operand.
 bool is_array_like(nb::handle object);
 
+/// At exit, Python before 3.14 unwinds a daemon thread that asks for the GIL, which would abort the process.
+[[noreturn]] void sleep_until_exit();
+
 /// Lets other threads run Python while it lives.
 class WithoutGil {
  public:
@@ -48,6 +52,17 @@ template <class Action>
 auto without_gil(const Action& action) {
   const WithoutGil released;
   return action();
+}
+
+template <class Action>
+auto with_gil(const Action& action) {
+  std::optional<nb::gil_scoped_acquire> held;
+  try {
+    held.emplace();
+    return action();
+  } catch (const abi::__forced_unwind&) {
+    sleep_until_exit();
+  }
 }
 
 template <class T>

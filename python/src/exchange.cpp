@@ -49,9 +49,7 @@ nb::tuple share_memory(const Array& x) {
 /// Any thread may drop the last view, so the owner is let go under the GIL; after Python has ended, never.
 std::shared_ptr<const void> holding(nb::handle owner) {
   return {owner.inc_ref().ptr(), [](PyObject* object) {
-            if (!nb::is_alive()) return;
-            const nb::gil_scoped_acquire gil;
-            Py_DECREF(object);
+            if (nb::is_alive()) with_gil([&] { Py_DECREF(object); });
           }};
 }
 

@@ -35,9 +35,10 @@ struct KernelArguments {
 
 tracing::Call call_of(nb::handle body, const nb::tuple& given, nb::handle shape, tracing::Reduce reduce) {
   const auto run = [](const void* context, std::span<const Value> parameters) {
-    const nb::gil_scoped_acquire gil;
     const nb::handle callable(static_cast<const PyObject*>(context));
-    return nb::cast<std::vector<Value>>(callable(std::vector(parameters.begin(), parameters.end())));
+    return with_gil([&] {
+      return nb::cast<std::vector<Value>>(callable(std::vector(parameters.begin(), parameters.end())));
+    });
   };
   KernelArguments arguments(given);
   return {{run, body.ptr()},

@@ -80,10 +80,7 @@ void define_runtime(nb::module_& module) {
   module.attr("eval") = nb::steal(PyCFunction_NewEx(&evaluation, module.ptr(), nb::str("trine").ptr()));
   module.def("warm_up", [](nb::handle function) {
     const WithoutGil released;
-    warm_up([&] {
-      const nb::gil_scoped_acquire gil;
-      function();
-    });
+    warm_up([&] { with_gil([&] { function(); }); });
   });
   define(module, "synchronize", synchronize);
   define(module, "finish_compiling", finish_compiling);

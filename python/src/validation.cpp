@@ -7,8 +7,8 @@ void define_validation(nb::module_& module) {
   module.def("validate", [](const nb::callable& run, double rtol, double atol) {
     const auto results = [&] {
       const Device device = default_device();
-      const nb::gil_scoped_acquire held;
-      return Arguments("validate", {}).as<std::vector<Array>>(run(to_python(device)));
+      return with_gil(
+          [&] { return Arguments("validate", {}).as<std::vector<Array>>(run(to_python(device))); });
     };
     const ValidationReport report =
         without_gil([&] { return validate(results, {.rtol = rtol, .atol = atol}); });

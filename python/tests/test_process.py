@@ -130,6 +130,27 @@ def test_exit_with_globals_and_a_busy_daemon(tmp_path):
     assert run(tmp_path, source) == "1.0"
 
 
+@pytest.mark.parametrize("caller", ["warm_up", "validate"])
+def test_exit_while_a_daemon_is_called_back(tmp_path, caller):
+    source = f"""
+        import threading, time
+        import trine as tr
+        started = threading.Event()
+        def spin():
+            started.set()
+            while True:
+                time.sleep(0.0005)
+        threading.Thread(target=tr.{caller}, args=[spin], daemon=True).start()
+        started.wait()
+        class Slow:  # The daemon wakes while Python is shutting down.
+            def __del__(self, sleep=time.sleep):
+                sleep(0.05)
+        slow = Slow()
+        print("done")
+    """
+    assert run(tmp_path, source) == "done"
+
+
 @pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
 def test_a_pool_of_workers_after_threaded_work(tmp_path, method):
     source = f"""
