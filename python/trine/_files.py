@@ -56,8 +56,13 @@ class NpzFile(Mapping[str, Array]):
         self.close()
 
 
-def load(file: Path, /, *, device: DeviceLike | None = None) -> Any:
-    """Reads any kind of `.npy` file as an Array, or opens a `.npz` archive as an NpzFile."""
+def load(file: Path, /, *, allow_pickle: bool = False, device: DeviceLike | None = None) -> Any:
+    """Reads any kind of `.npy` file as an Array, or opens a `.npz` archive as an NpzFile.
+
+    `allow_pickle` is taken as in NumPy, but nothing is ever unpickled.
+    """
+    if not isinstance(file, str | bytes | os.PathLike):
+        raise TypeError(f"load: it takes a path, not {type(file).__name__}; use numpy.load for an open file")
     os.stat(file)  # for Python's own error, such as FileNotFoundError
     if os.path.isfile(file):
         with open(file, "rb") as opened:

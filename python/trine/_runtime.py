@@ -86,6 +86,7 @@ def warm_up(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T
     """Calls the function, runs its results, and waits until all that it launched has been compiled.
 
     Later calls with the same dtypes and layouts then run at full speed. It returns what the function does.
+    Its results run one by one, so if later code passes several to one `eval`, let the function do that too.
     """
     results: list[T] = []
     _core.warm_up(lambda: results.append(function(*args, **kwargs)))

@@ -26,7 +26,8 @@ void eval(const Array& first, const Array& second, const More&... more) {
 }
 
 /// Calls the function, runs the results that it leaves pending, and waits until all that it launched has been
-/// compiled, however small. Later calls with the same dtypes and layouts then run at full speed.
+/// compiled, however small. Later calls with the same dtypes and layouts then run at full speed. Those
+/// results run one by one, so if later code passes several to one `eval`, let the function do that too.
 TRINE_API void warm_up(const std::function<void()>& function);
 /// The same, for a function that returns something.
 template <std::invocable Function, class Result = std::decay_t<std::invoke_result_t<Function>>>

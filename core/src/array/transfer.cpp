@@ -61,6 +61,15 @@ Array packed(const Array& array, DType dtype) {
   return result;
 }
 
+/// Of an array in host memory, once its device, which may have a queue, is done with it.
+void* settled_address(const Array& array) {
+  const View& view = state_of(array);
+  const BackendScope scope;
+  view.storage->faults.raise_if_failed();
+  view.storage->device.synchronize_all();
+  return view.storage->address(view.offset);
+}
+
 template <class Move>
 void for_each_piece(std::int64_t bytes, const Move& move) {
   const auto buffer =
@@ -145,10 +154,9 @@ Array Array::to_device(Device device) const {
   Array result = make_stored(shape(), order, dtype(), Access::state(device), "to_device");
   const std::int64_t bytes = byte_count(source);
   if (bytes > piece_bytes && device.uses_host_memory()) {
-    download(source, 0, state_of(result).storage->data, bytes);
+    download(source, 0, settled_address(result), bytes);
   } else if (bytes > piece_bytes && source.device().uses_host_memory()) {
-    download(source, 0, nullptr, 0);  // For the failed checks that it may carry.
-    upload(result, 0, state_of(source).storage->address(state_of(source).offset), bytes);
+    upload(result, 0, settled_address(source), bytes);
   } else {
     for_each_piece(bytes, [&](std::int64_t offset, char* buffer, std::int64_t count) {
       download(source, offset, buffer, count);

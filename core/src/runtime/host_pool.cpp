@@ -8,6 +8,9 @@
 
 #include <malloc.h>
 #include <sys/mman.h>
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
 
 #include "runtime/system_limits.hpp"
 
@@ -27,6 +30,15 @@ std::size_t round_up(std::size_t bytes, std::size_t unit) { return (bytes + unit
 /// Sixteen sizes between one power of two and the next, so that similar arrays can reuse a block.
 std::size_t block_size(std::size_t bytes) {
   return round_up(bytes, std::max(std::bit_floor(bytes) / 16, bytes >= huge_page ? huge_page : alignment));
+}
+
+/// Lets ASan see a use of a pooled block. It does not watch those that are mapped.
+void* mark([[maybe_unused]] bool is_idle, void* address, [[maybe_unused]] std::size_t size) {
+#ifdef __SANITIZE_ADDRESS__
+  if (size < huge_page)
+    (is_idle ? __asan_poison_memory_region : __asan_unpoison_memory_region)(address, size);
+#endif
+  return address;
 }
 
 void* take_from_system(std::size_t size) {
@@ -59,7 +71,7 @@ void* HostPool::allocate(std::size_t bytes) {
   const std::size_t size = block_size(std::max<std::size_t>(bytes, 1));
   const std::lock_guard lock(mutex_);
   for (Block& small : small_) {
-    if (small.size == size) return std::exchange(small, {}).address;
+    if (small.size == size) return mark(false, std::exchange(small, {}).address, size);
   }
   // The block that was freed last is the most likely to be in cache.
   if (auto after = idle_by_size_.upper_bound(size);
@@ -68,7 +80,7 @@ void* HostPool::allocate(std::size_t bytes) {
     idle_.erase(after->second);
     idle_by_size_.erase(after);
     idle_bytes_ -= static_cast<std::int64_t>(size);
-    return address;
+    return mark(false, address, size);
   }
   // Blocks that nobody has touched yet still look free to the kernel.
   if (static_cast<std::int64_t>(size) > total_bytes_ - reserved_bytes_) return nullptr;
@@ -79,6 +91,7 @@ void* HostPool::allocate(std::size_t bytes) {
 
 void HostPool::deallocate(void* address, std::size_t bytes) noexcept {
   const Block block{address, block_size(std::max<std::size_t>(bytes, 1))};
+  mark(true, address, block.size);
   const std::lock_guard lock(mutex_);
   most_in_use_ = std::max(most_in_use_, reserved_bytes_ - idle_bytes_);
   if (block.size < smallest_pooled) {
