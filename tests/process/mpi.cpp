@@ -9,10 +9,11 @@ namespace {
 TEST_SUITE_BEGIN("mpi");
 
 std::string on_ranks(int count, const std::string& command, const std::string& variables = "") {
-  // Open MPI 4 and 5 must be told that root, and more ranks than cores, are meant.
+  // Open MPI 4 and 5 must be told that root, and more ranks than cores, are meant, and that there is no
+  // network.
   return run_bash(
       "OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1 "
-      "PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe TRINE_BACKEND=" +
+      "OMPI_MCA_btl=^tcp PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe TRINE_BACKEND=" +
       default_device().name() + " " + variables + " mpirun -n " + std::to_string(count) + " " + command +
       " </dev/null");
 }
