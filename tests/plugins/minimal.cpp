@@ -1,20 +1,11 @@
-// A plug-in with nothing optional: no routines, and memory that cannot be shared. With TRINE_TEST_DEVICES,
-// it has three devices.
+// A plug-in with nothing optional: no routines, and memory that cannot be shared.
 #include "backends/common/plugin_support.hpp"
 #include "backends/common/reference_interpreter.hpp"
-#include "support/text.hpp"
 
 const trine_backend* trine_backend_entry(const trine_host* host) {
   static trine_backend table = trine::plugin::new_host_table(host);
   table.memory = TRINE_MEMORY_OPAQUE;
   table.describe = [](trine_queue* /*queue*/, trine_device_info* /*info*/) { return TRINE_OK; };
-  if (!trine::support::setting("TRINE_TEST_DEVICES").empty()) {
-    table.numbers_devices = 1;
-    table.count_devices = [](std::int32_t* count) {
-      *count = 3;
-      return TRINE_OK;
-    };
-  }
   trine::plugin::use_prepared_class<trine::plugin::ReferenceInterpreter>(table);
   return &table;
 }

@@ -24,17 +24,16 @@ TEST_CASE("TRINE_BACKEND chooses, and auto takes the best that can run") {
 
 TEST_CASE("the ranks on a host take its devices in turn, unless one is named") {
   const auto of_three = [](const std::string& variables) {
-    return chosen("TRINE_TEST_DEVICES=1 TRINE_BACKEND=minimal TRINE_PLUGIN_PATH=" + built("tests") + " " +
-                  variables);
+    return chosen("TRINE_BACKEND=queued TRINE_PLUGIN_PATH=" + built("tests") + " " + variables);
   };
-  CHECK_EQ(of_three(""), "minimal:0 10");
-  CHECK_EQ(of_three("OMPI_COMM_WORLD_LOCAL_RANK=4 OMPI_COMM_WORLD_LOCAL_SIZE=8"), "minimal:1 10");
-  CHECK_EQ(of_three("MPI_LOCALRANKID=2 MPI_LOCALNRANKS=3"), "minimal:2 10");
-  CHECK_EQ(of_three("MPI_LOCALRANKID=2 MPI_LOCALNRANKS=3 TRINE_BACKEND=minimal:1"), "minimal:1 10");
-  CHECK_EQ(of_three("MPI_LOCALRANKID=-2 MPI_LOCALNRANKS=3"), "minimal:0 10");
+  CHECK_EQ(of_three(""), "queued:0 10");
+  CHECK_EQ(of_three("OMPI_COMM_WORLD_LOCAL_RANK=4 OMPI_COMM_WORLD_LOCAL_SIZE=8"), "queued:1 10");
+  CHECK_EQ(of_three("MPI_LOCALRANKID=2 MPI_LOCALNRANKS=3"), "queued:2 10");
+  CHECK_EQ(of_three("MPI_LOCALRANKID=2 MPI_LOCALNRANKS=3 TRINE_BACKEND=queued:1"), "queued:1 10");
+  CHECK_EQ(of_three("MPI_LOCALRANKID=-2 MPI_LOCALNRANKS=3"), "queued:0 10");
   const std::string slurm = "SLURM_STEP_TASKS_PER_NODE='1(x2),3' SLURM_NODEID=2 SLURM_LOCALID=2";
-  CHECK_EQ(of_three(slurm), "minimal:2 10");
-  CHECK_EQ(of_three(slurm + " MV2_COMM_WORLD_LOCAL_RANK=1 MV2_COMM_WORLD_LOCAL_SIZE=2"), "minimal:1 10");
+  CHECK_EQ(of_three(slurm), "queued:2 10");
+  CHECK_EQ(of_three(slurm + " MV2_COMM_WORLD_LOCAL_RANK=1 MV2_COMM_WORLD_LOCAL_SIZE=2"), "queued:1 10");
 }
 
 TEST_CASE("a backend that cannot run is an error, never a fallback") {

@@ -1,8 +1,9 @@
-// usage: trine-starved DIRECTORY [JOB | first-use]
+// usage: trine-starved DIRECTORY [JOB | first-use | beside-a-stream]
 // Fails each allocation of each job in turn. The job must give its result or run out of memory, must work
 // when it is tried again, and must leave nothing behind. What goes wrong is printed.
 #include <cmath>
 #include <iostream>
+#include <optional>
 #include <stdexcept>
 
 #include <fmt/core.h>
@@ -123,9 +124,11 @@ int main(int argc, char** argv) try {
   if (argc < 2) return 2;
   const std::string chosen = argc > 2 ? argv[2] : "";
   if (chosen == "first-use") return first_use_survives() ? 0 : 1;
+  std::optional<trine::Stream> stream;
+  if (chosen == "beside-a-stream") stream.emplace();
   int survivors = 0;
   for (const Job& job : jobs()) {
-    if (chosen.empty() || chosen == job.name) survivors += job_survives(job, argv[1]) ? 1 : 0;
+    if (chosen.empty() || stream || chosen == job.name) survivors += job_survives(job, argv[1]) ? 1 : 0;
   }
   std::cout << survivors << " survived\n";
 } catch (const std::exception& error) {

@@ -9,6 +9,20 @@ namespace {
 /// Guards every storage's history, which several readers may add to at once.
 std::mutex history_mutex;
 
+/// Returns false if that fails, as for want of memory.
+bool add_to_history(DeviceState& device, std::span<const Touch> touches) try {
+  const std::shared_ptr<const Milestone> now = device.record();
+  const std::lock_guard lock(history_mutex);
+  for (const auto& [storage, writes] : touches) {
+    std::erase_if(storage->last_reads,
+                  [&, all = writes](const auto& read) { return all || read->queue() == now->queue(); });
+    (writes ? storage->last_write : storage->last_reads.emplace_back()) = now;
+  }
+  return true;
+} catch (const std::exception&) {
+  return false;
+}
+
 }  // namespace
 
 Reservation::Reservation(std::span<const Touch> touches) : touches_(touches) {
@@ -40,16 +54,10 @@ void wait_for_turn(DeviceState& device, std::span<const Touch> touches) {
 }
 
 void end_turn(DeviceState& device, std::span<const Touch> touches) {
-  if (device.has_streams()) {
-    const std::shared_ptr<const Milestone> now = device.record();
-    const std::lock_guard lock(history_mutex);
-    for (const auto& [storage, writes] : touches) {
-      std::erase_if(storage->last_reads,
-                    [&, all = writes](const auto& read) { return all || read->queue() == now->queue(); });
-      (writes ? storage->last_write : storage->last_reads.emplace_back()) = now;
-    }
-  }
-  if (std::ranges::any_of(touches, [](const Touch& touch) { return touch.storage->shares > 0; }))
+  // The work is queued already. If later uses cannot be told to wait for it, it must end now.
+  const bool is_untracked = device.has_streams() && !add_to_history(device, touches);
+  if (is_untracked ||
+      std::ranges::any_of(touches, [](const Touch& touch) { return touch.storage->shares > 0; }))
     device.synchronize();
 }
 

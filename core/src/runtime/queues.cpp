@@ -33,14 +33,22 @@ std::vector<trine_queue*> DeviceState::all_queues() {
 trine_queue* DeviceState::take_queue() {
   const std::lock_guard lock(queues_mutex_);
   if (idle_queues_.empty()) {
+    // So that neither this queue nor one that is given back can be lost for want of room to list it.
+    queues_.reserve(queues_.size() + 1);
+    idle_queues_.reserve(queues_.size());
     trine_queue* another = nullptr;
     check(backend_.open_another(first_queue_, &another), "Stream");
     idle_queues_.push_back(queues_.emplace_back(another));
   }
   trine_queue* taken = idle_queues_.back();
-  idle_queues_.pop_back();
   ++queues_taken_;
-  follow(taken, first_queue_);
+  try {
+    follow(taken, first_queue_);
+  } catch (const std::exception&) {
+    --queues_taken_;
+    throw;
+  }
+  idle_queues_.pop_back();
   return taken;
 }
 
@@ -57,15 +65,23 @@ void DeviceState::give_back(trine_queue* queue) noexcept {
 
 void DeviceState::follow(trine_queue* follower, trine_queue* leader) {
   const QueueScope on_leader(*this, leader);
-  const std::shared_ptr<const Milestone> end = record();
+  trine_event* event = nullptr;
+  // Waiting needs no memory.
+  if (backend_.record(leader, &event) != TRINE_OK) return synchronize();
+  const Milestone end(backend_, leader, event);
   const QueueScope on_follower(*this, follower);
-  wait_for(*end);
+  wait_for(end);
 }
 
 std::shared_ptr<const Milestone> DeviceState::record() {
   trine_event* event = nullptr;
   check(backend_.record(queue(), &event), "record");
-  return std::make_shared<const Milestone>(backend_, queue(), event);
+  try {
+    return std::make_shared<const Milestone>(backend_, queue(), event);
+  } catch (const std::bad_alloc&) {
+    backend_.release_event(queue(), event);
+    throw;
+  }
 }
 
 void DeviceState::wait_for(const Milestone& milestone) {
