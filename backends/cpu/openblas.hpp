@@ -50,14 +50,15 @@ class OpenBlas {
 };
 
 /// LAPACK's routines say how much workspace they want when they are called with a size of -1.
-/// Calls `run(work, size)` to ask, and again to do it.
+/// Calls `run(work, size)` to ask, and again to do it. `spare` more elements may be read.
 template <class T, class Run>
-void with_workspace(const Run& run) {
+void with_workspace(std::int64_t spare, const Run& run) {
   T wanted{};
   run(&wanted, -1);
   // A size in single precision may have been rounded down.
-  std::vector<T> work(static_cast<std::size_t>(static_cast<double>(std::real(wanted)) * 1.000001) + 1);
-  run(work.data(), static_cast<int>(work.size()));
+  const int size = static_cast<int>(static_cast<double>(std::real(wanted)) * 1.000001) + 1;
+  std::vector<T> work(size + spare);
+  run(work.data(), size);
 }
 
 /// One matrix of a batch, and what may be used on it.

@@ -45,6 +45,30 @@ class Widened {
   std::vector<Wide> copy_;
 };
 
+/// OpenBLAS's complex matrix-vector product (as of 0.3.21, on AVX2) reads one step past the end of its
+/// vector. For a row of a matrix that is in the next column, which may not be mapped. So it gets a copy with
+/// one more.
+template <class T>
+class Padded {
+ public:
+  explicit Padded(const Matrix<T>& matrix) : matrix_(matrix) {
+    if (!is_complex<T> || matrix.data == nullptr) return;
+    copy_.resize(matrix.rows * (matrix.columns + 1));
+    std::copy_n(matrix.data, matrix.rows * matrix.columns, copy_.begin());
+  }
+  Padded(const Padded&) = delete;
+  Padded& operator=(const Padded&) = delete;
+  ~Padded() {
+    if (!copy_.empty()) std::copy_n(copy_.begin(), matrix_.rows * matrix_.columns, matrix_.data);
+  }
+
+  T* data() { return copy_.empty() ? matrix_.data : copy_.data(); }
+
+ private:
+  Matrix<T> matrix_;
+  std::vector<T> copy_;
+};
+
 template <class T>
 int qr_one(const Job& job) {
   const Matrix<T> a = job.matrix<T>();
@@ -53,15 +77,17 @@ int qr_one(const Job& job) {
   const auto m = static_cast<int>(a.rows);
   const auto reflectors = static_cast<int>(std::min(a.rows, a.columns));
   std::vector<T> scales(reflectors);
+  Padded factors(a);
+  Padded basis(q);
   int status = 0;
-  with_workspace<T>([&](T* work, int size) {
-    job.openblas->call<T>("geqrf", m, static_cast<int>(a.columns), a.data, m, scales.data(), work, size,
-                          &status);
+  with_workspace<T>(a.rows, [&](T* work, int size) {
+    job.openblas->call<T>("geqrf", m, static_cast<int>(a.columns), factors.data(), m, scales.data(), work,
+                          size, &status);
   });
-  std::copy_n(a.data, a.rows * reflectors, q.data);
-  with_workspace<T>([&](T* work, int size) {
+  std::copy_n(factors.data(), a.rows * reflectors, basis.data());
+  with_workspace<T>(a.rows, [&](T* work, int size) {
     job.openblas->call<T>(is_complex<T> ? "ungqr" : "orgqr", m, static_cast<int>(q.columns), reflectors,
-                          q.data, m, scales.data(), work, size, &status);
+                          basis.data(), m, scales.data(), work, size, &status);
   });
   return status;
 }
@@ -77,10 +103,11 @@ int eigh_one(const Job& job) {
   const char wanted = with_vectors ? 'V' : 'N';
   std::vector<int> integers(3 + 5 * a.rows);
   std::vector<RealOf<T>> reals(is_complex<T> ? 1 + 5 * a.rows + (with_vectors ? 2 * a.rows * a.rows : 0) : 0);
+  Padded matrix(a);
   int status = 0;
-  with_workspace<T>([&](T* work, int size) {
+  with_workspace<T>(a.rows, [&](T* work, int size) {
     const auto run = [&](std::string_view name, auto... real_work) {
-      job.openblas->call<T>(name, wanted, 'L', n, a.data, n, values, work, size, real_work...,
+      job.openblas->call<T>(name, wanted, 'L', n, matrix.data(), n, values, work, size, real_work...,
                             integers.data(), static_cast<int>(integers.size()), &status);
     };
     is_complex<T> ? run("heevd", reals.data(), static_cast<int>(reals.size())) : run("syevd");
@@ -98,11 +125,13 @@ int eig_one(const Job& job) {
   const auto n = static_cast<int>(a.rows);
   const char wanted = vectors.data != nullptr ? 'V' : 'N';
   std::vector<RealOf<T>> reals(2 * a.rows);
+  Padded matrix(a);
+  Padded basis(vectors);
   int status = 0;
-  with_workspace<T>([&](T* work, int size) {
+  with_workspace<T>(a.rows, [&](T* work, int size) {
     if constexpr (is_complex<T>) {
-      job.openblas->call<T>("geev", 'N', wanted, n, a.data, n, values, vectors.data, 1, vectors.data, n, work,
-                            size, reals.data(), &status);
+      job.openblas->call<T>("geev", 'N', wanted, n, matrix.data(), n, values, basis.data(), 1, basis.data(),
+                            n, work, size, reals.data(), &status);
     } else {
       job.openblas->call<T>("geev", 'N', wanted, n, a.data, n, reals.data(), reals.data() + n, vectors.data,
                             1, vectors.data, n, work, size, &status);
@@ -130,11 +159,14 @@ int svd_one(const Job& job) {
   const std::int64_t reals_per_column =
       wanted == 'N' ? 7 : std::max(5 * a.columns + 7, 2 * (a.rows + a.columns) + 1);
   std::vector<RealOf<T>> reals(is_complex<T> ? a.columns * reals_per_column : 0);
+  Padded matrix(a);
+  Padded left(u);
+  Padded right(vh);
   int status = 0;
-  with_workspace<T>([&](T* work, int size) {
+  with_workspace<T>(a.rows, [&](T* work, int size) {
     const auto run = [&](auto... real_work) {
-      job.openblas->call<T>("gesdd", wanted, m, n, a.data, m, values, u.data, m, vh.data, n, work, size,
-                            real_work..., integers.data(), &status);
+      job.openblas->call<T>("gesdd", wanted, m, n, matrix.data(), m, values, left.data(), m, right.data(), n,
+                            work, size, real_work..., integers.data(), &status);
     };
     is_complex<T> ? run(reals.data()) : run();
   });

@@ -69,6 +69,18 @@ TEST_CASE("factors multiply back to their matrix") {
   }
 }
 
+TEST_CASE("nothing is read past a complex matrix that ends with its pages") {
+  if (default_device().name() == "serial") return;  // It uses no LAPACK.
+  Random random(34);
+  for (const DType dtype : complex_dtypes) {
+    const Array x = random_matrix(random, dtype, (2 << 20) / 64 / itemsize(dtype), 64);
+    trim_memory();
+    // The squares of the singular values add up to those of the elements.
+    CHECK_EQ(sum(square(linalg::svdvals(x))).item<double>(),
+             doctest::Approx(static_cast<double>(matrix_of(x).squaredNorm())).epsilon(1e-5));
+  }
+}
+
 TEST_CASE("errors say what is wrong, and with which matrix") {
   const Array singular = asarray({{1.0, 2.0}, {2.0, 4.0}});
   const Array batch = stack({eye(2) * 2, singular});
