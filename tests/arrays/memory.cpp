@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "support/files.hpp"
+#include "support/text.hpp"
 #include "tests/helpers.hpp"
 
 namespace trine::test {
@@ -51,8 +52,9 @@ TEST_CASE("a pool keeps no more than its limit, however many sizes pass through 
 #if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
 TEST_CASE("trimming gives the pages of small and large arrays back to the system") {
   const auto resident_bytes = [] {
-    constexpr std::size_t resident_pages = 24;
-    return support::process_status_field("self", resident_pages).value_or(0) * sysconf(_SC_PAGESIZE);
+    // qemu-user makes up /proc/self/stat, but passes this on.
+    const std::string pages = support::split(support::read_or_empty("/proc/self/statm"), " ").at(1);
+    return std::stoll(pages) * sysconf(_SC_PAGESIZE);
   };
   constexpr int64_t bytes = 96 << 20;
   for (const int64_t size : {16 << 10, 8 << 20}) {
