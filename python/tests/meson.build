@@ -1,16 +1,18 @@
 # A suite is named after its file.
 kernel_suites = ['kernel_arrays', 'kernel_errors', 'kernel_examples', 'kernel_language', 'kernel_programs']
-python_suites = kernel_suites + [
-  'archives', 'array', 'benchmark', 'c_interface', 'conversion', 'convolution', 'dask', 'distances', 'ecosystem', 'elementwise', 'fft', 'filter_design',
-  'filters', 'image_files', 'images', 'indexing', 'job_examples', 'known_faults', 'linalg', 'manipulation', 'numpy_functions',
-  'other_libraries', 'pickling', 'process', 'profile', 'random', 'random_programs', 'raw_kernels', 'reductions', 'residency', 'series', 'sorting', 'statistics', 'streams',
+linalg_suites = ['factorisations', 'linalg', 'products']
+python_suites = kernel_suites + linalg_suites + [
+  'archives', 'array', 'benchmark', 'c_interface', 'conversion', 'convolution', 'dask', 'distances', 'ecosystem',
+  'elementwise', 'fft', 'filter_design', 'filters', 'image_files', 'images', 'indexing', 'job_examples',
+  'known_faults', 'manipulation', 'numpy_functions', 'other_libraries', 'pickling', 'process', 'profile', 'random',
+  'random_programs', 'raw_kernels', 'reductions', 'residency', 'series', 'sorting', 'statistics', 'streams',
   'validate', 'validation']
 python_runs = [
   ['python-serial', {'TRINE_BACKEND': 'serial'}, python_suites],
   ['python-openmp', on_openmp, python_suites + ['manual']],
   ['python-openmp-interpreted', on_openmp + {'TRINE_JIT': 'never'}, kernel_suites],
   ['python-openmp-compiled', on_openmp + {'TRINE_JIT': 'always'}, kernel_suites],
-  ['python-eigen', on_openmp + {'TRINE_BLAS': 'eigen'}, ['linalg']],
+  ['python-eigen', on_openmp + {'TRINE_BLAS': 'eigen'}, linalg_suites],
   ['python-cuda', on_gpu, python_suites + ['manual']],
   ['python-cuda-interpreted', on_gpu + {'TRINE_JIT': 'never'}, kernel_suites],
   ['python-cuda-compiled', on_gpu + {'TRINE_JIT': 'always'}, kernel_suites],

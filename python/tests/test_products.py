@@ -1,0 +1,143 @@
+import itertools
+
+import numpy as np
+from oracle import (
+    COMPLEX,
+    DTYPES,
+    FLOATS,
+    LIBRARY,
+    agree,
+    assert_same,
+    assert_within,
+    check,
+    double,
+    each,
+    evaluate,
+    pairs,
+    precise,
+    roundings,
+    sample,
+    view,
+    whole,
+)
+
+import trine as tr
+
+
+def exact_product(xp, a, b):
+    """Of whole numbers, so that NumPy may use its fast double precision."""
+    if xp is np and a.dtype.kind in "fc":
+        return (double(a) @ double(b)).astype(np.result_type(a, b))
+    return a @ b
+
+
+@each("dtype", DTYPES)
+def test_matmul_shapes(dtype):
+    make = whole if dtype in FLOATS + COMPLEX else sample
+    for first, second in [
+        ((7,), (7,)),
+        ((3,), (3, 4)),
+        ((40, 30), (30,)),
+        ((30,), (2, 30, 20)),
+        ((4, 4), (4, 4)),
+        ((4, 5), (5, 4)),
+        ((17, 1), (1, 19)),
+        ((33, 17), (17, 29)),
+        ((50, 2, 3), (50, 3, 2)),
+        ((3, 9, 7), (7, 8)),
+        ((9, 7), (3, 7, 8)),
+        ((2, 1, 6, 7), (3, 7, 5)),
+        ((2, 3, 1, 9), (2, 1, 9, 6)),
+        ((2, 0), (0, 2)),
+        ((0,), (0,)),
+        ((0, 5), (5, 6)),
+        ((0, 6, 5), (5, 6)),
+    ]:
+        agree(exact_product, make(first, dtype), make(second, dtype, 1), signed_zeros=False)
+
+
+@each("dtype", LIBRARY)
+@each("batches", [((), ()), ((3,), (3,)), ((2, 3), ()), ((), (3,))])
+def test_matmul_in_every_pair_of_layouts(batches, dtype):
+    def forms(x):
+        yield from pairs(x)
+        yield x, view(x.mT, "dense").mT, "column-major"
+        yield x, view(x.mT, "offset").mT, "padded column-major"
+        yield x, view(x[::-1], "dense")[::-1], "first axis reversed"
+        yield x, view(np.repeat(x, 2, 0), "dense")[::2], "first axis stepped"
+
+    left, right = forms(whole((*batches[0], 9, 7), dtype)), forms(whole((*batches[1], 7, 11), dtype, 1))
+    for (x, a, first), (y, b, second) in itertools.product(left, right):
+        assert_same(a @ b, x @ y, f"{first} @ {second}", signed_zeros=False)
+
+
+@each("dtype", LIBRARY)
+@each(
+    "shapes",
+    [
+        ((301, 150), (150, 203)),  # in tiles
+        ((5, 30_001), (30_001, 7)),  # in layers
+        ((700, 600), (600,)),
+        ((600,), (600, 700)),
+        ((70_000, 3), (3, 6)),
+        ((40, 33, 35), (40, 35, 31)),
+    ],
+)
+def test_threaded_matmul(shapes, dtype):
+    x, y = (whole(shape, dtype, seed) for seed, shape in enumerate(shapes))
+    want = exact_product(np, x, y)
+    for first, second in [("dense", "dense"), ("transposed", "offset"), ("offset", "transposed")]:
+        assert_same(view(x, first) @ view(y, second), want, f"{first} @ {second}", signed_zeros=False)
+
+
+def test_the_largest_products():
+    for first, second, dtype in [
+        ((1030, 1024), (1024, 1027), "float32"),  # for OpenBLAS
+        ((66_000, 2, 5), (66_000, 5, 2), "float32"),  # beyond a GPU grid's second dimension
+        ((66_000, 2, 2), (66_000, 2, 2), "float64"),
+        ((70, 90), (90, 80), "int32"),
+    ]:
+        x, y = whole(first, dtype), whole(second, dtype, 1)
+        got = tr.asarray(x) @ view(y.mT, "dense").mT
+        assert_same(got, exact_product(np, x, y), first, signed_zeros=False)
+
+
+@each("dtype", LIBRARY)
+def test_matmul_keeps_its_precision(dtype):
+    x, y = sample((64, 48), dtype), sample((48, 56), dtype, 1)
+    bound = roundings(abs(x) @ abs(y), dtype, 48)
+    assert_within(tr.asarray(x) @ tr.asarray(y), precise(x) @ precise(y), bound, dtype)
+    # TF32 would round this to 1.
+    x = np.full((64, 64), 1 + 2**-15, dtype)
+    assert_same(tr.asarray(x) @ tr.eye(64, dtype=dtype), x, signed_zeros=False)
+
+
+def test_matmul_promotes():
+    for first, second in itertools.permutations(["bool", "int8", "uint32", "float16", *LIBRARY], 2):
+        check("matmul", whole((6, 7), first), whole((7, 8), second, 1), signed_zeros=False)
+
+
+@each("dtype", ["int16", "float32", "complex128"])
+@each(
+    "expression",
+    [
+        "xp.dot(x, y.mT)",
+        "xp.dot(x, y[0, 0])",
+        "xp.vecdot(x, y)",
+        "xp.vecdot(x, y[0], axis=-2)",
+        "xp.tensordot(x, y.T, 1)",
+        "xp.tensordot(x, y, 3)",
+        "xp.tensordot(x[0], y[1], 0)",
+        "xp.tensordot(x, y, ((2, 0), (-1, 0)))",
+        "xp.outer(x, y[0])",
+        "xp.linalg.outer(x[0, 0], y[:, 0, 0])",
+        "xp.linalg.cross(x, y, axis=0)",
+        "xp.linalg.cross(x[..., :3], y[0, :, :3])",
+        "xp.trace(x, 1)",
+        "xp.linalg.trace(x, offset=-1)",
+        "xp.linalg.diagonal(x, offset=2)",
+        "[xp.linalg.matrix_power(x[..., :5], n) for n in (0, 1, 2, 5)]",
+    ],
+)
+def test_other_products(expression, dtype):
+    evaluate(expression, signed_zeros=False, x=whole((3, 5, 6), dtype), y=whole((3, 5, 6), dtype, 1))
