@@ -16,6 +16,7 @@ binding_sources = files(
   'src/array_type.cpp',
   'src/calls.cpp',
   'src/elementwise.cpp',
+  'src/errors.cpp',
   'src/exchange.cpp',
   'src/files.cpp',
   'src/functions.cpp',

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "backends/cuda/body.hpp"
 #include "backends/cuda/schedule.hpp"
 #include "support/program_info.hpp"
 
@@ -54,7 +55,10 @@ constexpr const char* reduction_template = R"(
 class Emitter {
  public:
   explicit Emitter(const trine_program& program)
-      : program_(program), schedule_(compiled_schedule(program)), width_(compiled_width(program)) {}
+      : program_(program),
+        schedule_(compiled_schedule(program)),
+        width_(compiled_width(program)),
+        body_(program, in_grid(), width_) {}
 
   std::string machine(std::string_view name) const {
     return fmt::format(fmt::runtime(machine_template), fmt::arg("name", name),
@@ -64,7 +68,7 @@ class Emitter {
                        fmt::arg("along_reduced", program_.reduces_innermost != 0),
                        fmt::arg("ragged", is_ragged(program_, width_)),
                        fmt::arg("state", each_member([&](std::size_t i, const trine_accumulator& member) {
-                                  return fmt::format(" Held<{}> m{};", type_of(member.input), i);
+                                  return fmt::format(" Held<{}> m{};", body_.type_of(member.input), i);
                                 })),
                        fmt::arg("tallies", each_tally("  Tally<{1}> tally{0};\n")),
                        fmt::arg("entry", in_grid() ? "evaluate_at(const Index (&coordinates)[kept_rank])"
@@ -94,16 +98,6 @@ class Emitter {
     return cost <= 48 ? 4 : (cost <= 256 ? 2 : 1);
   }
 
-  std::string_view type_of(std::uint32_t value) const {
-    return support::type_info[program_.instructions[value].type].name;
-  }
-
-  /// The template arguments that describe an operand's element.
-  std::string element(std::uint32_t operand) const {
-    return fmt::format("{}, {}", support::type_info[program_.operands[operand].type].name,
-                       program_.operands[operand].components);
-  }
-
   std::string_view access(std::uint32_t operand) const {
     constexpr std::array names{"Access::strided", "Access::repeated", "Access::packed"};
     return names[static_cast<std::size_t>(access_of(program_, program_.operands[operand], width_))];
@@ -123,24 +117,9 @@ class Emitter {
       const trine_operand& operand = program_.operands[number];
       if (!can_tally(program_, operand)) continue;
       text += fmt::format(fmt::runtime(line), number, support::type_info[operand.type].name,
-                          scalar_word(operand.tally - 1));
+                          body_.scalar_word(operand.tally - 1));
     }
     return text.empty() ? text : std::string(heading) + text;
-  }
-
-  std::size_t scalar_word(std::size_t scalar) const {
-    return support::argument_words(support::rank_of(program_), program_.operand_count, scalar);
-  }
-
-  std::string position(std::uint32_t operand) const {
-    if (program_.operands[operand].fixed != 0) return "0";
-    return fmt::format(fmt::runtime(in_grid() ? "operand({}).offset_at(coordinates)" : "at{}.items[lane]"),
-                       operand);
-  }
-
-  std::string element_at(std::uint32_t operand, std::string_view further = "") const {
-    return fmt::format("operand({}).data<Pack<{}>>()[{}{}]", operand, element(operand), position(operand),
-                       further);
   }
 
   std::string values_of(std::uint32_t trine_accumulator::*field) const {
@@ -152,131 +131,7 @@ class Emitter {
   std::string stored_element(const trine_sink& sink) const {
     return program_.operands[sink.operand].components == 2
                ? fmt::format("{{{{v{}, v{}}}}}", sink.values[0], sink.values[1])
-               : fmt::format("{{{{{}(v{})}}}}", type_of(sink.values[0]), sink.values[0]);
-  }
-
-  std::string expression(std::uint32_t value) const {
-    const trine_instruction& instruction = program_.instructions[value];
-    const auto [opcode, type, a, b, c] = instruction;
-    switch (opcode) {
-      case TRINE_OP_constant:
-        return fmt::format("from_bits<{}>({:#x}ULL)", type_of(value), support::constant_bits(instruction));
-      case TRINE_OP_scalar: return fmt::format("from_bits<{}>(words[{}])", type_of(value), scalar_word(a));
-      case TRINE_OP_load:
-        return fmt::format("{}.items[{}]", in_grid() ? element_at(b) : fmt::format("in{}.items[lane]", b), c);
-      case TRINE_OP_position:
-        return in_grid() && c != 0 ? fmt::format("coordinates[{}]", c - 1) : position(b);
-      case TRINE_OP_scatter:
-        return fmt::format("scatter<{}>({}, &{}.items[{}], v{})", type_of(value), TRINE_TARGET_UPDATE(c),
-                           element_at(TRINE_TARGET_OPERAND(c), fmt::format(" + v{}", a)),
-                           TRINE_TARGET_COMPONENT(c), b);
-      case TRINE_OP_fma: return fmt::format("scalar::fma(v{}, v{}, v{})", a, b, c);
-      case TRINE_OP_read: return fmt::format("v{}", a);
-      case TRINE_OP_gather: return fmt::format("gathered{}.items[{}]", fetcher_of(value), c);
-      case TRINE_OP_check_index: return fmt::format("fault.check(v{}, v{}, {})", a, b, c);
-      case TRINE_OP_accumulator: return fmt::format("accumulator.m{}", a);
-      case TRINE_OP_incoming: return fmt::format("incoming.m{}", a);
-      case TRINE_OP_cast: return fmt::format("cast<{}>(v{})", type_of(value), a);
-      case TRINE_OP_select: return fmt::format("v{} != 0 ? v{} : v{}", a, b, c);
-      default: break;
-    }
-    const support::OpcodeInfo& info = support::opcode_info[opcode];
-    const std::string call =
-        fmt::format("scalar::{}(v{}{})", info.name, a, info.inputs == 2 ? fmt::format(", v{}", b) : "");
-    // A narrow integer is held in a wider type, so its result must be wrapped unless it is one of the inputs.
-    return opcode == TRINE_OP_minimum || opcode == TRINE_OP_maximum
-               ? call
-               : fmt::format("{}({})", type_of(value), call);
-  }
-
-  /// One load fetches both parts of a complex element.
-  std::uint32_t fetcher_of(std::uint32_t gather) const {
-    const trine_instruction& own = program_.instructions[gather];
-    const trine_instruction& previous = program_.instructions[gather - 1];
-    const bool shares = own.c == 1 && previous.opcode == TRINE_OP_gather && previous.a == own.a &&
-                        previous.b == own.b && previous.c == 0;
-    return shares ? gather - 1 : gather;
-  }
-
-  /// Whether all that the points add, over a whole block, fits 32 bits: each adds 1, a few times at most.
-  bool only_counts() const {
-    int additions = 0;
-    for (const auto& [opcode, type, a, b, c] : support::body_of(program_)) {
-      if (opcode != TRINE_OP_scatter || program_.operands[TRINE_TARGET_OPERAND(c)].tally == 0) continue;
-      const trine_instruction& addend = program_.instructions[b];
-      if (addend.opcode != TRINE_OP_constant || support::constant_bits(addend) != 1 ||
-          support::is_floating(type))
-        return false;
-      ++additions;
-    }
-    return additions <= 8 && program_.wide_index == 0 && !support::body_has(program_, TRINE_OP_begin_loop);
-  }
-
-  /// The instructions before the first branch or write, in a body that writes; otherwise none.
-  std::uint32_t early_end() const {
-    if (in_grid() || width_ == 1 || !support::body_has(program_, TRINE_OP_scatter)) return 0;
-    const auto body = support::body_of(program_);
-    const auto ends = [](const trine_instruction& step) {
-      return support::has_effect(step.opcode) || support::begins_region(step.opcode) ||
-             step.opcode == TRINE_OP_assign;
-    };
-    return static_cast<std::uint32_t>(std::ranges::find_if(body, ends) - body.begin());
-  }
-
-  std::string fetched(std::uint32_t gather) const {
-    const trine_instruction& step = program_.instructions[gather];
-    const std::string element = element_at(step.b, fmt::format(" + v{}", step.a));
-    return gather < early_end()
-               ? fmt::format("early ? (early{0}[lane] = {1}) : early{0}[lane]", gather, element)
-               : element;
-  }
-
-  /// No load moves past a write, so those that can are made for all the lanes first.
-  std::string early_gathers() const {
-    std::string arrays;
-    for (std::uint32_t value = 0; value < early_end(); ++value) {
-      if (program_.instructions[value].opcode == TRINE_OP_gather)
-        arrays +=
-            fmt::format("    Pack<{}> early{}[width];\n", element(program_.instructions[value].b), value);
-    }
-    if (arrays.empty()) return "";
-    return fmt::format(
-        "{}    constexpr bool early = false;\n#pragma unroll\n    for (int lane = 0; lane < width; ++lane) "
-        "{{\n"
-        "      constexpr bool early = true;\n{}    }}\n",
-        arrays, statements(0, early_end(), 6));
-  }
-
-  std::string statement(std::uint32_t value) const {
-    const auto [opcode, type, a, b, c] = program_.instructions[value];
-    switch (opcode) {
-      case TRINE_OP_variable: return fmt::format("Held<{}> v{} = 0;", type_of(value), value);
-      case TRINE_OP_assign: return fmt::format("v{} = v{};", a, b);
-      case TRINE_OP_begin_if: return fmt::format("if (v{} != 0) {{", a);
-      case TRINE_OP_begin_loop: return "while (true) {";
-      case TRINE_OP_loop_while: return fmt::format("if (v{} == 0) break;", a);
-      case TRINE_OP_end: return "}";
-      case TRINE_OP_require: return fmt::format("if (v{} == 0) return fault.fail({}, v{});", a, c, b);
-      default: break;
-    }
-    if (opcode == TRINE_OP_scatter && can_tally(program_, program_.operands[TRINE_TARGET_OPERAND(c)]))
-      return fmt::format("tally{}.{}(v{}, v{});", TRINE_TARGET_OPERAND(c), only_counts() ? "add_few" : "add",
-                         a, b);
-    const std::string fetch = opcode == TRINE_OP_gather && fetcher_of(value) == value
-                                  ? fmt::format("const auto gathered{} = {}; ", value, fetched(value))
-                                  : "";
-    return fmt::format("{}const Held<{}> v{} = {};", fetch, type_of(value), value, expression(value));
-  }
-
-  std::string statements(std::uint32_t begin, std::uint32_t end, std::size_t indent) const {
-    std::string text;
-    for (std::uint32_t value = begin; value < end; ++value) {
-      const unsigned opcode = program_.instructions[value].opcode;
-      if (opcode == TRINE_OP_end) indent -= 2;
-      text += fmt::format("{:{}}{}\n", "", indent, statement(value));
-      if (support::begins_region(opcode)) indent += 2;
-    }
-    return text;
+               : fmt::format("{{{{{}(v{})}}}}", body_.type_of(sink.values[0]), sink.values[0]);
   }
 
   bool uses(std::uint32_t operand, trine_opcode opcode) const {
@@ -296,8 +151,8 @@ class Emitter {
         declarations += fmt::format("    const auto at{0} = operand({0}).offsets<width>(group);\n", operand);
       }
       if (!uses(operand, TRINE_OP_load)) continue;
-      const std::string load =
-          fmt::format("operand({}).load<{}, width>({}, group)", operand, element(operand), access(operand));
+      const std::string load = fmt::format("operand({}).load<{}, width>({}, group)", operand,
+                                           body_.element(operand), access(operand));
       declarations += fmt::format("    decltype({}) in{};\n", load, operand);
       loads += fmt::format("      in{} = {};\n", operand, load);
     }
@@ -309,25 +164,25 @@ class Emitter {
   }
 
   std::string point_body() const {
-    std::string text = statements(0, program_.combine_begin, 4);
+    std::string text = body_.statements(0, program_.combine_begin, 4);
     for (const trine_sink& sink : support::sinks_of(program_))
-      text += fmt::format("    {} = {};\n", element_at(sink.operand), stored_element(sink));
+      text += fmt::format("    {} = {};\n", body_.element_at(sink.operand), stored_element(sink));
     return text;
   }
 
   std::string group_body() const {
-    std::string before = inputs() + early_gathers();
+    std::string before = inputs() + body_.early_gathers();
     // Other lanes repeat the last point, which must not write twice.
     std::string each_lane =
         support::body_has(program_, TRINE_OP_scatter) ? "      if (lane >= group.count) break;\n" : "";
-    each_lane += statements(0, program_.combine_begin, 6);
+    each_lane += body_.statements(0, program_.combine_begin, 6);
     std::string after;
     if (schedule_ == Schedule::map) {
       for (const trine_sink& sink : support::sinks_of(program_)) {
-        before += fmt::format("    Lanes<{}, width> out{};\n", element(sink.operand), sink.operand);
+        before += fmt::format("    Lanes<{}, width> out{};\n", body_.element(sink.operand), sink.operand);
         each_lane += fmt::format("      out{}.items[lane] = {};\n", sink.operand, stored_element(sink));
         after += fmt::format("    operand({0}).store<{1}, width>({2}, group, out{0});\n", sink.operand,
-                             element(sink.operand), access(sink.operand));
+                             body_.element(sink.operand), access(sink.operand));
       }
     } else {
       each_lane += fmt::format("      lanes[lane] = {{{}}};\n", values_of(&trine_accumulator::input));
@@ -337,23 +192,25 @@ class Emitter {
   }
 
   std::string reduction() const {
-    std::string finish = statements(program_.finish_begin, program_.instruction_count, 4);
+    std::string finish = body_.statements(program_.finish_begin, program_.instruction_count, 4);
     for (const trine_sink& sink : support::sinks_of(program_)) {
       finish += fmt::format("    operand({0}).data<Pack<{1}>>()[operand({0}).offset(kept, 0)] = {2};\n",
-                            sink.operand, element(sink.operand), stored_element(sink));
+                            sink.operand, body_.element(sink.operand), stored_element(sink));
     }
     return fmt::format(
         fmt::runtime(reduction_template),
         fmt::arg("identity", each_member([&](std::size_t /*i*/, const trine_accumulator& member) {
-                   return fmt::format("from_bits<{}>({:#x}ULL), ", type_of(member.input), member.identity);
+                   return fmt::format("from_bits<{}>({:#x}ULL), ", body_.type_of(member.input),
+                                      member.identity);
                  })),
-        fmt::arg("combine", statements(program_.combine_begin, program_.finish_begin, 4)),
+        fmt::arg("combine", body_.statements(program_.combine_begin, program_.finish_begin, 4)),
         fmt::arg("combined", values_of(&trine_accumulator::combined)), fmt::arg("finish", finish));
   }
 
   const trine_program& program_;
   const Schedule schedule_;
   const int width_;
+  const Body body_;
 };
 
 std::string parameter(const trine_program& program, std::string_view name) {

@@ -20,7 +20,8 @@ namespace trine::python {
 
 namespace nb = nanobind;
 
-/// Finds NumPy's dtypes and our exception classes. Call it first.
+/// These find our exception classes and NumPy's dtypes. Call them first.
+void start_errors();
 void start_conversions(nb::module_& module);
 
 /// Sets Python's error from the exception that is being handled.

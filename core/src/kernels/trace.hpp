@@ -41,6 +41,8 @@ struct CallClass {
   friend bool operator==(const CallClass&, const CallClass&) = default;
 };
 
+CallClass classify(tracing::Call& call);
+
 struct Description {
   std::string name;
   KernelOptions options;
