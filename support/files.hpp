@@ -38,6 +38,9 @@ class File {
 /// A file that takes the place of `path` only when it is complete, and otherwise leaves no trace.
 class ReplacementFile {
  public:
+  /// How its name starts until then. A process that is killed leaves such a file.
+  static constexpr std::string_view unfinished = ".trine-";
+
   ReplacementFile(std::string path, mode_t mode);
   ReplacementFile(const ReplacementFile&) = delete;
   ReplacementFile& operator=(const ReplacementFile&) = delete;

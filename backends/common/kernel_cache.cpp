@@ -95,9 +95,9 @@ void KernelCache::prune() const {
   for (const std::string& name : support::list_directory(directory_)) {
     std::string path = directory_ + "/" + name;
     struct stat status {};
-    if (name.size() != 16 + extension.size() || !name.ends_with(extension) ||
-        stat(path.c_str(), &status) != 0)
-      continue;
+    const bool ours = (name.size() == 16 + extension.size() && name.ends_with(extension)) ||
+                      name.starts_with(support::ReplacementFile::unfinished);
+    if (!ours || stat(path.c_str(), &status) != 0) continue;
     total += status.st_size;
     entries.emplace_back(status.st_mtim.tv_sec, status.st_mtim.tv_nsec, status.st_size, std::move(path));
   }

@@ -99,6 +99,17 @@ TEST_CASE("past its limit it drops the entries used longest ago, and no other fi
   CHECK_EQ(support::read_or_empty(unrelated).size(), 5000);
 }
 
+TEST_CASE("what a killed writer left counts towards the limit") {
+  const TemporaryDirectory directory;
+  const KernelCache cache(directory.path(), 2500);
+  const std::string left = directory.write(".trine-1-0", std::string(2000, 'y'));
+  const timespec long_ago[] = {{1, 0}, {1, 0}};
+  REQUIRE_EQ(utimensat(AT_FDCWD, left.c_str(), long_ago, 0), 0);
+  REQUIRE(cache.store("key", std::string(1000, 'x')));
+  CHECK_EQ(support::list_directory(directory.path()).size(), 1);
+  CHECK(cache.find("key").has_value());
+}
+
 TEST_SUITE_END();
 
 }  // namespace
