@@ -28,6 +28,20 @@ def test_it_runs_everywhere_on_copies():
     assert host[-1] == 1
 
 
+def test_arrays_in_containers_are_copied_too():
+    state, seen = {"fields": [tr.ones(3), (np.ones(3), 2)]}, []
+
+    def step(state):
+        first, (second, factor) = state["fields"]
+        first += second * factor
+        seen.append((first.device.name, first.tolist()))
+        return first
+
+    assert tr.validate(step, state)
+    assert seen == [(name, [3, 3, 3]) for name in ["serial", *OTHERS]]
+    assert state["fields"][0].tolist() == [1, 1, 1]
+
+
 def test_a_difference_is_placed_and_sized():
     def function():
         x = tr.full((2, 3), 8.0)

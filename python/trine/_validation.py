@@ -38,6 +38,16 @@ class ValidationReport:
         return self._text
 
 
+def _copied(given: Any, device: Device) -> Any:
+    if isinstance(given, Array | np.ndarray):
+        return asarray(given, device=device, copy=True)
+    if type(given) in (list, tuple):
+        return type(given)(_copied(item, device) for item in given)
+    if type(given) is dict:
+        return {key: _copied(item, device) for key, item in given.items()}
+    return given
+
+
 def validate(
     function: Callable[..., Array | Sequence[Array]], /, *arguments: Any, rtol: float = 1e-5, atol: float = 0
 ) -> ValidationReport:
@@ -49,14 +59,7 @@ def validate(
 
     def run(device: Device) -> list[Array]:
         with use_device(device):
-            results = function(
-                *(
-                    asarray(given, device=device, copy=True)
-                    if isinstance(given, Array | np.ndarray)
-                    else given
-                    for given in arguments
-                )
-            )
+            results = function(*_copied(arguments, device))
         several = list(results) if isinstance(results, Sequence) else [results]
         for result in several:
             if not isinstance(result, Array):
