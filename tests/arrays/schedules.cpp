@@ -104,14 +104,14 @@ TEST_CASE("results that are evaluated together share one pass") {
 }
 
 TEST_CASE("results that are evaluated together may read each other in any order") {
-  const Array first = reshape(stored(arange(4)), {2, 2}) * 2;
-  const Array turned = first + transpose(first);
-  const Array reversed = first[Slice{.step = -1}] + 1;
-  const Array bad = first + arange(3)[first];
-  eval(turned, reversed, bad, first);
+  const Array evens = reshape(stored(arange(4)), {2, 2}) * 2;
+  const Array turned = evens + transpose(evens);
+  const Array reversed = evens[Slice{.step = -1}] + 1;
+  const Array bad = evens + arange(3)[evens];
+  eval(turned, reversed, bad, evens);
   CHECK_ARRAY(turned, int64, {2, 2}, {0, 6, 6, 12});
   CHECK_ARRAY(reversed, int64, {2, 2}, {5, 7, 1, 3});
-  CHECK_ARRAY(first, int64, {2, 2}, {0, 2, 4, 6});
+  CHECK_ARRAY(evens, int64, {2, 2}, {0, 2, 4, 6});
   CHECK_ERROR(read(bad), IndexError, "out of range");
 }
 
@@ -141,7 +141,8 @@ TEST_CASE("a large transpose covers every point, whatever is left beside its til
     const Array base = reshape(stored(arange(rows * columns, int32)), {columns, rows});
     Array thousands = stored(full({rows, columns}, 1000, int32));
     const Values turned = generate(base.size(), [columns = columns, rows = rows](int64_t i) {
-      return Real(i % columns * rows + i / columns);
+      const int64_t row = i / columns;
+      return Real(i % columns * rows + row);
     });
     CHECK_ARRAY(thousands + transpose(base) - 1000, int32, {rows, columns}, turned);
     thousands.assign(transpose(base));

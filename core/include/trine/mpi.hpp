@@ -274,7 +274,7 @@ inline Array allreduce(const Array& array, Reduction reduction = Reduction::sum,
   }
   if (dtype == float16 || dtype == float32 || dtype == float64) {
     const Array wide = astype(array, result_type(dtype, float32));
-    const Array result = astype(combined(wide, reduction), dtype);
+    Array result = astype(combined(wide, reduction), dtype);
     if (!compares) return result;
     // MPI leaves open what becomes of a NaN.
     return where(combined(astype(isnan(array), int32), Reduction::max),

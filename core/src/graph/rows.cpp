@@ -35,6 +35,7 @@ class Planner {
   explicit Planner(const ir::Domain& rows) : rows_(rows) {}
 
   /// Adds the storage's stage after those that it reads. Returns false if there is no such plan.
+  // NOLINTNEXTLINE(misc-no-recursion): at most once for each stage
   bool add(Storage& storage, Storage*& needed) {
     const auto fills_it = [&](const Plan& stage) { return stage.bindings[0].storage == &storage; };
     if (std::ranges::any_of(stages, fills_it)) return true;

@@ -95,7 +95,7 @@ void HostPool::deallocate(void* address, std::size_t bytes) noexcept {
   const std::lock_guard lock(mutex_);
   most_in_use_ = std::max(most_in_use_, reserved_bytes_ - idle_bytes_);
   if (block.size < smallest_pooled) {
-    const auto empty = std::ranges::find(small_, 0, &Block::size);
+    auto* const empty = std::ranges::find(small_, 0, &Block::size);
     return give_back(
         std::exchange(empty != small_.end() ? *empty : small_[++evictions_ % small_.size()], block));
   }
