@@ -90,7 +90,7 @@ TEST_CASE("results have the same bits for any number of threads") {
   CHECK_EQ(on_openmp("TRINE_NUM_THREADS=7", "digest"), alone);
 }
 
-TEST_CASE("fork") {
+TEST_CASE("fork" * doctest::skip(!forked_threads_work)) {
   CHECK_EQ(on_openmp("", "fork-after-work"), "1000000 1000000 [1 2 3] 1000000 1000000");
   CHECK_EQ(on_openmp("", "fork-then-foreign-region"), "2");
   CHECK_EQ(on_openmp("", "foreign-region-then-fork"), "1000000");

@@ -10,6 +10,12 @@
 
 namespace trine::test {
 
+#ifdef __SANITIZE_THREAD__
+constexpr bool forked_threads_work = false;  // TSan ends a child that starts one, if its parent had several.
+#else
+constexpr bool forked_threads_work = true;
+#endif
+
 /// What a bash command printed, on both streams, followed by its status if that is not 0.
 /// Our own variables are not passed on, and a command that hangs is stopped.
 inline std::string run_bash(const std::string& command) {

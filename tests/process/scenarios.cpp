@@ -1,6 +1,7 @@
 // Things that need a process of their own. Each prints what it saw, for a test to judge.
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <chrono>
 #include <cstring>
 #include <functional>
@@ -101,11 +102,13 @@ void in_child(const std::function<void()>& action) {
   if (status != 0) std::cout << " child failed with " << status;
 }
 
-int foreign_region() {
-  int threads = 0;
-#pragma omp parallel num_threads(2) reduction(+ : threads)
-  threads += 1;
-  return threads;
+// Not a reduction clause, since TSan cannot see that a parallel region has ended.
+std::atomic<std::int64_t> region_total;
+
+std::int64_t foreign_region() {
+#pragma omp parallel num_threads(2)
+  region_total += 1;
+  return region_total.exchange(0);
 }
 
 /// A checksum of results whose last bits depend on the order of work and on the math library.
@@ -236,14 +239,14 @@ void fork_while_busy() {
 }
 
 void inside_parallel_region() {
-  std::int64_t total = 0;
-#pragma omp parallel num_threads(2) reduction(+ : total)
+#pragma omp parallel num_threads(2)
   {
     const Array sorted = sort(arange(300'000, 0, -1));
     const Array product = matmul(ones({200, 200}), ones({200, 200}));
-    total += million() + default_device().info().threads + (sorted[9] + product[{0, 0}]).item<std::int64_t>();
+    region_total +=
+        million() + default_device().info().threads + (sorted[9] + product[{0, 0}]).item<std::int64_t>();
   }
-  std::cout << total;
+  std::cout << region_total;
 }
 
 /// Any backend compiles a program with a loop after its first launch.

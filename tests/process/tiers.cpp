@@ -43,7 +43,8 @@ TEST_CASE("on the CPU, a compiler that is missing or fails costs only speed") {
   }
   CHECK_HAS(here("TRINE_JIT=always TRINE_CC=absent-cc", "compiles"),
             "TRINE_CC: 'absent-cc' is not a program");
-  CHECK_EQ(here("TRINE_CACHE_DIR=" + cache.path(), "compiles-in-child"), "166650 2666600 2");
+  if (forked_threads_work)
+    CHECK_EQ(here("TRINE_CACHE_DIR=" + cache.path(), "compiles-in-child"), "166650 2666600 2");
 }
 
 TEST_CASE("a cache that is raced for, damaged or unusable costs only a compile") {
