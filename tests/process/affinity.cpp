@@ -37,7 +37,8 @@ TEST_CASE("a process that another library pinned computes on all its CPUs") {
 
 TEST_CASE("a pin that the user asked for stays") {
   CHECK_EQ(on_openmp("taskset -c " + first_cpu(), "unpinned"), ran_on(1, 1));
-  CHECK_EQ(on_openmp("OMPI_COMM_WORLD_RANK=0", "pinned-before-load"), ran_on(1, 1));
+  // The emulator's thread is not pinned, and so shows what the launcher gave.
+  if (!emulated()) CHECK_EQ(on_openmp("OMPI_COMM_WORLD_RANK=0", "pinned-before-load"), ran_on(1, 1));
   CHECK_EQ(on_openmp("", "pinned-worker"), "1");
   for (const std::string name : {"pinned-before-load", "pinned-after-load", "pinned-after-work"}) {
     CHECK_EQ(on_openmp("TRINE_AFFINITY=keep", name), ran_on(1, 1));
@@ -90,7 +91,7 @@ TEST_CASE("results have the same bits for any number of threads") {
   CHECK_EQ(on_openmp("TRINE_NUM_THREADS=7", "digest"), alone);
 }
 
-TEST_CASE("fork" * doctest::skip(!forked_threads_work)) {
+TEST_CASE("fork" * doctest::skip(!forked_threads_work())) {
   CHECK_EQ(on_openmp("", "fork-after-work"), "1000000 1000000 [1 2 3] 1000000 1000000");
   CHECK_EQ(on_openmp("", "fork-then-foreign-region"), "2");
   CHECK_EQ(on_openmp("", "foreign-region-then-fork"), "1000000");

@@ -10,11 +10,17 @@
 
 namespace trine::test {
 
+/// Under qemu-user, which adds a thread of its own to each process.
+inline bool emulated() { return !support::environment("MESON_EXE_WRAPPER").empty(); }
+
+/// TSan and qemu-user both end a child that starts a thread, if its parent had several.
+inline bool forked_threads_work() {
 #ifdef __SANITIZE_THREAD__
-constexpr bool forked_threads_work = false;  // TSan ends a child that starts one, if its parent had several.
+  return false;
 #else
-constexpr bool forked_threads_work = true;
+  return !emulated();
 #endif
+}
 
 /// What a bash command printed, on both streams, followed by its status if that is not 0.
 /// Our own variables are not passed on, and a command that hangs is stopped.

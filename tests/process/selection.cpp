@@ -9,7 +9,7 @@ TEST_SUITE_BEGIN("selection");
 std::string chosen(const std::string& variables) { return run_scenario(variables, "default-device"); }
 
 TEST_CASE("loading the library starts nothing") {
-  CHECK_EQ(run_scenario("", "untouched"), "1 thread; no CUDA");
+  CHECK_EQ(run_scenario("", "untouched"), std::to_string(emulated() ? 2 : 1) + " thread; no CUDA");
 }
 
 TEST_CASE("TRINE_BACKEND chooses, and auto takes the best that can run") {

@@ -43,7 +43,7 @@ TEST_CASE("on the CPU, a compiler that is missing or fails costs only speed") {
   }
   CHECK_HAS(here("TRINE_JIT=always TRINE_CC=absent-cc", "compiles"),
             "TRINE_CC: 'absent-cc' is not a program");
-  if (forked_threads_work)
+  if (forked_threads_work())
     CHECK_EQ(here("TRINE_CACHE_DIR=" + cache.path(), "compiles-in-child"), "166650 2666600 2");
 }
 
