@@ -27,7 +27,7 @@ ld = 'aarch64-linux-gnu-ld'
 objcopy = 'aarch64-linux-gnu-objcopy'
 strip = 'aarch64-linux-gnu-strip'
 pkgconfig = 'pkg-config'
-exe_wrapper = ['qemu-aarch64', '-L', '/usr/aarch64-linux-gnu', '-E', 'LD_LIBRARY_PATH=$libraries']
+exe_wrapper = ['$(command -v qemu-aarch64)', '-L', '/usr/aarch64-linux-gnu', '-E', 'LD_LIBRARY_PATH=$libraries']
 
 [properties]
 sys_root = '$root'
