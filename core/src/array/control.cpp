@@ -1,8 +1,4 @@
-// The public face of devices and of pending work.
-#include <atomic>
-#include <ostream>
-#include <utility>
-
+// The public face of pending work, caches and counters.
 #include <trine/runtime.hpp>
 
 #include "array/state.hpp"
@@ -12,7 +8,6 @@
 #include "runtime/counters.hpp"
 #include "runtime/host_services.hpp"
 #include "runtime/registry.hpp"
-#include "support/text.hpp"
 
 namespace trine {
 
@@ -20,48 +15,12 @@ using namespace detail;
 
 namespace {
 
-thread_local DeviceState* scoped_device = nullptr;
-
 void on_every_device(void (DeviceState::*action)()) {
   const BackendScope scope;
   for (DeviceState* device : open_devices()) (device->*action)();
 }
 
 }  // namespace
-
-Device::Device(std::string_view name) {
-  const BackendScope scope;
-  state_ = &open_device(name, "device");
-}
-
-const std::string& Device::name() const { return state_->name(); }
-
-bool Device::uses_host_memory() const { return state_->memory() == TRINE_MEMORY_HOST; }
-
-std::ostream& operator<<(std::ostream& stream, Device device) { return stream << device.name(); }
-
-DeviceInfo Device::info() const {
-  const BackendScope scope;
-  return state_->info();
-}
-
-Device default_device() {
-  if (scoped_device != nullptr) return Access::device(*scoped_device);
-  static std::atomic<DeviceState*> chosen{nullptr};
-  if (chosen == nullptr) {
-    const BackendScope scope;
-    chosen = &open_device(support::environment("TRINE_BACKEND"), "TRINE_BACKEND");
-  }
-  return Access::device(*chosen);
-}
-
-DeviceScope::DeviceScope(Device device) : previous_(std::exchange(scoped_device, &Access::state(device))) {}
-DeviceScope::~DeviceScope() { scoped_device = previous_; }
-
-std::vector<BackendInfo> backends() {
-  const BackendScope scope;
-  return probe_backends();
-}
 
 std::string_view version() { return TRINE_VERSION; }
 

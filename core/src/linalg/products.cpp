@@ -176,17 +176,6 @@ Array vecdot(Array a, Array b, std::int64_t axis) {
   return sum_of_products(std::move(left), std::move(right), -1, "vecdot");
 }
 
-Array diag(Array x, std::int64_t diagonal) {
-  if (x.ndim() == 2) return linalg::diagonal(std::move(x), diagonal);
-  require_vector(x.shape(), "diag");
-  if (diagonal < -INT32_MAX || diagonal > INT32_MAX)
-    fail<ShapeError>("diag: the diagonal {} is out of range", diagonal);
-  const std::int64_t size = x.size() + std::abs(diagonal);
-  const Array values = pad(std::move(x), PadWidth(0, std::abs(diagonal)));
-  const Array on_diagonal = eye(size, size, diagonal, bool_, values.device());
-  return where(on_diagonal, diagonal < 0 ? values : values[{Slice{}, newaxis}], false);
-}
-
 Array subset_dot(Array indices, Array a, Array b) {
   constexpr const char* operation = "subset_dot";
   require_same_device(indices, a, operation);
@@ -218,23 +207,6 @@ Array cross(Array a, Array b, std::int64_t axis) {
   for (const auto& [i, j] : {std::pair(1, 2), {2, 0}, {0, 1}})
     parts.push_back(left[{ellipsis, i}] * right[{ellipsis, j}] - left[{ellipsis, j}] * right[{ellipsis, i}]);
   return stack(std::move(parts), axis);
-}
-
-Array diagonal(Array x, std::int64_t offset) {
-  require_matrices(x.shape(), "diagonal");
-  const Array source = consume(x);
-  const std::int64_t below = offset < 0 ? -std::max(offset, -rows_of(source)) : 0;
-  const Array corner = source[{ellipsis, Slice{below}, Slice{std::max<std::int64_t>(offset, 0)}}];
-  View view = state_of(corner);
-  const std::size_t rank = view.shape.size();
-  view.strides = joined(leading(view.strides, 2), view.strides[rank - 2] + view.strides[rank - 1]);
-  view.shape = joined(batch_of(corner), std::min(rows_of(corner), columns_of(corner)));
-  return make_view(corner, std::move(view), false);
-}
-
-Array trace(Array x, std::int64_t offset, std::optional<DType> dtype) {
-  require_matrices(x.shape(), "trace");
-  return sum(diagonal(std::move(x), offset), -1, {.dtype = dtype});
 }
 
 Array matrix_power(Array x, std::int64_t exponent) {
