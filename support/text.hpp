@@ -31,6 +31,13 @@ inline std::string environment(const char* variable) {
 
 inline std::string setting(const char* variable) { return normalized(environment(variable)); }
 
+/// Whether a setting means on. Nothing if it means neither on nor off.
+inline std::optional<bool> parse_switch(std::string_view text) {
+  if (text.empty() || text == "0" || text == "off" || text == "false") return false;
+  if (text == "1" || text == "on" || text == "true") return true;
+  return std::nullopt;
+}
+
 /// Nothing unless the whole text is one decimal integer.
 inline std::optional<std::int64_t> parse_integer(std::string_view text) {
   std::int64_t value = 0;

@@ -86,6 +86,7 @@ TEST_CASE("trine info gives each backend's state") {
 }
 
 TEST_CASE("TRINE_LOG shows each new program") {
+  CHECK_HAS(chosen("TRINE_LOG=no TRINE_BACKEND=serial"), "TRINE_LOG: 'no' is not 1 or 0");
   CHECK_HAS(chosen("TRINE_LOG=1 TRINE_BACKEND=serial"),
             "serial: new program for sum\naxes: 0 kept, 1 reduced (innermost)");
 }

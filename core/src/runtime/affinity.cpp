@@ -98,17 +98,9 @@ CpuMask union_of_our_threads() {
 
 /// Ancestors that run our own executable are skipped: they are likely to have the same accidental pin.
 std::optional<CpuMask> mask_of_other_program() {
-  constexpr std::size_t parent_field = 4;
   const std::string ours = support::real_path("/proc/self/exe");
-  for (std::int64_t process = getppid(); process > 0;) {
-    const std::string name = std::to_string(process);
-    if (support::real_path("/proc/" + name + "/exe") != ours) {
-      CpuMask mask = CpuMask::of_thread(static_cast<pid_t>(process));
-      return mask.count() > 0 ? std::optional(mask) : std::nullopt;
-    }
-    process = support::process_status_field(name, parent_field).value_or(0);
-  }
-  return std::nullopt;
+  return CpuMask::of_ancestor(
+      [&](const std::string& process) { return support::real_path(process + "/exe") != ours; });
 }
 
 struct Decision {

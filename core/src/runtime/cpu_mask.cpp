@@ -5,6 +5,9 @@
 #include <cerrno>
 
 #include <sched.h>
+#include <unistd.h>
+
+#include "support/files.hpp"
 
 namespace trine::detail {
 
@@ -25,6 +28,19 @@ CpuMask CpuMask::of_thread(pid_t thread) {
   CpuMask mask;
   mask.read(thread);
   return mask;
+}
+
+std::optional<CpuMask> CpuMask::of_ancestor(const std::function<bool(const std::string&)>& passes) {
+  constexpr std::size_t parent_field = 4;
+  for (std::int64_t process = getppid(); process > 0;) {
+    const std::string name = std::to_string(process);
+    if (passes("/proc/" + name)) {
+      CpuMask mask = of_thread(static_cast<pid_t>(process));
+      return mask.count() > 0 ? std::optional(mask) : std::nullopt;
+    }
+    process = support::process_status_field(name, parent_field).value_or(0);
+  }
+  return std::nullopt;
 }
 
 CpuMask CpuMask::everything() {

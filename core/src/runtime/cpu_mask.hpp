@@ -1,6 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include <sys/types.h>
@@ -13,6 +16,8 @@ class CpuMask {
   /// Thread 0 is the caller. The mask is empty if it cannot be read.
   static CpuMask of_thread(pid_t thread);
   static CpuMask everything();
+  /// Of the nearest ancestor whose directory in /proc passes the test, if it can be read.
+  static std::optional<CpuMask> of_ancestor(const std::function<bool(const std::string&)>& passes);
 
   /// Reads the caller's mask again, without allocating.
   void refresh() { read(0); }

@@ -95,6 +95,10 @@ void* DeviceState::allocate(std::int64_t bytes, std::string_view operation) {
   return static_cast<char*>(address) + guard_;
 }
 
+std::shared_ptr<void> DeviceState::temporary(std::int64_t bytes, std::string_view operation) {
+  return {allocate(bytes, operation), [this, bytes](void* block) { deallocate(block, bytes); }};
+}
+
 void DeviceState::deallocate(void* address, std::int64_t bytes) const noexcept {
   backend_.deallocate(queue(), static_cast<char*>(address) - guard_,
                       static_cast<std::size_t>(bytes + 2 * guard_));

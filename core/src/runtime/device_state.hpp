@@ -78,6 +78,8 @@ class DeviceState {
   /// Trims the pool and tries again before it throws MemoryError.
   void* allocate(std::int64_t bytes, std::string_view operation);
   void deallocate(void* address, std::int64_t bytes) const noexcept;
+  /// A block that frees itself.
+  std::shared_ptr<void> temporary(std::int64_t bytes, std::string_view operation);
   void upload(void* address, const void* host, std::int64_t bytes);
   void download(void* host, const void* address, std::int64_t bytes);
   void launch(const ir::Program& program, const trine_arguments& arguments, std::string_view operation);

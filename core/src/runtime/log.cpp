@@ -2,16 +2,19 @@
 
 #include <cstdio>
 
+#include "base/fail.hpp"
 #include "support/text.hpp"
 
 namespace trine::detail {
 
 bool logging() {
-  static const bool enabled = [] {
-    const std::string value = support::setting("TRINE_LOG");
-    return !value.empty() && value != "0" && value != "off" && value != "false";
-  }();
+  static const bool enabled = support::parse_switch(support::setting("TRINE_LOG")).value_or(false);
   return enabled;
+}
+
+void check_log_setting() {
+  const std::string value = support::setting("TRINE_LOG");
+  if (!support::parse_switch(value).has_value()) fail<ValueError>("TRINE_LOG: '{}' is not 1 or 0", value);
 }
 
 void log(std::string_view message) {

@@ -51,13 +51,14 @@ void report() {
 
 bool start_profile() {
   const std::string value = support::setting("TRINE_PROFILE");
-  if (value.empty() || value == "0" || value == "off" || value == "false") return false;
+  const std::optional<bool> is_on = support::parse_switch(value);
+  if (is_on == false) return false;
   if (value.ends_with(".json")) {
     const std::string given = support::environment("TRINE_PROFILE");
     // The process may change its directory before it ends.
     trace_path = new std::string(
         std::filesystem::absolute(given.substr(given.find_first_not_of(" \t\r\n"), value.size())));
-  } else if (value != "1" && value != "on" && value != "true") {
+  } else if (!is_on.has_value()) {
     fail<ValueError>("TRINE_PROFILE: '{}' is not 1, 0, or the name of a .json file", value);
   }
   ledger = new Ledger(trace_path != nullptr);
@@ -68,11 +69,7 @@ bool start_profile() {
 
 /// The bytes read and written in a second by a copy of this size.
 double copy_rate(DeviceState& device, std::int64_t bytes) {
-  const auto allocate = [&] {
-    return std::shared_ptr<void>(device.allocate(bytes, "TRINE_PROFILE"),
-                                 [&device, bytes](void* block) { device.deallocate(block, bytes); });
-  };
-  const std::array blocks{allocate(), allocate()};
+  const std::array blocks{device.temporary(bytes, "TRINE_PROFILE"), device.temporary(bytes, "TRINE_PROFILE")};
   ir::Program program;
   program.operands.assign(2, {TRINE_TYPE_u64, 1, 0, 0, 0, 0});
   ir::Builder builder(program);

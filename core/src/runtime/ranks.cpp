@@ -4,8 +4,6 @@
 #include <cstdint>
 #include <string>
 
-#include <unistd.h>
-
 #include "runtime/cpu_mask.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
@@ -51,18 +49,12 @@ LocalRank LocalRank::from_environment() {
 }
 
 std::optional<int> LocalRank::shared_cpus() const {
-  constexpr std::size_t parent_field = 4;
   const std::string entry = '\0' + std::string(variable) + '=';
   // An ancestor with the variable is a script around the rank, and is bound as the rank is.
-  for (std::int64_t process = getppid(); process > 0;) {
-    const std::string name = std::to_string(process);
-    if (('\0' + support::read_or_empty("/proc/" + name + "/environ")).find(entry) == std::string::npos) {
-      const int cpus = CpuMask::of_thread(static_cast<pid_t>(process)).count();
-      return cpus > 0 ? std::optional(cpus) : std::nullopt;
-    }
-    process = support::process_status_field(name, parent_field).value_or(0);
-  }
-  return std::nullopt;
+  const std::optional<CpuMask> launcher = CpuMask::of_ancestor([&](const std::string& process) {
+    return ('\0' + support::read_or_empty(process + "/environ")).find(entry) == std::string::npos;
+  });
+  return launcher ? std::optional(launcher->count()) : std::nullopt;
 }
 
 }  // namespace trine::detail

@@ -165,6 +165,7 @@ class Registry {
 }  // namespace
 
 DeviceState& open_device(std::string_view name, std::string_view origin) {
+  check_log_setting();
   return Registry::instance().open(support::normalized(name), origin);
 }
 

@@ -37,9 +37,7 @@ void run_on_device_or_host(DeviceState& device, trine_routine_call call,
   std::vector<std::shared_ptr<void>> blocks;
   for (RoutineBuffer& copy : copies) {
     if (copy.block == nullptr) continue;
-    std::shared_ptr<void> block(
-        host.allocate(copy.bytes, operation),
-        [&host, bytes = copy.bytes](void* address) { host.deallocate(address, bytes); });
+    std::shared_ptr<void> block = host.temporary(copy.bytes, operation);
     device.download(block.get(), copy.block, copy.bytes);
     counters.bytes_downloaded += copy.bytes;
     copy.block = blocks.emplace_back(std::move(block)).get();
