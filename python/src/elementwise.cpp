@@ -105,6 +105,10 @@ void define_elementwise(nb::module_& module) {
       module, "isclose", +[](Operand a, Operand b, double rtol, double atol, bool equal_nan) {
         return isclose(std::move(a), std::move(b), {.rtol = rtol, .atol = atol, .equal_nan = equal_nan});
       });
+  define(
+      module, "allclose", +[](Operand a, Operand b, double rtol, double atol, bool equal_nan) {
+        return allclose(std::move(a), std::move(b), {.rtol = rtol, .atol = atol, .equal_nan = equal_nan});
+      });
   define(module, "array_equal", array_equal);
   define(module, "copyto", copyto);
 }

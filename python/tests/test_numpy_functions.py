@@ -75,6 +75,7 @@ def test_questions_about_an_array(arrays):
         ("np.fill_diagonal(s, 0)", "numpy.fill_diagonal"),
         ("np.lib.stride_tricks.sliding_window_view(v, 2)", "sliding_window_view"),
         ("np.sum(x, where=x > 0)", "numpy.sum with this where"),
+        ("np.add(x, 1, where=x > 0)", "numpy.add with this where"),
         ("np.max(x, None, None, False, 9)", "numpy.max with this initial"),
         ("np.reshape(x, 24, 'F')", "numpy.reshape with this order"),
         ("np.ravel(x.T, 'K')", "numpy.ravel with this order"),

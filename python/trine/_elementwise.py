@@ -233,7 +233,7 @@ def allclose(
     a: ArrayLike, b: ArrayLike, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
 ) -> bool:
     """Whether `isclose` holds everywhere."""
-    return bool(_reductions.all(isclose(a, b, rtol, atol, equal_nan)))
+    return _core.allclose(*operands(a, b), rtol, atol, equal_nan)
 
 
 def array_equal(a: ArrayLike, b: ArrayLike, /, equal_nan: bool = False) -> bool:

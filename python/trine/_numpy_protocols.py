@@ -63,6 +63,8 @@ def array_ufunc(self: Array, ufunc: np.ufunc, method: str, /, *inputs: Any, **op
     if method == "__call__" and "dtype" in options:
         inputs = _cast_for(ufunc, inputs, options.pop("dtype"), self.device)
     (out,) = options.pop("out", (None,))
+    if options and method == "__call__" and not ufunc.signature:
+        raise _refuse(f"numpy.{ufunc.__name__} with this {next(iter(options))}")
     if isinstance(out, Array):
         options["out"] = out
     result = getattr(function, method)(*inputs, **options)
