@@ -3,6 +3,9 @@
 import contextlib
 import os
 import signal
+import subprocess
+import sys
+import warnings
 
 import dask
 import dask.array as da
@@ -57,6 +60,11 @@ def test_no_chunk_goes_to_the_host(expression, monkeypatch):
 
     monkeypatch.setattr(tr.Array, "__array__", refuse_chunks)
     assert_matches(graph.compute(scheduler="threads"), expected)
+
+
+def test_a_worker_without_the_plug_in_counts_the_elements():
+    code = "import dask.sizeof, trine; print(dask.sizeof.sizeof(trine.ones(2**17)))"
+    assert 2**20 <= int(subprocess.check_output([sys.executable, "-c", code])) < 2**20 + 1000
 
 
 def test_the_creation_backend():
@@ -160,6 +168,31 @@ def test_a_kernel_is_submitted_as_it_is(client):
 def test_a_worker_gets_its_threads(client):
     threads = client.run(lambda: tr.Device("openmp").info()["threads"])
     assert list(threads.values()) == [min(2, THREADS)] * 2
+
+
+@pytest.mark.skipif(tr.default_device().name != "openmp" or THREADS < 2, reason="it needs two threads")
+def test_a_users_thread_count_stands_and_a_late_change_warns(tmp_path):
+    def register(dask_worker, threads):
+        plugin = trine.dask.WorkerPlugin(threads)
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            plugin.setup(dask_worker)
+        plugin.teardown(dask_worker)
+        return tr.default_device().info()["threads"], [
+            str(warning.message).partition(";")[0] for warning in caught
+        ]
+
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "local_directory": tmp_path}
+    with (
+        distributed.LocalCluster(
+            n_workers=1, threads_per_worker=2, env={"TRINE_NUM_THREADS": "1"}, **options
+        ) as workers,
+        distributed.Client(workers) as client,
+    ):
+        assert list(client.run(register, threads=None).values()) == [(1, [])]
+        assert list(client.run(register, threads=2).values()) == [
+            (1, ["this worker's thread count is 1, not 2"])
+        ]
 
 
 def test_a_worker_is_killed_midway(client, tmp_path):

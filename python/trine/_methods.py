@@ -197,6 +197,8 @@ def install() -> None:
         "__index__": _index,
         "__round__": _round,
         "__len__": _len,
+        # Dask's workers fall back on this where nothing has imported trine.dask.
+        "__sizeof__": lambda x: object.__sizeof__(x) + x.nbytes,
         "__iter__": _iter,
         "__reversed__": lambda x: map(x.__getitem__, reversed(range(len(x)))),
         "__trunc__": lambda x: int(x),

@@ -90,11 +90,15 @@ class Backend(ArrayBackendEntrypoint):
         return moved
 
 
+# Read now, since the plug-in sets it too.
+_THREADS_FROM_USER = int(text) if (text := os.environ.get("TRINE_NUM_THREADS", "").strip()).isdigit() else 0
+
+
 class WorkerPlugin(distributed.WorkerPlugin):
     """Gives each worker a GPU, in turn on each host, or its share of the cores.
 
-    That share is `threads`, or else the worker's own number of threads. Register the plug-in before any work:
-    `client.register_plugin(WorkerPlugin())`.
+    That share is `threads`, or else TRINE_NUM_THREADS, or else the worker's own number of threads. Register
+    the plug-in before any work: `client.register_plugin(WorkerPlugin())`.
     """
 
     name = "trine"
@@ -106,15 +110,20 @@ class WorkerPlugin(distributed.WorkerPlugin):
         self._cluster = uuid.uuid4().hex
 
     def setup(self, worker: distributed.Worker) -> None:
-        if _runtime.stats()["launches"] > 0:
-            warnings.warn("this worker has used Trine already, and keeps its number of threads", stacklevel=1)
-        os.environ["TRINE_NUM_THREADS"] = str(self._threads or worker.state.nthreads)
+        threads = self._threads or _THREADS_FROM_USER or worker.state.nthreads
+        os.environ["TRINE_NUM_THREADS"] = str(threads)
         rank, self._claim = _claim_rank(self._cluster)
         os.environ["TRINE_BACKEND"] = wanted = _device_for(rank)
         if (found := _runtime.default_device().name) != wanted:
             raise RuntimeError(
                 f"this worker already uses {found}, not {wanted}; register the plug-in before any work"
             )
+        has = _runtime.default_device().info()["threads"]
+        if wanted == "openmp" and has != min(threads, len(os.sched_getaffinity(0))):
+            message = (
+                f"this worker's thread count is {has}, not {threads}; register the plug-in before any work"
+            )
+            warnings.warn(message, stacklevel=1)
         # Spilling frees arrays, but Dask pauses a worker until the process itself has shrunk.
         self._trimmer = PeriodicCallback(functools.partial(_trim_if_short, worker), 100)
         self._trimmer.start()
