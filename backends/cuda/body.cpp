@@ -34,6 +34,7 @@ std::string Body::element_at(std::uint32_t operand, std::string_view further) co
 }
 
 std::string Body::expression(std::uint32_t value) const {
+  if (quads_.has(value)) return Quads::lane_of(value);
   const trine_instruction& instruction = program_.instructions[value];
   const auto [opcode, type, a, b, c] = instruction;
   switch (opcode) {

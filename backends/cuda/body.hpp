@@ -6,14 +6,17 @@
 
 #include <trine/program.h>
 
+#include "backends/cuda/quads.hpp"
+
 namespace trine::cuda {
 
 /// A program's instructions as CUDA C++, for the members of a Machine.
 class Body {
  public:
   Body(const trine_program& program, bool in_grid, int width)
-      : program_(program), in_grid_(in_grid), width_(width) {}
+      : program_(program), in_grid_(in_grid), width_(width), quads_(program, width) {}
 
+  const Quads& quads() const { return quads_; }
   std::string_view type_of(std::uint32_t value) const;
   /// The template arguments that describe an operand's element.
   std::string element(std::uint32_t operand) const;
@@ -38,6 +41,7 @@ class Body {
   const trine_program& program_;
   const bool in_grid_;
   const int width_;
+  const Quads quads_;
 };
 
 }  // namespace trine::cuda

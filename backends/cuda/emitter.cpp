@@ -54,10 +54,10 @@ constexpr const char* reduction_template = R"(
 
 class Emitter {
  public:
-  explicit Emitter(const trine_program& program)
+  Emitter(const trine_program& program, int width)
       : program_(program),
         schedule_(compiled_schedule(program)),
-        width_(compiled_width(program)),
+        width_(width),
         body_(program, in_grid(), width_) {}
 
   std::string machine(std::string_view name) const {
@@ -92,10 +92,11 @@ class Emitter {
  private:
   bool in_grid() const { return schedule_ == Schedule::grid; }
 
-  /// A light body needs the loads of several steps in flight to keep memory busy.
+  /// A light body, or one that gathers, needs the loads of several steps in flight to keep memory busy.
   int unroll() const {
     const std::int64_t cost = support::body_cost(program_) * width_;
-    return cost <= 48 ? 4 : (cost <= 256 ? 2 : 1);
+    if (cost > 256) return 1;
+    return cost <= 48 || support::body_has(program_, TRINE_OP_gather) ? 4 : 2;
   }
 
   std::string_view access(std::uint32_t operand) const {
@@ -151,8 +152,10 @@ class Emitter {
         declarations += fmt::format("    const auto at{0} = operand({0}).offsets<width>(group);\n", operand);
       }
       if (!uses(operand, TRINE_OP_load)) continue;
-      const std::string load = fmt::format("operand({}).load<{}, width>({}, group)", operand,
-                                           body_.element(operand), access(operand));
+      const bool in_quads = body_.quads().loads(operand);
+      const std::string load = in_quads ? fmt::format("operand({}).load_quads<width>(group)", operand)
+                                        : fmt::format("operand({}).load<{}, width>({}, group)", operand,
+                                                      body_.element(operand), access(operand));
       declarations += fmt::format("    decltype({}) in{};\n", load, operand);
       loads += fmt::format("      in{} = {};\n", operand, load);
     }
@@ -171,7 +174,7 @@ class Emitter {
   }
 
   std::string group_body() const {
-    std::string before = inputs() + body_.early_gathers();
+    std::string before = inputs() + body_.quads().statements() + body_.early_gathers();
     // Other lanes repeat the last point, which must not write twice.
     std::string each_lane =
         support::body_has(program_, TRINE_OP_scatter) ? "      if (lane >= group.count) break;\n" : "";
@@ -185,7 +188,9 @@ class Emitter {
                              body_.element(sink.operand), access(sink.operand));
       }
     } else {
-      each_lane += fmt::format("      lanes[lane] = {{{}}};\n", values_of(&trine_accumulator::input));
+      each_lane += fmt::format(
+          "      lanes[lane] = {{{}}};\n",
+          body_.quads().summand(program_.accumulators[0]).value_or(values_of(&trine_accumulator::input)));
     }
     return fmt::format("{}#pragma unroll\n    for (int lane = 0; lane < width; ++lane) {{\n{}    }}\n{}",
                        before, each_lane, after);
@@ -226,7 +231,7 @@ std::string source_with(const std::string& machines, const std::string& paramete
 }  // namespace
 
 std::string emit_source(const trine_program& program) {
-  const Emitter emitter(program);
+  const Emitter emitter(program, compiled_width(program));
   return source_with(emitter.machine("Machine"), parameter(program, "arguments"), emitter.whole_launch());
 }
 
@@ -236,7 +241,7 @@ std::string emit_stages(std::span<const trine_program* const> stages) {
   std::string body = "  for (long long band = blockIdx.x; band < bands.count; band += gridDim.x) {\n";
   for (std::size_t stage = 0; stage < stages.size(); ++stage) {
     const trine_program& program = *stages[stage];
-    machines += Emitter(program).machine(fmt::format("Machine{}", stage));
+    machines += Emitter(program, stage_width(program)).machine(fmt::format("Machine{}", stage));
     parameters += ", " + parameter(program, fmt::format("stage{}", stage));
     body += fmt::format("    {1}_band(Machine{0}{{stage{0}.words}}, stage{0}.geometry, bands, band);\n",
                         stage, program.accumulator_count > 0 ? "reduce" : "map");

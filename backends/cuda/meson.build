@@ -104,7 +104,7 @@ embedded_headers = custom_target(
 # The part that needs no GPU, so that tests can use it anywhere.
 cuda_compiler = declare_dependency(
   link_with: static_library('cuda-compiler',
-    files('assembler.cpp', 'body.cpp', 'compiler.cpp', 'emitter.cpp', 'raw_source.cpp', 'schedule.cpp'),
+    files('assembler.cpp', 'body.cpp', 'compiler.cpp', 'emitter.cpp', 'quads.cpp', 'raw_source.cpp', 'schedule.cpp'),
     embedded_headers,
     dependencies: [backend_common, cuda_headers],
     gnu_symbol_visibility: 'inlineshidden'),

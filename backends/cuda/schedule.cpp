@@ -102,7 +102,7 @@ std::size_t tally_bytes(const trine_program& program, const std::uint64_t* scala
   return bytes <= room ? bytes : 0;
 }
 
-int compiled_width(const trine_program& program) {
+int stage_width(const trine_program& program) {
   if (program.order_matters != 0 || schedule_of(program) == Schedule::columns) return standard_width;
   // With few blocks, each thread needs several loads in flight.
   const bool counts = compiled_schedule(program) == Schedule::map && program.kept_rank == 1 &&
@@ -111,6 +111,18 @@ int compiled_width(const trine_program& program) {
   const int width = static_cast<int>(16 / widest_stream(program));
   const bool light = support::body_cost(program) <= 24 && !is_ragged(program, width);
   return light ? width : std::min(width, standard_width);
+}
+
+int compiled_width(const trine_program& program) {
+  // While a thread works through a math function, none of its loads are in flight; so it should have more.
+  const bool calls_math = std::ranges::any_of(support::body_of(program), [](const trine_instruction& step) {
+    return support::is_transcendental(step.opcode);
+  });
+  const bool doubles = calls_math && schedule_of(program) == Schedule::map && !is_pointwise(program) &&
+                       program.order_matters == 0 && widest_stream(program) == 4 &&
+                       support::body_cost(program) <= 128 && program.operand_count <= 6 &&
+                       !is_ragged(program, 2 * standard_width);
+  return doubles ? 2 * standard_width : stage_width(program);
 }
 
 Access access_of(const trine_program& program, const trine_operand& operand, int width) {

@@ -12,7 +12,7 @@
 namespace trine::cuda {
 
 /// A launch that splits its tiles has at most this many blocks, and this many partial states.
-constexpr std::int64_t most_split_blocks = 4096;
+constexpr std::int64_t most_split_blocks = 2048;
 constexpr std::int64_t most_partials = 131072;
 
 Schedule schedule_of(const trine_program& program);
@@ -30,6 +30,8 @@ std::size_t tally_bytes(const trine_program& program, const std::uint64_t* scala
 
 /// The points that each thread of the compiled kernel takes at once.
 int compiled_width(const trine_program& program);
+/// The same for one stage of a kernel that has several. They differ only for a map.
+int stage_width(const trine_program& program);
 
 /// Whether a group of this width may cross from one row into the next.
 inline bool is_ragged(const trine_program& program, int width) { return program.row_multiple % width != 0; }

@@ -62,6 +62,31 @@ Values edge_values(DType dtype) {
 
 Wide whole(Exact value) { return static_cast<Wide>(value.real()); }
 
+TEST_CASE("chains on every pair of bytes, whose count fills no whole vector") {
+  constexpr int64_t count = 256 * 256 + 23;
+  const auto first = [](int64_t i) { return static_cast<int>(i / 256 % 256); };
+  const auto second = [](int64_t i) { return static_cast<int>((i * 7 + 3) % 256); };
+  const Array a = make(uint8, generate(count, first));
+  const Array b = make(uint8, generate(count, second));
+  const auto chain = [&] {
+    const Array gap = maximum(a, b) - minimum(a, b);
+    return where(gap >= 10, gap + (a ^ 200), where(a == b, ~b | 1, where(a != 9, a & b, b - a))) + (a < b);
+  };
+  Real total = 0;
+  const Values expected = generate(count, [&](int64_t i) {
+    const int x = first(i);
+    const int y = second(i);
+    const int near = x != 9 ? x & y : y - x;
+    const int other = x == y ? ~y | 1 : near;
+    const int value = ((std::abs(x - y) >= 10 ? std::abs(x - y) + (x ^ 200) : other) + (x < y ? 1 : 0)) & 255;
+    total += value;
+    return value;
+  });
+  CHECK_ARRAY(chain(), uint8, expected);
+  CHECK_ARRAY(sum(chain()), uint64, {}, {total});
+  CHECK_ARRAY(count_nonzero(a[Slice{0, 256 * 256}] <= b[Slice{0, 256 * 256}]), int64, {}, {128 * 257});
+}
+
 TEST_CASE("binary functions on every pair of edge values") {
   for (const DType dtype : integer_dtypes) {
     const Values edges = edge_values(dtype);

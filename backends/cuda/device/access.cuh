@@ -43,6 +43,20 @@ __device__ __forceinline__ Held<T> unpack(u32 word, int place) {
   return item;
 }
 
+constexpr u32 each_byte = 0x01010101;
+
+__device__ __forceinline__ u32 blend(u32 mask, u32 chosen, u32 other) {
+  return (chosen & mask) | (other & ~mask);
+}
+
+template <int count>
+__device__ __forceinline__ u32 sum_of_bytes(const u32 (&quads)[count]) {
+  u32 sum = 0;
+#pragma unroll
+  for (const u32 quad : quads) sum = __dp4a(quad, each_byte, sum);
+  return sum;
+}
+
 /// One operand's words.
 template <class Index, class Layout>
 struct Operand {
@@ -133,6 +147,18 @@ struct Operand {
       for (int part = 0; part < components; ++part) lanes.items[lane].items[part] = element.items[part];
     }
     return lanes;
+  }
+
+  /// Packed bytes, four to a word.
+  template <int width>
+  __device__ __forceinline__ Pack<u32, width / 4> load_quads(const Group<Index>& group) const {
+    const u8* first = data<u8>() + offset(group.kept, group.reduced);
+    if (group.count == width) return *reinterpret_cast<const Pack<u32, width / 4>*>(first);
+    Pack<u32, width / 4> quads{};
+#pragma unroll
+    for (int lane = 0; lane < width; ++lane)
+      quads.items[lane / 4] |= u32{first[lane < group.count ? lane : group.count - 1]} << 8 * (lane % 4);
+    return quads;
   }
 
   template <class T, int components, int width>

@@ -116,7 +116,8 @@ __device__ __forceinline__ void conclude(Machine& machine, const Geometry& geome
       states[result] = machine.identity();
     }
     if (!is_last_split(geometry, share.tile)) return;
-#pragma unroll Machine::unroll
+    constexpr int loads_in_flight = Machine::unroll > 1 && results == 1 ? 8 : Machine::unroll;
+#pragma unroll loads_in_flight
     for (int split = share.member; split < geometry.splits; split += geometry.team) {
 #pragma unroll
       for (int result = 0; result < results; ++result) {
