@@ -113,6 +113,23 @@ TRINE_INLINE f32 far_sine(f32 x) {
 TRINE_INLINE bool is_far(f32 x) { return ::fabsf(x) > 0x1p16F && ::fabsf(x) < farthest_sine; }
 TRINE_INLINE f32 sinf(f32 x) { return is_far(x) ? far_sine<false>(x) : ::sinf(x); }
 TRINE_INLINE f32 cosf(f32 x) { return is_far(x) ? far_sine<true>(x) : ::cosf(x); }
+
+/// The highest power's coefficient comes first.
+template <class... Lower>
+TRINE_INLINE f32 polynomial(f32 x, f32 total, Lower... lower) {
+  ((total = ::fmaf(total, x, lower)), ...);
+  return total;
+}
+
+/// Two fitted polynomials take fewer instructions than choosing between their coefficients does.
+TRINE_INLINE f32 erff(f32 x) {
+  const f32 near =
+      polynomial(x * x, -0.0006034459F, 0.0050014905F, -0.026772095F, 0.11281961F, -0.37612507F, 0.12837915F);
+  f32 tail = polynomial(::fminf(::fabsf(x), 4), 0.00025417755F, -0.004135872F, 0.031143468F, -0.14820029F,
+                        -0.9210629F, -1.625919F, -0.00049630215F);
+  asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(tail));
+  return ::fabsf(x) >= 0.9F ? ::copysignf(1 - tail, x) : ::fmaf(near, x, x);
+}
 #endif
 
 #define TRINE_FUNCTION_1(name)                                     \

@@ -58,7 +58,9 @@ template <class Operation, class T>
 __device__ __forceinline__ void compute(const Slots& slots, const Step& step) {
   constexpr trine_opcode opcode = Operation::opcode;
   const unsigned second = Operation::arity == 2 ? step.b : step.a;
-  if constexpr (opcode >= TRINE_OP_nextafter || opcode == TRINE_OP_floor_divide ||
+  constexpr bool is_short =
+      sizeof(T) == 4 && (opcode == TRINE_OP_exp || opcode == TRINE_OP_log || opcode == TRINE_OP_erf);
+  if constexpr ((opcode >= TRINE_OP_nextafter && !is_short) || opcode == TRINE_OP_floor_divide ||
                 opcode == TRINE_OP_remainder || opcode == TRINE_OP_threefry) {
     // Four copies of each long function would only slow the build and crowd the instruction cache.
 #pragma unroll 1
@@ -71,6 +73,15 @@ __device__ __forceinline__ void compute(const Slots& slots, const Step& step) {
     const Values<T> b = slots.get<T>(second);
     slots.set(step.slot, [&](int lane) { return Operation::apply(a.items[lane], b.items[lane]); });
   }
+}
+
+/// The commonest steps, without the three jumps that the others take to reach their code.
+__device__ __forceinline__ bool compute_common(const Slots& slots, const Step& step) {
+  if (step.type != TRINE_TYPE_f32) return false;
+  if (step.opcode == TRINE_OP_multiply) return compute<operation::multiply, f32>(slots, step), true;
+  if (step.opcode == TRINE_OP_add) return compute<operation::add, f32>(slots, step), true;
+  if (step.opcode == TRINE_OP_subtract) return compute<operation::subtract, f32>(slots, step), true;
+  return false;
 }
 
 class Interpreter {
@@ -143,6 +154,7 @@ class Interpreter {
         (1U << group.count) - 1;  // A bit for each lane. A region's slot keeps those from before.
     for (int place = begin; place < end; ++place) {
       const Step step = reinterpret<Step>(__ldg(reinterpret_cast<const uint4*>(steps + place)));
+      if (compute_common(slots, step)) continue;
       switch (step.opcode) {
         case TRINE_OP_constant: fill(slots, step, step.a | u64{step.b} << 32U); break;
         case TRINE_OP_scalar: fill(slots, step, words_[code_.scalars_begin + step.a]); break;
