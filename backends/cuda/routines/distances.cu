@@ -37,6 +37,30 @@ __device__ __forceinline__ void load_slab(T (&tile)[slab][count + 4], const Poin
   }
 }
 
+/// Stores a thread's distances, of which none is left out, unless single precision may have spoilt one. Only
+/// then would a root need the library's branches.
+__device__ __forceinline__ bool store_plain_roots(const float (&squares)[own_rows][own_columns], float* next,
+                                                  int64_t step, int shortening) {
+  constexpr unsigned least = 0x0e000000;  // The bits of 1.6e-30, whose root is not doubtful.
+  constexpr unsigned infinity = 0x7f800000;
+  unsigned farthest = 0;
+#pragma unroll
+  for (int i = 0; i < own_rows * own_columns; ++i)
+    farthest = max(farthest, __float_as_uint(squares[i / own_columns][i % own_columns]) - least);
+  if (farthest >= infinity - least) return false;
+#pragma unroll
+  for (int i = 0; i < own_rows; ++i, next += step, step -= shortening) {
+#pragma unroll
+    for (int j = 0; j < own_columns; ++j) {
+      float inverse;
+      asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(squares[i][j]));
+      const float root = squares[i][j] * inverse;
+      next[j * warp] = fma(fma(-root, root, squares[i][j]), inverse / 2, root);
+    }
+  }
+  return true;
+}
+
 template <class T, class Total, Fold fold>
 __global__ void __launch_bounds__(block)
     measure_tiles(const trine_distance_sizes sizes, const Points<T> points, const Points<T> others,
@@ -85,6 +109,14 @@ __global__ void __launch_bounds__(block)
     const int columns = static_cast<int>(min(sizes.columns - column, int64_t{tile_columns}));
     const int diagonal =
         sizes.condensed != 0 ? static_cast<int>(max(row - column, int64_t{-own_rows})) : -own_rows;
+    if constexpr (std::is_same_v<Total, float> && fold == Fold::squares) {
+      const int shortening = sizes.condensed != 0 ? 1 : 0;
+      if (sizes.metric == TRINE_METRIC_EUCLIDEAN && rows == own_rows && columns > tile_columns - warp &&
+          diagonal == -own_rows &&
+          store_plain_roots(recent, results + (scalar::row_origin(sizes, row) + column),
+                            sizes.columns - shortening * (row + 2), shortening))
+        continue;
+    }
     const auto is_stored = [&](int i, int j) {
       return i < rows && j * warp < columns && j * warp > diagonal + i;
     };

@@ -1,5 +1,6 @@
 // Each thread filters one chunk of one line. transition.hpp says how the chunks are joined; where there are
 // many, groups of them are joined first, and so on.
+#include <mutex>
 #include <vector>
 
 #include "backends/common/transition.hpp"
@@ -117,7 +118,12 @@ __global__ void __launch_bounds__(block) filter_chunks(const Pass<T> pass, const
         for (int i = 0; i < tile_steps; ++i) samples[i] = i < count ? pass.values[offset + i * inner] : 0;
       }
 
-      filter_tile(sections, used, count, state, samples);
+      // With a constant count there are no branches between the samples. Longer sections have work enough.
+      if (order == 2 && count == tile_steps) {
+        filter_tile(sections, used, tile_steps, state, samples);
+      } else {
+        filter_tile(sections, used, count, state, samples);
+      }
 
       if (pass.results == nullptr) continue;
       if (inner == 1) {
@@ -222,6 +228,25 @@ std::vector<Precise> transitions_for(const trine_iir_sizes& sizes, int64_t chunk
   return {};
 }
 
+/// They take the host longer than a short pass takes the GPU, and one filter is often run on block after
+/// block.
+std::vector<Precise> remembered_transitions(const trine_iir_sizes& sizes, int64_t chunk, int64_t chunks) {
+  struct Last {
+    std::mutex mutex;
+    std::vector<double> key;
+    std::vector<Precise> transitions;
+  };
+  static Last& last = *new Last;  // Never destroyed: a filter may run during the exit.
+  std::vector<double> key(sizes.coefficients, sizes.coefficients + 2 * sizes.sections * (sizes.order + 1));
+  key.insert(key.end(), {1.0 * sizes.order, 1.0 * chunk, 1.0 * chunks});
+  const std::lock_guard lock(last.mutex);
+  if (key != last.key) {
+    last.transitions = transitions_for(sizes, chunk, chunks);
+    last.key = std::move(key);
+  }
+  return last.transitions;
+}
+
 template <class T, int order>
 void filter_lines(const Device& device, const trine_routine_call& call) {
   const trine_iir_sizes& sizes = call.iir;
@@ -248,9 +273,9 @@ void filter_lines(const Device& device, const trine_routine_call& call) {
 
   const DeviceBlock states_between = device.workspace(lines * chunks * states * sizeof(double));
   auto* between = static_cast<double*>(states_between.get());
-  // The host takes about as long over the transitions as the GPU does over this pass.
+  // This pass hides the time that new transitions take.
   run({sizes, chunk, chunks, values, nullptr, nullptr, between});
-  const std::vector<Precise> transitions = transitions_for(sizes, chunk, chunks);
+  const std::vector<Precise> transitions = remembered_transitions(sizes, chunk, chunks);
   if (transitions.empty()) return run_uncut();
   const DeviceBlock uploaded = device.workspace(transitions.size() * sizeof(Precise));
   device.start_upload(uploaded.get(), transitions.data(), transitions.size() * sizeof(Precise));
