@@ -1,6 +1,7 @@
 // LU and Cholesky. Each halves its columns until they are few, so nearly all the work is in `multiply`, which
 // is threaded and built for each instruction set. Eigen's own versions would be neither.
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
@@ -43,6 +44,17 @@ void exchange_rows(const Matrix<T>& matrix, const int* pivots, std::int64_t begi
 template <bool lower, class T>
 void solve_triangle(const Matrix<T>& a, const Matrix<T>& sides, const Means& means) {
   const std::int64_t size = a.columns;
+  if (lower && size == few) {
+    // The leaves of an LU. With a constant size they stay in registers.
+    for (std::int64_t index = 0; index < sides.columns; ++index) {
+      std::array<T, few> x;
+      std::copy_n(sides.column(index), few, x.begin());
+#pragma GCC unroll 8
+      for (std::int64_t k = 0; k < few; ++k) subtract_multiple(x.data(), a.column(k), x[k], k + 1, few);
+      std::copy_n(x.begin(), few, sides.column(index));
+    }
+    return;
+  }
   if (size <= few) {
     for (std::int64_t index = 0; index < sides.columns; ++index) {
       T* x = sides.column(index);
@@ -70,8 +82,11 @@ bool eliminate_few(const Matrix<T>& a, int* pivots) {
   for (std::int64_t k = 0; k < a.columns; ++k) {
     T* column = a.column(k);
     std::int64_t best = k;
-    for (std::int64_t row = k + 1; row < a.rows; ++row) {
-      if (size_of(column[row]) > size_of(column[best]) || std::isnan(size_of(column[row]))) best = row;
+    RealOf<T> largest = size_of(column[k]);
+    for (std::int64_t row = k + 1; row < a.rows && !std::isnan(largest); ++row) {
+      if (size_of(column[row]) <= largest) continue;
+      largest = size_of(column[row]);
+      best = row;
     }
     pivots[k] = static_cast<int>(best + 1);
     exchange_rows(a, pivots, k, k + 1);

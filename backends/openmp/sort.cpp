@@ -31,7 +31,7 @@ struct Tagged {
 };
 
 template <class Item>
-std::uint64_t key_of(const Item& item) {
+auto key_of(const Item& item) {
   if constexpr (std::is_integral_v<Item>) {
     return item;
   } else {
@@ -59,12 +59,15 @@ struct Span {
 
   template <class Get>
   static Span of(const Get& get, std::int64_t begin, std::int64_t end) {
-    Span span;
+    // In the keys' own type, which fills vectors better.
+    using Key = decltype(key_of(get(0)));
+    Key least = ~Key{0};
+    Key greatest = 0;
     for (std::int64_t i = begin; i < end; ++i) {
-      span.least = std::min(span.least, key_of(get(i)));
-      span.greatest = std::max(span.greatest, key_of(get(i)));
+      least = std::min(least, key_of(get(i)));
+      greatest = std::max(greatest, key_of(get(i)));
     }
-    return span;
+    return {least, greatest};
   }
 };
 
@@ -84,6 +87,7 @@ struct Digit {
   }
 };
 using Counts = std::array<std::int64_t, 1 << most_digit_bits>;
+using SmallCounts = std::array<std::int32_t, 1 << most_digit_bits>;
 
 template <class Item>
 void insertion_sort(Item* items, std::int64_t count) {
@@ -97,10 +101,10 @@ void insertion_sort(Item* items, std::int64_t count) {
 
 /// Leaves in `ends` where each digit's items end.
 template <class Item>
-void distribute(const Item* from, Item* to, std::int64_t count, const Digit digit, Counts& ends) {
+void distribute(const Item* from, Item* to, std::int64_t count, const Digit digit, SmallCounts& ends) {
   std::fill_n(ends.begin(), digit.values(), 0);
   for (std::int64_t i = 0; i < count; ++i) ++ends[digit(from[i])];
-  for (std::int64_t value = 0, start = 0; value < digit.values(); ++value)
+  for (std::int32_t value = 0, start = 0; value < digit.values(); ++value)
     start += std::exchange(ends[value], start);
   for (std::int64_t i = 0; i < count; ++i) to[ends[digit(from[i])]++] = from[i];
 }
@@ -111,7 +115,7 @@ void sort_in_cache(Item* items, Item* spare, std::int64_t count) {
   const Span span = Span::of([&](std::int64_t i) { return items[i]; }, 0, count);
   if (span.bits() == 0) return;
   const int most_bits = std::min(width_of(count), most_digit_bits);
-  Counts ends;
+  SmallCounts ends;
   // Short keys are quickest from the last digit up. Long ones are told apart by their first digits.
   if (const auto passes = static_cast<int>(support::divide_up(span.bits(), most_bits)); passes <= 4) {
     const auto bits = static_cast<int>(support::divide_up(span.bits(), passes));
@@ -137,7 +141,10 @@ void sort_large_bucket(Item* items, std::int64_t count, const Team& team);
 template <class Item, class Get>
 void sort_long(const Get& get, Item* sorted, std::int64_t count, const Team& team) {
   const double cost = cost_of_item * static_cast<double>(count);
-  const std::int64_t parts = team.threads_for(cost);
+  const std::int64_t threads = team.threads_for(cost);
+  // With several each, a thread that is held up leaves some to the others.
+  const std::int64_t parts =
+      threads == 1 ? 1 : threads * std::clamp<std::int64_t>(count / threads >> 18, 1, 8);
   const auto for_each_part = [&](const auto& work) {
     team.for_each_task(parts, cost, [&](std::int64_t part) {
       work(part, count * part / parts, count * (part + 1) / parts);
@@ -173,9 +180,9 @@ void sort_long(const Get& get, Item* sorted, std::int64_t count, const Team& tea
   const Counts& ends = places.back();
   const auto start_of = [&](std::int64_t value) { return value == 0 ? 0 : ends[value - 1]; };
   const auto needs_team = [&](std::int64_t size) {
-    return size > std::max(most_in_cache, count / parts / 2);
+    return size > std::max(most_in_cache, count / threads / 2);
   };
-  const std::int64_t groups = std::min(digit.values(), 16 * parts);
+  const std::int64_t groups = std::min(digit.values(), 32 * threads);
   team.for_each_task(groups, cost, [&](std::int64_t group) {
     const Scratch<Item> spare(most_in_cache);
     for (std::int64_t value = group; value < digit.values(); value += groups) {
