@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <stdexcept>
 #include <vector>
 
@@ -47,11 +48,26 @@ std::string describe() {
          text_or_reason(compiler, "no compiler: ");
 }
 
+cpu::Team whole_team() { return {available_threads, run_on_team}; }
+
+trine_status copy_on_team(trine_queue* /*queue*/, void* destination, const void* source, std::size_t bytes) {
+  return plugin::guarded([&] {
+    constexpr double cost_of_byte = 0.05;
+    whole_team().for_each_range(static_cast<std::int64_t>(bytes), cost_of_byte,
+                                [&](std::int64_t begin, std::int64_t end) {
+                                  std::copy_n(static_cast<const char*>(source) + begin, end - begin,
+                                              static_cast<char*>(destination) + begin);
+                                });
+  });
+}
+
 trine_backend make_table(const trine_host* host) {
   trine_backend table = plugin::new_host_table(host);
   table.describe = [](trine_queue* /*queue*/, trine_device_info* info) {
     return plugin::guarded([&] { plugin::describe_host(*info, describe(), available_threads()); });
   };
+  table.upload = copy_on_team;
+  table.download = copy_on_team;
   plugin::use_prepared_class<Prepared>(table);
   table.launch_rows = [](trine_queue* /*queue*/, const trine_stage* stages, std::uint32_t count) {
     const plugin::DefaultArithmetic arithmetic;
@@ -68,7 +84,7 @@ trine_backend make_table(const trine_host* host) {
     return plugin::guarded([&] {
       const CpuLevel& level = CpuLevel::chosen();
       return cpu::run_routine(
-          *call, {{available_threads, run_on_team}, level.products, true},
+          *call, {whole_team(), level.products, true},
           {sort, scan, level.routines.iir, level.routines.distances, level.routines.resize});
     });
   };
