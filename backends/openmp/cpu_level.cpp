@@ -1,10 +1,14 @@
 #include "backends/openmp/cpu_level.hpp"
 
+#include <array>
 #include <stdexcept>
 #include <vector>
 
 #include <dlfcn.h>
 #include <fmt/core.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
 
 #include "support/program_info.hpp"
 #include "support/text.hpp"
@@ -64,6 +68,22 @@ void* CpuLevel::vector_function(unsigned opcode, unsigned type) const {
       fmt::format("_ZGV{}N{}{}_{}{}", vector_abi, vector_bytes / support::type_info[type].size,
                   std::string(info.inputs, 'v'), info.name, type == TRINE_TYPE_f32 ? "f" : "");
   return kernels.improved(opcode, type, dlsym(library, symbol.c_str()));
+}
+
+bool CpuLevel::gathers_quickly() const {
+#ifdef __x86_64__
+  // Half-precision vectors mark Sapphire Rapids and later. Earlier ones have had their gathers slowed by a
+  // security fix, and AMD's take twice as long as a loop.
+  static const bool is_recent_xeon = [] {
+    std::array<unsigned, 4> words{};
+    return __builtin_cpu_is("intel") &&
+           __get_cpuid_count(7, 0, words.data(), &words[1], &words[2], &words[3]) != 0 &&
+           (words[3] >> 23U & 1U) != 0;
+  }();
+  return vector_bytes == 64 && is_recent_xeon;
+#else
+  return false;
+#endif
 }
 
 std::string CpuLevel::description() const {

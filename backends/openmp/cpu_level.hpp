@@ -23,6 +23,8 @@ struct CpuLevel {
 
   /// libmvec's routine for the opcode, or null if there is none.
   void* vector_function(unsigned opcode, unsigned type) const;
+  /// Whether its gather instruction beats a loop of loads.
+  bool gathers_quickly() const;
   std::string description() const;
 };
 

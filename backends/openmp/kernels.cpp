@@ -3,6 +3,8 @@
 
 #include "backends/common/dispatch.hpp"
 #include "backends/openmp/simd.hpp"
+#include "backends/openmp/transposer.hpp"
+#include "backends/openmp/vector_math.hpp"
 
 namespace trine::openmp {
 namespace {
@@ -23,6 +25,10 @@ auto* lanes_of(char* data) {
 template <class T>
 const auto* chunk_of(const Source& source, int chunk) {
   return reinterpret_cast<const typename Lane<T>::Type*>(source.data + chunk * source.chunk_step);
+}
+
+__attribute__((always_inline)) inline void prefetch(const Source& source, const void* place) {
+  __builtin_prefetch(static_cast<const char*>(place) + source.ahead, 0, 2);
 }
 
 template <class A, class B, class C, class Function>
@@ -71,6 +77,7 @@ void absorb(char* state, const Source& values, int chunks) {
   for (int lane = 0; lane < chunk_lanes; ++lane) partials[lane] = in_stages ? 0 : cast<Partial>(totals[lane]);
   for (int chunk = 0; chunk < chunks; ++chunk) {
     const auto* items = chunk_of<From>(values, chunk);
+    for (int lane = 0; lane < chunk_lanes; lane += 64 / sizeof(From)) prefetch(values, items + lane);
     for (int lane = 0; lane < chunk_lanes; ++lane)
       partials[lane] = Operation::apply(partials[lane], cast<Partial>(items[lane]));
   }
@@ -96,8 +103,10 @@ void compute_call(char* out, const Source& a, const Source& b, const Source& /*c
   using Vector __attribute__((vector_size(vector_bytes))) = T;
   constexpr int width = vector_bytes / sizeof(T);
   const auto load = [](const Source& source, int lane) {
+    const auto* first = chunk_of<T>(source, lane / chunk_lanes) + lane % chunk_lanes;
+    prefetch(source, first);
     Vector vector;
-    __builtin_memcpy(&vector, chunk_of<T>(source, lane / chunk_lanes) + lane % chunk_lanes, sizeof vector);
+    __builtin_memcpy(&vector, first, sizeof vector);
     return vector;
   };
   Vector result{};
@@ -127,7 +136,16 @@ __attribute__((always_inline)) inline void for_each_element(const Block block, M
   };
   if (block.stride == 1) return with_stride([] { return 1; });
   if (block.stride == 0) return with_stride([] { return 0; });
-  with_stride([&] { return block.stride; });
+  const bool lines_collide = block.row_stride == 1 && block.rows >= 8 && block.stride % 256 == 0;
+  if (!lines_collide) return with_stride([&] { return block.stride; });
+  // Each row would evict the cache lines that the next one needs. So the first row asks for them all, and the
+  // rest finishes one line before the next.
+  for (std::int64_t i = 0; i < block.length; ++i) move(block.lane + i, block.offset + i * block.stride);
+  for (std::int64_t i = 0; i < block.length; ++i) {
+#pragma GCC unroll 8
+    for (std::int64_t row = 1; row < block.rows; ++row)
+      move(block.lane + row * block.length + i, block.offset + row + i * block.stride);
+  }
 }
 
 template <class T, int components>
@@ -143,6 +161,9 @@ struct Mover {
   }
 
   static void load(Parts lanes, const void* data, const Block& block) {
+    if constexpr (components == 1) {
+      if (Transposer<T>::suits(block)) return Transposer<T>::load(lanes.first, data, block);
+    }
     for_each_element(block, [=](std::int64_t lane, std::int64_t offset) { read(lanes, lane, data, offset); });
   }
 
@@ -211,37 +232,6 @@ Compute find_fma(unsigned type) { return type == TRINE_TYPE_f32 ? compute_fma<f3
 Compute find_call(unsigned type, unsigned arity) {
   if (type == TRINE_TYPE_f32) return arity == 1 ? compute_call<f32, 1> : compute_call<f32, 2>;
   return arity == 1 ? compute_call<f64, 1> : compute_call<f64, 2>;
-}
-
-/// Each lane's result depends on that lane alone.
-template <bool is_cosine>
-struct WideSine {
-  using Vector = Simd<f32>::Vector;
-  static inline Vector (*near_sine)(Vector) = nullptr;
-
-  static Vector of(Vector x) {
-    constexpr f32 nearest = 8192;  // libmvec goes lane by lane past 10,000.
-    const Vector size = x < 0 ? -x : x;
-    const Simd<i32>::Vector is_far = (size > nearest) & (size < farthest_sine);
-    if (!any_lane(is_far)) return __atomic_load_n(&near_sine, __ATOMIC_RELAXED)(x);
-    const Vector safe = is_far ? x : 0;
-    Vector far;
-#pragma omp simd
-    for (int lane = 0; lane < Simd<f32>::lanes; ++lane) far[lane] = far_sine<is_cosine>(safe[lane]);
-    if (!any_lane(~is_far)) return far;
-    return is_far ? far : __atomic_load_n(&near_sine, __ATOMIC_RELAXED)(is_far ? 0 : x);
-  }
-
-  static void* around(void* function) {
-    __atomic_store_n(&near_sine, reinterpret_cast<Vector (*)(Vector)>(function), __ATOMIC_RELAXED);
-    return reinterpret_cast<void*>(of);
-  }
-};
-
-void* improved(unsigned opcode, unsigned type, void* function) {
-  if (type != TRINE_TYPE_f32 || function == nullptr) return function;
-  if (opcode == TRINE_OP_sin) return WideSine<false>::around(function);
-  return opcode == TRINE_OP_cos ? WideSine<true>::around(function) : function;
 }
 
 Moves find_moves(unsigned type, unsigned components) {

@@ -12,11 +12,14 @@ constexpr int chunk_lanes = 64;
 constexpr int most_tile_lanes = 4096;
 /// A smaller result is better left in the cache for whatever reads it next.
 constexpr std::int64_t least_streamed_bytes = std::int64_t{16} << 20;
+/// Fewer points than this are likely to be in the cache already.
+constexpr std::int64_t least_prefetched_points = std::int64_t{1} << 18;
 
 /// The lanes of one value. With a step of 0, the same chunk serves throughout.
 struct Source {
   const char* data;
   std::ptrdiff_t chunk_step;
+  std::ptrdiff_t ahead = 0;  ///< In bytes: how far on a loop that is slower than memory should prefetch.
 };
 
 /// Computes whole chunks, until `count` lanes are done. `out` may be the data of an input of the same size.

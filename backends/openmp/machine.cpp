@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "backends/common/host_ops.hpp"
 #include "backends/openmp/compiled/emitter.hpp"
@@ -15,6 +16,19 @@ constexpr int most_prefetches = 64;
 
 char* aligned(char* address) { return address + -reinterpret_cast<std::uintptr_t>(address) % cache_line; }
 
+/// Past the next tile, and as far as the next band of a launch that goes by rows.
+std::ptrdiff_t bytes_ahead(const trine_program& program, const trine_arguments& arguments) {
+  const support::DomainSize size = support::domain_size(program, arguments.extents);
+  return size.kept * size.reduced >= least_prefetched_points ? 32 << 10 : 0;
+}
+
+bool is_streamed(const trine_program& program, const trine_arguments& arguments) {
+  if (program.accumulator_count > 0 || program.sink_count == 0) return false;
+  const std::size_t size = support::element_size(program.operands[program.sinks[0].operand]);
+  return support::domain_size(program, arguments.extents).kept * static_cast<std::int64_t>(size) >=
+         least_streamed_bytes;
+}
+
 constexpr std::array<std::uint64_t, chunk_lanes> zeros{};
 constexpr auto ones = [] {
   std::array<char, chunk_lanes> lanes{};
@@ -24,14 +38,17 @@ constexpr auto ones = [] {
 
 }  // namespace
 
-Machine::Machine(const TileProgram& tiles, const ThreadArguments& arguments, CompiledBody* compiled)
+Machine::Machine(const TileProgram& tiles, const ThreadArguments& arguments, CompiledBody* compiled,
+                 std::pmr::memory_resource& room)
     : tiles_(tiles),
       program_(tiles.program),
       arguments_(arguments),
       compiled_(compiled),
+      bytes_ahead_(bytes_ahead(program_, arguments)),
+      streams_(is_streamed(program_, arguments)),
       storage_(std::make_unique_for_overwrite<char[]>(tiles.workspace_bytes + cache_line)),
       workspace_(aligned(storage_.get())),
-      sources_(tiles.zero + 1) {
+      sources_(tiles.zero + 1, &room) {
   sources_[tiles.everywhere] = {ones.data(), 0};
   sources_[tiles.zero] = {reinterpret_cast<const char*>(zeros.data()), 0};
   for (const auto& [value, size, place] : tiles.uniforms) {
@@ -69,7 +86,9 @@ void Machine::evaluate(const Tile& tile, const Tile* upcoming) {
   const int count = tile.count();
   for (std::size_t place = 0; place < tiles_.body.size(); ++place) {
     const Step& step = tiles_.body[place];
-    if (step.compute != nullptr) {
+    if (tiles_.ends_in_sink && place + 1 == tiles_.body.size()) {
+      compute_result(step, tile);
+    } else if (step.compute != nullptr) {
       compute(step, count);
     } else if (!run(step, tile)) {
       return;
@@ -78,6 +97,15 @@ void Machine::evaluate(const Tile& tile, const Tile* upcoming) {
       place = *step.jump;
     if (lines > 0) prefetch(lines);
   }
+}
+
+void Machine::compute_result(const Step& step, const Tile& tile) {
+  const std::uint32_t operand = program_.sinks[0].operand;
+  const Block row = tile.block(0, operand);
+  is_stored_ = !streams_ && tile.is_one_row() && row.stride == 1 && padding_after(tile.count()) == 0;
+  char* in_sink =
+      static_cast<char*>(arguments_.data[operand]) + row.offset * static_cast<std::int64_t>(step.size);
+  compute(step, tile.count(), is_stored_ ? in_sink : at(step.place));
 }
 
 void Machine::run_compiled(const Tile& tile) {
@@ -166,6 +194,7 @@ void Machine::load(const Step& step, const Tile& tile) {
     const char* first = static_cast<const char*>(data) + row.offset * static_cast<std::int64_t>(step.size);
     if (row.stride == 1 && padding_after(tile.count()) == 0) {
       sources_[step.value] = dense(first, step.size);
+      sources_[step.value].ahead = bytes_ahead_;
       return;
     }
     if (row.stride == 0) {
@@ -280,7 +309,8 @@ void Machine::scatter(const Step& step, const Tile& tile) const {
   }
 }
 
-void Machine::store(const Tile& tile, bool streaming) {
+void Machine::store(const Tile& tile) {
+  if (std::exchange(is_stored_, false)) return;
   const int count = tile.count();
   for (const trine_sink& sink : support::sinks_of(program_)) {
     const trine_operand& operand = program_.operands[sink.operand];
@@ -288,7 +318,7 @@ void Machine::store(const Tile& tile, bool streaming) {
     char* data = static_cast<char*>(arguments_.data[sink.operand]);
     Parts parts{spelled_out(sink.values[0], count, 0),
                 operand.components == 2 ? spelled_out(sink.values[1], count, 1) : nullptr};
-    if (const Block row = tile.block(0, sink.operand); streaming && tile.is_one_row() && row.stride == 1) {
+    if (const Block row = tile.block(0, sink.operand); streams_ && tile.is_one_row() && row.stride == 1) {
       if (operand.components == 2) {
         moves.store(parts, at(tiles_.scratch[2]), {0, 1, count, 0, 0, 1});
         parts.first = at(tiles_.scratch[2]);

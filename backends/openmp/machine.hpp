@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <memory_resource>
 #include <vector>
 
 #include "backends/openmp/compiled/body.hpp"
@@ -16,16 +17,19 @@ namespace trine::openmp {
 class Machine {
  public:
   /// While `compiled` is null or not ready, the body is interpreted.
-  Machine(const TileProgram& tiles, const ThreadArguments& arguments, CompiledBody* compiled);
+  Machine(const TileProgram& tiles, const ThreadArguments& arguments, CompiledBody* compiled,
+          std::pmr::memory_resource& room);
   Machine(const Machine&) = delete;
   Machine& operator=(const Machine&) = delete;
   /// Lets other threads see what has been written past the cache.
-  ~Machine() { tiles_.kernels.fence(); }
+  ~Machine() {
+    if (streams_ || !blocks_.empty()) tiles_.kernels.fence();
+  }
 
   /// Runs the body. Memory is asked ahead for the tile `upcoming`, if there is one.
   void evaluate(const Tile& tile, const Tile* upcoming);
-  /// Writes the sinks. With `streaming`, contiguous ones go past the cache.
-  void store(const Tile& tile, bool streaming);
+  /// Writes the sinks, unless the body has.
+  void store(const Tile& tile);
 
   // In machine_state.cpp. A reduction's state has one entry for each lane.
   void reset_state(int count);
@@ -63,11 +67,13 @@ class Machine {
   std::uint64_t bits_at(std::uint32_t value, int lane, std::size_t size) const;
   bool is_active(const Step& step, int lane) const { return bits_at(step.mask, lane, 1) != 0; }
 
-  void compute(const Step& step, int count) const {
+  void compute(const Step& step, int count, char* out) const {
     const trine_instruction& inputs = step.instruction;
-    step.compute(at(step.place), sources_[inputs.a], sources_[inputs.b], sources_[inputs.c], count,
-                 step.function);
+    step.compute(out, sources_[inputs.a], sources_[inputs.b], sources_[inputs.c], count, step.function);
   }
+  void compute(const Step& step, int count) const { compute(step, count, at(step.place)); }
+  /// Computes the last step straight into the sink, if the tile is whole chunks of it.
+  void compute_result(const Step& step, const Tile& tile);
   void run_compiled(const Tile& tile);
   /// For a step without a kernel. Returns false if the tile must stop.
   bool run(const Step& step, const Tile& tile);
@@ -93,9 +99,12 @@ class Machine {
   const trine_program& program_;
   const ThreadArguments& arguments_;
   CompiledBody* compiled_;
+  const std::ptrdiff_t bytes_ahead_;
+  const bool streams_;  ///< Contiguous sinks go past the cache.
+  bool is_stored_ = false;
   std::unique_ptr<char[]> storage_;
   char* workspace_;
-  std::vector<Source> sources_;
+  std::pmr::vector<Source> sources_;
   std::vector<Prefetch> prefetches_;
   int state_lanes_ = 0;
   // Made when the compiled body is first used.

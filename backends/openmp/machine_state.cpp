@@ -95,7 +95,7 @@ void Machine::merge_saved_state(const char* saved, int count) {
 
 void Machine::finish(const Tile& results) {
   for (const Step& step : tiles_.finish) compute(step, results.count());
-  store(results, false);
+  store(results);
 }
 
 }  // namespace trine::openmp

@@ -19,22 +19,27 @@ using support::divide_up;
 
 // In additions: below this, waking the other threads takes longer than the work.
 constexpr int64_t least_threaded_work = int64_t{1} << 17;
-// Fewer points than this are likely to be in the cache already.
-constexpr int64_t least_prefetched_points = int64_t{1} << 18;
+constexpr int64_t most_pieces = 32;  // Of one thread's share.
 
 /// Calls `work(arguments, first, end)` for each thread's shares of the tasks, which cover `points` in all.
 template <class Tasks>
 void share_tasks(const Launch& launch, int64_t tasks, int64_t points, const Tasks& work) {
   const TileProgram& tiles = launch.tiles;
-  if (tasks == 1 || (!tiles.has_loop && points < least_threaded_work / support::body_cost(tiles.program)))
-    return work(ThreadArguments{launch.arguments, Privacy::alone}, 0, tasks);
-  // A user's points may differ greatly in cost. So a thread takes its share in pieces, and then helps with
-  // the others' shares; it keeps to neighbouring points for as long as it can.
-  const bool helps = support::is_irregular(tiles.program);
+  const auto work_alone = [&] { work(ThreadArguments{launch.arguments, Privacy::alone}, 0, tasks); };
+  if (tasks == 1) return work_alone();
+  const int64_t least_threaded_points = divide_up(least_threaded_work, support::body_cost(tiles.program));
+  if (!tiles.has_loop && points < least_threaded_points) return work_alone();
+  const int most_threads = available_threads();
+  // A user's points may differ greatly in cost, and cores that are shared differ in speed. So a thread takes
+  // its share in pieces, and then helps with the others'; it keeps to neighbouring points as long as it can.
+  const int64_t pieces = support::is_irregular(tiles.program)
+                             ? most_pieces
+                             : std::min(points / most_threads / least_threaded_points, most_pieces);
+  const bool helps = pieces >= 4;
   struct alignas(64) Progress {
     std::atomic<int64_t> taken{0};
   };
-  std::vector<Progress> progress(helps ? available_threads() : 0);
+  std::vector<Progress> progress(helps ? most_threads : 0);
   run_on_team([&](int thread, int threads) {
     const Tallies tallies(tiles.program, launch.arguments, points, threads);
     const int64_t shares = helps ? std::ssize(progress) : threads;
@@ -43,7 +48,7 @@ void share_tasks(const Launch& launch, int64_t tasks, int64_t points, const Task
     };
     if (!helps && boundary(thread) < boundary(thread + 1))
       work(tallies.arguments(), boundary(thread), boundary(thread + 1));
-    const int64_t piece = divide_up(tasks, shares * 32);
+    const int64_t piece = divide_up(tasks, shares * std::max<int64_t>(pieces, 1));
     for (int64_t turn = 0; turn < std::ssize(progress); ++turn) {
       const int64_t share = (thread + turn) % shares;
       const int64_t end = boundary(share + 1);
@@ -72,13 +77,7 @@ int tile_length(const Launch& launch, int64_t points) {
 class Map {
  public:
   Map(const Launch& launch, int64_t points)
-      : launch_(launch), points_(points), length_(tile_length(launch, points)) {
-    const trine_program& program = launch.tiles.program;
-    streaming_ =
-        program.sink_count > 0 &&
-        points >= least_streamed_bytes /
-                      static_cast<int64_t>(support::element_size(program.operands[program.sinks[0].operand]));
-  }
+      : launch_(launch), points_(points), length_(tile_length(launch, points)) {}
 
   void run() const {
     share_tasks(launch_, divide_up(points_, length_), points_,
@@ -89,19 +88,26 @@ class Map {
   }
 
   void run_points(Sweep& sweep, int64_t first, int64_t end) const {
+    // Only whole chunks are read and written in place, so a long last tile gives up its odd points.
+    const int64_t last = (end - first) % length_;
+    const int64_t odd = launch_.tiles.ends_in_sink && last >= standard_lanes ? last % chunk_lanes : 0;
+    run_tiles(sweep, first, end - odd);
+    run_tiles(sweep, end - odd, end);
+  }
+
+ private:
+  void run_tiles(Sweep& sweep, int64_t first, int64_t end) const {
     sweep.run(
         0, divide_up(end - first, length_),
         [&](int64_t tile) {
           return Span{first + tile * length_, at_most(length_, end - first - tile * length_)};
         },
-        [&](const Tile& tile) { sweep.machine.store(tile, streaming_); });
+        [&](const Tile& tile) { sweep.machine.store(tile); });
   }
 
- private:
   const Launch& launch_;
   const int64_t points_;
   const int length_;
-  bool streaming_;
 };
 
 /// Each tile covers `rows` reduced points of `width` results. A band is the tiles of the same results.
@@ -132,7 +138,7 @@ class Reduction {
     share_tasks(launch_, bands_ * splits_, points,
                 [&](const ThreadArguments& arguments, int64_t first, int64_t end) {
                   Sweep sweep(launch_, arguments, !along_rows_, points >= least_prefetched_points);
-                  Tile results(program, arguments, true);
+                  Tile results(program, arguments, true, sweep.room);
                   for (int64_t task = first; task < end; ++task) {
                     const int64_t band = task / splits_;
                     reduce_split(sweep, band, task % splits_);
@@ -143,8 +149,9 @@ class Reduction {
     if (splits_ == 1) return;
     share_tasks(launch_, bands_, size_.kept * splits_,
                 [&](const ThreadArguments& arguments, int64_t first, int64_t end) {
-                  Machine machine(tiles_, arguments, nullptr);
-                  Tile results(program, arguments, true);
+                  Room room;
+                  Machine machine(tiles_, arguments, nullptr, room);
+                  Tile results(program, arguments, true, room);
                   for (int64_t band = first; band < end; ++band) {
                     machine.reset_state(results_in(band));
                     for (int64_t split = 0; split < splits_; ++split)
@@ -217,7 +224,7 @@ struct Worker {
   explicit Worker(const Launch& stage)
       : arguments{stage.arguments, Privacy::none},
         sweep(stage, arguments, false, false),
-        results(stage.tiles.program, arguments, true) {}
+        results(stage.tiles.program, arguments, true, sweep.room) {}
 
   const ThreadArguments arguments;
   Sweep sweep;

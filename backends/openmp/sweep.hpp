@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <memory_resource>
 #include <optional>
 #include <utility>
 
@@ -14,6 +16,15 @@ struct Span {
   int count;
 };
 
+/// Memory for one thread's short lists, so that a small launch need not allocate each.
+class Room : public std::pmr::monotonic_buffer_resource {
+ public:
+  Room() : monotonic_buffer_resource(first_bytes_, sizeof first_bytes_, std::pmr::new_delete_resource()) {}
+
+ private:
+  std::byte first_bytes_[2048];
+};
+
 /// Evaluates one tile after another. With `prefetches` it always knows the next, so that its memory can be
 /// asked for early.
 class Sweep {
@@ -21,9 +32,10 @@ class Sweep {
   Sweep(const Launch& launch, const ThreadArguments& arguments, bool reduced_first, bool prefetches)
       // The compiled body relies on how the operands walk along the innermost axis.
       : machine(launch.tiles, arguments,
-                reduced_first && launch.tiles.program.reduces_innermost != 0 ? nullptr : &launch.compiled),
-        current_(launch.tiles.program, arguments, reduced_first) {
-    if (prefetches) upcoming_.emplace(current_);
+                reduced_first && launch.tiles.program.reduces_innermost != 0 ? nullptr : &launch.compiled,
+                room),
+        current_(launch.tiles.program, arguments, reduced_first, room) {
+    if (prefetches) upcoming_.emplace(launch.tiles.program, arguments, reduced_first, room);
   }
 
   /// Calls `consume(tile)` after the body has run on each `span(i)`.
@@ -42,6 +54,7 @@ class Sweep {
     }
   }
 
+  Room room;
   Machine machine;
 
  private:

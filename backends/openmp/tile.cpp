@@ -6,8 +6,13 @@
 
 namespace trine::openmp {
 
-Tile::Tile(const trine_program& program, const trine_arguments& arguments, bool reduced_first)
-    : rank_(support::rank_of(program)), extents_(rank_), strides_(rank_ * program.operand_count) {
+Tile::Tile(const trine_program& program, const trine_arguments& arguments, bool reduced_first,
+           std::pmr::memory_resource& room)
+    : rank_(support::rank_of(program)),
+      extents_(rank_, &room),
+      strides_(rank_ * program.operand_count, &room),
+      pieces_(1, &room),
+      corners_(rank_, &room) {
   const auto reorder = [&](const std::int64_t* list, std::int64_t* walked) {
     std::rotate_copy(list, list + (reduced_first ? program.kept_rank : 0), list + rank_, walked);
   };

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory_resource>
 #include <vector>
 
 #include <trine/program.h>
@@ -14,7 +15,8 @@ namespace trine::openmp {
 class Tile {
  public:
   /// With `reduced_first`, the walk has the reduced axes outside the kept ones.
-  Tile(const trine_program& program, const trine_arguments& arguments, bool reduced_first);
+  Tile(const trine_program& program, const trine_arguments& arguments, bool reduced_first,
+       std::pmr::memory_resource& room);
 
   void move_to(std::int64_t first_point, int count);
   int count() const { return count_; }
@@ -40,12 +42,12 @@ class Tile {
   };
 
   std::size_t rank_;
-  std::vector<std::int64_t> extents_;
-  std::vector<std::int64_t> strides_;
+  std::pmr::vector<std::int64_t> extents_;
+  std::pmr::vector<std::int64_t> strides_;
   int count_ = 0;
   std::size_t block_count_ = 0;
-  std::vector<Piece> pieces_;          ///< These two only grow.
-  std::vector<std::int64_t> corners_;  ///< The coordinates at which each block starts.
+  std::pmr::vector<Piece> pieces_;          ///< These two only grow.
+  std::pmr::vector<std::int64_t> corners_;  ///< The coordinates at which each block starts.
 };
 
 }  // namespace trine::openmp

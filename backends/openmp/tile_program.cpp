@@ -191,6 +191,9 @@ class Assembler {
     for (const trine_sink& sink : support::sinks_of(program_))
       support::for_each_input(program_.operands[sink.operand], sink,
                               [&](std::uint32_t value) { tiles_.outputs.push_back(value); });
+    tiles_.ends_in_sink = !support::is_irregular(program_) && !tiles_.body.empty() &&
+                          tiles_.body.back().compute != nullptr &&
+                          tiles_.outputs == std::vector{tiles_.body.back().value};
   }
 
   void specialise_combining() {

@@ -73,6 +73,7 @@ struct TileProgram {
   std::vector<Step> finish;
   std::vector<Member> members;
   std::vector<std::uint32_t> outputs;        ///< The body's values that sinks or members take.
+  bool ends_in_sink = false;                 ///< The body's last step computes the only result of a map.
   bool combines_in_place = false;            ///< The steps write the state themselves.
   std::vector<std::uint32_t> state_readers;  ///< The accumulator and incoming instructions.
   std::array<std::size_t, TRINE_MAX_ACCUMULATORS>

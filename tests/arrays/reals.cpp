@@ -126,6 +126,36 @@ TEST_CASE("sines and cosines far from 0 keep their precision next to their zeros
   }
 }
 
+TEST_CASE("float32 erf holds all the way up its slope, and ends at exactly 1") {
+  const Values values =
+      generate(60'001, [](int64_t i) { return rounded_to(float32, (i - 30'000) / 6000.0L); });
+  const Array x = make(float32, values);
+  const Values expected =
+      generate(x.size(), [&](int64_t i) { return rounded_to(float32, erfl(values[i].real())); });
+  CHECK_ARRAY(erf(x), float32, x.shape(), expected, within_ulp(float32, 4));
+  CHECK(max(abs(erf(x))).item<float>() == 1);
+  CHECK(min(erf(abs(x) + 4)).item<float>() == 1);
+}
+
+TEST_CASE("float32 powers hold to the ends of the range, and whole ones are exact") {
+  const Values bases = generate(60'000, [](int64_t i) {
+    return rounded_to(float32, std::exp2((i % 601 - 300.3L) / (i % 3 == 0 ? 2.4L : 400)));
+  });
+  // The results run from below the subnormals to past the largest number.
+  const Values exponents = generate(60'000, [&](int64_t i) {
+    return rounded_to(float32, (i / 200.0L - 160) / std::log2(bases[i].real()));
+  });
+  const Values expected = generate(
+      60'000, [&](int64_t i) { return rounded_to(float32, powl(bases[i].real(), exponents[i].real())); });
+  CHECK_ARRAY(pow(make(float32, bases), make(float32, exponents)), float32, {60'000}, expected,
+              within_ulp(float32, 4));
+
+  if (!default_device().uses_host_memory()) return;  // CUDA's library does not promise it.
+  const Array places = arange(6 * 55);
+  CHECK_ARRAY(pow(astype(floor_divide(places, 6) - 27, float32), astype(places % 6, float32)), float32,
+              generate(6 * 55, [](int64_t i) { return powl(std::floor(i / 6.0L) - 27, i % 6); }));
+}
+
 template <class T>
 T ordered_minimum(T a, T b) {
   if (std::isnan(a) || std::isnan(b)) return a + b;

@@ -136,8 +136,23 @@ TEST_CASE("a repeated expression takes each call's own arrays, offsets and scala
     CHECK_ARRAY(x[Slice{1, 2}] * std::complex(part, -part), complex64, {Exact(part, -part)});
 }
 
+TEST_CASE("work in place on part of an array changes each of its points once, and no other") {
+  for (const int64_t count : {64, 512, 1000, 1024, 1536 + 63, 4096 + 1}) {
+    for (const int64_t step : {1, 2}) {
+      const int64_t end = 3 + count * step;
+      const Array whole = stored(arange(end + 70, float32));
+      Array part = whole[Slice{3, end, step}];
+      part.assign(part * 2 + 1);
+      CHECK_ARRAY(whole, float32, generate(end + 70, [&](int64_t i) {
+                    return Real(i >= 3 && i < end && (i - 3) % step == 0 ? 2 * i + 1 : i);
+                  }));
+    }
+  }
+}
+
 TEST_CASE("a large transpose covers every point, whatever is left beside its tiles") {
-  for (const auto& [rows, columns] : {std::pair(512, 512), {515, 512}, {512, 577}, {1001, 263}}) {
+  for (const auto& [rows, columns] :
+       {std::pair(512, 512), {515, 512}, {512, 577}, {1001, 263}, {259, 1030}, {100, 2700}}) {
     const Array base = reshape(stored(arange(rows * columns, int32)), {columns, rows});
     Array thousands = stored(full({rows, columns}, 1000, int32));
     const Values turned = generate(base.size(), [columns = columns, rows = rows](int64_t i) {
@@ -147,6 +162,26 @@ TEST_CASE("a large transpose covers every point, whatever is left beside its til
     CHECK_ARRAY(thousands + transpose(base) - 1000, int32, {rows, columns}, turned);
     thousands.assign(transpose(base));
     CHECK_ARRAY(thousands, int32, {rows, columns}, turned);
+  }
+}
+
+TEST_CASE("a transpose puts elements of every width in their places, read forwards or backwards") {
+  constexpr int64_t prime = 251;  // Fits a byte, and shares no period with the tiles.
+  for (const auto& [rows, columns] : {std::pair<int64_t, int64_t>(16, 32), {48, 16}, {544, 512}}) {
+    const auto turned = [rows = rows, columns = columns](bool backwards) {
+      return generate(rows * columns, [=](int64_t i) {
+        const int64_t column = backwards ? columns - 1 - i % columns : i % columns;
+        return Real((column * rows + i / columns) % prime);
+      });
+    };
+    const Values forwards = turned(false);
+    const Values backwards = turned(true);
+    for (const DType dtype : {uint8, int16, float32, float64}) {
+      const Array base = reshape(stored(astype(arange(rows * columns) % prime, dtype)), {columns, rows});
+      const Array nothing = stored(zeros({rows, columns}, dtype));
+      CHECK_ARRAY(nothing + transpose(base), dtype, {rows, columns}, forwards);
+      CHECK_ARRAY(nothing + transpose(flip(base, 0)), dtype, {rows, columns}, backwards);
+    }
   }
 }
 

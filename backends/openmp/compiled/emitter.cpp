@@ -67,9 +67,16 @@ class Emitter {
   const trine_instruction& at(std::uint32_t value) const { return program_.instructions[value]; }
   std::string_view type_of(std::uint32_t value) const { return type_info[at(value).type].name; }
 
-  /// More parts hide more of a loop's latency, while there are registers for them.
+  /// More parts hide more latency: a loop's while there are registers for them, and that of the vector math,
+  /// whose calls leave nothing in a register anyway. A user's rows may be too short to fill them.
   int part_count() const {
-    const bool has_32_registers = CpuLevel::chosen().vector_bytes == 64;
+    const CpuLevel& level = CpuLevel::chosen();
+    const bool has_32_registers = level.vector_bytes == 64;
+    const bool calls_math =
+        std::ranges::any_of(support::body_of(program_), [&](const trine_instruction& step) {
+          return level.vector_function(step.opcode, step.type) != nullptr;
+        });
+    if (calls_math && !support::is_irregular(program_)) return 4;
     return has_32_registers && support::body_has(program_, TRINE_OP_begin_loop) ? 4 : 2;
   }
 

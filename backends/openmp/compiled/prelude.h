@@ -119,6 +119,8 @@ static inline u64 bits_of(mask m) {
     EACH_LANE(bits) items[k] = *(address); \
     *(T##_unaligned*)items;                \
   })
+/* Some processors do not prefetch for masked loads by themselves. */
+#define PREFETCHING(first) (__builtin_prefetch((const char*)(first) + 4096, 0, 2), (first))
 #define LOAD_ANY(T, bits, first) \
   ((bits) == ALL_BITS ? *(const T##_unaligned*)(first) : LOAD_BY_LANE(T, bits, (first) + k))
 #define STORE_ANY(T, bits, first, value) \

@@ -219,13 +219,15 @@ std::string ValueWriter::read_memory(std::uint32_t value) {
   const std::string lanes = active_bits(value) + (wide ? ", " + active(value) : "");
   if (operand.components == 1 &&
       lanes_.address_spread(b, offset ? lanes_.spread(a) : Spread::uniform) == Spread::linear) {
-    return fill(
-        value,
-        wide ? "LOAD({T}, {I}, {letter}, {a}, {b} + $ * LANES)" : "LOAD_ANY({T}, {a}, {b} + $ * LANES)",
-        lanes, address(b, c, offset, "0"));
+    const std::string first = address(b, c, offset, "0") + " + $ * LANES";
+    if (!wide) return fill(value, "LOAD_ANY({T}, {a}, {b})", lanes, first);
+    const bool is_stream = opcode == TRINE_OP_load && !support::is_irregular(program_);
+    return fill(value, "LOAD({T}, {I}, {letter}, {a}, {b})", lanes,
+                is_stream ? "PREFETCHING(" + first + ")" : first);
   }
-  goes_by_lane_ = true;
-  if (operand.components == 2 || !wide || operand.walk != TRINE_WALK_REPEATED)
+  const bool by_lane = operand.components == 2 || !wide || operand.walk != TRINE_WALK_REPEATED;
+  goes_by_lane_ = goes_by_lane_ || by_lane || !level_.gathers_quickly();
+  if (by_lane)
     return fill(value, "LOAD_BY_LANE({T}, {a}, {b})", active_bits(value), address(b, c, offset, "k"));
   const auto [narrow, constant] = support::split_offset(program_, a);
   return fill(value, "GATHER({T}, {I}, {c}{letter}, {a}, {b})", lanes,

@@ -90,7 +90,8 @@ typedef struct trine_backend {
   trine_status (*open)(int32_t device, trine_queue** queue);
   trine_status (*describe)(trine_queue* queue, trine_device_info* info);
 
-  /* Core adds byte offsets to these addresses but never reads through them. They are multiples of 16. */
+  /* Core adds byte offsets to these addresses, and reads through them only if `memory` is
+     TRINE_MEMORY_HOST. They are multiples of 16. */
   trine_status (*allocate)(trine_queue* queue, size_t bytes, void** address);
   void (*deallocate)(trine_queue* queue, void* address, size_t bytes);
   /* Both copies return only when they are done with the host memory. */

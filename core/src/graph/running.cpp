@@ -138,7 +138,8 @@ class Running {
       return launch_over(plan, *plan.layout, fault);
     }
     const std::vector<ir::Placement> placements = placements_of(plan);
-    const std::vector<ir::Piece> pieces = ir::tiled(plan.program, plan.domain, placements);
+    const std::vector<ir::Piece> pieces =
+        ir::tiled(plan.program, plan.domain, placements, device_.memory() == TRINE_MEMORY_HOST);
     if (pieces.empty())
       launch_over(plan, plan.layout.emplace(ir::lay_out(plan.program, plan.domain, placements)), fault);
     for (const ir::Piece& piece : pieces)

@@ -13,6 +13,8 @@ using std::int64_t;
 
 constexpr int64_t tile_height = 32;
 constexpr int64_t tile_width = 64;
+// Each column of a tile lies in a page of its own. A CPU remembers few pages, so it reads more from each.
+constexpr int64_t tall_tile_height = 256;
 // With fewer points, or shorter rows, the lines that a row reads are still in the cache for the next.
 constexpr int64_t least_points = int64_t{1} << 18;
 constexpr int64_t least_row = 4 * tile_width;
@@ -64,8 +66,8 @@ bool can_be_split(const Program& program, const Domain& domain) {
 
 }  // namespace
 
-std::vector<Piece> tiled(const Program& program, const Domain& domain,
-                         std::span<const Placement> placements) {
+std::vector<Piece> tiled(const Program& program, const Domain& domain, std::span<const Placement> placements,
+                         bool on_host) {
   if (domain.order.size() < 2 || detail::element_count(domain.extents) < least_points) return {};
   int64_t across = 0;
   for (const int64_t axis : domain.order) across = domain.extents[axis] > 1 ? axis : across;
@@ -77,8 +79,17 @@ std::vector<Piece> tiled(const Program& program, const Domain& domain,
     const int64_t extent = domain.extents[axis];
     if (extent % length != 0) pieces.push_back(cut_off(program, pieces[0], axis, extent - extent % length));
   }
-  split(pieces[0], *down, tile_height);
-  split(pieces[0], across, tile_width);
+  const auto tile = [&](Piece& piece, int64_t height) {
+    split(piece, *down, height);
+    split(piece, across, tile_width);
+  };
+  const int64_t rows = pieces[0].domain.extents[*down];
+  const int64_t height = on_host && rows >= tall_tile_height ? tall_tile_height : tile_height;
+  if (rows % height != 0) {
+    pieces.push_back(cut_off(program, pieces[0], *down, rows - rows % height));
+    tile(pieces.back(), tile_height);
+  }
+  tile(pieces[0], height);
   return pieces;
 }
 

@@ -15,6 +15,7 @@ struct Piece {
 
 /// For a large launch that transposes, the same points in tiles that are small along both the axis that is
 /// read and the one that is written, and then the edges that are left. For any other launch, nothing.
-std::vector<Piece> tiled(const Program& program, const Domain& domain, std::span<const Placement> placements);
+std::vector<Piece> tiled(const Program& program, const Domain& domain, std::span<const Placement> placements,
+                         bool on_host);
 
 }  // namespace trine::ir
