@@ -1,13 +1,13 @@
-"""Times the library routines beside NumPy, and on a GPU beside CuPy, and checks that the results agree."""
+"""Times the library routines beside NumPy, and on a GPU beside CuPy, cuBLAS and cuFFT. Checks the results."""
 
 import importlib.util
-import statistics
 import sys
 import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+from peers.clock import milliseconds
 
 import trine as tr
 
@@ -17,6 +17,22 @@ class Job(NamedTuple):
     shape: tuple[int, ...]
     dtype: str
     run: Callable[[Any, Any], Any]  # of a namespace and its array
+    direct: Callable[[Any, Any], Callable[[], object]] | None = None  # of CuPy's input and output
+
+
+def gemm(x: Any, out: Any) -> Callable[[], object]:
+    blas = importlib.import_module("cupy_backends.cuda.libs.cublas")
+    product, handle, n = blas.sgemm if x.itemsize == 4 else blas.dgemm, x.device.cublas_handle, len(x)
+    factors = np.array([1, 0], x.dtype)
+    one, zero = factors.ctypes.data, factors[1:].ctypes.data
+    arguments = handle, 0, 0, n, n, n, one, x.data.ptr, n, x.data.ptr, n, zero, out.data.ptr, n
+    return lambda kept_alive=factors: product(*arguments)
+
+
+def planned_transform(x: Any, out: Any) -> Callable[[], object]:
+    plan = importlib.import_module("cupyx.scipy.fft").get_fft_plan(x)
+    forward = importlib.import_module("cupy.cuda.cufft").CUFFT_FORWARD
+    return lambda: plan.fft(x, out, forward)
 
 
 JOBS = [
@@ -26,17 +42,17 @@ JOBS = [
     Job("argsort", (31, 10**6), "float64", lambda xp, x: xp.argsort(x, kind="stable")),
     Job("cumsum", (32 << 20,), "float64", lambda xp, x: xp.cumsum(x)),
     Job("histogram", (32 << 20,), "float64", lambda xp, x: xp.histogram(x, 100)[0]),
-    Job("matmul", (2048, 2048), "float32", lambda xp, x: x @ x),
-    Job("matmul", (512, 512), "float64", lambda xp, x: x @ x),
+    Job("matmul", (2048, 2048), "float32", lambda xp, x: x @ x, gemm),
+    Job("matmul", (512, 512), "float64", lambda xp, x: x @ x, gemm),
     Job("matmul", (10**5, 8, 8), "float32", lambda xp, x: x @ x),
     Job("solve", (100, 100), "float64", lambda xp, x: xp.linalg.solve(x, x[0])),
     Job("solve", (2000, 2000), "float64", lambda xp, x: xp.linalg.solve(x, x[0])),
     Job("inv", (10**5, 4, 4), "float64", lambda xp, x: xp.linalg.inv(x)),
     Job("eigh", (1000, 1000), "float64", lambda xp, x: xp.linalg.eigh(x)[0]),
     Job("svd", (2000, 500), "float64", lambda xp, x: xp.linalg.svd(x, full_matrices=False)[1]),
-    Job("fft", (1 << 24,), "complex64", lambda xp, x: xp.fft.fft(x)),
+    Job("fft", (1 << 24,), "complex64", lambda xp, x: xp.fft.fft(x), planned_transform),
     Job("rfft", (4096, 4096), "float32", lambda xp, x: xp.fft.rfft(x)),
-    Job("fft2", (2048, 2048), "complex128", lambda xp, x: xp.fft.fft2(x)),
+    Job("fft2", (2048, 2048), "complex128", lambda xp, x: xp.fft.fft2(x), planned_transform),
 ]
 
 
@@ -50,44 +66,48 @@ def input_for(job: Job) -> np.ndarray:
     return values.astype(job.dtype)
 
 
-def milliseconds(run: Callable[[], object]) -> float:
-    """The median of up to 25 runs, in about a second, after warming up."""
-    run()
-    tr.finish_compiling()
+def settled(run: Callable[[], object]) -> float:
     time.sleep(0.3)  # for the previous library's threads to stop spinning
-    run()
-    times: list[float] = []
-    while len(times) < 2 or (len(times) < 25 and sum(times) < 1):
-        start = time.perf_counter()
-        run()
-        times.append(time.perf_counter() - start)
-    return 1e3 * statistics.median(times)
+    return milliseconds(run)
+
+
+def check(job: Job, name: str, result: np.ndarray, expected: np.ndarray) -> None:
+    error = np.abs(result - expected).max() / np.abs(expected).max()
+    if not error <= (np.finfo(expected.dtype).eps ** 0.5 if expected.dtype.kind in "fc" else 0):
+        sys.exit(f"{job.name} by {name} differs from NumPy's by {error}")
 
 
 def time_trine(job: Job, host: np.ndarray, expected: np.ndarray, device: str) -> float:
     x = tr.asarray(host, device=device)
-    error = np.abs(np.asarray(job.run(tr, x)) - expected).max() / np.abs(expected).max()
-    if not error <= (np.finfo(expected.dtype).eps ** 0.5 if expected.dtype.kind in "fc" else 0):
-        sys.exit(f"{job.name} on {device} differs from NumPy by {error}")
-    return milliseconds(lambda: (tr.eval(job.run(tr, x)), tr.synchronize()))
+    check(job, f"Trine on {device}", np.asarray(job.run(tr, x)), expected)
+    return settled(lambda: (tr.eval(job.run(tr, x)), tr.synchronize()))
 
 
-def time_cupy(job: Job, host: np.ndarray) -> float:
+def time_cupy_and_direct(job: Job, host: np.ndarray, expected: np.ndarray) -> list[float | None]:
     if importlib.util.find_spec("cupy") is None:
-        return float("nan")
+        return [None, None]
     cupy = importlib.import_module("cupy")
-    x = cupy.asarray(host)
-    return milliseconds(lambda: (job.run(cupy, x), cupy.cuda.Device().synchronize()))
+    x, out, wait = cupy.asarray(host), cupy.zeros(host.shape, host.dtype), cupy.cuda.Device().synchronize
+    through_cupy = settled(lambda: (job.run(cupy, x), wait()))
+    if job.direct is None:
+        return [through_cupy, None]
+    call = job.direct(x, out)
+    direct = settled(lambda: (call(), wait()))
+    check(job, "a direct call", out.get(), expected)
+    return [through_cupy, direct]
 
 
 def report(job: Job, has_gpu: bool) -> None:
     host = input_for(job)
     expected = job.run(np, host)
-    times = [time_trine(job, host, expected, "openmp"), milliseconds(lambda: job.run(np, host))]
+    times: list[float | None] = [
+        time_trine(job, host, expected, "openmp"),
+        settled(lambda: job.run(np, host)),
+    ]
     if has_gpu:
-        times += [time_trine(job, host, expected, "cuda"), time_cupy(job, host)]
+        times += [time_trine(job, host, expected, "cuda"), *time_cupy_and_direct(job, host, expected)]
     size = " x ".join(f"{extent:,}" for extent in job.shape)
-    figures = " | ".join(f"{float(f'{value:.3g}'):,g}" for value in times)
+    figures = " | ".join("" if value is None else f"{float(f'{value:.3g}'):,g}" for value in times)
     print(f"| `{job.name}` | {size} {job.dtype} | {figures} |", flush=True)
 
 
@@ -95,7 +115,7 @@ def main() -> None:
     has_gpu = any(backend.name == "cuda" and backend.devices for backend in tr.backends())
     for name in ["openmp", "cuda"][: 1 + has_gpu]:
         print(name, tr.Device(name).info())
-    print("| Job | Input | Trine, openmp | NumPy |" + " Trine, cuda | CuPy |" * has_gpu)
+    print("| Job | Input | Trine, openmp | NumPy |" + " Trine, cuda | CuPy | Direct |" * has_gpu)
     for job in JOBS:
         if len(sys.argv) == 1 or job.name in sys.argv[1:]:
             report(job, has_gpu)

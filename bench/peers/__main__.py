@@ -21,26 +21,30 @@ CACHES = ["TRINE_CACHE_DIR", "CUPY_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR", "TRITO
 
 def parse_arguments() -> argparse.Namespace:
     known = [*BACKENDS, *dict.fromkeys(job.name for job in main_jobs()), *EXTRAS]
+    usual = known[len(BACKENDS) :]
+    known.append("growth")  # only when asked for, since it needs so much memory
     parser = argparse.ArgumentParser(prog="./dev bench", description=purpose)
     parser.add_argument(
-        "words", nargs="*", metavar="WORD", help=f"any of {', '.join(known)}; by default, all"
+        "words", nargs="*", metavar="WORD", help=f"any of {', '.join(known)}; by default, all but growth"
     )
     parser.add_argument("--peers", help="only these, with commas between, such as CuPy,torch.compile")
     parser.add_argument("--seconds", type=float, default=0.5, help="for each timing (default: %(default)s)")
-    parser.add_argument("--divisor", type=int, default=1, help="of the sizes, to try the benchmark itself")
+    parser.add_argument("--divisor", type=float, default=1, help="of the sizes; below 1, they grow")
     parser.add_argument("--out", type=Path, default=Path(), help="the folder for bench.json and bench.png")
     options = parser.parse_intermixed_args()
     if unknown := set(options.words) - set(known):
         parser.error(f"{', '.join(sorted(unknown))}: not one of {', '.join(known)}")
-    if not 1 <= options.divisor <= 10_000:
-        parser.error("--divisor must be from 1 to 10000")
+    if not 0.01 <= options.divisor <= 10_000:
+        parser.error("--divisor must be from 0.01 to 10000")
     usable = [backend.name for backend in tr.backends() if backend.devices]
     options.backends = [name for name in BACKENDS if name in options.words] or [
         name for name in BACKENDS if name in usable
     ]
-    options.work = [word for word in options.words if word not in BACKENDS] or known[len(BACKENDS) :]
+    options.work = [word for word in options.words if word not in BACKENDS] or usual
     if set(options.work) == {"threads"}:
         parser.error("name the jobs to run on fewer threads too, or sizes")
+    if "growth" in options.work and not runs.grown_jobs(options.work, options.divisor):
+        parser.error("for growth, name a job whose size can change")
     return options
 
 
@@ -50,12 +54,15 @@ def measured_rows(options: argparse.Namespace) -> Iterator[Row]:
     jobs = [job for job in main_jobs(options.divisor) if job.name in options.work]
     yield from runs.compare("jobs", jobs, peers, options.seconds)
     if "sizes" in options.work:
-        sweep = runs.sweep_jobs(options.backends, 10**9 // options.divisor)
+        sweep = runs.sweep_jobs(options.backends, int(10**9 / options.divisor))
         # The others would compile again for each size.
         eager = {backend: [peer for peer in peers[backend] if peer.name in EAGER] for backend in peers}
         yield from runs.compare("sizes", sweep, eager, options.seconds / 2)
+    if "growth" in options.work:
+        grown = runs.grown_jobs(options.work, options.divisor)
+        yield from runs.compare("growth", grown, {backend: [] for backend in peers}, options.seconds)
     if "threads" in options.work and "openmp" in options.backends:
-        work = [word for word in options.work if word != "threads"]
+        work = [word for word in options.work if word not in ("threads", "growth")]
         yield from runs.with_fewer_threads(
             [*work, f"--seconds={options.seconds}", f"--divisor={options.divisor}"]
         )
@@ -68,9 +75,16 @@ def print_tables(rows: list[Row], devices: dict[str, str]) -> None:
             if chosen:
                 print(f"\n{backend}: {description}. Milliseconds, with the first call's in brackets.\n")
                 print(tables.table(chosen))
+        if grown := [row for row in rows if (row["part"], row["backend"]) == ("growth", backend)]:
+            print(f"\nTrine on {backend}, with ten times the input:\n")
+            print(tables.growth_table(grown))
     if any(row["part"] == "threads" for row in rows):
         print("\nTrine on openmp, by the number of threads:\n")
-        print(tables.thread_table([row for row in rows if row["backend"] == "openmp"]))
+        print(
+            tables.thread_table(
+                [row for row in rows if row["backend"] == "openmp" and row["part"] != "growth"]
+            )
+        )
     for row in rows:
         for name, problem in row["problems"].items():
             print(f"{name} failed on {row['job']}, {row['size']}, {row['backend']}: {problem}")

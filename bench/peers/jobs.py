@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import scipy.signal
 
+from .pieces import in_pieces
+
 
 class Goal(NamedTuple):
     peer: str
@@ -29,13 +31,19 @@ def goals(on_gpu: tuple[str, float], on_cpu: tuple[str, float]) -> dict[str, Goa
     return {"cuda": Goal(*on_gpu), "openmp": Goal(*on_cpu)}
 
 
+def uniform(size: int, low: float, high: float, seed: int) -> np.ndarray:
+    array = np.empty(size, np.float32)
+
+    def fill(piece: slice) -> None:
+        generator = np.random.default_rng([seed, piece.start])
+        array[piece] = generator.random(array[piece].size, np.float32) * (high - low) + low
+
+    in_pieces(size, fill)
+    return array
+
+
 def floats(shape: int | tuple[int, ...], *ranges: tuple[float, float]) -> list[np.ndarray]:
-    generator = np.random.default_rng(0)
-    arrays = [generator.random(shape, np.float32) for _ in ranges]
-    for array, (low, high) in zip(arrays, ranges, strict=True):
-        array *= high - low
-        array += low
-    return arrays
+    return [uniform(int(np.prod(shape)), *span, seed).reshape(shape) for seed, span in enumerate(ranges)]
 
 
 def doubles(*shape: int) -> np.ndarray:
@@ -71,11 +79,11 @@ def sum_job(points: int, aims: dict[str, Goal]) -> Job:
     return Job("sum", f"{points:,} f32", lambda: floats(points, (0, 1)), aims)
 
 
-def main_jobs(divisor: int = 1) -> list[Job]:
+def main_jobs(divisor: float = 1) -> list[Job]:
     """Each has about 1 / divisor of its full size."""
-    million, rows, points = 10**6 // divisor, 32768 // divisor, round(25_000 / divisor**0.5)
+    million, rows, points = int(10**6 / divisor), int(32768 / divisor), round(25_000 / divisor**0.5)
     side = round(8000 / divisor**0.5)
-    pictures = max(16 // divisor, 1)
+    pictures = max(int(16 / divisor), 1)
     beamform = Job(
         "beamform",
         f"31 x {million:,} c64",

@@ -80,7 +80,9 @@ def cupy_forms(on_gpu: bool) -> Iterator[Library]:
         cupy.get_default_memory_pool().free_all_blocks,
     )
     yield plain
-    yield plain.compiled("cupy.fuse", lambda function: cupy.fuse()(function), [*ELEMENTWISE, "motion"])
+    yield plain.compiled(
+        "cupy.fuse", lambda function: cupy.fuse(kernel_name="job")(function), [*ELEMENTWISE, "motion"]
+    )
 
 
 def torch_forms(on_gpu: bool) -> Iterator[Library]:

@@ -12,7 +12,7 @@ from typing import Any
 import trine as tr
 
 from . import libraries
-from .jobs import Job, add_job, sum_job
+from .jobs import Job, add_job, main_jobs, sum_job
 from .libraries import Library
 from .timing import measure
 
@@ -48,6 +48,12 @@ def compare(part: str, jobs: list[Job], peers: dict[str, list[Library]], seconds
                 "times": times,
                 "problems": problems,
             }
+
+
+def grown_jobs(names: list[str], divisor: float) -> list[Job]:
+    """Each of these jobs that has no fixed size, and after it the same with ten times the input."""
+    pairs = zip(main_jobs(divisor), main_jobs(divisor / 10), strict=True)
+    return [job for pair in pairs if pair[0].name in names and pair[0].size != pair[1].size for job in pair]
 
 
 def sweep_jobs(backends: list[str], most_elements: int) -> list[Job]:

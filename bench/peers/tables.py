@@ -66,5 +66,18 @@ def thread_table(rows: list[Row]) -> str:
     )
 
 
+def growth_table(rows: list[Row]) -> str:
+    """For one backend's rows, in pairs. The memory is what a call takes besides its inputs."""
+    lines = [["Job", "From", "To", "Time", "Memory"], ["---"] * 3 + ["---:"] * 2]
+    for small, large in zip(rows[::2], rows[1::2], strict=True):
+        before, after = (row["times"].get("Trine") for row in (small, large))
+        factors = [
+            f"{figure(after[kind] / before[kind] if after[kind] else 1)}x" if before and after else "failed"
+            for kind in ("warm", "peak_bytes")
+        ]
+        lines.append([small["job"], small["size"], large["size"], *factors])
+    return markdown(lines)
+
+
 def markdown(lines: list[list[str]]) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)

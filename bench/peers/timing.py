@@ -1,6 +1,5 @@
 """One library's time on one job, which counts only if the result is right."""
 
-import statistics
 import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -9,8 +8,10 @@ import numpy as np
 
 import trine as tr
 
+from .clock import milliseconds
 from .jobs import Job
 from .libraries import Library
+from .pieces import in_pieces
 
 
 class WrongResultError(Exception):
@@ -21,33 +22,22 @@ class Timing(NamedTuple):
     first: float  # in milliseconds
     warm: float
     difference: float
-
-
-def milliseconds(run: Callable[[], object], seconds: float = 0.5) -> float:
-    """The median of the runs that fit in about that time, after warming up."""
-    times: list[float] = []
-    for share in 0.2, 0.8:
-        tr.finish_compiling()
-        times, end = [], time.perf_counter() + share * seconds
-        while (start := time.perf_counter()) < end or not times:
-            run()
-            times.append(time.perf_counter() - start)
-    return 1e3 * statistics.median(times)
+    peak_bytes: int | None = None  # of Trine's arrays in one call, apart from the inputs
 
 
 def difference(result: np.ndarray, expected: np.ndarray) -> float:
     """The largest, as a share of the largest magnitude that is expected."""
     if result.shape != expected.shape:
         raise WrongResultError(f"its shape is {result.shape}, not {expected.shape}")
-    pieces = expected.size // 2**20 + 1  # so that the temporaries stay in the cache
     wide = np.result_type(expected, np.float64)
-    gaps, sizes = [], []
-    for ours, theirs in zip(
-        *(np.array_split(x.reshape(-1), pieces) for x in (result, expected)), strict=True
-    ):
-        gaps.append(np.abs(np.subtract(ours, theirs, dtype=wide)).max())
-        sizes.append(np.abs(theirs.astype(wide, copy=False)).max())
-    return float(np.max(gaps) / np.max(sizes))
+    ours, theirs = result.reshape(-1), expected.reshape(-1)
+
+    def gap_and_size(piece: slice) -> tuple[float, float]:
+        right = theirs[piece].astype(wide, copy=False)
+        return np.abs(ours[piece] - right).max(), np.abs(right).max()
+
+    gap, size = np.max(in_pieces(theirs.size, gap_and_size), axis=0)
+    return float(gap / size)
 
 
 def call_of(library: Library, job: Job, inputs: list[np.ndarray]) -> Callable[[], Any]:
@@ -89,5 +79,11 @@ def measure(
     gap = checked(result)
     del result
     warm = milliseconds(call, seconds)
+    if library.name != "Trine":
+        return Timing(first, warm, gap)
+    tr.reset_peak_bytes()
+    held = tr.stats()["bytes_in_use"]
     # By now Trine runs compiled code, where the first call was interpreted.
-    return Timing(first, warm, max(gap, checked(call())) if library.name == "Trine" else gap)
+    result = call()
+    peak_bytes = tr.stats()["peak_bytes"] - held
+    return Timing(first, warm, max(gap, checked(result)), peak_bytes)

@@ -45,6 +45,15 @@ def test_a_library_that_is_wrong_gets_no_time(add, problem):
     assert list(row["times"]) == ["Trine", "NumPy"]
 
 
+def test_growth_compares_each_job_with_ten_times_its_size():
+    jobs = runs.grown_jobs(["add", "solve"], divisor=1000)
+    rows = [row_of(job) for job in jobs]
+    assert [row["elements"] for row in rows] == [32_000, 320_000]
+    for row, time in zip(rows, (2, 25), strict=True):
+        row["times"]["Trine"]["warm"] = time
+    assert tables.growth_table(rows).splitlines()[2:] == ["| add | 32,000 f32 | 320,000 f32 | 12.5x | 10x |"]
+
+
 def test_the_table_shows_losses():
     times = {"Trine": 2, "slow": 5, "quick": 1}
     row = {
