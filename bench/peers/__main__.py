@@ -59,8 +59,7 @@ def measured_rows(options: argparse.Namespace) -> Iterator[Row]:
         eager = {backend: [peer for peer in peers[backend] if peer.name in EAGER] for backend in peers}
         yield from runs.compare("sizes", sweep, eager, options.seconds / 2)
     if "growth" in options.work:
-        grown = runs.grown_jobs(options.work, options.divisor)
-        yield from runs.compare("growth", grown, {backend: [] for backend in peers}, options.seconds)
+        yield from runs.growth(options.work, options.divisor, options.backends, options.seconds)
     if "threads" in options.work and "openmp" in options.backends:
         work = [word for word in options.work if word not in ("threads", "growth")]
         yield from runs.with_fewer_threads(

@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,46 +14,69 @@ import trine as tr
 from . import libraries
 from .jobs import Job, add_job, main_jobs, sum_job
 from .libraries import Library
-from .timing import measure
+from .timing import Case, measure
 
 Row = dict[str, Any]
 
 
-def compare(part: str, jobs: list[Job], peers: dict[str, list[Library]], seconds: float) -> Iterator[Row]:
-    """`peers` has each backend's. One that fails, or is wrong, has a problem in place of a time."""
-    for job in jobs:
-        inputs = job.inputs()
-        expected = libraries.expected(job.name, inputs)
-        for backend, others in peers.items():
-            if not job.suits(backend):
+def case_of(job: Job) -> Case:
+    inputs = job.inputs()
+    return Case(job, inputs, libraries.expected(job.name, inputs))
+
+
+def empty_row(part: str, case: Case, backend: str) -> Row:
+    goal = case.job.goals.get(backend)
+    return {
+        "part": part,
+        "job": case.job.name,
+        "size": case.job.size,
+        "elements": max(x.size for x in case.inputs),
+        "backend": backend,
+        "threads": tr.Device(backend).info()["threads"],
+        "goal": goal and goal._asdict(),
+        "times": {},
+        "problems": {},
+    }
+
+
+def compare_sizes(
+    part: str, sizes: Sequence[Job], peers: dict[str, list[Library]], seconds: float
+) -> Iterator[Row]:
+    """One job at these sizes, which take turns. `peers` has each backend's.
+
+    A library that fails, or is wrong, has a problem in place of its times.
+    """
+    cases = list(map(case_of, sizes))
+    for backend in filter(sizes[0].suits, peers):
+        rows = [empty_row(part, case, backend) for case in cases]
+        for library in [libraries.trine(backend), *peers[backend]]:
+            if sizes[0].name not in library.functions:
                 continue
-            times, problems = {}, {}
-            for library in [libraries.trine(backend), *others]:
-                if job.name not in library.functions:
-                    continue
-                try:
-                    times[library.name] = measure(library, job, inputs, expected, seconds)._asdict()
-                except Exception as error:
-                    problems[library.name] = f"{type(error).__name__}: {error}".splitlines()[0]
-                library.release()
-            goal = job.goals.get(backend)
-            yield {
-                "part": part,
-                "job": job.name,
-                "size": job.size,
-                "elements": max(x.size for x in inputs),
-                "backend": backend,
-                "threads": tr.Device(backend).info()["threads"],
-                "goal": goal and goal._asdict(),
-                "times": times,
-                "problems": problems,
-            }
+            try:
+                for row, timing in zip(rows, measure(library, cases, seconds), strict=True):
+                    row["times"][library.name] = timing._asdict()
+            except Exception as error:
+                for row in rows:
+                    row["problems"][library.name] = f"{type(error).__name__}: {error}".splitlines()[0]
+            library.release()
+        yield from rows
 
 
-def grown_jobs(names: list[str], divisor: float) -> list[Job]:
-    """Each of these jobs that has no fixed size, and after it the same with ten times the input."""
+def compare(part: str, jobs: list[Job], peers: dict[str, list[Library]], seconds: float) -> Iterator[Row]:
+    for job in jobs:
+        yield from compare_sizes(part, [job], peers, seconds)
+
+
+def grown_jobs(names: list[str], divisor: float) -> list[tuple[Job, Job]]:
+    """Each of these jobs that has no fixed size, with the same at ten times the input."""
     pairs = zip(main_jobs(divisor), main_jobs(divisor / 10), strict=True)
-    return [job for pair in pairs if pair[0].name in names and pair[0].size != pair[1].size for job in pair]
+    return [(small, large) for small, large in pairs if small.name in names and small.size != large.size]
+
+
+def growth(names: list[str], divisor: float, backends: list[str], seconds: float) -> Iterator[Row]:
+    """Trine alone. Each backend's rows come in pairs."""
+    for pair in grown_jobs(names, divisor):
+        yield from compare_sizes("growth", pair, {backend: [] for backend in backends}, seconds)
 
 
 def sweep_jobs(backends: list[str], most_elements: int) -> list[Job]:

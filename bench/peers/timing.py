@@ -8,7 +8,7 @@ import numpy as np
 
 import trine as tr
 
-from .clock import milliseconds
+from .clock import in_turns
 from .jobs import Job
 from .libraries import Library
 from .pieces import in_pieces
@@ -16,6 +16,12 @@ from .pieces import in_pieces
 
 class WrongResultError(Exception):
     pass
+
+
+class Case(NamedTuple):
+    job: Job
+    inputs: list[np.ndarray]
+    expected: np.ndarray
 
 
 class Timing(NamedTuple):
@@ -62,28 +68,37 @@ def call_of(library: Library, job: Job, inputs: list[np.ndarray]) -> Callable[[]
     return call
 
 
-def measure(
-    library: Library, job: Job, inputs: list[np.ndarray], expected: np.ndarray, seconds: float
-) -> Timing:
-    def checked(result: Any) -> float:
-        gap = difference(result if job.downloads else library.get(result), expected)
+class Trial:
+    """A case whose first call has been timed and checked."""
+
+    def __init__(self, library: Library, case: Case, pause: float) -> None:
+        self.library, self.case = library, case
+        self.call = call_of(library, case.job, case.inputs)
+        time.sleep(pause)  # for the previous library's threads to stop spinning
+        start = time.perf_counter()
+        result = self.call()
+        self.first = 1e3 * (time.perf_counter() - start)
+        self.gap = self.checked(result)
+
+    def checked(self, result: Any) -> float:
+        job = self.case.job
+        gap = difference(result if job.downloads else self.library.get(result), self.case.expected)
         if not gap <= job.tolerance:
             raise WrongResultError(f"it is off by {gap:.1e} of the largest value")
         return gap
 
-    call = call_of(library, job, inputs)
-    time.sleep(0.4 * seconds)  # for the previous library's threads to stop spinning
-    start = time.perf_counter()
-    result = call()
-    first = 1e3 * (time.perf_counter() - start)
-    gap = checked(result)
-    del result
-    warm = milliseconds(call, seconds)
-    if library.name != "Trine":
-        return Timing(first, warm, gap)
-    tr.reset_peak_bytes()
-    held = tr.stats()["bytes_in_use"]
-    # By now Trine runs compiled code, where the first call was interpreted.
-    result = call()
-    peak_bytes = tr.stats()["peak_bytes"] - held
-    return Timing(first, warm, max(gap, checked(result)), peak_bytes)
+    def timing(self, warm: float) -> Timing:
+        if self.library.name != "Trine":
+            return Timing(self.first, warm, self.gap)
+        tr.reset_peak_bytes()
+        held = tr.stats()["bytes_in_use"]
+        # By now Trine runs compiled code, where the first call was interpreted.
+        result = self.call()
+        peak_bytes = tr.stats()["peak_bytes"] - held
+        return Timing(self.first, warm, max(self.gap, self.checked(result)), peak_bytes)
+
+
+def measure(library: Library, cases: list[Case], seconds: float) -> list[Timing]:
+    trials = [Trial(library, case, pause=0.4 * seconds) for case in cases]
+    warm = in_turns([trial.call for trial in trials], seconds)
+    return list(map(Trial.timing, trials, warm))

@@ -2,6 +2,7 @@
 
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ import pytest
 import trine as tr
 
 sys.path.append(str(Path(__file__).parents[2] / "bench"))
-from peers import libraries, runs, tables
+from peers import clock, libraries, runs, tables
 from peers.jobs import Goal, add_job, main_jobs
 
 BACKEND = tr.default_device().name.partition(":")[0]
@@ -46,12 +47,25 @@ def test_a_library_that_is_wrong_gets_no_time(add, problem):
 
 
 def test_growth_compares_each_job_with_ten_times_its_size():
-    jobs = runs.grown_jobs(["add", "solve"], divisor=1000)
-    rows = [row_of(job) for job in jobs]
+    rows = list(runs.growth(["add", "solve"], divisor=1000, backends=[BACKEND], seconds=0))
     assert [row["elements"] for row in rows] == [32_000, 320_000]
     for row, time in zip(rows, (2, 25), strict=True):
         row["times"]["Trine"]["warm"] = time
     assert tables.growth_table(rows).splitlines()[2:] == ["| add | 32,000 f32 | 320,000 f32 | 12.5x | 10x |"]
+
+
+@pytest.mark.parametrize("slows_at", [0.15, 0.5, 0.9, 1, 1.1, 1.6])
+def test_a_machine_that_slows_down_does_not_pass_for_growth(slows_at, monkeypatch):
+    now = 0.0
+
+    def work(milliseconds):
+        nonlocal now
+        now += milliseconds / 1000 * (1 if now < slows_at else 2)
+
+    monkeypatch.setattr(clock, "time", SimpleNamespace(perf_counter=lambda: now))
+    small, large = clock.in_turns([lambda: work(1), lambda: work(10)], seconds=1)
+    assert now > 1.8
+    assert large / small == pytest.approx(10)
 
 
 def test_the_table_shows_losses():
