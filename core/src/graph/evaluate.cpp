@@ -7,7 +7,6 @@
 #include <trine/error.hpp>
 
 #include "graph/plan_cache.hpp"
-#include "graph/rows.hpp"
 #include "graph/running.hpp"
 
 namespace trine::detail {
@@ -18,14 +17,12 @@ constexpr int most_pending = 128;
 /// Fills the storage, or else returns another that must be filled first.
 Storage* try_to_produce(RuntimeLock& lock, Storage& storage) {
   Storage* needed = nullptr;
-  if (std::unique_ptr<ReusablePlan> reusable = take_plan(storage, needed)) {
-    produce(lock, reusable->plan);
-    keep_plan(std::move(reusable));
-  } else if (std::vector<Plan> stages = plan_rows(storage, needed); !stages.empty()) {
-    produce_together(lock, stages);
-    return nullptr;
-  }
-  return needed;
+  std::unique_ptr<ReusablePlans> reusable = take_plans(storage, needed);
+  if (!reusable) return needed;
+  std::vector<Plan>& plans = reusable->plans;
+  plans.size() == 1 ? produce(lock, plans[0]) : produce_together(lock, plans);
+  keep_plans(std::move(reusable));
+  return nullptr;
 }
 
 /// The first, and those of the others that could share its pass.

@@ -77,6 +77,13 @@ std::vector<ir::Placement> placements_of(const Plan& plan) {
   return placements;
 }
 
+/// For a launch in one piece. A plan that is reused needs only its new addresses.
+const ir::Layout& layout_of(Plan& plan) {
+  if (!plan.layout) return plan.layout.emplace(ir::lay_out(plan.program, plan.domain, placements_of(plan)));
+  std::ranges::transform(plan.bindings, plan.layout->data.begin(), address_of);
+  return *plan.layout;
+}
+
 /// While it lives, other threads neither free nor write what the plans read, nor run the pending destinations
 /// or `absorbed` themselves.
 class Running {
@@ -133,15 +140,10 @@ class Running {
   }
 
   void launch_alone(Plan& plan, trine_fault* fault) const {
-    if (plan.layout) {
-      std::ranges::transform(plan.bindings, plan.layout->data.begin(), address_of);
-      return launch_over(plan, *plan.layout, fault);
-    }
-    const std::vector<ir::Placement> placements = placements_of(plan);
+    if (plan.layout) return launch_over(plan, layout_of(plan), fault);
     const std::vector<ir::Piece> pieces =
-        ir::tiled(plan.program, plan.domain, placements, device_.memory() == TRINE_MEMORY_HOST);
-    if (pieces.empty())
-      launch_over(plan, plan.layout.emplace(ir::lay_out(plan.program, plan.domain, placements)), fault);
+        ir::tiled(plan.program, plan.domain, placements_of(plan), device_.memory() == TRINE_MEMORY_HOST);
+    if (pieces.empty()) launch_over(plan, layout_of(plan), fault);
     for (const ir::Piece& piece : pieces)
       launch_over(plan, ir::lay_out(plan.program, piece.domain, piece.placements), fault);
   }
@@ -160,13 +162,10 @@ class Running {
   }
 
   void launch_rows() const {
-    std::vector<ir::Layout> layouts;
-    layouts.reserve(plans_.size());
     std::vector<Stage> stages;
-    for (Plan& plan : plans_) {
-      layouts.push_back(ir::lay_out(plan.program, plan.domain, placements_of(plan)));
-      stages.push_back({plan.program, layouts.back().arguments(plan.scalars.data())});
-    }
+    stages.reserve(plans_.size());
+    for (Plan& plan : plans_)
+      stages.push_back({plan.program, layout_of(plan).arguments(plan.scalars.data())});
     if (!validating()) return device_.launch_rows(stages, plans_.back().name);
     validation::launch_rows(device_, stages, blocks(), description_);
   }
