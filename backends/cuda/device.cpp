@@ -14,8 +14,9 @@ CUdeviceptr to_driver(const void* address) { return reinterpret_cast<CUdeviceptr
 
 }  // namespace
 
-void Deallocate::operator()(const void* address) const {
-  plugin::guarded([&] { device->deallocate(const_cast<void*>(address)); });
+void Deallocate::operator()(void* address) const {
+  if (void* unwanted = device->spare_blocks().keep(address, bytes))
+    plugin::guarded([&] { device->deallocate(unwanted); });
 }
 
 Device::Device(int number) {
@@ -37,6 +38,7 @@ Device Device::another() const {
 }
 
 void Device::create_stream() {
+  spare_blocks_ = std::make_shared<SpareBlocks>(total_bytes());
   check(driver().cuStreamCreate(&stream_, CU_STREAM_NON_BLOCKING), "creating a stream");
   constexpr std::size_t ticket_bytes = most_split_blocks * sizeof(unsigned);
   partials_ = allocate(most_partials * most_accumulators * sizeof(u64));
@@ -104,7 +106,12 @@ std::uint64_t Device::reserved_bytes() const {
   return bytes;
 }
 
+void Device::free_spare_blocks_above(std::size_t bytes) const {
+  spare_blocks_->give_up_above(bytes, [&](void* address) { deallocate(address); });
+}
+
 void* Device::allocate(std::size_t bytes) const {
+  if (bytes > SpareBlocks::most_small_bytes) free_spare_blocks_above(SpareBlocks::most_small_bytes);
   CUdeviceptr address = 0;
   // In whole words, since atomics on narrow elements touch their neighbours.
   check(driver().cuMemAllocFromPoolAsync(&address, (bytes + 3) / 4 * 4, pool_, stream_), "allocating");
@@ -116,8 +123,8 @@ void Device::deallocate(void* address) const {
 }
 
 DeviceBlock Device::workspace(std::size_t bytes) const {
-  DeviceBlock block(nullptr, {this});
-  if (bytes > 0) with_room([&] { block.reset(allocate(bytes)); });
+  DeviceBlock block(spare_blocks_->take(bytes), {this, bytes});
+  if (!block && bytes > 0) with_room([&] { block.reset(allocate(bytes)); });
   return block;
 }
 
@@ -153,6 +160,7 @@ void Device::download(void* host, const void* address, std::size_t bytes) const 
 void Device::synchronize() const { check(driver().cuStreamSynchronize(stream_), "waiting for the device"); }
 
 void Device::trim() const {
+  free_spare_blocks_above(0);
   synchronize();  // A block counts as free only once the stream has passed its release.
   check(driver().cuMemPoolTrimTo(pool_, 0), "trimming the memory pool");
 }

@@ -9,6 +9,7 @@
 
 #include "backends/cuda/device/launch.hpp"
 #include "backends/cuda/driver.hpp"
+#include "backends/cuda/spare_blocks.hpp"
 
 namespace trine::cuda {
 
@@ -17,12 +18,14 @@ class Device;
 /// Frees a block of device memory in stream order.
 struct Deallocate {
   const Device* device = nullptr;
-  void operator()(const void* address) const;
+  std::size_t bytes = 0;
+  void operator()(void* address) const;
 };
 using DeviceBlock = std::unique_ptr<void, Deallocate>;
 
 /// One queue of a GPU, which is used through its primary context with streams and a memory pool of our own.
-/// It is never closed. Apart from the constructor, its functions need the context to be current.
+/// It is never closed. Apart from the constructor and `spare_blocks`, its functions need the context to be
+/// current.
 class Device {
  public:
   explicit Device(int number);
@@ -38,8 +41,10 @@ class Device {
   std::size_t free_bytes() const;
   std::uint64_t reserved_bytes() const;
 
+  /// These two go to the pool, so the spare blocks are to be tried first.
   void* allocate(std::size_t bytes) const;
   void deallocate(void* address) const;
+  SpareBlocks& spare_blocks() const { return *spare_blocks_; }
   /// Null for no bytes.
   DeviceBlock workspace(std::size_t bytes) const;
   /// Tries again after trimming the pool. Libraries report a lack of memory in many ways, so any failure
@@ -83,6 +88,7 @@ class Device {
   void create_stream();
   void create_pool();
   void load_interpreter();
+  void free_spare_blocks_above(std::size_t bytes) const;
 
   CUdevice device_ = 0;
   int architecture_ = 0;
@@ -92,6 +98,7 @@ class Device {
   CUmemoryPool pool_ = nullptr;
   CUfunction interpreter_ = nullptr;
   std::size_t slot_room_ = 0;
+  std::shared_ptr<SpareBlocks> spare_blocks_;
   void* partials_ = nullptr;
   void* tickets_ = nullptr;
 };

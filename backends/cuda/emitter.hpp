@@ -5,6 +5,8 @@
 
 #include <trine/program.h>
 
+#include "backends/cuda/held_inputs.hpp"
+
 namespace trine::cuda {
 
 constexpr const char* compiled_kernel_name = "trine_kernel";
@@ -13,6 +15,6 @@ constexpr const char* compiled_kernel_name = "trine_kernel";
 std::string emit_source(const trine_program& program);
 
 /// The same for the stages of `launch_rows`. Its parameters are the Bands, and then each stage's Arguments.
-std::string emit_stages(std::span<const trine_program* const> stages);
+std::string emit_stages(std::span<const StageLaunch> stages, const HeldInputs& held);
 
 }  // namespace trine::cuda

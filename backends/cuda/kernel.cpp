@@ -39,16 +39,15 @@ Kernel::Kernel(const Device& home, const trine_program& program)
   }
   const Assembly assembly = assemble(program);
   const std::size_t bytes = assembly.steps.size() * sizeof(Step);
-  DeviceBlock steps = home.workspace(bytes);
-  if (bytes > 0) home.start_upload(steps.get(), assembly.steps.data(), bytes);
+  steps_ = home.workspace(bytes);
+  if (bytes > 0) home.start_upload(steps_.get(), assembly.steps.data(), bytes);
   uploaded_.emplace(home.stream());
   code_ = assembly.code;
-  code_.steps = static_cast<const Step*>(steps.release());
+  code_.steps = static_cast<const Step*>(steps_.get());
 }
 
 Kernel::~Kernel() {
   if (interpreted_elsewhere_) plugin::guarded([] { driver().cuCtxSynchronize(); });
-  if (code_.steps != nullptr) Deallocate{&home_}(code_.steps);
 }
 
 void Kernel::pack(const Device& queue, const trine_arguments& arguments, int width, Packed& packed) const {
@@ -70,7 +69,7 @@ void Kernel::launch(const Device& queue, const trine_arguments& arguments) {
     return binary_.note_launch(program_, arguments, emit);
   }
   Packed packed;
-  pack(queue, arguments, packed);
+  pack(queue, arguments, compiled_width_, packed);
   if (compiled_schedule_ == Schedule::grid) return launch_grid(queue, compiled, packed, arguments.extents);
   std::int64_t blocks = packed.geometry.tiles * packed.geometry.splits;
   const std::size_t shared_bytes = tally_bytes(program_, arguments.scalars);

@@ -32,13 +32,10 @@ class Kernel {
   void launch(const Device& queue, const trine_arguments& arguments);
   /// The same, but it never compiles. TRINE_JIT must not be `always`.
   void interpret(const Device& queue, const trine_arguments& arguments);
-  /// For the compiled tier. A compiled kernel takes as many of the words as it has.
-  void pack(const Device& queue, const trine_arguments& arguments, Packed& packed) const {
-    pack(queue, arguments, compiled_width_, packed);
-  }
+  /// A compiled kernel takes as many of the words as it has.
+  void pack(const Device& queue, const trine_arguments& arguments, int width, Packed& packed) const;
 
  private:
-  void pack(const Device& queue, const trine_arguments& arguments, int width, Packed& packed) const;
   void launch_grid(const Device& queue, CUfunction function, Packed& packed,
                    const std::int64_t* extents) const;
 
@@ -49,6 +46,7 @@ class Kernel {
   const int compiled_width_;
   Binary binary_{home_};
 
+  DeviceBlock steps_;
   Bytecode code_{};
   std::optional<Event> uploaded_;
   std::atomic<bool> interpreted_elsewhere_{false};

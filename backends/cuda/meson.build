@@ -96,6 +96,7 @@ embedded_headers = custom_target(
     'device/launch.hpp',
     'device/scatter.cuh',
     'device/schedules.cuh',
+    'device/stages.cuh',
   ),
   output: 'embedded_headers.cpp',
   command: [embed, 'backends/cuda/embedded.hpp', 'trine::cuda::device_headers', 'headers', '@INPUT@'],
@@ -104,7 +105,8 @@ embedded_headers = custom_target(
 # The part that needs no GPU, so that tests can use it anywhere.
 cuda_compiler = declare_dependency(
   link_with: static_library('cuda-compiler',
-    files('assembler.cpp', 'body.cpp', 'compiler.cpp', 'emitter.cpp', 'quads.cpp', 'raw_source.cpp', 'schedule.cpp'),
+    files('assembler.cpp', 'body.cpp', 'compiler.cpp', 'emitter.cpp', 'held_inputs.cpp', 'machine.cpp', 'quads.cpp',
+          'raw_source.cpp', 'schedule.cpp'),
     embedded_headers,
     dependencies: [backend_common, cuda_headers],
     gnu_symbol_visibility: 'inlineshidden'),

@@ -9,7 +9,6 @@
 #include "backends/cuda/raw_kernel.hpp"
 #include "backends/cuda/routines/routines.hpp"
 #include "backends/cuda/row_kernels.hpp"
-#include "backends/cuda/spare_blocks.hpp"
 #include "backends/cuda/transfers.hpp"
 
 namespace trine::cuda {
@@ -21,7 +20,6 @@ struct Queue : Device {
   explicit Queue(const Device& device) : Device(device) {}
   mutable Routines routines{*this};
   mutable Transfers transfers{*this};
-  mutable SpareBlocks spare_blocks;
 };
 
 struct Prepared {
@@ -84,12 +82,12 @@ void add_devices(trine_backend& table) {
 
 void add_memory(trine_backend& table) {
   table.allocate = [](trine_queue* queue, std::size_t bytes, void** address) {
-    *address = inherited_cuda() ? nullptr : reinterpret_cast<const Queue*>(queue)->spare_blocks.take(bytes);
+    *address = inherited_cuda() ? nullptr : reinterpret_cast<const Queue*>(queue)->spare_blocks().take(bytes);
     if (*address != nullptr) return TRINE_OK;
     return on_device(queue, [&](const Device& device) { *address = device.allocate(bytes); });
   };
   table.deallocate = [](trine_queue* queue, void* address, std::size_t bytes) {
-    if (void* unwanted = reinterpret_cast<const Queue*>(queue)->spare_blocks.keep(address, bytes))
+    if (void* unwanted = reinterpret_cast<const Queue*>(queue)->spare_blocks().keep(address, bytes))
       unless_inherited(queue, [&](const Device& device) { device.deallocate(unwanted); });
   };
   table.upload = [](trine_queue* queue, void* address, const void* host, std::size_t bytes) {
@@ -108,7 +106,6 @@ void add_memory(trine_backend& table) {
     return unless_inherited(queue, [](const Queue& device) {
       device.routines.trim();
       device.transfers.trim();
-      device.spare_blocks.free_all(device);
       device.trim();
     });
   };

@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "backends/cuda/kernel.hpp"
@@ -26,11 +27,14 @@ class RowKernels {
   bool launch(const Device& queue, std::span<const Stage> stages);
 
  private:
-  std::shared_ptr<Binary> binary_for(std::span<const Stage> stages);
+  using Key = std::pair<std::vector<std::uint64_t>, HeldInputs>;  ///< With the kernels' numbers.
+
+  std::shared_ptr<Binary> binary_for(std::span<const Stage> stages, const HeldInputs& held,
+                                     const Binary::Emit& emit);
 
   const Device& home_;
   std::mutex mutex_;
-  std::map<std::vector<std::uint64_t>, std::shared_ptr<Binary>> binaries_;  ///< By the kernels' numbers.
+  std::map<Key, std::shared_ptr<Binary>> binaries_;
 };
 
 }  // namespace trine::cuda

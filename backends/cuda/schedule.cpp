@@ -13,8 +13,7 @@ using support::divide_up;
 static_assert(most_accumulators == TRINE_MAX_ACCUMULATORS);
 
 constexpr int warp = 32;
-// Fewer steps than this for each thread, and merging the states costs more than the reading.
-constexpr std::int64_t least_steps = 8;
+constexpr std::int64_t least_steps = steps_in_a_row;
 
 /// The least power of two that reaches `count`, but no more than a block.
 int threads_for(std::int64_t count) {
@@ -31,7 +30,12 @@ void plan_rows(Geometry& geometry, int width) {
   const std::int64_t groups = divide_up(geometry.reduced, width);
   geometry.team = threads_for(divide_up(groups, least_steps));
   geometry.tiles = divide_up(geometry.kept, block_threads / geometry.team);
-  geometry.splits = splits_for(geometry, groups, most_split_blocks);
+  // Blocks that all start at once lose least time to merging. But over many steps they drift apart, and
+  // memory then serves them more slowly.
+  constexpr std::int64_t blocks_at_once = 768;
+  constexpr std::int64_t most_steps = 128;
+  const std::int64_t blocks = groups * geometry.kept / (block_threads * most_steps);
+  geometry.splits = splits_for(geometry, groups, std::clamp(blocks, blocks_at_once, most_split_blocks));
 }
 
 void plan_columns(Geometry& geometry, int width) {

@@ -12,7 +12,7 @@
 namespace trine::cuda {
 
 /// A launch that splits its tiles has at most this many blocks, and this many partial states.
-constexpr std::int64_t most_split_blocks = 2048;
+constexpr std::int64_t most_split_blocks = 8192;
 constexpr std::int64_t most_partials = 131072;
 
 Schedule schedule_of(const trine_program& program);

@@ -33,7 +33,9 @@ Array log_sum_exp(const Array& x, Keep keep) {
   return sum(keep(exp(x - keep(max(x, -1, {.keepdims = true})))), -1);
 }
 
-const Shape row_shapes[] = {{130, 1024}, {1001, 7}, {2, 3, 50}, {2, many}, {100, 1}};
+// A GPU keeps rows of 128 to 8,192 points in registers, if they are a multiple of four.
+const Shape row_shapes[] = {{130, 1024}, {1001, 7}, {2, 3, 50}, {2, many}, {100, 1},
+                            {301, 128},  {15, 132}, {5, 4100},  {3, 8192}};
 
 TEST_CASE("a softmax of rows agrees with extended precision") {
   for (const Shape& shape : row_shapes) {
@@ -60,6 +62,26 @@ TEST_CASE("rows that go through several stages at once get the bits of single st
   const Array wide = random_array(float32, {301, 203});
   for (const Array& view : {transpose(wide), wide[{Slice{1}, Slice{1}}], wide[{Slice{}, Slice{.step = -2}}]})
     CHECK_ARRAY(softmax(view, pending), softmax(view, stored));
+}
+
+TEST_CASE("stages share only what they read alike") {
+  const auto check = [](const Array& first, const Array& second) {
+    const auto job = [&](Keep keep) { return second - keep(max(first, -1, {.keepdims = true})) + first; };
+    CHECK_ARRAY(job(pending), job(stored));
+  };
+  for (const DType dtype : {uint8, int16, float32, float64}) {
+    const Array x = random_array(dtype, {136, 136});
+    for (const Array& other : {x, transpose(x), flip(x, 1), x[0], x[{Slice{}, Slice{0, 1}}]}) check(x, other);
+    check(x[{Slice{}, Slice{1, 133}}], x[{Slice{}, Slice{0, 132}}]);
+  }
+  const Array z = random_array(complex64, {9, 200});
+  check(real(z), z);
+  check(real(z), imag(z));
+  const Array x = stored(copy(real(z)));
+  const auto standardised = [&](Keep keep) {
+    return (x - keep(mean(x, -1, {.keepdims = true}))) / keep(var(x, -1, {.keepdims = true}));
+  };
+  CHECK_ARRAY(standardised(pending), standardised(stored));
 }
 
 TEST_CASE("a softmax is one launch, and stores only its result and two numbers for each row") {
@@ -134,6 +156,35 @@ TEST_CASE("a repeated expression takes each call's own arrays, offsets and scala
   }
   for (const double part : {1.0, 2.0})
     CHECK_ARRAY(x[Slice{1, 2}] * std::complex(part, -part), complex64, {Exact(part, -part)});
+}
+
+TEST_CASE("repeated stages take each call's own arrays, scalars and failures") {
+  const auto job = [](const Array& x, int scale) {
+    return x * scale - max(x + scale, 1, {.keepdims = true});
+  };
+  const Array x = reshape(stored(arange(6)), {2, 3});
+  for (const int scale : {1, 2, 3}) {
+    const Array y = stored(x + 10 * scale);
+    CHECK_ARRAY(job(y, scale), int64, {2, 3}, generate(6, [&](int64_t i) {
+                  const int64_t last_of_row = i / 3 * 3 + 2;
+                  return Real((i + 10 * scale) * scale - (last_of_row + 11 * scale));
+                }));
+  }
+  const Array failed = arange(5)[x];
+  eval(failed);
+  CHECK_ERROR(read(job(failed, 1)), IndexError, "index 5");
+}
+
+TEST_CASE("a repeated expression reports each call's own failed check") {
+  const Array table = stored(arange(10));
+  const Array near = asarray({0, 1});
+  const Array far = asarray({0, 7});
+  const auto job = [&](int64_t first_size, const Array& first, int64_t second_size, const Array& second) {
+    return table[Slice{0, first_size}][first] + table[Slice{0, second_size}][second];
+  };
+  CHECK_ARRAY(job(8, near, 9, far), int64, {0, 8});
+  CHECK_ERROR(read(job(9, near, 3, far)), IndexError, "size 3");
+  CHECK_ERROR(read(job(4, far, 9, near)), IndexError, "size 4");
 }
 
 TEST_CASE("work in place on part of an array changes each of its points once, and no other") {

@@ -70,6 +70,17 @@ TEST_CASE("the device stays usable after its memory runs out") {
   CHECK_EQ(whole[-1].item<int>(), 7);
 }
 
+TEST_CASE("freed blocks of many sizes do not pile up") {
+  constexpr int64_t mebibyte = 1 << 20;
+  const int64_t size = default_device().info().total_bytes / 100;
+  trim_memory();
+  const int64_t before = default_device().info().reserved_bytes;
+  for (int64_t turn = 0; turn < 8; ++turn) empty(size - turn * mebibyte, uint8)[0] = 1;
+  CHECK_LT(default_device().info().reserved_bytes - before, 2 * size);
+  trim_memory();
+  CHECK_LT(default_device().info().reserved_bytes - before, size / 2);
+}
+
 TEST_SUITE_END();
 
 }  // namespace

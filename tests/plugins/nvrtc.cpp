@@ -51,12 +51,12 @@ trine_status prepare(trine_queue* queue, const trine_program* program, trine_pre
 trine_status launch_rows(trine_queue* queue, const trine_stage* given, std::uint32_t count) {
   return guarded([&] {
     std::vector<trine_stage> stages(given, given + count);
-    std::vector<const trine_program*> programs;
+    std::vector<trine::cuda::StageLaunch> launches;
     for (trine_stage& stage : stages) {
-      programs.push_back(ours(stage.prepared).program);
+      launches.push_back({ours(stage.prepared).program, &stage.arguments});
       stage.prepared = ours(stage.prepared).on_cpu;
     }
-    compile_as_set(trine::cuda::emit_stages(programs));
+    compile_as_set(trine::cuda::emit_stages(launches, trine::cuda::held_inputs(launches)));
     return cpu_backend->launch_rows != nullptr ? cpu_backend->launch_rows(queue, stages.data(), count)
                                                : TRINE_UNSUPPORTED;
   });

@@ -9,6 +9,9 @@ constexpr int block_threads = 256;
 constexpr int most_accumulators = 4;
 /// The points that a thread takes at once in the interpreter, and wherever the order of a reduction matters.
 constexpr int standard_width = 4;
+/// What each thread takes of a row that one block can cover. With fewer, merging the states costs more than
+/// the reading.
+constexpr int steps_in_a_row = 8;
 
 enum class Schedule : int {
   map,   ///< No reduction.

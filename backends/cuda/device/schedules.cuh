@@ -148,22 +148,27 @@ __device__ __forceinline__ void for_each_step(Index first, Index step, Index end
   for (; point < end; point += step) take(point, false);
 }
 
+template <class Index>
+__device__ __forceinline__ Share<Index> share_of_rows(const Geometry& geometry, Index tile, int split) {
+  const int thread = static_cast<int>(threadIdx.x);
+  const Index kept = tile * divided_by_power_of_two(block_threads, geometry.team) +
+                     divided_by_power_of_two(thread, geometry.team);
+  return {tile, split, thread & (geometry.team - 1), 1, kept, kept < geometry.kept ? 1 : 0};
+}
+
 template <class Machine>
 __device__ __forceinline__ void reduce_tile_of_rows(Machine& machine, const Geometry& geometry,
                                                     typename Machine::Index tile, int split) {
   using Index = typename Machine::Index;
   constexpr int width = Machine::width;
   const auto length = static_cast<Index>(geometry.reduced);
-  const int thread = static_cast<int>(threadIdx.x);
-  const Index kept = tile * divided_by_power_of_two(block_threads, geometry.team) +
-                     divided_by_power_of_two(thread, geometry.team);
-  const Share<Index> share{tile, split, thread & (geometry.team - 1), 1, kept, kept < geometry.kept ? 1 : 0};
+  const Share<Index> share = share_of_rows(geometry, tile, split);
   typename Machine::State total[1] = {machine.identity()};
   if (share.count > 0) {
     const auto take = [&](Index first, bool whole) {
       const int count = whole ? width : count_from(first, length, width);
       typename Machine::State lanes[width];
-      machine.evaluate({kept, first, count}, lanes);
+      machine.evaluate({share.kept, first, count}, lanes);
 #pragma unroll
       for (int lane = 0; lane < width; ++lane) {
         if (lane < count) total[0] = machine.combine(total[0], lanes[lane]);
@@ -183,32 +188,6 @@ __device__ __forceinline__ void reduce_rows(Machine& machine, const Geometry& ge
     reduce_tile_of_rows(machine, geometry, static_cast<Index>(work) / geometry.splits,
                         static_cast<int>(static_cast<Index>(work) % geometry.splits));
   }
-}
-
-/// A stage that reduces, over one of the bands. Afterwards the whole block sees its results.
-template <class Machine>
-__device__ __forceinline__ void reduce_band(Machine machine, Geometry geometry, const Bands& bands,
-                                            long long band) {
-  geometry.splits = 1;  // As it is already: the compiler can then drop the rest.
-  const int tiles = bands.height * geometry.team / block_threads;
-#pragma unroll 1
-  for (int tile = 0; tile < tiles; ++tile)
-    reduce_tile_of_rows(machine, geometry, static_cast<typename Machine::Index>(band) * tiles + tile, 0);
-  __syncthreads();
-}
-
-template <class Machine>
-__device__ __forceinline__ void map_band(Machine machine, const Geometry& geometry, const Bands& bands,
-                                         long long band) {
-  using Index = typename Machine::Index;
-  constexpr int width = Machine::width;
-  const long long points = bands.height * bands.row_length;
-  const auto end = static_cast<Index>(min((band + 1) * points, geometry.kept));
-  for_each_step<Machine::unroll, Index>(
-      static_cast<Index>(band * points) + static_cast<Index>(threadIdx.x) * width, block_threads * width,
-      end - (width - 1), end, [&](Index first, bool whole) {
-        machine.evaluate({first, 0, whole ? width : count_from(first, end, width)}, nullptr);
-      });
 }
 
 template <class Machine>

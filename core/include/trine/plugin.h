@@ -69,7 +69,8 @@ typedef struct trine_prepared trine_prepared;
 typedef struct trine_event trine_event;
 
 /* One of several launches over the same rows. All but the last reduce their innermost axes, to one result for
-   each row; the last does that too, or has no reduction. None has a loop, a check or a scatter. */
+   each row; the last does that too, or has no reduction. None has a loop, a check or a scatter, or
+   writes what an earlier one reads. */
 typedef struct trine_stage {
   trine_prepared* prepared;
   trine_arguments arguments;
