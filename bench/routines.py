@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from peers.clock import milliseconds
+from peers.clock import in_turns, milliseconds
 
 import trine as tr
 
@@ -77,35 +77,38 @@ def check(job: Job, name: str, result: np.ndarray, expected: np.ndarray) -> None
         sys.exit(f"{job.name} by {name} differs from NumPy's by {error}")
 
 
-def time_trine(job: Job, host: np.ndarray, expected: np.ndarray, device: str) -> float:
+def checked_call(job: Job, host: np.ndarray, expected: np.ndarray, device: str) -> Callable[[], object]:
     x = tr.asarray(host, device=device)
     check(job, f"Trine on {device}", np.asarray(job.run(tr, x)), expected)
-    return settled(lambda: (tr.eval(job.run(tr, x)), tr.synchronize()))
+    return lambda: (tr.eval(job.run(tr, x)), tr.synchronize())
 
 
-def time_cupy_and_direct(job: Job, host: np.ndarray, expected: np.ndarray) -> list[float | None]:
+def time_on_gpu(job: Job, host: np.ndarray, expected: np.ndarray) -> list[float | None]:
+    """Trine's, CuPy's, and the direct call's."""
+    ours = checked_call(job, host, expected, "cuda")
     if importlib.util.find_spec("cupy") is None:
-        return [None, None]
+        return [settled(ours), None, None]
     cupy = importlib.import_module("cupy")
     x, out, wait = cupy.asarray(host), cupy.zeros(host.shape, host.dtype), cupy.cuda.Device().synchronize
     through_cupy = settled(lambda: (job.run(cupy, x), wait()))
     if job.direct is None:
-        return [through_cupy, None]
+        return [settled(ours), through_cupy, None]
     call = job.direct(x, out)
-    direct = settled(lambda: (call(), wait()))
+    # The two differ by less than the machine drifts.
+    through_trine, direct = in_turns([ours, lambda: (call(), wait())], 0.5)
     check(job, "a direct call", out.get(), expected)
-    return [through_cupy, direct]
+    return [through_trine, through_cupy, direct]
 
 
 def report(job: Job, has_gpu: bool) -> None:
     host = input_for(job)
     expected = job.run(np, host)
     times: list[float | None] = [
-        time_trine(job, host, expected, "openmp"),
+        settled(checked_call(job, host, expected, "openmp")),
         settled(lambda: job.run(np, host)),
     ]
     if has_gpu:
-        times += [time_trine(job, host, expected, "cuda"), *time_cupy_and_direct(job, host, expected)]
+        times += time_on_gpu(job, host, expected)
     size = " x ".join(f"{extent:,}" for extent in job.shape)
     figures = " | ".join("" if value is None else f"{float(f'{value:.3g}'):,g}" for value in times)
     print(f"| `{job.name}` | {size} {job.dtype} | {figures} |", flush=True)
