@@ -14,9 +14,13 @@ CUdeviceptr to_driver(const void* address) { return reinterpret_cast<CUdeviceptr
 
 }  // namespace
 
+void free_block(const SpareBlocks::Block& block) {
+  if (block.address != nullptr)
+    check(driver().cuMemFreeAsync(to_driver(block.address), block.stream), "freeing");
+}
+
 void Deallocate::operator()(void* address) const {
-  if (void* unwanted = device->spare_blocks().keep(address, bytes))
-    plugin::guarded([&] { device->deallocate(unwanted); });
+  plugin::guarded([&] { free_block(device->spare_blocks().keep({address, bytes, device->stream()})); });
 }
 
 Device::Device(int number) {
@@ -38,7 +42,6 @@ Device Device::another() const {
 }
 
 void Device::create_stream() {
-  spare_blocks_ = std::make_shared<SpareBlocks>(total_bytes());
   check(driver().cuStreamCreate(&stream_, CU_STREAM_NON_BLOCKING), "creating a stream");
   constexpr std::size_t ticket_bytes = most_split_blocks * sizeof(unsigned);
   partials_ = allocate(most_partials * most_accumulators * sizeof(u64));
@@ -62,6 +65,7 @@ void Device::create_pool() {
   cuuint64_t threshold = total_bytes() / 2;
   check(driver().cuMemPoolSetAttribute(pool_, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &threshold),
         "setting up the memory pool");
+  spare_blocks_ = std::make_shared<SpareBlocks>(total_bytes());
 }
 
 void Device::load_interpreter() {
@@ -106,24 +110,17 @@ std::uint64_t Device::reserved_bytes() const {
   return bytes;
 }
 
-void Device::free_spare_blocks_above(std::size_t bytes) const {
-  spare_blocks_->give_up_above(bytes, [&](void* address) { deallocate(address); });
-}
-
 void* Device::allocate(std::size_t bytes) const {
-  if (bytes > SpareBlocks::most_small_bytes) free_spare_blocks_above(SpareBlocks::most_small_bytes);
+  if (bytes > SpareBlocks::most_small_bytes)
+    std::ranges::for_each(spare_blocks_->take_all_above(SpareBlocks::most_small_bytes), free_block);
   CUdeviceptr address = 0;
   // In whole words, since atomics on narrow elements touch their neighbours.
   check(driver().cuMemAllocFromPoolAsync(&address, (bytes + 3) / 4 * 4, pool_, stream_), "allocating");
   return reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
 }
 
-void Device::deallocate(void* address) const {
-  check(driver().cuMemFreeAsync(to_driver(address), stream_), "freeing");
-}
-
 DeviceBlock Device::workspace(std::size_t bytes) const {
-  DeviceBlock block(spare_blocks_->take(bytes), {this, bytes});
+  DeviceBlock block(spare_blocks_->take(bytes, stream_), {this, bytes});
   if (!block && bytes > 0) with_room([&] { block.reset(allocate(bytes)); });
   return block;
 }
@@ -160,8 +157,13 @@ void Device::download(void* host, const void* address, std::size_t bytes) const 
 void Device::synchronize() const { check(driver().cuStreamSynchronize(stream_), "waiting for the device"); }
 
 void Device::trim() const {
-  free_spare_blocks_above(0);
-  synchronize();  // A block counts as free only once the stream has passed its release.
+  const SpareBlocks::List spare = spare_blocks_->take_all_above(0);
+  std::ranges::for_each(spare, free_block);
+  // A block counts as free only once its stream has passed its release.
+  for (const SpareBlocks::Block& block : spare) {
+    if (block.address != nullptr) check(driver().cuStreamSynchronize(block.stream), "waiting for the device");
+  }
+  synchronize();
   check(driver().cuMemPoolTrimTo(pool_, 0), "trimming the memory pool");
 }
 

@@ -15,6 +15,9 @@ namespace trine::cuda {
 
 class Device;
 
+/// Returns it to its pool in the order of its stream, unless it is empty. It needs the context to be current.
+void free_block(const SpareBlocks::Block& block);
+
 /// Frees a block of device memory in stream order.
 struct Deallocate {
   const Device* device = nullptr;
@@ -41,9 +44,8 @@ class Device {
   std::size_t free_bytes() const;
   std::uint64_t reserved_bytes() const;
 
-  /// These two go to the pool, so the spare blocks are to be tried first.
+  /// From the pool, so the spare blocks are to be tried first.
   void* allocate(std::size_t bytes) const;
-  void deallocate(void* address) const;
   SpareBlocks& spare_blocks() const { return *spare_blocks_; }
   /// Null for no bytes.
   DeviceBlock workspace(std::size_t bytes) const;
@@ -88,7 +90,6 @@ class Device {
   void create_stream();
   void create_pool();
   void load_interpreter();
-  void free_spare_blocks_above(std::size_t bytes) const;
 
   CUdevice device_ = 0;
   int architecture_ = 0;

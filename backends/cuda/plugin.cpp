@@ -82,13 +82,16 @@ void add_devices(trine_backend& table) {
 
 void add_memory(trine_backend& table) {
   table.allocate = [](trine_queue* queue, std::size_t bytes, void** address) {
-    *address = inherited_cuda() ? nullptr : reinterpret_cast<const Queue*>(queue)->spare_blocks().take(bytes);
+    const Queue& own = *reinterpret_cast<const Queue*>(queue);
+    *address = inherited_cuda() ? nullptr : own.spare_blocks().take(bytes, own.stream());
     if (*address != nullptr) return TRINE_OK;
     return on_device(queue, [&](const Device& device) { *address = device.allocate(bytes); });
   };
   table.deallocate = [](trine_queue* queue, void* address, std::size_t bytes) {
-    if (void* unwanted = reinterpret_cast<const Queue*>(queue)->spare_blocks().keep(address, bytes))
-      unless_inherited(queue, [&](const Device& device) { device.deallocate(unwanted); });
+    const Queue& own = *reinterpret_cast<const Queue*>(queue);
+    const SpareBlocks::Block unwanted = own.spare_blocks().keep({address, bytes, own.stream()});
+    if (unwanted.address != nullptr)
+      unless_inherited(queue, [&](const Device& /*device*/) { free_block(unwanted); });
   };
   table.upload = [](trine_queue* queue, void* address, const void* host, std::size_t bytes) {
     return on_device(queue, [&](const Queue& device) { device.transfers.upload(address, host, bytes); });

@@ -19,6 +19,8 @@ struct Driver {
               std::size_t) = library.find<int(void*, unsigned, std::size_t)>("cuMemsetD32_v2");
   int (*download)(void*, void*,
                   std::size_t) = library.find<int(void*, void*, std::size_t)>("cuMemcpyDtoH_v2");
+  int (*memory)(std::size_t*,
+                std::size_t*) = library.find<int(std::size_t*, std::size_t*)>("cuMemGetInfo_v2");
 
   void* current() const {
     void* context = nullptr;
@@ -70,15 +72,50 @@ TEST_CASE("the device stays usable after its memory runs out") {
   CHECK_EQ(whole[-1].item<int>(), 7);
 }
 
-TEST_CASE("freed blocks of many sizes do not pile up") {
+TEST_CASE("freed blocks do not pile up, whatever their sizes and streams") {
   constexpr int64_t mebibyte = 1 << 20;
-  const int64_t size = default_device().info().total_bytes / 100;
+  const int64_t size = default_device().info().total_bytes / 130;
   trim_memory();
   const int64_t before = default_device().info().reserved_bytes;
   for (int64_t turn = 0; turn < 8; ++turn) empty(size - turn * mebibyte, uint8)[0] = 1;
-  CHECK_LT(default_device().info().reserved_bytes - before, 2 * size);
+  for (const Stream& stream : {Stream(), Stream(), Stream()}) {
+    synchronize();
+    const StreamScope scope(stream);
+    empty(size, uint8)[0] = 1;
+  }
+  // The pool may grow once, before it learns that another stream has freed its block.
+  CHECK_LT(default_device().info().reserved_bytes - before, 3 * size);
   trim_memory();
   CHECK_LT(default_device().info().reserved_bytes - before, size / 2);
+}
+
+TEST_CASE("cuFFT's plans are bounded in bytes, and reported") {
+  constexpr int64_t mebibyte = 1 << 20;
+  const Driver driver;
+  void* context = nullptr;
+  REQUIRE_EQ(driver.create_context(&context, 0, 0), 0);
+  const auto taken = [&] {
+    synchronize();
+    std::size_t free = 0;
+    std::size_t total = 0;
+    REQUIRE_EQ(driver.memory(&free, &total), 0);
+    return static_cast<int64_t>(total - free);
+  };
+  // A length with a large prime factor takes tables that are larger than its data.
+  const auto transform = [](int64_t factor) { eval(fft::fft(ones(10'007 * factor, complex128))); };
+  transform(99);
+  trim_memory();
+  const int64_t taken_before = taken();
+  const int64_t reported_before = default_device().info().reserved_bytes;
+  for (int64_t factor = 70; factor < 100; ++factor) transform(factor);
+  const int64_t growth = taken() - taken_before;
+  CAPTURE(growth);
+  // 256 MiB, the plan in use, and the pool's room for one transform's arrays and workspace.
+  CHECK_LT(growth, 640 * mebibyte);
+  CHECK_LT(std::abs(default_device().info().reserved_bytes - reported_before - growth), 64 * mebibyte);
+  trim_memory();
+  CHECK_LT(taken() - taken_before, 64 * mebibyte);
+  REQUIRE_EQ(driver.destroy_context(context), 0);
 }
 
 TEST_SUITE_END();
