@@ -51,11 +51,18 @@ def test_a_difference_is_placed_and_sized():
     report = tr.validate(function)
     assert not report
     assert report.comparisons[0].largest_difference == 0.5
-    line = f"{OTHERS[0]}: result 0 DISAGREES by up to 0.5, of 8e-05 allowed: at (1, 2) it is 8.5"
+    line = f"{OTHERS[0]}: result 0 DISAGREES by 0.5, of 8e-05 allowed: at (1, 2) it is 8.5"
     assert str(report).startswith(f"{line}, and on serial 8")
     assert tr.validate(function, rtol=1 / 16)
     assert tr.validate(function, rtol=0, atol=0.5)
     assert not tr.validate(function, rtol=1 / 17)
+
+
+def test_a_large_element_does_not_excuse_a_small_one():
+    report = tr.validate(lambda: tr.asarray([1e6 + 8 * off_serial(), 1.0 + 4 * off_serial()]))
+    assert not report
+    assert report.comparisons[0].largest_difference == 8
+    assert "DISAGREES by 4, of 1e-05 allowed: at (1,) it is 5" in str(report)
 
 
 @pytest.mark.parametrize(

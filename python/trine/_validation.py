@@ -53,8 +53,8 @@ def validate(
 ) -> ValidationReport:
     """Calls the function on each usable backend, with copies of the arrays, and compares with serial.
 
-    Floats may differ by `atol`, plus `rtol` times the largest finite size in serial's result. Integers must
-    be equal, and NaN equals NaN.
+    As in `allclose`, each float may differ by `atol`, plus `rtol` times its size on serial. Integers must be
+    equal, and NaN equals NaN.
     """
 
     def run(device: Device) -> list[Array]:

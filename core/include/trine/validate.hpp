@@ -12,8 +12,8 @@
 
 namespace trine {
 
-/// Floats may differ by `atol`, plus `rtol` times the largest finite size in the reference's result. Integers
-/// must be equal, and NaN equals NaN.
+/// As in `allclose`, each float may differ by `atol`, plus `rtol` times its size on serial. Integers must be
+/// equal, and NaN equals NaN.
 struct ValidateOptions {
   ByName by_name = {};
   double rtol = 1e-5;

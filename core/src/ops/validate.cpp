@@ -64,15 +64,16 @@ void compare(const Array& actual, const Array& expected, const ValidateOptions& 
     comparison.description = "equals serial's";
     return;
   }
-  const double bound =
+  const Array bounds =
       is_inexact(expected.dtype())
-          ? options.atol + options.rtol * max(where(isfinite(expected), abs(expected), 0)).item<double>()
-          : 0;
-  const auto worst = argmax(gaps).item<std::int64_t>();
-  comparison.agrees = comparison.largest_difference <= bound;
+          ? options.atol + options.rtol * ravel(astype(where(isfinite(expected), abs(expected), 0), float64))
+          : zeros_like(gaps);
+  const Array too_far = gaps > bounds;
+  comparison.agrees = !any(too_far).item<bool>();
+  const auto worst = argmax(comparison.agrees ? gaps : where(too_far, gaps, 0)).item<std::int64_t>();
   comparison.description = fmt::format(
-      "{} by up to {:.3g}, of {:.3g} allowed: at {} it is {}, and on serial {}",
-      comparison.agrees ? "differs" : "DISAGREES", comparison.largest_difference, bound,
+      "{} by {:.3g}, of {:.3g} allowed: at {} it is {}, and on serial {}",
+      comparison.agrees ? "differs" : "DISAGREES", gaps[worst].item<double>(), bounds[worst].item<double>(),
       index_text(worst, actual.shape()), to_string(ravel(actual)[worst]), to_string(ravel(expected)[worst]));
 }
 
