@@ -208,6 +208,26 @@ void check_distances_and_images() {
   }
 }
 
+/// The other checks are too short to earn compiling. These are long, since a backend may never compile less.
+void check_compiled_code() {
+  const auto work = [] {
+    for (const DType dtype : {int32, float32, float64}) {
+      const Array a = with_special_values(dtype);
+      const Array b = copy(flip(a));
+      eval(a, b);
+      const Array mixed = where(a < b, a * b - a * 3, minimum(a, b) + a - b + b) * a + (a - a);
+      eval(mixed);
+      eval(sum(where(a == a, minimum(abs(a), 100), 0) * 7 + 1 - 3));
+      if (dtype != int32) eval(sin(a / 3) * exp(b / 50) + sqrt(a * a + b) / 7);
+    }
+    const Array rows = noise({301, 500}, float32);
+    eval(rows);
+    eval(softmax(rows));
+  };
+  warm_up(work);
+  work();
+}
+
 }  // namespace
 
 std::span<const Check> checks() {
@@ -225,6 +245,7 @@ std::span<const Check> checks() {
       {"transforms", check_transforms},
       {"filters", check_filters},
       {"distances, images", check_distances_and_images},
+      {"compiled code", check_compiled_code},
   };
   return all;
 }

@@ -86,6 +86,32 @@ for call in sys.argv[1:]:
         assert output.splitlines()[:-1] == [f"{verdict} {call}" for call in calls]
 
 
+@once
+@each("name", ["inv", "cholesky", "qr", "eigh", "svd"])
+def test_one_wrong_element_of_a_large_float32_factorisation_is_caught(name):
+    program = f"""a = tr.random.default_rng(0).random((300, 300), dtype=tr.float32)
+tr.linalg.{name}(a + 300 * tr.eye(300, dtype=tr.float32))"""
+    for fault, failed in [("routine", True), ("", False)]:
+        status, output = python(program, **wrong(fault), TRINE_VALIDATE="serial")
+        assert (status != 0, "ValidationError" in output) == (failed, failed), output
+
+
+@pytest.mark.skipif(IS_SERIAL, reason="it is the reference")
+def test_awkward_factorisations_raise_no_alarm():
+    program = """import numpy as np
+for n in 6, 32, 150:
+    places, noise = np.arange(n), np.random.default_rng(n).standard_normal((n, n))
+    hilbert, flat = 1 / (1 + places + places[:, None]), np.full((n, n), 0.1)
+    for a in noise, noise * 10.0 ** (places % 7), hilbert + 1e-3 * np.eye(n), flat + np.eye(n), np.eye(n):
+        for dtype in "f4", "c16":
+            for x in tr.asarray(a, dtype), tr.asarray([a, a.T], dtype):
+                for name in "inv", "qr", "eigh", "eig", "svd":
+                    getattr(tr.linalg, name)(x)
+                tr.linalg.cholesky(x + x.mT + 3 * n * np.abs(a).max() * tr.eye(n, dtype=dtype))"""
+    status, output = python(program, TRINE_VALIDATE="serial")
+    assert (status, ", 0 disagree" in output) == (0, True), output
+
+
 SETTLE = """import trine as tr
 @tr.vectorize
 def settle(x, turns):
@@ -124,6 +150,17 @@ def test_trine_check_fails_a_wrong_backend(fault):
     assert status == 1
     assert "FAILED: TRINE_VALIDATE: " in output
     assert "\nwrong FAILED\n" in output
+
+
+@pytest.mark.skipif(tr.default_device().name != "openmp", reason="only openmp uses the machine's compiler")
+def test_trine_check_fails_a_compiler_that_takes_liberties(tmp_path):
+    compiler = tmp_path / "careless-cc"
+    compiler.write_text('#!/bin/sh\nexec cc "$@" -ffinite-math-only -freciprocal-math\n')
+    compiler.chmod(0o755)
+    variables = {"TRINE_CC": str(compiler), "TRINE_CACHE_DIR": str(tmp_path / "cache")}
+    status, output = run(BUILD / "tools/trine", "check", "openmp", **variables)
+    assert status == 1
+    assert re.search(r"compiled code .* FAILED", output), output
 
 
 def test_trine_check_passes():
@@ -198,6 +235,12 @@ def test_a_difference_with_no_bound_is_not_called_agreement():
     program = "tr.cumsum(tr.asarray([1e308, -1e308]))"
     _, output = python(program, **wrong("routine"), TRINE_VALIDATE="serial")
     assert "0 launches agree with serial, 0 disagree, and 1 could not be judged" in output
+
+
+@once
+@each("setting", ["0", "off"])
+def test_it_can_be_switched_off(setting):
+    assert python("print((tr.ones(3) + 1).tolist())", TRINE_VALIDATE=setting) == (0, "[2.0, 2.0, 2.0]\n")
 
 
 def test_a_reference_that_cannot_run_is_an_error():

@@ -26,7 +26,7 @@ constexpr std::size_t most_prepared = 2048;
 }  // namespace
 
 bool validating() {
-  static const bool is_set = !support::setting("TRINE_VALIDATE").empty();
+  static const bool is_set = support::parse_switch(support::setting("TRINE_VALIDATE")).value_or(true);
   return is_set;
 }
 
