@@ -156,3 +156,12 @@ def test_a_failed_save_leaves_the_old_file(tmp_path):
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert os.listdir(tmp_path) == ["a.npz"]
     assert np.load(tmp_path / "a.npz").files == ["old"]
+
+
+def test_numpy_spellings_are_taken(tmp_path):
+    tr.save(tmp_path / "one", tr.arange(3), allow_pickle=False)
+    assert np.load(tmp_path / "one.npy").tolist() == [0, 1, 2]
+    np.savez(tmp_path / "all", a=[1])
+    with tr.load(tmp_path / "all.npz") as ours, np.load(tmp_path / "all.npz") as theirs:
+        for name in "a", "a.npy", "b.npy", 0:
+            assert (name in ours) == (name in theirs)

@@ -31,11 +31,11 @@ class NpzFile(Mapping[str, Array]):
         if self._archive is None:
             raise ValueError("load: the archive is closed")
         return self._archive.load(
-            self._names[name if name in self else name.removesuffix(".npy")], self._device
+            self._names[name if name in self._names else name.removesuffix(".npy")], self._device
         )
 
     def __contains__(self, name: object) -> bool:
-        return name in self._names
+        return isinstance(name, str) and (name in self._names or name.removesuffix(".npy") in self._names)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._names)
@@ -75,8 +75,11 @@ def _with_suffix(file: Path, suffix: bytes) -> bytes:
     return os.fsencode(file).removesuffix(suffix) + suffix
 
 
-def save(file: Path, x: ArrayLike, /) -> None:
-    """Writes a `.npy` file, adding that suffix if it is missing."""
+def save(file: Path, x: ArrayLike, /, *, allow_pickle: bool = False) -> None:
+    """Writes a `.npy` file, adding that suffix if it is missing.
+
+    `allow_pickle` is taken as in NumPy, but nothing is ever pickled.
+    """
     _core.save(_with_suffix(file, b".npy"), x)
 
 

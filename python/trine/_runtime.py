@@ -9,6 +9,8 @@ from ._core import Device, eval
 from ._typing import DeviceLike
 
 __all__ = [
+    "Affinity",
+    "BackendInfo",
     "Timer",
     "backends",
     "clear_caches",
