@@ -11,6 +11,7 @@
 #include "backends/common/kernel_cache.hpp"
 #include "backends/common/plugin_support.hpp"
 #include "backends/cuda/embedded.hpp"
+#include "backends/cuda/signal_shield.hpp"
 #include "backends/cuda/toolkit.hpp"
 #include "support/text.hpp"
 
@@ -88,6 +89,7 @@ struct Compiler::Api {
 };
 
 Compiler::Compiler() : api_(*new Api) {
+  shield_signals_from(reinterpret_cast<const void*>(api_.nvrtcCompileProgram));
   for (const EmbeddedHeader& header : device_headers())
     header_checksums_ += fmt::format(" {:x}", plugin::checksum(header.text));
 }

@@ -106,7 +106,7 @@ embedded_headers = custom_target(
 cuda_compiler = declare_dependency(
   link_with: static_library('cuda-compiler',
     files('assembler.cpp', 'body.cpp', 'compiler.cpp', 'emitter.cpp', 'held_inputs.cpp', 'machine.cpp', 'quads.cpp',
-          'raw_source.cpp', 'schedule.cpp'),
+          'raw_source.cpp', 'schedule.cpp', 'signal_shield.cpp'),
     embedded_headers,
     dependencies: [backend_common, cuda_headers],
     gnu_symbol_visibility: 'inlineshidden'),

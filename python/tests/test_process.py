@@ -197,7 +197,10 @@ def test_ctrl_c_ends_a_long_loop(tmp_path):
     with subprocess.Popen([sys.executable, script], start_new_session=True, **pipes) as process:
         assert process.stdout.readline() == "running\n"
         os.killpg(process.pid, signal.SIGINT)
-        errors = process.communicate(timeout=120)[1]
+        try:
+            errors = process.communicate(timeout=120)[1]
+        finally:
+            process.kill()
     assert (process.returncode, errors.splitlines()[-1]) == (-signal.SIGINT, "KeyboardInterrupt")
 
 

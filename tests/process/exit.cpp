@@ -17,6 +17,13 @@ TEST_CASE("exit is clean with an array in a global, and at any point of a backgr
   }
 }
 
+TEST_CASE("compilers and libraries leave the process's signal handlers alone") {
+  const TemporaryDirectory cache;
+  const std::string variables =
+      "TRINE_JIT=auto TRINE_BACKEND=" + default_device().name() + " TRINE_CACHE_DIR=" + cache.path();
+  CHECK_EQ(run_scenario(variables, "signal-handlers"), "changed:");
+}
+
 TEST_SUITE_END();
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <array>
 #include <atomic>
 #include <chrono>
+#include <csignal>
 #include <cstring>
 #include <functional>
 #include <iostream>
@@ -304,6 +305,38 @@ void compiles_in_child() {
   in_child(loop_compiles_behind);
 }
 
+/// Lists the signals whose handlers were not this process's own at some moment.
+void signal_handlers() {
+  constexpr std::array numbers{SIGINT, SIGTERM, SIGXFSZ};
+  struct sigaction own {};
+  own.sa_sigaction = [](int /*number*/, siginfo_t* /*details*/, void* /*context*/) {};
+  own.sa_flags = SA_SIGINFO;
+  for (const int number : numbers) sigaction(number, &own, nullptr);
+  std::set<int> changed;
+  const auto look = [&] {
+    for (const int number : numbers) {
+      struct sigaction found {};
+      sigaction(number, nullptr, &found);
+      if (found.sa_sigaction != own.sa_sigaction ||
+          (found.sa_flags & (SA_SIGINFO | SA_RESTART)) != SA_SIGINFO)
+        changed.insert(number);
+    }
+  };
+  {
+    const std::jthread watcher([&](const std::stop_token& stop) {
+      for (; !stop.stop_requested(); std::this_thread::sleep_for(std::chrono::milliseconds(1))) look();
+    });
+    // The libraries go first, in case one of them brings in the compiler.
+    eval(fft::fft(ones(10'007, complex128)));
+    eval(linalg::inv(matmul(eye(40), eye(40))));
+    start_compiler();
+    finish_compiling();
+  }
+  look();
+  std::cout << "changed:";
+  for (const int number : changed) std::cout << ' ' << number;
+}
+
 const std::map<std::string, void (*)()> scenarios{
     {"default-device", [] { std::cout << default_device().name() << ' ' << sum(arange(5)); }},
     {"threads", [] { std::cout << std::to_string(default_device().info().threads) + '\n'; }},
@@ -331,6 +364,7 @@ const std::map<std::string, void (*)()> scenarios{
     {"inside-parallel-region", inside_parallel_region},
     {"global-at-exit", global_at_exit},
     {"global-at-exit-from-thread", [] { std::thread(global_at_exit).join(); }},
+    {"signal-handlers", signal_handlers},
     {"digest", digest},
     {"compiles", compiles},
     {"compiles-unprivileged",
