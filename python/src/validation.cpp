@@ -1,10 +1,12 @@
+#include <nanobind/stl/optional.h>
+
 #include "python/src/calls.hpp"
 
 namespace trine::python {
 
 void define_validation(nb::module_& module) {
   // `run` takes a device, and returns a sequence of arrays.
-  module.def("validate", [](const nb::callable& run, double rtol, double atol) {
+  module.def("validate", [](const nb::callable& run, double rtol, std::optional<double> atol) {
     const auto results = [&] {
       const Device device = default_device();
       return with_gil(

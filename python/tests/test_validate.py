@@ -48,21 +48,30 @@ def test_a_difference_is_placed_and_sized():
         x[1, 2] += 0.5 * off_serial()
         return x
 
-    report = tr.validate(function)
+    report = tr.validate(function, atol=0)
     assert not report
     assert report.comparisons[0].largest_difference == 0.5
     line = f"{OTHERS[0]}: result 0 DISAGREES by 0.5, of 8e-05 allowed: at (1, 2) it is 8.5"
     assert str(report).startswith(f"{line}, and on serial 8")
-    assert tr.validate(function, rtol=1 / 16)
+    assert tr.validate(function, rtol=1 / 16, atol=0)
     assert tr.validate(function, rtol=0, atol=0.5)
-    assert not tr.validate(function, rtol=1 / 17)
+    assert not tr.validate(function, rtol=1 / 17, atol=0)
 
 
 def test_a_large_element_does_not_excuse_a_small_one():
     report = tr.validate(lambda: tr.asarray([1e6 + 8 * off_serial(), 1.0 + 4 * off_serial()]))
     assert not report
     assert report.comparisons[0].largest_difference == 8
-    assert "DISAGREES by 4, of 1e-05 allowed: at (1,) it is 5" in str(report)
+    assert "DISAGREES by 4, of 2e-05 allowed: at (1,) it is 5" in str(report)
+
+
+def test_by_default_an_element_that_cancels_is_judged_by_the_median():
+    def function(error):
+        return tr.asarray([-3.0, error * off_serial(), 2.0, 1e9, 1.0])
+
+    assert tr.validate(function, 1.9e-5)
+    assert not tr.validate(function, 2.1e-5)
+    assert not tr.validate(function, 1.9e-5, atol=0)
 
 
 @pytest.mark.parametrize(

@@ -49,12 +49,16 @@ def _copied(given: Any, device: Device) -> Any:
 
 
 def validate(
-    function: Callable[..., Array | Sequence[Array]], /, *arguments: Any, rtol: float = 1e-5, atol: float = 0
+    function: Callable[..., Array | Sequence[Array]],
+    /,
+    *arguments: Any,
+    rtol: float = 1e-5,
+    atol: float | None = None,
 ) -> ValidationReport:
     """Calls the function on each usable backend, with copies of the arrays, and compares with serial.
 
-    As in `allclose`, each float may differ by `atol`, plus `rtol` times its size on serial. Integers must be
-    equal, and NaN equals NaN.
+    As in `allclose`, each float may differ by `atol`, plus `rtol` times its size on serial. By default,
+    `atol` is `rtol` times the median size in that result. Integers must be equal, and NaN equals NaN.
     """
 
     def run(device: Device) -> list[Array]:

@@ -4,6 +4,7 @@
 #include <concepts>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,7 +18,8 @@ namespace trine {
 struct ValidateOptions {
   ByName by_name = {};
   double rtol = 1e-5;
-  double atol = 0;
+  /// By default, `rtol` times the median size in that result, which allows for elements that cancel.
+  std::optional<double> atol = {};
 };
 
 /// Of one result on one device, with the serial backend's.

@@ -4,6 +4,7 @@
 #include <trine/creation.hpp>
 #include <trine/elementwise.hpp>
 #include <trine/reduction.hpp>
+#include <trine/sorting.hpp>
 #include <trine/validate.hpp>
 
 #include "base/dtypes.hpp"
@@ -43,6 +44,12 @@ Array gaps_between(const Array& a, const Array& b) {
   return hypot(between(real(a), real(b)), between(imag(a), imag(b)));
 }
 
+Array allowed_gaps(const Array& expected, const ValidateOptions& options) {
+  const Array relative = options.rtol * ravel(astype(where(isfinite(expected), abs(expected), 0), float64));
+  // The lower median, so that of two elements the large one does not excuse the small one.
+  return relative + (options.atol ? *options.atol : sort(relative)[(relative.size() - 1) / 2].item<double>());
+}
+
 std::string index_text(std::int64_t place, Shape shape) {
   for (std::size_t axis = shape.size(); axis-- > 0;) place /= std::exchange(shape[axis], place % shape[axis]);
   return to_string(shape);
@@ -64,10 +71,7 @@ void compare(const Array& actual, const Array& expected, const ValidateOptions& 
     comparison.description = "equals serial's";
     return;
   }
-  const Array bounds =
-      is_inexact(expected.dtype())
-          ? options.atol + options.rtol * ravel(astype(where(isfinite(expected), abs(expected), 0), float64))
-          : zeros_like(gaps);
+  const Array bounds = is_inexact(expected.dtype()) ? allowed_gaps(expected, options) : zeros_like(gaps);
   const Array too_far = gaps > bounds;
   comparison.agrees = !any(too_far).item<bool>();
   const auto worst = argmax(comparison.agrees ? gaps : where(too_far, gaps, 0)).item<std::int64_t>();
@@ -80,8 +84,8 @@ void compare(const Array& actual, const Array& expected, const ValidateOptions& 
 }  // namespace
 
 ValidationReport validate(const std::function<std::vector<Array>()>& function, ValidateOptions options) {
-  if (!(options.rtol >= 0 && options.atol >= 0))
-    fail<ValueError>("validate: rtol {} and atol {} must be 0 or more", options.rtol, options.atol);
+  if (const double atol = options.atol.value_or(0); !(options.rtol >= 0 && atol >= 0))
+    fail<ValueError>("validate: rtol {} and atol {} must be 0 or more", options.rtol, atol);
   const std::vector<Array> expected = results_on("serial", function);
   ValidationReport report;
   for (const BackendInfo& backend : backends()) {
