@@ -64,7 +64,7 @@ runs = [
   ['openmp', on_openmp, on_each_backend + ['affinity', 'tiers']],
   ['openmp-compiled', on_openmp + {'TRINE_JIT': 'always'}, arithmetic_suites + ['fusion', 'gather', 'reductions', 'scatter', 'schedules', 'threads']],
   ['minimal', {'TRINE_BACKEND': 'minimal', 'TRINE_PLUGIN_PATH': meson.current_build_dir()},
-   ['fallback', 'fft', 'image', 'kernels', 'linalg', 'mpi', 'scans', 'signal', 'sorting', 'spatial']],
+   ['fallback', 'fft', 'image', 'kernels', 'linalg', 'mpi', 'scans', 'schedules', 'signal', 'sorting', 'spatial']],
   ['cuda-interpreted', on_gpu + {'TRINE_JIT': 'never'}, suites['arrays']],
   ['cuda-compiled', on_gpu + {'TRINE_JIT': 'always'}, suites['arrays']],
   ['cuda', on_gpu + {'TRINE_JIT': 'auto'}, on_each_backend + suites['cuda'] + ['tiers']],

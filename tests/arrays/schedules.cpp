@@ -11,7 +11,10 @@ TEST_SUITE_BEGIN("schedules");
 using Keep = Array (*)(Array);
 Array pending(Array array) { return array; }
 
-bool runs_stages_together() { return default_device().name() != "serial"; }
+bool runs_stages_together() {
+  const std::string name = default_device().name();
+  return name != "serial" && name != "minimal";
+}
 
 Array random_array(DType dtype, const Shape& shape, uint64_t seed = 1) {
   int64_t count = 1;
@@ -218,7 +221,8 @@ TEST_CASE("a large transpose covers every point, whatever is left beside its til
 
 TEST_CASE("a transpose puts elements of every width in their places, read forwards or backwards") {
   constexpr int64_t prime = 251;  // Fits a byte, and shares no period with the tiles.
-  for (const auto& [rows, columns] : {std::pair<int64_t, int64_t>(16, 32), {48, 16}, {544, 512}}) {
+  for (const auto& [rows, columns] :
+       {std::pair<int64_t, int64_t>(16, 32), {48, 16}, {544, 512}, {544, 515}}) {
     const auto turned = [rows = rows, columns = columns](bool backwards) {
       return generate(rows * columns, [=](int64_t i) {
         const int64_t column = backwards ? columns - 1 - i % columns : i % columns;

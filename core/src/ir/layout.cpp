@@ -54,19 +54,25 @@ bool innermost_is_reduced(const Domain& domain, bool reduces) {
 }
 
 void classify(trine_operand& operand, const void* address, const Shape& strides, std::size_t innermost) {
-  constexpr std::size_t vector_bytes = 16;
   const std::int64_t step = strides[innermost];
   operand.walk = step == 1 ? TRINE_WALK_CONTIGUOUS : (step == 0 ? TRINE_WALK_REPEATED : TRINE_WALK_STRIDED);
   operand.fixed = std::all_of(strides.begin(), strides.end(), [](std::int64_t each) { return each == 0; });
-  auto row_starts = reinterpret_cast<std::uintptr_t>(address);
-  for (std::size_t axis = 0; axis < strides.size(); ++axis) {
-    if (axis != innermost)
-      row_starts |= static_cast<std::uintptr_t>(strides[axis]) * support::element_size(operand);
-  }
-  operand.aligned = step == 1 && operand.components > 0 && row_starts % vector_bytes == 0 ? 1 : 0;
+  operand.aligned =
+      step == 1 && operand.components > 0 && rows_are_aligned(operand, address, strides, innermost);
 }
 
 }  // namespace
+
+bool rows_are_aligned(const trine_operand& operand, const void* address, const Shape& strides,
+                      std::size_t along) {
+  constexpr std::size_t vector_bytes = 16;
+  auto row_starts = reinterpret_cast<std::uintptr_t>(address);
+  for (std::size_t axis = 0; axis < strides.size(); ++axis) {
+    if (axis != along)
+      row_starts |= static_cast<std::uintptr_t>(strides[axis]) * support::element_size(operand);
+  }
+  return row_starts % vector_bytes == 0;
+}
 
 Layout lay_out(Program& program, const Domain& domain, std::span<const Placement> placements) {
   const bool reduces = !program.accumulators.empty();

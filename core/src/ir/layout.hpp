@@ -40,4 +40,8 @@ struct Layout {
 /// `order`.
 Layout lay_out(Program& program, const Domain& domain, std::span<const Placement> placements);
 
+/// Whether every row along that axis starts where a vector can be read or written.
+bool rows_are_aligned(const trine_operand& operand, const void* address, const Shape& strides,
+                      std::size_t along);
+
 }  // namespace trine::ir

@@ -55,9 +55,26 @@ void split(Piece& piece, int64_t axis, int64_t length) {
   }
 }
 
+bool writes_unaligned_rows(const Program& program, std::span<const Placement> placements, int64_t across) {
+  return std::ranges::any_of(program.sinks, [&](const trine_sink& sink) {
+    const Placement& rows = placements[sink.operand];
+    return rows.strides[across] == 1 &&
+           !rows_are_aligned(program.operands[sink.operand], rows.address, rows.strides, across);
+  });
+}
+
+/// A GPU's thread takes four points in turn. If it cannot write them as one vector, they should lie apart, so
+/// that neighbouring threads fill whole cache lines together.
+void interleave_rows(Piece& piece) {
+  Shape& order = piece.domain.order;
+  const std::size_t row = order.size() - 1;
+  split(piece, order[row], tile_width / 4);
+  std::swap(order[row], order[row + 1]);
+}
+
 bool can_be_split(const Program& program, const Domain& domain) {
   const trine_program view = program.view();
-  const std::size_t rank = domain.extents.size() + 2;
+  const std::size_t rank = domain.extents.size() + 3;
   // An operand without memory has no address that could carry the start of an edge.
   return program.accumulators.empty() && !support::body_has(view, TRINE_OP_scatter) &&
          std::ranges::count(program.operands, 0, &trine_operand::components) == 0 && rank <= TRINE_MAX_RANK &&
@@ -82,6 +99,7 @@ std::vector<Piece> tiled(const Program& program, const Domain& domain, std::span
   const auto tile = [&](Piece& piece, int64_t height) {
     split(piece, *down, height);
     split(piece, across, tile_width);
+    if (!on_host && writes_unaligned_rows(program, placements, across)) interleave_rows(piece);
   };
   const int64_t rows = pieces[0].domain.extents[*down];
   const int64_t height = on_host && rows >= tall_tile_height ? tall_tile_height : tile_height;
