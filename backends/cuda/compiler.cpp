@@ -89,7 +89,7 @@ struct Compiler::Api {
 };
 
 Compiler::Compiler() : api_(*new Api) {
-  shield_signals_from(reinterpret_cast<const void*>(api_.nvrtcCompileProgram));
+  SignalShield::cover(reinterpret_cast<const void*>(api_.nvrtcCompileProgram));
   for (const EmbeddedHeader& header : device_headers())
     header_checksums_ += fmt::format(" {:x}", plugin::checksum(header.text));
 }
@@ -149,6 +149,7 @@ Compiler::Binary Compiler::compile(const Job& job) const {
     names.push_back(header.name);
     texts.push_back(header.text);
   }
+  const SignalShield shield;
   nvrtcProgram program = nullptr;
   api_.check(api_.nvrtcCreateProgram(&program, job.source.c_str(), "kernel.cu",
                                      static_cast<int>(names.size()), texts.data(), names.data()));

@@ -15,7 +15,12 @@
 namespace trine::cuda {
 namespace {
 
-sighandler_t leave_handler(int /*number*/, sighandler_t /*handler*/) { return SIG_DFL; }
+thread_local int shields = 0;
+
+/// Another user of the library may be about to restore a handler, so its calls must go through.
+sighandler_t signal_unless_shielded(int number, sighandler_t handler) {
+  return shields > 0 ? SIG_DFL : std::signal(number, handler);
+}
 
 /// The table through which a library calls the functions of others.
 class Imports {
@@ -57,11 +62,14 @@ class Imports {
 
 }  // namespace
 
-void shield_signals_from(const void* function) {
+SignalShield::SignalShield() { ++shields; }
+SignalShield::~SignalShield() { --shields; }
+
+void SignalShield::cover(const void* function) {
   Dl_info place{};
   link_map* library = nullptr;
   if (dladdr1(function, &place, reinterpret_cast<void**>(&library), RTLD_DL_LINKMAP) != 0)
-    Imports(*library).replace("signal", reinterpret_cast<void*>(leave_handler));
+    Imports(*library).replace("signal", reinterpret_cast<void*>(signal_unless_shielded));
 }
 
 }  // namespace trine::cuda
