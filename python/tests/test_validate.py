@@ -65,9 +65,11 @@ def test_a_large_element_does_not_excuse_a_small_one():
     assert "DISAGREES by 4, of 2e-05 allowed: at (1,) it is 5" in str(report)
 
 
-def test_by_default_an_element_that_cancels_is_judged_by_the_median():
+@pytest.mark.parametrize("fill", [-1e9, -np.inf, np.nan, 0.0, 3e38 + 3e38j])
+def test_by_default_an_element_that_cancels_is_judged_by_the_median(fill):
     def function(error):
-        return tr.asarray([-3.0, error * off_serial(), 2.0, 1e9, 1.0])
+        values = [-3.0, error * off_serial(), 2.0, 1.0, *[fill] * 20]
+        return tr.asarray(values, dtype="complex64")
 
     assert tr.validate(function, 1.9e-5)
     assert not tr.validate(function, 2.1e-5)

@@ -58,7 +58,8 @@ def validate(
     """Calls the function on each usable backend, with copies of the arrays, and compares with serial.
 
     As in `allclose`, each float may differ by `atol`, plus `rtol` times its size on serial. By default,
-    `atol` is `rtol` times the median size in that result. Integers must be equal, and NaN equals NaN.
+    `atol` is `rtol` times the median of that result's distinct sizes. Integers must be equal, and NaN equals
+    NaN.
     """
 
     def run(device: Device) -> list[Array]:

@@ -18,7 +18,7 @@ namespace trine {
 struct ValidateOptions {
   ByName by_name = {};
   double rtol = 1e-5;
-  /// By default, `rtol` times the median size in that result, which allows for elements that cancel.
+  /// By default, `rtol` times the median of that result's distinct sizes, since elements may cancel.
   std::optional<double> atol = {};
 };
 

@@ -44,10 +44,16 @@ Array gaps_between(const Array& a, const Array& b) {
   return hypot(between(real(a), real(b)), between(imag(a), imag(b)));
 }
 
+/// The lower median of the distinct sizes above zero, so that neither an outlier nor a mask's fill sets it.
+double typical_size(const Array& sizes) {
+  const Array distinct = unique_values(sizes[sizes > 0]);
+  return distinct.size() == 0 ? 0 : distinct[(distinct.size() - 1) / 2].item<double>();
+}
+
 Array allowed_gaps(const Array& expected, const ValidateOptions& options) {
-  const Array relative = options.rtol * ravel(astype(where(isfinite(expected), abs(expected), 0), float64));
-  // The lower median, so that of two elements the large one does not excuse the small one.
-  return relative + (options.atol ? *options.atol : sort(relative)[(relative.size() - 1) / 2].item<double>());
+  const Array sizes = ravel(hypot(astype(real(expected), float64), astype(imag(expected), float64)));
+  const Array finite = where(isfinite(sizes), sizes, 0);
+  return options.rtol * finite + (options.atol ? *options.atol : options.rtol * typical_size(finite));
 }
 
 std::string index_text(std::int64_t place, Shape shape) {
