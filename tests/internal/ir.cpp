@@ -2,6 +2,7 @@
 #include "ir/builder.hpp"
 #include "ir/layout.hpp"
 #include "ir/print.hpp"
+#include "ir/tiling.hpp"
 #include "ir/verify.hpp"
 #include "tests/helpers.hpp"
 
@@ -152,6 +153,24 @@ TEST_CASE("axes merge where every operand allows, and only classes enter the key
   CHECK(laid_out({2, 3, 4}, {12, 4, 1}, 1).second.key() != dense);
   CHECK_EQ(laid_out({1, 1, 2}, {0, 0, 1 << 30}).second.header.wide_index, 0);
   CHECK_EQ(laid_out({1, 1, 3}, {0, 0, -(1 << 30)}).second.header.wide_index, 1);
+}
+
+TEST_CASE("a transpose is interleaved only where a GPU writes unaligned rows") {
+  alignas(16) static float memory[1];
+  const auto innermost_stride = [](std::int64_t pitch, bool on_host) {
+    ir::Program program;
+    program.operands.assign(2, {TRINE_TYPE_f32, 1, 0, 0, 0, 0});
+    ir::Builder builder(program);
+    builder.store(0, builder.emit(TRINE_OP_load, TRINE_TYPE_f32, 0, 1), {});
+    builder.finish();
+    const ir::Placement placements[] = {{memory, {pitch, 1}}, {memory, {1, 512}}};
+    const ir::Piece tiles = ir::tiled(program, {{512, 512}, {0, 1}}, placements, on_host).at(0);
+    CHECK_EQ(detail::element_count(tiles.domain.extents), 512 * 512);
+    return tiles.placements[0].strides[tiles.domain.order[tiles.domain.order.size() - 1]];
+  };
+  CHECK_EQ(innermost_stride(513, false), 16);
+  CHECK_EQ(innermost_stride(516, false), 1);
+  CHECK_EQ(innermost_stride(513, true), 1);
 }
 
 TEST_SUITE_END();

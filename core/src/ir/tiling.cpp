@@ -55,7 +55,10 @@ void split(Piece& piece, int64_t axis, int64_t length) {
   }
 }
 
-bool writes_unaligned_rows(const Program& program, std::span<const Placement> placements, int64_t across) {
+/// A GPU's thread takes several points in turn. If it cannot write them as one vector, they should lie apart,
+/// so that neighbouring threads fill whole cache lines together.
+bool gains_from_interleaving(const Program& program, std::span<const Placement> placements, int64_t across) {
+  if (program.has_loop()) return false;  // Then a thread takes one point.
   return std::ranges::any_of(program.sinks, [&](const trine_sink& sink) {
     const Placement& rows = placements[sink.operand];
     return rows.strides[across] == 1 &&
@@ -63,8 +66,7 @@ bool writes_unaligned_rows(const Program& program, std::span<const Placement> pl
   });
 }
 
-/// A GPU's thread takes four points in turn. If it cannot write them as one vector, they should lie apart, so
-/// that neighbouring threads fill whole cache lines together.
+/// Walks each row of a tile in fours that lie a quarter of it apart.
 void interleave_rows(Piece& piece) {
   Shape& order = piece.domain.order;
   const std::size_t row = order.size() - 1;
@@ -72,9 +74,8 @@ void interleave_rows(Piece& piece) {
   std::swap(order[row], order[row + 1]);
 }
 
-bool can_be_split(const Program& program, const Domain& domain) {
+bool can_be_split(const Program& program, std::size_t rank) {
   const trine_program view = program.view();
-  const std::size_t rank = domain.extents.size() + 3;
   // An operand without memory has no address that could carry the start of an edge.
   return program.accumulators.empty() && !support::body_has(view, TRINE_OP_scatter) &&
          std::ranges::count(program.operands, 0, &trine_operand::components) == 0 && rank <= TRINE_MAX_RANK &&
@@ -89,7 +90,9 @@ std::vector<Piece> tiled(const Program& program, const Domain& domain, std::span
   int64_t across = 0;
   for (const int64_t axis : domain.order) across = domain.extents[axis] > 1 ? axis : across;
   const std::optional<int64_t> down = transposed_axis(domain, placements, across);
-  if (!down || domain.extents[across] < least_row || !can_be_split(program, domain)) return {};
+  if (!down || domain.extents[across] < least_row) return {};
+  const bool interleaves = !on_host && gains_from_interleaving(program, placements, across);
+  if (!can_be_split(program, domain.extents.size() + (interleaves ? 3 : 2))) return {};
 
   std::vector<Piece> pieces{{domain, {placements.begin(), placements.end()}}};
   for (const auto& [axis, length] : {std::pair(*down, tile_height), std::pair(across, tile_width)}) {
@@ -99,7 +102,7 @@ std::vector<Piece> tiled(const Program& program, const Domain& domain, std::span
   const auto tile = [&](Piece& piece, int64_t height) {
     split(piece, *down, height);
     split(piece, across, tile_width);
-    if (!on_host && writes_unaligned_rows(program, placements, across)) interleave_rows(piece);
+    if (interleaves) interleave_rows(piece);
   };
   const int64_t rows = pieces[0].domain.extents[*down];
   const int64_t height = on_host && rows >= tall_tile_height ? tall_tile_height : tile_height;
