@@ -215,9 +215,11 @@ void check_compiled_code() {
       const Array a = with_special_values(dtype);
       const Array b = copy(flip(a));
       eval(a, b);
+      // NOLINTBEGIN(misc-redundant-expression): fast math would fold these, which is wrong for NaN.
       const Array mixed = where(a < b, a * b - a * 3, minimum(a, b) + a - b + b) * a + (a - a);
       eval(mixed);
       eval(sum(where(a == a, minimum(abs(a), 100), 0) * 7 + 1 - 3));
+      // NOLINTEND(misc-redundant-expression)
       if (dtype != int32) eval(sin(a / 3) * exp(b / 50) + sqrt(a * a + b) / 7);
     }
     const Array rows = noise({301, 500}, float32);

@@ -20,7 +20,7 @@ struct HeldInput {
   int steps;  ///< That a thread keeps: all, or 1 if it is the same along a row, or 0 if no other stage has
               ///< it.
 
-  auto operator<=>(const HeldInput&) const = default;
+  auto operator<=>(const HeldInput&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 };
 
 /// One for each operand that each stage loads, in order.
