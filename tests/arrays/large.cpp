@@ -26,6 +26,23 @@ TEST_CASE("more than 2^31 elements" * doctest::skip(trine::support::setting("TRI
   CHECK_ARRAY(sum(reshape(x[Slice{1}], {-1, 8}), 0), int64, {0, 0, 0, 0, 0, 0, 1, 0});
 }
 
+// Only off the host is such a map cut into slabs.
+TEST_CASE("a stencil over more than 2^31 elements" *
+          doctest::skip(trine::support::setting("TRINE_BACKEND") != "cuda")) {
+  constexpr int64_t side = 46'401;
+  const Array down = reshape(astype(arange(side) % 50, int8), {side, 1});
+  const Array along = astype(arange(side) % 7, int8);
+  const Array x = down + along;
+  const Array y = zeros({side, side}, int8);
+  eval(x, y);
+  y[{Slice{1}, Slice{1}}] = x[{Slice{0, -1}, Slice{1}}] + x[{Slice{1}, Slice{0, -1}}];
+  const Array expected = (down[Slice{0, -1}] + down[Slice{1}]) + (along[Slice{0, -1}] + along[Slice{1}]);
+  // A reduction is never cut, so it reads the points by another way.
+  CHECK(all(y[{Slice{1}, Slice{1}}] == expected).item<bool>());
+  CHECK_FALSE(any(y[0] != 0).item<bool>());
+  CHECK_EQ(y[{-1, -1}].item<int>(), (side - 2) % 50 + (side - 1) % 50 + (side - 2) % 7 + (side - 1) % 7);
+}
+
 TEST_CASE("results large enough to be written past the cache") {
   constexpr int64_t count = (5 << 20) + 3;
   const Array x = zeros(count + 2, int32);

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "backends/common/registers.hpp"
 #include "ir/builder.hpp"
 #include "ir/layout.hpp"
@@ -22,6 +24,15 @@ ir::Program doubled_sum(int doublings) {
   for (int i = 0; i < doublings; ++i) x = x * 2;
   const ir::Combine add = [](const ir::State& a, const ir::State& b) { return ir::State{a[0] + b[0]}; };
   builder.store(0, builder.reduce({{x, 0}}, add, true)[0], {});
+  builder.finish();
+  return program;
+}
+
+ir::Program copying() {
+  ir::Program program;
+  program.operands.assign(2, {TRINE_TYPE_f32, 1, 0, 0, 0, 0});
+  ir::Builder builder(program);
+  builder.store(0, builder.emit(TRINE_OP_load, TRINE_TYPE_f32, 0, 1), {});
   builder.finish();
   return program;
 }
@@ -158,11 +169,7 @@ TEST_CASE("axes merge where every operand allows, and only classes enter the key
 TEST_CASE("a transpose is interleaved only where a GPU writes unaligned rows") {
   alignas(16) static float memory[1];
   const auto innermost_stride = [](std::int64_t pitch, bool on_host) {
-    ir::Program program;
-    program.operands.assign(2, {TRINE_TYPE_f32, 1, 0, 0, 0, 0});
-    ir::Builder builder(program);
-    builder.store(0, builder.emit(TRINE_OP_load, TRINE_TYPE_f32, 0, 1), {});
-    builder.finish();
+    const ir::Program program = copying();
     const ir::Placement placements[] = {{memory, {pitch, 1}}, {memory, {1, 512}}};
     const ir::Piece tiles = ir::tiled(program, {{512, 512}, {0, 1}}, placements, on_host).at(0);
     CHECK_EQ(detail::element_count(tiles.domain.extents), 512 * 512);
@@ -171,6 +178,28 @@ TEST_CASE("a transpose is interleaved only where a GPU writes unaligned rows") {
   CHECK_EQ(innermost_stride(513, false), 16);
   CHECK_EQ(innermost_stride(516, false), 1);
   CHECK_EQ(innermost_stride(513, true), 1);
+}
+
+TEST_CASE("slabs cover billions of points once, and each has 32-bit indices") {
+  alignas(16) static float memory[1];
+  const auto offset_of = [](const ir::Piece& piece) {
+    return (reinterpret_cast<std::intptr_t>(piece.placements[1].address) -
+            reinterpret_cast<std::intptr_t>(memory)) /
+           4;
+  };
+  for (const Shape& extents : {Shape{50'001, 50'003}, Shape{3, 3'000'000'001}, Shape{1, 2'200'000'001}}) {
+    ir::Program program = copying();
+    const ir::Placement placements[] = {{memory, {extents[1], 1}}, {memory, {extents[1], 1}}};
+    std::vector<ir::Piece> pieces = ir::slabs(program, {extents, {0, 1}}, placements);
+    std::ranges::sort(pieces, {}, offset_of);
+    std::int64_t covered = 0;
+    for (const ir::Piece& piece : pieces) {
+      CHECK_EQ(offset_of(piece), covered);
+      covered += detail::element_count(ir::lay_out(program, piece.domain, piece.placements).extents);
+      CHECK_EQ(program.header.wide_index, 0);
+    }
+    CHECK_EQ(covered, extents[0] * extents[1]);
+  }
 }
 
 TEST_SUITE_END();

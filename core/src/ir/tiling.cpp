@@ -18,6 +18,8 @@ constexpr int64_t tall_tile_height = 256;
 // With fewer points, or shorter rows, the lines that a row reads are still in the cache for the next.
 constexpr int64_t least_points = int64_t{1} << 18;
 constexpr int64_t least_row = 4 * tile_width;
+// Half of what 32 bits can index, since a view's rows may lie apart.
+constexpr int64_t most_slab_points = int64_t{1} << 30;
 
 /// The axis along which an operand is contiguous, if it takes a new cache line at each step along `across`.
 std::optional<int64_t> transposed_axis(const Domain& domain, std::span<const Placement> placements,
@@ -111,6 +113,25 @@ std::vector<Piece> tiled(const Program& program, const Domain& domain, std::span
     tile(pieces.back(), tile_height);
   }
   tile(pieces[0], height);
+  return pieces;
+}
+
+std::vector<Piece> slabs(const Program& program, const Domain& domain,
+                         std::span<const Placement> placements) {
+  if (detail::element_count(domain.extents) <= most_slab_points ||
+      !can_be_split(program, domain.extents.size()))
+    return {};
+  std::vector<Piece> pieces{{domain, {placements.begin(), placements.end()}}};
+  for (std::size_t place = 0; place < pieces.size(); ++place) {
+    while (detail::element_count(pieces[place].domain.extents) > most_slab_points) {
+      const Shape& extents = pieces[place].domain.extents;
+      const int64_t axis =
+          *std::ranges::find_if(domain.order, [&](int64_t each) { return extents[each] > 1; });
+      const int64_t half = extents[axis] / 2;
+      // A cut at a round place keeps the rest aligned.
+      pieces.push_back(cut_off(program, pieces[place], axis, half < 256 ? half : half / 256 * 256));
+    }
+  }
   return pieces;
 }
 

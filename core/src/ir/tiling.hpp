@@ -18,4 +18,8 @@ struct Piece {
 std::vector<Piece> tiled(const Program& program, const Domain& domain, std::span<const Placement> placements,
                          bool on_host);
 
+/// For a launch of billions of points, the same points in slabs that 32 bits can index, which can be twice as
+/// quick on a GPU. For any other launch, nothing.
+std::vector<Piece> slabs(const Program& program, const Domain& domain, std::span<const Placement> placements);
+
 }  // namespace trine::ir
