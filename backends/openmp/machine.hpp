@@ -89,8 +89,8 @@ class Machine {
   /// The value's lanes side by side, spelled out in scratch buffer `scratch` if one chunk stands for them
   /// all.
   char* spelled_out(std::uint32_t value, int count, std::size_t scratch) const;
-  /// A padded copy of lanes of one member, in that member's scratch buffer.
-  Source staged(const char* lanes, std::size_t member, int count) const;
+  /// A copy of lanes of one member, in that member's scratch buffer.
+  Source staged(const char* lanes, std::size_t member, int count, bool pads) const;
   void combine(const std::vector<Step>& steps, const Incoming& incoming, int count, bool keeps_later_lanes);
   int plan_prefetches(const Tile& upcoming);
   void prefetch(int lines);

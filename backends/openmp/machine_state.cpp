@@ -59,22 +59,23 @@ void Machine::absorb(int count) {
 }
 
 void Machine::fold_rows(int rows, int width) {
-  for (; rows > 1; rows = (rows + 1) / 2) {
+  // What one round leaves in the scratch buffers pads the next.
+  for (bool pads = true; rows > 1; rows = (rows + 1) / 2, pads = false) {
     const int count = rows / 2 * width;
     Incoming incoming{};
     for (std::size_t i = 0; i < tiles_.members.size(); ++i) {
       const Member& member = tiles_.members[i];
-      incoming[i] = staged(at(member.place) + bytes_of(rows * width - count, member.size), i, count);
+      incoming[i] = staged(at(member.place) + bytes_of(rows * width - count, member.size), i, count, pads);
     }
     combine(tiles_.combine, incoming, count, rows % 2 != 0);
   }
 }
 
-Source Machine::staged(const char* lanes, std::size_t member, int count) const {
+Source Machine::staged(const char* lanes, std::size_t member, int count, bool pads) const {
   const std::size_t size = tiles_.members[member].size;
   char* copy = at(tiles_.scratch[member]);
   std::memcpy(copy, lanes, bytes_of(count, size));
-  pad(copy, size, count);
+  if (pads) pad(copy, size, count);
   return dense(copy, size);
 }
 
@@ -88,7 +89,7 @@ void Machine::save_state(char* saved, int count) const {
 void Machine::merge_saved_state(const char* saved, int count) {
   Incoming incoming{};
   for (std::size_t i = 0; i < tiles_.members.size(); ++i) {
-    incoming[i] = staged(saved + i * bytes_of(count, sizeof(std::uint64_t)), i, count);
+    incoming[i] = staged(saved + i * bytes_of(count, sizeof(std::uint64_t)), i, count, true);
   }
   combine(tiles_.combine, incoming, count, false);
 }
