@@ -27,7 +27,7 @@ TEST_CASE("more than 2^31 elements" * doctest::skip(trine::support::setting("TRI
 }
 
 // Only off the host is such a map cut into slabs.
-TEST_CASE("a stencil over more than 2^31 elements" *
+TEST_CASE("a stencil and a transpose over more than 2^31 elements" *
           doctest::skip(trine::support::setting("TRINE_BACKEND") != "cuda")) {
   constexpr int64_t side = 46'401;
   const Array down = reshape(astype(arange(side) % 50, int8), {side, 1});
@@ -41,6 +41,8 @@ TEST_CASE("a stencil over more than 2^31 elements" *
   CHECK(all(y[{Slice{1}, Slice{1}}] == expected).item<bool>());
   CHECK_FALSE(any(y[0] != 0).item<bool>());
   CHECK_EQ(y[{-1, -1}].item<int>(), (side - 2) % 50 + (side - 1) % 50 + (side - 2) % 7 + (side - 1) % 7);
+  y[ellipsis] = x - transpose(x);
+  CHECK(all(y == (down + along) - (transpose(down) + reshape(along, {side, 1}))).item<bool>());
 }
 
 TEST_CASE("results large enough to be written past the cache") {

@@ -37,6 +37,10 @@ ir::Program copying() {
   return program;
 }
 
+std::int64_t offset_of(const ir::Placement& placement, const float* base) {
+  return (reinterpret_cast<std::intptr_t>(placement.address) - reinterpret_cast<std::intptr_t>(base)) / 4;
+}
+
 TEST_CASE("a program is printed without what it does not use") {
   CHECK_EQ(ir::to_string(doubled_sum(1).view()), R"(axes: 0 kept, 1 reduced (innermost); 32-bit index
 operand 0: f32 strided
@@ -171,7 +175,7 @@ TEST_CASE("a transpose is interleaved only where a GPU writes unaligned rows") {
   const auto innermost_stride = [](std::int64_t pitch, bool on_host) {
     const ir::Program program = copying();
     const ir::Placement placements[] = {{memory, {pitch, 1}}, {memory, {1, 512}}};
-    const ir::Piece tiles = ir::tiled(program, {{512, 512}, {0, 1}}, placements, on_host).at(0);
+    const ir::Piece tiles = ir::pieces_of(program, {{512, 512}, {0, 1}}, placements, on_host).at(0);
     CHECK_EQ(detail::element_count(tiles.domain.extents), 512 * 512);
     return tiles.placements[0].strides[tiles.domain.order[tiles.domain.order.size() - 1]];
   };
@@ -182,24 +186,39 @@ TEST_CASE("a transpose is interleaved only where a GPU writes unaligned rows") {
 
 TEST_CASE("slabs cover billions of points once, and each has 32-bit indices") {
   alignas(16) static float memory[1];
-  const auto offset_of = [](const ir::Piece& piece) {
-    return (reinterpret_cast<std::intptr_t>(piece.placements[1].address) -
-            reinterpret_cast<std::intptr_t>(memory)) /
-           4;
-  };
+  const auto start_of = [](const ir::Piece& piece) { return offset_of(piece.placements[1], memory); };
   for (const Shape& extents : {Shape{50'001, 50'003}, Shape{3, 3'000'000'001}, Shape{1, 2'200'000'001}}) {
     ir::Program program = copying();
     const ir::Placement placements[] = {{memory, {extents[1], 1}}, {memory, {extents[1], 1}}};
-    std::vector<ir::Piece> pieces = ir::slabs(program, {extents, {0, 1}}, placements);
-    std::ranges::sort(pieces, {}, offset_of);
+    std::vector<ir::Piece> pieces = ir::pieces_of(program, {extents, {0, 1}}, placements, false);
+    std::ranges::sort(pieces, {}, start_of);
     std::int64_t covered = 0;
     for (const ir::Piece& piece : pieces) {
-      CHECK_EQ(offset_of(piece), covered);
+      CHECK_EQ(start_of(piece), covered);
       covered += detail::element_count(ir::lay_out(program, piece.domain, piece.placements).extents);
       CHECK_EQ(program.header.wide_index, 0);
     }
     CHECK_EQ(covered, extents[0] * extents[1]);
   }
+}
+
+TEST_CASE("a transpose of billions of points has 32-bit indices too") {
+  alignas(16) static float memory[1];
+  constexpr std::int64_t side = 50'561;
+  ir::Program program = copying();
+  const ir::Placement placements[] = {{memory, {side, 1}}, {memory, {1, side}}};
+  std::int64_t covered = 0;
+  std::int64_t in_tiles = 0;
+  for (const ir::Piece& piece : ir::pieces_of(program, {{side, side}, {0, 1}}, placements, false)) {
+    const std::int64_t written = offset_of(piece.placements[0], memory);
+    CHECK_EQ(offset_of(piece.placements[1], memory), written % side * side + written / side);
+    const Shape extents = ir::lay_out(program, piece.domain, piece.placements).extents;
+    CHECK_EQ(program.header.wide_index, 0);
+    covered += detail::element_count(extents);
+    in_tiles += extents.size() > 2 ? detail::element_count(extents) : 0;
+  }
+  CHECK_EQ(covered, side * side);
+  CHECK_EQ(in_tiles, (side - 1) * (side - 1));
 }
 
 TEST_SUITE_END();

@@ -141,10 +141,8 @@ class Running {
 
   void launch_alone(Plan& plan, trine_fault* fault) const {
     if (plan.layout) return launch_over(plan, layout_of(plan), fault);
-    const bool on_host = device_.memory() == TRINE_MEMORY_HOST;
-    const std::vector<ir::Placement> placements = placements_of(plan);
-    std::vector<ir::Piece> pieces = ir::tiled(plan.program, plan.domain, placements, on_host);
-    if (pieces.empty() && !on_host) pieces = ir::slabs(plan.program, plan.domain, placements);
+    const std::vector<ir::Piece> pieces =
+        ir::pieces_of(plan.program, plan.domain, placements_of(plan), device_.memory() == TRINE_MEMORY_HOST);
     if (pieces.empty()) launch_over(plan, layout_of(plan), fault);
     for (const ir::Piece& piece : pieces)
       launch_over(plan, ir::lay_out(plan.program, piece.domain, piece.placements), fault);

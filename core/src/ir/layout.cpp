@@ -7,8 +7,6 @@
 namespace trine::ir {
 namespace {
 
-// Leaves backends room to step past the last index without overflowing.
-constexpr std::int64_t narrow_limit = (std::int64_t{1} << 31) - (std::int64_t{1} << 27);
 constexpr std::int64_t no_axis = -1;
 
 /// Merged axes, each with the domain axis that gives its strides.

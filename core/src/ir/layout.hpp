@@ -9,6 +9,9 @@
 
 namespace trine::ir {
 
+/// Counts and offsets below this get 32-bit indices. It leaves backends room to step past the last one.
+constexpr std::int64_t narrow_limit = (std::int64_t{1} << 31) - (std::int64_t{1} << 27);
+
 /// The points of a launch, before its axes are merged.
 struct Domain {
   Shape extents;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <numeric>
 #include <optional>
 
 #include "support/program_info.hpp"
@@ -18,8 +19,8 @@ constexpr int64_t tall_tile_height = 256;
 // With fewer points, or shorter rows, the lines that a row reads are still in the cache for the next.
 constexpr int64_t least_points = int64_t{1} << 18;
 constexpr int64_t least_row = 4 * tile_width;
-// Half of what 32 bits can index, since a view's rows may lie apart.
-constexpr int64_t most_slab_points = int64_t{1} << 30;
+// Fewer points that lie far apart would make slabs too small to be worth their launches.
+constexpr int64_t least_points_for_slabs = int64_t{1} << 30;
 
 /// The axis along which an operand is contiguous, if it takes a new cache line at each step along `across`.
 std::optional<int64_t> transposed_axis(const Domain& domain, std::span<const Placement> placements,
@@ -84,8 +85,7 @@ bool can_be_split(const Program& program, std::size_t rank) {
          support::argument_words(rank, view.operand_count, view.scalar_count) <= TRINE_MAX_ARGUMENT_WORDS;
 }
 
-}  // namespace
-
+/// Nothing, unless the launch is large and transposes.
 std::vector<Piece> tiled(const Program& program, const Domain& domain, std::span<const Placement> placements,
                          bool on_host) {
   if (domain.order.size() < 2 || detail::element_count(domain.extents) < least_points) return {};
@@ -116,21 +116,42 @@ std::vector<Piece> tiled(const Program& program, const Domain& domain, std::span
   return pieces;
 }
 
-std::vector<Piece> slabs(const Program& program, const Domain& domain,
-                         std::span<const Placement> placements) {
-  if (detail::element_count(domain.extents) <= most_slab_points ||
-      !can_be_split(program, domain.extents.size()))
-    return {};
-  std::vector<Piece> pieces{{domain, {placements.begin(), placements.end()}}};
+/// The axis whose halving does most to shorten the piece's reach, while that may need 64-bit indices.
+std::optional<int64_t> axis_to_halve(const Piece& piece) {
+  Shape spans;
+  for (std::size_t axis = 0; axis < piece.domain.extents.size(); ++axis) {
+    int64_t stride = 0;
+    for (const Placement& each : piece.placements) stride = std::max(stride, std::abs(each.strides[axis]));
+    spans.push_back((piece.domain.extents[axis] - 1) * stride);
+  }
+  if (std::accumulate(spans.begin(), spans.end(), int64_t{1}) < narrow_limit) return std::nullopt;
+  return std::ranges::max_element(spans) - spans.begin();
+}
+
+std::vector<Piece> slabs(const Program& program, Piece whole) {
+  std::vector<Piece> pieces{std::move(whole)};
   for (std::size_t place = 0; place < pieces.size(); ++place) {
-    while (detail::element_count(pieces[place].domain.extents) > most_slab_points) {
-      const Shape& extents = pieces[place].domain.extents;
-      const int64_t axis =
-          *std::ranges::find_if(domain.order, [&](int64_t each) { return extents[each] > 1; });
-      const int64_t half = extents[axis] / 2;
+    while (const std::optional<int64_t> axis = axis_to_halve(pieces[place])) {
+      const int64_t half = pieces[place].domain.extents[*axis] / 2;
       // A cut at a round place keeps the rest aligned.
-      pieces.push_back(cut_off(program, pieces[place], axis, half < 256 ? half : half / 256 * 256));
+      pieces.push_back(cut_off(program, pieces[place], *axis, half < 256 ? half : half / 256 * 256));
     }
+  }
+  return pieces;
+}
+
+}  // namespace
+
+std::vector<Piece> pieces_of(const Program& program, const Domain& domain,
+                             std::span<const Placement> placements, bool on_host) {
+  if (on_host || detail::element_count(domain.extents) < least_points_for_slabs ||
+      !can_be_split(program, domain.extents.size()))
+    return tiled(program, domain, placements, on_host);
+  std::vector<Piece> pieces;
+  for (const Piece& slab : slabs(program, {domain, {placements.begin(), placements.end()}})) {
+    const std::vector<Piece> tiles = tiled(program, slab.domain, slab.placements, on_host);
+    if (tiles.empty()) pieces.push_back(slab);
+    pieces.insert(pieces.end(), tiles.begin(), tiles.end());
   }
   return pieces;
 }

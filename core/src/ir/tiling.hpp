@@ -13,13 +13,12 @@ struct Piece {
   std::vector<Placement> placements;
 };
 
-/// For a large launch that transposes, the same points in tiles that are small along both the axis that is
-/// read and the one that is written, and then the edges that are left. For any other launch, nothing.
-std::vector<Piece> tiled(const Program& program, const Domain& domain, std::span<const Placement> placements,
-                         bool on_host);
-
-/// For a launch of billions of points, the same points in slabs that 32 bits can index, which can be twice as
-/// quick on a GPU. For any other launch, nothing.
-std::vector<Piece> slabs(const Program& program, const Domain& domain, std::span<const Placement> placements);
+/// The same points as several launches, or nothing if they are best taken as they are.
+///
+/// A large launch that transposes goes in tiles that are small along both the axis that is read and the one
+/// that is written, and then the edges that are left. Off the host, one of billions of points is first cut
+/// into slabs that 32 bits can index, which can be twice as quick on a GPU.
+std::vector<Piece> pieces_of(const Program& program, const Domain& domain,
+                             std::span<const Placement> placements, bool on_host);
 
 }  // namespace trine::ir
