@@ -123,6 +123,28 @@ void compute_call(char* out, const Source& a, const Source& b, const Source& /*c
   }
 }
 
+#ifdef __AVX2__
+void compute_exp(char* out, const Source& a, const Source& /*b*/, const Source& /*c*/, int count,
+                 void* /*function*/) {
+  constexpr std::ptrdiff_t width = Simd<float>::lanes;
+  constexpr int together = 4;
+  const Source source = a;  // Or each store would make it be read again.
+  for (int chunk = 0; chunk * chunk_lanes < count; ++chunk) {
+    const auto* given = chunk_of<float>(source, chunk);
+    auto* results = lanes_of<float>(out) + std::ptrdiff_t{chunk} * chunk_lanes;
+    for (std::ptrdiff_t lane = 0; lane < chunk_lanes; lane += together * width) {
+      Floats x[together];
+      for (int i = 0; i < together; ++i) {
+        prefetch(source, given + lane + i * width);
+        x[i] = Simd<float>::load(given + lane + i * width);
+      }
+      Exponential::of_each(x);
+      for (int i = 0; i < together; ++i) Simd<float>::store(results + lane + i * width, x[i]);
+    }
+  }
+}
+#endif
+
 /// Calls `move(lane, offset)` over the block, with the strides that vectorise well as constants.
 template <class Move>
 __attribute__((always_inline)) inline void for_each_element(const Block block, Move move) {
@@ -229,7 +251,10 @@ Compute find_select(unsigned type) {
 
 Compute find_fma(unsigned type) { return type == TRINE_TYPE_f32 ? compute_fma<f32> : compute_fma<f64>; }
 
-Compute find_call(unsigned type, unsigned arity) {
+Compute find_call(unsigned type, unsigned arity, [[maybe_unused]] void* function) {
+#ifdef __AVX2__
+  if (function == reinterpret_cast<void*>(Exponential::of)) return compute_exp;
+#endif
   if (type == TRINE_TYPE_f32) return arity == 1 ? compute_call<f32, 1> : compute_call<f32, 2>;
   return arity == 1 ? compute_call<f64, 1> : compute_call<f64, 2>;
 }

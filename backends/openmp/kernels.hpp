@@ -63,8 +63,8 @@ struct Kernels {
   Compute (*add_cast)(unsigned to, unsigned from);
   /// For the opcodes of simple reductions, and for the casts that `add_cast` has.
   Absorb (*absorb)(unsigned opcode, unsigned to, unsigned from);
-  /// Applies a routine of libmvec.
-  Compute (*call)(unsigned type, unsigned arity);
+  /// Applies this routine, which `improved` has given.
+  Compute (*call)(unsigned type, unsigned arity, void* function);
   /// Such a routine itself, or one of the same signature that is quicker for some arguments.
   void* (*improved)(unsigned opcode, unsigned type, void* function);
   Moves (*moves)(unsigned type, unsigned components);

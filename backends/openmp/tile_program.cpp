@@ -116,8 +116,9 @@ class Assembler {
     if (instruction.opcode == TRINE_OP_fma) step.compute = tiles_.kernels.fma(type);
     if (info.arithmetic) {
       step.function = CpuLevel::chosen().vector_function(instruction.opcode, type);
-      step.compute = step.function != nullptr ? tiles_.kernels.call(type, static_cast<unsigned>(info.inputs))
-                                              : tiles_.kernels.arithmetic(instruction.opcode, type);
+      step.compute = step.function != nullptr
+                         ? tiles_.kernels.call(type, static_cast<unsigned>(info.inputs), step.function)
+                         : tiles_.kernels.arithmetic(instruction.opcode, type);
     }
     if (step.compute != nullptr && info.inputs < 3) step.instruction.c = 0;
     if (step.compute != nullptr && info.inputs < 2) step.instruction.b = 0;

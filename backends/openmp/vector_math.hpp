@@ -157,6 +157,64 @@ struct Power : Around<Power, Floats, Floats> {
 };
 
 #ifdef __AVX2__
+/// libmvec's goes lane by lane below -87, where a softmax's masked elements lie. This is within 1 ULP.
+class Exponential {
+ public:
+  static Floats of(Floats x) {
+    Floats one[] = {x};
+    of_each(one);
+    return one[0];
+  }
+
+  /// Each step waits for the last, so several vectors go through them together.
+  template <int count>
+  [[gnu::always_inline]] static void of_each(Floats (&x)[count]) {
+    Integers twos[count];
+    Integers is_far{};
+    for (const Floats each : x)
+      is_far |= (bits_of(each) & INT32_MAX) > __builtin_bit_cast(std::int32_t, nearest);
+    if (!any_lane(is_far)) [[likely]] {
+      take_out_twos(x, twos);
+      for (int i = 0; i < count; ++i) x[i] = floats_of(bits_of(x[i]) + (twos[i] << 23));
+      return;
+    }
+    // Arithmetic that underflows is very slow, so the lanes that must be 0 skip it.
+    Integers vanishes[count];
+    for (int i = 0; i < count; ++i) {
+      vanishes[i] = x[i] < -104;
+      x[i] = vanishes[i] ? 0 : (x[i] > 89 ? 89 : x[i]);
+    }
+    take_out_twos(x, twos);
+    const auto power = [](Integers exponent) { return floats_of((exponent + 127) << 23); };
+    for (int i = 0; i < count; ++i)
+      x[i] = vanishes[i] ? 0 : x[i] * power(twos[i] >> 1) * power(twos[i] - (twos[i] >> 1));
+  }
+
+ private:
+  static constexpr float nearest = 86;  // Up to here, the result is a normal number.
+
+  /// Replaces each x with exp(x) / 2^twos.
+  template <int count>
+  [[gnu::always_inline]] static void take_out_twos(Floats (&x)[count], Integers (&twos)[count]) {
+    constexpr float to_whole = 0x1.8p23F;  // Adding it leaves the nearest integer in the lowest bits.
+    constexpr double ln2 = std::numbers::ln2;
+    // A minimax fit of the relative error. The highest power comes first.
+    constexpr float terms[] = {0.0013814599F, 0.008368717F, 0.04166839F, 0.16666521F, 0.49999994F, 1, 1};
+    Floats rest[count];
+    for (int i = 0; i < count; ++i) {
+      const Floats shifted = fma(x[i], std::numbers::log2e, to_whole);
+      const Floats whole = shifted - to_whole;
+      twos[i] = bits_of(shifted) - __builtin_bit_cast(std::int32_t, to_whole);
+      rest[i] = fma(whole, static_cast<float>(ln2) - ln2, fma(whole, -ln2, x[i]));
+      x[i] = splat(terms[0]);
+    }
+#pragma GCC unroll 6
+    for (int term = 1; term < 7; ++term) {
+      for (int i = 0; i < count; ++i) x[i] = fma(x[i], rest[i], terms[term]);
+    }
+  }
+};
+
 /// libmvec's works in double precision with 512-bit vectors, and reads a table lane by lane with 256-bit
 /// ones. This has a polynomial for each of eight bins, whose coefficients fit in registers. It is within 1
 /// ULP.
@@ -215,6 +273,7 @@ inline void* improved(unsigned opcode, unsigned type, void* function) {
   if (opcode == TRINE_OP_sin) return WideSine<false>::replace(function);
   if (opcode == TRINE_OP_cos) return WideSine<true>::replace(function);
 #ifdef __AVX2__
+  if (opcode == TRINE_OP_exp) return reinterpret_cast<void*>(Exponential::of);
   if (opcode == TRINE_OP_erf) return reinterpret_cast<void*>(ErrorFunction::of);
 #endif
   return opcode == TRINE_OP_pow ? Power::replace(function) : function;

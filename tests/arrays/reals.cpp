@@ -137,6 +137,18 @@ TEST_CASE("float32 erf holds all the way up its slope, and ends at exactly 1") {
   CHECK(min(erf(abs(x) + 4)).item<float>() == 1);
 }
 
+TEST_CASE("float32 exp holds from below the subnormals to past the largest number, whatever its neighbours") {
+  const Values values = generate(60'001, [](int64_t i) { return rounded_to(float32, i / 300.0L - 108); });
+  const Array x = make(float32, values);
+  const Array powers = stored(exp(x));
+  const Values expected =
+      generate(x.size(), [&](int64_t i) { return rounded_to(float32, expl(values[i].real())); });
+  CHECK_ARRAY(powers, float32, x.shape(), expected, within_ulp(float32, 4));
+  const Array masked = stored(exp(stored(where(arange(x.size()) % 2 == 0, x, -HUGE_VAL))));
+  CHECK_ARRAY(masked[Slice{.step = 2}], powers[Slice{.step = 2}]);
+  CHECK_FALSE(any(masked[Slice{.start = 1, .step = 2}] != 0).item<bool>());
+}
+
 TEST_CASE("float32 powers hold to the ends of the range, and whole ones are exact") {
   const Values bases = generate(60'000, [](int64_t i) {
     return rounded_to(float32, std::exp2((i % 601 - 300.3L) / (i % 3 == 0 ? 2.4L : 400)));
