@@ -20,7 +20,9 @@ def draw_ratios(axes: Axes, rows: list[Row]) -> None:
     )
     axes.bar_label(bars, [f" {figure(ratio_to(row, best))} ({best}) " for row, best in compared], fontsize=8)
     axes.axvline(1, color="black", linewidth=1)
-    limits = (min([*ratios, 1]) / 8, max([*ratios, 1]) * 8)  # with room for the labels
+    least, most = min([*ratios, 1]), max([*ratios, 1])
+    room = max(8, (most / least) ** 0.5)  # for the labels
+    limits = (least / room, most * room)
     axes.set(xscale="log", xlim=limits, xlabel="The best peer's time ÷ Trine's")
 
 
