@@ -10,6 +10,7 @@ namespace trine::openmp {
 /// bits.
 constexpr int chunk_lanes = 64;
 constexpr int most_tile_lanes = 4096;
+constexpr std::ptrdiff_t cache_line = 64;
 /// A smaller result is better left in the cache for whatever reads it next.
 constexpr std::int64_t least_streamed_bytes = std::int64_t{16} << 20;
 /// Fewer points than this are likely to be in the cache already.
@@ -38,6 +39,13 @@ struct Block {
   std::int64_t offset;
   std::int64_t row_stride;
   std::int64_t stride;
+
+  /// The same points as one row, if each row goes on where the last one ends.
+  Block joined() const {
+    return row_stride == length * stride ? Block{lane, 1, rows * length, offset, 0, stride} : *this;
+  }
+  /// Only whole cache lines can be written past the cache, and a short row of such elements has too few.
+  bool suits_streaming(std::int64_t size) const { return stride == 1 && length * size >= 4 * cache_line; }
 };
 
 /// The lanes of an element's components. The second is unused for a real element.

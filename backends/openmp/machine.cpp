@@ -10,23 +10,20 @@
 namespace trine::openmp {
 namespace {
 
-constexpr std::ptrdiff_t cache_line = 64;
-// A core can have only so many requests in flight; the hardware's own prefetcher does the rest.
-constexpr int most_prefetches = 64;
-
 char* aligned(char* address) { return address + -reinterpret_cast<std::uintptr_t>(address) % cache_line; }
 
-/// Past the next tile, and as far as the next band of a launch that goes by rows.
-std::ptrdiff_t bytes_ahead(const trine_program& program, const trine_arguments& arguments) {
+std::int64_t points_of(const trine_program& program, const trine_arguments& arguments) {
   const support::DomainSize size = support::domain_size(program, arguments.extents);
-  return size.kept * size.reduced >= least_prefetched_points ? 32 << 10 : 0;
+  return size.kept * size.reduced;
 }
 
-bool is_streamed(const trine_program& program, const trine_arguments& arguments) {
+/// Past the next tile, and as far as the next band of a launch that goes by rows.
+std::ptrdiff_t bytes_ahead(std::int64_t points) { return points >= least_prefetched_points ? 32 << 10 : 0; }
+
+bool is_streamed(const trine_program& program, std::int64_t points) {
   if (program.accumulator_count > 0 || program.sink_count == 0) return false;
   const std::size_t size = support::element_size(program.operands[program.sinks[0].operand]);
-  return support::domain_size(program, arguments.extents).kept * static_cast<std::int64_t>(size) >=
-         least_streamed_bytes;
+  return points * static_cast<std::int64_t>(size) >= least_streamed_bytes;
 }
 
 constexpr std::array<std::uint64_t, chunk_lanes> zeros{};
@@ -44,11 +41,13 @@ Machine::Machine(const TileProgram& tiles, const ThreadArguments& arguments, Com
       program_(tiles.program),
       arguments_(arguments),
       compiled_(compiled),
-      bytes_ahead_(bytes_ahead(program_, arguments)),
-      streams_(is_streamed(program_, arguments)),
+      points_(points_of(program_, arguments)),
+      bytes_ahead_(bytes_ahead(points_)),
+      streams_(is_streamed(program_, points_)),
       storage_(std::make_unique_for_overwrite<char[]>(tiles.workspace_bytes + cache_line)),
       workspace_(aligned(storage_.get())),
-      sources_(tiles.zero + 1, &room) {
+      sources_(tiles.zero + 1, &room),
+      prefetcher_(tiles, arguments.data, points_, streams_) {
   sources_[tiles.everywhere] = {ones.data(), 0};
   sources_[tiles.zero] = {reinterpret_cast<const char*>(zeros.data()), 0};
   for (const auto& [value, size, place] : tiles.uniforms) {
@@ -82,7 +81,7 @@ std::uint64_t Machine::bits_at(std::uint32_t value, int lane, std::size_t size) 
 
 void Machine::evaluate(const Tile& tile, const Tile* upcoming) {
   if (compiled_ != nullptr && compiled_->is_ready_for(arguments_.extents)) return run_compiled(tile);
-  const int lines = upcoming != nullptr ? plan_prefetches(*upcoming) : 0;
+  const bool prefetches = upcoming != nullptr && prefetcher_.plan(*upcoming);
   const int count = tile.count();
   for (std::size_t place = 0; place < tiles_.body.size(); ++place) {
     const Step& step = tiles_.body[place];
@@ -95,7 +94,7 @@ void Machine::evaluate(const Tile& tile, const Tile* upcoming) {
     }
     if (step.jump && (step.compute == nullptr || std::memchr(at(step.place), 1, count) == nullptr))
       place = *step.jump;
-    if (lines > 0) prefetch(lines);
+    if (prefetches) prefetcher_.ask_for_share();
   }
 }
 
@@ -122,35 +121,6 @@ void Machine::run_compiled(const Tile& tile) {
   compiled_->run(tile, arguments_, outputs_.data(), blocks_.data());
   for (std::size_t output = 0; output < outputs_.size(); ++output)
     pad(outputs_[output], size_of(tiles_.outputs[output]), tile.count());
-}
-
-// Between the steps of one tile the memory bus would be idle, so each step is followed by a share of the
-// requests for the next tile. Returns that share.
-int Machine::plan_prefetches(const Tile& upcoming) {
-  prefetches_.clear();
-  if (!upcoming.is_one_row()) return 0;
-  std::int64_t bytes = 0;
-  for (const Step& step : tiles_.body) {
-    if (step.instruction.opcode != TRINE_OP_load) continue;
-    const Block block = upcoming.block(0, step.instruction.b);
-    if (block.stride != 1) continue;
-    const auto size = static_cast<std::int64_t>(support::element_size(program_.operands[step.instruction.b]));
-    const char* first = static_cast<const char*>(arguments_.data[step.instruction.b]) + block.offset * size;
-    prefetches_.push_back({first, first + block.length * size});
-    bytes += block.length * size;
-  }
-  if (bytes == 0) return 0;
-  return std::min(static_cast<int>(support::divide_up(bytes, cache_line * std::ssize(tiles_.body))),
-                  most_prefetches);
-}
-
-void Machine::prefetch(int lines) {
-  while (lines > 0 && !prefetches_.empty()) {
-    auto [next, end] = prefetches_.back();
-    for (; lines > 0 && next < end; --lines, next += cache_line) __builtin_prefetch(next, 0, 2);
-    prefetches_.back().next = next;
-    if (next >= end) prefetches_.pop_back();
-  }
 }
 
 bool Machine::run(const Step& step, const Tile& tile) {
@@ -318,18 +288,23 @@ void Machine::store(const Tile& tile) {
     char* data = static_cast<char*>(arguments_.data[sink.operand]);
     Parts parts{spelled_out(sink.values[0], count, 0),
                 operand.components == 2 ? spelled_out(sink.values[1], count, 1) : nullptr};
-    if (const Block row = tile.block(0, sink.operand); streams_ && tile.is_one_row() && row.stride == 1) {
-      if (operand.components == 2) {
-        moves.store(parts, at(tiles_.scratch[2]), {0, 1, count, 0, 0, 1});
-        parts.first = at(tiles_.scratch[2]);
+    const auto size = static_cast<std::int64_t>(support::element_size(operand));
+    for (std::size_t index = 0; index < tile.block_count(); ++index) {
+      const Block block = tile.block(index, sink.operand).joined();
+      if (!streams_ || !block.suits_streaming(size)) {
+        moves.store(parts, data, block);
+        continue;
       }
-      const std::size_t size = support::element_size(operand);
-      tiles_.kernels.stream(data + row.offset * static_cast<std::int64_t>(size), parts.first,
-                            bytes_of(count, size));
-      continue;
+      const char* elements = parts.first + block.lane * size;
+      if (operand.components == 2) {
+        moves.store(parts, at(tiles_.scratch[2]), {block.lane, 1, block.rows * block.length, 0, 0, 1});
+        elements = at(tiles_.scratch[2]);
+      }
+      for (std::int64_t row = 0; row < block.rows; ++row) {
+        tiles_.kernels.stream(data + (block.offset + row * block.row_stride) * size,
+                              elements + row * block.length * size, block.length * size);
+      }
     }
-    for (std::size_t block = 0; block < tile.block_count(); ++block)
-      moves.store(parts, data, tile.block(block, sink.operand));
   }
 }
 

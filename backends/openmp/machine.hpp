@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "backends/openmp/compiled/body.hpp"
+#include "backends/openmp/prefetcher.hpp"
 #include "backends/openmp/tile.hpp"
 #include "backends/openmp/tile_program.hpp"
 #include "support/program_info.hpp"
@@ -48,12 +49,6 @@ class Machine {
  private:
   using Incoming = std::array<Source, TRINE_MAX_ACCUMULATORS>;
 
-  /// Cache lines of the upcoming tile that have not been asked for yet.
-  struct Prefetch {
-    const char* next;
-    const char* end;
-  };
-
   char* at(std::size_t place) const { return workspace_ + place; }
   static Source dense(const char* data, std::size_t size) {
     return {data, static_cast<std::ptrdiff_t>(size) * chunk_lanes};
@@ -92,20 +87,19 @@ class Machine {
   /// A copy of lanes of one member, in that member's scratch buffer.
   Source staged(const char* lanes, std::size_t member, int count, bool pads) const;
   void combine(const std::vector<Step>& steps, const Incoming& incoming, int count, bool keeps_later_lanes);
-  int plan_prefetches(const Tile& upcoming);
-  void prefetch(int lines);
 
   const TileProgram& tiles_;
   const trine_program& program_;
   const ThreadArguments& arguments_;
   CompiledBody* compiled_;
+  const std::int64_t points_;  ///< Of the whole launch.
   const std::ptrdiff_t bytes_ahead_;
   const bool streams_;  ///< Contiguous sinks go past the cache.
   bool is_stored_ = false;
   std::unique_ptr<char[]> storage_;
   char* workspace_;
   std::pmr::vector<Source> sources_;
-  std::vector<Prefetch> prefetches_;
+  Prefetcher prefetcher_;
   int state_lanes_ = 0;
   // Made when the compiled body is first used.
   std::unique_ptr<char[]> output_storage_;

@@ -4,8 +4,8 @@ linalg_suites = ['factorisations', 'linalg', 'products']
 python_suites = kernel_suites + linalg_suites + [
   'archives', 'array', 'benchmark', 'c_interface', 'conversion', 'convolution', 'dask', 'distances', 'ecosystem',
   'elementwise', 'fft', 'filter_design', 'filters', 'image_files', 'images', 'indexing', 'job_examples',
-  'known_faults', 'manipulation', 'numpy_functions', 'other_libraries', 'pickling', 'process', 'profile', 'random',
-  'random_programs', 'raw_kernels', 'reductions', 'residency', 'series', 'sorting', 'statistics', 'streams',
+  'known_faults', 'large_results', 'manipulation', 'numpy_functions', 'other_libraries', 'pickling', 'process', 'profile',
+  'random', 'random_programs', 'raw_kernels', 'reductions', 'residency', 'series', 'sorting', 'statistics', 'streams',
   'validate', 'validation']
 python_runs = [
   ['python-serial', {'TRINE_BACKEND': 'serial'}, python_suites],
