@@ -130,6 +130,46 @@ TRINE_INLINE f32 erff(f32 x) {
   asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(tail));
   return ::fabsf(x) >= 0.9F ? ::copysignf(1 - tail, x) : ::fmaf(near, x, x);
 }
+
+/// The sum of two floats.
+struct Logarithm {
+  f32 high;
+  f32 low;
+};
+
+/// To base 2, of a positive normal number. That of m near 1 is an odd series in (m - 1) / (m + 1).
+TRINE_INLINE Logarithm long_logarithm(f32 x) {
+  constexpr f32 slope = 2.88539F;  // 2 / ln 2. The series ends with what this lacks.
+  const i32 twos = (reinterpret<i32>(x) - reinterpret<i32>(0.70710677F)) >> 23;
+  const f32 m = reinterpret<f32>(reinterpret<i32>(x) - twos * (1 << 23));
+  f32 inverse = m + 1;
+  asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(inverse));
+  const f32 ratio = (m - 1) * inverse;
+  const f32 ratio_error = inverse * ::fmaf(-ratio, m - 1, ::fmaf(-2, ratio, m - 1));
+  const f32 square = ratio * ratio;
+  const f32 high = ::fmaf(ratio, slope, twos);
+  const f32 low = ::fmaf(ratio_error, ::fmaf(square, slope, slope), ::fmaf(ratio, slope, twos - high));
+  const f32 series = polynomial(square, 0.33648953F, 0.41192728F, 0.5770788F, 0.9617967F, 3.851926e-8F);
+  return {high, ::fmaf(ratio, series, low)};
+}
+
+/// CUDA's spends a third of its instructions on special values, so it is left only those.
+TRINE_INLINE f32 powf(f32 x, f32 y) {
+  constexpr f32 to_whole = 0x1.8p23F;  // Adding it leaves the nearest integer in the lowest bits.
+  const auto [high, low] = long_logarithm(::fabsf(x));
+  const f32 shifted = ::fmaf(y, high + low, to_whole);
+  const f32 twos = shifted - to_whole;
+  const f32 scaled = polynomial(::fmaf(y, low, ::fmaf(y, high, -twos)), 0.00015326773F, 0.0013391025F,
+                                0.009618506F, 0.055503596F, 0.24022648F, 0.6931472F, 1.0F);
+  const f32 power = reinterpret<f32>(to_bits(scaled) + (to_bits(shifted) << 23));
+  // Zeros, subnormal numbers, infinities and NaN seem to have logarithms of at least 126 in size.
+  if (::fabsf(high) < 126 && ::fabsf(twos) < 126) {
+    if (x > 0) return power;
+    const f32 from_even = ::fabsf(::fmaf(-2, ::rintf(y * 0.5F), y));
+    if (from_even == 0 || from_even == 1) return from_even == 0 ? power : -power;
+  }
+  return to_bits(x) == 0 && y > 0 ? 0 : ::powf(x, y);
+}
 #endif
 
 #define TRINE_FUNCTION_1(name)                                     \

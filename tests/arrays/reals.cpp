@@ -162,7 +162,6 @@ TEST_CASE("float32 powers hold to the ends of the range, and whole ones are exac
   CHECK_ARRAY(pow(make(float32, bases), make(float32, exponents)), float32, {60'000}, expected,
               within_ulp(float32, 4));
 
-  if (!default_device().uses_host_memory()) return;  // CUDA's library does not promise it.
   const Array places = arange(6 * 55);
   CHECK_ARRAY(pow(astype(floor_divide(places, 6) - 27, float32), astype(places % 6, float32)), float32,
               generate(6 * 55, [](int64_t i) { return powl(std::floor(i / 6.0L) - 27, i % 6); }));
