@@ -47,7 +47,8 @@ Machine::Machine(const TileProgram& tiles, const ThreadArguments& arguments, Com
       storage_(std::make_unique_for_overwrite<char[]>(tiles.workspace_bytes + cache_line)),
       workspace_(aligned(storage_.get())),
       sources_(tiles.zero + 1, &room),
-      prefetcher_(tiles, arguments.data, points_, streams_) {
+      prefetcher_(tiles, arguments.data, points_, streams_),
+      streamer_(tiles.kernels) {
   sources_[tiles.everywhere] = {ones.data(), 0};
   sources_[tiles.zero] = {reinterpret_cast<const char*>(zeros.data()), 0};
   for (const auto& [value, size, place] : tiles.uniforms) {
@@ -300,9 +301,17 @@ void Machine::store(const Tile& tile) {
         moves.store(parts, at(tiles_.scratch[2]), {block.lane, 1, block.rows * block.length, 0, 0, 1});
         elements = at(tiles_.scratch[2]);
       }
-      for (std::int64_t row = 0; row < block.rows; ++row) {
-        tiles_.kernels.stream(data + (block.offset + row * block.row_stride) * size,
-                              elements + row * block.length * size, block.length * size);
+      const bool returns = tile.returns_to_rows(sink.operand);
+      const std::int64_t bytes = block.length * size;
+      for (std::int64_t row = 0; row < block.rows; ++row, elements += bytes) {
+        char* destination = data + (block.offset + row * block.row_stride) * size;
+        if (returns) {
+          const std::int64_t among_sinks =
+              (tile.first_row(index) + row) * program_.sink_count + (&sink - program_.sinks);
+          streamer_.write(among_sinks, destination, elements, bytes);
+        } else {
+          tiles_.kernels.stream(destination, elements, bytes);
+        }
       }
     }
   }

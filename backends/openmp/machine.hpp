@@ -8,6 +8,7 @@
 
 #include "backends/openmp/compiled/body.hpp"
 #include "backends/openmp/prefetcher.hpp"
+#include "backends/openmp/streamer.hpp"
 #include "backends/openmp/tile.hpp"
 #include "backends/openmp/tile_program.hpp"
 #include "support/program_info.hpp"
@@ -24,6 +25,7 @@ class Machine {
   Machine& operator=(const Machine&) = delete;
   /// Lets other threads see what has been written past the cache.
   ~Machine() {
+    if (streams_) streamer_.finish();
     if (streams_ || !blocks_.empty()) tiles_.kernels.fence();
   }
 
@@ -100,6 +102,7 @@ class Machine {
   char* workspace_;
   std::pmr::vector<Source> sources_;
   Prefetcher prefetcher_;
+  Streamer streamer_;
   int state_lanes_ = 0;
   // Made when the compiled body is first used.
   std::unique_ptr<char[]> output_storage_;

@@ -36,11 +36,12 @@ bool Prefetcher::plan(const Tile& upcoming) {
   patches_.clear();
   for (std::size_t index = 0; index < upcoming.block_count(); ++index) {
     for (const trine_sink& sink : support::sinks_of(tiles_.program)) {
-      if (streams_) add_ragged_ends(sink.operand, upcoming.block(index, sink.operand).joined());
+      if (streams_ && !upcoming.returns_to_rows(sink.operand))
+        add_ragged_ends(sink.operand, upcoming.block(index, sink.operand).joined());
     }
     for (const Step& step : tiles_.body) {
       if (step.instruction.opcode == TRINE_OP_load)
-        add_source(step.instruction.b, upcoming.block(index, step.instruction.b).joined());
+        add_source(step.instruction.b, upcoming.block(index, step.instruction.b));
     }
   }
   if (patches_.empty()) return false;

@@ -34,6 +34,15 @@ class Tile {
   }
   bool is_one_row() const { return pieces_[0].length == count_; }
 
+  /// Whether the walk takes a piece from each of a few of the operand's rows, and then the next of each.
+  bool returns_to_rows(std::uint32_t operand) const {
+    constexpr std::int64_t few = 1024;
+    return rank_ > 2 && extents_[rank_ - 2] <= few &&
+           strides_[operand * rank_ + rank_ - 3] == extents_[rank_ - 1];
+  }
+  /// Which of those rows the block starts in.
+  std::int64_t first_row(std::size_t index) const { return corners_[index * rank_ + rank_ - 2]; }
+
  private:
   struct Piece {
     int lane;

@@ -44,3 +44,22 @@ def test_rows_of_a_view_leave_the_gaps_between_them_alone(dtype, columns):
     actual[:, 1:-3] = tr.asarray(source)[:, 2:] + tr.asarray(row)
     expected[:, 1:-3] = source[:, 2:] + row
     np.testing.assert_array_equal(np.asarray(actual), expected)
+
+
+def test_a_transpose_added_in_place_leaves_the_gaps_between_rows_alone():
+    rows, columns = 2 * rows_for(1024, "float32"), 1024
+    expected, b = values((rows, columns + 3), "float32"), values((columns, rows), "float32")
+    actual = tr.asarray(expected, copy=True)
+    actual[:, 1:-2] += tr.asarray(b).T
+    expected[:, 1:-2] += b.T
+    np.testing.assert_array_equal(np.asarray(actual), expected)
+
+
+def test_two_results_of_one_transpose_keep_their_own_rows():
+    rows, columns = 2 * rows_for(1031, "float32"), 1031
+    a, b = values((rows, columns), "float32"), values((columns, rows), "float32")
+    x, y = tr.asarray(a), tr.asarray(b).T
+    total, product = x + y, tr.astype(x * y, tr.float64)
+    tr.eval(total, product)
+    np.testing.assert_array_equal(np.asarray(total), a + b.T)
+    np.testing.assert_array_equal(np.asarray(product), a * b.T)
