@@ -165,39 +165,51 @@ struct Carry {
   int64_t groups;
 };
 
-/// Half a warp takes each group, and a thread each of its states. Given `ends`, it finds the group's end
-/// state from zero. Otherwise it replaces the members' end states by their first, from the group's own
-/// `starts`.
+/// A warp takes each group, and two threads each of its states, with half the terms each. Given `ends`, it
+/// finds the group's end state from zero. Otherwise it replaces the members' end states by their first, from
+/// the group's own `starts`.
+template <int terms>
 __global__ void __launch_bounds__(block) carry_states(const Carry carry, const double* starts, double* ends) {
+  static_assert(2 * most_states == warp);
   const int row = threadIdx.x % most_states;
-  const unsigned half = 0xFFFFU << (threadIdx.x & most_states);
+  const int first_term = threadIdx.x % warp / most_states * terms;
   const bool active = row < carry.states;
-  Precise factors[most_states];
+  const bool leads = active && first_term == 0;
+  Precise factors[terms];
 #pragma unroll
-  for (int k = 0; k < most_states; ++k)
-    factors[k] = active && k < carry.states ? carry.transition[row * carry.states + k] : Precise{};
-
-  for (int64_t task = first_item() / most_states; task < carry.lines * carry.groups;
-       task += item_step() / most_states) {
-    const int64_t first = task % carry.groups * carry.group;
-    const int64_t count = min(carry.group, carry.count - first);
-    double* member = carry.members + (task / carry.groups * carry.count + first) * carry.states + row;
-    double state = active && starts != nullptr ? starts[task * carry.states + row] : 0;
-    double next_end = active ? *member : 0;
-    for (int64_t i = 0; i < count; ++i, member += carry.states) {
-      Precise sum{next_end};
-      if (active && i + 1 < count) next_end = member[carry.states];
-      if (active && ends == nullptr) *member = state;
-#pragma unroll
-      for (int k = 0; k < most_states; ++k) {
-        // Terms overlap only between branches. Those past the last state add zeros.
-        if (k % 4 == 0 && k >= carry.states) break;
-        sum = plugin::add_product(sum, factors[k], __shfl_sync(half, state, k, most_states));
-      }
-      state = sum.high + sum.low;
-    }
-    if (active && ends != nullptr) ends[task * carry.states + row] = state;
+  for (int k = 0; k < terms; ++k) {
+    const int column = first_term + k;
+    factors[k] = active && column < carry.states ? carry.transition[row * carry.states + column] : Precise{};
   }
+
+  for (int64_t task = first_item() / warp; task < carry.lines * carry.groups; task += item_step() / warp) {
+    const int64_t first = task % carry.groups * carry.group;
+    const auto count = static_cast<int>(min(carry.group, carry.count - first));
+    double* member = carry.members + (task / carry.groups * carry.count + first) * carry.states + row;
+    double state = leads && starts != nullptr ? starts[task * carry.states + row] : 0;
+    double next_end = leads ? *member : 0;
+    for (int i = 0; i < count; ++i, member += carry.states) {
+      Precise sum{next_end};
+      if (leads && i + 1 < count) next_end = member[carry.states];
+      if (leads && ends == nullptr) *member = state;
+#pragma unroll
+      for (int k = 0; k < terms; ++k)
+        sum = plugin::add_product(sum, factors[k], __shfl_sync(~0U, state, first_term + k));
+      // Where the high parts nearly cancel, their sum is exact.
+      state = (sum.high + __shfl_xor_sync(~0U, sum.high, most_states)) +
+              (sum.low + __shfl_xor_sync(~0U, sum.low, most_states));
+    }
+    if (leads && ends != nullptr) ends[task * carry.states + row] = state;
+  }
+}
+
+/// With a constant number of terms, they overlap.
+template <int terms = 1>
+auto carrier_for(int states) {
+  if constexpr (2 * terms < most_states) {
+    if (2 * terms < states) return carrier_for<terms + 1>(states);
+  }
+  return &carry_states<terms>;
 }
 
 /// Turns the end states of `count` members of each line into their first states.
@@ -206,7 +218,7 @@ void join(const Device& device, int64_t lines, int states, const Precise* transi
   const int64_t group = count > largest_last_group ? group_size : count;
   const Carry carry{lines, states, transitions, members, count, group, (count + group - 1) / group};
   const auto run = [&](const double* starts, double* ends) {
-    launch_over<block>(device, lines * carry.groups * most_states, carry_states, carry, starts, ends);
+    launch_over<block>(device, lines * carry.groups * warp, carrier_for(states), carry, starts, ends);
   };
   if (carry.groups == 1) return run(first_states, nullptr);
   const DeviceBlock workspace = device.workspace(lines * carry.groups * states * sizeof(double));
