@@ -77,7 +77,10 @@ class HeldStages {
 }  // namespace
 
 std::string emit_source(const trine_program& program) {
-  const Machine machine(program, compiled_width(program));
+  const int spacing = compiled_spacing(program);
+  trine_program walked = program;
+  if (spacing > 1) walked.row_multiple = 1;  // Points that lie apart may be in different rows.
+  const Machine machine(walked, compiled_width(program), Machine::Inputs::loaded, spacing);
   return source_with(machine.definition("Machine"), parameter(program, "arguments"), machine.whole_launch());
 }
 

@@ -14,7 +14,8 @@ namespace {
 constexpr const char* machine_template = R"(
 struct {name} {{
   using Index = {index};
-  static constexpr int width = {width}, unroll = {unroll}, kept_rank = {kept_rank}, reduced_rank = {reduced_rank};
+  static constexpr int width = {width}, spacing = {spacing}, unroll = {unroll};
+  static constexpr int kept_rank = {kept_rank}, reduced_rank = {reduced_rank};
   static constexpr bool along_reduced = {along_reduced}, ragged = {ragged};
   struct State {{{state} }};
 
@@ -63,28 +64,29 @@ std::vector<std::uint32_t> loaded_operands(const trine_program& program) {
   return operands;
 }
 
-Machine::Machine(const trine_program& program, int width, Inputs inputs)
+Machine::Machine(const trine_program& program, int width, Inputs inputs, int spacing)
     : program_(program),
       schedule_(inputs == Inputs::given ? schedule_of(program) : compiled_schedule(program)),
       width_(width),
+      spacing_(spacing),
       inputs_(inputs),
       body_(program, in_grid(), width_) {}
 
 std::string Machine::definition(std::string_view name) const {
-  return fmt::format(fmt::runtime(machine_template), fmt::arg("name", name),
-                     fmt::arg("index", program_.wide_index != 0 ? "i64" : "i32"), fmt::arg("width", width_),
-                     fmt::arg("unroll", unroll()), fmt::arg("kept_rank", program_.kept_rank),
-                     fmt::arg("reduced_rank", program_.reduced_rank),
-                     fmt::arg("along_reduced", program_.reduces_innermost != 0),
-                     fmt::arg("ragged", is_ragged(program_, width_)),
-                     fmt::arg("state", each_member(program_,
-                                                   [&](std::size_t i, const trine_accumulator& member) {
-                                                     return fmt::format(" Held<{}> m{};",
-                                                                        body_.type_of(member.input), i);
-                                                   })),
-                     fmt::arg("tallies", each_tally("  Tally<{1}> tally{0};\n")), fmt::arg("entry", entry()),
-                     fmt::arg("body", in_grid() ? point_body() : group_body()),
-                     fmt::arg("reduction", program_.accumulator_count == 0 ? "" : reduction()));
+  return fmt::format(
+      fmt::runtime(machine_template), fmt::arg("name", name),
+      fmt::arg("index", program_.wide_index != 0 ? "i64" : "i32"), fmt::arg("width", width_),
+      fmt::arg("spacing", spacing_), fmt::arg("unroll", unroll()), fmt::arg("kept_rank", program_.kept_rank),
+      fmt::arg("reduced_rank", program_.reduced_rank),
+      fmt::arg("along_reduced", program_.reduces_innermost != 0),
+      fmt::arg("ragged", is_ragged(program_, width_)),
+      fmt::arg("state", each_member(program_,
+                                    [&](std::size_t i, const trine_accumulator& member) {
+                                      return fmt::format(" Held<{}> m{};", body_.type_of(member.input), i);
+                                    })),
+      fmt::arg("tallies", each_tally("  Tally<{1}> tally{0};\n")), fmt::arg("entry", entry()),
+      fmt::arg("body", in_grid() ? point_body() : group_body()),
+      fmt::arg("reduction", program_.accumulator_count == 0 ? "" : reduction()));
 }
 
 std::string Machine::whole_launch() const {
@@ -176,11 +178,10 @@ std::string Machine::loads() const {
     declarations += fmt::format("    {} in{};\n", input_type(operand), operand);
     assignments += fmt::format("      in{} = {};\n", operand, load(operand));
   }
-  // One test of the count for all the loads, so that none waits for another.
+  // One test of the group for all the loads, so that none waits for another.
   return fmt::format(
-      "{}    const auto load = [&](const Group<Index>& group) {{\n{}    }};\n"
-      "    if (group.count == width) load({{group.kept, group.reduced, width}}); else load(group);\n",
-      declarations, assignments);
+      "{}    operand(0).by_cases<width>(group, [&](const Group<Index>& group) {{\n{}    }});\n", declarations,
+      assignments);
 }
 
 std::string Machine::point_body() const {

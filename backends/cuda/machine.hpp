@@ -18,7 +18,8 @@ class Machine {
   /// Whether `evaluate` loads its inputs, or is given one for each of `loaded_operands()`.
   enum class Inputs : std::uint8_t { loaded, given };
 
-  Machine(const trine_program& program, int width, Inputs inputs = Inputs::loaded);
+  /// With a `spacing` above 1, the program must be a map, and ragged at this width.
+  Machine(const trine_program& program, int width, Inputs inputs = Inputs::loaded, int spacing = 1);
 
   std::string definition(std::string_view name) const;
   /// The body of a kernel that runs this program alone, if the class is named Machine.
@@ -45,6 +46,7 @@ class Machine {
   const trine_program& program_;
   const Schedule schedule_;
   const int width_;
+  const int spacing_;
   const Inputs inputs_;
   const Body body_;
 };

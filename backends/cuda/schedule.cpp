@@ -129,6 +129,18 @@ int compiled_width(const trine_program& program) {
   return doubles ? 2 * standard_width : stage_width(program);
 }
 
+int compiled_spacing(const trine_program& program) {
+  // If a thread cannot write its points as one vector, neighbouring threads should fill cache lines together.
+  const bool writes_singly = std::ranges::any_of(support::sinks_of(program), [&](const trine_sink& sink) {
+    return access_of(program, program.operands[sink.operand], compiled_width(program)) != Access::packed;
+  });
+  // Narrow inputs would lose more than that gains, and a transpose has been tiled for neighbouring points.
+  const bool suits =
+      schedule_of(program) == Schedule::map && !is_pointwise(program) && widest_stream(program) >= 4 &&
+      std::ranges::count(support::operands_of(program), TRINE_WALK_STRIDED, &trine_operand::walk) == 0;
+  return suits && writes_singly ? warp : 1;
+}
+
 Access access_of(const trine_program& program, const trine_operand& operand, int width) {
   if (is_ragged(program, width)) return Access::strided;
   if (operand.walk == TRINE_WALK_REPEATED) return Access::repeated;

@@ -33,6 +33,9 @@ int compiled_width(const trine_program& program);
 /// The same for one stage of a kernel that has several. They differ only for a map.
 int stage_width(const trine_program& program);
 
+/// How far apart the points of each thread of the compiled kernel lie: 1, or a warp's threads.
+int compiled_spacing(const trine_program& program);
+
 /// Whether a group of this width may cross from one row into the next.
 inline bool is_ragged(const trine_program& program, int width) { return program.row_multiple % width != 0; }
 

@@ -204,6 +204,23 @@ TEST_CASE("work in place on part of an array changes each of its points once, an
   }
 }
 
+TEST_CASE("a window of unaligned rows takes each point from its own place in every input") {
+  for (const auto& [rows, length] :
+       {std::pair<int64_t, int64_t>(1, 255), {3, 256}, {700, 3}, {9, 1023}, {5, 1040}, {2, 4097}}) {
+    const int64_t columns = length + 3;
+    Array whole = stored(full({rows, columns}, -1, float32));
+    const Array places = reshape(stored(arange(rows * columns, float32)), {rows, columns});
+    const Array bytes = stored(astype(arange(length) % 200, uint8));
+    const Array thousands = reshape(stored(arange(rows, float32) * 1000), {rows, 1});
+    whole[{Slice{}, Slice{1, -2}}].assign(places[{Slice{}, Slice{3}}] + thousands + (bytes + 1));
+    CHECK_ARRAY(whole, float32, {rows, columns}, generate(rows * columns, [&, length = length](int64_t i) {
+                  const int64_t row = i / columns;
+                  const int64_t column = i % columns - 1;
+                  return Real(column < 0 || column >= length ? -1 : i + 2 + row * 1000 + column % 200 + 1);
+                }));
+  }
+}
+
 TEST_CASE("a large transpose covers every point, whatever is left beside its tiles") {
   for (const auto& [rows, columns] :
        {std::pair(512, 512), {515, 512}, {512, 577}, {1001, 263}, {259, 1030}, {100, 2700}}) {

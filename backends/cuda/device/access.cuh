@@ -1,5 +1,5 @@
-// Reads and writes a group of neighbouring points. A Layout has kept_rank, reduced_rank, along_reduced and
-// ragged, as constants in a compiled kernel and as variables in the interpreter.
+// Reads and writes one thread's group of points. A Layout has kept_rank, reduced_rank, along_reduced, ragged
+// and spacing, as constants in a compiled kernel and as variables in the interpreter.
 #pragma once
 
 #include "backends/common/scalar_ops.hpp"
@@ -9,13 +9,14 @@ namespace trine::cuda {
 
 using namespace scalar;
 
-/// `count` points, which follow one another from this one along the innermost axis.
+/// `count` points from this one on, which lie the layout's spacing apart along the innermost axis.
 /// Unless the layout is ragged, they lie in one row.
 template <class Index>
 struct Group {
   Index kept;
   Index reduced;
   int count;
+  bool in_one_row = false;  ///< Is known to, even if the layout is ragged.
 };
 
 /// Values that move in accesses of up to 16 bytes.
@@ -103,6 +104,19 @@ struct Operand {
     return sum;
   }
 
+  /// Calls `action` with the group. In the usual cases its count is a constant, and if its points lie apart,
+  /// one division finds their row.
+  template <int width, class Action>
+  __device__ __forceinline__ void by_cases(const Group<Index>& group, const Action& action) const {
+    if (group.count != width) return action(group);
+    if (Layout::spacing > 1 && layout.kept_rank > 1) {
+      const auto row = static_cast<Word<Index>>(extents[layout.kept_rank - 1]);
+      if (static_cast<Word<Index>>(group.kept) % row + (width - 1) * Layout::spacing < row)
+        return action(Group<Index>{group.kept, group.reduced, width, true});
+    }
+    action(Group<Index>{group.kept, group.reduced, width});
+  }
+
   /// Lanes past the count repeat the last point, so that they compute nothing that a real point does not.
   template <int width>
   __device__ __forceinline__ Pack<Index, width> offsets(const Group<Index>& group) const {
@@ -111,8 +125,8 @@ struct Operand {
     const Index step = stride((layout.along_reduced ? rank() : layout.kept_rank) - 1);
 #pragma unroll
     for (int lane = 0; lane < width; ++lane) {
-      const int ahead = lane < group.count ? lane : group.count - 1;
-      if (lane == 0 || !layout.ragged) {
+      const int ahead = (lane < group.count ? lane : group.count - 1) * Layout::spacing;
+      if (lane == 0 || !layout.ragged || group.in_one_row) {
         result.items[lane] = first + ahead * step;
       } else {
         result.items[lane] = layout.along_reduced ? offset(group.kept, group.reduced + ahead)
@@ -169,11 +183,13 @@ struct Operand {
       *reinterpret_cast<Pack<Element, width>*>(data<Element>() + offset(group.kept, group.reduced)) = lanes;
       return;
     }
-    const Pack<Index, width> places = offsets<width>(group);
+    by_cases<width>(group, [&](const Group<Index>& points) {
+      const Pack<Index, width> places = offsets<width>(points);
 #pragma unroll
-    for (int lane = 0; lane < width; ++lane) {
-      if (lane < group.count) data<Element>()[places.items[lane]] = lanes.items[lane];
-    }
+      for (int lane = 0; lane < width; ++lane) {
+        if (lane < points.count) data<Element>()[places.items[lane]] = lanes.items[lane];
+      }
+    });
   }
 };
 

@@ -43,6 +43,7 @@ struct Bytecode {
   int scalars_begin;  ///< Among the words.
   bool along_reduced;
   bool ragged;
+  static constexpr int spacing = 1;
   Combining combining;
 
   int accumulator_count;

@@ -89,6 +89,7 @@ class Interpreter {
   using Index = cuda::Index;
   using State = cuda::State;
   static constexpr int width = standard_width;
+  static constexpr int spacing = Bytecode::spacing;
   static constexpr int unroll = 1;
 
   __device__ Interpreter(const Bytecode& code, const u64* words, uint4* slots)

@@ -1,7 +1,7 @@
 // The loops of every kernel. Both tiers run these, so they combine the same values in the same order.
 //
-// A Machine has: Index, State, width and unroll; evaluate(group, states), which runs the body and stores its
-// results or gives each lane's state; identity(); combine(a, b); and finish(kept, state).
+// A Machine has: Index, State, width, spacing and unroll; evaluate(group, states), which runs the body and
+// stores its results or gives each lane's state; identity(); combine(a, b); and finish(kept, state).
 #pragma once
 
 #include "backends/cuda/device/access.cuh"
@@ -21,10 +21,13 @@ template <class Machine>
 __device__ __forceinline__ void run_map(Machine& machine, const Geometry& geometry) {
   using Index = typename Machine::Index;
   const auto size = static_cast<Index>(geometry.kept);
+  constexpr int width = Machine::width;
+  constexpr int spacing = Machine::spacing;
+  const auto in_tile = static_cast<int>(threadIdx.x / spacing * spacing * width + threadIdx.x % spacing);
   for (long long tile = blockIdx.x; tile < geometry.tiles; tile += gridDim.x) {
-    const Index first =
-        (static_cast<Index>(tile) * block_threads + static_cast<Index>(threadIdx.x)) * Machine::width;
-    if (first < size) machine.evaluate({first, 0, count_from(first, size, Machine::width)}, nullptr);
+    const Index first = static_cast<Index>(tile) * (block_threads * width) + in_tile;
+    const int count = (count_from(first, size, width * spacing) + spacing - 1) / spacing;
+    if (first < size) machine.evaluate({first, 0, count}, nullptr);
   }
 }
 
