@@ -28,8 +28,9 @@ void Streamer::write(std::size_t row, char* destination, const char* source, std
     kernels_.stream(destination - waiting, seam.around.data() + done, cache_line);
   }
   seam.place = destination + bytes;
-  kernels_.stream(destination + done, source + done, bytes - done - into_its_line(seam.place));
-  std::memcpy(seam.around.data(), source + bytes - cache_line, cache_line);
+  const std::int64_t left_waiting = into_its_line(seam.place);
+  kernels_.stream(destination + done, source + done, bytes - done - left_waiting);
+  if (left_waiting != 0) std::memcpy(seam.around.data(), source + bytes - cache_line, cache_line);
 }
 
 void Streamer::finish() {
