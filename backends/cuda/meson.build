@@ -91,7 +91,9 @@ embedded_image = custom_target(
 embedded_headers = custom_target(
   input: files(
     '../../core/include/trine/opcodes.h',
+    '../common/float_math.hpp',
     '../common/scalar_ops.hpp',
+    '../common/scalar_types.hpp',
     'device/access.cuh',
     'device/launch.hpp',
     'device/scatter.cuh',

@@ -149,6 +149,18 @@ TEST_CASE("float32 exp holds from below the subnormals to past the largest numbe
   CHECK_FALSE(any(masked[Slice{.start = 1, .step = 2}] != 0).item<bool>());
 }
 
+TEST_CASE("float32 log holds from the subnormals to the largest number, and next to 1") {
+  const Values values = generate(90'000, [](int64_t i) {
+    const Real place = (i - 45'000) / 45'000.0L;
+    const Real twos[] = {place * 138.4L - 10.5L, place, place / 500};
+    return rounded_to(float32, std::exp2(twos[i % 3]));
+  });
+  const Array x = make(float32, values);
+  const Values expected =
+      generate(x.size(), [&](int64_t i) { return rounded_to(float32, logl(values[i].real())); });
+  CHECK_ARRAY(log(x), float32, x.shape(), expected, within_ulp(float32, 4));
+}
+
 TEST_CASE("float32 powers hold to the ends of the range, and whole ones are exact") {
   const Values bases = generate(60'000, [](int64_t i) {
     return rounded_to(float32, std::exp2((i % 601 - 300.3L) / (i % 3 == 0 ? 2.4L : 400)));
