@@ -56,7 +56,7 @@ TRINE_INLINE f32 polynomial(f32 x, f32 total, Lower... lower) {
 TRINE_INLINE f32 erff(f32 x) {
   const f32 near =
       polynomial(x * x, -0.0006034459F, 0.0050014905F, -0.026772095F, 0.11281961F, -0.37612507F, 0.12837915F);
-  // This one goes on falling, so the result stays at 1.
+  // It falls all the way to -inf, so x needs no clamp.
   f32 tail = polynomial(::fabsf(x), -0.001805643F, 0.02247599F, -0.13144328F, -0.9388407F, -1.6160942F,
                         -0.0027087447F);
   asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(tail));
@@ -69,7 +69,7 @@ struct NearOne {
   f32 twos;
   f32 excess;
   f32 inverse;  ///< Of 2 + excess, roughly.
-  f32 ratio;
+  f32 ratio;    ///< excess / (2 + excess)
 };
 
 TRINE_INLINE NearOne near_one(f32 x) {
@@ -114,7 +114,7 @@ TRINE_INLINE LongLogarithm long_logarithm(f32 x) {
   return {high, ::fmaf(ratio, series, low)};
 }
 
-/// CUDA's spends a third of its instructions on special values, so it is left only those.
+/// CUDA's spends a third of its instructions on special values, so it is left those, and the range's ends.
 TRINE_INLINE f32 powf(f32 x, f32 y) {
   constexpr f32 to_whole = 0x1.8p23F;  // Adding it leaves the nearest integer in the lowest bits.
   const auto [high, low] = long_logarithm(::fabsf(x));
@@ -123,7 +123,7 @@ TRINE_INLINE f32 powf(f32 x, f32 y) {
   const f32 scaled = polynomial(::fmaf(y, low, ::fmaf(y, high, -twos)), 0.00015326773F, 0.0013391025F,
                                 0.009618506F, 0.055503596F, 0.24022648F, 0.6931472F, 1.0F);
   const f32 power = reinterpret<f32>(to_bits(scaled) + (to_bits(shifted) << 23));
-  // Zeros, subnormal numbers, infinities and NaN seem to have logarithms of at least 126 in size.
+  // Zeros, subnormal numbers, infinities and NaN get a `high` of at least 126 in size.
   if (::fabsf(high) < 126 && ::fabsf(twos) < 126) {
     if (x > 0) return power;
     const f32 from_even = ::fabsf(::fmaf(-2, ::rintf(y * 0.5F), y));

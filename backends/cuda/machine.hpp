@@ -18,7 +18,7 @@ class Machine {
   /// Whether `evaluate` loads its inputs, or is given one for each of `loaded_operands()`.
   enum class Inputs : std::uint8_t { loaded, given };
 
-  /// With a `spacing` above 1, the program must be a map, and ragged at this width.
+  /// With a `spacing` above 1, the program must be a map whose `row_multiple` is 1.
   Machine(const trine_program& program, int width, Inputs inputs = Inputs::loaded, int spacing = 1);
 
   std::string definition(std::string_view name) const;

@@ -306,9 +306,9 @@ void Machine::store(const Tile& tile) {
       for (std::int64_t row = 0; row < block.rows; ++row, elements += bytes) {
         char* destination = data + (block.offset + row * block.row_stride) * size;
         if (returns) {
-          const std::int64_t among_sinks =
+          const std::int64_t row_of_all_sinks =
               (tile.first_row(index) + row) * program_.sink_count + (&sink - program_.sinks);
-          streamer_.write(among_sinks, destination, elements, bytes);
+          streamer_.write(row_of_all_sinks, destination, elements, bytes);
         } else {
           tiles_.kernels.stream(destination, elements, bytes);
         }

@@ -63,3 +63,12 @@ def test_two_results_of_one_transpose_keep_their_own_rows():
     tr.eval(total, product)
     np.testing.assert_array_equal(np.asarray(total), a + b.T)
     np.testing.assert_array_equal(np.asarray(product), a * b.T)
+
+
+def test_a_stack_of_transposes_written_from_its_last_row_up():
+    rows, columns = rows_for(517, "float64"), 517
+    expected, b = values((2, rows, columns + 1), "float64"), values((2, columns, rows), "float64")
+    actual = tr.asarray(expected, copy=True)
+    actual[:, ::-1, 1:] += tr.asarray(b).mT
+    expected[:, ::-1, 1:] += b.transpose(0, 2, 1)
+    np.testing.assert_array_equal(np.asarray(actual), expected)

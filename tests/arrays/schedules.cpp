@@ -221,6 +221,24 @@ TEST_CASE("a window of unaligned rows takes each point from its own place in eve
   }
 }
 
+TEST_CASE("gathers and math fill an unaligned window of a volume, in elements of any width") {
+  for (const DType dtype : {float32, float64, complex128}) {
+    for (const int64_t length : {131, 272}) {
+      const int64_t count = 6 * length;
+      Array whole = stored(zeros({2, 4, length + 1}, dtype));
+      Array window = whole[{Slice{}, Slice{1}, Slice{1}}];
+      const Array table = stored(astype(arange(count) * 2, dtype));
+      const auto backwards = [&](int64_t i) { return Real(2 * (count - 1 - i)); };
+      window.assign(take(table, reshape(count - 1 - arange(count), window.shape())));
+      CHECK_ARRAY(window, dtype, window.shape(), generate(count, backwards));
+      window.assign(window + exp(window * 0));
+      CHECK_ARRAY(window, dtype, window.shape(),
+                  generate(count, [&](int64_t i) { return backwards(i) + 1; }));
+      CHECK_EQ(count_nonzero(whole).item<int64_t>(), count);
+    }
+  }
+}
+
 TEST_CASE("a large transpose covers every point, whatever is left beside its tiles") {
   for (const auto& [rows, columns] :
        {std::pair(512, 512), {515, 512}, {512, 577}, {1001, 263}, {259, 1030}, {100, 2700}}) {

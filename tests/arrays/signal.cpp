@@ -90,6 +90,18 @@ TEST_CASE("lfilter takes any order, and complex coefficients") {
   }
 }
 
+TEST_CASE("every number of states is carried from chunk to chunk") {
+  const Values values = noise(5003);
+  for (int64_t order = 1; order <= 16; ++order) {
+    // The last term makes the filter forget slowly, and the others mix its states.
+    const Values a = generate(order + 1, [&](int64_t k) {
+      return rounded_to(float64, k == 0 ? 1 : (k == order ? 0.95 : 0.002 * std::cos(k)));
+    });
+    CHECK_ARRAY(lfilter(ones(1), make(float64, a), make(float64, values)), float64, {5003},
+                by_definition({1}, a, values), within(1e-13));
+  }
+}
+
 TEST_CASE("an unstable filter gives zeros until its input starts") {
   const Array x = zeros(many);
   x[-3] = 1;

@@ -16,7 +16,7 @@ struct Group {
   Index kept;
   Index reduced;
   int count;
-  bool in_one_row = false;  ///< Is known to, even if the layout is ragged.
+  bool in_one_row = false;  ///< Whether that is known for a ragged layout too.
 };
 
 /// Values that move in accesses of up to 16 bytes.
@@ -105,7 +105,7 @@ struct Operand {
   }
 
   /// Calls `action` with the group. In the usual cases its count is a constant, and if its points lie apart,
-  /// one division finds their row.
+  /// one division finds their row. It is the same for every operand.
   template <int width, class Action>
   __device__ __forceinline__ void by_cases(const Group<Index>& group, const Action& action) const {
     if (group.count != width) return action(group);

@@ -203,7 +203,8 @@ __global__ void __launch_bounds__(block) carry_states(const Carry carry, const d
   }
 }
 
-/// With a constant number of terms, they overlap.
+/// The kernel with the fewest terms that cover the states. Their number is a constant so that no branch parts
+/// them.
 template <int terms = 1>
 auto carrier_for(int states) {
   if constexpr (2 * terms < most_states) {
