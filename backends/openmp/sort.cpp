@@ -109,6 +109,32 @@ void distribute(const Item* from, Item* to, std::int64_t count, const Digit digi
   for (std::int64_t i = 0; i < count; ++i) to[ends[digit(from[i])]++] = from[i];
 }
 
+/// From the last digit up. Each pass also counts the digits of the next.
+template <class Item>
+void sort_by_passes(Item* items, Item* spare, std::int64_t count, const Span span, int passes) {
+  const auto bits = static_cast<int>(support::divide_up(span.bits(), passes));
+  SmallCounts places;
+  SmallCounts counts;
+  const Digit last{span.least, 0, bits};
+  std::fill_n(counts.begin(), last.values(), 0);
+  for (std::int64_t i = 0; i < count; ++i) ++counts[last(items[i])];
+  for (int pass = 0; pass < passes; ++pass, std::swap(items, spare)) {
+    const Digit digit{span.least, pass * bits, bits};
+    const Digit next{span.least, digit.shift + bits, bits};
+    for (std::int32_t value = 0, start = 0; value < digit.values(); ++value) {
+      places[value] = start;
+      start += std::exchange(counts[value], 0);
+    }
+    const bool counts_next = pass + 1 < passes;
+    for (std::int64_t i = 0; i < count; ++i) {
+      const Item item = items[i];
+      spare[places[digit(item)]++] = item;
+      if (counts_next) ++counts[next(item)];
+    }
+  }
+  if (passes % 2 != 0) std::copy_n(items, count, spare);
+}
+
 template <class Item>
 void sort_in_cache(Item* items, Item* spare, std::int64_t count) {
   if (count <= few) return insertion_sort(items, count);
@@ -117,15 +143,8 @@ void sort_in_cache(Item* items, Item* spare, std::int64_t count) {
   const int most_bits = std::min(width_of(count), most_digit_bits);
   SmallCounts ends;
   // Short keys are quickest from the last digit up. Long ones are told apart by their first digits.
-  if (const auto passes = static_cast<int>(support::divide_up(span.bits(), most_bits)); passes <= 4) {
-    const auto bits = static_cast<int>(support::divide_up(span.bits(), passes));
-    for (int pass = 0; pass < passes; ++pass) {
-      distribute(items, spare, count, {span.least, pass * bits, bits}, ends);
-      std::swap(items, spare);
-    }
-    if (passes % 2 != 0) std::copy_n(items, count, spare);
-    return;
-  }
+  if (const auto passes = static_cast<int>(support::divide_up(span.bits(), most_bits)); passes <= 4)
+    return sort_by_passes(items, spare, count, span, passes);
   const Digit digit = Digit::leading(span, most_bits);
   distribute(items, spare, count, digit, ends);
   std::copy_n(spare, count, items);
