@@ -85,6 +85,14 @@ void absorb(char* state, const Source& values, int chunks) {
     totals[lane] = in_stages ? add<To>(totals[lane], cast<To>(partials[lane])) : cast<To>(partials[lane]);
 }
 
+template <class Operation, class T, int half = chunk_lanes / 2>
+void fold(char* state) {
+  auto* totals = lanes_of<T>(state);
+  for (int lane = 0; lane < half; ++lane)
+    totals[lane] = Operation::apply(T{totals[lane]}, T{totals[lane + half]});
+  if constexpr (half > 1) fold<Operation, T, half / 2>(state);
+}
+
 template <class T>
 void compute_select(char* out, const Source& a, const Source& b, const Source& c, int count,
                     void* /*function*/) {
@@ -227,6 +235,11 @@ Compute find_add_cast(unsigned to, unsigned from) {
   return found;
 }
 
+constexpr bool is_simple_merge(trine_opcode opcode) {
+  return opcode == TRINE_OP_add || opcode == TRINE_OP_multiply || opcode == TRINE_OP_minimum ||
+         opcode == TRINE_OP_maximum || opcode == TRINE_OP_bit_or;
+}
+
 Absorb find_absorb(unsigned opcode, unsigned to, unsigned from) {
   Absorb found = nullptr;
   visit_cast(to, from, [&]<class To, class From>(Tag<To>, Tag<From>) {
@@ -234,11 +247,15 @@ Absorb find_absorb(unsigned opcode, unsigned to, unsigned from) {
   });
   if (to != from) return opcode == TRINE_OP_add ? found : nullptr;
   visit_arithmetic(opcode, to, [&]<class Operation, class T>(Operation, Tag<T>) {
-    constexpr trine_opcode merge = Operation::opcode;
-    if constexpr (merge == TRINE_OP_add || merge == TRINE_OP_multiply || merge == TRINE_OP_minimum ||
-                  merge == TRINE_OP_maximum || merge == TRINE_OP_bit_or) {
-      found = absorb<Operation, T, T>;
-    }
+    if constexpr (is_simple_merge(Operation::opcode)) found = absorb<Operation, T, T>;
+  });
+  return found;
+}
+
+FoldChunk find_fold(unsigned opcode, unsigned type) {
+  FoldChunk found = nullptr;
+  visit_arithmetic(opcode, type, [&]<class Operation, class T>(Operation, Tag<T>) {
+    if constexpr (is_simple_merge(Operation::opcode)) found = fold<Operation, T>;
   });
   return found;
 }
@@ -299,8 +316,8 @@ bool all_in_range(const Source& indices, const Source& extents, int count) {
 
 }  // namespace
 
-constinit const Kernels TRINE_KERNELS{
-    find_arithmetic, find_cast,  find_select, find_fma, find_add_cast, find_absorb, find_call,
-    improved,        find_moves, positions,   fill,     all_in_range,  stream,      fence};
+constinit const Kernels TRINE_KERNELS{find_arithmetic, find_cast, find_select,  find_fma, find_add_cast,
+                                      find_absorb,     find_fold, find_call,    improved, find_moves,
+                                      positions,       fill,      all_in_range, stream,   fence};
 
 }  // namespace trine::openmp

@@ -31,6 +31,9 @@ using Compute = void (*)(char* out, const Source& a, const Source& b, const Sour
 /// Merges whole chunks of `values`, one after another, into the one chunk of `state`.
 using Absorb = void (*)(char* state, const Source& values, int chunks);
 
+/// Merges the upper half of a chunk into the lower, and so on until one lane is left.
+using FoldChunk = void (*)(char* state);
+
 /// Rows of elements in memory, which are consecutive lanes of a tile. Strides are in elements.
 struct Block {
   int lane;
@@ -71,6 +74,7 @@ struct Kernels {
   Compute (*add_cast)(unsigned to, unsigned from);
   /// For the opcodes of simple reductions, and for the casts that `add_cast` has.
   Absorb (*absorb)(unsigned opcode, unsigned to, unsigned from);
+  FoldChunk (*fold)(unsigned opcode, unsigned type);
   /// Applies this routine, which `improved` has given.
   Compute (*call)(unsigned type, unsigned arity, void* function);
   /// Such a routine itself, or one of the same signature that is quicker for some arguments.

@@ -59,6 +59,10 @@ void Machine::absorb(int count) {
 }
 
 void Machine::fold_rows(int rows, int width) {
+  if (rows == chunk_lanes && width == 1 && tiles_.members[0].fold != nullptr) {
+    for (const Member& member : tiles_.members) member.fold(at(member.place));
+    return;
+  }
   // What one round leaves in the scratch buffers pads the next.
   for (bool pads = true; rows > 1; rows = (rows + 1) / 2, pads = false) {
     const int count = rows / 2 * width;

@@ -211,6 +211,7 @@ class Assembler {
       if (!along_one_chunk()) continue;
       tiles_.members[member].absorb = tiles_.kernels.absorb(step.instruction.opcode, step.instruction.type,
                                                             at(tiles_.members[member].input).type);
+      tiles_.members[member].fold = tiles_.kernels.fold(step.instruction.opcode, step.instruction.type);
     }
   }
 

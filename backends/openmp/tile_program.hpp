@@ -42,8 +42,9 @@ struct Uniform {
 struct Member {
   std::size_t size;
   std::size_t place;
-  std::uint32_t input;      ///< The body value that `accumulate` takes in.
-  Absorb absorb = nullptr;  ///< If every member has one, a row's state is a single chunk.
+  std::uint32_t input;       ///< The body value that `accumulate` takes in.
+  Absorb absorb = nullptr;   ///< If every member has one, a row's state is a single chunk.
+  FoldChunk fold = nullptr;  ///< For that chunk.
 };
 
 /// A Program, laid out for running a tile at a time.
