@@ -1,8 +1,7 @@
-// A stable radix sort. The team splits a long row by its leading bits into buckets that fit the cache, and
+// A stable sort. The team splits a long row by its leading bits into buckets that fit the cache, and
 // each thread then finishes whole buckets.
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -10,7 +9,7 @@
 #include "backends/cpu/routines.hpp"
 #include "backends/cpu/scratch.hpp"
 #include "backends/openmp/routines.hpp"
-#include "support/program_info.hpp"
+#include "backends/openmp/sort_in_cache.hpp"
 
 // NOLINTBEGIN(misc-no-recursion): each level uses up at least five bits of the keys
 namespace trine::openmp {
@@ -18,10 +17,12 @@ namespace {
 
 using cpu::Scratch;
 using cpu::Team;
+using namespace sorting;
+using Counts = std::array<std::int64_t, 1 << most_digit_bits>;
 
-constexpr std::int64_t few = 24;
-constexpr std::int64_t most_in_cache = 1 << 16;
-constexpr int most_digit_bits = 11;
+template <class Item>
+constexpr std::int64_t most_in_cache = sizeof(Item) == 4 ? 1 << 17 : 1 << 16;
+constexpr int least_leading_bits = 6;
 constexpr double cost_of_item = 15;
 
 template <class Key, class Position>
@@ -29,15 +30,6 @@ struct Tagged {
   Key key;
   Position position;
 };
-
-template <class Item>
-auto key_of(const Item& item) {
-  if constexpr (std::is_integral_v<Item>) {
-    return item;
-  } else {
-    return item.key;
-  }
-}
 
 template <class Item, class Key>
 Item item_at(const Key* keys, std::int64_t i) {
@@ -48,110 +40,20 @@ Item item_at(const Key* keys, std::int64_t i) {
   }
 }
 
-int width_of(std::uint64_t value) { return static_cast<int>(std::bit_width(value)); }
-
-/// Digits are taken from the distance above the least key, so that bits which all keys share cost nothing.
-struct Span {
-  std::uint64_t least = ~std::uint64_t{0};
-  std::uint64_t greatest = 0;
-
-  int bits() const { return width_of(greatest - least); }
-
-  template <class Get>
-  static Span of(const Get& get, std::int64_t begin, std::int64_t end) {
-    // In the keys' own type, which fills vectors better.
-    using Key = decltype(key_of(get(0)));
-    Key least = ~Key{0};
-    Key greatest = 0;
-    for (std::int64_t i = begin; i < end; ++i) {
-      least = std::min(least, key_of(get(i)));
-      greatest = std::max(greatest, key_of(get(i)));
+/// The shortest digit of which no value has more than `most` items. Each part's counts are changed to suit.
+Digit shortened(Digit digit, std::vector<Counts>& parts, std::int64_t most) {
+  for (; digit.bits > least_leading_bits; --digit.bits, ++digit.shift) {
+    for (std::int64_t value = 0; value < digit.values(); value += 2) {
+      std::int64_t items = 0;
+      for (const Counts& part : parts) items += part[value] + part[value + 1];
+      if (items > most) return digit;
     }
-    return {least, greatest};
-  }
-};
-
-struct Digit {
-  std::uint64_t least;
-  int shift;
-  int bits;
-
-  static Digit leading(Span span, int most_bits) {
-    const int bits = std::min(most_bits, span.bits());
-    return {span.least, span.bits() - bits, bits};
-  }
-  std::int64_t values() const { return std::int64_t{1} << bits; }
-  template <class Item>
-  std::size_t operator()(const Item& item) const {
-    return (key_of(item) - least) >> shift & static_cast<std::uint64_t>(values() - 1);
-  }
-};
-using Counts = std::array<std::int64_t, 1 << most_digit_bits>;
-using SmallCounts = std::array<std::int32_t, 1 << most_digit_bits>;
-
-template <class Item>
-void insertion_sort(Item* items, std::int64_t count) {
-  for (std::int64_t next = 1; next < count; ++next) {
-    const Item item = items[next];
-    std::int64_t place = next;
-    for (; place > 0 && key_of(item) < key_of(items[place - 1]); --place) items[place] = items[place - 1];
-    items[place] = item;
-  }
-}
-
-/// Leaves in `ends` where each digit's items end.
-template <class Item>
-void distribute(const Item* from, Item* to, std::int64_t count, const Digit digit, SmallCounts& ends) {
-  std::fill_n(ends.begin(), digit.values(), 0);
-  for (std::int64_t i = 0; i < count; ++i) ++ends[digit(from[i])];
-  for (std::int32_t value = 0, start = 0; value < digit.values(); ++value)
-    start += std::exchange(ends[value], start);
-  for (std::int64_t i = 0; i < count; ++i) to[ends[digit(from[i])]++] = from[i];
-}
-
-/// From the last digit up. Each pass also counts the digits of the next.
-template <class Item>
-void sort_by_passes(Item* items, Item* spare, std::int64_t count, const Span span, int passes) {
-  const auto bits = static_cast<int>(support::divide_up(span.bits(), passes));
-  SmallCounts places;
-  SmallCounts counts;
-  const Digit last{span.least, 0, bits};
-  std::fill_n(counts.begin(), last.values(), 0);
-  for (std::int64_t i = 0; i < count; ++i) ++counts[last(items[i])];
-  for (int pass = 0; pass < passes; ++pass, std::swap(items, spare)) {
-    const Digit digit{span.least, pass * bits, bits};
-    const Digit next{span.least, digit.shift + bits, bits};
-    for (std::int32_t value = 0, start = 0; value < digit.values(); ++value) {
-      places[value] = start;
-      start += std::exchange(counts[value], 0);
-    }
-    const bool counts_next = pass + 1 < passes;
-    for (std::int64_t i = 0; i < count; ++i) {
-      const Item item = items[i];
-      spare[places[digit(item)]++] = item;
-      if (counts_next) ++counts[next(item)];
+    for (Counts& part : parts) {
+      for (std::int64_t value = 0; value < digit.values(); value += 2)
+        part[value / 2] = part[value] + part[value + 1];
     }
   }
-  if (passes % 2 != 0) std::copy_n(items, count, spare);
-}
-
-template <class Item>
-void sort_in_cache(Item* items, Item* spare, std::int64_t count) {
-  if (count <= few) return insertion_sort(items, count);
-  const Span span = Span::of([&](std::int64_t i) { return items[i]; }, 0, count);
-  if (span.bits() == 0) return;
-  const int most_bits = std::min(width_of(count), most_digit_bits);
-  SmallCounts ends;
-  // Short keys are quickest from the last digit up. Long ones are told apart by their first digits.
-  if (const auto passes = static_cast<int>(support::divide_up(span.bits(), most_bits)); passes <= 4)
-    return sort_by_passes(items, spare, count, span, passes);
-  const Digit digit = Digit::leading(span, most_bits);
-  distribute(items, spare, count, digit, ends);
-  std::copy_n(spare, count, items);
-  for (std::int64_t value = 0, start = 0; value < digit.values(); start = ends[value++]) {
-    if (ends[value] - start > few) sort_in_cache(items + start, spare, ends[value] - start);
-  }
-  insertion_sort(items, count);
+  return digit;
 }
 
 template <class Item>
@@ -177,11 +79,14 @@ void sort_long(const Get& get, Item* sorted, std::int64_t count, const Team& tea
   for (const Span& part : spans)
     span = {std::min(span.least, part.least), std::max(span.greatest, part.greatest)};
 
-  const Digit digit = Digit::leading(span, std::clamp(width_of(count) - 11, 6, most_digit_bits));
+  Digit digit = Digit::leading(span, std::clamp(width_of(count) - 11, least_leading_bits, most_digit_bits));
   std::vector<Counts> places(parts);
   for_each_part([&, digit](std::int64_t part, std::int64_t begin, std::int64_t end) {
     for (std::int64_t i = begin; i < end; ++i) ++places[part][digit(get(i))];
   });
+  // Writing to many pages at once is slow, and a bucket twice as long costs a quicksort little.
+  if (digit.shift > 0 && quicksort_for<Item>() != nullptr)
+    digit = shortened(digit, places, std::min(most_in_cache<Item>, count / threads / 16));
   for (std::int64_t value = 0, start = 0; value < digit.values(); ++value) {
     for (Counts& part : places) start += std::exchange(part[value], start);
   }
@@ -199,14 +104,14 @@ void sort_long(const Get& get, Item* sorted, std::int64_t count, const Team& tea
   const Counts& ends = places.back();
   const auto start_of = [&](std::int64_t value) { return value == 0 ? 0 : ends[value - 1]; };
   const auto needs_team = [&](std::int64_t size) {
-    return size > std::max(most_in_cache, count / threads / 2);
+    return size > std::max(most_in_cache<Item>, count / threads / 2);
   };
   const std::int64_t groups = std::min(digit.values(), 32 * threads);
   team.for_each_task(groups, cost, [&](std::int64_t group) {
-    const Scratch<Item> spare(most_in_cache);
+    const Scratch<Item> spare(most_in_cache<Item>);
     for (std::int64_t value = group; value < digit.values(); value += groups) {
       const std::int64_t size = ends[value] - start_of(value);
-      if (size <= most_in_cache) {
+      if (size <= most_in_cache<Item>) {
         sort_in_cache(sorted + start_of(value), spare.data(), size);
       } else if (!needs_team(size)) {
         sort_large_bucket(sorted + start_of(value), size, Team());
@@ -235,12 +140,12 @@ void sort_rows(const trine_routine_call& call, const Team& team) {
   team.for_each_problem(call.sort.rows, cost_of_item * static_cast<double>(length),
                         [&](std::int64_t begin, std::int64_t end, const Team& inner) {
                           const Scratch<Item> pairs(tagged ? length : 0);
-                          const Scratch<Item> spare(length <= most_in_cache ? length : 0);
+                          const Scratch<Item> spare(length <= most_in_cache<Item> ? length : 0);
                           for (std::int64_t row = begin; row < end; ++row) {
                             const auto get = [keys = cpu::part_of<const Key>(call, 0, row, length)](
                                                  std::int64_t i) { return item_at<Item>(keys, i); };
                             Item* sorted = tagged ? pairs.data() : cpu::part_of<Item>(call, 1, row, length);
-                            if (length <= most_in_cache) {
+                            if (length <= most_in_cache<Item>) {
                               for (std::int64_t i = 0; i < length; ++i) sorted[i] = get(i);
                               sort_in_cache(sorted, spare.data(), length);
                             } else {

@@ -36,6 +36,36 @@ TEST_CASE("rows of every kind of length agree with a stable sort") {
   }
 }
 
+/// Keys that make a quicksort's splits lopsided, or that equal the padding of a vector.
+template <class Key>
+void check_awkward_keys(int64_t length) {
+  constexpr Key greatest = std::numeric_limits<Key>::max();
+  Random random(length);
+  const std::vector<std::function<uint64_t(int64_t)>> patterns{
+      [&](int64_t) { return random.bits(); },
+      [&](int64_t) { return static_cast<Key>(random.bits()) >> random.below(8 * sizeof(Key)); },
+      [&](int64_t) { return random.below(50) == 0 ? random.bits() : greatest; },
+      [&](int64_t) { return random.below(50) == 0 ? random.bits() : 0; },
+      [&](int64_t) { return random.below(3) * (greatest / 2); },
+      [&](int64_t) { return random.below(200) + (random.below(500) == 0 ? greatest / 2 : 0); },
+      [&](int64_t i) { return 4099 * std::min(i, length - i); },
+      [&](int64_t i) { return greatest - i; }};
+  std::vector<Key> keys;
+  for (const auto& pattern : patterns) {
+    for (int64_t i = 0; i < length; ++i) keys.push_back(static_cast<Key>(pattern(i)));
+  }
+  const Array sorted = sort(reshape(asarray(keys), {-1, length}));
+  for (auto row = keys.begin(); row != keys.end(); row += length) std::sort(row, row + length);
+  CHECK_MESSAGE(sorted.to_vector<Key>() == keys, "rows of ", length);
+}
+
+TEST_CASE("awkward keys, in rows that end anywhere in a vector") {
+  for (int64_t length = 1; length < 2 * many; length += length < 300 ? 1 : length / 2) {
+    check_awkward_keys<uint32_t>(length);
+    check_awkward_keys<uint64_t>(length);
+  }
+}
+
 TEST_CASE("searching") {
   const Array sorted = asarray({1.0, 2.0, 2.0, 5.0, nan});
   CHECK_ARRAY(searchsorted(sorted, asarray({0.0, 2.0, 9.0, nan})), int64, {0, 1, 4, 4});

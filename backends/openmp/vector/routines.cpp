@@ -2,6 +2,10 @@
 
 namespace trine::openmp {
 
+#ifdef __AVX2__
+constinit const VectorRoutines TRINE_VECTOR_ROUTINES{iir, distances, resize, quicksort, quicksort};
+#else
 constinit const VectorRoutines TRINE_VECTOR_ROUTINES{iir, distances, resize};
+#endif
 
 }  // namespace trine::openmp
