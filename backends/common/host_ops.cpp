@@ -2,6 +2,9 @@
 
 #include <array>
 #include <atomic>
+#include <cstring>
+#include <type_traits>
+#include <utility>
 
 #include "backends/common/dispatch.hpp"
 #include "support/program_info.hpp"
@@ -15,6 +18,8 @@ using std::uint64_t;
 template <unsigned update, class T, bool shared>
 uint64_t scatter(void* address, uint64_t bits) {
   const std::atomic_ref element(*static_cast<T*>(address));
+  if constexpr (shared && update == TRINE_UPDATE_ADD && std::is_integral_v<T>)
+    return to_bits(element.fetch_add(from_bits<T>(bits), std::memory_order_relaxed));
   T old = update == TRINE_UPDATE_STORE ? T{} : element.load(std::memory_order_relaxed);
   const auto wanted = [&] { return updated(update, old, from_bits<T>(bits)); };
   if constexpr (shared && update != TRINE_UPDATE_STORE) {
@@ -26,11 +31,36 @@ uint64_t scatter(void* address, uint64_t bits) {
   return to_bits(old);
 }
 
-template <class T, bool shared>
-constexpr std::array<HostScatter, TRINE_UPDATE_COUNT> scatters{
-    scatter<TRINE_UPDATE_STORE, T, shared>, scatter<TRINE_UPDATE_EXCHANGE, T, shared>,
-    scatter<TRINE_UPDATE_ADD, T, shared>, scatter<TRINE_UPDATE_MINIMUM, T, shared>,
-    scatter<TRINE_UPDATE_MAXIMUM, T, shared>};
+template <unsigned update, class T, bool shared>
+void scatter_loop(const ScatterLanes lanes) {
+  for (std::int64_t lane = 0; lane < lanes.count; ++lane) {
+    if (lanes.active != nullptr && lanes.active[lane] == 0) continue;
+    uint64_t bits = 0;
+    std::memcpy(&bits, lanes.values + lane * sizeof(T), sizeof(T));
+    bits = scatter<update, T, shared>(lanes.origin + lanes.offsets[lane] * lanes.element_size, bits);
+    if (update != TRINE_UPDATE_STORE) std::memcpy(lanes.held + lane * sizeof(T), &bits, sizeof(T));
+  }
+}
+
+struct Scatters {
+  HostScatter one;
+  HostScatterLoop loop;
+};
+
+template <class T, bool shared, unsigned... updates>
+Scatters scatters_of(unsigned update, std::integer_sequence<unsigned, updates...> /*all*/) {
+  static constexpr std::array all{Scatters{scatter<updates, T, shared>, scatter_loop<updates, T, shared>}...};
+  return all.at(update);
+}
+
+Scatters find_scatters(unsigned update, unsigned type, bool shared) {
+  constexpr std::make_integer_sequence<unsigned, TRINE_UPDATE_COUNT> all;
+  Scatters found{};
+  visit_type(type, [&]<class T>(Tag<T>) {
+    found = shared ? scatters_of<T, true>(update, all) : scatters_of<T, false>(update, all);
+  });
+  return found;
+}
 
 template <class T>
 uint64_t multiply_add(uint64_t a, uint64_t b, uint64_t c) {
@@ -59,10 +89,11 @@ HostFunction find_host_function(const trine_program& program, const trine_instru
 }
 
 HostScatter find_host_scatter(unsigned update, unsigned type, bool shared) {
-  HostScatter found = nullptr;
-  visit_type(type,
-             [&]<class T>(Tag<T>) { found = (shared ? scatters<T, true> : scatters<T, false>).at(update); });
-  return found;
+  return find_scatters(update, type, shared).one;
+}
+
+HostScatterLoop find_host_scatter_loop(unsigned update, unsigned type, bool shared) {
+  return find_scatters(update, type, shared).loop;
 }
 
 uint64_t extended(unsigned type, uint64_t bits) {

@@ -263,8 +263,8 @@ bool Machine::require(const Step& step, int count) const {
 void Machine::scatter(const Step& step, const Tile& tile) const {
   const auto [opcode, type, a, b, c] = step.instruction;
   const trine_operand& operand = program_.operands[TRINE_TARGET_OPERAND(c)];
-  const plugin::HostScatter update =
-      plugin::find_host_scatter(TRINE_TARGET_UPDATE(c), type, arguments_.shares(operand));
+  const plugin::HostScatterLoop update =
+      plugin::find_host_scatter_loop(TRINE_TARGET_UPDATE(c), type, arguments_.shares(operand));
   char* data =
       static_cast<char*>(arguments_.data[TRINE_TARGET_OPERAND(c)]) + TRINE_TARGET_COMPONENT(c) * step.size;
   const auto element_size = static_cast<std::int64_t>(support::element_size(operand));
@@ -272,12 +272,9 @@ void Machine::scatter(const Step& step, const Tile& tile) const {
   const Source positions = dense(at(tiles_.scratch[0]), sizeof *offsets);
   write_positions(at(tiles_.scratch[0]), TRINE_TARGET_OPERAND(c), tile);
   tiles_.add_offsets(at(tiles_.scratch[0]), positions, sources_[a], positions, tile.count(), nullptr);
-  for (int lane = 0; lane < tile.count(); ++lane) {
-    if (!is_active(step, lane)) continue;
-    const std::uint64_t old = update(data + offsets[lane] * element_size, bits_at(b, lane, step.size));
-    if (TRINE_TARGET_UPDATE(c) != TRINE_UPDATE_STORE)
-      std::memcpy(at(step.place) + bytes_of(lane, step.size), &old, step.size);
-  }
+  const char* active = step.mask == tiles_.everywhere ? nullptr : sources_[step.mask].data;
+  update(
+      {data, element_size, offsets, spelled_out(b, tile.count(), 1), active, at(step.place), tile.count()});
 }
 
 void Machine::store(const Tile& tile) {

@@ -97,6 +97,38 @@ TEST_CASE("a large mask") {
   CHECK_ARRAY(picked, float32, positive);
 }
 
+TEST_CASE("masks of every density") {
+  Random random(23);
+  for (const int64_t one_in : {1, 2, 15, 17, 1000, 100'000'000}) {
+    Values mask(many);
+    Values positions;
+    for (int64_t i = 0; i < many; ++i) {
+      const bool is_end = i == 0 || i == many - 1;
+      mask[i] = random.below(one_in) == 0 || (is_end && one_in == 1000) ? 1 : 0;
+      if (mask[i] == Exact(1)) positions.emplace_back(i);
+    }
+    CHECK_ARRAY(nonzero(make(bool_, mask)).at(0), int64, positions);
+  }
+}
+
+TEST_CASE("a mask over several axes, whether or not they lie in memory as one") {
+  const Array whole = stored(reshape(arange(48), {2, 4, 6}));
+  const Array backward = flip(whole, {1, 2});
+  const Array spaced = whole[{Slice{}, Slice{}, Slice{0, 6, 2}}];
+  const Array cut = whole[{Slice{}, Slice{}, Slice{0, 3}}];
+  const auto corners = [](const Array& x) {
+    return reshape(arange(x[0].size()) % (x[0].size() - 1) == 0, x[0].shape());
+  };
+  CHECK_ARRAY(backward[{Slice{}, corners(backward)}], int64, {2, 2}, {23, 0, 47, 24});
+  CHECK_ARRAY(spaced[{Slice{}, corners(spaced)}], int64, {2, 2}, {0, 22, 24, 46});
+  CHECK_ARRAY(cut[{Slice{}, corners(cut)}], int64, {2, 2}, {0, 20, 24, 44});
+  CHECK_ARRAY(whole[{asarray({1, 0}), corners(whole)}], int64, {24, 23});
+  // Repeated picks are told apart by their elements, and the last wins.
+  assign_at(whole, {asarray({{1}, {1}}), corners(whole)}, asarray({{-1, -2}, {-3, -4}}));
+  CHECK_ARRAY(whole[whole < 0], int64, {-3, -4});
+  CHECK_ARRAY(nonzero(ravel(whole) < 0).at(0), int64, {24, 47});
+}
+
 TEST_CASE("an index out of range is an error, and the device stays usable") {
   const Array x = arange(4);
   CHECK_ERROR(read(x[asarray({1, 4})]), IndexError,

@@ -66,6 +66,26 @@ bool is_whole_mask(std::vector<Selector>& subscript, const Array& x) {
   return Access::array(subscript[0]).dtype() == bool_ && Access::array(subscript[0]).shape() == x.shape();
 }
 
+Array true_positions(const Array& mask) {
+  const Device device = mask.device();
+  const std::int64_t size = mask.size();
+  const Array ranks = cumulative_sum(mask, {.include_initial = true});
+  const auto count = ranks[-1].item<std::int64_t>();
+  // Looking for a few is quicker than a scatter of all.
+  if (count <= size / 16) {
+    Array found = searchsorted(ranks, arange(count, int64, device), Side::right) - 1;
+    eval(found);  // So that the ranks are freed.
+    return found;
+  }
+  // The others write to spare elements at the end, and the same value, so that their order is immaterial.
+  // Each stretch has its own, or threads would fight for one cache line.
+  constexpr int stretch_bits = 10;
+  const Array found = empty(count + (size >> stretch_bits) + 1, int64, device);
+  scatter_at(found, where(mask, ranks[Slice{0, -1}], (arange(size, int64, device) >> stretch_bits) + count),
+             where(mask, arange(size, int64, device), 0), TRINE_UPDATE_STORE, "nonzero");
+  return found[Slice{0, count}];
+}
+
 }  // namespace
 
 void assign_at(Array x, std::vector<Selector> subscript, Operand values) {
@@ -96,18 +116,8 @@ void add_at(Array x, std::vector<Selector> subscript, Operand values) {
 
 std::vector<Array> nonzero(Array x) {
   const Shape shape = x.shape();
-  const Device device = x.device();
   if (shape.empty()) throw ShapeError("nonzero: a 0-d array has no positions");
-  const Array mask = ravel(in_dtype(std::move(x), bool_));
-  const Array ranks = cumulative_sum(mask, {.include_initial = true});
-  const auto count = ranks[-1].item<std::int64_t>();
-  // The zeros all write to one spare element at the end, and the same value, so that their order is
-  // immaterial.
-  const Array found = empty(count + 1, int64, device);
-  scatter_at(found, where(mask, ranks[Slice{0, -1}], count),
-             where(mask, arange(mask.size(), int64, device), 0), TRINE_UPDATE_STORE, "nonzero");
-
-  const Array flat = found[Slice{0, count}];
+  const Array flat = true_positions(ravel(in_dtype(std::move(x), bool_)));
   if (shape.size() == 1) return {flat};
   const Shape strides = row_major_strides(shape);
   std::vector<Array> positions;

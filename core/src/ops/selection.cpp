@@ -1,6 +1,8 @@
 #include "ops/selection.hpp"
 
 #include <algorithm>
+#include <functional>
+#include <numeric>
 
 #include <trine/creation.hpp>
 #include <trine/elementwise.hpp>
@@ -51,6 +53,13 @@ std::size_t axes_used_by(Selector& selector) {
   return array.dtype() == bool_ ? array.shape().size() : 1;
 }
 
+bool walk_as_one(const Array& x, std::size_t first_axis, std::size_t count) {
+  for (std::size_t axis = first_axis + 1; axis < first_axis + count; ++axis) {
+    if (x.shape()[axis] < 2 || x.strides()[axis - 1] != x.strides()[axis] * x.shape()[axis]) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 Array checked_offsets(const Array& indices, std::size_t axis, std::int64_t extent, std::int64_t stride,
@@ -84,7 +93,7 @@ Selection::Selection(const Array& x, std::vector<Selector> subscript, const char
     } catch (const ShapeError& mismatch) {
       throw IndexError(mismatch.what());
     }
-    indexed_axes |= AxisSet{1} << entry.axis;
+    for (std::size_t i = 0; i < entry.rank; ++i) indexed_axes |= AxisSet{1} << (entry.axis + i);
   }
   origins_ = state_of(base_);
   origins_.shape = spliced(reduced_list(origins_.shape, indexed_axes, false), place_, picks_);
@@ -139,23 +148,30 @@ void Selection::add_mask(const Array& x, Array mask, std::size_t given_axis, std
   }
   // A mask without axes picks from a new axis of extent 1.
   if (mask.ndim() == 0) mask = mask[newaxis];
+  // Flat positions spare a division for each axis.
+  if (const std::size_t rank = mask.shape().size();
+      rank > 1 && mask.size() > 0 && walk_as_one(x, given_axis, rank))
+    return indexed_.push_back({nonzero(ravel(std::move(mask)))[0], axis, given_axis, rank});
   for (Array& positions : nonzero(std::move(mask)))
     indexed_.push_back({std::move(positions), axis++, given_axis++});
 }
 
 Shape Selection::indexed_extents() const {
   Shape extents;
-  for (const Indexed& entry : indexed_) extents.push_back(base_.shape()[entry.axis]);
+  for (const Indexed& entry : indexed_) {
+    const std::int64_t* first = base_.shape().begin() + entry.axis;
+    extents.push_back(std::reduce(first, first + entry.rank, std::int64_t{1}, std::multiplies()));
+  }
   return extents;
 }
 
 Array Selection::sum_of_offsets(const Shape& strides) const {
   if (indexed_.empty()) return zeros({}, int64, base_.device());
+  const Shape extents = indexed_extents();
   Array total;
   for (std::size_t i = 0; i < indexed_.size(); ++i) {
     const Indexed& entry = indexed_[i];
-    Array term =
-        checked_offsets(entry.indices, entry.given_axis, base_.shape()[entry.axis], strides[i], operation_);
+    Array term = checked_offsets(entry.indices, entry.given_axis, extents[i], strides[i], operation_);
     total = i == 0 ? std::move(term) : total + std::move(term);
   }
   return total;
@@ -163,7 +179,7 @@ Array Selection::sum_of_offsets(const Shape& strides) const {
 
 Array Selection::offsets() const {
   Shape strides;
-  for (const Indexed& entry : indexed_) strides.push_back(base_.strides()[entry.axis]);
+  for (const Indexed& entry : indexed_) strides.push_back(base_.strides()[entry.axis + entry.rank - 1]);
   return sum_of_offsets(strides);
 }
 

@@ -38,6 +38,7 @@ class Selection {
     Array indices;
     std::size_t axis;        ///< Of the base.
     std::size_t given_axis;  ///< Of the array that the user sees, for errors.
+    std::size_t rank = 1;    ///< The axes from there on that the indices count through, as if they were one.
   };
 
   std::vector<Index> split(const Array& x, std::vector<Selector>& subscript);
