@@ -48,6 +48,16 @@ def test_row_lengths(dtype):
             check_sorts(x, tr.asarray(x), f"{length} with {special} special")
 
 
+@each("dtype", ["float16", "float32", "float64"])
+def test_zeros_keep_their_order(dtype):
+    # Rounding leaves zeros of both signs: few, and then mostly.
+    for scale in (30, 0.5):
+        values = np.round(np.random.default_rng(0).normal(0, scale, (7, 300, 5))).astype(dtype)
+        for x, a, note in pairs(with_nans(values)):
+            for axis in (0, 1, 2, None):
+                check_sorts(x, a, note, axis)
+
+
 @each("dtype", WIDTHS)
 def test_axes_and_strides(dtype):
     for shape, axis in [((5, 30, 4), 0), ((5, 30, 4), 1), ((5, 30, 4), -1), ((6, 7), None), ((0, 3), 1)]:
