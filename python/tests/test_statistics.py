@@ -70,6 +70,37 @@ def test_given_edges(dtype):
         check("histogram", x, bins=np.array(edges))
 
 
+@each("dtype", FLOATS)
+def test_values_beside_edges(dtype):
+    limits, steps = np.finfo(dtype), np.arange(40.0)
+    jitter = np.random.default_rng(0).uniform(0, 1, steps.size)
+    for spacing in (
+        np.linspace(-0.7, 2.3, 101),
+        1 + steps * 1.5 * limits.eps,
+        1 + steps * 0.3 * limits.eps,
+        steps * limits.smallest_subnormal,
+        np.linspace(-1, 1, 9) * limits.max,
+        np.array([0, 1, np.inf]),
+        steps + jitter * 0.9,
+        np.sort(steps + jitter * 2.5),
+        steps**2,
+    ):
+        edges = spacing.astype(dtype)
+        with np.errstate(over="ignore"):
+            beside = [np.nextafter(edges, np.array(end, dtype)) for end in (-np.inf, np.inf)]
+        x = np.concatenate(
+            [edges, *beside, np.array([np.nan, -np.inf, np.inf, limits.max, limits.min], dtype)]
+        )
+        check("histogram", x, bins=edges)
+
+
+@each("dtype", ["int64", "uint64"])
+def test_edges_that_floats_cannot_tell_apart(dtype):
+    for step in (3, 700, 5000):
+        x = 2**62 + np.arange(-2, 20 * step + 3, dtype=np.int64)
+        check("histogram", x.astype(dtype), bins=x[2::step].astype(dtype))
+
+
 @each("dtype", ["int32", "int64", "float32", "float64", "complex128"])
 def test_weights(dtype):
     x, weights = sample((40, 50), "float64"), whole((40, 50), dtype)

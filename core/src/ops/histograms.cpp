@@ -6,9 +6,11 @@
 #include <trine/elementwise.hpp>
 #include <trine/manipulation.hpp>
 #include <trine/reduction.hpp>
+#include <trine/runtime.hpp>
 #include <trine/sorting.hpp>
 #include <trine/statistics.hpp>
 
+#include "array/routine.hpp"
 #include "base/fail.hpp"
 #include "ops/apply.hpp"
 #include "ops/offsets.hpp"
@@ -50,11 +52,34 @@ Array equal_edges(double low, double high, std::int64_t bins, DType dtype, bool 
   return where(steps == bins, high, astype(steps, dtype) * (width / static_cast<double>(bins)) + low);
 }
 
+/// The bin of each value, were the edges evenly spaced. It never falls as the value rises.
+Array guessed_bins(const Array& values, const Array& edges) {
+  const DType real = average_of(edges.dtype());
+  const std::int64_t bins = edges.size() - 1;
+  const Array low = in_dtype(edges[0], real);
+  const Array scale = static_cast<double>(bins) / (in_dtype(edges[-1], real) - low);
+  eval(scale);  // Or every element would divide.
+  return clip(astype((in_dtype(values, real) - low) * scale, int64), 0, bins - 1);
+}
+
+/// How many edges are at or below each value. NaN gets none, or all.
+Array edges_reached(const Array& given_values, const Array& given_edges) {
+  const DType dtype = computed_in(result_type(given_values.dtype(), given_edges.dtype()));
+  const Array values = in_dtype(given_values, dtype);
+  const Array edges = dense(given_edges, dtype, "histogram");
+  // If every edge is guessed to be in a bin beside it, no guess is wrong by more than one.
+  const Array lag = arange(edges.size(), int64, edges.device()) - guessed_bins(edges, edges);
+  if (!all((lag == 0) | (lag == 1)).item<bool>()) return searchsorted(edges, values, Side::right);
+  const Array guess = guessed_bins(values, edges);
+  return guess + (values >= gather_at(edges, guess, "histogram")) +
+         (values >= gather_at(edges[Slice{1}], guess, "histogram"));
+}
+
 Histogram count_between(Array x, const Array& edges, HistogramOptions options) {
   const std::int64_t bins = edges.size() - 1;
   const Array flat = ravel(std::move(x));
-  // Slot 0 is for what lies below the edges, and the last for what lies above them or is NaN.
-  Array slots = where(flat == edges[-1], bins, searchsorted(edges, flat, Side::right));
+  // The first slot and the last are for what lies outside the edges.
+  Array slots = where(flat == edges[-1], bins, edges_reached(flat, edges));
   const DType dtype =
       options.weights ? (options.weights->dtype() == bool_ ? int64 : options.weights->dtype()) : int64;
   const DType precise = is_inexact(dtype) ? result_type(dtype, float64) : total_of(dtype);
