@@ -272,6 +272,7 @@ void Machine::scatter(const Step& step, const Tile& tile) const {
   const Source positions = dense(at(tiles_.scratch[0]), sizeof *offsets);
   write_positions(at(tiles_.scratch[0]), TRINE_TARGET_OPERAND(c), tile);
   tiles_.add_offsets(at(tiles_.scratch[0]), positions, sources_[a], positions, tile.count(), nullptr);
+  // A region's mask is computed, and so has a byte for each lane.
   const char* active = step.mask == tiles_.everywhere ? nullptr : sources_[step.mask].data;
   update(
       {data, element_size, offsets, spelled_out(b, tile.count(), 1), active, at(step.place), tile.count()});

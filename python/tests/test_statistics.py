@@ -101,6 +101,13 @@ def test_edges_that_floats_cannot_tell_apart(dtype):
         check("histogram", x.astype(dtype), bins=x[2::step].astype(dtype))
 
 
+def test_last_edge_with_mixed_signedness():
+    for of_values, of_edges in (("int64", "uint64"), ("uint64", "int64")):
+        check(
+            "histogram", np.array([2**53 + 3, 2**53 + 4], of_values), bins=np.array([0, 2**53 + 4], of_edges)
+        )
+
+
 @each("dtype", ["int32", "int64", "float32", "float64", "complex128"])
 def test_weights(dtype):
     x, weights = sample((40, 50), "float64"), whole((40, 50), dtype)

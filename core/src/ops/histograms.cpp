@@ -63,10 +63,7 @@ Array guessed_bins(const Array& values, const Array& edges) {
 }
 
 /// How many edges are at or below each value. NaN gets none, or all.
-Array edges_reached(const Array& given_values, const Array& given_edges) {
-  const DType dtype = computed_in(result_type(given_values.dtype(), given_edges.dtype()));
-  const Array values = in_dtype(given_values, dtype);
-  const Array edges = dense(given_edges, dtype, "histogram");
+Array edges_reached(const Array& values, const Array& edges) {
   // If every edge is guessed to be in a bin beside it, no guess is wrong by more than one.
   const Array lag = arange(edges.size(), int64, edges.device()) - guessed_bins(edges, edges);
   if (!all((lag == 0) | (lag == 1)).item<bool>()) return searchsorted(edges, values, Side::right);
@@ -77,14 +74,17 @@ Array edges_reached(const Array& given_values, const Array& given_edges) {
 
 Histogram count_between(Array x, const Array& edges, HistogramOptions options) {
   const std::int64_t bins = edges.size() - 1;
-  const Array flat = ravel(std::move(x));
+  // Every comparison must round alike, and those of int64 with uint64 would otherwise not.
+  const DType compared = computed_in(result_type(x.dtype(), edges.dtype()));
+  const Array values = in_dtype(ravel(std::move(x)), compared);
+  const Array limits = dense(edges, compared, "histogram");
   // The first slot and the last are for what lies outside the edges.
-  Array slots = where(flat == edges[-1], bins, edges_reached(flat, edges));
+  Array slots = where(values == limits[-1], bins, edges_reached(values, limits));
   const DType dtype =
       options.weights ? (options.weights->dtype() == bool_ ? int64 : options.weights->dtype()) : int64;
   const DType precise = is_inexact(dtype) ? result_type(dtype, float64) : total_of(dtype);
   Array weights =
-      options.weights ? in_dtype(ravel(*options.weights), precise) : ones({}, int64, flat.device());
+      options.weights ? in_dtype(ravel(*options.weights), precise) : ones({}, int64, values.device());
   const Array counts = tally(std::move(slots), std::move(weights), bins + 2, "histogram")[Slice{1, -1}];
   if (options.density) return {counts / in_dtype(diff(edges), float64) / sum(counts), edges};
   return {in_dtype(counts, dtype), edges};
