@@ -380,7 +380,7 @@ const std::map<std::string, void (*)()> scenarios{
 }  // namespace
 
 /// A forked child lacks the threads that hold some of its blocks, so LeakSanitizer must not judge it.
-// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming): the name is the sanitizer's.
+// NOLINTNEXTLINE(*-reserved-identifier, readability-identifier-naming): the name is the sanitizer's.
 extern "C" int __lsan_is_turned_off() { return is_forked ? 1 : 0; }
 
 int main(int argc, char** argv) try {

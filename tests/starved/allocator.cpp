@@ -93,7 +93,7 @@ void operator delete(void* block, std::size_t /*bytes*/, std::align_val_t /*alig
 
 // Arrays, Eigen and the codecs use C's functions. A sanitizer needs those for itself.
 #if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
-// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): these are glibc's names.
+// NOLINTBEGIN(*-reserved-identifier, readability-identifier-naming): these are glibc's names.
 extern "C" {
 
 void* __libc_malloc(std::size_t size);
@@ -131,5 +131,5 @@ void free(void* ptr) {
   __libc_free(ptr);
 }
 }
-// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+// NOLINTEND(*-reserved-identifier, readability-identifier-naming)
 #endif
