@@ -74,12 +74,14 @@ void Device::load_interpreter() {
       "loading kernels for sm_" + std::to_string(architecture_) + " (see the build option gpu_architectures)";
   check(driver().cuModuleLoadData(&module, interpreter_image()), action.c_str());
   check(driver().cuModuleGetFunction(&interpreter_, module, "trine_interpret"), action.c_str());
+  check(driver().cuModuleGetFunction(&map_interpreter_, module, "trine_interpret_map"), action.c_str());
   int fixed_bytes = 0;
   check(driver().cuFuncGetAttribute(&fixed_bytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, interpreter_),
         action.c_str());
   const int room = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN) - fixed_bytes;
-  check(driver().cuFuncSetAttribute(interpreter_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, room),
-        action.c_str());
+  for (CUfunction kernel : {interpreter_, map_interpreter_})
+    check(driver().cuFuncSetAttribute(kernel, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, room),
+          action.c_str());
   slot_room_ = static_cast<std::size_t>(room);
 }
 

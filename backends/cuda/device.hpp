@@ -81,6 +81,7 @@ class Device {
   void launch(CUfunction kernel, std::int64_t blocks, std::size_t shared_bytes, void** parameters) const;
 
   CUfunction interpreter() const { return interpreter_; }
+  CUfunction map_interpreter() const { return map_interpreter_; }
   /// The shared memory that the interpreter has for slots.
   std::size_t slot_room() const { return slot_room_; }
   int multiprocessors() const { return multiprocessors_; }
@@ -98,6 +99,7 @@ class Device {
   CUstream stream_ = nullptr;
   CUmemoryPool pool_ = nullptr;
   CUfunction interpreter_ = nullptr;
+  CUfunction map_interpreter_ = nullptr;
   std::size_t slot_room_ = 0;
   std::shared_ptr<SpareBlocks> spare_blocks_;
   void* partials_ = nullptr;

@@ -118,7 +118,9 @@ void Kernel::interpret(const Device& queue, const trine_arguments& arguments) {
     code.spilled_slots = spilled.get();
   }
   std::array<void*, 2> parameters{&code, &packed};
-  queue.launch(queue.interpreter(), blocks, shared_bytes, parameters.data());
+  const bool is_plain_map = code.schedule == Schedule::map && code.spilled_slots == nullptr;
+  queue.launch(is_plain_map ? queue.map_interpreter() : queue.interpreter(), blocks, shared_bytes,
+               parameters.data());
 }
 
 }  // namespace trine::cuda

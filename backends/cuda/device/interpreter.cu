@@ -1,4 +1,4 @@
-// The first tier: one kernel, built ahead of time, that runs any Program.
+// The first tier: kernels, built ahead of time, that run any Program.
 // Values live in slots in shared memory, since registers cannot be indexed at run time.
 #include "backends/common/dispatch.hpp"
 #include "backends/cuda/device/bytecode.hpp"
@@ -135,6 +135,11 @@ class Interpreter {
 
   Fault fault;
 
+ protected:
+  __device__ __forceinline__ void map(const Group<Index>& group) {
+    execute_inline<false>(0, code_.end, group);
+  }
+
  private:
   __device__ __forceinline__ State read_state(bool combined, int lane) const {
     State state{};
@@ -148,7 +153,13 @@ class Interpreter {
     return state;
   }
 
+  /// A reduction's loops have many calls of this.
   __device__ __noinline__ void execute(int begin, int end, const Group<Index> group) {
+    execute_inline<true>(begin, end, group);
+  }
+
+  template <bool may_reduce>
+  __device__ __forceinline__ void execute_inline(int begin, int end, const Group<Index>& group) {
     const Slots slots = slots_;
     const Step* steps = code_.steps;
     unsigned active =
@@ -159,8 +170,11 @@ class Interpreter {
       switch (step.opcode) {
         case TRINE_OP_constant: fill(slots, step, step.a | u64{step.b} << 32U); break;
         case TRINE_OP_scalar: fill(slots, step, words_[code_.scalars_begin + step.a]); break;
-        case TRINE_OP_accumulator: fill(slots, step, states_[0].members[step.a]); break;
-        case TRINE_OP_incoming: fill(slots, step, states_[1].members[step.a]); break;
+        case TRINE_OP_accumulator:
+        case TRINE_OP_incoming:
+          if constexpr (may_reduce)
+            fill(slots, step, states_[step.opcode == TRINE_OP_incoming].members[step.a]);
+          break;
         case TRINE_OP_load:
         case TRINE_OP_position:
         case TRINE_OP_gather:
@@ -324,6 +338,12 @@ class Interpreter {
   State states_[2];
 };
 
+/// Makes no call, so its members stay in registers.
+struct MapInterpreter : Interpreter {
+  using Interpreter::Interpreter;
+  __device__ __forceinline__ void evaluate(const Group<Index>& group, State* /*lanes*/) { map(group); }
+};
+
 }  // namespace
 
 extern "C" __global__ void __launch_bounds__(block_threads, 2)
@@ -341,6 +361,16 @@ extern "C" __global__ void __launch_bounds__(block_threads, 2)
     case Schedule::rows: reduce_rows(interpreter, arguments.geometry); break;
     case Schedule::columns: reduce_columns(interpreter, arguments.geometry); break;
   }
+  interpreter.fault.report(arguments.geometry.fault);
+}
+
+/// For maps whose slots are in shared memory. It needs half the registers, and is twice as quick.
+extern "C" __global__ void __launch_bounds__(block_threads, 4)
+    trine_interpret_map(const __grid_constant__ Bytecode code,
+                        const __grid_constant__ Arguments<interpreter_words> arguments) {
+  extern __shared__ uint4 shared_slots[];
+  MapInterpreter interpreter(code, arguments.words, shared_slots + threadIdx.x);
+  run_map(interpreter, arguments.geometry);
   interpreter.fault.report(arguments.geometry.fault);
 }
 
