@@ -21,22 +21,22 @@ constexpr f32 farthest_sine = 0x1p29F;
 /// it vectorises, and is within 0.51 ULP up to `farthest_sine`.
 template <bool is_cosine>
 TRINE_INLINE f32 far_sine(f32 x) {
-  constexpr f64 to_whole = 0x1.8p52;  // Adding it rounds to an integer.
-  const f64 nearest = quick_multiply_add(x, 0x1.45f306dc9c883p-2, is_cosine ? 0.5 : 0) + to_whole - to_whole;
-  const f64 turns = nearest - (is_cosine ? 0.5 : 0);
+  constexpr f64 to_whole = 0x1.8p52;  // Adding it leaves the nearest integer in the lowest bits.
+  constexpr f64 inverse_pi = 0x1.45f306dc9c883p-2;
+  const f64 shifted = is_cosine ? quick_multiply_add(x, inverse_pi, 0.5) + to_whole
+                                : quick_multiply_add(x, inverse_pi, to_whole);
+  const f64 turns = shifted - to_whole - (is_cosine ? 0.5 : 0);
   f64 rest = quick_multiply_add(turns, -0x1.921fb4p1, x);
   rest = quick_multiply_add(turns, -0x1.4442dp-23, rest);
   rest = quick_multiply_add(turns, -0x1.8469898cc517p-47, rest);
-  // Taylor's series, to the 15th power: the rest is at most pi / 2.
+  // Fitted up to pi / 2, with a relative error of 2.4e-11.
   const f64 square = rest * rest;
-  f64 series = quick_multiply_add(square, -1 / 1307674368000.0, 1 / 6227020800.0);
-  series = quick_multiply_add(series, square, -1 / 39916800.0);
-  series = quick_multiply_add(series, square, 1 / 362880.0);
-  series = quick_multiply_add(series, square, -1 / 5040.0);
-  series = quick_multiply_add(series, square, 1 / 120.0);
-  series = quick_multiply_add(series, square, -1 / 6.0);
+  f64 series = quick_multiply_add(square, -2.3888906124092113e-08, 2.7525384246711304e-06);
+  series = quick_multiply_add(series, square, -0.0001984086820646636);
+  series = quick_multiply_add(series, square, 0.008333331108577067);
+  series = quick_multiply_add(series, square, -0.1666666662614902);
   const auto sine = static_cast<f32>(quick_multiply_add(rest * square, series, rest));
-  return (static_cast<i32>(nearest) & 1) != 0 ? -sine : sine;
+  return reinterpret<f32>(to_bits(sine) ^ static_cast<u32>(to_bits(shifted)) << 31U);
 }
 
 #ifdef __CUDACC__
