@@ -52,22 +52,21 @@ Array equal_edges(double low, double high, std::int64_t bins, DType dtype, bool 
   return where(steps == bins, high, astype(steps, dtype) * (width / static_cast<double>(bins)) + low);
 }
 
-/// The bin of each value, were the edges evenly spaced. It never falls as the value rises.
-Array guessed_bins(const Array& values, const Array& edges) {
+/// How many edges are at or below each value. NaN gets none, or all.
+Array edges_reached(const Array& values, const Array& edges) {
   const DType real = average_of(edges.dtype());
   const std::int64_t bins = edges.size() - 1;
   const Array low = in_dtype(edges[0], real);
   const Array scale = static_cast<double>(bins) / (in_dtype(edges[-1], real) - low);
   eval(scale);  // Or every element would divide.
-  return clip(astype((in_dtype(values, real) - low) * scale, int64), 0, bins - 1);
-}
-
-/// How many edges are at or below each value. NaN gets none, or all.
-Array edges_reached(const Array& values, const Array& edges) {
+  // The bin of each value, were the edges evenly spaced. It never falls as the value rises.
+  const auto guessed_bins = [&](const Array& x) {
+    return clip(astype((in_dtype(x, real) - low) * scale, int64), 0, bins - 1);
+  };
   // If every edge is guessed to be in a bin beside it, no guess is wrong by more than one.
-  const Array lag = arange(edges.size(), int64, edges.device()) - guessed_bins(edges, edges);
+  const Array lag = arange(edges.size(), int64, edges.device()) - guessed_bins(edges);
   if (!all((lag == 0) | (lag == 1)).item<bool>()) return searchsorted(edges, values, Side::right);
-  const Array guess = guessed_bins(values, edges);
+  const Array guess = guessed_bins(values);
   return guess + (values >= gather_at(edges, guess, "histogram")) +
          (values >= gather_at(edges[Slice{1}], guess, "histogram"));
 }
