@@ -37,7 +37,7 @@ const char* verb_for(const trine_program& program) {
   return program.accumulator_count > 0 ? "reduce" : "map";
 }
 
-/// Writes the stages of a HeldRow in turn. Each is given what the earlier ones have loaded.
+/// Writes the stages of a HeldRow in turn. Each is given what the earlier ones have loaded or made.
 class HeldStages {
  public:
   explicit HeldStages(const HeldInputs& held) : next_(held.begin()) {}
@@ -47,6 +47,10 @@ class HeldStages {
     std::string inputs;
     for (const std::uint32_t operand : loaded_operands(program)) {
       const HeldInput& input = *next_++;
+      if (input.maker) {
+        inputs += fmt::format(", result{}", *input.maker);
+        continue;
+      }
       const std::string load = fmt::format("machine{}.{}", stage, machine.load(operand));
       if (input.steps == 0) {
         inputs += ", " + load;
@@ -61,8 +65,9 @@ class HeldStages {
           "      return {3};\n    }});\n",
           entry->second, stage, input.steps, load);
     }
+    text += program.accumulator_count > 0 ? fmt::format("    const auto result{} = ", stage) : "    ";
     return fmt::format(
-        "{0}    row.{1}(machine{2}, "
+        "{0}row.{1}(machine{2}, "
         "[&](int step, Group<Machine{2}::Index> group, Machine{2}::State* lanes) {{\n"
         "      machine{2}.evaluate(group, lanes{3});\n    }});\n",
         text, verb_for(program), stage, inputs);

@@ -49,6 +49,17 @@ struct Reading {
   std::vector<Run> runs;  ///< From the innermost.
 };
 
+std::optional<std::size_t> maker_of(const Reading& reading, std::span<const StageLaunch> stages) {
+  for (std::size_t place = 0; place + 1 < stages.size(); ++place) {
+    const std::uint32_t sink = stages[place].program->sinks[0].operand;
+    const trine_operand& result = stages[place].program->operands[sink];
+    if (stages[place].arguments->data[sink] == reading.data && result.type == reading.type &&
+        support::element_size(result) == reading.element_size)
+      return place;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 HeldInputs held_inputs(std::span<const StageLaunch> stages) {
@@ -68,7 +79,7 @@ HeldInputs held_inputs(std::span<const StageLaunch> stages) {
     const int steps_if_varying = std::ranges::count(readings, reading) > 1 ? steps_in_a_row : 0;
     const int steps = reading.is_same_along(row) ? 1 : steps_if_varying;
     if (first == inputs.size() && steps > 1) bytes += std::max(reading.element_size, sizeof(std::uint32_t));
-    inputs.push_back({first, steps});
+    inputs.push_back({first, steps, maker_of(reading, stages)});
   }
   return bytes > 0 && bytes <= most_bytes_of_a_point ? inputs : HeldInputs();
 }

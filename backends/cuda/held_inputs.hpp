@@ -3,6 +3,7 @@
 
 #include <compare>
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -19,6 +20,7 @@ struct HeldInput {
   std::size_t first_reader;  ///< The first input with the same element at every point.
   int steps;  ///< That a thread keeps: all, or 1 if it is the same along a row, or 0 if no other stage has
               ///< it.
+  std::optional<std::size_t> maker;  ///< The stage whose first result it is.
 
   auto operator<=>(const HeldInput&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 };

@@ -36,7 +36,7 @@ constexpr const char* reduction_template = R"(
 {combine}    return {{{combined}}};
   }}
 
-  __device__ __forceinline__ void finish(Index kept, const State& accumulator) const {{
+  __device__ __forceinline__ auto finish(Index kept, const State& accumulator) const {{
 {finish}  }}
 )";
 
@@ -220,6 +220,8 @@ std::string Machine::reduction() const {
     finish += fmt::format("    operand({0}).data<Pack<{1}>>()[operand({0}).offset(kept, 0)] = {2};\n",
                           sink.operand, body_.element(sink.operand), stored_element(sink));
   }
+  const trine_sink& first = program_.sinks[0];
+  finish += fmt::format("    return Pack<{}>{};\n", body_.element(first.operand), stored_element(first));
   return fmt::format(
       fmt::runtime(reduction_template),
       fmt::arg("identity", each_member(program_,

@@ -12,7 +12,6 @@ using support::divide_up;
 
 static_assert(most_accumulators == TRINE_MAX_ACCUMULATORS);
 
-constexpr int warp = 32;
 constexpr std::int64_t least_steps = steps_in_a_row;
 
 /// The least power of two that reaches `count`, but no more than a block.
@@ -39,17 +38,17 @@ void plan_rows(Geometry& geometry, int width) {
 }
 
 void plan_columns(Geometry& geometry, int width) {
-  constexpr std::int64_t enough_blocks = most_partials / (std::int64_t{warp} * standard_width);
+  constexpr std::int64_t enough_blocks = most_partials / (std::int64_t{warp_threads} * standard_width);
   const std::int64_t groups = divide_up(geometry.kept, width);
   int teams = threads_for(groups);
   // With few results, threads must share columns to fill the device.
-  while (teams > warp && divide_up(groups, teams) < enough_blocks / 2 &&
+  while (teams > warp_threads && divide_up(groups, teams) < enough_blocks / 2 &&
          geometry.reduced >= least_steps * (block_threads / teams)) {
     teams /= 2;
   }
   geometry.team = block_threads / teams;
   geometry.tiles = divide_up(groups, teams);
-  geometry.splits = teams <= warp ? splits_for(geometry, geometry.reduced, enough_blocks) : 1;
+  geometry.splits = teams <= warp_threads ? splits_for(geometry, geometry.reduced, enough_blocks) : 1;
 }
 
 /// The largest element that is read or written at every point.
@@ -88,7 +87,7 @@ std::array<unsigned, 3> grid_block(const trine_program& program, const std::int6
     return direction < program.kept_rank ? threads_for(extents[program.kept_rank - 1 - direction]) : 1;
   };
   // A block that is several rows high lets neighbours in y share the cache, and take the same branches.
-  const int y = std::min(wanted(1), block_threads / std::min(wanted(0), warp));
+  const int y = std::min(wanted(1), block_threads / std::min(wanted(0), warp_threads));
   const int x = std::min(wanted(0), block_threads / y);
   const int z = std::min({wanted(2), block_threads / (x * y), 64});
   return {static_cast<unsigned>(x), static_cast<unsigned>(y), static_cast<unsigned>(z)};
@@ -138,7 +137,7 @@ int compiled_spacing(const trine_program& program) {
   const bool suits =
       schedule_of(program) == Schedule::map && !is_pointwise(program) && widest_stream(program) >= 4 &&
       std::ranges::count(support::operands_of(program), TRINE_WALK_STRIDED, &trine_operand::walk) == 0;
-  return suits && writes_singly ? warp : 1;
+  return suits && writes_singly ? warp_threads : 1;
 }
 
 Access access_of(const trine_program& program, const trine_operand& operand, int width) {

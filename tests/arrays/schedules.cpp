@@ -87,6 +87,21 @@ TEST_CASE("stages share only what they read alike") {
   CHECK_ARRAY(standardised(pending), standardised(stored));
 }
 
+TEST_CASE("a row's results of any type reach each of its points in the later stages") {
+  // On a GPU, several of the short rows share a warp, and several warps share a long one.
+  for (const Shape& shape : {Shape{67, 132}, Shape{7, 1028}}) {
+    const Array x = random_array(float32, shape);
+    const auto by_place_and_truth = [&](Keep keep) {
+      return where(keep(any(x > 0.99, -1, {.keepdims = true})), x, keep(argmax(x, -1, {.keepdims = true})));
+    };
+    CHECK_ARRAY(by_place_and_truth(pending), by_place_and_truth(stored));
+    const auto by_complex = [&](Keep keep) {
+      return x + keep(sum(x * std::complex(1.0, 2.0), -1, {.keepdims = true}));
+    };
+    CHECK_ARRAY(by_complex(pending), by_complex(stored));
+  }
+}
+
 TEST_CASE("a softmax is one launch, and stores only its result and two numbers for each row") {
   const Array x = random_array(float32, {600, 256});
   const Cost cost = cost_of([&] {

@@ -32,6 +32,17 @@ using Lanes = Pack<Pack<T, components>, width>;
 template <class T>
 using Held = typename Choice<sizeof(T) < 4, typename Choice<is_signed<T>, i32, u32>::Type, T>::Type;
 
+template <int width, class T, int components>
+__device__ __forceinline__ Lanes<Held<T>, components, width> repeated(const Pack<T, components>& element) {
+  Lanes<Held<T>, components, width> lanes;
+#pragma unroll
+  for (auto& lane : lanes.items) {
+#pragma unroll
+    for (int part = 0; part < components; ++part) lane.items[part] = element.items[part];
+  }
+  return lanes;
+}
+
 /// Narrow item `place` of a word, widened by one instruction into which the optimiser cannot see.
 template <class T>
 __device__ __forceinline__ Held<T> unpack(u32 word, int place) {

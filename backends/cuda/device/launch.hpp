@@ -5,6 +5,7 @@ namespace trine::cuda {
 
 using u64 = unsigned long long;
 
+constexpr int warp_threads = 32;
 constexpr int block_threads = 256;
 constexpr int most_accumulators = 4;
 /// The points that a thread takes at once in the interpreter, and wherever the order of a reduction matters.

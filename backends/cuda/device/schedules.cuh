@@ -50,15 +50,15 @@ __device__ __forceinline__ void run_grid(Machine& machine, const Geometry& geome
   if (inside) machine.evaluate_at(coordinates);
 }
 
-/// The state of the thread `distance` places further on. Every thread of the block must call this.
-template <class State>
-__device__ __forceinline__ State state_ahead(const State& own, int distance) {
-  constexpr int words = (sizeof(State) + 3) / 4;
+/// What another thread of the block gave as its own. All must call this, and agree on `in_own_warp`.
+template <class Value>
+__device__ __forceinline__ Value value_of_thread(const Value& own, unsigned thread, bool in_own_warp) {
+  constexpr int words = (sizeof(Value) + 3) / 4;
   unsigned bits[words] = {};
   memcpy(bits, &own, sizeof own);
-  if (distance < 32) {
+  if (in_own_warp) {
 #pragma unroll
-    for (int i = 0; i < words; ++i) bits[i] = __shfl_down_sync(0xffffffffU, bits[i], distance);
+    for (int i = 0; i < words; ++i) bits[i] = __shfl_sync(0xffffffffU, bits[i], static_cast<int>(thread));
   } else {
     __shared__ unsigned exchange[words][block_threads];
     __syncthreads();
@@ -66,9 +66,9 @@ __device__ __forceinline__ State state_ahead(const State& own, int distance) {
     for (int i = 0; i < words; ++i) exchange[i][threadIdx.x] = bits[i];
     __syncthreads();
 #pragma unroll
-    for (int i = 0; i < words; ++i) bits[i] = exchange[i][(threadIdx.x + distance) % block_threads];
+    for (int i = 0; i < words; ++i) bits[i] = exchange[i][thread % block_threads];
   }
-  State result;
+  Value result;
   memcpy(&result, bits, sizeof result);
   return result;
 }
@@ -96,7 +96,20 @@ __device__ __forceinline__ bool is_last_split(const Geometry& geometry, Index ti
   return is_last;
 }
 
-/// Merges each team's states in a fixed tree, then those of the splits, and finishes the results.
+/// Leaves the team's totals with its first member. The tree is fixed.
+template <class Machine, int results>
+__device__ __forceinline__ void merge_team(Machine& machine, int team, int spacing,
+                                           typename Machine::State (&states)[results]) {
+#pragma unroll 1
+  for (int half = team / 2; half > 0; half /= 2) {
+    const int distance = half * spacing;
+#pragma unroll
+    for (auto& state : states)
+      state = machine.combine(state, value_of_thread(state, threadIdx.x + distance, distance < warp_threads));
+  }
+}
+
+/// Merges each team's states, then those of the splits, and finishes the results.
 template <class Machine, int results>
 __device__ __forceinline__ void conclude(Machine& machine, const Geometry& geometry,
                                          const Share<typename Machine::Index>& share,
@@ -107,11 +120,7 @@ __device__ __forceinline__ void conclude(Machine& machine, const Geometry& geome
   };
 #pragma unroll 1
   for (bool merging_splits = false;; merging_splits = true) {
-#pragma unroll 1
-    for (int half = geometry.team / 2; half > 0; half /= 2) {
-#pragma unroll
-      for (State& state : states) state = machine.combine(state, state_ahead(state, half * share.spacing));
-    }
+    merge_team(machine, geometry.team, share.spacing, states);
     if (merging_splits || geometry.splits == 1) break;
 #pragma unroll
     for (int result = 0; result < results; ++result) {

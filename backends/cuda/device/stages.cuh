@@ -36,9 +36,7 @@ __device__ __forceinline__ void map_band(Machine machine, const Geometry& geomet
 class HeldRow {
  public:
   __device__ __forceinline__ HeldRow(const Geometry& geometry, long long tile)
-      : geometry_(geometry), tile_(tile), share_(share_of_rows(geometry, tile, 0)) {
-    geometry_.splits = 1;  // As it is already: the compiler can then drop the rest.
-  }
+      : geometry_(geometry), share_(share_of_rows(geometry, tile, 0)) {}
 
   template <class Machine, int steps, class Load>
   __device__ __forceinline__ auto hold(const Load& load) const {
@@ -48,9 +46,9 @@ class HeldRow {
     return held;
   }
 
-  /// Afterwards the whole block sees the results.
+  /// Stores the row's result, and returns it in every lane: to read it back would stall the whole team.
   template <class Machine, class Evaluate>
-  __device__ __forceinline__ void reduce(Machine& machine, const Evaluate& evaluate) const {
+  __device__ __forceinline__ auto reduce(Machine& machine, const Evaluate& evaluate) const {
     typename Machine::State total[1] = {machine.identity()};
 #pragma unroll
     for (int step = 0; step < steps_in_a_row; ++step) {
@@ -61,13 +59,17 @@ class HeldRow {
       for (const auto& lane : lanes) further = machine.combine(further, lane);
       total[0] = is_inside(step) ? further : total[0];
     }
-    conclude(machine, geometry_, share_of_rows(geometry_, static_cast<typename Machine::Index>(tile_), 0),
-             total);
-    __syncthreads();
+    merge_team(machine, geometry_.team, 1, total);
+    decltype(machine.finish(0, total[0])) result{};
+    if (share_.member == 0) result = machine.finish(row<Machine>(), total[0]);
+    __syncwarp();  // The team may also read the result from memory.
+    return repeated<standard_width>(
+        value_of_thread(result, threadIdx.x - share_.member, geometry_.team <= warp_threads));
   }
 
   template <class Machine, class Evaluate>
   __device__ __forceinline__ void map(Machine& /*machine*/, const Evaluate& evaluate) const {
+    if (share_.count <= 0) return;
 #pragma unroll
     for (int step = 0; step < steps_in_a_row; ++step) {
       if (is_inside(step)) evaluate(step, group<Machine>(step), nullptr);
@@ -79,22 +81,28 @@ class HeldRow {
     return (step * geometry_.team + share_.member) * standard_width;
   }
 
+  /// A team is the smallest that covers its row, so half the steps need no test. What is the same at every
+  /// step is then computed once, in the first.
   __device__ __forceinline__ bool is_inside(int step) const {
-    return column(step) < (share_.count > 0 ? static_cast<int>(geometry_.reduced) : 0);
+    return step < steps_in_a_row / 2 || column(step) < static_cast<int>(geometry_.reduced);
   }
 
-  /// A step outside the rows takes points that exist, so that it needs no branch.
+  /// Teams past the last row repeat it, so that they need no branch.
+  template <class Machine>
+  __device__ __forceinline__ auto row() const {
+    return static_cast<typename Machine::Index>(min(share_.kept, geometry_.kept - 1));
+  }
+
+  /// Likewise, a step outside the row takes points that exist.
   template <class Machine>
   __device__ __forceinline__ Group<typename Machine::Index> group(int step) const {
     using Index = typename Machine::Index;
-    const auto row = static_cast<Index>(min(share_.kept, geometry_.kept - 1));
     const Index along = is_inside(step) ? column(step) : 0;
-    if (Machine::reduced_rank > 0) return {row, along, standard_width};
-    return {row * static_cast<Index>(geometry_.reduced) + along, 0, standard_width};
+    if (Machine::reduced_rank > 0) return {row<Machine>(), along, standard_width};
+    return {row<Machine>() * static_cast<Index>(geometry_.reduced) + along, 0, standard_width};
   }
 
-  Geometry geometry_;
-  long long tile_;
+  const Geometry& geometry_;
   Share<long long> share_;
 };
 
