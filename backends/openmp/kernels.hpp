@@ -13,8 +13,6 @@ constexpr int most_tile_lanes = 4096;
 constexpr std::ptrdiff_t cache_line = 64;
 /// A smaller result is better left in the cache for whatever reads it next.
 constexpr std::int64_t least_streamed_bytes = std::int64_t{16} << 20;
-/// Fewer points than this are likely to be in the cache already.
-constexpr std::int64_t least_prefetched_points = std::int64_t{1} << 18;
 
 /// The lanes of one value. With a step of 0, the same chunk serves throughout.
 struct Source {

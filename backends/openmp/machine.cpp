@@ -17,6 +17,9 @@ std::int64_t points_of(const trine_program& program, const trine_arguments& argu
   return size.kept * size.reduced;
 }
 
+/// Fewer points than this are likely to be in a core's own cache already.
+constexpr std::int64_t least_prefetched_points = std::int64_t{1} << 18;
+
 /// Past the next tile, and as far as the next band of a launch that goes by rows.
 std::ptrdiff_t bytes_ahead(std::int64_t points) { return points >= least_prefetched_points ? 32 << 10 : 0; }
 
@@ -47,7 +50,7 @@ Machine::Machine(const TileProgram& tiles, const ThreadArguments& arguments, Com
       storage_(std::make_unique_for_overwrite<char[]>(tiles.workspace_bytes + cache_line)),
       workspace_(aligned(storage_.get())),
       sources_(tiles.zero + 1, &room),
-      prefetcher_(tiles, arguments.data, points_, streams_),
+      prefetcher_(tiles, arguments.data, streams_),
       streamer_(tiles.kernels) {
   sources_[tiles.everywhere] = {ones.data(), 0};
   sources_[tiles.zero] = {reinterpret_cast<const char*>(zeros.data()), 0};

@@ -12,9 +12,7 @@ using std::int64_t;
 // A core can have only so many requests in flight. Along one row, the hardware's own prefetcher does the
 // rest.
 constexpr int64_t most_lines_along_a_row = 64;
-// Asking row by row costs more than it saves for a launch that may be in the cache, for a tile in many
-// pieces, and for runs of a few bytes.
-constexpr int64_t least_points_for_rows = int64_t{1} << 21;
+// Asking row by row costs more than it saves for a tile in many pieces, and for runs of a few bytes.
 constexpr std::size_t most_blocks = 4;
 constexpr int64_t least_run_bytes = cache_line / 2;
 
@@ -31,8 +29,7 @@ const char* Prefetcher::start_of(std::uint32_t operand, const Block& block) cons
 }
 
 bool Prefetcher::plan(const Tile& upcoming) {
-  if (!upcoming.is_one_row() && (points_ < least_points_for_rows || upcoming.block_count() > most_blocks))
-    return false;
+  if (!upcoming.is_one_row() && upcoming.block_count() > most_blocks) return false;
   patches_.clear();
   for (std::size_t index = 0; index < upcoming.block_count(); ++index) {
     for (const trine_sink& sink : support::sinks_of(tiles_.program)) {
@@ -40,8 +37,13 @@ bool Prefetcher::plan(const Tile& upcoming) {
         add_ragged_ends(sink.operand, upcoming.block(index, sink.operand).joined());
     }
     for (const Step& step : tiles_.body) {
-      if (step.instruction.opcode == TRINE_OP_load)
-        add_source(step.instruction.b, upcoming.block(index, step.instruction.b));
+      if (step.instruction.opcode != TRINE_OP_load) continue;
+      const Block block = upcoming.block(index, step.instruction.b);
+      // Asking twice only takes the places of other requests.
+      if (step.reader_prefetches && upcoming.is_one_row() && block.stride == 1 &&
+          tiles_.program.operands[step.instruction.b].components == 1)
+        continue;
+      add_source(step.instruction.b, block);
     }
   }
   if (patches_.empty()) return false;

@@ -12,9 +12,12 @@ namespace trine::openmp {
 /// requests for the next tile.
 class Prefetcher {
  public:
+  /// It costs a smaller launch, which may be in the cache, more than it saves.
+  static constexpr std::int64_t least_points = std::int64_t{1} << 21;
+
   /// With `streams`, the sinks are written past the cache.
-  Prefetcher(const TileProgram& tiles, void* const* data, std::int64_t points, bool streams)
-      : tiles_(tiles), data_(data), points_(points), streams_(streams) {}
+  Prefetcher(const TileProgram& tiles, void* const* data, bool streams)
+      : tiles_(tiles), data_(data), streams_(streams) {}
 
   /// Returns false if there is nothing to ask for.
   bool plan(const Tile& upcoming);
@@ -36,7 +39,6 @@ class Prefetcher {
 
   const TileProgram& tiles_;
   void* const* const data_;
-  const std::int64_t points_;  ///< Of the whole launch.
   const bool streams_;
   std::vector<Patch> patches_;  ///< What has not been asked for yet.
   std::int64_t share_ = 0;      ///< In cache lines.

@@ -82,7 +82,7 @@ class Map {
   void run() const {
     share_tasks(launch_, divide_up(points_, length_), points_,
                 [&](const ThreadArguments& arguments, int64_t first, int64_t end) {
-                  Sweep sweep(launch_, arguments, false, points_ >= least_prefetched_points);
+                  Sweep sweep(launch_, arguments, false, points_ >= Prefetcher::least_points);
                   run_points(sweep, first * length_, std::min(end * length_, points_));
                 });
   }
@@ -137,7 +137,7 @@ class Reduction {
           std::make_unique_for_overwrite<char[]>(static_cast<std::size_t>(bands_ * splits_ * saved_bytes()));
     share_tasks(launch_, bands_ * splits_, points,
                 [&](const ThreadArguments& arguments, int64_t first, int64_t end) {
-                  Sweep sweep(launch_, arguments, !along_rows_, points >= least_prefetched_points);
+                  Sweep sweep(launch_, arguments, !along_rows_, points >= Prefetcher::least_points);
                   Tile results(program, arguments, true, sweep.room);
                   for (int64_t task = first; task < end; ++task) {
                     const int64_t band = task / splits_;

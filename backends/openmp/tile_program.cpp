@@ -36,6 +36,8 @@ class Assembler {
     tiles_.combine = steps(program_.combine_begin, program_.finish_begin);
     tiles_.finish = steps(program_.finish_begin, program_.instruction_count);
     specialise_combining();
+    for (Step& step : tiles_.body)
+      step.reader_prefetches = step.instruction.opcode == TRINE_OP_load && is_prefetched(step.value);
   }
 
  private:
@@ -213,6 +215,18 @@ class Assembler {
                                                             at(tiles_.members[member].input).type);
       tiles_.members[member].fold = tiles_.kernels.fold(step.instruction.opcode, step.instruction.type);
     }
+  }
+
+  bool is_prefetched(std::uint32_t value) const {
+    bool found = false;
+    for (const Member& member : tiles_.members)
+      found = found || (member.absorb != nullptr && member.input == value);
+    for (const Step& step : tiles_.body) {
+      if (step.function != nullptr)
+        support::for_each_input(at(step.value),
+                                [&](std::uint32_t input) { found = found || input == value; });
+    }
+    return found;
   }
 
   TileProgram& tiles_;

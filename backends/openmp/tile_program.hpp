@@ -23,8 +23,9 @@ struct Step {
   std::size_t place = 0;
   Compute compute = nullptr;  ///< Null for what touches memory, checks, or only steers.
   void* function = nullptr;
-  std::size_t chunk_place = 0;  ///< For a load: where a single repeated element goes.
-  bool takes_next = false;      ///< It also reads the imaginary part, which is the next value.
+  std::size_t chunk_place = 0;     ///< For a load: where a single repeated element goes.
+  bool reader_prefetches = false;  ///< For a load: a kernel that takes it uses `Source::ahead`.
+  bool takes_next = false;         ///< It also reads the imaginary part, which is the next value.
   std::size_t next_place = 0;
   std::uint32_t mask = 0;  ///< The value that says which lanes are active.
   /// The step after which to go on: from the end of a loop, or if this step leaves no lane active.
