@@ -75,7 +75,7 @@ namespace operation {
       return scalar::name TRINE_INPUTS_##inputs;                \
     }                                                           \
   };
-TRINE_ARITHMETIC_OPCODES(TRINE_OPERATION)
+TRINE_ARITHMETIC_OPCODES(TRINE_OPERATION)  // NOLINT(readability-identifier-naming): named as the opcodes are
 #undef TRINE_OPERATION
 #undef TRINE_INPUTS_1
 #undef TRINE_INPUTS_2

@@ -56,6 +56,7 @@ OpenBlas::OpenBlas(int threads) : lock_(library()->mutex), threads_before_(libra
   library()->set_threads(threads);
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the library is loaded already
 OpenBlas::~OpenBlas() { library()->set_threads(threads_before_); }
 
 void* OpenBlas::find(const std::string& name) {

@@ -67,6 +67,7 @@ void check(CUresult result, const char* action) {
   throw std::runtime_error(fmt::format("{} failed: {}", action, describe(started_driver(), result)));
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the driver is loaded already
 CurrentContext::~CurrentContext() {
   CUcontext ours = nullptr;
   started_driver().cuCtxPopCurrent(&ours);

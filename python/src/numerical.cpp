@@ -50,6 +50,7 @@ Array along_axes(Array x, OptionalShape lengths, Axes axes, optional<fft::Norm> 
 }
 
 template <auto method, class... Parameters>
+// NOLINTNEXTLINE(performance-unnecessary-value-param): most methods take them by value
 Array draw(Generator* generator, Parameters... parameters, DType dtype, Device device) {
   return (generator->*method)(std::move(parameters)..., {.dtype = dtype, .device = device});
 }

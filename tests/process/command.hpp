@@ -57,6 +57,6 @@ inline std::string run_scenario(const std::string& prefix, const std::string& na
 
 #define CHECK_HAS(text, part)                                    \
   do {                                                           \
-    const std::string whole = (text);                            \
+    const auto whole = std::string(text);                        \
     CHECK_MESSAGE(whole.find(part) != std::string::npos, whole); \
   } while (false)

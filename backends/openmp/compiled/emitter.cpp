@@ -40,6 +40,7 @@ class Emitter {
 
   Emitted run() {
     std::vector<Lines> statements;
+    statements.reserve(program_.combine_begin);
     for (std::uint32_t value = 0; value < program_.combine_begin; ++value)
       statements.push_back(statement(value));
     Lines stores;

@@ -88,6 +88,7 @@ Array from_eigen(Matrix&& matrix, Device device = host_device()) {
 
 /// The same, for a matrix whose ownership the array shares.
 template <class Dense>
+// NOLINTNEXTLINE(performance-unnecessary-value-param): it takes a share
 Array from_eigen(std::shared_ptr<Dense> matrix, Device device = host_device()) {
   detail::require_host(device, "from_eigen");
   using T = typename Dense::Scalar;

@@ -28,6 +28,7 @@ struct Adapter {
   }
 
   /// Nothing, an array, or as many as the function's tuple has.
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): its elements are moved
   static auto results(std::vector<Array> arrays) {
     if constexpr (Usable<Returned>) {
       return std::move(arrays[0]);

@@ -83,6 +83,7 @@ struct Jpeg {
   }
   Jpeg(const Jpeg&) = delete;
   Jpeg& operator=(const Jpeg&) = delete;
+  // NOLINTNEXTLINE(bugprone-exception-escape): the library is loaded already
   ~Jpeg() { libjpeg().jpeg_destroy(reinterpret_cast<j_common_ptr>(&codec)); }
 
   Escape escape{"JPEG"};

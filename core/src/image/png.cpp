@@ -73,6 +73,7 @@ struct Png {
   }
   Png(const Png&) = delete;
   Png& operator=(const Png&) = delete;
+  // NOLINTNEXTLINE(bugprone-exception-escape): the library is loaded already
   ~Png() { destroy(); }
 
   void destroy() {

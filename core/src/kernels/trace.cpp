@@ -28,6 +28,7 @@ class Pass {
   std::vector<tracing::Value> parameters() {
     trace_.writes.resize(call_.parameters.size());
     std::vector<tracing::Value> values;
+    values.reserve(call_.rank + call_.parameters.size());
     for (std::size_t axis = 0; axis < call_.rank; ++axis) values.push_back(coordinate(axis));
     for (std::size_t argument = 0; argument < call_.parameters.size(); ++argument)
       values.push_back(call_.parameters[argument].form == Form::table ? table(argument) : number(argument));

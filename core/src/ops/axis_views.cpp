@@ -75,6 +75,7 @@ Array flip(Array x, const Axes& axes) {
 std::vector<Array> unstack(const Array& x, std::int64_t axis) {
   const std::size_t split = checked_axis(axis, x.shape().size(), "unstack");
   std::vector<Array> parts;
+  parts.reserve(static_cast<std::size_t>(x.shape()[split]));
   for (std::int64_t position = 0; position < x.shape()[split]; ++position)
     parts.push_back(along(x, split, position));
   return parts;

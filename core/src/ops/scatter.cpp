@@ -121,6 +121,7 @@ std::vector<Array> nonzero(Array x) {
   if (shape.size() == 1) return {flat};
   const Shape strides = row_major_strides(shape);
   std::vector<Array> positions;
+  positions.reserve(shape.size());
   for (std::size_t axis = 0; axis < shape.size(); ++axis)
     positions.push_back(floor_divide(flat, strides[axis]) % shape[axis]);
   return positions;

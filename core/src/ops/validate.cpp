@@ -111,6 +111,7 @@ ValidationReport validate(const std::function<std::vector<Array>()>& function, V
 
 std::string to_string(const ValidationReport& report) {
   std::vector<std::string> lines;
+  lines.reserve(report.comparisons.size());
   for (const Comparison& each : report.comparisons)
     lines.push_back(fmt::format("{}: result {} {}", each.device, each.result, each.description));
   return support::join(lines, "\n");

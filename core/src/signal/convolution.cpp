@@ -105,6 +105,7 @@ Array convolve_by_fft(const Array& x, const Array& taps, const Transform& transf
                         ? fft::ifftn(fft::fftn(x, options) * fft::fftn(taps, options), options)
                         : fft::irfftn(fft::rfftn(x, options) * fft::rfftn(taps, options), options);
   std::vector<Index> kept;
+  kept.reserve(part.shape.size());
   for (std::size_t axis = 0; axis < part.shape.size(); ++axis)
     kept.emplace_back(Slice{part.start[axis], part.start[axis] + part.shape[axis]});
   return is_inexact(x.dtype()) ? copy(all[kept]) : astype(round(all[kept]), int64);
