@@ -91,8 +91,9 @@ TEST_CASE("a row's results of any type reach each of its points in the later sta
   // On a GPU, several of the short rows share a warp, and several warps share a long one.
   for (const Shape& shape : {Shape{67, 132}, Shape{7, 1028}}) {
     const Array x = random_array(float32, shape);
+    const double high = 1 - 1.4 / static_cast<double>(shape[1]);  // About half the rows reach it.
     const auto by_place_and_truth = [&](Keep keep) {
-      return where(keep(any(x > 0.99, -1, {.keepdims = true})), x, keep(argmax(x, -1, {.keepdims = true})));
+      return where(keep(any(x > high, -1, {.keepdims = true})), x, keep(argmax(x, -1, {.keepdims = true})));
     };
     CHECK_ARRAY(by_place_and_truth(pending), by_place_and_truth(stored));
     const auto by_complex = [&](Keep keep) {
