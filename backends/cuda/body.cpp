@@ -8,6 +8,31 @@
 #include "support/program_info.hpp"
 
 namespace trine::cuda {
+namespace {
+
+/// For each value, whether the compiler is sure not to know it. A branch or a choice might tell it any.
+std::vector<bool> unforeseeable_values(const trine_program& program) {
+  std::vector<bool> marks(program.instruction_count);
+  if (support::is_irregular(program)) return marks;
+  for (std::uint32_t value = 0; value < program.instruction_count; ++value) {
+    const trine_instruction& step = program.instructions[value];
+    bool mark =
+        step.opcode == TRINE_OP_load || step.opcode == TRINE_OP_gather || step.opcode == TRINE_OP_scalar;
+    if (support::is_floating(step.type) && step.opcode != TRINE_OP_select && step.opcode != TRINE_OP_copysign)
+      support::for_each_input(step, [&](std::uint32_t input) { mark = mark || marks[input]; });
+    marks[value] = mark;
+  }
+  return marks;
+}
+
+}  // namespace
+
+Body::Body(const trine_program& program, bool in_grid, int width)
+    : program_(program),
+      in_grid_(in_grid),
+      width_(width),
+      quads_(program, width),
+      unforeseeable_(unforeseeable_values(program)) {}
 
 std::string_view Body::type_of(std::uint32_t value) const {
   return support::type_info[program_.instructions[value].type].name;
@@ -59,8 +84,12 @@ std::string Body::expression(std::uint32_t value) const {
     default: break;
   }
   const support::OpcodeInfo& info = support::opcode_info[opcode];
+  const auto argument = [&, is_inexact = support::is_transcendental(opcode) &&
+                                         support::is_floating(type)](std::uint32_t input) {
+    return fmt::format(fmt::runtime(is_inexact && !unforeseeable_[input] ? "hidden(v{})" : "v{}"), input);
+  };
   const std::string call =
-      fmt::format("scalar::{}(v{}{})", info.name, a, info.inputs == 2 ? fmt::format(", v{}", b) : "");
+      fmt::format("scalar::{}({}{})", info.name, argument(a), info.inputs == 2 ? ", " + argument(b) : "");
   // A narrow integer is held in a wider type, so its result must be wrapped unless it is one of the inputs.
   return opcode == TRINE_OP_minimum || opcode == TRINE_OP_maximum
              ? call

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <trine/program.h>
 
@@ -13,8 +14,7 @@ namespace trine::cuda {
 /// A program's instructions as CUDA C++, for the members of a Machine.
 class Body {
  public:
-  Body(const trine_program& program, bool in_grid, int width)
-      : program_(program), in_grid_(in_grid), width_(width), quads_(program, width) {}
+  Body(const trine_program& program, bool in_grid, int width);
 
   const Quads& quads() const { return quads_; }
   std::string_view type_of(std::uint32_t value) const;
@@ -42,6 +42,7 @@ class Body {
   const bool in_grid_;
   const int width_;
   const Quads quads_;
+  const std::vector<bool> unforeseeable_;
 };
 
 }  // namespace trine::cuda

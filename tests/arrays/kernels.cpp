@@ -115,6 +115,24 @@ TEST_CASE("a product is fused into a sum only on request") {
   CHECK_ARRAY(vectorize(difference, {.fma = true})(x, x), float32, tiled({1}, 100));
 }
 
+TEST_CASE("a math function gives the same bits for a literal as for an element") {
+  constexpr int count = 24;
+  const auto literal = [](int64_t k) { return 0.7F + 0.037F * static_cast<float>(k); };
+  auto fill = kernel("fill", [&](auto i, auto x, auto powers, auto logarithms) {
+    for (int k = 0; k < count; ++k) {
+      powers(k, i) = pow(literal(k), x(i));
+      logarithms(k, i) = log(astype(literal(k), float32));
+    }
+  });
+  const Array x = make(float32, generate(100, [](int64_t i) { return 0.75L * i - 30; }));
+  const Array bases = make(float32, generate(count, literal), {count, 1});
+  const Array powers = zeros({count, 100}, float32);
+  const Array logarithms = zeros({count, 100}, float32);
+  fill({100}, x, powers, logarithms);
+  CHECK_ARRAY(powers, pow(bases, x));
+  CHECK_ARRAY(logarithms, broadcast_to(log(bases), {count, 100}));
+}
+
 TEST_CASE("what a lambda captures is read at each call") {
   int factor = 2;
   auto scale = vectorize([&](auto x) { return x * factor; });

@@ -1,5 +1,5 @@
-// Reads and writes one thread's group of points. A Layout has kept_rank, reduced_rank, along_reduced, ragged
-// and spacing, as constants in a compiled kernel and as variables in the interpreter.
+// Reads and writes one thread's group of points. A Layout has kept_rank, reduced_rank, along_reduced and
+// ragged, as constants in a compiled kernel and as variables in the interpreter, and a constant spacing.
 #pragma once
 
 #include "backends/common/scalar_ops.hpp"
@@ -53,6 +53,15 @@ __device__ __forceinline__ Held<T> unpack(u32 word, int place) {
   Held<T> item;
   asm("prmt.b32 %0, %1, 0, %2;" : "=r"(item) : "r"(word), "r"(selector));
   return item;
+}
+
+__constant__ u32 unknown_zero = 0;
+
+/// The same value, which the compiler cannot work out. It would fold the hardware's approximate instructions
+/// to other bits than they give.
+template <class T>
+__device__ __forceinline__ T hidden(T value) {
+  return from_bits<T>(to_bits(value) ^ unknown_zero);
 }
 
 constexpr u32 each_byte = 0x01010101;
