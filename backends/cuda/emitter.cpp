@@ -7,6 +7,7 @@
 
 #include "backends/cuda/machine.hpp"
 #include "backends/cuda/schedule.hpp"
+#include "support/program_info.hpp"
 
 namespace trine::cuda {
 namespace {
@@ -16,7 +17,7 @@ constexpr const char* source_template = R"(#include "backends/cuda/device/scatte
 
 namespace trine::cuda {{
 {machines}
-extern "C" __global__ void __launch_bounds__(block_threads)
+extern "C" __global__ void __launch_bounds__({bounds})
 {name}({parameters}) {{
 {body}}}
 
@@ -27,10 +28,11 @@ std::string parameter(const trine_program& program, std::string_view name) {
   return fmt::format("const __grid_constant__ Arguments<{}> {}", word_count(program), name);
 }
 
-std::string source_with(const std::string& machines, const std::string& parameters, const std::string& body) {
+std::string source_with(const std::string& machines, const std::string& parameters, const std::string& body,
+                        std::string_view bounds = "block_threads") {
   return fmt::format(fmt::runtime(source_template), fmt::arg("machines", machines),
                      fmt::arg("name", compiled_kernel_name), fmt::arg("parameters", parameters),
-                     fmt::arg("body", body));
+                     fmt::arg("body", body), fmt::arg("bounds", bounds));
 }
 
 const char* verb_for(const trine_program& program) {
@@ -86,7 +88,12 @@ std::string emit_source(const trine_program& program) {
   trine_program walked = program;
   if (spacing > 1) walked.row_multiple = 1;  // Points that lie apart may be in different rows.
   const Machine machine(walked, compiled_width(program), Machine::Inputs::loaded, spacing);
-  return source_with(machine.definition("Machine"), parameter(program, "arguments"), machine.whole_launch());
+  // With the registers that two blocks leave each other, all the gathers of a thread's steps are in flight at
+  // once.
+  const bool gathers_down_columns =
+      schedule_of(program) == Schedule::columns && support::body_has(program, TRINE_OP_gather);
+  return source_with(machine.definition("Machine"), parameter(program, "arguments"), machine.whole_launch(),
+                     gathers_down_columns ? "block_threads, 2" : "block_threads");
 }
 
 std::string emit_stages(std::span<const StageLaunch> stages, const HeldInputs& held) {
