@@ -62,15 +62,18 @@ WithoutGil::~WithoutGil() {
 }
 
 const Array* array_in(nb::handle object) {
+  // Numbers come often, and to find that an object is not of a type is slow.
+  if (PyFloat_CheckExact(object.ptr()) || PyLong_Check(object.ptr())) return nullptr;
   static const nb::handle type = nb::type<Array>();
   return is_instance(object, type) && nb::inst_ready(object) ? nb::inst_ptr<Array>(object) : nullptr;
 }
 
 bool is_python_number(nb::handle object) {
   PyObject* const given = object.ptr();
+  if (PyLong_Check(given) || PyFloat_CheckExact(given)) return true;
   // NumPy's float64 is a Python float too, but is not weak.
-  return PyLong_Check(given) ||
-         ((PyFloat_Check(given) || PyComplex_Check(given)) && !is_instance(object, known.numpy_scalar));
+  return array_in(object) == nullptr && (PyFloat_Check(given) || PyComplex_Check(given)) &&
+         !is_instance(object, known.numpy_scalar);
 }
 
 bool is_numpy_scalar(nb::handle object) { return is_instance(object, known.numpy_scalar); }
@@ -117,10 +120,11 @@ Scalar Arguments::convert(nb::handle object, As<Scalar>) const {
       is_python_number(object) || !nb::hasattr(object, "item") ? nb::borrow(object) : object.attr("item")();
   PyObject* const given = number.ptr();
   if (PyBool_Check(given)) return given == Py_True;
-  if (PyComplex_Check(given))
+  if (!PyLong_Check(given)) {
+    if (PyFloat_Check(given)) return PyFloat_AsDouble(given);
+    if (!PyComplex_Check(given)) refuse(object, "a number");
     return std::complex(PyComplex_RealAsDouble(given), PyComplex_ImagAsDouble(given));
-  if (PyFloat_Check(given)) return PyFloat_AsDouble(given);
-  if (!PyLong_Check(given)) refuse(object, "a number");
+  }
   int overflow = 0;
   if (const long long value = PyLong_AsLongLongAndOverflow(given, &overflow); overflow == 0) return value;
   if (const unsigned long long value = PyLong_AsUnsignedLongLong(given); PyErr_Occurred() == nullptr)
@@ -158,6 +162,7 @@ Device Arguments::convert(nb::handle object, As<Device>) const {
 }
 
 Shape Arguments::convert(nb::handle object, As<Shape>) const {
+  if (PyLong_Check(object.ptr())) return convert(object, As<std::int64_t>{});
   const bool is_list =
       PyTuple_Check(object.ptr()) || PyList_Check(object.ptr()) || PyRange_Check(object.ptr());
   if (!is_list && nb::cast<int>(nb::getattr(object, "ndim", nb::int_(0))) == 0)
