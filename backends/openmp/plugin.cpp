@@ -16,12 +16,14 @@ namespace {
 
 class Prepared {
  public:
-  explicit Prepared(const trine_program& program) : tiles_(program), compiled_(program, tiles_.outputs) {}
-  Launch with(const trine_arguments& arguments) { return {tiles_, compiled_, arguments}; }
+  explicit Prepared(const trine_program& program)
+      : tiles_(program), short_map_(tiles_), compiled_(program, tiles_.outputs) {}
+  Launch with(const trine_arguments& arguments) { return {tiles_, short_map_, compiled_, arguments}; }
   void run(const trine_arguments& arguments) { launch(with(arguments)); }
 
  private:
   const TileProgram tiles_;
+  const ShortMap short_map_;
   CompiledBody compiled_;
 };
 

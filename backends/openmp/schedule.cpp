@@ -17,8 +17,6 @@ namespace {
 using std::int64_t;
 using support::divide_up;
 
-// In additions: below this, waking the other threads takes longer than the work.
-constexpr int64_t least_threaded_work = int64_t{1} << 17;
 constexpr int64_t most_pieces = 32;  // Of one thread's share.
 
 /// Calls `work(arguments, first, end)` for each thread's shares of the tasks, which cover `points` in all.
@@ -236,6 +234,8 @@ struct Worker {
 void launch(const Launch& launch) {
   const support::DomainSize size = size_of(launch);
   launch.compiled.note_launch(launch.arguments);
+  if (size.kept <= launch.short_map.most_points() && !launch.compiled.is_ready_for(launch.arguments.extents))
+    return launch.short_map.run(launch.arguments);
   if (launch.tiles.program.accumulator_count == 0) return Map(launch, size.kept).run();
   Reduction(launch, size).run();
 }
