@@ -84,6 +84,24 @@ TEST_CASE("many axes") {
   CHECK_ERROR(ones(Shape::filled(65, 1)), ShapeError, "more than the limit of 64");
 }
 
+TEST_CASE("a Shape of any length keeps its entries as it grows, and is copied and moved whole") {
+  Shape shape;
+  std::vector<int64_t> expected;
+  const auto entries = [](const Shape& list) { return std::vector(list.begin(), list.end()); };
+  for (int64_t entry = 0; entry < 40; ++entry) {
+    Shape copy = shape;
+    copy.push_back(entry);
+    CHECK(entries(shape) == expected);
+    expected.push_back(entry);
+    Shape assigned = Shape::filled(40 - expected.size(), -1);
+    CHECK(entries(assigned) == std::vector<int64_t>(40 - expected.size(), -1));
+    assigned = copy;
+    CHECK(entries(assigned) == expected);
+    shape = Shape(std::move(copy));
+  }
+  CHECK(entries(shape) == expected);
+}
+
 TEST_CASE("any layout is read and written at exactly its own elements") {
   Random random(13);
   const Shape shapes[] = {{},       {1},        {37},       {many},       {5, 16},     {700, 3},

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <array>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
 #include <iosfwd>
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
@@ -40,29 +42,30 @@ class TRINE_API Shape {
   Shape(T value) {
     push_back(Entry(value).value);
   }
-  Shape(const Shape&) = default;
-  Shape(Shape&& other) noexcept { *this = std::move(other); }
-  Shape& operator=(const Shape&) = default;
+  Shape(const Shape& other) : size_(other.size_), inline_(other.inline_), spilled_(other.copy_of_spilled()) {}
+  Shape(Shape&& other) noexcept
+      : size_(std::exchange(other.size_, 0)), inline_(other.inline_), spilled_(std::move(other.spilled_)) {}
+  Shape& operator=(const Shape& other) { return *this = Shape(other); }
   Shape& operator=(Shape&& other) noexcept {
-    for (std::size_t i = 0; i < inline_capacity; ++i) inline_[i] = other.inline_[i];
-    spilled_.swap(other.spilled_);
-    const std::size_t size = other.size_;
-    other.size_ = 0;
-    size_ = size;
+    size_ = std::exchange(other.size_, 0);
+    inline_ = other.inline_;
+    spilled_ = std::move(other.spilled_);
     return *this;
   }
   ~Shape() = default;
 
   static Shape filled(std::size_t size, std::int64_t value) {
     Shape result;
-    for (std::size_t i = 0; i < size; ++i) result.push_back(value);
+    result.inline_.fill(value);
+    result.size_ = size < inline_capacity ? size : inline_capacity;
+    while (result.size_ < size) result.spill(value);
     return result;
   }
 
   std::size_t size() const { return size_; }
   bool empty() const { return size_ == 0; }
-  std::int64_t* begin() { return size_ > inline_capacity ? spilled_.data() : inline_; }
-  const std::int64_t* begin() const { return size_ > inline_capacity ? spilled_.data() : inline_; }
+  std::int64_t* begin() { return spilled_ ? spilled_.get() : inline_.data(); }
+  const std::int64_t* begin() const { return spilled_ ? spilled_.get() : inline_.data(); }
   std::int64_t* end() { return begin() + size_; }
   const std::int64_t* end() const { return begin() + size_; }
   std::int64_t& operator[](std::size_t i) { return begin()[i]; }
@@ -91,11 +94,14 @@ class TRINE_API Shape {
   void append(const List& values) {
     for (const Entry entry : values) push_back(entry.value);
   }
+  using Spilled = std::unique_ptr<std::int64_t[]>;
   void spill(std::int64_t value);
+  Spilled copy_with_room(std::size_t size) const;
+  Spilled copy_of_spilled() const { return spilled_ ? copy_with_room(size_) : nullptr; }
 
   std::size_t size_ = 0;
-  std::int64_t inline_[inline_capacity] = {};
-  std::vector<std::int64_t> spilled_;
+  std::array<std::int64_t, inline_capacity> inline_{};
+  Spilled spilled_;  ///< All the entries, if they are too many. Its room is a power of two.
 };
 
 /// A Shape that may be left out: `0`, `{0, -1}`, or `{}` for the default, which an empty Shape is not.

@@ -1,6 +1,7 @@
 #include "base/shapes.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 #include <ostream>
 
@@ -11,9 +12,14 @@
 namespace trine {
 
 void Shape::spill(std::int64_t value) {
-  if (size_ == inline_capacity) spilled_.assign(inline_, inline_ + inline_capacity);
-  spilled_.push_back(value);
-  ++size_;
+  if (!spilled_ || std::has_single_bit(size_)) spilled_ = copy_with_room(size_ + 1);
+  spilled_[size_++] = value;
+}
+
+Shape::Spilled Shape::copy_with_room(std::size_t size) const {
+  Spilled copy = std::make_unique_for_overwrite<std::int64_t[]>(std::bit_ceil(size));
+  std::copy(begin(), end(), copy.get());
+  return copy;
 }
 
 std::string to_string(const Shape& shape) {
