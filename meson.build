@@ -34,7 +34,8 @@ library_place = wheel ? {'install_dir': python.get_install_dir() / 'trine'} : {}
 libtrine = shared_library('trine',
   link_whole: core_code,
   dependencies: [support, system],
-  link_args: '-Wl,-z,nodelete',
+  # The second makes the library's calls of its own functions direct.
+  link_args: ['-Wl,-z,nodelete', '-Wl,-Bsymbolic-functions'],
   install: true,
   kwargs: wheel ? library_place : {'version': meson.project_version()})
 

@@ -177,6 +177,14 @@ TEST_CASE("a repeated expression takes each call's own arrays, offsets and scala
     CHECK_ARRAY(x[Slice{1, 2}] * std::complex(part, -part), complex64, {Exact(part, -part)});
 }
 
+TEST_CASE("an expression that is repeated on another device gets a kernel of that device's") {
+  const Array here = make(int64, {1, 2, 3});
+  const Array there = here.to_device(Device("serial"));
+  clear_caches();
+  for (const Array& x : {here, there, here}) CHECK_ARRAY(x * x, int64, {1, 4, 9});
+  CHECK_EQ(stats().kernels_loaded, here.device() == there.device() ? 1 : 2);
+}
+
 TEST_CASE("repeated stages take each call's own arrays, scalars and failures") {
   const auto job = [](const Array& x, int scale) {
     return x * scale - max(x + scale, 1, {.keepdims = true});
@@ -207,7 +215,7 @@ TEST_CASE("a repeated expression reports each call's own failed check") {
 }
 
 TEST_CASE("work in place on part of an array changes each of its points once, and no other") {
-  for (const int64_t count : {64, 512, 1000, 1024, 1536 + 63, 4096 + 1}) {
+  for (const int64_t count : {64, 512, 1000, 1024, 1536 + 63, 4096 + 1, 8192 + 576 + 63}) {
     for (const int64_t step : {1, 2}) {
       const int64_t end = 3 + count * step;
       const Array whole = stored(arange(end + 70, float32));
@@ -217,6 +225,30 @@ TEST_CASE("work in place on part of an array changes each of its points once, an
                     return Real(i >= 3 && i < end && (i - 3) % step == 0 ? 2 * i + 1 : i);
                   }));
     }
+  }
+}
+
+TEST_CASE("a row of any length takes narrow, wide and repeated elements, and fills only its own place") {
+  const Array offset = stored(full({}, 7, int16));
+  for (const int64_t count : {2, 63, 64, 65, 1000, 2049, 8191, 8192, 8193}) {
+    const Array narrow = make(uint8, generate(count, [](int64_t i) { return i % 251; }));
+    const Array wide = make(float64, generate(count, [](int64_t i) { return i; }));
+    const Array whole = stored(full(count + 2, -1, int32));
+    whole[Slice{1, -1}].assign(astype(where(narrow > 100, wide * 3, wide - offset) + narrow, int32));
+    CHECK_ARRAY(whole, int32, generate(count + 2, [&](int64_t place) {
+                  const int64_t i = place - 1;
+                  return i < 0 || i == count ? -1 : (i % 251 > 100 ? 3 * i : i - 7) + i % 251;
+                }));
+  }
+}
+
+TEST_CASE("a short row gets the bits that its points have in a long one") {
+  const auto job = [](const Array& x) { return exp(sin(x * 40)) / (abs(x) + 0.1); };
+  for (const DType dtype : real_dtypes) {
+    const Array x = random_array(dtype, 10'000);
+    const Array long_row = stored(job(x));
+    for (const int64_t count : {5, 64, 1001})
+      CHECK_ARRAY(job(x[Slice{3, 3 + count}]), long_row[Slice{3, 3 + count}]);
   }
 }
 

@@ -5,10 +5,11 @@
 #include "base/fail.hpp"
 #include "graph/evaluate.hpp"
 #include "graph/watch.hpp"
+#include "runtime/before_work.hpp"
 
 namespace trine::detail {
 
-Array adopt(std::unique_ptr<Storage> storage, View view, bool writable, std::shared_ptr<const void> owner) {
+Array adopt(std::unique_ptr<Storage> storage, View&& view, bool writable, std::shared_ptr<const void> owner) {
   view.storage = storage.get();
   Array array = Access::array(std::make_shared<ArrayState>(std::move(view), writable, std::move(owner)));
   storage.release()->handles = 1;
@@ -16,16 +17,14 @@ Array adopt(std::unique_ptr<Storage> storage, View view, bool writable, std::sha
 }
 
 ArrayState::~ArrayState() {
+  if (owner) announce_work();  // Its deleter may run anything, such as further calls of ours.
   const RuntimeLock lock;
   --storage->handles;
   settle(*storage);
 }
 
-const ArrayState& state_of(const Array& array) {
-  const ArrayState* state = Access::state(array).get();
-  if (state == nullptr)
-    throw ValueError("this Array refers to nothing: it was never assigned, or was moved from");
-  return *state;
+void fail_for_nothing() {
+  throw ValueError("this Array refers to nothing: it was never assigned, or was moved from");
 }
 
 Array make_view(const Array& base, View view, bool writable) {
@@ -53,22 +52,27 @@ Array make_stored(const Shape& shape, const Shape& order, DType dtype, DeviceSta
   return array;
 }
 
-Array make_pending(Node node, DeviceState& device, bool keepdims) {
-  checked_bytes(node.domain.extents, 1, node.name);
-  View view{nullptr, 0, reduced_list(node.domain.extents, node.domain.reduced, keepdims),
-            reduced_list(node.result_strides(), node.domain.reduced, keepdims), node.result};
-  const std::int64_t bytes = checked_bytes(view.shape, itemsize(view.dtype), node.name);
+Array make_pending(Node&& node, DeviceState& device, bool keepdims) {
+  const AxisSet reduced = node.domain.reduced;
+  std::int64_t bytes =
+      checked_bytes(node.domain.extents, reduced == 0 ? itemsize(node.result) : 1, node.name);
+  View view{nullptr, 0, node.domain.extents, node.result_strides(), node.result};
+  if (reduced != 0) {
+    view.shape = reduced_list(view.shape, reduced, keepdims);
+    view.strides = reduced_list(view.strides, reduced, keepdims);
+    bytes = checked_bytes(view.shape, itemsize(view.dtype), node.name);
+  }
   Array array = adopt(std::make_unique<Storage>(device, bytes), std::move(view));
   if (bytes > 0) {
-    auto producer = std::make_unique<Node>(std::move(node));
+    Storage& storage = *state_of(array).storage;
     RuntimeLock lock;
-    bound_pending_work(lock, *producer);
-    const bool reads_shared =
-        std::any_of(producer->inputs.begin(), producer->inputs.end(),
-                    [](const Input& input) { return input.storage != nullptr && input.storage->shares > 0; });
-    attach_producer(*state_of(array).storage, std::move(producer));
-    Watch::notice(*state_of(array).storage);
-    if (reads_shared) evaluate(lock, *state_of(array).storage);
+    bound_pending_work(lock, node);
+    const bool reads_shared = std::ranges::any_of(node.inputs, [](const Input& input) {
+      return input.storage != nullptr && input.storage->shares > 0;
+    });
+    attach_producer(storage, std::move(node));
+    Watch::notice(storage);
+    if (reads_shared) evaluate(lock, storage);
   }
   return array;
 }
@@ -86,13 +90,13 @@ View broadcast_view(const Array& array, const Shape& shape, const char* operatio
           view.dtype};
 }
 
-Input broadcast_input(const Array& array, const Shape& shape, DType as, const char* operation) {
+Input broadcast_input(const Array& array, const Shape& shape, DType as, std::string_view operation) {
   const View& view = state_of(array);
   return read_input(view, broadcast_strides(view.shape, view.strides, shape, operation), as);
 }
 
 void require_same_device(const Array& a, const Array& b, const char* operation) {
-  if (a.device() == b.device()) return;
+  if (&state_of(a).storage->device == &state_of(b).storage->device) return;
   fail<DeviceError>("{}: the operands are on {} and {}; move one with to_device", operation,
                     a.device().name(), b.device().name());
 }
@@ -107,7 +111,7 @@ Array convert(const Array& array, DType dtype, Shape order, const char* operatio
 
 Array in_dtype(Array array, DType dtype) {
   Array source = consume(array);
-  if (source.dtype() == dtype) return source;
+  if (state_of(source).dtype == dtype) return source;
   return convert(source, dtype, order_of(source), "astype");
 }
 

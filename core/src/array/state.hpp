@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <optional>
+#include <string_view>
 
 #include <trine/array.hpp>
 
@@ -13,7 +14,7 @@ namespace trine::detail {
 /// A view that counts as one handle of its storage. Never destroy one with the RuntimeLock held or Unlocked.
 class ArrayState : public View {
  public:
-  ArrayState(View view, bool can_write, std::shared_ptr<const void> lender)
+  ArrayState(View&& view, bool can_write, std::shared_ptr<const void> lender)
       : View(std::move(view)), writable(can_write), owner(std::move(lender)) {}
   ArrayState(const ArrayState&) = delete;
   ArrayState& operator=(const ArrayState&) = delete;
@@ -40,15 +41,21 @@ struct Access {
   static const std::optional<Scalar>& scalar(const Operand& operand) { return operand.scalar_; }
 };
 
+[[noreturn]] void fail_for_nothing();
+
 /// Throws ValueError for a handle to nothing.
-const ArrayState& state_of(const Array& array);
+inline const ArrayState& state_of(const Array& array) {
+  const ArrayState* state = Access::state(array).get();
+  if (state == nullptr) fail_for_nothing();
+  return *state;
+}
 
 /// Lets go of an argument now. Left alone it would live to the end of the caller's statement,
 /// and look like a result that someone still wants.
 inline Array consume(Array& argument) { return std::move(argument); }
 
 /// The first handle of a storage that no other thread can see yet.
-Array adopt(std::unique_ptr<Storage> storage, View view, bool writable = true,
+Array adopt(std::unique_ptr<Storage> storage, View&& view, bool writable = true,
             std::shared_ptr<const void> owner = nullptr);
 
 /// Another view of `base`'s storage.
@@ -59,7 +66,7 @@ Array make_stored(const Shape& shape, const Shape& order, DType dtype, DeviceSta
                   const char* operation);
 
 /// The result of a node, to be computed when it is needed. With `keepdims`, reduced axes stay, with extent 1.
-Array make_pending(Node node, DeviceState& device, bool keepdims = false);
+Array make_pending(Node&& node, DeviceState& device, bool keepdims = false);
 
 /// A pending row-major array of one value.
 Array make_filled(const Shape& shape, const Scalar& value, DType dtype, DeviceState& device,
@@ -69,7 +76,7 @@ Array make_filled(const Shape& shape, const Scalar& value, DType dtype, DeviceSt
 View broadcast_view(const Array& array, const Shape& shape, const char* operation);
 
 /// An input that reads the array, broadcast to `shape`.
-Input broadcast_input(const Array& array, const Shape& shape, DType as, const char* operation);
+Input broadcast_input(const Array& array, const Shape& shape, DType as, std::string_view operation);
 
 /// Throws DeviceError unless the two are on one device.
 void require_same_device(const Array& a, const Array& b, const char* operation);

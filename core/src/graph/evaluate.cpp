@@ -49,7 +49,7 @@ int count_pending(const Node& root) {
     for (const Input& input : nodes[next]->inputs) {
       Storage* storage = input.storage;
       if (storage != nullptr && storage->producer && std::exchange(storage->visit, walk) != walk) {
-        nodes.push_back(storage->producer.get());
+        nodes.push_back(&*storage->producer);
       }
     }
   }

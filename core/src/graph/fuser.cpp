@@ -54,7 +54,7 @@ class Fuser {
         std::optional<Mapping> mapping = map(*input, stack.back());
         if (!mapping || find_done(input->storage) != nullptr) return relieve_or_store(input->storage);
         stack.push_back({input->storage,
-                         input->storage->producer.get(),
+                         &*input->storage->producer,
                          std::move(mapping->root_axes),
                          mapping->repeated,
                          0,
@@ -109,7 +109,7 @@ class Fuser {
     // Computing it again is better than adding to a pile that waits for some other result.
     if (frame.storage->handles == 0 && orphan_bytes() > most_orphan_bytes) return false;
     for (const Input* use = frame.storage->readers; use != nullptr; use = use->next) {
-      if (use->reader->producer.get() != &root_ && find_done(use->reader) == nullptr) return true;
+      if (&*use->reader->producer != &root_ && find_done(use->reader) == nullptr) return true;
     }
     return false;
   }

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "graph/ordering.hpp"
 #include "graph/storage.hpp"
 #include "ir/program.hpp"
 
@@ -30,6 +31,8 @@ struct Plan {
   std::vector<FaultSite> sites;
   std::vector<Storage*> fused;
   std::optional<ir::Layout> layout;  ///< Once it has been launched in one piece.
+  KernelHint kernel;                 ///< For that layout.
+  std::vector<Touch> touches;        ///< Of the launch that it begins. It is here for its room.
 
   std::span<const Binding> destinations() const { return std::span(bindings).first(destination_count); }
   std::span<const Binding> sources() const { return std::span(bindings).subspan(destination_count); }

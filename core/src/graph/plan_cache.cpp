@@ -91,14 +91,14 @@ class Survey {
 struct Cache {
   Survey survey;  ///< Kept for its room.
   std::array<std::unique_ptr<ReusablePlans>, 256> slots;
-
-  std::unique_ptr<ReusablePlans>& slot_for(const std::vector<int64_t>& signature) {
-    std::uint64_t hash = 0;
-    for (const int64_t word : signature)
-      hash = (hash ^ static_cast<std::uint64_t>(word)) * 0x9E3779B97F4A7C15U + 1;
-    return slots[hash >> 56U];
-  }
 };
+
+std::size_t slot_for(const std::vector<int64_t>& signature) {
+  std::uint64_t hash = 0;
+  for (const int64_t word : signature)
+    hash = (hash ^ static_cast<std::uint64_t>(word)) * 0x9E3779B97F4A7C15U + 1;
+  return hash >> 56U;
+}
 
 Cache& cache() {
   static Cache& plans = *new Cache;  // Never destroyed: other threads may work during the exit.
@@ -144,7 +144,7 @@ ReusablePlans::Places places_in(const Survey& survey, const Plan& plan) {
 }
 
 std::unique_ptr<ReusablePlans> reused(const Survey& survey) {
-  std::unique_ptr<ReusablePlans>& slot = cache().slot_for(survey.signature);
+  std::unique_ptr<ReusablePlans>& slot = cache().slots[slot_for(survey.signature)];
   if (!slot || slot->signature != survey.signature) return nullptr;
   std::vector<Plan>& plans = slot->plans;
   for (std::size_t stage = 0; stage < plans.size(); ++stage) bind(plans[stage], slot->places[stage], survey);
@@ -167,13 +167,14 @@ std::unique_ptr<ReusablePlans> take_plans(Storage& storage, Storage*& needed) {
   if (may_reuse) {
     for (const Plan& plan : fresh->plans) fresh->places.push_back(places_in(survey, plan));
     fresh->signature = survey.signature;
+    fresh->slot = slot_for(survey.signature);
   }
   return fresh;
 }
 
 void keep_plans(std::unique_ptr<ReusablePlans> plans) noexcept {
   if (plans->signature.empty()) return;
-  std::unique_ptr<ReusablePlans>& slot = cache().slot_for(plans->signature);
+  std::unique_ptr<ReusablePlans>& slot = cache().slots[plans->slot];
   slot = std::move(plans);
 }
 

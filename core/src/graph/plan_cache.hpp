@@ -22,6 +22,7 @@ struct ReusablePlans {
   std::vector<Plan> plans;
   std::vector<Places> places;
   std::vector<std::int64_t> signature;  ///< Empty if they cannot be reused.
+  std::size_t slot = 0;                 ///< Their place in the cache.
 };
 
 /// What fills the whole of a pending storage. It is null if `needed` must be filled first.

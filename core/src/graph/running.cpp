@@ -13,8 +13,9 @@
 namespace trine::detail {
 namespace {
 
-std::vector<Touch> touches_of(std::span<const Plan> plans) {
-  std::vector<Touch> touches;
+std::span<const Touch> touches_of(std::span<Plan> plans) {
+  std::vector<Touch>& touches = plans[0].touches;
+  touches.clear();
   touches.reserve(plans.size() * plans.back().bindings.size());
   for (const Plan& plan : plans) {
     for (const Binding& binding : plan.destinations()) touches.push_back({binding.storage, true});
@@ -92,7 +93,7 @@ class Running {
       : plans_(plans),
         device_(plans[0].bindings[0].storage->device),
         touches_(touches_of(plans)),
-        description_(validating() || profiling() ? describe(plans) : ""),
+        description_(validating() || profiling() ? describe(plans) : std::string()),
         absorbed_(absorbed) {
     for (const Plan& plan : plans) {
       for (Storage* storage : plan.fused) storage->producer->fused_before = true;
@@ -140,17 +141,17 @@ class Running {
   }
 
   void launch_alone(Plan& plan, trine_fault* fault) const {
-    if (plan.layout) return launch_over(plan, layout_of(plan), fault);
+    if (plan.layout) return launch_over(plan, layout_of(plan), fault, &plan.kernel);
     const std::vector<ir::Piece> pieces =
         ir::pieces_of(plan.program, plan.domain, placements_of(plan), device_.memory() == TRINE_MEMORY_HOST);
-    if (pieces.empty()) launch_over(plan, layout_of(plan), fault);
+    if (pieces.empty()) launch_over(plan, layout_of(plan), fault, &plan.kernel);
     for (const ir::Piece& piece : pieces)
-      launch_over(plan, ir::lay_out(plan.program, piece.domain, piece.placements), fault);
+      launch_over(plan, ir::lay_out(plan.program, piece.domain, piece.placements), fault, nullptr);
   }
 
-  void launch_over(const Plan& plan, const ir::Layout& layout, trine_fault* fault) const {
+  void launch_over(const Plan& plan, const ir::Layout& layout, trine_fault* fault, KernelHint* hint) const {
     const trine_arguments arguments = layout.arguments(plan.scalars.data(), fault);
-    if (!validating()) return device_.launch(plan.program, arguments, plan.name);
+    if (!validating()) return device_.launch(plan.program, arguments, plan.name, hint);
     validation::launch(device_, plan.program, arguments, blocks(), description_);
   }
 
@@ -165,14 +166,14 @@ class Running {
     std::vector<Stage> stages;
     stages.reserve(plans_.size());
     for (Plan& plan : plans_)
-      stages.push_back({plan.program, layout_of(plan).arguments(plan.scalars.data())});
+      stages.push_back({plan.program, layout_of(plan).arguments(plan.scalars.data()), &plan.kernel});
     if (!validating()) return device_.launch_rows(stages, plans_.back().name);
     validation::launch_rows(device_, stages, blocks(), description_);
   }
 
   const std::span<Plan> plans_;
   DeviceState& device_;
-  const std::vector<Touch> touches_;
+  const std::span<const Touch> touches_;
   const std::string description_;  ///< Made now, since the nodes can be read only under the lock.
   Storage* const absorbed_;
   const Reservation reservation_{touches_};

@@ -55,15 +55,15 @@ class Garbage {
   }
 
   void drop_producer(Storage& storage) {
-    const std::unique_ptr<Node> node = std::move(storage.producer);
-    if (!node) return;
+    if (!storage.producer) return;
     storage.leave_watch();
-    for (const Input& input : node->inputs) {
+    for (const Input& input : storage.producer->inputs) {
       if (input.storage == nullptr) continue;
       (input.previous != nullptr ? input.previous->next : input.storage->readers) = input.next;
       if (input.next != nullptr) input.next->previous = input.previous;
       consider(*input.storage);
     }
+    storage.producer.reset();
   }
 
  private:
@@ -104,14 +104,13 @@ bool may_overlap(const View& a, const View& b) {
   return bytes_of(a).first < bytes_of(b).second && bytes_of(b).first < bytes_of(a).second;
 }
 
-void attach_producer(Storage& storage, std::unique_ptr<Node> node) noexcept {
-  for (Input& input : node->inputs) {
+void attach_producer(Storage& storage, Node&& node) noexcept {
+  for (Input& input : storage.producer.emplace(std::move(node)).inputs) {
     if (input.storage == nullptr) continue;
     input.reader = &storage;
     input.next = std::exchange(input.storage->readers, &input);
     if (input.next != nullptr) input.next->previous = &input;
   }
-  storage.producer = std::move(node);
 }
 
 void detach_producer(Storage& storage) noexcept { Garbage().drop_producer(storage); }

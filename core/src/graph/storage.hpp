@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -43,7 +44,7 @@ struct Storage {
   DeviceState& device;
   const std::int64_t bytes;
   void* data = nullptr;
-  std::unique_ptr<Node> producer;
+  std::optional<Node> producer;
   Faults faults;  ///< Fixed once the producer has run.
   bool borrowed = false;
   std::atomic<bool> exposed{false};  ///< Other code can see the memory, or once could.
@@ -99,7 +100,7 @@ inline Input table_input(const View& view, Shape strides) {
 }
 
 /// Makes `node` the producer of `storage`, and so a reader of its inputs.
-void attach_producer(Storage& storage, std::unique_ptr<Node> node) noexcept;
+void attach_producer(Storage& storage, Node&& node) noexcept;
 /// Drops the producer, and whatever only it kept alive.
 void detach_producer(Storage& storage) noexcept;
 /// Call after lowering `handles` or `pins`: frees the storage if nothing refers to it.

@@ -1,5 +1,8 @@
 #include "ops/apply.hpp"
 
+#include <algorithm>
+#include <span>
+
 #include "base/fail.hpp"
 
 namespace trine::detail {
@@ -37,26 +40,28 @@ DType promote(const Argument& a, const Argument& b) {
 }
 
 Array apply(const Signature& signature, std::initializer_list<Use> uses) {
-  const Array* first = nullptr;
-  Shape shape;
-  for (const auto& [argument, as] : uses) {
+  const std::string_view name = signature.name;
+  const Use* first = std::ranges::find_if(uses, [](const Use& use) { return !use.argument.scalar; });
+  if (first == uses.end()) fail<TypeError>("{}: at least one operand must be an array", name);
+  const Array& leader = first->argument.array;
+  Node node(signature.name, signature.lower, computed_in(signature.dtype), {state_of(leader).shape, {}});
+  Shape& shape = node.domain.extents;
+  for (const auto& [argument, as] : std::span(first + 1, uses.end())) {
     if (argument.scalar) continue;
-    if (first == nullptr) first = &argument.array;
-    require_same_device(*first, argument.array, signature.name);
-    shape = broadcast_pair(shape, argument.array.shape(), signature.name);
+    require_same_device(leader, argument.array, signature.name);
+    if (const Shape& own = state_of(argument.array).shape; own != shape)
+      shape = broadcast_pair(shape, own, name);
   }
-  if (first == nullptr) fail<TypeError>("{}: at least one operand must be an array", signature.name);
-  Node node(signature.name, signature.lower, computed_in(signature.dtype), {shape, {}});
   node.result = computed_in(signature.result);
   node.site = signature.site;
   node.inputs.reserve(uses.size());
   for (const auto& [argument, as] : uses) {
     node.inputs.push_back(argument.scalar ? Input::scalar(*argument.scalar, as, node.name)
-                                          : broadcast_input(argument.array, shape, as, node.name));
+                                          : broadcast_input(argument.array, shape, as, name));
     node.inputs.back().as = computed_in(as);
   }
   node.domain.order = result_order(shape, node.inputs);
-  return in_dtype(make_pending(std::move(node), state_of(*first).storage->device), signature.result);
+  return in_dtype(make_pending(std::move(node), state_of(leader).storage->device), signature.result);
 }
 
 Array array_beside(Operand& operand, const Array& other, const char* operation) {

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstring>
+#include <iterator>
 #include <utility>
 
 #include "base/fail.hpp"
@@ -30,7 +31,7 @@ bool validating() {
   return is_set;
 }
 
-class DeviceState::Prepared {
+class Prepared {
  public:
   Prepared(DeviceState& device, ir::Program program, std::string key, std::string_view operation)
       : device_(device), program_(std::move(program)), view_(program_.view()), key_(std::move(key)) {
@@ -49,6 +50,10 @@ class DeviceState::Prepared {
 
   trine_prepared* handle() const { return handle_; }
   const std::string& key() const { return key_; }
+  const DeviceState& device() const { return device_; }
+
+  /// Set by a launch that had a hint, and so did not move it up the list.
+  std::atomic<bool> hinted{false};
 
  private:
   DeviceState& device_;
@@ -113,21 +118,22 @@ void DeviceState::download(void* host, const void* address, std::int64_t bytes) 
 }
 
 void DeviceState::launch(const ir::Program& program, const trine_arguments& arguments,
-                         std::string_view operation) {
-  launch_uncounted(program, arguments, operation);
+                         std::string_view operation, KernelHint* hint) {
+  check(backend_.launch(queue(), prepared(program, operation, hint)->handle(), &arguments), operation);
   ++counters.launches;
 }
 
 void DeviceState::launch_uncounted(const ir::Program& program, const trine_arguments& arguments,
                                    std::string_view operation) {
-  check(backend_.launch(queue(), prepared(program, operation)->handle(), &arguments), operation);
+  check(backend_.launch(queue(), find_or_prepare(program, operation)->handle(), &arguments), operation);
 }
 
 bool DeviceState::offer_rows(std::span<const Stage> stages, std::string_view operation) {
   std::vector<std::shared_ptr<Prepared>> held;
   std::vector<trine_stage> list;
   for (const Stage& stage : stages)
-    list.push_back({held.emplace_back(prepared(stage.program, operation))->handle(), stage.arguments});
+    list.push_back(
+        {held.emplace_back(prepared(stage.program, operation, stage.hint))->handle(), stage.arguments});
   const trine_status status = backend_.launch_rows(queue(), list.data(), list.size());
   if (status == TRINE_UNSUPPORTED) return false;
   check(status, operation);
@@ -138,7 +144,7 @@ void DeviceState::launch_rows(std::span<const Stage> stages, std::string_view op
   if (offer_rows(stages, operation)) {
     ++counters.launches;
   } else {
-    for (const Stage& stage : stages) launch(stage.program, stage.arguments, operation);
+    for (const Stage& stage : stages) launch(stage.program, stage.arguments, operation, stage.hint);
   }
 }
 
@@ -215,8 +221,20 @@ void DeviceState::synchronize() {
   if (backend_.synchronize != nullptr) check(backend_.synchronize(queue()), "synchronize");
 }
 
-std::shared_ptr<DeviceState::Prepared> DeviceState::prepared(const ir::Program& program,
-                                                             std::string_view operation) {
+std::shared_ptr<Prepared> DeviceState::prepared(const ir::Program& program, std::string_view operation,
+                                                KernelHint* hint) {
+  if (hint == nullptr) return find_or_prepare(program, operation);
+  std::shared_ptr<Prepared> kernel = hint->lock();
+  if (kernel && &kernel->device() == this) {
+    kernel->hinted.store(true, std::memory_order_relaxed);
+  } else {
+    *hint = kernel = find_or_prepare(program, operation);
+  }
+  return kernel;
+}
+
+std::shared_ptr<Prepared> DeviceState::find_or_prepare(const ir::Program& program,
+                                                       std::string_view operation) {
   std::string key = program.key();
   const std::lock_guard lock(cache_mutex_);
   if (const auto found = by_key_.find(key); found != by_key_.end()) {
@@ -226,11 +244,13 @@ std::shared_ptr<DeviceState::Prepared> DeviceState::prepared(const ir::Program& 
   // It joins the list last, which cannot fail, so that the list never has what the map lacks.
   RecentFirst entry{std::make_shared<Prepared>(*this, program, std::move(key), operation)};
   by_key_.emplace(entry.front()->key(), entry.begin());
-  recent_.splice(recent_.begin(), entry);
-  if (recent_.size() > most_prepared) {
+  if (recent_.size() == most_prepared) {
+    for (std::size_t spared = 0; spared < most_prepared && recent_.back()->hinted.exchange(false); ++spared)
+      recent_.splice(recent_.begin(), recent_, std::prev(recent_.end()));
     by_key_.erase(recent_.back()->key());
     recent_.pop_back();
   }
+  recent_.splice(recent_.begin(), entry);
   return recent_.front();
 }
 

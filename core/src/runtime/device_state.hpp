@@ -57,10 +57,15 @@ class QueueScope {
   const QueueScope* outer_;
 };
 
+class Prepared;
+/// Kept beside a program that is launched again and again, it spares the search for the program's kernel.
+using KernelHint = std::weak_ptr<Prepared>;
+
 /// A launch, as `trine_stage` describes it.
 struct Stage {
   const ir::Program& program;
   trine_arguments arguments;
+  KernelHint* hint = nullptr;
 };
 
 /// An open device: its backend's table behind functions that throw and count. It is never closed.
@@ -82,7 +87,8 @@ class DeviceState {
   std::shared_ptr<void> temporary(std::int64_t bytes, std::string_view operation);
   void upload(void* address, const void* host, std::int64_t bytes);
   void download(void* host, const void* address, std::int64_t bytes);
-  void launch(const ir::Program& program, const trine_arguments& arguments, std::string_view operation);
+  void launch(const ir::Program& program, const trine_arguments& arguments, std::string_view operation,
+              KernelHint* hint = nullptr);
   bool can_launch_rows() const { return backend_.launch_rows != nullptr; }
   /// Uncounted. Returns false, having done nothing, if the backend cannot join stages of these sizes.
   bool offer_rows(std::span<const Stage> stages, std::string_view operation);
@@ -137,10 +143,12 @@ class DeviceState {
   double seconds_between(const Milestone& first, const Milestone& second);
 
  private:
-  class Prepared;
+  friend class Prepared;
   using RecentFirst = std::list<std::shared_ptr<Prepared>>;
 
-  std::shared_ptr<Prepared> prepared(const ir::Program& program, std::string_view operation);
+  std::shared_ptr<Prepared> prepared(const ir::Program& program, std::string_view operation,
+                                     KernelHint* hint);
+  std::shared_ptr<Prepared> find_or_prepare(const ir::Program& program, std::string_view operation);
   void check(trine_status status, std::string_view operation) const;
   void call_on_all_queues(trine_status (*function)(trine_queue*), std::string_view operation);
   void follow(trine_queue* follower, trine_queue* leader);

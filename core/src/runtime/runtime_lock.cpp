@@ -2,9 +2,11 @@
 
 #include <condition_variable>
 #include <new>
+#include <utility>
 
 #include <pthread.h>
 
+#include "runtime/before_work.hpp"
 #include "runtime/plugins.hpp"
 
 namespace trine::detail {
@@ -16,6 +18,8 @@ struct Shared {
   int unlocked_scopes = 0;
   int waiting_forks = 0;
 };
+
+thread_local BeforeWork* untold = nullptr;
 
 Shared& shared() {
   static Shared& state = *new Shared;  // Never destroyed: arrays in globals are freed at exit.
@@ -49,14 +53,24 @@ __attribute__((constructor)) void watch_for_fork() {
 
 }  // namespace
 
+BeforeWork::BeforeWork(Listener listener) : listener_(listener), untold_(untold) { untold_ = this; }
+
+void announce_work() {
+  if (BeforeWork* scope = std::exchange(untold, nullptr)) scope->listener_(*scope);
+}
+
 RuntimeLock::RuntimeLock() : lock_(shared().mutex) {
   // Busy threads would otherwise never leave a fork its quiet moment.
   shared().progress.wait(lock_, [] { return shared().waiting_forks == 0; });
 }
 
-void RuntimeLock::wait() { shared().progress.wait(lock_); }
+void RuntimeLock::wait() {
+  announce_work();
+  shared().progress.wait(lock_);
+}
 
 Unlocked::Unlocked(RuntimeLock& lock) : lock_(lock) {
+  announce_work();
   ++shared().unlocked_scopes;
   lock_.lock_.unlock();
 }
