@@ -33,19 +33,31 @@ template <Array (*function)(Array)>
 PyObject* unary(PyObject* x) {
   return slot([&] {
     Array operand = Arguments("operator", {}).array(x);
-    return to_python(without_gil([&] { return function(std::move(operand)); }));
+    return to_python(without_gil<WithoutGilIfWorking>([&] { return function(std::move(operand)); }));
   });
 }
 
-template <class Taken, Array (*function)(Taken, Taken)>
-PyObject* binary_on(PyObject* a, PyObject* b) {
-  return with_operands<Taken, Taken>(a, b, [](Taken first, Taken second) {
-    return to_python(without_gil([&] { return function(std::move(first), std::move(second)); }));
-  });
+PyObject* elementwise(Binary function, PyObject* a, PyObject* b) {
+  const auto call = [&](Operand&& first, Operand&& second) {
+    return to_python(
+        without_gil<WithoutGilIfWorking>([&] { return function(std::move(first), std::move(second)); }));
+  };
+  std::optional<Operand> first = plain_operand(a);
+  std::optional<Operand> second = plain_operand(b);
+  if (first && second) return slot([&] { return call(*std::move(first), *std::move(second)); });
+  return with_operands<Operand, Operand>(a, b, call);
 }
 
 template <Binary function>
-constexpr auto binary = binary_on<Operand, function>;
+PyObject* binary(PyObject* a, PyObject* b) {
+  return elementwise(function, a, b);
+}
+
+PyObject* matrix_product(PyObject* a, PyObject* b) {
+  return with_operands<Array, Array>(a, b, [](Array first, Array second) {
+    return to_python(without_gil([&] { return matmul(std::move(first), std::move(second)); }));
+  });
+}
 
 template <class Taken, Array (*function)(Taken, Taken)>
 PyObject* in_place(PyObject* a, PyObject* b) {
@@ -74,9 +86,8 @@ Array matmul_of_same_shape(Array a, Array b) {
 
 PyObject* compare(PyObject* a, PyObject* b, int comparison) {
   static_assert(Py_LT == 0 && Py_LE == 1 && Py_EQ == 2 && Py_NE == 3 && Py_GT == 4 && Py_GE == 5);
-  constexpr std::array functions{binary<less>,      binary<less_equal>, binary<equal>,
-                                 binary<not_equal>, binary<greater>,    binary<greater_equal>};
-  return functions[comparison](a, b);
+  constexpr std::array<Binary, 6> functions{less, less_equal, equal, not_equal, greater, greater_equal};
+  return elementwise(functions[comparison], a, b);
 }
 
 PyObject* subscript(PyObject* x, PyObject* key) {
@@ -119,7 +130,7 @@ void define_array(nb::module_& module) {
                                 fill(Py_nb_absolute, &unary<abs>),
                                 fill(Py_nb_invert, &unary<bitwise_invert>),
 #define TRINE_SLOTS(name, function) \
-  fill(Py_nb_##name, binary<function>), fill(Py_nb_inplace_##name, &in_place<Operand, function>)
+  fill(Py_nb_##name, &binary<function>), fill(Py_nb_inplace_##name, &in_place<Operand, function>)
                                 TRINE_SLOTS(add, add),
                                 TRINE_SLOTS(subtract, subtract),
                                 TRINE_SLOTS(multiply, multiply),
@@ -134,7 +145,7 @@ void define_array(nb::module_& module) {
 #undef TRINE_SLOTS
                                 fill(Py_nb_power, &without_modulus<binary<pow>>),
                                 fill(Py_nb_inplace_power, &without_modulus<in_place<Operand, pow>>),
-                                fill(Py_nb_matrix_multiply, &binary_on<Array, matmul>),
+                                fill(Py_nb_matrix_multiply, &matrix_product),
                                 fill(Py_nb_inplace_matrix_multiply, &in_place<Array, matmul_of_same_shape>),
                                 fill(Py_tp_richcompare, &compare),
                                 fill(Py_mp_subscript, &subscript),

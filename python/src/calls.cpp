@@ -30,6 +30,12 @@ nb::object checked(PyObject* result) {
   return nb::steal(result);
 }
 
+/// It has no subclasses.
+nb::handle array_type() {
+  static const nb::handle type = nb::type<Array>();
+  return type;
+}
+
 bool is_instance(nb::handle object, nb::handle type) {
   return PyObject_TypeCheck(object.ptr(), reinterpret_cast<PyTypeObject*>(type.ptr())) != 0;
 }
@@ -62,10 +68,16 @@ WithoutGil::~WithoutGil() {
 }
 
 const Array* array_in(nb::handle object) {
-  // Numbers come often, and to find that an object is not of a type is slow.
-  if (PyFloat_CheckExact(object.ptr()) || PyLong_Check(object.ptr())) return nullptr;
-  static const nb::handle type = nb::type<Array>();
-  return is_instance(object, type) && nb::inst_ready(object) ? nb::inst_ptr<Array>(object) : nullptr;
+  return object.type().is(array_type()) && nb::inst_ready(object) ? nb::inst_ptr<Array>(object) : nullptr;
+}
+
+std::optional<Operand> plain_operand(nb::handle object) {
+  if (const Array* given = array_in(object)) return *given;
+  if (PyFloat_CheckExact(object.ptr())) return PyFloat_AS_DOUBLE(object.ptr());
+  if (!PyLong_CheckExact(object.ptr())) return std::nullopt;
+  int overflow = 0;
+  const long long value = PyLong_AsLongLongAndOverflow(object.ptr(), &overflow);
+  return overflow == 0 ? std::optional<Operand>(value) : std::nullopt;
 }
 
 bool is_python_number(nb::handle object) {
@@ -109,6 +121,7 @@ Array Arguments::array(nb::handle object, std::optional<DType> dtype) {
 }
 
 Operand Arguments::convert(nb::handle object, As<Operand>) {
+  if (std::optional<Operand> plain = plain_operand(object)) return *std::move(plain);
   if (is_python_number(object)) return convert(object, As<Scalar>{});
   return array(object);
 }
@@ -226,7 +239,13 @@ std::size_t Arguments::place_among(nb::handle object, const std::vector<std::str
   return static_cast<std::size_t>(found - words.begin());
 }
 
-nb::object to_python(Array array) { return nb::cast(std::move(array)); }
+nb::object to_python(Array array) {
+  // `nb::cast` would look the class up each time.
+  nb::object made = nb::inst_alloc(array_type());
+  new (nb::inst_ptr<Array>(made)) Array(std::move(array));
+  nb::inst_mark_ready(made);
+  return made;
+}
 
 nb::object to_python(std::vector<Array> arrays) {
   nb::list items;

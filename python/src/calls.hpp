@@ -16,6 +16,8 @@
 #include <nanobind/nanobind.h>
 #include <trine/trine.hpp>
 
+#include "core/src/runtime/before_work.hpp"
+
 namespace trine::python {
 
 namespace nb = nanobind;
@@ -31,6 +33,8 @@ void raise_in_python() noexcept;
 const Array* array_in(nb::handle object);
 bool is_python_number(nb::handle object);
 bool is_numpy_scalar(nb::handle object);
+/// An array, or a number that needs no care: the operands that come often.
+std::optional<Operand> plain_operand(nb::handle object);
 /// Whether an operator should take it, and not leave it to the other operand.
 bool is_array_like(nb::handle object);
 
@@ -49,9 +53,22 @@ class WithoutGil {
   PyThreadState* state_;
 };
 
-template <class Action>
+/// For an elementwise call, which mostly just records its operation. To give up the GIL would cost much of
+/// that, and beside a busy thread, milliseconds to get it back.
+class WithoutGilIfWorking : detail::BeforeWork {
+ public:
+  WithoutGilIfWorking()
+      : BeforeWork([](BeforeWork& scope) noexcept {
+          static_cast<WithoutGilIfWorking&>(scope).released_.emplace();
+        }) {}
+
+ private:
+  std::optional<WithoutGil> released_;
+};
+
+template <class Release = WithoutGil, class Action>
 auto without_gil(const Action& action) {
-  const WithoutGil released;
+  [[maybe_unused]] Release released;
   return action();
 }
 
@@ -147,9 +164,8 @@ using Invoker = nb::object (*)(AnyFunction function, Arguments& arguments, PyObj
 void define_with(nb::module_& module, const char* name, std::size_t count, Invoker invoke,
                  AnyFunction function);
 
-/// Defines a function that takes exactly these arguments, by position. The package gives it its public form.
-template <class Result, class... Parameters>
-void define(nb::module_& module, const char* name, Result (*function)(Parameters...)) {
+template <class Release, class Result, class... Parameters>
+void define_releasing(nb::module_& module, const char* name, Result (*function)(Parameters...)) {
   const Invoker invoke = [](AnyFunction erased, Arguments& arguments,
                             PyObject* const* objects) -> nb::object {
     auto values =
@@ -158,13 +174,19 @@ void define(nb::module_& module, const char* name, Result (*function)(Parameters
       return std::apply(reinterpret_cast<Result (*)(Parameters...)>(erased), std::move(values));
     };
     if constexpr (std::is_void_v<Result>) {
-      without_gil(call);
+      without_gil<Release>(call);
       return nb::none();
     } else {
-      return to_python(without_gil(call));
+      return to_python(without_gil<Release>(call));
     }
   };
   define_with(module, name, sizeof...(Parameters), invoke, reinterpret_cast<AnyFunction>(function));
+}
+
+/// Defines a function that takes exactly these arguments, by position. The package gives it its public form.
+template <class Result, class... Parameters>
+void define(nb::module_& module, const char* name, Result (*function)(Parameters...)) {
+  define_releasing<WithoutGil>(module, name, function);
 }
 
 void define_array(nb::module_& module);

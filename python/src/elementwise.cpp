@@ -25,8 +25,8 @@ Array binary(Operand a, Operand b, std::optional<Array> out) {
 }  // namespace
 
 void define_elementwise(nb::module_& module) {
-#define TRINE_UNARY(name) define(module, #name, unary<trine::name>)
-#define TRINE_BINARY(name) define(module, #name, binary<trine::name>)
+#define TRINE_UNARY(name) define_releasing<WithoutGilIfWorking>(module, #name, unary<trine::name>)
+#define TRINE_BINARY(name) define_releasing<WithoutGilIfWorking>(module, #name, binary<trine::name>)
   TRINE_UNARY(abs);
   TRINE_UNARY(acos);
   TRINE_UNARY(acosh);

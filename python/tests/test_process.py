@@ -59,12 +59,26 @@ def test_reset_affinity_frees_a_pool_of_workers(tmp_path, imports, method):
     assert run(tmp_path, source) == f"{{1}} True {{{len(os.sched_getaffinity(0))}}}"
 
 
-def test_other_threads_run_during_an_operation(tmp_path):
+@pytest.mark.parametrize(
+    ("call", "others_run"),
+    [
+        ("tr.sort(x)", True),
+        ("shared * 2", True),
+        ("-shared", True),
+        ("tr.exp(shared)", True),
+        ("tr.exp(x, out=shared)", True),
+        ("deep = tr.sin(deep) + 1", True),
+        ("tr.exp(-x) * 2 < x", False),
+    ],
+)
+def test_other_threads_run_during_work_but_not_while_it_is_recorded(tmp_path, call, others_run):
     # With so long an interval, the helper can only run when the GIL is given up.
-    source = """
+    source = f"""
         import sys, threading
+        import numpy as np
         import trine as tr
-        x = tr.sin(tr.arange(300_000.0))
+        deep = x = tr.sin(tr.arange(300_000.0, device="serial"))
+        shared = tr.asarray(np.ones(300_000), device="serial", copy=False)
         sys.setswitchinterval(1000)
         go, ran = threading.Event(), []
         helper = threading.Thread(target=lambda: (go.wait(), ran.append(True)))
@@ -72,10 +86,10 @@ def test_other_threads_run_during_an_operation(tmp_path):
         go.set()
         for _ in range(1000):
             if not ran:
-                tr.sort(x)
-        print(ran)
+                {call}
+        print(bool(ran))
     """
-    assert run(tmp_path, source) == "[True]"
+    assert run(tmp_path, source) == str(others_run)
 
 
 def test_threads_share_arrays_and_routines(tmp_path):
