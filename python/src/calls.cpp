@@ -59,14 +59,6 @@ void sleep_until_exit() {
   while (true) pause();
 }
 
-WithoutGil::~WithoutGil() {
-  try {
-    PyEval_RestoreThread(state_);
-  } catch (const abi::__forced_unwind&) {
-    sleep_until_exit();
-  }
-}
-
 const Array* array_in(nb::handle object) {
   return object.type().is(array_type()) && nb::inst_ready(object) ? nb::inst_ptr<Array>(object) : nullptr;
 }
@@ -114,8 +106,10 @@ void Arguments::refuse(nb::handle object, const char* wanted) const {
 Array Arguments::array(nb::handle object, std::optional<DType> dtype) {
   if (const Array* given = array_in(object)) return *given;
   static const nb::handle asarray = kept(nb::module_::import_("trine").attr("asarray"));
-  const nb::object made = asarray(object, nb::arg("dtype") = dtype ? to_python(*dtype) : nb::none(),
-                                  nb::arg("device") = device_ ? to_python(*device_) : nb::none());
+  const nb::object given_dtype = dtype ? to_python(*dtype) : nb::none();
+  const nb::object given_device = device_ ? to_python(*device_) : nb::none();
+  const nb::object made = unless_exiting(
+      [&] { return asarray(object, nb::arg("dtype") = given_dtype, nb::arg("device") = given_device); });
   notice(made);
   return *array_in(made);
 }

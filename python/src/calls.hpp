@@ -41,13 +41,25 @@ bool is_array_like(nb::handle object);
 /// At exit, Python before 3.14 unwinds a daemon thread that asks for the GIL, which would abort the process.
 [[noreturn]] void sleep_until_exit();
 
+/// For whatever may ask for the GIL, as all Python code may.
+template <class Action>
+auto unless_exiting(const Action& action) {
+  try {
+    return action();
+  } catch (const abi::__forced_unwind&) {
+    sleep_until_exit();
+  }
+}
+
 /// Lets other threads run Python while it lives.
 class WithoutGil {
  public:
   WithoutGil() : state_(PyEval_SaveThread()) {}
   WithoutGil(const WithoutGil&) = delete;
   WithoutGil& operator=(const WithoutGil&) = delete;
-  ~WithoutGil();
+  ~WithoutGil() {
+    unless_exiting([&] { PyEval_RestoreThread(state_); });
+  }
 
  private:
   PyThreadState* state_;
@@ -74,13 +86,12 @@ auto without_gil(const Action& action) {
 
 template <class Action>
 auto with_gil(const Action& action) {
-  std::optional<nb::gil_scoped_acquire> held;
-  try {
-    held.emplace();
-    return action();
-  } catch (const abi::__forced_unwind&) {
-    sleep_until_exit();
-  }
+  // nanobind's own guard is noexcept.
+  struct Held {
+    const PyGILState_STATE state = unless_exiting(PyGILState_Ensure);
+    ~Held() { PyGILState_Release(state); }
+  } const held;
+  return unless_exiting(action);
 }
 
 template <class T>
@@ -97,7 +108,7 @@ class Arguments {
 
   template <class T>
   T as(nb::handle object) {
-    return convert(object, As<std::remove_cvref_t<T>>{});
+    return unless_exiting([&] { return convert(object, As<std::remove_cvref_t<T>>{}); });
   }
 
   /// From left to right.

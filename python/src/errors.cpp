@@ -34,6 +34,8 @@ void start_errors() {
 void raise_in_python() noexcept {
   try {
     throw;
+  } catch (const abi::__forced_unwind&) {
+    sleep_until_exit();
   } catch (nb::python_error& error) {
     error.restore();
   } catch (const AxisError& error) {

@@ -104,6 +104,8 @@ class Subscript {
 
 Array get_item(nb::handle x, nb::handle key) { return Subscript(x, key).get(); }
 void set_item(nb::handle x, nb::handle key, nb::handle values) { Subscript(x, key).set(values); }
-void add_to_items(nb::handle x, nb::handle key, nb::handle values) { Subscript(x, key).add_to(values); }
+void add_to_items(nb::handle x, nb::handle key, nb::handle values) {
+  unless_exiting([&] { Subscript(x, key).add_to(values); });
+}
 
 }  // namespace trine::python

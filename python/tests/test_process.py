@@ -165,6 +165,50 @@ def test_exit_while_a_daemon_is_called_back(tmp_path, caller):
     assert run(tmp_path, source) == "done"
 
 
+@pytest.mark.parametrize(
+    "call",
+    [
+        "tr.warm_up(lambda: None)",
+        "tr.from_dlpack(np.ones(3).view(SlowOwner))",
+        "tr.sort(Slow())",
+        "tr.eval(Slow())",
+        "tr.zeros(Slow())",
+        "x + [Slow()]",
+        "x[Slow()]",
+        "tr.add.at(x, Slow(), 1)",
+    ],
+)
+def test_exit_while_daemons_run_python_inside_a_call(tmp_path, call):
+    source = f"""
+        import threading, time
+        import numpy as np
+        import trine as tr
+        class Slow:
+            def __index__(self):
+                time.sleep(0.001)
+                return 1
+            def __array__(self, dtype=None, copy=None):
+                return np.ones(self.__index__())
+        class SlowOwner(np.ndarray):
+            def __del__(self, sleep=time.sleep):
+                sleep(0.001)
+        class Last:  # The daemons wake while Python is shutting down.
+            def __del__(self, sleep=time.sleep):
+                sleep(0.05)
+        x, last, started = tr.ones(3), Last(), threading.Semaphore(0)
+        def spin():
+            {call}
+            started.release()
+            while True:
+                {call}
+        for _ in range(4):
+            threading.Thread(target=spin, daemon=True).start()
+            started.acquire()
+        print("done")
+    """
+    assert run(tmp_path, source) == "done"
+
+
 @pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
 def test_a_pool_of_workers_after_threaded_work(tmp_path, method):
     source = f"""

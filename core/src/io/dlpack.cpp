@@ -1,6 +1,9 @@
 #include <array>
 #include <memory>
 
+#include <cxxabi.h>
+#include <unistd.h>
+
 #include <trine/sharing.hpp>
 
 #include "array/state.hpp"
@@ -62,7 +65,12 @@ template <class Managed>
 std::shared_ptr<Managed> own(void* managed) {
   if (managed == nullptr) throw ValueError("from_dlpack: the tensor is a null pointer");
   return {static_cast<Managed*>(managed), [](Managed* self) {
-            if (self->deleter != nullptr) self->deleter(self);
+            try {
+              if (self->deleter != nullptr) self->deleter(self);
+            } catch (const abi::__forced_unwind&) {
+              // Python is exiting, and has ended this daemon thread. To unwind a destructor would abort.
+              while (true) pause();
+            }
           }};
 }
 
