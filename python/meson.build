@@ -1,12 +1,13 @@
 # nanobind comes as sources, which each extension builds for itself.
 nanobind_root = run_command(python, '-c', 'import nanobind; print(nanobind.__path__[0], end="")', check: true).stdout()
+# Without NDEBUG, it checks for the GIL at each change of a reference count.
 nanobind_headers = declare_dependency(
-  compile_args: ['-isystem', nanobind_root / 'include', '-DNDEBUG'],
+  compile_args: ['-isystem', nanobind_root / 'include'] + (get_option('debug') ? [] : ['-DNDEBUG']),
   dependencies: python.dependency(include_type: 'system'))
 nanobind = declare_dependency(
   link_with: static_library('nanobind',
     configure_file(input: 'src/nanobind.cpp.in', output: 'nanobind.cpp', configuration: {'root': nanobind_root}),
-    cpp_args: ['-isystem', nanobind_root / 'ext/robin_map/include', '-fno-strict-aliasing'],
+    cpp_args: ['-isystem', nanobind_root / 'ext/robin_map/include', '-fno-strict-aliasing', '-DNDEBUG'],
     dependencies: nanobind_headers,
     gnu_symbol_visibility: 'inlineshidden',
     override_options: ['warning_level=0', 'werror=false'] + lighter_optimization),
