@@ -25,14 +25,13 @@ void share_tasks(const Launch& launch, int64_t tasks, int64_t points, const Task
   const TileProgram& tiles = launch.tiles;
   const auto work_alone = [&] { work(ThreadArguments{launch.arguments, Privacy::alone}, 0, tasks); };
   if (tasks == 1) return work_alone();
-  const int64_t least_threaded_points = divide_up(least_threaded_work, support::body_cost(tiles.program));
-  if (!tiles.has_loop && points < least_threaded_points) return work_alone();
+  if (!tiles.has_loop && points < tiles.least_threaded_points) return work_alone();
   const int most_threads = available_threads();
   // A user's points may differ greatly in cost, and cores that are shared differ in speed. So a thread takes
   // its share in pieces, and then helps with the others'; it keeps to neighbouring points as long as it can.
   const int64_t pieces = support::is_irregular(tiles.program)
                              ? most_pieces
-                             : std::min(points / most_threads / least_threaded_points, most_pieces);
+                             : std::min(points / most_threads / tiles.least_threaded_points, most_pieces);
   const bool helps = pieces >= 4;
   struct alignas(64) Progress {
     std::atomic<int64_t> taken{0};

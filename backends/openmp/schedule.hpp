@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <span>
 
 #include "backends/openmp/compiled/body.hpp"
@@ -8,9 +7,6 @@
 #include "backends/openmp/tile_program.hpp"
 
 namespace trine::openmp {
-
-/// In additions: below this, waking the other threads takes longer than the work.
-constexpr std::int64_t least_threaded_work = std::int64_t{1} << 17;
 
 struct Launch {
   const TileProgram& tiles;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "backends/openmp/schedule.hpp"
 #include "support/program_info.hpp"
 
 namespace trine::openmp {
@@ -65,7 +64,7 @@ ShortMap::ShortMap(const TileProgram& tiles) : kernels_(tiles.kernels) {
     if (step.compute != nullptr) action.inputs = {homes[a], homes[b], homes[c]};
   }
   actions_.back().result.operand = program.sinks[0].operand;
-  most_points_ = std::min(longest_row, least_threaded_work / support::body_cost(program));
+  most_points_ = std::min(longest_row, tiles.least_threaded_points - 1);
 }
 
 void ShortMap::run(const trine_arguments& arguments) const {

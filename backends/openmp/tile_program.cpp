@@ -11,6 +11,8 @@ namespace trine::openmp {
 namespace {
 
 constexpr std::size_t widest_lane = 8;
+// In additions: below this, waking the other threads takes longer than the work.
+constexpr std::int64_t least_threaded_work = std::int64_t{1} << 17;
 
 bool is_uniform(unsigned opcode) { return opcode == TRINE_OP_constant || opcode == TRINE_OP_scalar; }
 bool reads_state(unsigned opcode) { return opcode == TRINE_OP_accumulator || opcode == TRINE_OP_incoming; }
@@ -240,7 +242,8 @@ class Assembler {
 TileProgram::TileProgram(const trine_program& source)
     : program(source),
       kernels(CpuLevel::chosen().kernels),
-      has_loop(support::body_has(source, TRINE_OP_begin_loop)) {
+      has_loop(support::body_has(source, TRINE_OP_begin_loop)),
+      least_threaded_points(support::divide_up(least_threaded_work, support::body_cost(source))) {
   Assembler(*this).run();
 }
 

@@ -62,7 +62,8 @@ struct TileProgram {
   /// And of one with 0, of any type.
   const std::uint32_t zero = program.instruction_count + 1;
   const bool has_loop;
-  int lanes = 0;  ///< In a full tile.
+  const std::int64_t least_threaded_points;  ///< Unless it has a loop.
+  int lanes = 0;                             ///< In a full tile.
   std::size_t workspace_bytes = 0;
 
   std::vector<Uniform> uniforms;

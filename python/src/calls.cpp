@@ -6,7 +6,6 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <unistd.h>
 
 namespace trine::python {
 namespace {
@@ -55,10 +54,6 @@ void start_conversions(nb::module_& module) {
   }
 }
 
-void sleep_until_exit() {
-  while (true) pause();
-}
-
 const Array* array_in(nb::handle object) {
   return object.type().is(array_type()) && nb::inst_ready(object) ? nb::inst_ptr<Array>(object) : nullptr;
 }
@@ -76,8 +71,7 @@ bool is_python_number(nb::handle object) {
   PyObject* const given = object.ptr();
   if (PyLong_Check(given) || PyFloat_CheckExact(given)) return true;
   // NumPy's float64 is a Python float too, but is not weak.
-  return array_in(object) == nullptr && (PyFloat_Check(given) || PyComplex_Check(given)) &&
-         !is_instance(object, known.numpy_scalar);
+  return (PyFloat_Check(given) || PyComplex_Check(given)) && !is_instance(object, known.numpy_scalar);
 }
 
 bool is_numpy_scalar(nb::handle object) { return is_instance(object, known.numpy_scalar); }

@@ -12,15 +12,16 @@
 #include <utility>
 #include <vector>
 
-#include <cxxabi.h>
 #include <nanobind/nanobind.h>
 #include <trine/trine.hpp>
 
 #include "core/src/runtime/before_work.hpp"
+#include "support/exiting.hpp"
 
 namespace trine::python {
 
 namespace nb = nanobind;
+using support::unless_exiting;
 
 /// These find our exception classes and NumPy's dtypes. Call them first.
 void start_errors();
@@ -38,19 +39,6 @@ std::optional<Operand> plain_operand(nb::handle object);
 /// Whether an operator should take it, and not leave it to the other operand.
 bool is_array_like(nb::handle object);
 
-/// At exit, Python before 3.14 unwinds a daemon thread that asks for the GIL, which would abort the process.
-[[noreturn]] void sleep_until_exit();
-
-/// For whatever may ask for the GIL, as all Python code may.
-template <class Action>
-auto unless_exiting(const Action& action) {
-  try {
-    return action();
-  } catch (const abi::__forced_unwind&) {
-    sleep_until_exit();
-  }
-}
-
 /// Lets other threads run Python while it lives.
 class WithoutGil {
  public:
@@ -65,7 +53,7 @@ class WithoutGil {
   PyThreadState* state_;
 };
 
-/// For an elementwise call, which mostly just records its operation. To give up the GIL would cost much of
+/// For an elementwise call, which mostly just records its operation. To give up the GIL would add to
 /// that, and beside a busy thread, milliseconds to get it back.
 class WithoutGilIfWorking : detail::BeforeWork {
  public:

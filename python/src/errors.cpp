@@ -35,7 +35,7 @@ void raise_in_python() noexcept {
   try {
     throw;
   } catch (const abi::__forced_unwind&) {
-    sleep_until_exit();
+    support::sleep_until_exit();
   } catch (nb::python_error& error) {
     error.restore();
   } catch (const AxisError& error) {

@@ -62,7 +62,7 @@ def test_reset_affinity_frees_a_pool_of_workers(tmp_path, imports, method):
 @pytest.mark.parametrize(
     ("call", "others_run"),
     [
-        ("tr.sort(x)", True),
+        ("tr.sort(on_default_device)", True),
         ("shared * 2", True),
         ("-shared", True),
         ("tr.exp(shared)", True),
@@ -77,6 +77,7 @@ def test_other_threads_run_during_work_but_not_while_it_is_recorded(tmp_path, ca
         import sys, threading
         import numpy as np
         import trine as tr
+        on_default_device = tr.sin(tr.arange(300_000.0))
         deep = x = tr.sin(tr.arange(300_000.0, device="serial"))
         shared = tr.asarray(np.ones(300_000), device="serial", copy=False)
         sys.setswitchinterval(1000)

@@ -1,15 +1,13 @@
 #include <array>
 #include <memory>
 
-#include <cxxabi.h>
-#include <unistd.h>
-
 #include <trine/sharing.hpp>
 
 #include "array/state.hpp"
 #include "base/fail.hpp"
 #include "io/dlpack_abi.hpp"
 #include "runtime/runtime_lock.hpp"
+#include "support/exiting.hpp"
 
 namespace trine {
 
@@ -65,12 +63,7 @@ template <class Managed>
 std::shared_ptr<Managed> own(void* managed) {
   if (managed == nullptr) throw ValueError("from_dlpack: the tensor is a null pointer");
   return {static_cast<Managed*>(managed), [](Managed* self) {
-            try {
-              if (self->deleter != nullptr) self->deleter(self);
-            } catch (const abi::__forced_unwind&) {
-              // Python is exiting, and has ended this daemon thread. To unwind a destructor would abort.
-              while (true) pause();
-            }
+            if (self->deleter != nullptr) support::unless_exiting([&] { self->deleter(self); });
           }};
 }
 

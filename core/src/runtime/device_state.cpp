@@ -119,13 +119,13 @@ void DeviceState::download(void* host, const void* address, std::int64_t bytes) 
 
 void DeviceState::launch(const ir::Program& program, const trine_arguments& arguments,
                          std::string_view operation, KernelHint* hint) {
-  check(backend_.launch(queue(), prepared(program, operation, hint)->handle(), &arguments), operation);
+  launch_uncounted(program, arguments, operation, hint);
   ++counters.launches;
 }
 
 void DeviceState::launch_uncounted(const ir::Program& program, const trine_arguments& arguments,
-                                   std::string_view operation) {
-  check(backend_.launch(queue(), find_or_prepare(program, operation)->handle(), &arguments), operation);
+                                   std::string_view operation, KernelHint* hint) {
+  check(backend_.launch(queue(), prepared(program, operation, hint)->handle(), &arguments), operation);
 }
 
 bool DeviceState::offer_rows(std::span<const Stage> stages, std::string_view operation) {

@@ -98,7 +98,7 @@ class DeviceState {
   bool run_routine(const trine_routine_call& call, std::string_view operation);
   /// For validation's own work, which `stats` leaves out.
   void launch_uncounted(const ir::Program& program, const trine_arguments& arguments,
-                        std::string_view operation);
+                        std::string_view operation, KernelHint* hint = nullptr);
   bool run_routine_uncounted(const trine_routine_call& call, std::string_view operation);
 
   /// Null if the backend has no such memory. Let go of it where a backend may be called.
