@@ -34,10 +34,18 @@ void for_column_blocks(const Matrix<T>& matrix, double cost_of_column, const Mea
 
 template <class T>
 void exchange_rows(const Matrix<T>& matrix, const int* pivots, std::int64_t begin, std::int64_t end) {
-  for (std::int64_t index = 0; index < matrix.columns; ++index) {
-    T* column = matrix.column(index);
-    for (std::int64_t row = begin; row < end; ++row) std::swap(column[row], column[pivots[row] - 1]);
-  }
+  // Several columns at once, since one column's exchanges may depend on each other.
+  constexpr std::int64_t together = 4;
+  const auto exchange = [&](T* first, std::int64_t count) {
+    for (std::int64_t row = begin; row < end; ++row) {
+      const std::int64_t other = pivots[row] - 1;
+      for (std::int64_t j = 0; j < count; ++j)
+        std::swap(first[j * matrix.leading + row], first[j * matrix.leading + other]);
+    }
+  };
+  std::int64_t index = 0;
+  for (; index + together <= matrix.columns; index += together) exchange(matrix.column(index), together);
+  for (; index < matrix.columns; ++index) exchange(matrix.column(index), 1);
 }
 
 /// With the lower triangle and a diagonal of ones, or with the upper triangle.
