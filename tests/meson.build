@@ -7,7 +7,7 @@ suites = {
              'integers', 'kernels', 'large', 'linalg', 'manipulation', 'memory', 'random', 'reals', 'reductions', 'scans',
              'scatter', 'schedules', 'series', 'sharing', 'signal', 'sorting', 'spatial', 'statistics', 'threads', 'views'],
   'cuda': ['context'],
-  'internal': ['cache', 'ir', 'limits'],
+  'internal': ['cache', 'crowding', 'ir', 'limits'],
   'process': ['affinity', 'exit', 'fallback', 'installed', 'mpi', 'programs', 'selection', 'starved', 'tiers'],
 }
 sources = files('helpers.cpp', 'main.cpp')

@@ -16,6 +16,7 @@
 
 #include "backends/common/default_arithmetic.hpp"
 #include "backends/common/plugin_support.hpp"
+#include "backends/openmp/crowding.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 
@@ -117,6 +118,7 @@ class Handover {
 struct Region {
   void take_part() {
     start.arrive();
+    latecomers.note_start();
     host().join_team(&team);
     try {
       const plugin::DefaultArithmetic arithmetic;
@@ -124,11 +126,13 @@ struct Region {
     } catch (...) {
       if (!failed.test_and_set()) failure = std::current_exception();
     }
+    latecomers.note_finish();
     end.leave();
   }
 
   const trine_team& team;
   const Work& work;
+  Latecomers latecomers = {};
   std::exception_ptr failure = {};
   std::atomic_flag failed = {};
   Handover start = {};
@@ -141,13 +145,11 @@ __attribute__((no_sanitize_thread, noinline)) void fork_and_join(Region* region,
   region->take_part();
 }
 
-std::exception_ptr run_region(const trine_team& team, int threads, const Work& work) {
-  Region region{team, work};
+void run_region(Region& region, int threads) {
   owns_pool = true;
   region.start.leave();
   fork_and_join(&region, threads);
   region.end.arrive();
-  return region.failure;
 }
 
 }  // namespace
@@ -175,16 +177,19 @@ int available_threads() { return threads_for(begin_team()); }
 
 void run_on_team(const Work& work) {
   const trine_team& team = begin_team();
-  const ThreadShare share(threads_for(team));
+  thread_local Crowding crowding;
+  const Clock::time_point start = Clock::now();
+  const ThreadShare share(crowding.team_size(threads_for(team), start));
   if (share.count() == 1) return work(0, 1);
-  std::exception_ptr failure;
+  Region region{team, work};
   if (forked && gettid() == getpid()) {
     if (helper == nullptr) helper = new Helper;
-    helper->run([&] { failure = run_region(team, share.count(), work); });
+    helper->run([&] { run_region(region, share.count()); });
   } else {
-    failure = run_region(team, share.count(), work);
+    run_region(region, share.count());
   }
-  if (failure) std::rethrow_exception(failure);
+  crowding.note_region(start, Clock::now(), region.latecomers.count());
+  if (region.failure) std::rethrow_exception(region.failure);
 }
 
 }  // namespace trine::openmp
