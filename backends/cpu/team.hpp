@@ -19,7 +19,7 @@ class Team {
   /// The threads that work of this cost deserves.
   int threads_for(double cost) const;
 
-  /// Gives each thread one stretch of equally costly items.
+  /// Gives each thread one stretch of equally costly items. Where they are cut depends on the machine's load.
   void for_each_range(std::int64_t count, double cost_of_each, const Range& work) const;
   /// Hands out tasks of any cost as threads become free.
   void for_each_task(std::int64_t count, double total_cost,

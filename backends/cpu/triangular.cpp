@@ -24,12 +24,18 @@ void subtract_multiple(T* target, const T* source, T factor, std::int64_t begin,
 /// Columns are independent in an exchange of rows and in a triangular solve.
 template <class T, class Work>
 void for_column_blocks(const Matrix<T>& matrix, double cost_of_column, const Means& means, const Work& work) {
-  if (matrix.columns < 4 * few ||
-      means.team.threads_for(cost_of_column * static_cast<double>(matrix.columns)) == 1)
-    return work(matrix, means);
-  means.team.for_each_range(matrix.columns, cost_of_column, [&](std::int64_t begin, std::int64_t end) {
-    work(matrix.block(0, begin, matrix.rows, end - begin), means.with(Team()));
-  });
+  const double cost = cost_of_column * static_cast<double>(matrix.columns);
+  const std::int64_t blocks =
+      matrix.columns < 4 * few ? 1 : std::min<std::int64_t>(means.team.threads_for(cost), matrix.columns);
+  if (blocks == 1) return work(matrix, means);
+  // A product's rounding depends on its width, so the blocks are the same however many threads take part.
+  const auto start = [&](std::int64_t block) { return matrix.columns * block / blocks; };
+  means.team.for_each_range(
+      blocks, cost / static_cast<double>(blocks), [&](std::int64_t begin, std::int64_t end) {
+        for (std::int64_t block = begin; block < end; ++block)
+          work(matrix.block(0, start(block), matrix.rows, start(block + 1) - start(block)),
+               means.with(Team()));
+      });
 }
 
 template <class T>

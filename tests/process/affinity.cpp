@@ -91,6 +91,12 @@ TEST_CASE("results have the same bits for any number of threads") {
   CHECK_EQ(on_openmp("TRINE_NUM_THREADS=7", "digest"), alone);
 }
 
+TEST_CASE("factorisations have the same bits when a team is smaller than was asked for") {
+  const std::string whole = on_openmp("", "digest-of-linalg");
+  CHECK_LE(whole.size(), 16);
+  CHECK_EQ(on_openmp("OMP_THREAD_LIMIT=1", "digest-of-linalg"), whole);
+}
+
 TEST_CASE("fork" * doctest::skip(!forked_threads_work())) {
   CHECK_EQ(on_openmp("", "fork-after-work"), "1000000 1000000 [1 2 3] 1000000 1000000");
   CHECK_EQ(on_openmp("", "fork-then-foreign-region"), "2");

@@ -70,6 +70,7 @@ void report_cpus() {
   std::set<std::int64_t> cpus;
   for (int round = 0; round < 1000; ++round) {
     eval(sum(sin(linspace(0, 1, 10'000'000))));
+    workers.clear();  // A team that shrinks and grows again has new threads in place of the old.
     for (const std::string& thread : thread_ids()) {
       if (field(thread, user_time) == time_before[thread]) continue;
       workers.insert(thread);
@@ -113,13 +114,32 @@ std::int64_t foreign_region() {
 }
 
 /// A checksum of results whose last bits depend on the order of work and on the math library.
+/// A checksum of arrays' bits.
+class Digest {
+ public:
+  void operator()(const Array& array) {
+    const std::size_t start = bytes_.size();
+    bytes_.resize(start + static_cast<std::size_t>(array.size() * itemsize(array.dtype())));
+    array.copy_to_host(&bytes_[start], array.size(), array.dtype());
+  }
+  void print() const { std::cout << std::hex << plugin::checksum(bytes_); }
+
+ private:
+  std::string bytes_;
+};
+
+void digest_of_linalg() {
+  Digest take;
+  for (const DType dtype : {float32, float64}) {
+    const Array a = reshape(astype(sin(square(arange(203 * 203) / 7.0)), dtype), {203, 203});
+    take(linalg::inv(a));
+    take(linalg::cholesky(matmul(a, transpose(a)) + astype(eye(203), dtype)));
+  }
+  take.print();
+}
+
 void digest() {
-  std::string bytes;
-  const auto take = [&](const Array& array) {
-    const std::size_t start = bytes.size();
-    bytes.resize(start + static_cast<std::size_t>(array.size() * itemsize(array.dtype())));
-    array.copy_to_host(&bytes[start], array.size(), array.dtype());
-  };
+  Digest take;
   for (const DType dtype : {float32, float64}) {
     const Array x = astype(arange(1 << 20) * 7919 % 10007 / 5003.5 - 0.9999, dtype);
     eval(x);
@@ -151,7 +171,7 @@ void digest() {
     take(kernel("wander", wander)({20'001}, x, 0.3));
     take(kernel("wander", wander, {.fma = true}).sum({200'001}, x, 0.3));
   }
-  std::cout << std::hex << plugin::checksum(bytes);
+  take.print();
 }
 
 Array global_array;
@@ -366,6 +386,7 @@ const std::map<std::string, void (*)()> scenarios{
     {"global-at-exit-from-thread", [] { std::thread(global_at_exit).join(); }},
     {"signal-handlers", signal_handlers},
     {"digest", digest},
+    {"digest-of-linalg", digest_of_linalg},
     {"compiles", compiles},
     {"compiles-unprivileged",
      [] {
