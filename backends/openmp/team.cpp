@@ -177,16 +177,19 @@ int available_threads() { return threads_for(begin_team()); }
 
 void run_on_team(const Work& work) {
   const trine_team& team = begin_team();
+  // The share is held whole, since the cores that a crowded team leaves out are not free for other callers.
+  const ThreadShare share(threads_for(team));
+  if (share.count() == 1) return work(0, 1);
   thread_local Crowding crowding;
   const Clock::time_point start = Clock::now();
-  const ThreadShare share(crowding.team_size(threads_for(team), start));
-  if (share.count() == 1) return work(0, 1);
+  const int threads = crowding.team_size(share.count(), start);
+  if (threads == 1) return work(0, 1);
   Region region{team, work};
   if (forked && gettid() == getpid()) {
     if (helper == nullptr) helper = new Helper;
-    helper->run([&] { run_region(region, share.count()); });
+    helper->run([&] { run_region(region, threads); });
   } else {
-    run_region(region, share.count());
+    run_region(region, threads);
   }
   crowding.note_region(start, Clock::now(), region.latecomers.count());
   if (region.failure) std::rethrow_exception(region.failure);
