@@ -30,12 +30,9 @@ void for_column_blocks(const Matrix<T>& matrix, double cost_of_column, const Mea
   if (blocks == 1) return work(matrix, means);
   // A product's rounding depends on its width, so the blocks are the same however many threads take part.
   const auto start = [&](std::int64_t block) { return matrix.columns * block / blocks; };
-  means.team.for_each_range(
-      blocks, cost / static_cast<double>(blocks), [&](std::int64_t begin, std::int64_t end) {
-        for (std::int64_t block = begin; block < end; ++block)
-          work(matrix.block(0, start(block), matrix.rows, start(block + 1) - start(block)),
-               means.with(Team()));
-      });
+  means.team.for_each_task(blocks, cost, [&](std::int64_t block) {
+    work(matrix.block(0, start(block), matrix.rows, start(block + 1) - start(block)), means.with(Team()));
+  });
 }
 
 template <class T>

@@ -113,7 +113,6 @@ std::int64_t foreign_region() {
   return region_total.exchange(0);
 }
 
-/// A checksum of results whose last bits depend on the order of work and on the math library.
 /// A checksum of arrays' bits.
 class Digest {
  public:
@@ -138,6 +137,7 @@ void digest_of_linalg() {
   take.print();
 }
 
+/// A checksum of results whose last bits depend on the order of work and on the math library.
 void digest() {
   Digest take;
   for (const DType dtype : {float32, float64}) {
