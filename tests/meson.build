@@ -91,15 +91,20 @@ endif
 
 left_out = meson.is_cross_build() or get_option('b_sanitize') != 'none' ? ['installed'] : []
 left_out += mpi.found() ? [] : ['mpi']
+# `./dev test` takes these runs, which between them have every suite. The others are in the suite `matrix`.
+main_runs = ['serial', 'openmp', 'openmp-compiled', 'minimal', 'cuda', 'python-openmp', 'python-cuda']
 test_cache = meson.current_build_dir() / 'kernel-cache'
 foreach run : runs
   foreach name : run[2]
     if name in left_out
       continue
     endif
+    groups = [run[0]] + (name == 'starved' or run[0] not in main_runs ? ['matrix'] : [])
+    # These take too long under the sanitizers.
+    groups += name == 'starved' or 'TRINE_CPU_LEVEL' in run[1] ? ['slow'] : []
     test(name, suite_program,
       args: '--test-suite=' + name,
-      suite: [run[0]] + (name == 'starved' or 'TRINE_CPU_LEVEL' in run[1] ? ['thorough'] : []),
+      suite: groups,
       env: run[1] + {'TRINE_CACHE_DIR': test_cache},
       depends: helpers,
       # These need all the CPUs, all of the GPU's memory, or the build's install log to themselves.

@@ -115,3 +115,10 @@ def test_the_api_page_has_every_public_name():
     names = {name for name in vars(tr) if not name.startswith("_") and not inspect.ismodule(vars(tr)[name])}
     names.update(*(module.__all__ for module in modules if module.__name__ != "trine.dask"))
     assert names - listed == set()
+
+
+def test_every_file_of_tests_is_a_suite():
+    for folder, pattern in (("python/tests", "test_*.py"), ("tests", "[aip]*/*.cpp")):
+        listed = (ROOT / folder / "meson.build").read_text()
+        names = {file.stem.removeprefix("test_") for file in (ROOT / folder).glob(pattern)}
+        assert {name for name in names if not re.search(rf"['/]{name}(\.cpp)?'", listed)} == set()
