@@ -15,6 +15,7 @@ nanobind = declare_dependency(
 
 binding_sources = files(
   'src/array_type.cpp',
+  'src/buffers.cpp',
   'src/calls.cpp',
   'src/elementwise.cpp',
   'src/errors.cpp',

@@ -2,6 +2,7 @@
 #include <array>
 #include <complex>
 
+#include "python/src/buffers.hpp"
 #include "python/src/subscripts.hpp"
 
 namespace trine::python {
@@ -21,8 +22,8 @@ PyObject* slot(const Action& action) noexcept {
 
 template <class First, class Second, class Action>
 PyObject* with_operands(PyObject* a, PyObject* b, const Action& action) {
-  if (!is_array_like(a) || !is_array_like(b)) Py_RETURN_NOTIMPLEMENTED;
-  return slot([&] {
+  return slot([&]() -> nb::object {
+    if (!is_array_like(a) || !is_array_like(b)) return nb::borrow(Py_NotImplemented);
     Arguments arguments("operator", std::array{a, b});
     auto first = arguments.as<First>(a);
     return action(std::move(first), arguments.as<Second>(b));
@@ -150,6 +151,8 @@ void define_array(nb::module_& module) {
                                 fill(Py_tp_richcompare, &compare),
                                 fill(Py_mp_subscript, &subscript),
                                 fill(Py_mp_ass_subscript, &assign_subscript),
+                                fill(Py_bf_getbuffer, &get_buffer),
+                                fill(Py_bf_releasebuffer, &release_buffer),
                                 PyType_Slot{0, nullptr}};
 
   nb::class_<Array>(module, "Array", nb::type_slots(slots.data()), nb::is_weak_referenceable(),

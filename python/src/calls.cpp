@@ -77,6 +77,10 @@ bool is_python_number(nb::handle object) {
 bool is_numpy_scalar(nb::handle object) { return is_instance(object, known.numpy_scalar); }
 
 bool is_array_like(nb::handle object) {
+  if (!object.type().is(known.numpy_array) && is_instance(object, known.numpy_array)) {
+    static const nb::handle rule = kept(nb::module_::import_("trine._subclasses").attr("has_own_operators"));
+    return !nb::cast<bool>(rule(object.type()));
+  }
   return array_in(object) != nullptr || is_python_number(object) || is_instance(object, known.numpy_array) ||
          is_instance(object, known.numpy_scalar) || PyList_Check(object.ptr()) ||
          PyTuple_Check(object.ptr()) || PyRange_Check(object.ptr());
@@ -99,7 +103,7 @@ void Arguments::refuse(nb::handle object, const char* wanted) const {
 
 Array Arguments::array(nb::handle object, std::optional<DType> dtype) {
   if (const Array* given = array_in(object)) return *given;
-  static const nb::handle asarray = kept(nb::module_::import_("trine").attr("asarray"));
+  static const nb::handle asarray = kept(nb::module_::import_("trine._exchange").attr("as_operand"));
   const nb::object given_dtype = dtype ? to_python(*dtype) : nb::none();
   const nb::object given_device = device_ ? to_python(*device_) : nb::none();
   const nb::object made = unless_exiting(

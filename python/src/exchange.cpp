@@ -43,7 +43,7 @@ void copy_to_numpy(const Array& x, nb::handle host) {
 nb::tuple share_memory(const Array& x) {
   auto* memory = new Memory(without_gil([&] { return share(x); }));
   const nb::capsule owner(memory, [](void* held) noexcept { delete static_cast<Memory*>(held); });
-  return nb::make_tuple(reinterpret_cast<std::uintptr_t>(memory->data), owner);
+  return nb::make_tuple(reinterpret_cast<std::uintptr_t>(static_cast<void*>(memory->data)), owner);
 }
 
 /// Any thread may drop the last view, so the owner is let go under the GIL; after Python has ended, never.
@@ -54,7 +54,7 @@ std::shared_ptr<const void> holding(nb::handle owner) {
 }
 
 Array over_memory(std::uintptr_t address, nb::handle shape, nb::handle strides, nb::handle dtype,
-                  bool writable, nb::handle owner, Device device) {
+                  bool writable, nb::handle owner, bool only_keeps_alive, Device device) {
   Arguments arguments("from_memory", {});
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   Memory memory{reinterpret_cast<void*>(address),
@@ -62,7 +62,7 @@ Array over_memory(std::uintptr_t address, nb::handle shape, nb::handle strides, 
                 arguments.as<Shape>(strides),
                 arguments.as<DType>(dtype),
                 writable,
-                holding(owner)};
+                only_keeps_alive ? detail::keep_alive(holding(owner)) : holding(owner)};
   return without_gil([&] { return from_memory(std::move(memory), device); });
 }
 

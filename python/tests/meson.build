@@ -4,8 +4,8 @@ linalg_suites = ['factorisations', 'linalg', 'products']
 python_suites = kernel_suites + linalg_suites + [
   'archives', 'array', 'benchmark', 'c_interface', 'conversion', 'convolution', 'dask', 'distances', 'ecosystem',
   'elementwise', 'fft', 'filter_design', 'filters', 'image_files', 'images', 'indexing', 'job_examples',
-  'known_faults', 'large_results', 'manipulation', 'numpy_functions', 'other_libraries', 'pickling', 'process', 'profile',
-  'random', 'random_programs', 'raw_kernels', 'reductions', 'residency', 'series', 'sorting', 'statistics', 'streams',
+  'known_faults', 'large_results', 'manipulation', 'numpy_functions', 'other_libraries', 'pickling', 'process', 'profile', 'protocols',
+  'random', 'random_programs', 'raw_kernels', 'reductions', 'residency', 'series', 'sorting', 'statistics', 'stored_pickles', 'streams',
   'validate', 'validation']
 python_runs = [
   ['python-serial', {'TRINE_BACKEND': 'serial'}, python_suites],
@@ -27,11 +27,14 @@ foreach run : python_runs
   foreach name : run[2]
     test(name, python,
       args: ['-B', '-m', 'pytest', '--quiet', meson.current_source_dir() / 'test_@0@.py'.format(name)],
-      suite: run[0],
+      suite: [run[0]] + (run[0] in main_runs ? [] : ['matrix']),
       env: run[1] + {'PYTHONPATH': meson.project_build_root() / 'python', 'TRINE_CACHE_DIR': test_cache},
       depends: python_package + helpers,
+      # The longest suites start first, so that none runs alone at the end.
+      priority: name in ['dask', 'manual', 'random_programs'] ? 1 : 0,
       timeout: 1200)
   endforeach
 endforeach
 
-test('wheel', find_program('../../tests/package/use_wheel.sh'), args: python.full_path(), suite: 'package', timeout: 2400)
+test('wheel', find_program('../../tests/package/use_wheel.sh'), args: python.full_path(), suite: ['package', 'matrix'],
+  timeout: 2400)

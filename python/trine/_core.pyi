@@ -71,6 +71,7 @@ class Array:
     var = _reductions.var
     argsort = _sorting.argsort
     searchsorted = _sorting.searchsorted
+    def __buffer__(self, flags: int, /) -> memoryview: ...
     __array__ = _exchange.to_numpy
     __dlpack__ = _exchange.to_dlpack
     __dlpack_device__ = _exchange.dlpack_device

@@ -1,5 +1,6 @@
 """Arrays to and from NumPy, lists and other libraries."""
 
+import contextlib
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,12 @@ from . import _core
 from ._core import Array, Device
 from ._errors import ShapeError
 from ._memory import from_cuda_interface
+from ._subclasses import has_own_functions
 from ._typing import DeviceLike, DTypeLike, ShapeLike
 
 __all__ = ["array", "asarray", "ascontiguousarray", "astype", "empty_pinned", "from_dlpack"]
 
+_HOST = (1, 0)  # DLPack's name for the CPU
 _HOST_TYPES = (1, 3)  # DLPack's plain and pinned memory
 
 
@@ -47,13 +50,17 @@ def _upload(host: npt.NDArray[Any], device: Device) -> Array:
     return _core.permute_dims(packed, sorted(range(host.ndim), key=order.__getitem__))
 
 
+def _share(obj: Any, device: Device | None) -> Array:
+    try:
+        return from_dlpack(obj, device=device, copy=False)
+    except BufferError as reason:
+        raise ValueError(f"asarray: this memory cannot be shared: {reason}") from None
+
+
 def _share_host(obj: Any, dtype: DTypeLike | None, device: Device) -> Array:
     if not device.uses_host_memory:
         raise ValueError(f"asarray: host memory cannot go to {device} without a copy")
-    try:
-        return from_dlpack(np.asarray(obj, dtype, copy=False), device=device, copy=False)
-    except BufferError as reason:
-        raise ValueError(f"asarray: this memory cannot be shared: {reason}") from None
+    return _share(np.asarray(obj, dtype, copy=False), device)
 
 
 def asarray(
@@ -73,7 +80,8 @@ def asarray(
             )
     else:
         if hasattr(obj, "__dlpack_device__") and obj.__dlpack_device__()[0] not in _HOST_TYPES:
-            return _converted(from_dlpack(obj), dtype, device, copy is not False)
+            theirs = _share(obj, None) if copy is False else from_dlpack(obj)
+            return _converted(theirs, dtype, device, copy is not False)
         if hasattr(obj, "__cuda_array_interface__"):
             return _converted(from_cuda_interface(obj), dtype, device, copy is not False)
         if copy is not False and isinstance(leaf := _first_leaf(obj), Array):
@@ -91,6 +99,16 @@ def asarray(
     if host.dtype.kind not in "biufc" or (wanted is None and host.itemsize > 8):
         raise TypeError(f"asarray: dtype {host.dtype} is not supported")
     return _upload(host, _core.checked_device(device))
+
+
+def as_operand(obj: Any, /, dtype: DTypeLike | None = None, *, device: DeviceLike | None = None) -> Array:
+    """`asarray` for a function's argument. Only the user's own call may strip a subclass of its meaning."""
+    if type(obj) is not np.ndarray and isinstance(obj, np.ndarray) and has_own_functions(type(obj)):
+        raise TypeError(
+            f"a {type(obj).__name__} has rules of its own, which Trine would ignore; "
+            "pass trine.asarray of it to use its bare elements"
+        )
+    return asarray(obj, dtype, device=device)
 
 
 def array(
@@ -115,22 +133,50 @@ def ascontiguousarray(obj: Any, /, dtype: DTypeLike | None = None) -> Array:
 
 def astype(x: Any, /, dtype: DTypeLike, *, copy: bool = True, device: DeviceLike | None = None) -> Array:
     """The elements in another dtype. Floats saturate when cast to integers, and NaN gives 0."""
-    return _converted(asarray(x), _core.checked_dtype(dtype), device, True if copy else None)
+    return _converted(as_operand(x), _core.checked_dtype(dtype), device, True if copy else None)
+
+
+def _resolved(x: Any, copy: bool | None) -> Any:
+    """A PyTorch view may owe a negation or a conjugation, which DLPack cannot describe."""
+    for flag, resolve in (("is_conj", "resolve_conj"), ("is_neg", "resolve_neg")):
+        if hasattr(x, resolve) and getattr(x, flag)():
+            if copy is False:
+                raise BufferError(f"from_dlpack: this tensor's memory lacks its sign; call {resolve}")
+            x = getattr(x, resolve)()
+    return x
+
+
+def _take(x: Any, source: Device, **requests: Any) -> Array:
+    """The producer's memory, which is that of `source`."""
+    stream = _core.dlpack_stream(source)
+    given = {name: value for name, value in requests.items() if value is not None}
+    try:
+        capsule = x.__dlpack__(stream=stream, max_version=(1, 0), **given)
+    except TypeError:
+        # Before DLPack 1.0, a producer could neither copy nor move.
+        if "dl_device" in given:
+            raise BufferError("from_dlpack: this producer cannot move its memory to the host") from None
+        capsule = x.__dlpack__(stream=stream)
+    return _core.from_capsule(capsule, source)
 
 
 def from_dlpack(x: Any, /, *, device: DeviceLike | None = None, copy: bool | None = None) -> Array:
     """An array that shares another library's memory, unless `device` or `copy` calls for a copy."""
     if isinstance(x, Array):
         return _converted(x, None, device, copy)
+    x = _resolved(x, copy)
     kind, number = x.__dlpack_device__()
-    on_host = kind in _HOST_TYPES and _core.checked_device(device).uses_host_memory
-    source = _core.checked_device(device) if on_host else _core.from_dlpack_device(int(kind), number)
-    stream = _core.dlpack_stream(source)
-    try:
-        capsule = x.__dlpack__(stream=stream, max_version=(1, 0))
-    except TypeError:
-        capsule = x.__dlpack__(stream=stream)
-    return _converted(_core.from_capsule(capsule, source), None, device, copy)
+    if kind in _HOST_TYPES:
+        place = _core.checked_device(device)
+        source = place if place.uses_host_memory else _core.from_dlpack_device(*_HOST)
+        return _converted(_take(x, source, copy=copy), None, device, copy)
+    if device is not None and Device(device).uses_host_memory:
+        # The producer may have a device that we cannot use. If it will not move the elements, we try.
+        with contextlib.suppress(*(() if copy is False else (BufferError, NotImplementedError, ValueError))):
+            return _converted(
+                _take(x, Device(device), dl_device=_HOST, copy=copy), None, None, copy is not False
+            )
+    return _converted(_take(x, _core.from_dlpack_device(int(kind), number), copy=copy), None, device, copy)
 
 
 def dlpack_device(x: Array, /) -> tuple[int, int]:
@@ -164,24 +210,10 @@ def to_dlpack(
     return _core.to_capsule(exported, versioned, exported is not x)
 
 
-class _SharedMemory:
-    """The base of a NumPy array over our memory."""
-
-    def __init__(self, x: Array) -> None:
-        address, self._owner = _core.share(x)
-        self.__array_interface__ = {
-            "version": 3,
-            "shape": x.shape,
-            "strides": x.strides,
-            "typestr": x.dtype.str,
-            "data": (address, not x.writable),
-        }
-
-
 def to_numpy(x: Array, /, dtype: DTypeLike | None = None, copy: bool | None = None) -> npt.NDArray[Any]:
     """The elements as a NumPy array: shared on the CPU, and copied from any other device."""
     if x.device.uses_host_memory and not copy and x.size > 0:
-        return np.asarray(_SharedMemory(x), dtype, copy=copy)
+        return np.asarray(memoryview(x), dtype, copy=copy)
     if copy is False and x.size > 0:
         raise ValueError(f"an array on {x.device} cannot go to NumPy without a copy")
     host = np.empty(x.shape, x.dtype)

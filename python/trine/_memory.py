@@ -23,6 +23,34 @@ class _Lender:
         self.owner = owner
 
 
+def _over(
+    address: int,
+    shape: ShapeLike,
+    dtype: DTypeLike,
+    strides: Sequence[int] | None,
+    writable: bool,
+    owner: object,
+    device: DeviceLike | None,
+) -> Array:
+    address = operator.index(address)
+    extents = _core.broadcast_shapes((shape,))
+    element = np.dtype(dtype)
+    if not element.isnative:
+        raise TypeError(f"from_memory: the bytes of {element.str} are in the wrong order")
+    if not 0 <= address < 2**64:
+        raise ValueError(f"from_memory: {address} is not an address")
+    if strides is None:
+        steps = [math.prod(extents[axis + 1 :]) for axis in range(len(extents))]
+    elif any(stride % element.itemsize for stride in strides):
+        raise ValueError(f"from_memory: strides {tuple(strides)} are not whole elements of {element}")
+    else:
+        steps = [stride // element.itemsize for stride in strides]
+    # A lender's end calls the user's deleter, and so must wait for the last view.
+    only_keeps_alive = not isinstance(owner, _Lender)
+    place = _core.checked_device(device)
+    return _core.from_memory(address, extents, steps, element, writable, owner, only_keeps_alive, place)
+
+
 def from_memory(
     address: int,
     shape: ShapeLike,
@@ -39,25 +67,10 @@ def from_memory(
     `owner` is kept alive, and `deleter(address)` is called, until and when the last view has gone. If this
     raises, the memory stays the caller's.
     """
-    address = operator.index(address)
-    extents = _core.broadcast_shapes((shape,))
-    element = np.dtype(dtype)
-    if not element.isnative:
-        raise TypeError(f"from_memory: the bytes of {element.str} are in the wrong order")
-    if not 0 <= address < 2**64:
-        raise ValueError(f"from_memory: {address} is not an address")
-    if strides is None:
-        steps = [math.prod(extents[axis + 1 :]) for axis in range(len(extents))]
-    elif any(stride % element.itemsize for stride in strides):
-        raise ValueError(f"from_memory: strides {tuple(strides)} are not whole elements of {element}")
-    else:
-        steps = [stride // element.itemsize for stride in strides]
     lender = _Lender(owner)
-    array = _core.from_memory(
-        address, extents, steps, element, bool(writable), lender, _core.checked_device(device)
-    )
+    array = _over(address, shape, dtype, strides, bool(writable), lender, device)
     if deleter is not None:
-        weakref.finalize(lender, deleter, address).atexit = False
+        weakref.finalize(lender, deleter, operator.index(address)).atexit = False
     return array
 
 
@@ -73,15 +86,8 @@ def from_cuda_interface(source: Any) -> Array:
         raise ValueError("asarray: __cuda_array_interface__ gives stream 0, which is ambiguous")
     if stream is not None:
         _core.wait_for_cuda_stream(device, stream)
-    return from_memory(
-        address or 0,
-        interface["shape"],
-        interface["typestr"],
-        strides=interface.get("strides"),
-        device=device,
-        writable=not read_only,
-        owner=source,
-    )
+    layout = interface["shape"], interface["typestr"], interface.get("strides")
+    return _over(address or 0, *layout, not read_only, source, device)
 
 
 def cuda_interface(x: Array) -> dict[str, Any]:

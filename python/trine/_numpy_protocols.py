@@ -14,6 +14,7 @@ from . import _elementwise, _flat_indices, _products
 from ._core import Array, Device
 from ._exchange import asarray
 from ._runtime import use_device
+from ._subclasses import has_own_functions, has_own_operators
 
 Function = Callable[..., Any]
 
@@ -36,7 +37,9 @@ def _refuse(what: str) -> TypeError:
 
 def _is_foreign(kind: type, protocol: str) -> bool:
     """Such a type, Dask's array for one, gets its turn at the call."""
-    return not issubclass(kind, Array | np.ndarray) and getattr(kind, protocol, None) is not None
+    if issubclass(kind, np.ndarray):
+        return has_own_operators(kind) if protocol == "__array_ufunc__" else has_own_functions(kind)
+    return kind is not Array and getattr(kind, protocol, None) is not None
 
 
 def _cast_for(ufunc: np.ufunc, inputs: tuple[Any, ...], dtype: Any, device: Device) -> tuple[Any, ...]:

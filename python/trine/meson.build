@@ -20,6 +20,7 @@ package_files = files(
   '_runtime.py',
   '_sorting.py',
   '_statistics.py',
+  '_subclasses.py',
   '_tracing.pyi',
   '_typing.py',
   '_ufunc.py',

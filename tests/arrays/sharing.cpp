@@ -1,4 +1,5 @@
 #include <array>
+#include <deque>
 
 #include <trine/eigen.hpp>
 
@@ -55,11 +56,63 @@ TEST_CASE("DLPack keeps strides and the read-only flag, and frees") {
 
 TEST_CASE("bad memory") {
   std::array<double, 2> host{};
-  CHECK_ERROR(from_memory({reinterpret_cast<char*>(host.data()) + 1, 1, 1}, host_device()), ValueError,
-              "aligned");
+  CHECK_ERROR(from_memory({reinterpret_cast<char*>(host.data()) + 1, 1, 1, float64}, host_device()),
+              ValueError, "aligned");
   CHECK_ERROR(from_memory({host.data(), {1, 2}, 1}, host_device()), ShapeError, "does not match strides");
   CHECK_ERROR(from_memory({nullptr, 1, 1}, host_device()), ValueError, "null pointer");
   CHECK_FALSE(from_memory({host.data(), {2, 2}, {1, 1}}, host_device()).writable());
+}
+
+TEST_CASE("memory has its pointer's dtype, unless one is given") {
+  std::array<float, 2> host{1, 2};
+  CHECK_ARRAY(from_memory({host.data(), 2, 1}, host_device()), float32, {1, 2});
+  Memory later;
+  later.data = host.data();
+  later.shape = 2;
+  later.strides = 1;
+  CHECK_ARRAY(from_memory(later, host_device()), float32, {1, 2});
+  CHECK_ARRAY(from_memory({host.data(), 1, 1, complex64}, host_device()), complex64, {Exact(1, 2)});
+  void* const untyped = host.data();
+  CHECK_ERROR(from_memory({untyped, 1, 1}, host_device()), TypeError, "no dtype");
+}
+
+TEST_CASE("a range that is not dense is read by its iterators") {
+  const Eigen::MatrixXd matrix{{1, 2, 3}, {4, 5, 6}};
+  CHECK_ARRAY(asarray(matrix.row(0)), float64, {1, 2, 3});
+  CHECK_ARRAY(asarray(matrix.diagonal(), int8), int8, {1, 5});
+  CHECK_ARRAY(asarray(Eigen::Vector2f(7, 8)), float32, {7, 8});
+  CHECK_ARRAY(asarray(std::deque<bool>{true, false}), bool_, {1, 0});
+  const auto takes = [](const auto& list) {
+    return requires { asarray(list); };
+  };
+  CHECK(takes(matrix.col(0)));
+  CHECK_FALSE(takes(matrix));
+}
+
+TEST_CASE("memory that comes back keeps no chain of owners") {
+  const std::array<std::function<Array(const Array&)>, 3> round_trips{
+      [](const Array& x) { return from_memory(share(x), x.device()); },
+      [](const Array& x) { return from_dlpack(to_dlpack(x), x.device()); },
+      [](const Array& x) {
+        return x.device().uses_host_memory() ? from_eigen(to_eigen<double>(x), x.device()) : x;
+      }};
+  for (const auto& round_trip : round_trips) {
+    const Array first = stored(zeros(5));
+    Array last = first;
+    for (int trip = 0; trip < 3; ++trip) last = round_trip(last[Slice{1}]);
+    last += 1;
+    CHECK_ARRAY(first, float64, {0, 0, 0, 1, 1});
+    // While any owner lived, the memory would count as shared, and this would run at once.
+    CHECK_EQ(cost_of([&] { static_cast<void>(last + 1); }).launches, 0);
+  }
+}
+
+TEST_CASE("an owner that may be the only one is kept, even for memory that is ours") {
+  const Array own = stored(zeros(2, float64, host_device()));
+  const Memory shared = share(own);
+  const auto owner = std::make_shared<int>();
+  const Array view = from_memory({shared.data, 2, 1, float64, true, owner}, own.device());
+  CHECK_EQ(owner.use_count(), 2);
 }
 
 TEST_CASE("Eigen's matrices as arrays") {

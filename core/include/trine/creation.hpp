@@ -1,7 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <initializer_list>
+#include <iterator>
+#include <memory>
 #include <optional>
 #include <span>
 #include <utility>
@@ -23,11 +26,21 @@ Array asarray(const T* elements, const Shape& shape, Device device = default_dev
   return from_host(elements, shape, dtype_of<T>, device);
 }
 
-/// From a vector, span or array of elements, which are cast if a dtype is given.
-template <class List>
-requires Element<std::remove_cvref_t<decltype(*std::data(std::declval<const List&>()))>> Array
-asarray(const List& elements, std::optional<DType> dtype = std::nullopt, Device device = default_device()) {
-  Array array = asarray(std::data(elements), std::size(elements), device);
+/// From a vector, span or any other sized range of elements, which are cast if a dtype is given.
+template <class List, class Iterator = decltype(std::begin(std::declval<const List&>())),
+          Element T = std::iter_value_t<Iterator>>
+Array asarray(const List& elements, std::optional<DType> dtype = std::nullopt,
+              Device device = default_device()) {
+  const auto count = static_cast<std::size_t>(std::size(elements));
+  Array array;
+  // Having `data()` does not make a range dense: a row of an Eigen matrix has gaps.
+  if constexpr (std::contiguous_iterator<Iterator>) {
+    array = asarray(std::to_address(std::begin(elements)), count, device);
+  } else {
+    const auto dense = std::make_unique<T[]>(count);
+    std::copy_n(std::begin(elements), count, dense.get());
+    array = asarray(dense.get(), count, device);
+  }
   return dtype && *dtype != array.dtype() ? astype(std::move(array), *dtype) : array;
 }
 

@@ -93,11 +93,15 @@ Array from_eigen(std::shared_ptr<Dense> matrix, Device device = host_device()) {
   detail::require_host(device, "from_eigen");
   using T = typename Dense::Scalar;
   constexpr bool is_vector = Dense::IsVectorAtCompileTime;
+  std::shared_ptr<const void> owner = matrix;
+  if constexpr (std::is_same_v<Dense, EigenMap<T>> || std::is_same_v<Dense, EigenMap<const T>>) {
+    if (owner.use_count() > 0) owner = detail::keep_alive(std::move(owner));
+  }
   return from_memory(
       {const_cast<T*>(matrix->data()),
        is_vector ? Shape(matrix->size()) : Shape{matrix->rows(), matrix->cols()},
        is_vector ? Shape(matrix->innerStride()) : Shape{matrix->rowStride(), matrix->colStride()},
-       dtype_of<T>, !std::is_const_v<std::remove_pointer_t<decltype(matrix->data())>>, matrix},
+       dtype_of<T>, !std::is_const_v<std::remove_pointer_t<decltype(matrix->data())>>, std::move(owner)},
       device);
 }
 

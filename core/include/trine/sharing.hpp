@@ -2,9 +2,11 @@
 // has finished when its call returns. On a GPU, each such operation also waits for the default stream.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <type_traits>
 
 #include <trine/array.hpp>
 
@@ -13,11 +15,42 @@ struct DLManagedTensorVersioned;
 
 namespace trine {
 
+namespace detail {
+
+inline constexpr auto dtype_not_given = static_cast<DType>(255);
+
+/// Marks an owner that does nothing but keep memory alive. If the memory turns out to be that of an array of
+/// ours, `from_memory` then makes a view and drops the owner, so that round trips build no chain of owners.
+TRINE_API std::shared_ptr<const void> keep_alive(std::shared_ptr<const void> owner);
+
+}  // namespace detail
+
+/// A `void*` that remembers the dtype of the pointer from which it was made.
+class Address {
+ public:
+  Address(std::nullptr_t = nullptr) {}
+  template <class T>
+  requires std::is_convertible_v<T*, void*> Address(T* pointer) : pointer_(pointer) {
+    if constexpr (Element<T>) dtype_ = dtype_of<T>;
+  }
+
+  operator void*() const { return pointer_; }
+  template <class T>
+  explicit operator T*() const {
+    return static_cast<T*>(pointer_);
+  }
+  std::optional<DType> dtype() const { return dtype_; }
+
+ private:
+  void* pointer_ = nullptr;
+  std::optional<DType> dtype_;
+};
+
 struct Memory {
-  void* data = nullptr;  ///< The element at index 0, aligned to its size.
+  Address data;  ///< The element at index 0, aligned to its size.
   Shape shape;
-  Shape strides;  ///< In elements.
-  DType dtype = float64;
+  Shape strides;                          ///< In elements.
+  DType dtype = detail::dtype_not_given;  ///< By default that of the pointer. A `void*` needs one.
   bool writable = true;
   std::shared_ptr<const void> owner = nullptr;  ///< Keeps the memory alive.
 };

@@ -2,31 +2,17 @@
 
 #include <trine/sharing.hpp>
 
+#include "array/exports.hpp"
 #include "array/state.hpp"
 #include "base/fail.hpp"
-#include "graph/evaluate.hpp"
 #include "graph/ordering.hpp"
+#include "runtime/runtime_lock.hpp"
 
 namespace trine {
 
 using namespace detail;
 
 namespace {
-
-/// Keeps an array alive, and its storage shared.
-class Export {
- public:
-  explicit Export(Array array) : array_(std::move(array)) {
-    RuntimeLock lock;
-    begin_sharing(lock, *state_of(array_).storage);
-  }
-  Export(const Export&) = delete;
-  Export& operator=(const Export&) = delete;
-  ~Export() { --Access::state(array_)->storage->shares; }
-
- private:
-  Array array_;
-};
 
 /// Throws ShapeError unless every offset can be counted in bytes.
 Reach checked_reach(const Memory& memory) {
@@ -64,6 +50,11 @@ void require_address_on(DeviceState& device, const void* address) {
 }  // namespace
 
 Array from_memory(Memory memory, Device device) {
+  if (memory.dtype == dtype_not_given) {
+    if (memory.data != nullptr && !memory.data.dtype())
+      throw TypeError("from_memory: this pointer's type has no dtype, so Memory needs one");
+    memory.dtype = memory.data.dtype().value_or(float64);
+  }
   const std::int64_t size = itemsize(memory.dtype);
   if (checked_bytes(memory.shape, size, "from_memory") == 0) {
     return make_stored(memory.shape, row_major_order(memory.shape.size()), memory.dtype,
@@ -72,25 +63,32 @@ Array from_memory(Memory memory, Device device) {
   const Reach reach = checked_reach(memory);
   if (memory.data == nullptr)
     fail<ValueError>("from_memory: a null pointer for shape {}", to_string(memory.shape));
-  if (reinterpret_cast<std::uintptr_t>(memory.data) % static_cast<std::uintptr_t>(size) != 0)
+  if (reinterpret_cast<std::uintptr_t>(static_cast<void*>(memory.data)) % static_cast<std::uintptr_t>(size) !=
+      0)
     fail<ValueError>("from_memory: {} elements must be aligned to {} bytes", name(memory.dtype), size);
-  require_address_on(Access::state(device), memory.data);
-  auto storage = std::make_unique<Storage>(Access::state(device), (reach.highest - reach.lowest + 1) * size);
-  storage->borrow(static_cast<char*>(memory.data) + reach.lowest * size);
-  if (DeviceState& state = storage->device; state.has_streams()) {
+  DeviceState& state = Access::state(device);
+  require_address_on(state, memory.data);
+  if (state.has_streams()) {
     // Its producer was told only of this thread's queue.
     const BackendScope scope;
     state.synchronize();
   }
+  char* const lowest = static_cast<char*>(memory.data) + reach.lowest * size;
+  const std::int64_t bytes = (reach.highest - reach.lowest + 1) * size;
   const bool writable = memory.writable && is_one_to_one(memory.shape, memory.strides);
-  return adopt(std::move(storage),
-               {nullptr, -reach.lowest * size, memory.shape, memory.strides, memory.dtype}, writable,
-               std::move(memory.owner));
+  View view{nullptr, -reach.lowest * size, memory.shape, memory.strides, memory.dtype};
+  if (only_keeps_alive(memory.owner)) {
+    if (std::optional<Array> ours = view_of_export(state, lowest, bytes, view, writable))
+      return *std::move(ours);
+  }
+  auto storage = std::make_unique<Storage>(state, bytes);
+  storage->borrow(lowest);
+  return adopt(std::move(storage), std::move(view), writable, std::move(memory.owner));
 }
 
 Memory share(const Array& array) {
   const ArrayState& state = state_of(array);
-  auto owner = std::make_shared<const Export>(array);
+  std::shared_ptr<const void> owner = export_array(array);
   {
     const BackendScope scope;
     state.storage->faults.raise_if_failed();

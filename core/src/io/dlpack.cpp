@@ -78,7 +78,7 @@ Array array_over(const DLPackTensor& tensor, bool writable, std::shared_ptr<cons
                 {},
                 dtype_for(tensor.type),
                 writable,
-                std::move(owner)};
+                keep_alive(std::move(owner))};
   for (std::int32_t axis = 0; axis < tensor.rank; ++axis) {
     memory.shape.push_back(tensor.shape[axis]);
     if (tensor.strides == nullptr) continue;
