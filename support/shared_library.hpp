@@ -12,7 +12,8 @@ namespace trine::support {
 class SharedLibrary {
  public:
   /// Takes the first of the paths that loads.
-  SharedLibrary(const std::string& description, std::initializer_list<std::string> paths) {
+  SharedLibrary(const std::string& description, std::initializer_list<std::string> paths)
+      : description_(description) {
     std::string first_reason;
     for (const std::string& path : paths) {
       handle_ = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
@@ -22,15 +23,41 @@ class SharedLibrary {
     throw std::runtime_error(description + " was not found (" + first_reason + ")");
   }
 
+  /// Null if this version of the library lacks the function.
+  template <class Function>
+  Function* try_find(const char* name) const {
+    return reinterpret_cast<Function*>(dlsym(handle_, name));
+  }
+
   template <class Function>
   Function* find(const char* name) const {
-    void* symbol = dlsym(handle_, name);
-    if (symbol == nullptr) throw std::runtime_error(std::string("a library is too old: ") + dlerror());
-    return reinterpret_cast<Function*>(symbol);
+    if (auto* function = try_find<Function>(name)) return function;
+    throw std::runtime_error(description_ + " is too old: it has no " + name);
   }
 
  private:
+  std::string description_;
   void* handle_ = nullptr;
+};
+
+/// A function that the loaded version of a library may lack. Only a call of it throws then, so the rest of
+/// the library stays usable.
+template <class Function>
+class OptionalImport {
+ public:
+  using Pointer = Function*;
+
+  OptionalImport(const SharedLibrary& library, const char* name)
+      : function_(library.try_find<Function>(name)), library_(&library), name_(name) {}
+
+  bool exists() const { return function_ != nullptr; }
+  /// This conversion makes the object callable with the function's own parameters.
+  operator Pointer() const { return exists() ? function_ : library_->find<Function>(name_); }
+
+ private:
+  Pointer function_;
+  const SharedLibrary* library_;
+  const char* name_;
 };
 
 }  // namespace trine::support
@@ -39,3 +66,8 @@ class SharedLibrary {
 // headers replace the name with that of the current version, such as cuMemFree_v2.
 #define TRINE_IMPORT(name) TRINE_IMPORT_VERSIONED(name)
 #define TRINE_IMPORT_VERSIONED(name) decltype(&::name) const name = library.find<decltype(::name)>(#name)
+
+// Declares an OptionalImport in that way.
+#define TRINE_IMPORT_OPTIONAL(name) TRINE_IMPORT_OPTIONAL_VERSIONED(name)
+#define TRINE_IMPORT_OPTIONAL_VERSIONED(name) \
+  const ::trine::support::OptionalImport<decltype(::name)> name { library, #name }

@@ -6,7 +6,7 @@ suites = {
   'arrays': ['complex', 'creation', 'devices', 'dtypes', 'fft', 'files', 'fusion', 'gather', 'half', 'image',
              'integers', 'kernels', 'large', 'linalg', 'manipulation', 'memory', 'random', 'reals', 'reductions', 'scans',
              'scatter', 'schedules', 'series', 'sharing', 'signal', 'sorting', 'spatial', 'statistics', 'threads', 'views'],
-  'cuda': ['context'],
+  'cuda': ['context', 'filtered', 'stubs', 'tf32'],
   'internal': ['cache', 'crowding', 'ir', 'limits'],
   'process': ['affinity', 'exit', 'fallback', 'installed', 'mpi', 'programs', 'selection', 'starved', 'tiers'],
 }
@@ -77,6 +77,8 @@ if host_machine.cpu_family() == 'x86_64'
   endforeach
 endif
 if 'cuda' in backend_code
+  subdir('cuda')
+  runs += [['cuda-stubs', {'TRINE_BACKEND': 'serial'}, ['stubs']]]
   helpers += shared_library('trine-backend-nvrtc', 'plugins/nvrtc.cpp',
     cpp_args: [
       '-DTRINE_TEST_ARCHITECTURE=' + cuda_targets[0].replace('sm_', ''),

@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 #include <trine/trine.hpp>
 
+#include "support/text.hpp"
 #include "tools/conformance.hpp"
 
 namespace {
@@ -41,17 +42,27 @@ std::string describe(const std::string& device) {
   }
 }
 
+/// `auto` would start a GPU to see whether it has room, and a listing must take no memory from running jobs.
+std::string describe_default(const std::vector<trine::BackendInfo>& backends) {
+  const std::string named = trine::support::setting("TRINE_BACKEND");
+  const trine::BackendInfo& cuda = backends.front();
+  if ((named.empty() || named == "auto") && !cuda.devices.empty())
+    return cuda.devices.front() + ", unless it is full or taken";
+  return trine::default_device().name();
+}
+
 void print_info() {
   const trine::Affinity affinity = trine::reset_affinity();
   fmt::print("Trine {}\n\n", trine::version());
-  for (const trine::BackendInfo& backend : trine::backends()) {
+  const std::vector<trine::BackendInfo> backends = trine::backends();
+  for (const trine::BackendInfo& backend : backends) {
     if (!backend.problem.empty()) fmt::print("{:<9} unusable: {}\n", backend.name, backend.problem);
     for (const std::string& device : backend.devices) fmt::print("{:<9} {}\n", device, describe(device));
   }
   fmt::print("\naffinity  CPUs {}, {}: {}\n", cpu_ranges(affinity.cpus),
              affinity.widened ? "widened" : "unchanged", affinity.reason);
   std::fflush(stdout);
-  fmt::print("default   {}\n", trine::default_device().name());
+  fmt::print("default   {}\n", describe_default(backends));
 }
 
 bool check_device(trine::Device device) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstdio>
+#include <new>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -21,13 +23,27 @@ void run_charged(void* account, const std::function<void()>& job) {
                         std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
 }
 
+/// A compiler that fails once is likely to fail for every kernel.
+void warn_once(const char* reason) {
+  static std::atomic<bool> has_warned{false};
+  if (has_warned.exchange(true)) return;
+  std::fprintf(
+      stderr,
+      "trine: warning: a kernel stays interpreted, which is slower. TRINE_LOG=1 shows later failures, "
+      "and TRINE_JIT=never compiles nothing. The reason: %.2000s\n",
+      reason);
+}
+
 }  // namespace
 
 void logging_failure(const std::function<void()>& action) {
   try {
     action();
+  } catch (const std::bad_alloc&) {
+    host().log("a kernel stays interpreted: out of memory");
   } catch (const std::exception& error) {
     host().log((std::string("a kernel stays interpreted: ") + error.what()).c_str());
+    warn_once(error.what());
   }
 }
 

@@ -33,7 +33,7 @@ class WorkMeter {
 /// the way.
 double steps_of_a_point(const trine_program& program, const std::uint64_t* scalars);
 
-/// For the steps of compiling, whose failure costs only speed.
+/// For the steps of compiling, whose failure costs only speed. The first also earns a warning.
 void logging_failure(const std::function<void()>& action);
 
 /// Runs a compile on this thread, and charges its time to the launch in hand.

@@ -44,7 +44,7 @@ class Binary {
     explicit Built(const Device& home) : device(home) {}
 
     void build(const std::string& source) {
-      module.emplace(device.context(), Compiler::instance().cubin(source, device.architecture()));
+      module.emplace(device.context(), Compiler::instance().image(source, device.architecture()));
       function = module->function(compiled_kernel_name);
     }
 

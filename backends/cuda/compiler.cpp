@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <cuda.h>
+#include <dlfcn.h>
 #include <fmt/core.h>
 #include <nvrtc.h>
 
@@ -13,6 +14,7 @@
 #include "backends/cuda/embedded.hpp"
 #include "backends/cuda/signal_shield.hpp"
 #include "backends/cuda/toolkit.hpp"
+#include "support/files.hpp"
 #include "support/text.hpp"
 
 namespace trine::cuda {
@@ -48,7 +50,13 @@ bool includes_by_path(std::string source) {
   return source.find("#include\"") != std::string::npos || source.find("#include</") != std::string::npos;
 }
 
-std::string target(int architecture) { return fmt::format("--gpu-architecture=sm_{}", architecture); }
+/// The directory of the loaded library that holds this function.
+std::string directory_of(const void* function) {
+  Dl_info library{};
+  if (dladdr(function, &library) == 0) return TRINE_CUDA_LIBRARY_DIR;
+  const std::string path = support::real_path(library.dli_fname);
+  return path.substr(0, path.rfind('/'));
+}
 
 }  // namespace
 
@@ -61,21 +69,25 @@ struct Compiler::Job {
 
 struct Compiler::Api {
   support::SharedLibrary library = toolkit_library("NVRTC", "nvrtc", CUDA_VERSION / 1000);
-  TRINE_IMPORT(nvrtcVersion);
-  TRINE_IMPORT(nvrtcGetErrorString);
-  TRINE_IMPORT(nvrtcCreateProgram);
+  TRINE_IMPORT_OPTIONAL(nvrtcVersion);
+  TRINE_IMPORT_OPTIONAL(nvrtcGetErrorString);
+  TRINE_IMPORT_OPTIONAL(nvrtcCreateProgram);
   TRINE_IMPORT(nvrtcDestroyProgram);
-  TRINE_IMPORT(nvrtcAddNameExpression);
-  TRINE_IMPORT(nvrtcGetLoweredName);
+  TRINE_IMPORT_OPTIONAL(nvrtcAddNameExpression);
+  TRINE_IMPORT_OPTIONAL(nvrtcGetLoweredName);
   TRINE_IMPORT(nvrtcCompileProgram);
-  TRINE_IMPORT(nvrtcGetProgramLogSize);
-  TRINE_IMPORT(nvrtcGetProgramLog);
-  TRINE_IMPORT(nvrtcGetCUBINSize);
-  TRINE_IMPORT(nvrtcGetCUBIN);
+  TRINE_IMPORT_OPTIONAL(nvrtcGetProgramLogSize);
+  TRINE_IMPORT_OPTIONAL(nvrtcGetProgramLog);
+  TRINE_IMPORT_OPTIONAL(nvrtcGetCUBINSize);
+  TRINE_IMPORT_OPTIONAL(nvrtcGetCUBIN);
+  TRINE_IMPORT_OPTIONAL(nvrtcGetPTXSize);
+  TRINE_IMPORT_OPTIONAL(nvrtcGetPTX);
+  TRINE_IMPORT_OPTIONAL(nvrtcGetNumSupportedArchs);
+  TRINE_IMPORT_OPTIONAL(nvrtcGetSupportedArchs);
 
   void check(nvrtcResult result, const std::string& log = "") const {
     if (result != NVRTC_SUCCESS)
-      throw std::runtime_error(fmt::format("{}\n{}", nvrtcGetErrorString(result), log.c_str()));
+      throw Rejected(fmt::format("{}\n{}", nvrtcGetErrorString(result), log.c_str()));
   }
 
   template <class GetSize, class Get>
@@ -83,12 +95,21 @@ struct Compiler::Api {
     std::size_t size = 0;
     check(get_size(program, &size));
     std::string bytes(size, '\0');
-    check(get(program, bytes.data()));
+    if (size > 0) check(get(program, bytes.data()));
     return bytes;
   }
 };
 
-Compiler::Compiler() : api_(*new Api) {
+Compiler::Compiler()
+    : api_(*new Api), directory_(directory_of(reinterpret_cast<const void*>(api_.nvrtcCompileProgram))) {
+  int major = 0;
+  int minor = 0;
+  api_.check(api_.nvrtcVersion(&major, &minor));
+  version_ = fmt::format("NVRTC {}.{}", major, minor);
+  // NVRTC opens its builtins by their bare name, and pip's copy has no search path of its own. A library of
+  // that name that is already loaded will do. If this fails, NVRTC's own search may still succeed.
+  dlopen(fmt::format("{}/libnvrtc-builtins.so.{}.{}", directory_, major, minor).c_str(),
+         RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
   SignalShield::cover(reinterpret_cast<const void*>(api_.nvrtcCompileProgram));
   for (const EmbeddedHeader& header : device_headers())
     header_checksums_ += fmt::format(" {:x}", plugin::checksum(header.text));
@@ -99,17 +120,25 @@ const Compiler& Compiler::instance() {
   return compiler;
 }
 
-std::string Compiler::version() const {
-  int major = 0;
-  int minor = 0;
-  api_.check(api_.nvrtcVersion(&major, &minor));
-  return fmt::format("NVRTC {}.{}", major, minor);
+std::string Compiler::target(int architecture) const {
+  int nearest = 0;
+  if (api_.nvrtcGetNumSupportedArchs.exists() && api_.nvrtcGetSupportedArchs.exists()) {
+    int count = 0;
+    api_.check(api_.nvrtcGetNumSupportedArchs(&count));
+    std::vector<int> known(count);
+    api_.check(api_.nvrtcGetSupportedArchs(known.data()));
+    for (const int each : known) {
+      if (each <= architecture) nearest = std::max(nearest, each);
+    }
+  }
+  return nearest == 0 || nearest == architecture ? fmt::format("--gpu-architecture=sm_{}", architecture)
+                                                 : fmt::format("--gpu-architecture=compute_{}", nearest);
 }
 
-std::string Compiler::cubin(const std::string& source, int architecture) const {
+std::string Compiler::image(const std::string& source, int architecture) const {
   // The interpreter is built with the same arithmetic: no contraction, exact division and roots, subnormals
   // kept.
-  return cached({source, "", {target(architecture), "--std=c++17", "--fmad=false"}, device_headers()}).cubin;
+  return cached({source, "", {target(architecture), "--std=c++17", "--fmad=false"}, device_headers()}).image;
 }
 
 Compiler::Binary Compiler::compile_raw(const std::string& source, const std::string& kernel,
@@ -123,8 +152,11 @@ Compiler::Binary Compiler::compile_raw(const std::string& source, const std::str
   const bool reads_files =
       has_option({"-I", "--include-path", "-include", "--pre-include"}) || includes_by_path(source);
   if (!has_option({"-arch", "--gpu-architecture"})) options.push_back(target(architecture));
-  options.emplace_back("-I" TRINE_CUDA_LIBRARY_DIR "/../include");
-  options.emplace_back("-I" TRINE_CUDA_LIBRARY_DIR "/../include/cccl");
+  // A wheel may run far from the toolkit that built it, with pip's headers beside pip's NVRTC.
+  for (const std::string& libraries : {std::string(TRINE_CUDA_LIBRARY_DIR), directory_}) {
+    options.push_back("-I" + libraries + "/../include");
+    options.push_back("-I" + libraries + "/../include/cccl");
+  }
   const Job job{source, kernel, std::move(options), habitual_headers};
   return reads_files ? compile(job) : cached(job);
 }
@@ -135,7 +167,7 @@ Compiler::Binary Compiler::cached(const Job& job) const {
                                       header_checksums_, job.kernel, job.source);
   const std::string entry = cache.find_or_make(key, [&] {
     const Binary binary = compile(job);
-    return binary.symbol + '\n' + binary.cubin;
+    return binary.symbol + '\n' + binary.image;
   });
   const std::size_t line_end = entry.find('\n');
   return {entry.substr(0, line_end), entry.substr(line_end + 1)};
@@ -165,7 +197,9 @@ Compiler::Binary Compiler::compile(const Job& job) const {
   plugin::host().count_compile();
   const char* symbol = "";
   if (!job.kernel.empty()) api_.check(api_.nvrtcGetLoweredName(program, job.kernel.c_str(), &symbol));
-  return {symbol, api_.fetch(program, api_.nvrtcGetCUBINSize, api_.nvrtcGetCUBIN)};
+  // A virtual architecture has no machine code.
+  const std::string cubin = api_.fetch(program, api_.nvrtcGetCUBINSize, api_.nvrtcGetCUBIN);
+  return {symbol, cubin.empty() ? api_.fetch(program, api_.nvrtcGetPTXSize, api_.nvrtcGetPTX) : cubin};
 }
 
 }  // namespace trine::cuda

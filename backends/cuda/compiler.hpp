@@ -1,9 +1,15 @@
 #pragma once
 
+#include <stdexcept>
 #include <string>
 #include <vector>
 
 namespace trine::cuda {
+
+/// NVRTC did not accept a source or its options.
+struct Rejected : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
 
 /// NVRTC. It needs neither a GPU nor a driver.
 class Compiler {
@@ -11,14 +17,15 @@ class Compiler {
   /// Loads it on first use. Throws if it is not installed.
   static const Compiler& instance();
 
-  std::string version() const;
-  /// Machine code, since a driver refuses PTX that is newer than itself; from the disk cache if it is there.
-  /// An architecture is a number such as 90. Throws with the compiler's log.
-  std::string cubin(const std::string& source, int architecture) const;
+  const std::string& version() const { return version_; }
+  /// What the driver loads, from the disk cache if it is there. That is machine code, since a driver refuses
+  /// PTX that is newer than itself. For a GPU that is newer than NVRTC it is PTX, which the GPU's driver
+  /// compiles. An architecture is a number such as 90. Throws with the compiler's log.
+  std::string image(const std::string& source, int architecture) const;
 
   struct Binary {
     std::string symbol;  ///< That of the kernel that was named.
-    std::string cubin;
+    std::string image;
   };
   /// The same for a user's source, with NVRTC's own defaults for the options that are not given.
   Binary compile_raw(const std::string& source, const std::string& kernel, std::vector<std::string> options,
@@ -28,10 +35,13 @@ class Compiler {
   struct Api;
   struct Job;
   Compiler();
+  std::string target(int architecture) const;
   Binary cached(const Job& job) const;
   Binary compile(const Job& job) const;
 
   const Api& api_;
+  const std::string directory_;  ///< Where the loaded NVRTC lies.
+  std::string version_;
   std::string header_checksums_;
 };
 

@@ -1,38 +1,32 @@
 #include "backends/cuda/device.hpp"
 
 #include <algorithm>
-#include <array>
+#include <string>
 
 #include "backends/common/plugin_support.hpp"
 #include "backends/cuda/embedded.hpp"
 #include "backends/cuda/schedule.hpp"
 
 namespace trine::cuda {
-namespace {
-
-CUdeviceptr to_driver(const void* address) { return reinterpret_cast<CUdeviceptr>(address); }
-
-}  // namespace
-
-void free_block(const SpareBlocks::Block& block) {
-  if (block.address != nullptr)
-    check(driver().cuMemFreeAsync(to_driver(block.address), block.stream), "freeing");
-}
 
 void Deallocate::operator()(void* address) const {
-  plugin::guarded([&] { free_block(device->spare_blocks().keep({address, bytes, device->stream()})); });
+  plugin::guarded([&] {
+    device->free_block(device->spare_blocks().keep({address, bytes, device->stream()}));
+  });
 }
 
-Device::Device(int number) {
-  check(driver().cuDeviceGet(&device_, number), "finding the device");
-  architecture_ = 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
-                  attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
-  multiprocessors_ = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
-  check(driver().cuDevicePrimaryCtxRetain(&context_, device_), "opening the device's primary context");
-  const CurrentContext current(context_);
-  load_interpreter();
-  create_pool();
-  create_stream();
+Device::Device(const Gpu& gpu) : Gpu(gpu), spare_blocks_(std::make_shared<SpareBlocks>(total_bytes())) {
+  check(driver().cuDevicePrimaryCtxRetain(&context_, handle()), "opening the device's primary context");
+  try {
+    const CurrentContext current(context_);
+    load_interpreter();
+    allocator_ = std::make_shared<Allocator>(gpu);
+    create_stream();
+  } catch (const std::exception&) {
+    // The context would keep its memory on a GPU that this process does not use.
+    driver().cuDevicePrimaryCtxRelease(handle());
+    throw;
+  }
 }
 
 Device Device::another() const {
@@ -49,29 +43,10 @@ void Device::create_stream() {
   check(driver().cuMemsetD8Async(to_driver(tickets_), 0, ticket_bytes, stream_), "clearing memory");
 }
 
-int Device::attribute(CUdevice_attribute which) const {
-  int value = 0;
-  check(driver().cuDeviceGetAttribute(&value, which, device_), "querying the device");
-  return value;
-}
-
-void Device::create_pool() {
-  CUmemPoolProps properties{};
-  properties.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;
-  properties.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
-  properties.location.id = device_;
-  check(driver().cuMemPoolCreate(&pool_, &properties), "creating a memory pool");
-  // By default a pool gives everything back at each synchronisation. Half is left for other libraries.
-  cuuint64_t threshold = total_bytes() / 2;
-  check(driver().cuMemPoolSetAttribute(pool_, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &threshold),
-        "setting up the memory pool");
-  spare_blocks_ = std::make_shared<SpareBlocks>(total_bytes());
-}
-
 void Device::load_interpreter() {
   CUmodule module = nullptr;
-  const std::string action =
-      "loading kernels for sm_" + std::to_string(architecture_) + " (see the build option gpu_architectures)";
+  const std::string action = "loading kernels for sm_" + std::to_string(architecture()) +
+                             " (see the build option gpu_architectures)";
   check(driver().cuModuleLoadData(&module, interpreter_image()), action.c_str());
   check(driver().cuModuleGetFunction(&interpreter_, module, "trine_interpret"), action.c_str());
   check(driver().cuModuleGetFunction(&map_interpreter_, module, "trine_interpret_map"), action.c_str());
@@ -85,18 +60,6 @@ void Device::load_interpreter() {
   slot_room_ = static_cast<std::size_t>(room);
 }
 
-std::string Device::name() const {
-  std::array<char, 128> text{};
-  check(driver().cuDeviceGetName(text.data(), text.size(), device_), "querying the device");
-  return text.data();
-}
-
-std::size_t Device::total_bytes() const {
-  std::size_t bytes = 0;
-  check(driver().cuDeviceTotalMem(&bytes, device_), "querying the device");
-  return bytes;
-}
-
 // NOLINTNEXTLINE(readability-convert-member-functions-to-static): it asks the current context
 std::size_t Device::free_bytes() const {
   std::size_t free = 0;
@@ -105,20 +68,16 @@ std::size_t Device::free_bytes() const {
   return free;
 }
 
-std::uint64_t Device::reserved_bytes() const {
-  cuuint64_t bytes = 0;
-  check(driver().cuMemPoolGetAttribute(pool_, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, &bytes),
-        "querying the memory pool");
-  return bytes;
+void* Device::allocate(std::size_t bytes) const {
+  if (bytes > SpareBlocks::most_small_bytes) {
+    for (const SpareBlocks::Block& block : spare_blocks_->take_all_above(SpareBlocks::most_small_bytes))
+      free_block(block);
+  }
+  return allocator_->allocate(bytes, stream_);
 }
 
-void* Device::allocate(std::size_t bytes) const {
-  if (bytes > SpareBlocks::most_small_bytes)
-    std::ranges::for_each(spare_blocks_->take_all_above(SpareBlocks::most_small_bytes), free_block);
-  CUdeviceptr address = 0;
-  // In whole words, since atomics on narrow elements touch their neighbours.
-  check(driver().cuMemAllocFromPoolAsync(&address, (bytes + 3) / 4 * 4, pool_, stream_), "allocating");
-  return reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
+void Device::free_block(const SpareBlocks::Block& block) const {
+  if (block.address != nullptr) allocator_->deallocate(block.address, block.bytes, block.stream);
 }
 
 DeviceBlock Device::workspace(std::size_t bytes) const {
@@ -160,13 +119,13 @@ void Device::synchronize() const { check(driver().cuStreamSynchronize(stream_), 
 
 void Device::trim() const {
   const SpareBlocks::List spare = spare_blocks_->take_all_above(0);
-  std::ranges::for_each(spare, free_block);
+  for (const SpareBlocks::Block& block : spare) free_block(block);
   // A block counts as free only once its stream has passed its release.
   for (const SpareBlocks::Block& block : spare) {
     if (block.address != nullptr) check(driver().cuStreamSynchronize(block.stream), "waiting for the device");
   }
   synchronize();
-  check(driver().cuMemPoolTrimTo(pool_, 0), "trimming the memory pool");
+  allocator_->trim();
 }
 
 void Device::lend_scratch(Geometry& geometry) const {

@@ -5,18 +5,16 @@
 #include <cstdint>
 #include <exception>
 #include <memory>
-#include <string>
 
+#include "backends/cuda/allocator.hpp"
 #include "backends/cuda/device/launch.hpp"
 #include "backends/cuda/driver.hpp"
+#include "backends/cuda/gpu.hpp"
 #include "backends/cuda/spare_blocks.hpp"
 
 namespace trine::cuda {
 
 class Device;
-
-/// Returns it to its pool in the order of its stream, unless it is empty. It needs the context to be current.
-void free_block(const SpareBlocks::Block& block);
 
 /// Frees a block of device memory in stream order.
 struct Deallocate {
@@ -29,23 +27,21 @@ using DeviceBlock = std::unique_ptr<void, Deallocate>;
 /// One queue of a GPU, which is used through its primary context with streams and a memory pool of our own.
 /// It is never closed. Apart from the constructor and `spare_blocks`, its functions need the context to be
 /// current.
-class Device {
+class Device : public Gpu {
  public:
-  explicit Device(int number);
+  explicit Device(const Gpu& gpu);
   /// Another queue of the same GPU.
   Device another() const;
 
   CUcontext context() const { return context_; }
   CUstream stream() const { return stream_; }
-  /// Such as 90, for compute capability 9.0.
-  int architecture() const { return architecture_; }
-  std::string name() const;
-  std::size_t total_bytes() const;
   std::size_t free_bytes() const;
-  std::uint64_t reserved_bytes() const;
+  std::uint64_t reserved_bytes() const { return allocator_->reserved_bytes(); }
 
   /// From the pool, so the spare blocks are to be tried first.
   void* allocate(std::size_t bytes) const;
+  /// Returns the block to the pool in the order of its stream, unless it is empty.
+  void free_block(const SpareBlocks::Block& block) const;
   SpareBlocks& spare_blocks() const { return *spare_blocks_; }
   /// Null for no bytes.
   DeviceBlock workspace(std::size_t bytes) const;
@@ -84,23 +80,17 @@ class Device {
   CUfunction map_interpreter() const { return map_interpreter_; }
   /// The shared memory that the interpreter has for slots.
   std::size_t slot_room() const { return slot_room_; }
-  int multiprocessors() const { return multiprocessors_; }
-  int attribute(CUdevice_attribute which) const;
 
  private:
   void create_stream();
-  void create_pool();
   void load_interpreter();
 
-  CUdevice device_ = 0;
-  int architecture_ = 0;
-  int multiprocessors_ = 0;
   CUcontext context_ = nullptr;
   CUstream stream_ = nullptr;
-  CUmemoryPool pool_ = nullptr;
   CUfunction interpreter_ = nullptr;
   CUfunction map_interpreter_ = nullptr;
   std::size_t slot_room_ = 0;
+  std::shared_ptr<Allocator> allocator_;
   std::shared_ptr<SpareBlocks> spare_blocks_;
   void* partials_ = nullptr;
   void* tickets_ = nullptr;

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <memory>
 #include <new>
+#include <string>
 
 #include <fmt/core.h>
 
@@ -26,9 +27,11 @@ std::unique_ptr<Driver> start_driver() {
   auto api = std::make_unique<Driver>();
   if (const CUresult result = api->cuInit(0); result != CUDA_SUCCESS) {
     const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
-    throw std::runtime_error(
+    const std::string reason =
         fmt::format("the NVIDIA driver did not start: {}{}", describe(*api, result),
-                    visible != nullptr ? fmt::format("; CUDA_VISIBLE_DEVICES is '{}'", visible) : ""));
+                    visible != nullptr ? fmt::format("; CUDA_VISIBLE_DEVICES is '{}'", visible) : "");
+    if (result == CUDA_ERROR_NO_DEVICE || result == CUDA_ERROR_STUB_LIBRARY) throw NoGpu(reason);
+    throw std::runtime_error(reason);
   }
   started = true;
   int version = 0;
@@ -47,6 +50,12 @@ const Driver& started_driver() {
 }
 
 }  // namespace
+
+support::SharedLibrary Driver::load() try {
+  return {"the NVIDIA driver", {"libcuda.so.1"}};
+} catch (const std::runtime_error& reason) {
+  throw NoGpu(reason.what());
+}
 
 const Driver& driver() {
   if (forked) {

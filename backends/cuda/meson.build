@@ -121,10 +121,11 @@ endforeach
 
 backend_code += {'cuda': declare_dependency(
   link_whole: static_library('cuda',
-    files('device.cpp', 'driver.cpp', 'events.cpp', 'kernel.cpp', 'plugin.cpp', 'raw_kernel.cpp', 'row_kernels.cpp',
-          'transfers.cpp', 'routines/blas.cpp', 'routines/fft.cpp', 'routines/routines.cpp', 'routines/solver.cpp'),
+    files('allocator.cpp', 'device.cpp', 'driver.cpp', 'events.cpp', 'gpu.cpp', 'kernel.cpp', 'plugin.cpp', 'raw_kernel.cpp',
+          'row_kernels.cpp', 'transfers.cpp', 'routines/blas.cpp', 'routines/fft.cpp', 'routines/routines.cpp',
+          'routines/solver.cpp', 'routines/tf32.cpp'),
     embedded_image, routine_kernels,
-    cpp_args: '-Wno-overlength-strings',
+    cpp_args: ['-Wno-overlength-strings', '-DTRINE_OLDEST_ARCHITECTURE=' + cuda_targets[0].replace('sm_', '')],
     dependencies: cuda_compiler,
     gnu_symbol_visibility: 'inlineshidden'),
   link_args: '-Wl,--exclude-libs,libcudart_static.a',

@@ -7,12 +7,12 @@
 
 namespace trine::cuda {
 
-/// Machine code that has been loaded into a context.
+/// Machine code or PTX that has been loaded into a context.
 class Module {
  public:
-  Module(CUcontext context, const std::string& cubin) : context_(context) {
+  Module(CUcontext context, const std::string& image) : context_(context) {
     const CurrentContext current(context_);
-    check(driver().cuModuleLoadData(&module_, cubin.data()), "loading a compiled kernel");
+    check(driver().cuModuleLoadData(&module_, image.data()), "loading a compiled kernel");
   }
   Module(const Module&) = delete;
   Module& operator=(const Module&) = delete;

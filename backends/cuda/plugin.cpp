@@ -6,8 +6,8 @@
 #include "backends/cuda/compiler.hpp"
 #include "backends/cuda/emitter.hpp"
 #include "backends/cuda/kernel.hpp"
+#include "backends/cuda/queue.hpp"
 #include "backends/cuda/raw_kernel.hpp"
-#include "backends/cuda/routines/routines.hpp"
 #include "backends/cuda/row_kernels.hpp"
 #include "backends/cuda/transfers.hpp"
 
@@ -16,12 +16,6 @@ namespace {
 
 using plugin::guarded;
 
-struct Queue : Device {
-  explicit Queue(const Device& device) : Device(device) {}
-  mutable Routines routines{*this};
-  mutable Transfers transfers{*this};
-};
-
 struct Prepared {
   Prepared(const Device& home, const trine_program& program) : kernel(home, program), row_kernels(home) {}
   Kernel kernel;
@@ -29,21 +23,23 @@ struct Prepared {
 };
 
 Prepared& prepared_of(trine_prepared* prepared) { return *reinterpret_cast<Prepared*>(prepared); }
+LazyQueue& queue_of(trine_queue* queue) { return *reinterpret_cast<LazyQueue*>(queue); }
 
 /// Runs `action(device)` with the device's context current.
 template <class Action>
 trine_status on_device(trine_queue* queue, const Action& action) noexcept {
   return guarded([&] {
-    const Queue& device = *reinterpret_cast<const Queue*>(queue);
+    const Queue& device = queue_of(queue).started();
     const CurrentContext current(device.context());
     return action(device);
   });
 }
 
-/// A forked child has none of its parent's GPU work or memory, so it has nothing to wait for or give back.
+/// There is nothing to wait for or give back on a GPU that has not started, nor in a forked child, which has
+/// none of its parent's GPU work or memory.
 template <class Action>
-trine_status unless_inherited(trine_queue* queue, const Action& action) noexcept {
-  return inherited_cuda() ? TRINE_OK : on_device(queue, action);
+trine_status if_in_use(trine_queue* queue, const Action& action) noexcept {
+  return inherited_cuda() || queue_of(queue).if_started() == nullptr ? TRINE_OK : on_device(queue, action);
 }
 
 std::string describe_tiers() {
@@ -58,40 +54,53 @@ std::string describe_tiers() {
 void add_devices(trine_backend& table) {
   table.numbers_devices = 1;
   table.memory = TRINE_MEMORY_CUDA;
-  table.native_stream = [](trine_queue* queue) -> void* {
-    return reinterpret_cast<const Queue*>(queue)->stream();
+  table.native_stream = [](trine_queue* queue) {
+    void* stream = nullptr;
+    guarded([&] { stream = queue_of(queue).started().stream(); });
+    return stream;
   };
   table.count_devices = [](std::int32_t* count) {
-    return guarded([&] { check(driver().cuDeviceGetCount(count), "counting devices"); });
+    return guarded([&] {
+      try {
+        check(driver().cuDeviceGetCount(count), "counting devices");
+        return TRINE_OK;
+      } catch (const NoGpu& reason) {
+        plugin::set_last_error(reason.what());
+        return TRINE_UNSUPPORTED;
+      }
+    });
   };
   table.open = [](std::int32_t number, trine_queue** queue) {
-    return guarded([&] { *queue = reinterpret_cast<trine_queue*>(new Queue(Device(number))); });
+    return guarded([&] { *queue = reinterpret_cast<trine_queue*>(new LazyQueue(Gpu(number))); });
   };
   table.describe = [](trine_queue* queue, trine_device_info* info) {
-    return on_device(queue, [&](const Queue& device) {
-      plugin::set_description(
-          *info, fmt::format("{}, sm_{}, {}", device.name(), device.architecture(), describe_tiers()));
-      info->total_bytes = device.total_bytes();
-      info->reserved_bytes = device.reserved_bytes() + device.routines.bytes_held();
+    return guarded([&] {
+      const Gpu& gpu = queue_of(queue).gpu();
+      plugin::set_description(*info,
+                              fmt::format("{}, sm_{}, {}", gpu.name(), gpu.architecture(), describe_tiers()));
+      info->total_bytes = gpu.total_bytes();
+      return if_in_use(queue, [&](const Queue& device) {
+        info->reserved_bytes = device.reserved_bytes() + device.routines.bytes_held();
+      });
     });
   };
   table.synchronize = [](trine_queue* queue) {
-    return unless_inherited(queue, [](const Device& device) { device.synchronize(); });
+    return if_in_use(queue, [](const Device& device) { device.synchronize(); });
   };
 }
 
 void add_memory(trine_backend& table) {
   table.allocate = [](trine_queue* queue, std::size_t bytes, void** address) {
-    const Queue& own = *reinterpret_cast<const Queue*>(queue);
-    *address = inherited_cuda() ? nullptr : own.spare_blocks().take(bytes, own.stream());
+    const Queue* own = queue_of(queue).if_started();
+    *address = own == nullptr || inherited_cuda() ? nullptr : own->spare_blocks().take(bytes, own->stream());
     if (*address != nullptr) return TRINE_OK;
     return on_device(queue, [&](const Device& device) { *address = device.allocate(bytes); });
   };
   table.deallocate = [](trine_queue* queue, void* address, std::size_t bytes) {
-    const Queue& own = *reinterpret_cast<const Queue*>(queue);
+    const Queue& own = *queue_of(queue).if_started();
     const SpareBlocks::Block unwanted = own.spare_blocks().keep({address, bytes, own.stream()});
     if (unwanted.address != nullptr)
-      unless_inherited(queue, [&](const Device& /*device*/) { free_block(unwanted); });
+      if_in_use(queue, [&](const Device& /*device*/) { own.free_block(unwanted); });
   };
   table.upload = [](trine_queue* queue, void* address, const void* host, std::size_t bytes) {
     return on_device(queue, [&](const Queue& device) { device.transfers.upload(address, host, bytes); });
@@ -103,10 +112,10 @@ void add_memory(trine_backend& table) {
     return on_device(queue, [&](const Device& /*device*/) { *host = allocate_pinned(bytes); });
   };
   table.deallocate_pinned = [](trine_queue* queue, void* host) {
-    unless_inherited(queue, [&](const Device& /*device*/) { deallocate_pinned(host); });
+    if_in_use(queue, [&](const Device& /*device*/) { deallocate_pinned(host); });
   };
   table.trim = [](trine_queue* queue) {
-    return unless_inherited(queue, [](const Queue& device) {
+    return if_in_use(queue, [](const Queue& device) {
       device.routines.trim();
       device.transfers.trim();
       device.trim();
@@ -121,7 +130,7 @@ void add_kernels(trine_backend& table) {
     });
   };
   table.release = [](trine_queue* queue, trine_prepared* prepared) {
-    unless_inherited(queue, [&](const Device& /*device*/) { delete &prepared_of(prepared); });
+    if_in_use(queue, [&](const Device& /*device*/) { delete &prepared_of(prepared); });
   };
   table.launch = [](trine_queue* queue, trine_prepared* prepared, const trine_arguments* arguments) {
     return on_device(queue,
@@ -151,7 +160,7 @@ void add_raw_kernels(trine_backend& table) {
     return on_device(queue, [&](const Device& device) { *kernel = new RawKernel(device, *source); });
   };
   table.release_raw = [](trine_queue* queue, trine_raw_kernel* kernel) {
-    unless_inherited(queue, [&](const Device& /*device*/) { delete static_cast<RawKernel*>(kernel); });
+    if_in_use(queue, [&](const Device& /*device*/) { delete static_cast<RawKernel*>(kernel); });
   };
   table.launch_raw = [](trine_queue* queue, trine_raw_kernel* kernel, const trine_raw_launch* launch) {
     return on_device(queue,
@@ -164,7 +173,7 @@ const Event& event_of(trine_event* event) { return *reinterpret_cast<const Event
 void add_ordering(trine_backend& table) {
   table.open_another = [](trine_queue* queue, trine_queue** another) {
     return on_device(queue, [&](const Device& device) {
-      *another = reinterpret_cast<trine_queue*>(new Queue(device.another()));
+      *another = reinterpret_cast<trine_queue*>(new LazyQueue(device, new Queue(device.another())));
     });
   };
   table.record = [](trine_queue* queue, trine_event** event) {
@@ -173,7 +182,7 @@ void add_ordering(trine_backend& table) {
     });
   };
   table.release_event = [](trine_queue* queue, trine_event* event) {
-    unless_inherited(queue, [&](const Device& /*device*/) { delete &event_of(event); });
+    if_in_use(queue, [&](const Device& /*device*/) { delete &event_of(event); });
   };
   table.wait_for_event = [](trine_queue* queue, trine_event* event) {
     return on_device(queue, [&](const Device& device) { event_of(event).hold_back(device.stream()); });
@@ -190,9 +199,10 @@ void add_ordering(trine_backend& table) {
         queue, [&](const Device& /*device*/) { *seconds = event_of(first).seconds_until(event_of(second)); });
   };
   table.wait_for_native = [](trine_queue* queue, void* stream) {
-    const Queue& device = *reinterpret_cast<const Queue*>(queue);
-    return guarded(
-        [&] { wait_for_native(device.context(), device.stream(), static_cast<CUstream>(stream)); });
+    return guarded([&] {
+      const Queue& device = queue_of(queue).started();
+      wait_for_native(device.context(), device.stream(), static_cast<CUstream>(stream));
+    });
   };
   table.find_device = [](const void* address, std::int32_t* number) {
     return guarded([&] {

@@ -54,7 +54,7 @@ Compiler::Binary compile_described(const trine_raw_source& source, int architect
   const Compiler& compiler = Compiler::instance();
   try {
     return compiler.compile_raw(text, source.name, options, architecture);
-  } catch (const std::runtime_error&) {
+  } catch (const Rejected&) {
     // The user's source alone gives a log without our additions. If that compiles, the name is at fault.
     compiler.compile_raw(source.text, "", options, architecture);
     throw std::runtime_error(fmt::format(

@@ -1,13 +1,30 @@
 // Devices, pending work and the process.
+#include <memory>
+#include <string>
+
 #include <trine/runtime.hpp>
 
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include "core/src/runtime/warnings.hpp"
 #include "python/src/calls.hpp"
 
 namespace trine::python {
 namespace {
+
+/// A filter or a hook may run any Python code, which must not happen under the library's locks. So the
+/// warning is left for the main thread, which issues it between two of its instructions.
+bool warn_in_python(const std::string& message) {
+  const auto issue = [](void* owned) {
+    const std::unique_ptr<std::string> text(static_cast<std::string*>(owned));
+    return PyErr_WarnFormat(PyExc_RuntimeWarning, 1, "trine: %s", text->c_str());
+  };
+  auto copy = std::make_unique<std::string>(message);
+  if (Py_IsInitialized() == 0 || Py_AddPendingCall(issue, copy.get()) != 0) return false;
+  static_cast<void>(copy.release());
+  return true;
+}
 
 void define_devices(nb::module_& module) {
   nb::class_<Device>(module, "Device", "Where arrays live and operations run. It equals its name.")
@@ -69,6 +86,7 @@ PyObject* evaluate(PyObject* /*module*/, PyObject* const* objects, Py_ssize_t co
 }  // namespace
 
 void define_runtime(nb::module_& module) {
+  detail::set_warning_handler(warn_in_python);
   define_devices(module);
   module.attr("version") = std::string(version());
   static PyMethodDef evaluation{

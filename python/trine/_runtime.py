@@ -80,7 +80,7 @@ def use_device(device: DeviceLike) -> Iterator[Device]:
 
 
 def backends() -> list[BackendInfo]:
-    """Every backend, with its devices or with the reason why it cannot run. This starts them all."""
+    """Every backend, with its devices or with the reason why it cannot run. It takes no GPU memory."""
     return [BackendInfo(*backend) for backend in _core.backends()]
 
 

@@ -21,7 +21,7 @@ using trine::plugin::guarded;
 const trine_backend* cpu_backend = nullptr;
 
 void compile(const std::string& source) {
-  const std::string cubin = trine::cuda::Compiler::instance().cubin(source, TRINE_TEST_ARCHITECTURE);
+  const std::string cubin = trine::cuda::Compiler::instance().image(source, TRINE_TEST_ARCHITECTURE);
   if (cubin.find(trine::cuda::compiled_kernel_name) == std::string::npos)
     throw std::runtime_error("the kernel is missing");
 }

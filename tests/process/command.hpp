@@ -48,6 +48,15 @@ inline std::string program(const std::string& path) {
   return support::environment("MESON_EXE_WRAPPER") + " " + built(path);
 }
 
+/// The words that start a program on this many ranks.
+inline std::string mpirun(int ranks) {
+  // Open MPI 4 and 5 must be told that root, and more ranks than cores, are meant, and that there is no
+  // network.
+  return "OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1 "
+         "OMPI_MCA_btl=^tcp PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe mpirun -n " +
+         std::to_string(ranks) + " ";
+}
+
 /// Runs a scenario of scenarios.cpp, after whatever variables and launchers `prefix` has.
 inline std::string run_scenario(const std::string& prefix, const std::string& name) {
   return run_bash(prefix + " " + program("tests/trine-scenario") + " " + name);

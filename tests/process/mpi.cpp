@@ -8,14 +8,8 @@ namespace {
 
 TEST_SUITE_BEGIN("mpi");
 
-std::string on_ranks(int count, const std::string& command, const std::string& variables = "") {
-  // Open MPI 4 and 5 must be told that root, and more ranks than cores, are meant, and that there is no
-  // network.
-  return run_bash(
-      "OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1 "
-      "OMPI_MCA_btl=^tcp PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe TRINE_BACKEND=" +
-      default_device().name() + " " + variables + " mpirun -n " + std::to_string(count) + " " + command +
-      " </dev/null");
+std::string on_ranks(int count, const std::string& command) {
+  return run_bash("TRINE_BACKEND=" + default_device().name() + " " + mpirun(count) + command + " </dev/null");
 }
 
 Values heated_plate(int64_t side, int steps) {
@@ -46,17 +40,8 @@ TEST_CASE("the heat example gives the bits of a plain loop on 1, 2 and 4 ranks")
 }
 
 TEST_CASE("arrays are sent, received and all-reduced") {
-  const std::string exchange = program("tests/trine-exchange");
-  const std::string direct = "direct\ndirect\ndirect";
-  const std::string staged = "staged\nstaged\nstaged";
-  const bool on_host = default_device().uses_host_memory();
-  CHECK_EQ(on_ranks(3, exchange, "TRINE_MPI_STAGING=' Always '"), on_host ? direct : staged);
-  if (default_device().name().starts_with("cuda")) {
-    const std::string by_default = on_ranks(3, exchange);
-    CHECK_MESSAGE((by_default == direct || by_default == staged), by_default);
-  }
-  CHECK_HAS(on_ranks(1, exchange + " --test-case=none", "TRINE_MPI_STAGING=yes"),
-            "TRINE_MPI_STAGING: 'yes' is not auto or always");
+  CHECK_EQ(on_ranks(3, program("tests/trine-exchange")),
+           default_device().uses_host_memory() ? "direct\ndirect\ndirect" : "staged\nstaged\nstaged");
 }
 
 TEST_CASE("the ranks of a host have no more threads between them than one process would") {

@@ -395,6 +395,11 @@ const std::map<std::string, void (*)()> scenarios{
      }},
     {"compiles-behind", compiles_behind},
     {"loop-compiles-behind", loop_compiles_behind},
+    {"two-loops",
+     [] {
+       start_compiler();
+       loop_compiles_behind();
+     }},
     {"compiles-in-child", compiles_in_child},
 };
 

@@ -32,15 +32,21 @@ TEST_CASE("only repeated work is compiled, once, and not again in the next proce
   CHECK_EQ(here(variables, "loop-compiles-behind"), "166650 2666600 0");
 }
 
-TEST_CASE("on the CPU, a compiler that is missing or fails costs only speed") {
+TEST_CASE("on the CPU, a compiler that is missing or fails costs only speed, and is reported") {
   if (on_gpu()) return;
   const TemporaryDirectory cache;
   for (const std::string without :
        {"PATH=/nowhere", "TRINE_CC=absent-cc", "TRINE_CC=false", "TMPDIR=/nowhere"}) {
     const std::string variables = "TRINE_CACHE_DIR=" + cache.path() + " " + without;
-    CHECK_EQ(here(variables, "loop-compiles-behind"), "166650 2666600 0");
-    CHECK_HAS(here(variables + " TRINE_LOG=1", "loop-compiles-behind"), "a kernel stays interpreted");
+    CHECK_EQ(here(variables, "loop-compiles-behind 2>/dev/null"), "166650 2666600 0");
+    CHECK_HAS(here(variables, "loop-compiles-behind"), "trine: warning: a kernel stays interpreted");
+    CHECK_EQ(here(variables + " TRINE_JIT=never", "loop-compiles-behind"), "166650 2666600 0");
   }
+  // This scenario has two kernels.
+  const std::string failing = "TRINE_CACHE_DIR=" + cache.path() + " TRINE_CC=false";
+  CHECK_EQ(here(failing, "two-loops 2>&1 | grep -c 'trine: warning: .*false failed'"), "1");
+  CHECK_EQ(here(failing + " TRINE_LOG=1", "two-loops 2>&1 | grep -c 'trine: a kernel stays interpreted'"),
+           "2");
   CHECK_HAS(here("TRINE_JIT=always TRINE_CC=absent-cc", "compiles"),
             "TRINE_CC: 'absent-cc' is not a program");
   if (forked_threads_work())

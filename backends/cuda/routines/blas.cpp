@@ -4,17 +4,19 @@
 
 #include "backends/cuda/routines/batch.hpp"
 #include "backends/cuda/routines/element.hpp"
+#include "backends/cuda/routines/tf32.hpp"
 #include "backends/cuda/toolkit.hpp"
 
 namespace trine::cuda {
 
 struct Blas::Api {
   support::SharedLibrary library = toolkit_library("cuBLAS", "cublas", CUBLAS_VER_MAJOR);
-  TRINE_IMPORT(cublasCreate);
-  TRINE_IMPORT(cublasSetStream);
-  TRINE_IMPORT(cublasGetStatusString);
-  TRINE_IMPORT(cublasGemmEx_64);
-  TRINE_IMPORT(cublasGemmStridedBatchedEx_64);
+  TRINE_IMPORT_OPTIONAL(cublasCreate);
+  TRINE_IMPORT_OPTIONAL(cublasSetStream);
+  TRINE_IMPORT_OPTIONAL(cublasSetMathMode);
+  TRINE_IMPORT_OPTIONAL(cublasGetStatusString);
+  TRINE_IMPORT_OPTIONAL(cublasGemmEx_64);
+  TRINE_IMPORT_OPTIONAL(cublasGemmStridedBatchedEx_64);
   // NOLINTBEGIN(readability-identifier-naming)
   TRINE_IMPORT_TYPED(cublas, getrfBatched, getrfBatched)
   TRINE_IMPORT_TYPED(cublas, getrsBatched, getrsBatched)
@@ -40,8 +42,13 @@ void Blas::matmul(const trine_routine_call& call) const {
     const auto taken = [](const trine_matrices& matrices) {
       return matrices.column_major != 0 ? CUBLAS_OP_T : CUBLAS_OP_N;
     };
-    // Unlike their _FAST_ kin, these never round to TF32.
-    const cublasComputeType_t precision = sizeof(RealOf<T>) == 4 ? CUBLAS_COMPUTE_32F : CUBLAS_COMPUTE_64F;
+    cublasComputeType_t precision = sizeof(RealOf<T>) == 4 ? CUBLAS_COMPUTE_32F : CUBLAS_COMPUTE_64F;
+    // Pedantic arithmetic rules out some quick kernels, so it is asked for only where TF32 would be used.
+    if (is_tf32_forced()) {
+      const bool single = precision == CUBLAS_COMPUTE_32F;
+      check(api_.cublasSetMathMode(handle_, single ? CUBLAS_PEDANTIC_MATH : CUBLAS_DEFAULT_MATH));
+      if (single) precision = CUBLAS_COMPUTE_32F_PEDANTIC;
+    }
     constexpr cudaDataType type = data_type<T>;
     // A row-major result is the column-major product of the transposes, in reverse.
     check(batch == 1

@@ -29,13 +29,13 @@ cufftType type_of(const trine_routine_call& call) {
 
 struct Fft::Api {
   support::SharedLibrary library = toolkit_library("cuFFT", "cufft", CUFFT_VER_MAJOR);
-  TRINE_IMPORT(cufftCreate);
-  TRINE_IMPORT(cufftDestroy);
-  TRINE_IMPORT(cufftSetAutoAllocation);
-  TRINE_IMPORT(cufftMakePlanMany64);
-  TRINE_IMPORT(cufftSetStream);
-  TRINE_IMPORT(cufftSetWorkArea);
-  TRINE_IMPORT(cufftXtExec);
+  TRINE_IMPORT_OPTIONAL(cufftCreate);
+  TRINE_IMPORT_OPTIONAL(cufftDestroy);
+  TRINE_IMPORT_OPTIONAL(cufftSetAutoAllocation);
+  TRINE_IMPORT_OPTIONAL(cufftMakePlanMany64);
+  TRINE_IMPORT_OPTIONAL(cufftSetStream);
+  TRINE_IMPORT_OPTIONAL(cufftSetWorkArea);
+  TRINE_IMPORT_OPTIONAL(cufftXtExec);
 };
 
 Fft::Fft(const Device& device) : device_(device), api_(loaded<Api>()) {}

@@ -32,6 +32,9 @@ void radix_sort(const Device& device, const std::uint64_t* keys, std::uint64_t* 
 /// the lists of addresses that batched library calls take.
 DeviceBlock progression(const Device& device, std::uint64_t first, std::uint64_t step, std::int64_t count);
 
+void convert(const Device& device, const float* from, double* to, std::int64_t count);
+void convert(const Device& device, const double* from, float* to, std::int64_t count);
+
 /// Replaces each square matrix of a batch of the call's type by its conjugate transpose.
 void adjoint_in_place(const Device& device, const trine_routine_call& call, void* matrices, std::int64_t size,
                       std::int64_t count);

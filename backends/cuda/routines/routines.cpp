@@ -4,6 +4,7 @@
 #include "backends/cuda/routines/fft.hpp"
 #include "backends/cuda/routines/kernels.hpp"
 #include "backends/cuda/routines/solver.hpp"
+#include "backends/cuda/routines/tf32.hpp"
 
 namespace trine::cuda {
 namespace {
@@ -21,6 +22,13 @@ Library& Routines::started(Library*& library) {
   return *library;
 }
 
+trine_status Routines::factorise(const trine_routine_call& call) {
+  if (call.routine != TRINE_ROUTINE_SOLVE || !suits_batched_solve(call.factor))
+    return started(solver_).factorise(call);
+  started(blas_).solve_batched(call);
+  return TRINE_OK;
+}
+
 trine_status Routines::run(const trine_routine_call& call) {
   const std::lock_guard lock(mutex_);
   switch (call.routine) {
@@ -32,14 +40,14 @@ trine_status Routines::run(const trine_routine_call& call) {
     case TRINE_ROUTINE_MATMUL: started(blas_).matmul(call); return TRINE_OK;
     case TRINE_ROUTINE_FFT: started(fft_).run(call); return TRINE_OK;
     case TRINE_ROUTINE_SOLVE:
-      if (!suits_batched_solve(call.factor)) return started(solver_).factorise(call);
-      started(blas_).solve_batched(call);
-      return TRINE_OK;
     case TRINE_ROUTINE_CHOLESKY:
     case TRINE_ROUTINE_QR:
     case TRINE_ROUTINE_EIGH:
     case TRINE_ROUTINE_EIG:
-    case TRINE_ROUTINE_SVD: return started(solver_).factorise(call);
+    case TRINE_ROUTINE_SVD:
+      if (call.type != TRINE_TYPE_f32 || !is_tf32_forced()) return factorise(call);
+      return factorise_in_double(device_, call,
+                                 [&](const trine_routine_call& wide) { return factorise(wide); });
     default: return TRINE_UNSUPPORTED;
   }
 }

@@ -26,6 +26,7 @@ class Routines {
  private:
   template <class Library>
   Library& started(Library*& library);
+  trine_status factorise(const trine_routine_call& call);
 
   const Device& device_;
   std::mutex mutex_;

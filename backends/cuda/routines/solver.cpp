@@ -5,7 +5,8 @@
 #include "backends/cuda/routines/element.hpp"
 #include "backends/cuda/toolkit.hpp"
 
-// It came with CUDA 12.6 Update 2.
+// It came with CUDA 12.6 Update 2. All of CUDA 12's cuSOLVERs have one soname, so the loaded one may be
+// older.
 #define TRINE_HAS_GEEV (CUSOLVER_VERSION >= 11701)
 
 namespace trine::cuda {
@@ -55,18 +56,21 @@ void with_workspaces(const Device& device, const Ask& ask, const Run& run) {
 
 struct Solver::Api {
   support::SharedLibrary library = toolkit_library("cuSOLVER", "cusolver", CUSOLVER_VER_MAJOR);
-  TRINE_IMPORT(cusolverDnCreate);
-  TRINE_IMPORT(cusolverDnSetStream);
-  TRINE_IMPORT(cusolverDnCreateParams);
-  TRINE_IMPORT(cusolverDnCreateSyevjInfo);
-  TRINE_IMPORT(cusolverDnCreateGesvdjInfo);
-  TRINE_IMPORT(cusolverDnXsyevd_bufferSize);
-  TRINE_IMPORT(cusolverDnXsyevd);
-  TRINE_IMPORT(cusolverDnXgesvd_bufferSize);
-  TRINE_IMPORT(cusolverDnXgesvd);
+  TRINE_IMPORT_OPTIONAL(cusolverDnCreate);
+  TRINE_IMPORT_OPTIONAL(cusolverDnSetStream);
+  TRINE_IMPORT_OPTIONAL(cusolverDnCreateParams);
+  TRINE_IMPORT_OPTIONAL(cusolverDnCreateSyevjInfo);
+  TRINE_IMPORT_OPTIONAL(cusolverDnCreateGesvdjInfo);
+  TRINE_IMPORT_OPTIONAL(cusolverDnXsyevd_bufferSize);
+  TRINE_IMPORT_OPTIONAL(cusolverDnXsyevd);
+  TRINE_IMPORT_OPTIONAL(cusolverDnXgesvd_bufferSize);
+  TRINE_IMPORT_OPTIONAL(cusolverDnXgesvd);
 #if TRINE_HAS_GEEV
-  TRINE_IMPORT(cusolverDnXgeev_bufferSize);
-  TRINE_IMPORT(cusolverDnXgeev);
+  TRINE_IMPORT_OPTIONAL(cusolverDnXgeev_bufferSize);
+  TRINE_IMPORT_OPTIONAL(cusolverDnXgeev);
+  const bool has_geev = cusolverDnXgeev_bufferSize.exists() && cusolverDnXgeev.exists();
+#else
+  const bool has_geev = false;
 #endif
   // NOLINTBEGIN(readability-identifier-naming)
   TRINE_IMPORT_TYPED(cusolverDn, getrf_bufferSize, getrf_bufferSize)
@@ -89,9 +93,10 @@ struct Solver::Api {
 Solver::Solver(const Device& device) : device_(device), api_(loaded<Api>()) {
   device.with_room([&] { check(api_.cusolverDnCreate(&handle_)); });
   check(api_.cusolverDnSetStream(handle_, device.stream()));
-  check(api_.cusolverDnCreateParams(&parameters_));
-  check(api_.cusolverDnCreateSyevjInfo(&eigh_settings_));
-  check(api_.cusolverDnCreateGesvdjInfo(&svd_settings_));
+  // A version that lacks one of these also lacks the routines that take its result.
+  if (api_.cusolverDnCreateParams.exists()) check(api_.cusolverDnCreateParams(&parameters_));
+  if (api_.cusolverDnCreateSyevjInfo.exists()) check(api_.cusolverDnCreateSyevjInfo(&eigh_settings_));
+  if (api_.cusolverDnCreateGesvdjInfo.exists()) check(api_.cusolverDnCreateGesvdjInfo(&svd_settings_));
 }
 
 template <class T>
@@ -231,7 +236,7 @@ trine_status Solver::factorise(const trine_routine_call& call) const {
         return each(&Solver::cholesky<T>, call.factor.rows <= largest_for_batched_cholesky);
       case TRINE_ROUTINE_QR: return each(&Solver::qr<T>);
       case TRINE_ROUTINE_EIGH: return each(&Solver::eigh<T>, many_small);
-      case TRINE_ROUTINE_EIG: return TRINE_HAS_GEEV ? each(&Solver::eig<T>) : TRINE_UNSUPPORTED;
+      case TRINE_ROUTINE_EIG: return api_.has_geev ? each(&Solver::eig<T>) : TRINE_UNSUPPORTED;
       default: return each(many_small ? &Solver::small_svds<T> : &Solver::svd<T>, many_small);
     }
   });

@@ -4,9 +4,7 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <cstdint>
-#include <cstdlib>
 #include <limits>
 #include <memory>
 #include <optional>
@@ -15,9 +13,6 @@
 #include <vector>
 
 #include <mpi.h>
-#if defined(OPEN_MPI) && __has_include(<mpi-ext.h>)
-#include <mpi-ext.h>
-#endif
 
 #include <trine/creation.hpp>
 #include <trine/elementwise.hpp>
@@ -34,23 +29,10 @@ struct Channel {
 
 enum class Reduction : std::uint8_t { sum, prod, min, max };
 
-/// Whether arrays of this device go through the host: they do unless MPI can use the device's memory.
-/// TRINE_MPI_STAGING=always sends a GPU's that way even then.
-inline bool is_staged(Device device) {
-  std::string staging;
-  for (const char* letter = std::getenv("TRINE_MPI_STAGING"); letter != nullptr && *letter != 0; ++letter) {
-    const auto code = static_cast<unsigned char>(*letter);
-    if (std::isspace(code) == 0) staging += static_cast<char>(std::tolower(code));
-  }
-  if (!staging.empty() && staging != "auto" && staging != "always")
-    throw ValueError("TRINE_MPI_STAGING: '" + staging + "' is not auto or always");
-  if (device.uses_host_memory()) return false;
-#if defined(MPIX_CUDA_AWARE_SUPPORT) || defined(MPIX_GPU_SUPPORT_CUDA)
-  return staging == "always" || !device.name().starts_with("cuda:") || MPIX_Query_cuda_support() == 0;
-#else
-  return true;
-#endif
-}
+/// Whether arrays of this device go through the host, as a GPU's do. A CUDA-aware MPI would need the
+/// GPU's context to be current from before MPI_Init, and older builds cannot share a memory pool between
+/// processes.
+inline bool is_staged(Device device) { return !device.uses_host_memory(); }
 
 namespace detail {
 

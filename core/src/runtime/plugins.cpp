@@ -65,7 +65,8 @@ std::string find_plugin(const std::string& name) {
     std::string path = fmt::format("{}/{}", directory, file);
     if (name.find('/') == std::string::npos && access(path.c_str(), F_OK) == 0) return path;
   }
-  fail<BackendError>("there is no {} in {}", file, support::join(directories, " or "));
+  fail<BackendError>("there is no {} in {}{}", file, support::join(directories, " or "),
+                     name == "cuda" ? " (Trine was built without the CUDA Toolkit)" : "");
 }
 
 trine_backend checked_table(const trine_backend* given, const std::string& path) {

@@ -5,12 +5,15 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <utility>
 
 #include "base/fail.hpp"
 #include "runtime/affinity.hpp"
 #include "runtime/log.hpp"
+#include "runtime/nvml.hpp"
 #include "runtime/plugins.hpp"
 #include "runtime/ranks.hpp"
+#include "runtime/warnings.hpp"
 #include "support/text.hpp"
 
 namespace trine::detail {
@@ -21,6 +24,7 @@ constexpr std::array preferred{"cuda", "openmp", "serial"};
 struct Backend {
   trine_backend table;
   std::map<std::int64_t, std::unique_ptr<DeviceState>> devices;  ///< Null where opening failed.
+  bool lacks_hardware = false;
 };
 
 /// Its private functions throw BackendError with the bare reason.
@@ -60,9 +64,11 @@ class Registry {
     if (status != TRINE_OK) throw BackendError(backend.table.last_error());
   }
 
-  static std::int32_t device_count(const Backend& backend) {
+  static std::int32_t device_count(Backend& backend) {
     std::int32_t count = 0;
-    check(backend, backend.table.count_devices(&count));
+    const trine_status status = backend.table.count_devices(&count);
+    backend.lacks_hardware = status == TRINE_UNSUPPORTED || (status == TRINE_OK && count < 1);
+    check(backend, status);
     if (count < 1) throw BackendError("it has no device");
     return count;
   }
@@ -107,8 +113,8 @@ class Registry {
     return *device;
   }
 
-  /// Opening a GPU takes memory on it, so once one device works, those that were never tried are taken on
-  /// trust.
+  /// A plug-in may take memory on a device to open it, so once one device works, those that were never tried
+  /// are taken on trust.
   BackendInfo probe_one(const std::string& name) {
     BackendInfo info{name, {}, {}};
     const auto attempt = [&](const auto& action) {
@@ -132,14 +138,40 @@ class Registry {
     return info;
   }
 
+  /// A GPU starts at its first allocation, and only then shows whether it is full or taken.
+  static void start(const Backend& backend, const DeviceState& device) {
+    if (device.memory() == TRINE_MEMORY_HOST) return;
+    constexpr std::size_t bytes = 16;
+    void* block = nullptr;
+    check(backend, backend.table.allocate(device.first_queue(), bytes, &block));
+    backend.table.deallocate(device.first_queue(), block, bytes);
+  }
+
+  /// For a backend that cannot run: whether the user has cause to expect that it would.
+  bool is_missed(const std::string& name) const {
+    const auto found = backends_.find(name);
+    if (found != backends_.end() && !found->second.lacks_hardware) return true;
+    if (name == "cuda") return has_visible_nvidia_gpu();
+    return std::ranges::count(plugin_names(), name) > 0;
+  }
+
   DeviceState& open_best() {
     std::vector<std::string> reasons;
+    std::vector<std::string> missed;
     for (const char* name : preferred) {
       try {
-        return open_named(name);
+        DeviceState& device = open_named(name);
+        start(load(name), device);
+        if (!missed.empty() && !std::exchange(has_warned_, true)) {
+          warn(fmt::format(
+              "work runs on {0}, and not on {1}. TRINE_BACKEND={0} chooses that without a warning", name,
+              support::join(missed, "; nor on ")));
+        }
+        return device;
       } catch (const BackendError& reason) {
         reasons.push_back(fmt::format("{}: {}", name, reason.what()));
         log("auto skips " + reasons.back());
+        if (!has_warned_ && is_missed(name)) missed.push_back(reasons.back());
       }
     }
     throw BackendError(support::join(reasons, "; "));
@@ -160,6 +192,7 @@ class Registry {
   std::mutex mutex_;
   std::map<std::string, Backend> backends_;
   std::vector<DeviceState*> opened_;
+  bool has_warned_ = false;
 };
 
 }  // namespace

@@ -1,0 +1,1 @@
+// The stub of NVRTC only needs this library to load.
