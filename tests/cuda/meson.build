@@ -1,10 +1,10 @@
 # The suites link these into a directory on LD_LIBRARY_PATH, under the names of NVIDIA's libraries.
-stub_options = {'dependencies': [support, system], 'override_options': ['optimization=0', 'b_asneeded=false']}
+stub_options = {'dependencies': [support, system], 'override_options': ['optimization=0']}
 stub = shared_library('cuda-stub', 'stubs/driver.cpp', 'stubs/libraries.cpp', kwargs: stub_options)
 helpers += stub
 # A filter needs a library of the stub's name, and a suite puts a real one first on the path under that name.
 helpers += shared_library('cuda-filter', 'stubs/filter.cpp',
-  link_with: stub, link_args: '-Wl,--enable-new-dtags', kwargs: stub_options)
+  link_args: ['-Wl,--enable-new-dtags,--no-as-needed', stub.full_path()], link_depends: stub, kwargs: stub_options)
 # These two have their true names, and stay off the path, as pip's do.
 helpers += shared_library('nvrtc', 'stubs/nvrtc.cpp', soversion: nvcc_version.split('.')[0], kwargs: stub_options)
 helpers += shared_library('nvrtc-builtins', 'stubs/builtins.cpp', soversion: '99.1', kwargs: stub_options)
