@@ -117,6 +117,7 @@ TEST_CASE("a function that a library lacks affects only the routine that needs i
   const Stubs stubs;
   const std::string all = "default time product fft det qr eig empty-raw compile";
   const std::string variables = stub_nvrtc + " TRINE_BACKEND=cuda";
+  const std::string lacking = variables + " STUB_LACKS=";
   const std::string complete =
       stubs.jobs(variables + " TRINE_LOG=1", all + " 2>&1 | grep -E 'failed|routine'");
   CHECK_EQ(complete, "trine: eigvals: cuda:0 has no such routine, so it runs on the host, through copies");
@@ -126,7 +127,7 @@ TEST_CASE("a function that a library lacks affects only the routine that needs i
                                       {"cufftXtExec", "fft"},
                                       {"cusolverDnDgeqrf", "qr"},
                                       {"cusolverDnDgetrf", "det"}}) {
-    const std::string output = stubs.jobs(variables + " STUB_LACKS=" + function, all);
+    const std::string output = stubs.jobs(lacking + function, all);
     CAPTURE(output);
     CHECK_HAS(output, job + " failed: ");
     CHECK_HAS(output, "is too old: it has no " + function);
@@ -135,7 +136,7 @@ TEST_CASE("a function that a library lacks affects only the routine that needs i
   }
   const std::string unused =
       "cuMemcpy2DAsync_v2,cublasGemmStridedBatchedEx_64,cufftSetWorkArea,cusolverDnCreateGesvdjInfo";
-  CHECK_EQ(stubs.jobs(variables + " STUB_LACKS=" + unused, all + " | grep -c '^[a-z-]*:'"), "9");
+  CHECK_EQ(stubs.jobs(lacking + unused, all + " | grep -c '^[a-z-]*:'"), "9");
 }
 
 TEST_CASE("NVRTC finds its builtins though they are on no search path") {
