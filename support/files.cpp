@@ -91,7 +91,7 @@ ReplacementFile::ReplacementFile(std::string path, mode_t mode) : path_(std::mov
   while (file_.descriptor() < 0) {
     temporary_path_ =
         directory + std::string(unfinished) + std::to_string(getpid()) + "-" + std::to_string(attempts++);
-    file_ = File(::open(temporary_path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+    file_ = File(::open(temporary_path_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode));
     if (file_.descriptor() < 0 && errno != EEXIST) throw_errno();
   }
 }

@@ -23,6 +23,8 @@ trine_status copy_bytes(trine_queue* /*queue*/, void* destination, const void* s
 }  // namespace
 
 const trine_host& host() { return *host_services; }
+bool interrupted() { return host_services != nullptr && host_services->interrupted() != 0; }
+
 void set_last_error(const char* message) noexcept { copy_text(last_error, message); }
 void set_description(trine_device_info& info, std::string_view text) { copy_text(info.description, text); }
 

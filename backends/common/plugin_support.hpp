@@ -25,6 +25,13 @@ trine_backend new_host_table(const trine_host* services);
 void set_description(trine_device_info& info, std::string_view text);
 void describe_host(trine_device_info& info, std::string_view text, int threads);
 
+/// Whether the calling thread's launch must stop, and fail. It is false where there is no core, as in the
+/// reference library.
+bool interrupted();
+struct Interrupted : std::exception {
+  const char* what() const noexcept override { return "the launch was interrupted"; }
+};
+
 void set_last_error(const char* message) noexcept;
 
 /// Runs `action`, which may return a status, and turns an exception into a status and the last error.

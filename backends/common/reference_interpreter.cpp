@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstring>
 
+#include "backends/common/plugin_support.hpp"
 #include "support/program_info.hpp"
 
 namespace trine::plugin {
@@ -155,14 +156,22 @@ class ReferenceInterpreter::Launch {
     return functions_[value](values_[a], inputs > 1 ? values_[b] : 0, inputs > 2 ? values_[c] : 0);
   }
 
+  void count_iteration() {
+    constexpr uint64_t between_checks = 1024;
+    if (++iterations_ % between_checks == 0 && interrupted()) throw Interrupted();
+  }
+
   /// Returns the instruction after which the point goes on.
   std::uint32_t step(std::uint32_t value) {
     const auto [opcode, type, a, b, c] = program_.instructions[value];
     switch (opcode) {
-      case TRINE_OP_begin_loop: break;
+      case TRINE_OP_begin_loop: count_iteration(); break;
       case TRINE_OP_begin_if: return holds(a) ? value : regions_.end_of(value);
       case TRINE_OP_loop_while: return holds(a) ? value : regions_.end_of(regions_.around(value));
-      case TRINE_OP_end: return program_.instructions[a].opcode == TRINE_OP_begin_loop ? a : value;
+      case TRINE_OP_end:
+        if (program_.instructions[a].opcode != TRINE_OP_begin_loop) break;
+        count_iteration();
+        return a;
       case TRINE_OP_assign: values_[a] = values_[b]; break;
       case TRINE_OP_require:
         if (holds(a)) break;
@@ -187,6 +196,7 @@ class ReferenceInterpreter::Launch {
   std::vector<uint64_t> values_;
   State accumulator_{};
   State incoming_{};
+  uint64_t iterations_ = 0;
   bool stopped_ = false;
 };
 

@@ -43,8 +43,8 @@ endforeach
 
 cpu_routines = declare_dependency(
   link_with: static_library('cpu-routines',
-    files('fft.cpp', 'fourier.cpp', 'iir.cpp', 'matmul.cpp', 'openblas.cpp', 'routines.cpp', 'spectral.cpp',
-          'team.cpp', 'triangular.cpp'),
+    files('fft.cpp', 'fourier.cpp', 'iir.cpp', 'large_stack.cpp', 'matmul.cpp', 'openblas.cpp', 'routines.cpp',
+          'spectral.cpp', 'team.cpp', 'triangular.cpp'),
     cpu_products['baseline'],
     cpp_args: eigen_flags,
     link_with: eigen_factors,

@@ -1,8 +1,10 @@
 #include "backends/cpu/openblas.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <stdexcept>
 
+#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include "backends/common/plugin_support.hpp"
@@ -12,21 +14,34 @@
 namespace trine::cpu {
 namespace {
 
+/// Throws unless it is a build that we can call.
 struct Library {
-  support::SharedLibrary library{"OpenBLAS", {"libopenblas.so.0"}};
-  int (*get_threads)() = library.find<int()>("openblas_get_num_threads");
-  void (*set_threads)(int) = library.find<void(int)>("openblas_set_num_threads");
-  std::mutex mutex;
-
-  Library() {
+  explicit Library(const char* name) : library("OpenBLAS", {name}) {
     // The OpenMP build would change the user's OpenMP settings and hang after fork; the serial one is not
     // thread-safe.
     constexpr int own_threads = 1;
     if (library.find<int()>("openblas_get_parallel")() != own_threads)
       throw std::runtime_error("OpenBLAS is not its pthreads build");
-    library.find<void()>("zgesdd_");
+    const std::string_view options = library.find<const char*()>("openblas_get_config")();
+    if (options.find("USE64BITINT") != std::string_view::npos)
+      throw std::runtime_error("OpenBLAS is built with 64-bit integers");
+    // A build may leave out LAPACK, or some of the types.
+    for (const char letter : {'s', 'd', 'c', 'z'}) {
+      const bool is_real = letter == 's' || letter == 'd';
+      for (const char* routine : {"gemm", "getrf", "getrs", "potrf", "geqrf", "geev", "gesdd",
+                                  is_real ? "orgqr" : "ungqr", is_real ? "syevd" : "heevd"})
+        library.find<void()>(fmt::format("{}{}_", letter, routine).c_str());
+    }
   }
+
+  support::SharedLibrary library;
+  int (*get_threads)() = library.find<int()>("openblas_get_num_threads");
+  void (*set_threads)(int) = library.find<void(int)>("openblas_set_num_threads");
+  std::mutex mutex;
 };
+
+/// The library's own fork handler, if it exports that, while no fork has begun since we loaded it.
+std::atomic<int (*)()> end_threads{nullptr};
 
 Library* load() {
   const std::string choice = support::setting("TRINE_BLAS");
@@ -35,12 +50,21 @@ Library* load() {
     throw std::runtime_error(fmt::format("TRINE_BLAS: '{}' is not auto or eigen", choice));
   // It sizes its pool for good from the mask under which it is loaded.
   plugin::host().begin_team();
-  try {
-    return new Library;
-  } catch (const std::runtime_error& reason) {
-    plugin::host().log(fmt::format("large matrices stay with Eigen: {}", reason.what()).c_str());
-    return nullptr;
+  // The second is Fedora's name for the pthreads build.
+  for (const char* name : {"libopenblas.so.0", "libopenblasp.so.0"}) {
+    try {
+      auto* loaded = new Library(name);
+      // Its fork handler ends its threads, even in the middle of a call.
+      plugin::host().renew_fork_handlers();
+      end_threads =
+          reinterpret_cast<int (*)()>(dlsym(dlopen(name, RTLD_NOW | RTLD_NOLOAD), "blas_thread_shutdown_"));
+      return loaded;
+    } catch (const std::runtime_error& reason) {
+      plugin::host().log(fmt::format("{} is not used: {}", name, reason.what()).c_str());
+    }
   }
+  plugin::host().log("large matrices stay with Eigen");
+  return nullptr;
 }
 
 Library* library() {
@@ -51,6 +75,10 @@ Library* library() {
 }  // namespace
 
 bool OpenBlas::available() { return library() != nullptr; }
+
+void OpenBlas::before_fork() {
+  if (const auto end = end_threads.exchange(nullptr)) end();
+}
 
 OpenBlas::OpenBlas(int threads) : lock_(library()->mutex), threads_before_(library()->get_threads()) {
   library()->set_threads(threads);

@@ -17,6 +17,9 @@ class OpenBlas {
  public:
   /// Whether it is installed, and TRINE_BLAS allows it. Throws for a bad value of that variable.
   static bool available();
+  /// A fork that was already waiting when the library was loaded does not run the library's handler, and the
+  /// child would wait for threads that it does not have. This ends them.
+  static void before_fork();
 
   explicit OpenBlas(int threads);
   OpenBlas(const OpenBlas&) = delete;

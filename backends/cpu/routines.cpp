@@ -1,10 +1,12 @@
 #include "backends/cpu/routines.hpp"
 
 #include "backends/common/plugin_support.hpp"
+#include "backends/cpu/large_stack.hpp"
 
 namespace trine::cpu {
+namespace {
 
-trine_status run_routine(const trine_routine_call& call, const Means& means, const OwnRoutines& own) {
+trine_status dispatch(const trine_routine_call& call, const Means& means, const OwnRoutines& own) {
   const plugin::DefaultArithmetic arithmetic;
   switch (call.routine) {
     case TRINE_ROUTINE_SORT: own.sort(call, means.team); break;
@@ -23,6 +25,14 @@ trine_status run_routine(const trine_routine_call& call, const Means& means, con
     default: return TRINE_UNSUPPORTED;
   }
   return TRINE_OK;
+}
+
+}  // namespace
+
+trine_status run_routine(const trine_routine_call& call, const Means& means, const OwnRoutines& own) {
+  trine_status status = TRINE_OK;
+  with_large_stack([&] { status = dispatch(call, means, own); });
+  return status;
 }
 
 }  // namespace trine::cpu

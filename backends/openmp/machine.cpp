@@ -5,7 +5,9 @@
 #include <utility>
 
 #include "backends/common/host_ops.hpp"
+#include "backends/common/plugin_support.hpp"
 #include "backends/openmp/compiled/emitter.hpp"
+#include "backends/openmp/team.hpp"
 
 namespace trine::openmp {
 namespace {
@@ -84,9 +86,12 @@ std::uint64_t Machine::bits_at(std::uint32_t value, int lane, std::size_t size) 
 }
 
 void Machine::evaluate(const Tile& tile, const Tile* upcoming) {
+  if (tiles_.has_loop && should_stop()) throw plugin::Interrupted();
   if (compiled_ != nullptr && compiled_->is_ready_for(arguments_.extents)) return run_compiled(tile);
   const bool prefetches = upcoming != nullptr && prefetcher_.plan(*upcoming);
   const int count = tile.count();
+  constexpr unsigned jumps_between_checks = 256;
+  unsigned jumps = 0;
   for (std::size_t place = 0; place < tiles_.body.size(); ++place) {
     const Step& step = tiles_.body[place];
     if (tiles_.ends_in_sink && place + 1 == tiles_.body.size()) {
@@ -96,8 +101,11 @@ void Machine::evaluate(const Tile& tile, const Tile* upcoming) {
     } else if (!run(step, tile)) {
       return;
     }
-    if (step.jump && (step.compute == nullptr || std::memchr(at(step.place), 1, count) == nullptr))
+    if (step.jump && (step.compute == nullptr || std::memchr(at(step.place), 1, count) == nullptr)) {
+      if (*step.jump < place && ++jumps % jumps_between_checks == 0 && should_stop())
+        throw plugin::Interrupted();
       place = *step.jump;
+    }
     if (prefetches) prefetcher_.ask_for_share();
   }
 }

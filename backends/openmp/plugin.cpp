@@ -4,6 +4,8 @@
 
 #include "backends/common/background_worker.hpp"
 #include "backends/common/plugin_support.hpp"
+#include "backends/cpu/large_stack.hpp"
+#include "backends/cpu/openblas.hpp"
 #include "backends/cpu/routines.hpp"
 #include "backends/openmp/compiled/emitter.hpp"
 #include "backends/openmp/cpu_level.hpp"
@@ -50,16 +52,20 @@ std::string describe() {
          text_or_reason(compiler, "no compiler: ");
 }
 
-cpu::Team whole_team() { return {available_threads, run_on_team}; }
+/// OMP_STACKSIZE may have left the workers too little for a routine.
+void run_with_large_stacks(const Work& work) {
+  run_on_team([&](int thread, int threads) { cpu::with_large_stack([&] { work(thread, threads); }); });
+}
 
 trine_status copy_on_team(trine_queue* /*queue*/, void* destination, const void* source, std::size_t bytes) {
   return plugin::guarded([&] {
     constexpr double cost_of_byte = 0.05;
-    whole_team().for_each_range(static_cast<std::int64_t>(bytes), cost_of_byte,
-                                [&](std::int64_t begin, std::int64_t end) {
-                                  std::copy_n(static_cast<const char*>(source) + begin, end - begin,
-                                              static_cast<char*>(destination) + begin);
-                                });
+    const cpu::Team team(available_threads, run_on_team);
+    team.for_each_range(static_cast<std::int64_t>(bytes), cost_of_byte,
+                        [&](std::int64_t begin, std::int64_t end) {
+                          std::copy_n(static_cast<const char*>(source) + begin, end - begin,
+                                      static_cast<char*>(destination) + begin);
+                        });
   });
 }
 
@@ -86,12 +92,15 @@ trine_backend make_table(const trine_host* host) {
     return plugin::guarded([&] {
       const CpuLevel& level = CpuLevel::chosen();
       return cpu::run_routine(
-          *call, {whole_team(), level.products, true},
+          *call, {{available_threads, run_with_large_stacks}, level.products, true},
           {sort, scan, level.routines.iir, level.routines.distances, level.routines.resize});
     });
   };
   plugin::guarded(set_up_teams);
-  table.before_fork = end_teams_before_fork;
+  table.before_fork = [] {
+    end_teams_before_fork();
+    cpu::OpenBlas::before_fork();
+  };
   table.after_fork_in_child = [] {
     note_fork();
     plugin::BackgroundWorker::after_fork_in_child(false);

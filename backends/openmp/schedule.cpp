@@ -37,7 +37,8 @@ void share_tasks(const Launch& launch, int64_t tasks, int64_t points, const Task
     std::atomic<int64_t> taken{0};
   };
   std::vector<Progress> progress(helps ? most_threads : 0);
-  run_on_team([&](int thread, int threads) {
+  const auto run = tiles.has_loop ? run_interruptibly : run_on_team;
+  run([&](int thread, int threads) {
     const Tallies tallies(tiles.program, launch.arguments, points, threads);
     const int64_t shares = helps ? std::ssize(progress) : threads;
     const auto boundary = [&](int64_t index) {

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <exception>
 #include <mutex>
+#include <optional>
 #include <thread>
+#include <utility>
 
 #include <dlfcn.h>
 #include <omp.h>
@@ -25,6 +28,17 @@ namespace {
 
 using plugin::host;
 
+/// Waits until `is_done()`, and meanwhile calls `should_stop`, which passes Ctrl-C on to the team.
+template <class IsDone>
+void wait_watchfully(std::condition_variable& changed, std::unique_lock<std::mutex>& lock,
+                     const IsDone& is_done) {
+  while (!changed.wait_for(lock, std::chrono::milliseconds(10), is_done)) {
+    lock.unlock();
+    should_stop();
+    lock.lock();
+  }
+}
+
 /// The first thread of a forked child may have inherited a pool whose workers do not exist, and would wait
 /// for them for ever. It hands its regions to this thread, which has no such past.
 class Helper {
@@ -33,11 +47,12 @@ class Helper {
     std::thread([this] { serve(); }).detach();
   }
 
-  void run(const std::function<void()>& job) {
+  void run(const std::function<void()>& job, bool is_interruptible) {
     std::unique_lock lock(mutex_);
     job_ = &job;
     changed_.notify_all();
-    changed_.wait(lock, [&] { return job_ == nullptr; });
+    const auto is_done = [&] { return job_ == nullptr; };
+    is_interruptible ? wait_watchfully(changed_, lock, is_done) : changed_.wait(lock, is_done);
   }
 
  private:
@@ -45,7 +60,9 @@ class Helper {
     std::unique_lock lock(mutex_);
     while (true) {
       changed_.wait(lock, [&] { return job_ != nullptr; });
+      lock.unlock();
       (*job_)();
+      lock.lock();
       job_ = nullptr;
       changed_.notify_all();
     }
@@ -115,23 +132,62 @@ class Handover {
 #endif
 };
 
+/// Where a team's first thread waits for the others, since OpenMP's own barrier would keep it from noticing
+/// Ctrl-C.
+class FinishLine {
+ public:
+  void cross(int thread, int threads) {
+    const auto all_crossed = [&] { return crossed_ == threads - 1; };
+    if (thread != 0) {
+      if (++crossed_ < threads - 1) return;
+      const std::lock_guard lock(mutex_);
+      return changed_.notify_one();
+    }
+    // Threads mostly finish together, and waking from sleep would take longer than they do.
+    const Clock::time_point deadline = Clock::now() + std::chrono::milliseconds(1);
+    while (!all_crossed() && Clock::now() < deadline) std::this_thread::yield();
+    if (all_crossed()) return;
+    std::unique_lock lock(mutex_);
+    wait_watchfully(changed_, lock, all_crossed);
+  }
+
+ private:
+  std::atomic<int> crossed_{0};
+  std::mutex mutex_;
+  std::condition_variable changed_;
+};
+
+struct Region;
+/// The interruptible region in which this thread takes part, or for which it waits.
+thread_local Region* watched = nullptr;
+
 struct Region {
   void take_part() {
     start.arrive();
+    if (finish_line) watched = this;
     latecomers.note_start();
     host().join_team(&team);
     try {
       const plugin::DefaultArithmetic arithmetic;
       work(omp_get_thread_num(), omp_get_num_threads());
     } catch (...) {
-      if (!failed.test_and_set()) failure = std::current_exception();
+      fail(std::current_exception());
     }
     latecomers.note_finish();
+    if (finish_line) {
+      finish_line->cross(omp_get_thread_num(), omp_get_num_threads());
+      watched = nullptr;
+    }
     end.leave();
+  }
+
+  void fail(std::exception_ptr reason) {
+    if (!failed.test_and_set()) failure = std::move(reason);
   }
 
   const trine_team& team;
   const Work& work;
+  std::optional<FinishLine> finish_line = {};  ///< Only if it is interruptible.
   Latecomers latecomers = {};
   std::exception_ptr failure = {};
   std::atomic_flag failed = {};
@@ -150,6 +206,31 @@ void run_region(Region& region, int threads) {
   region.start.leave();
   fork_and_join(&region, threads);
   region.end.arrive();
+}
+
+void run(const Work& work, bool is_interruptible) {
+  // This is a signal handler's work, and the team is busy with the launch that it has interrupted.
+  if (watched != nullptr) return work(0, 1);
+  const trine_team& team = begin_team();
+  // The share is held whole, since the cores that a crowded team leaves out are not free for other callers.
+  const ThreadShare share(threads_for(team));
+  if (share.count() == 1) return work(0, 1);
+  thread_local Crowding crowding;
+  const Clock::time_point start = Clock::now();
+  const int threads = crowding.team_size(share.count(), start);
+  if (threads == 1) return work(0, 1);
+  Region region{team, work};
+  if (is_interruptible) region.finish_line.emplace();
+  if (forked && gettid() == getpid()) {
+    if (helper == nullptr) helper = new Helper;
+    watched = is_interruptible ? &region : nullptr;
+    helper->run([&] { run_region(region, threads); }, is_interruptible);
+    watched = nullptr;
+  } else {
+    run_region(region, threads);
+  }
+  crowding.note_region(start, Clock::now(), region.latecomers.count());
+  if (region.failure) std::rethrow_exception(region.failure);
 }
 
 }  // namespace
@@ -175,24 +256,14 @@ void set_up_teams() {
 
 int available_threads() { return threads_for(begin_team()); }
 
-void run_on_team(const Work& work) {
-  const trine_team& team = begin_team();
-  // The share is held whole, since the cores that a crowded team leaves out are not free for other callers.
-  const ThreadShare share(threads_for(team));
-  if (share.count() == 1) return work(0, 1);
-  thread_local Crowding crowding;
-  const Clock::time_point start = Clock::now();
-  const int threads = crowding.team_size(share.count(), start);
-  if (threads == 1) return work(0, 1);
-  Region region{team, work};
-  if (forked && gettid() == getpid()) {
-    if (helper == nullptr) helper = new Helper;
-    helper->run([&] { run_region(region, threads); });
-  } else {
-    run_region(region, threads);
-  }
-  crowding.note_region(start, Clock::now(), region.latecomers.count());
-  if (region.failure) std::rethrow_exception(region.failure);
+void run_on_team(const Work& work) { run(work, false); }
+void run_interruptibly(const Work& work) { run(work, true); }
+
+bool should_stop() {
+  if (watched != nullptr && watched->failed.test()) return true;
+  if (!plugin::interrupted()) return false;
+  if (watched != nullptr) watched->fail(std::make_exception_ptr(plugin::Interrupted()));
+  return true;
 }
 
 }  // namespace trine::openmp

@@ -26,6 +26,8 @@ using support::unless_exiting;
 /// These find our exception classes and NumPy's dtypes. Call them first.
 void start_errors();
 void start_conversions(nb::module_& module);
+/// Lets Ctrl-C stop a loop in a kernel.
+void start_interrupts();
 
 /// Sets Python's error from the exception that is being handled.
 void raise_in_python() noexcept;

@@ -18,6 +18,15 @@ void set_own_error(const char* name, const std::exception& error) {
   set_error(nb::steal(PyObject_GetAttrString(error_classes.ptr(), name)).ptr(), error);
 }
 
+void set_file_error(const FileError& error) {
+  const std::string path = error.path();
+  const nb::object made = nb::steal(unless_exiting([&] {
+    return PyObject_CallMethod(error_classes.ptr(), "file_error", "yiy", error.what(), error.code().value(),
+                               path.c_str());
+  }));
+  if (made.is_valid()) PyErr_SetObject(made.type().ptr(), made.ptr());
+}
+
 }  // namespace
 
 void start_errors() {
@@ -53,7 +62,7 @@ void raise_in_python() noexcept {
   } catch (const BackendError& error) {
     set_own_error("BackendError", error);
   } catch (const FileError& error) {
-    set_own_error("FileError", error);
+    set_file_error(error);
   } catch (const ValueError& error) {
     set_error(PyExc_ValueError, error);
   } catch (const TypeError& error) {

@@ -14,6 +14,10 @@ template <>
 std::vector<std::string_view> words_for<image::Outside>() {
   return {"clamp", "wrap", "border"};
 }
+template <>
+std::vector<std::string_view> words_for<image::Format>() {
+  return {"png", "jpeg"};
+}
 
 namespace {
 
@@ -24,11 +28,20 @@ struct ReadResults {
   std::vector<ReadResult> all;
 };
 
-/// An error comes as bytes, since it quotes a path.
+struct Contents {
+  std::string bytes;
+};
+
+nb::object to_python(const Contents& contents) {
+  return nb::bytes(contents.bytes.data(), contents.bytes.size());
+}
+
+/// An error comes as its message, in bytes since it quotes a path, and its number.
 nb::object to_python(const ReadResults& results) {
   nb::list items;
   for (const auto& [found, error] : results.all)
-    items.append(found ? python::to_python(*found) : nb::bytes(error.data(), error.size()));
+    items.append(found ? python::to_python(*found)
+                       : nb::make_tuple(nb::bytes(error.data(), error.size()), error.code.value()));
   return items;
 }
 
@@ -63,8 +76,24 @@ void define_image(nb::module_& module) {
             read_many(paths, {.upright = upright, .max_pixels = max_pixels, .device = device})};
       });
   define(
-      module, "write", +[](const std::string& path, const Array& pixels, int64_t quality, bool progressive) {
-        image::write(path, pixels, {.quality = quality, .progressive = progressive});
+      module, "decode", +[](const std::string& contents, bool upright, int64_t max_pixels, Device device) {
+        return decode(contents, {.upright = upright, .max_pixels = max_pixels, .device = device});
+      });
+  define(
+      module, "decode_many",
+      +[](const std::vector<std::string>& contents, bool upright, int64_t max_pixels, Device device) {
+        return ReadResults{decode_many({contents.begin(), contents.end()},
+                                       {.upright = upright, .max_pixels = max_pixels, .device = device})};
+      });
+  define(
+      module, "write",
+      +[](const std::string& path, const Array& pixels, int64_t quality, bool progressive,
+          optional<Format> format) {
+        image::write(path, pixels, {.quality = quality, .progressive = progressive, .format = format});
+      });
+  define(
+      module, "encode", +[](const Array& pixels, int64_t quality, bool progressive, optional<Format> format) {
+        return Contents{encode(pixels, {.quality = quality, .progressive = progressive, .format = format})};
       });
 }
 

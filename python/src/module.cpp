@@ -6,6 +6,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): the 
   nanobind::set_leak_warnings(false);
   start_errors();
   start_conversions(module);
+  start_interrupts();
   define_array(module);
   define_runtime(module);
   define_exchange(module);

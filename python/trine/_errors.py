@@ -1,5 +1,9 @@
 """The errors that say more than Python's own. Each is also what NumPy would raise."""
 
+import functools
+import os
+from typing import Any
+
 import numpy as np
 
 __all__ = [
@@ -39,7 +43,39 @@ class ValidationError(BackendError):
 
 
 class FileError(OSError, ValueError):
-    """A file cannot be read or written, or is malformed."""
+    """A file cannot be read or written, or is malformed.
+
+    If the system gave the reason, it is also the usual kind of OSError, such as FileNotFoundError.
+    """
+
+    _origin: tuple[bytes, int, bytes] | None = None  # the arguments of `file_error`
+
+    def __str__(self) -> str:
+        return self._origin[0].decode(errors="replace") if self._origin else super().__str__()
+
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        return (file_error, self._origin, self.__dict__) if self._origin else super().__reduce__()
+
+
+class EndOfFileError(FileError, EOFError):
+    """A file has no array left in it."""
+
+
+@functools.cache
+def _class_for(number: int) -> type[FileError]:
+    kind = type(OSError(number, ""))
+    return FileError if kind is OSError else type(kind.__name__, (FileError, kind), {})
+
+
+def file_error(message: bytes, number: int, path: bytes) -> FileError:
+    """From the library's message, its `errno` or 0, and its path, which is empty for a file object."""
+    if number:
+        error = _class_for(number)(number, os.strerror(number))
+    else:
+        error = FileError(message.decode(errors="replace"))
+    error.filename = os.fsdecode(path) or None
+    error._origin = (message, number, path)
+    return error
 
 
 LinAlgError = np.linalg.LinAlgError

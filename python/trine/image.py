@@ -1,17 +1,17 @@
 """Images are (..., height, width, channels), or (height, width) if grey. Colours are in RGB order."""
 
+import io
 import os
 from collections.abc import Iterable, Sequence
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from . import _core
 from ._core import Array
-from ._errors import FileError
+from ._errors import FileError, file_error
+from ._file_arguments import Path, Readable, Writable, is_pipe, open_for_reading, require_binary_file
 from ._typing import ArrayLike, DeviceLike, Number
 
 __all__ = ["difference", "read", "read_many", "resize", "sample", "write"]
-
-Path: TypeAlias = str | bytes | os.PathLike[str]
 
 # INTER_LINEAR, INTER_AREA and INTER_NEAREST_EXACT.
 _OPENCV_NAMES: dict[object, str] = {"linear": "bilinear", 1: "bilinear", 3: "area", 6: "nearest"}
@@ -53,20 +53,34 @@ def difference(a: ArrayLike, b: ArrayLike, /, *, threshold: float = 0) -> Array:
     return _core.difference(a, b, threshold)
 
 
+def _contents(file: Readable, operation: str) -> bytes:
+    require_binary_file(file, "read", operation)
+    return bytes(file.read())
+
+
 def read(
-    path: Path, /, *, upright: bool = True, max_pixels: int = 2**28, device: DeviceLike | None = None
+    path: Path | Readable,
+    /,
+    *,
+    upright: bool = True,
+    max_pixels: int = 2**28,
+    device: DeviceLike | None = None,
 ) -> Array:
     """A PNG or JPEG file, as grey, grey and alpha, RGB or RGBA; uint16 for a 16-bit PNG, and otherwise uint8.
 
     With `upright`, it is turned as its EXIF orientation says. A damaged file raises FileError, as does a
-    header that claims more than `max_pixels`.
+    header that claims more than `max_pixels`. An open file is read from where it stands.
     """
-    os.stat(path)  # for Python's own error, such as FileNotFoundError
+    if not isinstance(path, str | bytes | os.PathLike):
+        return _core.decode(_contents(path, "read"), upright, max_pixels, device)
+    if is_pipe(path):
+        with open_for_reading(path, "read") as opened:
+            return _core.decode(opened.read(), upright, max_pixels, device)
     return _core.read(os.fsencode(path), upright, max_pixels, device)
 
 
 def read_many(
-    paths: Iterable[Path],
+    paths: Iterable[Path | Readable],
     /,
     *,
     upright: bool = True,
@@ -74,14 +88,44 @@ def read_many(
     device: DeviceLike | None = None,
 ) -> list[Array | FileError]:
     """Decodes the files in parallel. One that cannot be read has its error in its place."""
-    if isinstance(paths, str | bytes):
+    if isinstance(paths, str | bytes | io.IOBase):
         raise TypeError("read_many: expected several paths, not one")
-    results = _core.read_many([os.fsencode(path) for path in paths], upright, max_pixels, device)
-    return [
-        FileError(found.decode(errors="replace")) if isinstance(found, bytes) else found for found in results
-    ]
+    names: dict[int, bytes] = {}
+    contents: dict[int, bytes] = {}
+    for place, file in enumerate(paths):
+        if isinstance(file, str | bytes | os.PathLike):
+            names[place] = os.fsencode(file)
+        else:
+            contents[place] = _contents(file, "read_many")
+    results: dict[int, Array | FileError] = {}
+    for files, decode in (names, _core.read_many), (contents, _core.decode_many):
+        for place, found in zip(files, decode([*files.values()], upright, max_pixels, device), strict=True):
+            results[place] = file_error(*found, names.get(place, b"")) if isinstance(found, tuple) else found
+    return [results[place] for place in range(len(results))]
 
 
-def write(path: Path, image: ArrayLike, /, *, quality: int = 95, progressive: bool = False) -> None:
-    """Writes one image as PNG or JPEG, as the suffix says. A failure leaves an older file as it was."""
-    _core.write(os.fsencode(path), image, quality, progressive)
+def write(
+    path: Path | Writable,
+    image: ArrayLike,
+    /,
+    *,
+    quality: int = 95,
+    progressive: bool = False,
+    format: str | None = None,
+) -> None:
+    """Writes one image as "png" or "jpeg": as `format` says, or else the suffix of the file's name.
+
+    An open file whose name has no suffix gets PNG. A failure leaves an older file at a path as it was.
+    """
+    if isinstance(path, str | bytes | os.PathLike):
+        _core.write(os.fsencode(path), image, quality, progressive, _format_word(format))
+        return
+    require_binary_file(path, "write", "write")
+    name = getattr(path, "name", None)
+    if format is None and isinstance(name, str | bytes | os.PathLike):
+        format = os.path.splitext(os.fsdecode(name))[1][1:] or None
+    _core.write_all(path, _core.encode(image, quality, progressive, _format_word(format)))
+
+
+def _format_word(format: str | None) -> str | None:
+    return None if format is None else format.lower().replace("jpg", "jpeg")

@@ -7,6 +7,7 @@ package_files = files(
   '_elementwise.py',
   '_errors.py',
   '_exchange.py',
+  '_file_arguments.py',
   '_files.py',
   '_flat_indices.py',
   '_info.py',

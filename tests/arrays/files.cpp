@@ -1,3 +1,8 @@
+#include <cerrno>
+#include <sstream>
+#include <system_error>
+
+#include <trine/trine.h>
 #include <unistd.h>
 
 #include "support/files.hpp"
@@ -141,6 +146,54 @@ TEST_CASE("archives") {
   CHECK_ARRAY(archive["x"], int64, {0, 1, 2});
   CHECK_ARRAY(archive["y"], float32, {1, 1});
   CHECK_ERROR(archive["z"], FileError, "it has no array named 'z'");
+}
+
+TEST_CASE("an error has the system's reason and the path") {
+  const TemporaryDirectory directory;
+  const std::string missing = directory.path() + "/no/such.png";
+  const auto error_of = [](const auto& action) {
+    try {
+      action();
+    } catch (const FileError& error) {
+      return error;
+    }
+    return FileError("none");
+  };
+  for (const FileError& error :
+       {error_of([&] { save(missing, ones(1)); }), error_of([&] { savez(missing, {}); }),
+        error_of([&] { load(missing); }), error_of([&] { NpzFile(missing).files(); }),
+        error_of([&] { image::read(missing); }), error_of([&] {
+          image::write(missing, ones({1, 1}, uint8));
+        })}) {
+    CHECK(error.code() == std::errc::no_such_file_or_directory);
+    CHECK_EQ(error.path(), missing);
+  }
+  CHECK(image::read_many({missing})[0].error.code == std::errc::no_such_file_or_directory);
+
+  trine_array* result = nullptr;
+  for (const auto& [path, reason] :
+       {std::pair(missing, ENOENT), std::pair(directory.write("text", "text"), 0)}) {
+    errno = EIO;
+    const trine_code code = trine_load(path.c_str(), nullptr, &result);
+    const int given = errno;
+    CHECK_EQ(code, TRINE_FILE_ERROR);
+    CHECK_EQ(given, reason);
+  }
+}
+
+TEST_CASE("streams and contents in memory") {
+  std::stringstream arrays;
+  save(arrays, arange(3));
+  save(arrays, ones(2, float32));
+  CHECK_ARRAY(load(arrays), int64, {0, 1, 2});
+  CHECK_ARRAY(load(arrays), float32, {1, 1});
+  CHECK_ERROR(load(arrays), FileError, "load: the file is truncated");
+  CHECK_ERROR(save(arrays, ones(1)), FileError, "save: the stream cannot be written");
+
+  std::stringstream archive;
+  savez_compressed(archive, {{"x", arange(3)}});
+  CHECK_ARRAY(NpzFile(archive)["x"], int64, {0, 1, 2});
+  CHECK_ARRAY(image::decode(image::encode(full({1, 2}, 7, uint8))), uint8, {1, 2}, {7, 7});
 }
 
 TEST_SUITE_END();

@@ -4,6 +4,7 @@
 #include "backends/common/plugin_support.hpp"
 #include "backends/openmp/compiled/emitter.hpp"
 #include "backends/openmp/cpu_level.hpp"
+#include "backends/openmp/team.hpp"
 #include "support/program_info.hpp"
 
 namespace trine::openmp {
@@ -31,6 +32,8 @@ struct CompiledBody::Call {
   int privacy;
   int streams;
   trine_fault fault;
+  bool (*should_stop)();
+  int stopped;
 };
 
 CompiledBody::CompiledBody(const trine_program& program, const std::vector<std::uint32_t>& outputs)
@@ -87,11 +90,14 @@ void CompiledBody::run(const Tile& tile, const ThreadArguments& arguments, char*
             functions_.data(),
             static_cast<int>(arguments.privacy),
             size.kept * size.reduced >= least_streamed_points,
-            {}};
+            {},
+            should_stop,
+            0};
   for (std::size_t index = 0; index < tile.block_count() && call.fault.site == 0; ++index) {
     for (std::uint32_t operand = 0; operand < program_.operand_count; ++operand)
       blocks[operand] = tile.block(index, operand);
     function_.load()(&call);
+    if (call.stopped != 0) throw plugin::Interrupted();
   }
   if (call.fault.site != 0)
     plugin::report(*arguments.fault, static_cast<std::uint32_t>(call.fault.site - 1), call.fault.value);

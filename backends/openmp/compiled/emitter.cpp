@@ -105,6 +105,8 @@ class Emitter {
   std::string assemble(const std::string& body) const {
     Lines once{"const int rows = call->blocks[0].rows, length = call->blocks[0].length;",
                "const int streams = call->streams;", "void* const* const functions = call->functions;"};
+    if (support::body_has(program_, TRINE_OP_begin_loop))
+      once.emplace_back("int iterations_left = ITERATIONS_BETWEEN_CHECKS;");
     Lines each_row;
     for (std::size_t scalar = 0; scalar < program_.scalar_count; ++scalar)
       once.push_back(fmt::format("const u64 scalar{0} = call->scalars[{0}];", scalar));
@@ -197,7 +199,7 @@ class Emitter {
       case TRINE_OP_begin_if: return begin_if(value);
       case TRINE_OP_begin_loop: return begin_loop(value);
       case TRINE_OP_loop_while: return loop_while(value);
-      case TRINE_OP_end: return {"}"};
+      case TRINE_OP_end: return {at(at(value).a).opcode == TRINE_OP_begin_loop ? "COUNT_ITERATION() }" : "}"};
       case TRINE_OP_require: return require(value);
       case TRINE_OP_check_index: return check_index(value);
       case TRINE_OP_scatter: return scatter(value);

@@ -33,6 +33,8 @@ struct call {
   void* const* functions;
   int privacy, streams;
   u64 fault_site, fault_value;
+  _Bool (*should_stop)(void);
+  int stopped;
 };
 typedef u64 (*scalar_function)(u64, u64, u64);
 typedef u64 (*scatter_function)(void*, u64);
@@ -53,6 +55,45 @@ typedef u64 (*scatter_function)(void*, u64);
     both.bits;        \
   })
 #define FAULT(site, value) (call->fault_site = (site) + 1, call->fault_value = (u64)(value))
+/* A loop may never end, so now and then it asks whether to stop. An ordinary call, however rare, would make
+   the compiler keep the loop's values in memory. This one goes through a stub that saves every register. */
+#ifdef __x86_64__
+#ifdef __AVX__
+/* The mask names the x87, SSE, AVX and AVX-512 registers, which take 2,688 bytes. */
+#define SAVE_VECTORS "mov $0xE7, %eax; xor %edx, %edx; xsave (%rsp); vzeroupper;"
+#define RESTORE_VECTORS "mov $0xE7, %eax; xor %edx, %edx; xrstor (%rsp);"
+#else
+#define SAVE_VECTORS "fxsave (%rsp);"
+#define RESTORE_VECTORS "fxrstor (%rsp);"
+#endif
+/* Calls the function whose address is on the stack, and clears the zero flag if that gives true. */
+__asm__(
+    ".pushsection .text; call_keeping_registers: push %rbp; mov %rsp, %rbp\n"
+    ".irp name, rax, rbx, rcx, rdx, rsi, rdi, r8, r9, r10, r11\n push %\\name\n .endr\n"
+    "sub $2688, %rsp; and $-64, %rsp\n"
+    "lea 512(%rsp), %rdi; mov $64, %ecx; xor %eax, %eax; rep stosb\n" /* xsave's header starts as zeros. */
+    SAVE_VECTORS "call *16(%rbp); mov %eax, %ebx;" RESTORE_VECTORS
+    "test %bl, %bl; lea -80(%rbp), %rsp\n"
+    ".irp name, r11, r10, r9, r8, rdi, rsi, rdx, rcx, rbx, rax, rbp\n pop %\\name\n .endr\n"
+    "ret; .popsection");
+/* It first steps over the red zone, where the caller may have values. */
+#define SHOULD_STOP()                                                                                      \
+  ({                                                                                                       \
+    _Bool stops;                                                                                           \
+    __asm__ volatile("lea -128(%%rsp), %%rsp; push %1; call call_keeping_registers; lea 136(%%rsp), %%rsp" \
+                     : "=@ccnz"(stops)                                                                     \
+                     : "r"(call->should_stop));                                                            \
+    stops;                                                                                                 \
+  })
+#else
+#define SHOULD_STOP() call->should_stop()
+#endif
+#define ITERATIONS_BETWEEN_CHECKS 65536
+#define COUNT_ITERATION()                                \
+  if (__builtin_expect(--iterations_left == 0, 0)) {     \
+    if (SHOULD_STOP()) return (void)(call->stopped = 1); \
+    iterations_left = ITERATIONS_BETWEEN_CHECKS;         \
+  }
 
 #define SPLAT(T, x) ((T)(x) - (T##v){0})
 #define CONVERT(T, x) __builtin_convertvector(x, T##v)

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <stdexcept>
+#include <string>
+#include <system_error>
 
 #include <trine/export.hpp>
 
@@ -74,6 +76,17 @@ struct TRINE_API ValidationError : BackendError {
 /// A file cannot be read or written, or is malformed.
 struct TRINE_API FileError : Error {
   using Error::Error;
+  FileError(const std::string& message, const std::string& path, std::error_code code)
+      : Error(message), path_(path), code_(code) {}
+
+  /// As it was given; empty for a stream.
+  std::string path() const { return path_.what(); }
+  /// What the system reported, such as `std::errc::no_such_file_or_directory`. It is 0 for bad contents.
+  std::error_code code() const noexcept { return code_; }
+
+ private:
+  std::runtime_error path_{""};  ///< Unlike a string, it is copied without throwing.
+  std::error_code code_;
 };
 
 }  // namespace trine

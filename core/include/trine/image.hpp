@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
+#include <system_error>
 #include <vector>
 
 #include <trine/array.hpp>
@@ -62,23 +64,38 @@ struct ReadOptions {
 /// A PNG or JPEG file, as grey, grey and alpha, RGB or RGBA; uint16 for a 16-bit PNG, and otherwise uint8.
 /// Throws FileError.
 TRINE_API Array read(const std::string& path, const ReadOptions& options = {});
+/// `read` for a file's contents that are in memory.
+TRINE_API Array decode(std::string_view contents, const ReadOptions& options = {});
+
+/// A message, with what the system reported if the file could not be opened or read.
+struct ReadError : std::string {
+  std::error_code code;
+};
 
 struct ReadResult {
   std::optional<Array> image;
-  std::string error;  ///< Why there is no image.
+  ReadError error;  ///< Why there is no image.
 };
 
 /// Decodes the files in parallel. One that cannot be read does not stop the others.
 TRINE_API std::vector<ReadResult> read_many(const std::vector<std::string>& paths,
                                             const ReadOptions& options = {});
+TRINE_API std::vector<ReadResult> decode_many(const std::vector<std::string_view>& contents,
+                                              const ReadOptions& options = {});
+
+enum class Format : std::uint8_t { png, jpeg };
 
 struct WriteOptions {
   ByName by_name = {};
   std::int64_t quality = 95;  ///< Of a JPEG file, from 1 to 100.
   bool progressive = false;   ///< A PNG file is then interlaced.
+  std::optional<Format> format =
+      std::nullopt;  ///< By default as the path's suffix says, or PNG for `encode`.
 };
 
-/// Writes one image as the path's suffix says. If that fails, a file that was there is left as it was.
+/// Writes one image. If that fails, a file that was there is left as it was.
 TRINE_API void write(const std::string& path, const Array& image, WriteOptions options = {});
+/// The contents that `write` would give a file.
+TRINE_API std::string encode(const Array& image, WriteOptions options = {});
 
 }  // namespace trine::image

@@ -53,6 +53,12 @@ typedef struct trine_host {
   void (*charge_compile)(void* account, double seconds);
   /* Not 0 inside warm_up, where even a small launch is worth compiling. */
   int32_t (*warming_up)(void);
+  /* A launch that may never end asks this often, on the thread that called it. If it is not 0, the user has
+     pressed Ctrl-C, and the launch must stop and return TRINE_FAILED. */
+  int32_t (*interrupted)(void);
+  /* Call it after loading a library that has fork handlers, so that they too run only when no thread is
+     inside a backend. */
+  void (*renew_fork_handlers)(void);
 } trine_host;
 
 typedef struct trine_device_info {

@@ -81,6 +81,7 @@ trine_code trine_to_dlpack(const trine_array* x, struct DLManagedTensorVersioned
 /* Takes the tensor over, even if it fails. */
 trine_code trine_from_dlpack(struct DLManagedTensorVersioned* tensor, trine_array** result);
 trine_code trine_to_device(const trine_array* x, const char* device, trine_array** result);
+/* After TRINE_FILE_ERROR, errno has the system's reason, or 0 if the file's contents are bad. */
 trine_code trine_load(const char* path, const char* device, trine_array** result);
 trine_code trine_save(const char* path, const trine_array* x);
 

@@ -1,5 +1,6 @@
 #include "c/boundary.hpp"
 
+#include <cerrno>
 #include <memory>
 #include <string_view>
 #include <vector>
@@ -39,8 +40,7 @@ trine_code code_of(const std::exception& error) {
   if (is<IndexError>(error)) return TRINE_INDEX_ERROR;
   if (is<OverflowError>(error)) return TRINE_OVERFLOW_ERROR;
   if (is<MemoryError>(error) || is<std::bad_alloc>(error)) return TRINE_MEMORY_ERROR;
-  if (is<BackendError>(error)) return TRINE_BACKEND_ERROR;
-  return is<FileError>(error) ? TRINE_FILE_ERROR : TRINE_OTHER_ERROR;
+  return is<BackendError>(error) ? TRINE_BACKEND_ERROR : TRINE_OTHER_ERROR;
 }
 
 }  // namespace
@@ -48,6 +48,9 @@ trine_code code_of(const std::exception& error) {
 trine_code report() noexcept {
   try {
     throw;
+  } catch (const FileError& error) {
+    errno = error.code().value();
+    return record(TRINE_FILE_ERROR, error.what());
   } catch (const std::exception& error) {
     return record(code_of(error), error.what());
   } catch (...) {

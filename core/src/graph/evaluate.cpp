@@ -207,8 +207,11 @@ bool write(RuntimeLock& lock, const View& destination, const View& source, bool 
     Storage* needed =
         fuse(node, {&target, destination.offset, destination.strides, destination.dtype, scatter.has_value()},
              plan);
-    // A failed check must be known before anything is overwritten.
-    const bool direct = needed == nullptr && plan.sites.empty() && !overlaps_destination(plan);
+    // A failed check must be known before anything is overwritten, and so must Ctrl-C in a loop on the host.
+    const bool may_stop =
+        !plan.sites.empty() ||
+        (origin.producer && target.device.memory() == TRINE_MEMORY_HOST && plan.program.has_loop());
+    const bool direct = needed == nullptr && !may_stop && !overlaps_destination(plan);
     if (!direct) {
       if (!origin.producer) return false;
       evaluate(lock, needed != nullptr ? *needed : origin);

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <cstdio>
 #include <new>
 
@@ -9,6 +8,7 @@
 #include <jerror.h>
 
 #include "image/codecs.hpp"
+#include "image/jpeg_scan.hpp"
 #include "support/shared_library.hpp"
 
 namespace trine::detail {
@@ -20,6 +20,7 @@ struct Libjpeg {
       {"libjpeg.so." + std::to_string(JPEG_LIB_VERSION < 70 ? JPEG_LIB_VERSION : JPEG_LIB_VERSION / 10)}};
   TRINE_IMPORT(jpeg_CreateCompress);
   TRINE_IMPORT(jpeg_CreateDecompress);
+  TRINE_IMPORT(jpeg_consume_input);
   TRINE_IMPORT(jpeg_destroy);
   TRINE_IMPORT(jpeg_finish_compress);
   TRINE_IMPORT(jpeg_finish_decompress);
@@ -43,6 +44,11 @@ using namespace std::string_view_literals;
 // Each scan of a progressive file is a pass over the whole image. Encoders make about ten.
 constexpr int most_scans = 500;
 
+struct Errors : jpeg_error_mgr {
+  bool skipped_bytes = false;  ///< After the data of a scan.
+  bool met_end = false;
+};
+
 [[noreturn]] void on_error(j_common_ptr jpeg) {
   char reason[JMSG_LENGTH_MAX];
   jpeg->err->format_message(jpeg, reason);
@@ -51,12 +57,10 @@ constexpr int most_scans = 500;
   escape.leave(reason);
 }
 
-/// Whether the bytes that were skipped before a marker are harmless. After a scan, they may instead be what
-/// is left of it because the decoder lost its place.
-bool is_padding(const jpeg_decompress_struct& codec) {
-  const JOCTET* marker = codec.src->next_input_byte;
-  return codec.input_scan_number == 0 ||
-         std::all_of(marker - codec.err->msg_parm.i[0], marker, [](JOCTET byte) { return byte == 0; });
+/// Whether the image's first scan is all of it, and has Huffman codes.
+bool is_baseline(const jpeg_decompress_struct& codec) {
+  return codec.input_scan_number == 1 && codec.progressive_mode == FALSE && codec.arith_code == FALSE &&
+         codec.comps_in_scan == codec.num_components;
 }
 
 /// For a truncated or corrupt file, libjpeg only warns, and makes up the pixels.
@@ -64,7 +68,16 @@ void on_message(j_common_ptr jpeg, int level) {
   const int code = jpeg->err->msg_code;
   if (level >= 0 || code == JWRN_JFIF_MAJOR || code == JWRN_NOT_SEQUENTIAL || code == JWRN_ADOBE_XFORM)
     return;
-  if (code != JWRN_EXTRANEOUS_DATA || !is_padding(*reinterpret_cast<j_decompress_ptr>(jpeg))) on_error(jpeg);
+  auto& codec = *reinterpret_cast<j_decompress_ptr>(jpeg);
+  auto& errors = *static_cast<Errors*>(jpeg->err);
+  if (code == JWRN_EXTRANEOUS_DATA && (codec.input_scan_number == 0 || codec.arith_code == FALSE)) {
+    errors.skipped_bytes = errors.skipped_bytes || codec.input_scan_number > 0;
+  } else if (code == JWRN_JPEG_EOF && is_baseline(codec)) {
+    errors.met_end = true;  // Only the last marker may be missing. If data is too, another warning follows.
+  } else {
+    if (errors.met_end) errors.msg_code = JWRN_JPEG_EOF;
+    on_error(jpeg);
+  }
 }
 
 void limit_scans(j_common_ptr jpeg) {
@@ -87,7 +100,7 @@ struct Jpeg {
   ~Jpeg() { libjpeg().jpeg_destroy(reinterpret_cast<j_common_ptr>(&codec)); }
 
   Escape escape{"JPEG"};
-  jpeg_error_mgr errors{};
+  Errors errors{};
   Codec codec{};
 };
 
@@ -133,6 +146,30 @@ Pixels without_inks(const Pixels& inks) {
   return pixels;
 }
 
+std::string_view unread_part(const jpeg_decompress_struct& codec) {
+  return {reinterpret_cast<const char*>(codec.src->next_input_byte), codec.src->bytes_in_buffer};
+}
+
+/// Reads the file once more, and stops at the start of each scan for a look at its codes.
+bool has_damaged_scan(std::string_view file) {
+  Jpeg<jpeg_decompress_struct> state;
+  jpeg_decompress_struct& codec = state.codec;
+  state.escape.guard([&] {
+    libjpeg().jpeg_CreateDecompress(&codec, JPEG_LIB_VERSION, sizeof(codec));
+    libjpeg().jpeg_mem_src(&codec, reinterpret_cast<const unsigned char*>(file.data()), file.size());
+    libjpeg().jpeg_read_header(&codec, TRUE);
+    codec.buffered_image = is_baseline(codec) ? FALSE : TRUE;
+    libjpeg().jpeg_start_decompress(&codec);
+  });
+  ScanChecker checker;
+  for (int reached = JPEG_REACHED_SOS; reached != JPEG_REACHED_EOI;) {
+    if (reached == JPEG_REACHED_SOS && checker.is_damaged(codec, unread_part(codec))) return true;
+    if (is_baseline(codec)) break;
+    state.escape.guard([&] { reached = libjpeg().jpeg_consume_input(&codec); });
+  }
+  return false;
+}
+
 }  // namespace
 
 Pixels decode_jpeg(std::string_view file, std::int64_t max_pixels) {
@@ -158,8 +195,13 @@ Pixels decode_jpeg(std::string_view file, std::int64_t max_pixels) {
       JSAMPROW row = pixels.row(codec.output_scanline);
       libjpeg().jpeg_read_scanlines(&codec, &row, 1);
     }
-    libjpeg().jpeg_finish_decompress(&codec);
+    if (!is_baseline(codec)) libjpeg().jpeg_finish_decompress(&codec);
   });
+  // The pixels are complete, so whatever follows them matters only as a sign of damage.
+  const bool is_before_end =
+      is_baseline(codec) && codec.unread_marker == 0 && !unread_part(codec).starts_with("\xFF\xD9");
+  if ((state.errors.skipped_bytes || is_before_end) && has_damaged_scan(file))
+    throw FileError("JPEG: Corrupt JPEG data: a scan does not end where the image does");
   return pixels.channels == 4 ? without_inks(pixels) : std::move(pixels);
 }
 

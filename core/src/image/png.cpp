@@ -1,12 +1,12 @@
 #include <array>
 #include <bit>
 #include <cstdlib>
-#include <cstring>
 #include <new>
 
 #include <png.h>
 
 #include "image/codecs.hpp"
+#include "image/png_chunks.hpp"
 #include "io/files.hpp"
 #include "support/shared_library.hpp"
 
@@ -23,7 +23,6 @@ struct Libpng {
   TRINE_IMPORT(png_error);
   TRINE_IMPORT(png_get_bit_depth);
   TRINE_IMPORT(png_get_channels);
-  TRINE_IMPORT(png_get_eXIf_1);
   TRINE_IMPORT(png_get_image_height);
   TRINE_IMPORT(png_get_image_width);
   TRINE_IMPORT(png_get_io_ptr);
@@ -36,7 +35,6 @@ struct Libpng {
   TRINE_IMPORT(png_set_IHDR);
   TRINE_IMPORT(png_set_expand);
   TRINE_IMPORT(png_set_interlace_handling);
-  TRINE_IMPORT(png_set_keep_unknown_chunks);
   TRINE_IMPORT(png_set_read_fn);
   TRINE_IMPORT(png_set_swap);
   TRINE_IMPORT(png_set_user_limits);
@@ -60,7 +58,13 @@ void* allocate(png_structp png, png_alloc_size_t bytes) {
 struct Png {
   explicit Png(bool to_write) : writes(to_write) {
     const auto on_error = [](png_structp failed, png_const_charp reason) { escape_of(failed).leave(reason); };
-    const auto on_warning = [](png_structp /*warned*/, png_const_charp /*reason*/) {};
+    // libpng only warns of damage that it finds after the last row, and of transparency that it drops.
+    const auto on_warning = [](png_structp warned, png_const_charp reason) {
+      const std::string_view text = reason;
+      if (text.starts_with("tRNS:") || text.ends_with("incorrect data check") ||
+          text.ends_with("ADLER32 checksum mismatch"))
+        escape_of(warned).leave(reason);
+    };
     png = (writes ? libpng().png_create_write_struct_2 : libpng().png_create_read_struct_2)(
         PNG_LIBPNG_VER_STRING, nullptr, on_error, on_warning, &escape, allocate, nullptr);
     if (png == nullptr) throw std::bad_alloc();
@@ -92,10 +96,8 @@ struct Png {
 };
 
 void take_bytes(png_structp png, png_bytep destination, std::size_t count) {
-  auto& rest = *static_cast<std::string_view*>(libpng().png_get_io_ptr(png));
-  if (count > rest.size()) libpng().png_error(png, "the file is truncated");
-  std::memcpy(destination, rest.data(), count);
-  rest.remove_prefix(count);
+  if (!static_cast<PngChunks*>(libpng().png_get_io_ptr(png))->read(destination, count))
+    libpng().png_error(png, "the file is truncated");
 }
 
 void give_bytes(png_structp png, png_bytep source, std::size_t count) {
@@ -112,15 +114,12 @@ void give_bytes(png_structp png, png_bytep source, std::size_t count) {
 }  // namespace
 
 Pixels decode_png(std::string_view file, std::int64_t max_pixels) {
+  PngChunks chunks(file);
   Png state(false);
   png_structp png = state.png;
   png_infop info = state.info;
   state.escape.guard([&] {
-    libpng().png_set_read_fn(png, &file, take_bytes);
-    // Text and colour profiles are not used, and may inflate to far more than the pixels.
-    libpng().png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
-    libpng().png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_AS_DEFAULT,
-                                         reinterpret_cast<png_const_bytep>("eXIf"), 1);
+    libpng().png_set_read_fn(png, &chunks, take_bytes);
     libpng().png_read_info(png, info);
   });
   const std::int64_t height = libpng().png_get_image_height(png, info);
@@ -143,10 +142,7 @@ Pixels decode_png(std::string_view file, std::int64_t max_pixels) {
       libpng().png_read_row(png, pixels.row(row % pixels.height), nullptr);
     libpng().png_read_end(png, info);
   });
-  png_uint_32 length = 0;
-  png_bytep exif = nullptr;
-  if (libpng().png_get_eXIf_1(png, info, &length, &exif) != 0)
-    pixels.orientation = exif_orientation({reinterpret_cast<const char*>(exif), length});
+  pixels.orientation = exif_orientation(chunks.exif());
   return pixels;
 }
 

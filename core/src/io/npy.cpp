@@ -1,11 +1,15 @@
 #include "io/npy.hpp"
 
 #include <algorithm>
+#include <cstdint>
+#include <string>
+#include <utility>
 
 #include <trine/io.hpp>
 
 #include "array/state.hpp"
 #include "array/transfer.hpp"
+#include "base/shapes.hpp"
 #include "io/files.hpp"
 #include "io/npy_header.hpp"
 
@@ -13,12 +17,27 @@ namespace trine {
 
 using namespace detail;
 
+namespace {
+
+Array make_room(const NpyHeader& header, ByteSource& source, Device device) try {
+  const std::size_t rank = header.shape.size();
+  return make_stored(header.shape, header.column_major ? column_major_order(rank) : row_major_order(rank),
+                     header.dtype, Access::state(device), "load");
+} catch (const MemoryError&) {
+  if (source.has_known_end) throw;
+  // Only reading on can tell a stream that is too large from one whose header is wrong.
+  std::string piece(65536, '\0');
+  for (std::int64_t left = element_count(header.shape) * itemsize(header.dtype); left > 0;
+       left -= std::ssize(piece))
+    source.next(piece.data(), std::min(left, std::ssize(piece)));
+  throw;
+}
+
+}  // namespace
+
 Array detail::read_npy(ByteSource& source, Device device) {
   const NpyHeader header = read_npy_header(source);
-  const std::size_t rank = header.shape.size();
-  Array array =
-      make_stored(header.shape, header.column_major ? column_major_order(rank) : row_major_order(rank),
-                  header.dtype, Access::state(device), "load");
+  Array array = make_room(header, source, device);
   const std::int64_t word = itemsize(component_of(header.dtype));
   upload_in_pieces(array, [&](char* bytes, std::int64_t count) {
     source.next(bytes, count);
@@ -30,10 +49,13 @@ Array detail::read_npy(ByteSource& source, Device device) {
 }
 
 void detail::write_npy(const Array& array, const ByteSink& sink) {
-  sink(format_npy_header(array.dtype(), array.shape()));
+  // The header waits for the first elements, so that a stream gets nothing of an array that fails.
+  std::string header = format_npy_header(array.dtype(), array.shape());
   download_in_pieces(array, [&](char* bytes, std::int64_t count) {
+    if (!header.empty()) sink(std::exchange(header, {}));
     sink({bytes, static_cast<std::size_t>(count)});
   });
+  if (!header.empty()) sink(header);
 }
 
 Array load(const std::string& path, Device device) {
@@ -48,11 +70,23 @@ Array load(const std::string& path, Device device) {
   });
 }
 
+Array load(std::istream& stream, Device device) {
+  return naming_the_file("load", "", [&] {
+    ByteSource source{
+        [&](char* destination, std::int64_t bytes) { read_exactly(stream, destination, bytes); }, INT64_MAX,
+        false};
+    return read_npy(source, device);
+  });
+}
+
 void save(const std::string& path, const Array& array) {
-  naming_the_file("save", path, [&] {
-    replace_file(path, [&](const support::File& file) {
-      write_npy(array, [&](std::string_view bytes) { file.write(bytes.data(), bytes.size()); });
-    });
+  naming_the_file("save", path,
+                  [&] { write_file(path, [&](const Output& output) { write_npy(array, output.append); }); });
+}
+
+void save(std::ostream& stream, const Array& array) {
+  naming_the_file("save", "", [&] {
+    write_stream(stream, [&](const Output& output) { write_npy(array, output.append); });
   });
 }
 

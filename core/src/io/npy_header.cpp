@@ -1,6 +1,7 @@
 #include "io/npy_header.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <optional>
 
@@ -32,9 +33,8 @@ std::string printable(std::string_view text) {
 }
 
 std::string_view description_of(std::string_view code) {
+  if (code == "f16" || code == "c32" || code == "g" || code == "G") return "extended precision";
   switch (code.empty() ? ' ' : code[0]) {
-    case 'f':
-    case 'c': return "extended precision";
     case 'O': return "Python objects";
     case 'U':
     case 'S': return "strings";
@@ -44,13 +44,38 @@ std::string_view description_of(std::string_view code) {
   }
 }
 
+/// NumPy's other spellings: letters, which may follow a byte order, and C's and Python's names.
+struct Alias {
+  DType dtype;
+  std::string_view letters;
+  std::array<std::string_view, 5> names = {};
+};
+constexpr std::array<Alias, 14> aliases{{
+    {bool_, "?", {"bool_"}},
+    {int8, "b", {"byte"}},
+    {uint8, "B", {"ubyte"}},
+    {int16, "h", {"short"}},
+    {uint16, "H", {"ushort"}},
+    {int32, "i", {"intc"}},
+    {uint32, "I", {"uintc"}},
+    {int64, "lnpq", {"int", "int_", "intp", "long", "longlong"}},
+    {uint64, "LNPQ", {"uint", "uintp", "ulong", "ulonglong"}},
+    {float16, "e", {"half"}},
+    {float32, "f", {"single"}},
+    {float64, "d", {"double", "float"}},
+    {complex64, "F", {"csingle"}},
+    {complex128, "D", {"cdouble", "complex"}},
+}};
+
 void read_descr(std::string_view descr, NpyHeader& header) {
   const bool has_order = descr.find_first_of("<>|=") == 0;
   const std::string_view code = descr.substr(has_order ? 1 : 0);
   header.swapped = descr.find_first_of("<>") == 0 && descr[0] != native_order;
-  for (int number = 0; number <= static_cast<int>(complex128); ++number) {
-    header.dtype = static_cast<DType>(number);
-    if (code == type_code(header.dtype) || (code == "?" && header.dtype == bool_)) return;
+  for (const auto& [dtype, letters, names] : aliases) {
+    header.dtype = dtype;
+    const bool is_letter = code.size() == 1 && letters.find(code[0]) != std::string_view::npos;
+    const bool is_name = descr == name(dtype) || (!descr.empty() && std::ranges::count(names, descr) > 0);
+    if (is_letter || is_name || code == type_code(dtype)) return;
   }
   fail<FileError>("dtype '{}' ({}) is not supported", printable(descr), description_of(code));
 }
@@ -107,6 +132,7 @@ class Parser {
   }
 
   std::string_view quoted() {
+    accept("u");  // Python 2 wrote Unicode strings so.
     const std::string_view quote = accept("\"") ? "\"" : "'";
     if (quote == "'") expect(quote);
     const std::string_view text = take(rest_.find(quote));

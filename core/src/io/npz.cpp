@@ -1,5 +1,9 @@
+#include <istream>
 #include <map>
+#include <memory>
+#include <mutex>
 #include <set>
+#include <utility>
 
 #include <trine/io.hpp>
 
@@ -15,7 +19,7 @@ namespace {
 
 constexpr std::string_view suffix = ".npy";
 
-void save_archive(const std::string& path, const NamedArrays& arrays, bool deflates, const char* operation) {
+Writer archive_writer(const NamedArrays& arrays, bool deflates, const char* operation) {
   std::set<std::string_view> names;
   for (const auto& [name, array] : arrays) {
     if (name.size() + suffix.size() > UINT16_MAX || name.find('\0') != std::string::npos)
@@ -23,26 +27,48 @@ void save_archive(const std::string& path, const NamedArrays& arrays, bool defla
                        UINT16_MAX - suffix.size());
     if (!names.insert(name).second) fail<ValueError>("{}: the name '{}' is given twice", operation, name);
   }
-  naming_the_file(operation, path, [&] {
-    replace_file(path, [&](const support::File& file) {
-      ZipWriter archive(file);
-      for (const auto& named : arrays)
-        archive.add(named.first + std::string(suffix), deflates,
-                    [&](const ByteSink& sink) { write_npy(named.second, sink); });
-      archive.finish();
-    });
-  });
+  return [&arrays, deflates](const Output& output) {
+    ZipWriter archive(output);
+    for (const auto& named : arrays)
+      archive.add(named.first + std::string(suffix), deflates,
+                  [&](const ByteSink& sink) { write_npy(named.second, sink); });
+    archive.finish();
+  };
+}
+
+void save_archive(const std::string& path, const NamedArrays& arrays, bool deflates, const char* operation) {
+  naming_the_file(operation, path, [&] { write_file(path, archive_writer(arrays, deflates, operation)); });
+}
+
+void save_archive(std::ostream& stream, const NamedArrays& arrays, bool deflates, const char* operation) {
+  naming_the_file(operation, "", [&] { write_stream(stream, archive_writer(arrays, deflates, operation)); });
+}
+
+ZipReader open_archive(const std::string& path) {
+  const auto file = std::make_shared<const support::File>(open_regular_file(path));
+  return {[file](char* destination, std::uint64_t offset, std::uint64_t bytes) {
+            read_exactly(*file, destination, offset, bytes);
+          },
+          static_cast<std::uint64_t>(file->status().st_size)};
+}
+
+ZipReader open_archive(std::istream& stream) {
+  const std::streamoff size = stream.seekg(0, std::ios::end).tellg();
+  if (size < 0) throw FileError("the stream is not open, or cannot seek");
+  return {[&stream, mutex = std::make_shared<std::mutex>()](char* destination, std::uint64_t offset,
+                                                            std::uint64_t bytes) {
+            const std::lock_guard lock(*mutex);
+            stream.clear();
+            read_exactly(stream.seekg(static_cast<std::streamoff>(offset)), destination,
+                         static_cast<std::int64_t>(bytes));
+          },
+          static_cast<std::uint64_t>(size)};
 }
 
 }  // namespace
 
 struct NpzFile::State {
-  explicit State(const std::string& given)
-      : path(given),
-        file(open_regular_file(given)),
-        archive([this](char* destination, std::uint64_t offset,
-                       std::uint64_t bytes) { read_exactly(file, destination, offset, bytes); },
-                file.status().st_size) {
+  State(std::string given, ZipReader opened) : path(std::move(given)), archive(std::move(opened)) {
     for (const ZipMember& member : archive.members()) {
       if (member.name.ends_with('/')) continue;  // a folder
       std::string name =
@@ -53,31 +79,39 @@ struct NpzFile::State {
   }
 
   std::string path;
-  support::File file;
   ZipReader archive;
   std::vector<std::string> names;
   std::map<std::string, const ZipMember*> by_name;
 };
 
 NpzFile::NpzFile(const std::string& path)
-    : state_(naming_the_file("load", path, [&] { return std::make_shared<const State>(path); })) {}
+    : state_(naming_the_file("load", path,
+                             [&] { return std::make_shared<const State>(path, open_archive(path)); })) {}
+
+NpzFile::NpzFile(std::istream& stream)
+    : state_(naming_the_file("load", "",
+                             [&] { return std::make_shared<const State>("", open_archive(stream)); })) {}
 
 const std::vector<std::string>& NpzFile::files() const { return state_->names; }
 
 Array NpzFile::load(const std::string& name, Device device) const {
   const auto found = state_->by_name.find(name);
   if (found == state_->by_name.end())
-    fail<FileError>("load: {}: it has no array named '{}'", state_->path, name);
+    naming_the_file("load", state_->path, [&] { fail<FileError>("it has no array named '{}'", name); });
   Array array;
-  naming_the_file("load", state_->path + ": " + name, [&] {
-    state_->archive.read(*found->second, [&](ByteSource& source) { array = read_npy(source, device); });
-  });
+  const auto read = [&](ByteSource& source) { array = read_npy(source, device); };
+  naming_the_file(
+      "load", state_->path, [&] { state_->archive.read(*found->second, read); }, name);
   return array;
 }
 
 void savez(const std::string& path, const NamedArrays& arrays) { save_archive(path, arrays, false, "savez"); }
 void savez_compressed(const std::string& path, const NamedArrays& arrays) {
   save_archive(path, arrays, true, "savez_compressed");
+}
+void savez(std::ostream& stream, const NamedArrays& arrays) { save_archive(stream, arrays, false, "savez"); }
+void savez_compressed(std::ostream& stream, const NamedArrays& arrays) {
+  save_archive(stream, arrays, true, "savez_compressed");
 }
 
 }  // namespace trine

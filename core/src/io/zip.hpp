@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "io/bytes.hpp"
-#include "support/files.hpp"
 
 namespace trine::detail {
 
@@ -30,17 +29,21 @@ class ZipReader {
 
  private:
   std::string bytes_at(std::uint64_t offset, std::uint64_t count) const;
-  std::string directory() const;
+  struct Directory {
+    std::string entries;
+    std::uint64_t count;
+    std::uint64_t shift;  ///< The bytes before the archive, which its offsets do not count.
+  };
+  Directory directory() const;
 
   ReadAt read_at_;
   std::uint64_t bytes_;
   std::vector<ZipMember> members_;
 };
 
-/// Writes from the start of an empty file.
 class ZipWriter {
  public:
-  explicit ZipWriter(const support::File& file) : file_(file) {}
+  explicit ZipWriter(const Output& output) : output_(output) {}
 
   void add(const std::string& name, bool deflates, const std::function<void(const ByteSink&)>& produce);
   void finish();
@@ -48,7 +51,7 @@ class ZipWriter {
  private:
   void append(std::string_view bytes);
 
-  const support::File& file_;
+  const Output& output_;
   std::uint64_t bytes_ = 0;
   std::vector<ZipMember> members_;
 };
@@ -56,6 +59,7 @@ class ZipWriter {
 enum : std::uint32_t {
   zip_local_header = 0x04034B50,
   zip_directory_entry = 0x02014B50,
+  zip_data_descriptor = 0x08074B50,
   zip_end = 0x06054B50,
   zip_end_64 = 0x06064B50,
   zip_locator_64 = 0x07064B50,

@@ -15,6 +15,7 @@ using std::uint64_t;
 
 constexpr uint64_t longest_directory = uint64_t{64} << 20;
 constexpr uint64_t end_bytes = 22;
+constexpr uint64_t wide_end_bytes = 56;
 constexpr uint64_t locator_bytes = 20;
 constexpr uint64_t piece_bytes = 65536;
 
@@ -27,7 +28,7 @@ class Fields {
  public:
   Fields(std::string_view bytes, const char* part) : rest_(bytes), part_(part) {}
 
-  bool empty() const { return rest_.empty(); }
+  std::size_t size() const { return rest_.size(); }
   std::string_view take(std::size_t count) {
     if (count > rest_.size()) damaged(part_);
     return std::exchange(rest_, rest_.substr(count)).substr(0, count);
@@ -56,7 +57,8 @@ ZipMember read_entry(Fields& directory) {
   directory.take(8);  // the disk, and attributes
   member.header_offset = directory.number(4);
   member.name = directory.take(lengths[0]);
-  for (Fields extras(directory.take(lengths[1]), "its directory"); !extras.empty();) {
+  // Some writers pad the extra fields with a few bytes.
+  for (Fields extras(directory.take(lengths[1]), "its directory"); extras.size() >= 4;) {
     const bool has_wide_sizes = extras.number(2) == 1;
     Fields extra(extras.take(extras.number(2)), "its directory");
     for (uint64_t* size : {&member.bytes, &member.packed_bytes, &member.header_offset}) {
@@ -102,14 +104,20 @@ class Inflater {
 }  // namespace
 
 ZipReader::ZipReader(ReadAt read_at, uint64_t bytes) : read_at_(std::move(read_at)), bytes_(bytes) {
-  const std::string entries = directory();
+  const auto [entries, count, shift] = directory();
   uint64_t unclaimed = bytes;
-  for (Fields fields(entries, "its directory"); !fields.empty();) {
-    const ZipMember& member = members_.emplace_back(read_entry(fields));
+  for (Fields fields(entries, "its directory"); fields.size() > 0;) {
+    ZipMember& member = members_.emplace_back(read_entry(fields));
+    member.header_offset += shift;
+    if (member.name.ends_with('/') && member.bytes > 0) damaged("a member's name");
     // Members that share their bytes could expand without limit.
     if (member.packed_bytes > unclaimed) throw FileError("its members claim more bytes than the archive has");
     unclaimed -= member.packed_bytes;
   }
+  // The directory has no checksum, and a wrong length in it could hide members. Some writers let the count
+  // wrap around, and some stop it at the most that fits.
+  const bool is_capped = count == UINT16_MAX && members_.size() > count;
+  if (static_cast<std::uint16_t>(members_.size() - count) != 0 && !is_capped) damaged("its directory");
 }
 
 std::string ZipReader::bytes_at(uint64_t offset, uint64_t count) const {
@@ -119,26 +127,31 @@ std::string ZipReader::bytes_at(uint64_t offset, uint64_t count) const {
   return bytes;
 }
 
-std::string ZipReader::directory() const {
+ZipReader::Directory ZipReader::directory() const {
   // The last record may be followed by a comment of up to 65,535 bytes.
   const uint64_t tail_bytes = std::min(bytes_, locator_bytes + end_bytes + 65535);
   const std::string tail = bytes_at(bytes_ - tail_bytes, tail_bytes);
   const std::size_t place =
       tail.size() < end_bytes ? std::string::npos : tail.rfind("PK\5\6", tail.size() - end_bytes);
   if (place == std::string::npos) throw FileError("this is not a .npz archive, or it is truncated");
+  uint64_t end = bytes_ - tail_bytes + place;
+  uint64_t count = little_endian(tail.substr(place + 10, 2));
   uint64_t size = little_endian(tail.substr(place + 12, 4));
   uint64_t offset = little_endian(tail.substr(place + 16, 4));
   if (place >= locator_bytes && little_endian(tail.substr(place - locator_bytes, 4)) == zip_locator_64) {
-    const std::string wide_end = bytes_at(little_endian(tail.substr(place - locator_bytes + 8, 8)), 56);
+    end -= locator_bytes + wide_end_bytes;
+    const std::string wide_end = bytes_at(end, wide_end_bytes);
     Fields fields(wide_end, "its end");
     fields.expect(zip_end_64);
-    fields.take(36);  // its length, versions, disks and counts
+    fields.take(28);  // its length, versions, disks and this disk's count
+    count = fields.number(8);
     size = fields.number(8);
     offset = fields.number(8);
   }
   if (size > longest_directory)
     fail<FileError>("a directory of {} bytes is over the limit of {}", size, longest_directory);
-  return bytes_at(offset, size);
+  if (size > end || offset > end - size) damaged("an offset");
+  return {bytes_at(end - size, size), count, end - size - offset};
 }
 
 void ZipReader::read(const ZipMember& member, const std::function<void(ByteSource&)>& use) const {

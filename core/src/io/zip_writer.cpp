@@ -13,6 +13,7 @@ namespace {
 using std::uint64_t;
 
 constexpr uint64_t version_for_64_bits = 45;
+constexpr uint64_t sizes_follow_data = 1U << 3U;
 constexpr uint64_t utf8_names = 1U << 11U;
 constexpr uint64_t first_day_of_1980 = 0x21;  // so that equal arrays give equal files
 
@@ -54,14 +55,14 @@ std::string entry_of(const ZipMember& member) {
 }  // namespace
 
 void ZipWriter::append(std::string_view bytes) {
-  file_.write(bytes.data(), bytes.size());
+  output_.append(bytes);
   bytes_ += bytes.size();
 }
 
 void ZipWriter::add(const std::string& name, bool deflates,
                     const std::function<void(const ByteSink&)>& produce) {
   ZipMember member{.name = name,
-                   .flags = utf8_names,
+                   .flags = utf8_names | (output_.rewrite ? 0 : sizes_follow_data),
                    .method = deflates ? zip_deflated : zip_stored,
                    .header_offset = bytes_};
   append(header_of(member));
@@ -90,10 +91,12 @@ void ZipWriter::add(const std::string& name, bool deflates,
   });
   if (deflates) pack({}, Z_FINISH);
   member.packed_bytes = bytes_ - start;
-  const std::string header = header_of(member);
-  file_.seek(member.header_offset);
-  file_.write(header.data(), header.size());
-  file_.seek(bytes_);
+  if (output_.rewrite) {
+    output_.rewrite(member.header_offset, header_of(member));
+  } else {
+    append(record(
+        {{4, zip_data_descriptor}, {4, member.checksum}, {8, member.packed_bytes}, {8, member.bytes}}));
+  }
   members_.push_back(std::move(member));
 }
 

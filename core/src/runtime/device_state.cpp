@@ -9,6 +9,7 @@
 #include "ir/print.hpp"
 #include "ir/verify.hpp"
 #include "runtime/counters.hpp"
+#include "runtime/interrupts.hpp"
 #include "runtime/log.hpp"
 #include "support/text.hpp"
 
@@ -265,6 +266,7 @@ void DeviceState::unload_kernels() {
 }
 
 void DeviceState::check(trine_status status, std::string_view operation) const {
+  if (status != TRINE_OK) rethrow_interrupt();
   if (status == TRINE_OUT_OF_MEMORY) fail<MemoryError>("{}: {} is out of memory", operation, name_);
   if (status != TRINE_OK) fail<BackendError>("{}: {}: {}", operation, name_, backend_.last_error());
 }

@@ -5,8 +5,10 @@
 #include "runtime/affinity.hpp"
 #include "runtime/counters.hpp"
 #include "runtime/host_pool.hpp"
+#include "runtime/interrupts.hpp"
 #include "runtime/log.hpp"
 #include "runtime/profile.hpp"
+#include "runtime/runtime_lock.hpp"
 
 namespace trine::detail {
 namespace {
@@ -47,6 +49,8 @@ const trine_host& host_services() {
       .charge_compile = [](void* account,
                            double seconds) { quietly([&] { Profiled::charge_compile(account, seconds); }); },
       .warming_up = []() -> std::int32_t { return warm_up_depth; },
+      .interrupted = []() -> std::int32_t { return launch_is_interrupted() ? 1 : 0; },
+      .renew_fork_handlers = register_fork_handlers,
   };
   return services;
 }

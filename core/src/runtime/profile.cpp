@@ -14,7 +14,7 @@
 #include "ir/builder.hpp"
 #include "ir/layout.hpp"
 #include "runtime/host_services.hpp"
-#include "support/files.hpp"
+#include "support/saving.hpp"
 #include "support/text.hpp"
 
 namespace trine::detail {
@@ -40,9 +40,7 @@ void report() {
     if (const std::size_t mark = path.rfind("%p"); mark != std::string::npos)
       path.replace(mark, 2, std::to_string(getpid()));
     const std::string trace = ledger->trace();
-    support::ReplacementFile file(path, 0666);
-    file.file().write(trace.data(), trace.size());
-    file.commit();
+    support::save_file(path, [&](const support::File& file) { file.write(trace.data(), trace.size()); });
     std::fprintf(stderr, "trine: the trace is in %s\n", path.c_str());
   } catch (const std::exception& error) {
     std::fprintf(stderr, "trine: TRINE_PROFILE: no trace was written: %s\n", error.what());

@@ -5,8 +5,10 @@
 #include <utility>
 
 #include <pthread.h>
+#include <trine/error.hpp>
 
 #include "runtime/before_work.hpp"
+#include "runtime/interrupts.hpp"
 #include "runtime/plugins.hpp"
 
 namespace trine::detail {
@@ -20,6 +22,9 @@ struct Shared {
 };
 
 thread_local BeforeWork* untold = nullptr;
+thread_local int paused_scopes = 0;
+/// The handlers may be registered several times, and only the outermost pair acts.
+thread_local int fork_handler_depth = 0;
 
 Shared& shared() {
   static Shared& state = *new Shared;  // Never destroyed: arrays in globals are freed at exit.
@@ -27,6 +32,7 @@ Shared& shared() {
 }
 
 void before_fork() {
+  if (fork_handler_depth++ > 0) return;
   std::unique_lock lock(shared().mutex);
   ++shared().waiting_forks;
   shared().progress.wait(lock, [] { return shared().unlocked_scopes == 0; });
@@ -36,22 +42,26 @@ void before_fork() {
 }
 
 void after_fork_in_parent() {
+  if (--fork_handler_depth > 0) return;
   shared().progress.notify_all();
   shared().mutex.unlock();
 }
 
 // The old objects remember waiters that the child does not have.
 void after_fork_in_child() {
+  if (--fork_handler_depth > 0) return;
   new (&shared()) Shared;
   tell_plugins(&trine_backend::after_fork_in_child);
 }
 
 __attribute__((constructor)) void watch_for_fork() {
   shared();
-  pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+  register_fork_handlers();
 }
 
 }  // namespace
+
+void register_fork_handlers() { pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child); }
 
 BeforeWork::BeforeWork(Listener listener) : listener_(listener), untold_(untold) { untold_ = this; }
 
@@ -65,6 +75,9 @@ RuntimeLock::RuntimeLock() : lock_(shared().mutex) {
 }
 
 void RuntimeLock::wait() {
+  // Only the work that this very thread has paused is left to wait for.
+  if (paused_scopes > 0 && shared().unlocked_scopes == 0)
+    throw Error("a signal handler cannot wait for the launch that it has interrupted, which uses this array");
   announce_work();
   shared().progress.wait(lock_);
 }
@@ -79,6 +92,19 @@ Unlocked::~Unlocked() {
   lock_.lock_.lock();
   --shared().unlocked_scopes;
   shared().progress.notify_all();
+}
+
+PausedWork::PausedWork() {
+  const std::lock_guard lock(shared().mutex);
+  ++paused_scopes;
+  --shared().unlocked_scopes;
+  shared().progress.notify_all();
+}
+
+PausedWork::~PausedWork() {
+  const RuntimeLock lock;
+  --paused_scopes;
+  ++shared().unlocked_scopes;
 }
 
 }  // namespace trine::detail

@@ -34,4 +34,8 @@ class BackendScope {
   Unlocked unlocked_{lock_};
 };
 
+/// `fork` runs the latest handlers first. Each call puts ours, which wait for the quiet moment, ahead of all
+/// that other libraries have registered so far.
+void register_fork_handlers();
+
 }  // namespace trine::detail

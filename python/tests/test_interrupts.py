@@ -1,0 +1,143 @@
+"""Ctrl-C in work that would never end."""
+
+import os
+import subprocess
+import sys
+import textwrap
+
+import pytest
+
+PRELUDE = """
+import os, signal, sys, threading, time
+import numpy as np
+import trine as tr
+
+@tr.kernel
+def spin(i, stuck, out):
+    while stuck[i] > 0:
+        out[i] += 1
+
+@tr.vectorize
+def endless(v):
+    while v > 0:
+        v = v * 0.5 + 1
+    return v
+
+def ctrl_c_soon():
+    threading.Timer(0.1, os.kill, [os.getpid(), signal.SIGINT]).start()
+
+def interrupt(work):
+    try:
+        ctrl_c_soon()
+        work()
+    except KeyboardInterrupt:
+        return
+    sys.exit("it was not interrupted")
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+N = 1024
+out = tr.zeros(N)
+never = tr.asarray(np.zeros(N))
+last = tr.asarray(np.arange(N) // (N - 1) * 1.0)  # Only another thread's point is stuck.
+spin(N, never, out)
+"""
+
+TIERS = {
+    "serial": {"TRINE_BACKEND": "serial"},
+    "interpreted": {"TRINE_BACKEND": "openmp", "TRINE_JIT": "never"},
+    "compiled": {"TRINE_BACKEND": "openmp", "TRINE_JIT": "always"},
+}
+
+
+@pytest.fixture(
+    params=["interpreted", "compiled"] if os.environ.get("TRINE_BACKEND") == "openmp" else ["serial"]
+)
+def run(request, tmp_path):
+    """A GPU cannot be interrupted."""
+
+    def run(source):
+        (tmp_path / "script.py").write_text(PRELUDE + textwrap.dedent(source) + "print('done')")
+        done = subprocess.run(
+            [sys.executable, "-W", "ignore", "script.py"],
+            cwd=tmp_path,
+            env=os.environ | TIERS[request.param] | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            capture_output=True,
+            text=True,
+            timeout=120,
+        )
+        assert (done.returncode, done.stderr, done.stdout) == (0, "", "done\n")
+
+    return run
+
+
+def test_ctrl_c_ends_a_loop_and_arrays_stay_usable(run):
+    run("""
+        for stuck in last, last[::-1].copy():
+            interrupt(lambda: spin(N, stuck, out))
+            interrupt(lambda: endless(stuck).sum().item())
+        out[:] = 7
+        interrupt(lambda: out.__setitem__(slice(None), endless(last)))
+        assert out.tolist() == [7] * N
+        last[-1] = -3
+        assert endless(last).sum().item() == -3
+
+        os.mkfifo("pipe.npy")
+        interrupt(lambda: tr.save("pipe.npy", out))
+        reader = os.open("pipe.npy", os.O_RDONLY | os.O_NONBLOCK)
+        interrupt(lambda: tr.save("pipe.npy", np.zeros(10**6)))
+
+        last[-1] = 1
+        if os.fork() == 0:
+            signal.alarm(100)
+            interrupt(lambda: spin(N, last, out))
+            os._exit(int(out[0].item() != 7))
+        assert os.wait()[1] == 0
+    """)
+
+
+def test_the_users_handler_decides(run):
+    run("""
+        calls = []
+        def handler(number, frame):
+            calls.append(float((tr.ones(300_000) + never[0]).sum()))
+            if len(calls) < 3:
+                return ctrl_c_soon()
+            if os.fork() == 0:
+                os._exit(0)
+            os.wait()
+            try:
+                last[-1] = 0
+            except RuntimeError as error:
+                raise TimeoutError(error)
+        signal.signal(signal.SIGINT, handler)
+        tr.eval(never[0] + tr.ones(300_000))
+        try:
+            ctrl_c_soon()
+            spin(N, last, out)
+        except TimeoutError as error:
+            assert "a signal handler cannot wait" in str(error)
+        assert calls == [300_000] * 3 and signal.getsignal(signal.SIGINT) is handler
+    """)
+
+
+def test_a_loop_goes_on_unharmed_after_a_handler_that_returns(run):
+    run("""
+        @tr.kernel
+        def count(i, n, totals):
+            total = 0.0
+            for j in range(n):
+                total += i + 0.5
+            totals[i] = total
+        totals = tr.zeros(64)
+        count(64, 1, totals)
+        calls = []
+        signal.signal(signal.SIGALRM, lambda *_: calls.append(np.sin(np.arange(999.0)).sum()))
+        n = 1000
+        while len(calls) < 2:  # One may come after the launch.
+            n *= 3
+            calls.clear()
+            signal.setitimer(signal.ITIMER_REAL, 0.02, 0.02)
+            count(64, n, totals)
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            assert totals.tolist() == [n * (i + 0.5) for i in range(64)]
+    """)
