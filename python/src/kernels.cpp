@@ -70,6 +70,7 @@ void define_values(nb::module_& module) {
   module.def("convert", [](Value x, nb::handle dtype, bool weak) {
     return tracing::convert(x, converted<DType>(dtype), weak);
   });
+  module.def("as_builtin", tracing::as_builtin);
   module.def("require", tracing::require);
 
   nb::enum_<tracing::Atomic>(module, "Atomic")
@@ -117,7 +118,9 @@ void define_function_class(nb::module_& module) {
   nb::class_<Function>(module, "Function")
       .def("__init__",
            [](Function* self, std::string name, bool checks, bool fma, std::vector<std::string> parameters) {
-             new (self) Function(std::move(name), {.checks = checks, .fma = fma}, std::move(parameters));
+             // The package itself notices when what a function reads has changed.
+             new (self) Function(std::move(name), {.checks = checks, .fma = fma, .frozen = true},
+                                 std::move(parameters));
            })
       .def(
           "run",

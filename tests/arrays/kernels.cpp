@@ -1,6 +1,8 @@
 // Kernels from C++. python/tests has the wider tests of what they compute.
 #include <cmath>
+#include <string>
 #include <tuple>
+#include <vector>
 
 #include "tests/helpers.hpp"
 
@@ -12,7 +14,7 @@ TEST_SUITE_BEGIN("kernels");
 static_assert(!std::is_constructible_v<bool, Traced>);
 
 TEST_CASE("a kernel reads and writes strided arrays of any dtype") {
-  auto smooth = kernel("smooth", [](auto i, auto x, auto out) { out(i) = (x(i) + x(i + 1)) / 2; });
+  auto smooth = kernel("smooth", [](auto i, auto x, auto out) { out(i) = divide(x(i) + x(i + 1), 2); });
   for (const DType dtype : {int16, uint64, float32, complex128}) {
     const Array x = make(dtype, generate(many, [](int64_t i) { return i % 1000 * 2; }));
     const Array out = zeros({many - 1, 2}, complex128)[{Slice{.step = -1}, 1}];
@@ -74,7 +76,7 @@ Traced halved(const Traced& x) { return x * 0.5; }
 
 TEST_CASE("variables take the dtype of what they are given, and copies of them stay as they were") {
   auto swap_and_scale = kernel("locals", [](auto i, auto x) {
-    auto a = var(0.0);
+    auto a = var(0);
     auto b = var(1, int8);
     for_(x.shape(1), [&](auto j) { a += x(i, j); });
     auto before = a;
@@ -142,6 +144,142 @@ TEST_CASE("what a lambda captures is read at each call") {
   CHECK_ARRAY(doubled, int64, {0, 2, 4});
 }
 
+double global_step = 2;
+int global_shift = 2;
+bool global_negates = false;
+
+TEST_CASE("a global is read at each call, and a new value compiles nothing") {
+  const auto advance = kernel("advance", [](auto i, auto x) {
+    auto total = var(x(i + global_shift) * global_step + x(i) / (2 * global_step));
+    for_(global_shift, [&](auto /*j*/) { total += pow(x(i), global_step + 1); });
+    return total;
+  });
+  const auto scale = vectorize([](auto v) { return v * global_step + global_shift; });
+  const Array x = stored(full(12, 4.0));
+  const std::string programs = advance.source({8}, x) + scale.source(x);
+  for (const int value : {2, 4, 1, 2}) {
+    global_step = global_shift = value;
+    const Array scaled = scale(x);
+    CHECK_ARRAY(round(advance({8}, x) * 2), float64,
+                tiled({2 * (4.0 * value + 2.0 / value + value * std::pow(4.0, value + 1))}, 8));
+    // A square is a product, and so has a program of its own.
+    if (value != 1) CHECK_EQ(advance.source({8}, x) + scale.source(x), programs);
+    global_step = -1;
+    CHECK_EQ(cost_of([&] { CHECK_ARRAY(sum(scaled), float64, {}, {12 * 5.0 * value}); }).launches, 1);
+  }
+  global_step = 2;
+}
+
+TEST_CASE("a number that is compiled in, and a plain branch, follow their globals too") {
+  const auto pick = kernel("pick", [](auto i, auto x) {
+    const Traced value = x(i % global_shift) + x(2 - global_shift) * 10;
+    return global_negates ? -value : value;
+  });
+  const Array x = arange(1, 6);
+  const auto with = [&](int shift, bool negates) {
+    global_shift = shift;
+    global_negates = negates;
+    return pick({4}, x);
+  };
+  CHECK_ARRAY(with(2, false), int64, {11, 12, 11, 12});
+  CHECK_ARRAY(with(3, false), int64, {51, 52, 53, 51});
+  const std::string program = pick.source({4}, x);
+  CHECK_ARRAY(with(4, false), int64, {41, 42, 43, 44});
+  CHECK_EQ(pick.source({4}, x), program);
+  CHECK_ARRAY(with(4, true), int64, {-41, -42, -43, -44});
+  CHECK_ARRAY(with(2, false), int64, {11, 12, 11, 12});
+}
+
+TEST_CASE("a function with more literals than a node has inputs fuses, and sees each change") {
+  std::vector<double> terms(40, 1.0);
+  const auto total = vectorize([&](auto v) {
+    for (const double term : terms) v += term;
+    return v;
+  });
+  const Array x = stored(zeros(3));
+  CHECK_EQ(cost_of([&] { CHECK_ARRAY(sum(total(x)), float64, {}, {120}); }).launches, 1);
+  terms[39] = 3;
+  CHECK_ARRAY(total(x), float64, {42, 42, 42});
+  terms.assign(40, 2.0);
+  CHECK_ARRAY(total(x), float64, {80, 80, 80});
+}
+
+TEST_CASE("a frozen function is run only to be traced") {
+  int runs = 0;
+  const auto counted = vectorize([&](auto v) { return ++runs, v * 0.5; }, {.frozen = true});
+  CHECK_ARRAY(counted(ones(2)), float64, {0.5, 0.5});
+  CHECK_ARRAY(counted(ones(1)), float64, {0.5});
+  CHECK_EQ(runs, 1);
+}
+
+TEST_CASE("the quotient of two integers is refused, and bools add as integers") {
+  const Array x = arange(6);
+  const auto fails = [&](auto body) { kernel("bad", body)({6}, x); };
+  const char* advice = "write floor_divide(a, b) or divide(a, b)";
+  CHECK_ERROR(fails([](auto i, auto a) { a(i) = i - i / 3 * 3; }), TypeError, advice);
+  CHECK_ERROR(fails([](auto i, auto a) { a(i) /= 2; }), TypeError, advice);
+  CHECK_ERROR(fails([](auto /*i*/, auto /*a*/) {
+                auto n = var(9);
+                while_([&] { return n > 1; }, [&] { n = n / 2; });
+              }),
+              TypeError, advice);
+  const auto results = kernel("good", [](auto i, auto a) {
+    auto late = var(0);
+    auto half = var(0);
+    for_(2, [&](auto /*j*/) {
+      half = late / 2;
+      late += 0.5;
+    });
+    return std::tuple(floor_divide(i, 3), divide(i, 2), half, (a(i) > 1) + (a(i) > 3));
+  })({6}, x);
+  CHECK_ARRAY(results[0], int64, {0, 0, 0, 1, 1, 1});
+  CHECK_ARRAY(results[1], float64, {0, 0.5, 1, 1.5, 2, 2.5});
+  CHECK_ARRAY(results[2], float64, tiled({0.25}, 6));
+  CHECK_ARRAY(results[3], int64, {0, 0, 1, 1, 2, 2});
+}
+
+TEST_CASE("a variable keeps the precision of its C++ type") {
+  const auto results = kernel("totals", [](auto /*i*/, auto x, auto start) {
+    auto wide = var(0.0);
+    auto narrow = var(0.0F);
+    auto given = var(start);
+    auto hash = var(4'000'000'000U);
+    for_(x.shape(0), [&](auto j) {
+      wide += x(j);
+      narrow += x(j);
+      given += x(j);
+      hash *= 2;
+    });
+    return std::tuple(wide, narrow, given, hash);
+  })({1}, make(float32, {16'777'216, 1, 1}), 0.0);
+  CHECK_ARRAY(results[0], float64, {16'777'218});
+  CHECK_ARRAY(results[1], float32, {16'777'216});
+  CHECK_ARRAY(results[2], float64, {16'777'218});
+  CHECK_ARRAY(results[3], uint32, {4'000'000'000U * 8U});
+}
+
+TEST_CASE("a reference to an element writes to it, and a copy does not") {
+  const Array x = arange(4);
+  const Array bits = zeros(1, uint8);
+  const auto bump = [](auto&& element) { element *= 10; };
+  const auto results = kernel("refer", [&](auto i, auto a, auto flags) {
+    auto copy = a(i);
+    auto&& element = a(i);
+    element += 1;
+    copy += 100;
+    for_(2, [&](auto /*j*/) { element = element * 2; });
+    bump(a(i));
+    flags(0) |= 1 << i;
+    return std::tuple(copy, element);
+  })({4}, x, bits);
+  CHECK_ARRAY(x, int64, {40, 80, 120, 160});
+  CHECK_ARRAY(results[0], int64, {100, 101, 102, 103});
+  CHECK_ARRAY(results[1], x);
+  CHECK_ARRAY(bits, uint8, {15});
+  CHECK_ERROR(kernel("swap", [](auto i, auto a, auto b) { if_(i > 0, [&] { a = b; }); })({2}, x, bits),
+              TypeError, "an array from outside cannot be replaced");
+}
+
 TEST_CASE("an index out of range is named, and nothing outside is written") {
   const Array whole = zeros(10);
   const int line = __LINE__ + 1;
@@ -187,7 +325,7 @@ TEST_CASE("what cannot be traced is refused with its line") {
   const auto fails = [&](auto body) { kernel("bad", body)({4}, x); };
   const std::string here = "kernels.cpp:" + std::to_string(__LINE__ + 1) + ")";
   CHECK_ERROR(fails([](auto i, auto a) { a(i) = a(i) << 1; }), TypeError, here);
-  CHECK_ERROR(fails([](auto i, auto a) { a(i / 2) = 1; }), TypeError,
+  CHECK_ERROR(fails([](auto i, auto a) { a(i / 2.0) = 1; }), TypeError,
               "bad: an index must be an integer, not float64");
   CHECK_ERROR(fails([](auto i, auto a) { a(i, i) = 1; }), IndexError,
               "argument 1 has 1 axes, but is given 2 indices");

@@ -16,13 +16,17 @@ TEST_CASE("a kernel that cannot be traced does not compile, and the compiler say
     return run_bash("c++ -std=c++20 -fsyntax-only -I\"" TRINE_TEST_SOURCE "/core/include\" " + file);
   };
   CHECK_EQ(complaint("trine::kernel(\"k\", [](auto i, auto a) { a(i) = 1; })({3}, x)"), "");
-  CHECK_HAS(complaint("trine::kernel(\"k\", [](auto i, auto a) { if (i > 0) a(i) = 1; })({3}, x)"),
-            "Use trine::if_");
-  CHECK_HAS(complaint("trine::kernel(\"k\", [](auto i, auto a) { a[i]; })({3}, x)"),
-            "Index with parentheses");
-  CHECK_HAS(complaint("trine::kernel(\"k\", [](auto i) {})({3}, x)"), "one to three indices");
-  CHECK_HAS(complaint("trine::vectorize([](auto v) { trine::while_(v > 0, [] {}); return v; })(x)"),
-            "its condition as a lambda");
+  // The compiler reports each of these, so one run serves for all.
+  const std::string all = complaint(R"(
+      trine::kernel("k", [](auto i, auto a) { if (i > 0) a(i) = 1; })({3}, x);
+      trine::kernel("k", [](auto i, auto a) { a[i]; })({3}, x);
+      trine::kernel("k", [](auto i) {})({3}, x);
+      trine::vectorize([](auto v) { trine::while_(v > 0, [] {}); return v; })(x);
+      trine::vectorize([](auto v) { trine::if_(v > 0, [&] { return v + 100; }); return v; })(x))");
+  for (const char* advice : {"Use trine::if_", "Index with parentheses", "one to three indices",
+                             "its condition as a lambda", "returns would be lost"}) {
+    CHECK_HAS(all, advice);
+  }
 }
 
 TEST_CASE("an installed copy, once moved, serves pkg-config, CMake, C and the trine command") {

@@ -70,8 +70,6 @@ class Portable {
 
   template <class Adapted, class... Arguments>
   Call call_of(std::optional<Shape> shape, Reduce reduce, Arguments&&... arguments) const {
-    // What a lambda has captured by reference may have changed.
-    if constexpr (!std::is_empty_v<Callable>) function_.forget_traces();
     Call call{Adapted::body(callable_), {}, std::move(shape), reduce};
     (call.arguments.push_back({std::forward<Arguments>(arguments)}), ...);
     return call;

@@ -4,8 +4,14 @@
 
 #include <concepts>
 #include <cstdint>
+#include <forward_list>
 #include <initializer_list>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <type_traits>
 
+#include <trine/error.hpp>
 #include <trine/tracing.hpp>
 
 namespace trine {
@@ -18,13 +24,41 @@ namespace tracing {
 struct Use {
   Use(const Traced& traced, Place place = Place::here());
   template <Element T>
-  Use(T number, Place place = Place::here()) {
-    move_to(place);
-    value = constant(number);
-  }
+  Use(T number, Place place = Place::here()) : Use(number, trine::dtype_of<T>, nullptr, place) {}
+  // A variable may differ at the next call. These are no template, so that they win over the one above.
+#define TRINE_VARIABLE(T) \
+  Use(T& variable, Place place = Place::here()) : Use(variable, trine::dtype_of<T>, &variable, place) {}
+  // NOLINTBEGIN(readability-non-const-parameter): a constant must not match.
+  TRINE_VARIABLE(int)
+  TRINE_VARIABLE(long)
+  TRINE_VARIABLE(long long)
+  TRINE_VARIABLE(unsigned)
+  TRINE_VARIABLE(unsigned long)
+  TRINE_VARIABLE(unsigned long long)
+  TRINE_VARIABLE(float)
+  TRINE_VARIABLE(double)
+  // NOLINTEND(readability-non-const-parameter)
+#undef TRINE_VARIABLE
 
   Value value;
+  std::optional<DType> plain_dtype;  ///< That of a plain number's C++ type.
+
+ private:
+  Use(const Scalar& number, DType dtype, const void* variable, Place place) : plain_dtype(dtype) {
+    move_to(place);
+    value = constant(number, std::nullopt, variable);
+  }
 };
+
+template <class Block, class... Parameters>
+constexpr void require_no_result() {
+  static_assert(std::is_void_v<std::invoke_result_t<const Block&, Parameters...>>,
+                "what the body of if_, while_ or for_ returns would be lost: assign it to a trine::var, or "
+                "choose with trine::where");
+}
+
+/// Selects the constructor of a Traced that is an element itself, and not a copy of what it held.
+struct InPlace {};
 
 template <class T>
 concept Usable = std::same_as<T, Traced> || Element<T>;
@@ -40,44 +74,43 @@ class Traced {
 
  public:
   explicit Traced(tracing::Value value) : value_(value) {}
+  Traced(tracing::InPlace /*tag*/, tracing::Value element) : value_(element), in_place_(true) {}
   Traced(std::string_view function, std::initializer_list<tracing::Value> arguments)
       : value_(tracing::compute(function, {arguments.begin(), arguments.size()})) {}
-  /// A copy of a variable holds what the variable does now.
-  Traced(const Traced& other) : value_(tracing::read(other.value_)) {}
+  /// A copy of a variable or an element holds what that does now.
+  Traced(const Traced& other) : value_(tracing::read(other.handle())) {}
   ~Traced() = default;
 
   explicit operator bool() const = delete;  // Use trine::if_, trine::while_ or trine::where.
 
   DType dtype() const { return tracing::dtype_of(value_); }
-  tracing::Value handle() const { return value_; }
+  tracing::Value handle() const { return in_place_ ? tracing::reread(value_) : value_; }
 
   // NOLINTBEGIN(misc-unconventional-assign-operator): these record an assignment.
   /// From inside `if_`, `while_` or `for_`, only a `var` of the code around it can be assigned.
-  Traced& operator=(Use other) & {
-    tracing::rebind(value_, home_, other.value);
-    return *this;
-  }
-  /// `out(i) = value`.
-  void operator=(Use other) && { tracing::store(value_, other.value); }
+  Traced& operator=(Use other) & { return set(other.value); }
+  /// For an element that a helper has returned by value.
+  void operator=(Use other) && { tracing::store(handle(), other.value); }
   Traced& operator=(const Traced& other) & {  // NOLINT(bugprone-unhandled-self-assignment)
-    tracing::rebind(value_, home_, other.value_);
-    return *this;
+    return set(other.handle());
   }
-  void operator=(const Traced& other) && { tracing::store(value_, other.value_); }
+  void operator=(const Traced& other) && { tracing::store(handle(), other.handle()); }
   // NOLINTEND(misc-unconventional-assign-operator)
 
   /// `counts(bin) += 1` is safe even where points meet.
-  void operator+=(Use other) && { tracing::accumulate(value_, other.value, false); }
-  void operator-=(Use other) && { tracing::accumulate(value_, other.value, true); }
-  Traced& operator+=(Use other) & { return *this = combined("add", other); }
-  Traced& operator-=(Use other) & { return *this = combined("subtract", other); }
+  void operator+=(Use other) && { tracing::accumulate(tracing::reread(value_), other.value, false); }
+  void operator-=(Use other) && { tracing::accumulate(tracing::reread(value_), other.value, true); }
+  Traced& operator+=(Use other) & { return add(other, false); }
+  Traced& operator-=(Use other) & { return add(other, true); }
 
 #define TRINE_OPERATOR(symbol, function) \
-  friend Traced operator symbol(Use a, Use b) { return {#function, {a.value, b.value}}; }
-#define TRINE_UPDATING_OPERATOR(symbol, function)                                       \
-  TRINE_OPERATOR(symbol, function)                                                      \
-  Traced& operator symbol##=(Use other)& { return *this = combined(#function, other); } \
-  void operator symbol##=(Use other)&& { tracing::store(value_, combined(#function, other).value_); }
+  friend Traced operator symbol(Use a, Use b) { return Traced(operate(#function, {a.value, b.value})); }
+#define TRINE_UPDATING_OPERATOR(symbol, function)                                                     \
+  TRINE_OPERATOR(symbol, function)                                                                    \
+  Traced& operator symbol##=(Use other)& { return set(operate(#function, {handle(), other.value})); } \
+  void operator symbol##=(Use other)&& {                                                              \
+    tracing::store(value_, operate(#function, {handle(), other.value}));                              \
+  }
   TRINE_OPERATOR(+, add)
   TRINE_OPERATOR(-, subtract)
   TRINE_UPDATING_OPERATOR(*, multiply)
@@ -96,15 +129,27 @@ class Traced {
   TRINE_OPERATOR(>=, greater_equal)
 #undef TRINE_UPDATING_OPERATOR
 #undef TRINE_OPERATOR
-  friend Traced operator-(Use x) { return {"negative", {x.value}}; }
+  friend Traced operator-(Use x) { return Traced(operate("negative", {x.value})); }
   friend Traced operator+(Use x) { return {"positive", {x.value}}; }
   friend Traced operator~(Use x) { return {"bitwise_invert", {x.value}}; }
-  friend Traced operator!(const Traced& x) { return {"logical_not", {x.value_}}; }
+  friend Traced operator!(const Traced& x) { return {"logical_not", {x.handle()}}; }
 
  private:
-  Traced combined(std::string_view function, Use other) const { return {function, {value_, other.value}}; }
+  static tracing::Value operate(std::string_view function, std::initializer_list<tracing::Value> arguments) {
+    return tracing::operate(function, {arguments.begin(), arguments.size()});
+  }
+  Traced& set(tracing::Value value) {
+    in_place_ ? tracing::store(handle(), value) : tracing::rebind(value_, home_, value);
+    return *this;
+  }
+  Traced& add(Use other, bool subtracts) {
+    if (!in_place_) return set(operate(subtracts ? "subtract" : "add", {value_, other.value}));
+    tracing::accumulate(handle(), other.value, subtracts);
+    return *this;
+  }
 
   tracing::Value value_;
+  bool in_place_ = false;
   std::uint32_t home_ = tracing::current_region();
 };
 
@@ -116,15 +161,24 @@ class TracedArray {
 
  public:
   explicit TracedArray(tracing::Value array) : array_(array) {}
+  TracedArray(const TracedArray& other) : array_(other.array_), elements_(other.elements_) {}
+  /// Which array a name stands for cannot depend on a branch or a loop.
+  TracedArray& operator=(const TracedArray& other) {  // NOLINT(bugprone-unhandled-self-assignment)
+    if (home_ != tracing::current_region())
+      throw TypeError("inside if_, while_ or for_, an array from outside cannot be replaced by another");
+    array_ = other.array_;
+    return *this;
+  }
+  ~TracedArray() = default;
 
   DType dtype() const { return tracing::dtype_of(array_); }
   std::int64_t ndim() const { return tracing::rank_of(array_).value_or(0); }
   Traced shape(std::int64_t axis) const { return Traced(tracing::extent(array_, axis)); }
 
-  /// One element, to read or to assign to.
-  Traced operator()() const { return at({}); }
+  /// One element, to read or to assign to. As with any container, `auto` copies it and `auto&` refers to it.
+  Traced& operator()() const { return at({}); }
   template <tracing::Usable... More>
-  Traced operator()(Use first, const More&... more) const {
+  Traced& operator()(Use first, const More&... more) const {
     return at({first.value, handle_of(more)...});
   }
   void operator[](Use) const = delete;  // Index with parentheses, as in x(i, j).
@@ -132,15 +186,23 @@ class TracedArray {
  private:
   static tracing::Value handle_of(const Traced& index) { return index.handle(); }
   static tracing::Value handle_of(const Scalar& index) { return tracing::constant(index); }
-  Traced at(std::initializer_list<tracing::Value> indices) const {
-    return Traced(tracing::element(array_, {indices.begin(), indices.size()}));
+  Traced& at(std::initializer_list<tracing::Value> indices) const {
+    return elements_->emplace_front(tracing::InPlace{},
+                                    tracing::element(array_, {indices.begin(), indices.size()}));
   }
 
   tracing::Value array_;
+  /// Copies share these, so a reference lasts as long as the kernel's parameter does.
+  std::shared_ptr<std::forward_list<Traced>> elements_ = std::make_shared<std::forward_list<Traced>>();
+  std::uint32_t home_ = tracing::current_region();
 };
 
-/// A mutable local. Without a dtype, it takes one that suits all that is assigned to it.
+/// A mutable local. Without a dtype, it takes one that suits all that is assigned to it, but a `double` never
+/// becomes a float, and an unsigned integer keeps its type.
 inline Traced var(tracing::Use initial, std::optional<DType> dtype = std::nullopt) {
+  const DType own = initial.plain_dtype.value_or(tracing::dtype_of(initial.value));
+  if (!dtype && initial.plain_dtype && own >= uint8 && own <= uint64) dtype = own;
+  if (!dtype && own >= float16) initial.value = tracing::convert(initial.value, own);
   const tracing::Value variable = tracing::declare(tracing::mark(), dtype, true);
   tracing::assign(variable, initial.value);
   return Traced(variable);
@@ -148,6 +210,7 @@ inline Traced var(tracing::Use initial, std::optional<DType> dtype = std::nullop
 
 template <std::invocable Then>
 void if_(tracing::Use condition, const Then& then) {
+  tracing::require_no_result<Then>();
   tracing::begin_if(condition.value);
   then();
   tracing::end();
@@ -155,6 +218,8 @@ void if_(tracing::Use condition, const Then& then) {
 
 template <std::invocable Then, std::invocable Otherwise>
 void if_(tracing::Use condition, const Then& then, const Otherwise& otherwise) {
+  tracing::require_no_result<Then>();
+  tracing::require_no_result<Otherwise>();
   tracing::begin_if(condition.value);
   then();
   tracing::begin_else();
@@ -167,6 +232,7 @@ template <class Condition, std::invocable Turn>
 void while_(const Condition& condition, const Turn& turn, tracing::Place place = tracing::Place::here()) {
   static_assert(std::invocable<Condition>,
                 "while_ takes its condition as a lambda: [&] { return n < limit; }");
+  tracing::require_no_result<Turn>();
   tracing::begin_loop();
   tracing::loop_while(tracing::Use(condition(), place).value);
   turn();
@@ -176,6 +242,7 @@ void while_(const Condition& condition, const Turn& turn, tracing::Place place =
 /// Calls `turn(j)` for each j of Python's `range(start, stop, step)`.
 template <std::invocable<Traced> Turn>
 void for_(tracing::Use start, tracing::Use stop, tracing::Use step, const Turn& turn) {
+  tracing::require_no_result<Turn, Traced>();
   turn(Traced(tracing::begin_range(start.value, stop.value, step.value)));
   tracing::end();
 }

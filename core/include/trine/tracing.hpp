@@ -21,6 +21,9 @@ struct KernelOptions {
   bool checks = true;
   /// Whether a product and the sum that it enters are rounded once, in the same places on every backend.
   bool fma = false;
+  /// A promise that nothing that the function reads will change, other than its arguments. It is then not run
+  /// again at each call, and all its plain numbers are compiled in.
+  bool frozen = false;
 };
 
 namespace tracing {
@@ -45,14 +48,20 @@ struct Value {
 /// The place that errors and checks name from now on. One without a line changes nothing.
 TRINE_API void move_to(Place place);
 
-/// Without a dtype it is weak.
-TRINE_API Value constant(const Scalar& number, std::optional<DType> dtype = std::nullopt);
+/// Without a dtype it is weak. The address of a variable that it was read from hints that it may change.
+TRINE_API Value constant(const Scalar& number, std::optional<DType> dtype = std::nullopt,
+                         const void* variable = nullptr);
 TRINE_API DType dtype_of(Value value);
 TRINE_API bool is_weak(Value value);
 /// Any elementwise function, or `where`, `real`, `imag` or `make_complex`, by its name.
 TRINE_API Value compute(std::string_view function, std::span<const Value> arguments);
+/// As `compute`, for a C++ operator: bools add as integers, and the quotient of two integers is refused.
+TRINE_API Value operate(std::string_view function, std::span<const Value> arguments);
 /// A weak result stands for Python's bool, int, float or complex.
 TRINE_API Value convert(Value value, DType dtype, bool weak = false);
+/// For a result of Python's own functions. A bool becomes weak. A float keeps its dtype, but compares to weak
+/// bools.
+TRINE_API Value as_builtin(Value value);
 
 /// A check, whose failure is a ValueError, or an IndexError, with this text.
 TRINE_API void require(Value condition, std::string_view complaint, bool of_index = false);
@@ -63,6 +72,9 @@ TRINE_API Value extent(Value array, std::int64_t axis);
 /// Checks the indices, and gives what the element holds now. Of negative ones, only constants count from the
 /// end.
 TRINE_API Value element(Value array, std::span<const Value> indices);
+/// The element, with what it holds now.
+TRINE_API Value reread(Value element);
+/// A value that is this element combined with another, as by `x[k] | v`, is stored as one update.
 TRINE_API void store(Value element, Value value);
 /// Like `+=`, but atomic unless each point is known to have elements of its own.
 TRINE_API void accumulate(Value element, Value value, bool subtracts);
@@ -97,8 +109,8 @@ TRINE_API void end();
 enum class Jump : std::uint8_t { next_turn, leave_loop, leave_function };
 TRINE_API void jump(Jump where);
 
-/// Runs the user's function on its parameters, and gives the values that it returns. It may be called several
-/// times, and must do the same each time.
+/// Runs the user's function on its parameters, and gives the values that it returns. Unless it is frozen, it
+/// is run at each call, perhaps several times, and must do the same each time within that call.
 struct Body {
   std::vector<Value> (*run)(const void* context, std::span<const Value> parameters);
   const void* context;
@@ -133,8 +145,6 @@ class TRINE_API Function {
   std::string source(Call call) const;
   /// Throws ShapeError unless the shape has an axis for each index that the function takes.
   void require_rank(const Shape& shape, std::size_t indices) const;
-  /// For when something that the function reads, other than its arguments, may have changed.
-  void forget_traces() const;
 
  private:
   struct State;

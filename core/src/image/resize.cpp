@@ -63,7 +63,7 @@ void pick_nearest(const Array& images, const trine_resize_sizes& sizes, const Ar
              [](auto image, auto y, auto x, auto source, auto rows, auto columns, auto target) {
                target(image, y, x) = source(image, rows(y), columns(x));
              },
-             {.checks = false});
+             {.checks = false, .frozen = true});
   const Shape shape{sizes.batch, sizes.y.target, sizes.x.target * sizes.channels};
   pick(shape, reshape(images, {sizes.batch, sizes.y.source, -1}),
        nearest_elements(sizes.y, 1, images.device()),

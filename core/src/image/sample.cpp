@@ -106,7 +106,8 @@ struct Sampler {
 
 template <Sampling sampling, Outside outside>
 Array run_sampler(const Array& data, const Array& points, const Array& border) {
-  static const auto sampler = kernel(operation, Sampler<sampling, outside>(), {.checks = false});
+  static const auto sampler =
+      kernel(operation, Sampler<sampling, outside>(), {.checks = false, .frozen = true});
   const Shape shape{points.shape()[0], data.shape()[data.ndim() - 1]};
   Array results = empty(shape, border.dtype(), data.device());
   sampler({(shape[1] + bundle - 1) / bundle, shape[0]}, data, points, border, results);

@@ -31,7 +31,17 @@ std::optional<Range> arithmetic_range(unsigned opcode, const Range& a, const Ran
     case TRINE_OP_floor_divide:
     case TRINE_OP_shift_right: return b.low >= 0 ? std::optional(joined(a, {0, 0})) : std::nullopt;
     case TRINE_OP_remainder: return joined(b, {0, 0});
-    case TRINE_OP_bit_and: return b.low >= 0 ? std::optional(Range{0, b.high}) : std::nullopt;
+    case TRINE_OP_bit_and:
+      if (a.low >= 0 || b.low >= 0) return Range{0, b.low >= 0 ? b.high : a.high};
+      [[fallthrough]];
+    case TRINE_OP_bit_or:
+    case TRINE_OP_bit_xor: {
+      // The result has no more bits than the wider input.
+      const Range both = joined(a, b);
+      const Wide limit =
+          Wide{1} << std::bit_width(static_cast<std::uint64_t>(std::max(both.high, -both.low - 1)));
+      return Range{both.low < 0 ? -limit : 0, limit - 1};
+    }
     default: return std::nullopt;
   }
 }

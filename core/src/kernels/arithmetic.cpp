@@ -1,6 +1,7 @@
 // Arithmetic on traced numbers. It is that of arrays: each function is called on 0-d arrays that stand in for
 // the numbers, and the pending operations that result are lowered on the spot.
 #include <algorithm>
+#include <cmath>
 #include <unordered_map>
 
 #include <trine/elementwise.hpp>
@@ -8,12 +9,11 @@
 #include <trine/traced.hpp>
 
 #include "base/fail.hpp"
-#include "kernels/tracer.hpp"
+#include "kernels/record.hpp"
+#include "kernels/weak_integers.hpp"
 #include "ops/apply.hpp"
 
-namespace trine::tracing {
-
-using namespace detail;
+namespace trine::detail::record {
 
 namespace {
 
@@ -32,7 +32,8 @@ Array complex_from(std::vector<Operand>& parts) {
                               in_dtype(imaginary_part, computed_in(dtype)));
 }
 
-const Operation& operation_named(std::string_view name) {
+/// With a copy of the name that lasts.
+const std::pair<const std::string_view, Operation>& operation_named(std::string_view name) {
 #define TRINE_UNARY(name) {#name, {1, [](std::vector<Operand>& x) { return trine::name(array_of(x[0])); }}},
 #define TRINE_BINARY(name) {#name, {2, [](std::vector<Operand>& x) { return trine::name(x[0], x[1]); }}},
   static const auto& operations = *new std::unordered_map<std::string_view, Operation>{
@@ -43,7 +44,7 @@ const Operation& operation_named(std::string_view name) {
 #undef TRINE_BINARY
   const auto found = operations.find(name);
   if (found == operations.end()) fail<TypeError>("{} cannot be used on traced values", name);
-  return found->second;
+  return *found;
 }
 
 /// One call on stand-ins. They have no memory, and outlive their readers, so nothing ever evaluates those.
@@ -94,6 +95,8 @@ class StandIns {
 /// The dtype that a weak value takes beside a strong one, as a plain number would in this function.
 DType dtype_beside(Tracer& tracer, const Operation& operation, DType weak, DType strong) {
   const DType common = result_type(strong, weak_example(weak));
+  // A real factor of a complex number stays real.
+  if (is_complex(common) && !is_complex(weak)) return component_of(common);
   if (!is_integer(common) || operation.arity != 2) return common;
   StandIns stand_ins(tracer);
   std::vector<Operand> operands{stand_ins.add({}, strong), weak_example(weak)};
@@ -107,44 +110,57 @@ bool keeps_truths(std::string_view function) {
          function == "bitwise_or" || function == "bitwise_xor" || function.starts_with("logical_");
 }
 
+/// Compiles in the second operand where its value chooses how the function is computed.
+void keep_telling_constant(const Tracer& tracer, std::string_view function, std::vector<Entry>& numbers) {
+  Entry& last = numbers.back();
+  if (!last.literal) return;
+  const DType first = numbers[0].type.dtype;
+  if (function == "pow") {
+    tracer.pin(last);
+    // These powers are products, whose bits differ from those of the general function.
+    const std::complex<double> power = last.constant->value();
+    if (power == 2.0 || (is_complex(first) && power == std::trunc(power.real())))
+      tracer.compile_in(last, true);
+  } else if ((function == "floor_divide" || function == "remainder") && !is_inexact(first) &&
+             !is_inexact(last.type.dtype)) {
+    tracer.compile_in(last, false);
+  }
+}
+
 }  // namespace
 
-void move_to(Place place) {
-  Tracer& tracer = Tracer::current();
-  if (place.line > 0) tracer.place = place;
+DType dtype_of(Tracer& tracer, Value value) {
+  return (is_variable(tracer, value) ? tracer.number(value) : tracer.entry(value)).type.dtype;
 }
 
-Value constant(const Scalar& number, std::optional<DType> dtype) {
-  // Too large for the int64 that holds a weak integer.
-  if (!dtype && number.dtype() == uint64) dtype = uint64;
-  Tracer& tracer = Tracer::current();
-  const Entry weak{Entry::Kind::number, {number.dtype(), true}, {}, number};
-  return dtype ? tracer.add(tracer.as(weak, *dtype), {*dtype}) : tracer.add(weak);
+bool is_weak(Tracer& tracer, Value value) {
+  return !rank_of(tracer, value) && tracer.number(value).type.weak;
 }
 
-DType dtype_of(Value value) {
-  Tracer& tracer = Tracer::current();
-  return (is_variable(value) ? tracer.number(value) : tracer.entry(value)).type.dtype;
-}
-
-bool is_weak(Value value) { return !rank_of(value) && Tracer::current().number(value).type.weak; }
-
-Value convert(Value value, DType dtype, bool weak) {
-  Tracer& tracer = Tracer::current();
+Value convert(Tracer& tracer, Value value, DType dtype, bool weak) {
   if (weak && dtype != bool_ && dtype != int64 && dtype != float64 && dtype != complex128)
     fail<TypeError>("{} cannot be weak", name(dtype));
   Entry number = tracer.number(value);
+  if (number.kind == Entry::Kind::number && number.type == ValueType{dtype, weak}) return tracer.add(number);
+  if (weak && dtype == int64) return tracer.add(to_weak_integer(tracer, number), {int64, true});
   number.type.weak = false;  // A cast that is asked for wraps, as an array's does.
   return tracer.add(tracer.as(number, dtype), {dtype, weak});
 }
 
-Value compute(std::string_view function, std::span<const Value> arguments) {
-  Tracer& tracer = Tracer::current();
-  const Operation& operation = operation_named(function);
+Value as_builtin(Tracer& tracer, Value value) {
+  Entry number = tracer.number(value);
+  if (number.type.dtype == bool_) number.type.weak = true;
+  number.type.builtin = !number.type.weak && is_inexact(number.type.dtype);
+  return tracer.add(number);
+}
+
+Value compute(Tracer& tracer, std::string_view function, std::span<const Value> arguments) {
+  const auto& [lasting_name, operation] = operation_named(function);
   if (arguments.size() != operation.arity)
     fail<TypeError>("{} takes {} argument(s), not {}", function, operation.arity, arguments.size());
   std::vector<Entry> numbers;
   for (const Value argument : arguments) numbers.push_back(tracer.number(argument));
+  keep_telling_constant(tracer, function, numbers);
   // The condition of `where` takes no part in promotion.
   const std::size_t first = operation.arity == 3 ? 1 : 0;
   const auto promoted = std::span(numbers).subspan(first);
@@ -158,7 +174,7 @@ Value compute(std::string_view function, std::span<const Value> arguments) {
   for (const Entry& number : numbers) {
     DType dtype = number.type.dtype;
     const bool is_condition = operands.size() < first;
-    if (number.constant && !is_condition && !(all_constant && operands.empty())) {
+    if (number.constant && !number.literal && !is_condition && !(all_constant && operands.empty())) {
       operands.emplace_back(*number.constant);
       continue;
     }
@@ -172,7 +188,39 @@ Value compute(std::string_view function, std::span<const Value> arguments) {
     operands.push_back(stand_ins.add(tracer.as(number, dtype), dtype));
   }
   const Array result = operation.call(operands);
-  return tracer.add(stand_ins.lower(result), {result.dtype(), all_weak});
+  const bool all_pythons =
+      std::ranges::all_of(promoted, [](const Entry& number) { return number.type.is_pythons(); });
+  const bool weak = all_weak || (all_pythons && result.dtype() == bool_);
+  Entry made{Entry::Kind::number, {result.dtype(), weak, all_pythons && !weak}, stand_ins.lower(result)};
+  if (made.type == ValueType{int64, true}) check_weak_result(tracer, function, numbers, made);
+  if (numbers.size() == 2 &&
+      (numbers[0].kind == Entry::Kind::element || numbers[1].kind == Entry::Kind::element)) {
+    made.function = lasting_name;
+    for (std::size_t side = 0; side < 2; ++side)
+      made.operands.at(side) =
+          is_variable(tracer, arguments[side]) ? tracer.add(numbers[side]) : arguments[side];
+  }
+  return tracer.add(made);
 }
 
-}  // namespace trine::tracing
+Value operate(Tracer& tracer, std::string_view function, std::span<const Value> arguments) {
+  const auto all = [&](const auto& test) {
+    return std::ranges::all_of(arguments, [&](Value argument) { return test(dtype_of(tracer, argument)); });
+  };
+  const bool divides_integers = function == "divide" && all([](DType dtype) { return !is_inexact(dtype); });
+  if (divides_integers && tracer.refusal.empty()) {
+    tracer.refusal =
+        "C++ would truncate the quotient of two integers, but arrays give a float; write floor_divide(a, b) "
+        "or divide(a, b) in place of /";
+    tracer.refused_at = tracer.place;
+  }
+  std::vector<Value> operands(arguments.begin(), arguments.end());
+  if ((function == "add" || function == "subtract" || function == "negative" || divides_integers) &&
+      all([](DType dtype) { return dtype == bool_; })) {
+    for (Value& operand : operands) operand = convert(tracer, operand, int64, true);
+  }
+  // An integer goes on, so that `n = n / 2` does not make a float of `n`, and so excuse itself.
+  return compute(tracer, divides_integers ? "floor_divide" : function, operands);
+}
+
+}  // namespace trine::detail::record

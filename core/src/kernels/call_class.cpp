@@ -19,8 +19,7 @@ bool is_small(const View& view) {
 ParameterClass class_of_number(const Scalar& number, std::optional<DType> dtype) {
   ParameterClass result{dtype || number.dtype() == uint64 ? Form::number : Form::weak_number,
                         dtype.value_or(number.dtype())};
-  if (result.dtype == int64 && exact(number) >= -small_limit && exact(number) < small_limit)
-    result.size = exact(number) < 0 ? ParameterClass::Size::small_negative : ParameterClass::Size::small;
+  if (result.dtype == int64) result.size = size_class(number);
   return result;
 }
 
@@ -35,6 +34,17 @@ ParameterClass class_of_table(const View& view) {
 }
 
 }  // namespace
+
+ParameterClass::Size size_class(const Scalar& number) {
+  if (number.dtype() != int64 || exact(number) < -small_limit || exact(number) >= small_limit)
+    return ParameterClass::Size::any;
+  return exact(number) < 0 ? ParameterClass::Size::small_negative : ParameterClass::Size::small;
+}
+
+std::optional<ir::Range> range_of(ParameterClass::Size size) {
+  if (size == ParameterClass::Size::any) return std::nullopt;
+  return size == ParameterClass::Size::small ? ir::Range{0, small_limit - 1} : ir::Range{-small_limit, -1};
+}
 
 CallClass classify(tracing::Call& call) {
   CallClass result{call.shape ? call.shape->size() : 0, call.reduce, true, {}};

@@ -2,10 +2,10 @@
 #include <algorithm>
 
 #include "base/fail.hpp"
-#include "kernels/tracer.hpp"
+#include "kernels/record.hpp"
+#include "kernels/weak_integers.hpp"
 
-namespace trine {
-namespace detail {
+namespace trine::detail {
 
 using ir::Expr;
 using tracing::Jump;
@@ -133,62 +133,50 @@ void Flow::finish() const {
   if (!frames_.empty()) throw TypeError("a branch or a loop was begun, and never ended");
 }
 
-}  // namespace detail
+namespace record {
 
-namespace tracing {
-
-using detail::Tracer;
-using ir::Expr;
 using ir::Range;
 
 namespace {
 
 template <class Failure>
-[[noreturn]] void raise_complaint(const detail::FaultSite& site, std::uint64_t /*value*/) {
-  detail::fail<Failure>("{}: {}{}", site.context->function, site.context->subject, site.context->place);
+[[noreturn]] void raise_complaint(const FaultSite& site, std::uint64_t /*value*/) {
+  fail<Failure>("{}: {}{}", site.context->function, site.context->subject, site.context->place);
 }
 
 }  // namespace
 
-void require(Value condition, std::string_view complaint, bool of_index) {
-  Tracer& tracer = Tracer::current();
+void require(Tracer& tracer, Value condition, std::string_view complaint, bool of_index) {
   const Expr holds = tracer.truth(condition);
   if (!tracer.description.options.checks) return;
-  const detail::FaultSite site{of_index ? raise_complaint<IndexError> : raise_complaint<ValueError>};
+  const FaultSite site{of_index ? raise_complaint<IndexError> : raise_complaint<ValueError>};
   tracer.check(holds, tracer.builder.constant(TRINE_TYPE_i64, 1),
                tracer.add_site(site, std::string(complaint)));
 }
 
-std::uint32_t current_region() { return Tracer::current().flow.written_region(); }
-void begin_if(Value condition) { Tracer::current().flow.begin_if(Tracer::current().truth(condition)); }
-void begin_else() { Tracer::current().flow.begin_else(); }
-void begin_loop() { Tracer::current().flow.begin_loop(); }
-void loop_while(Value condition) { Tracer::current().flow.loop_while(Tracer::current().truth(condition)); }
-void begin_function() { Tracer::current().flow.begin_function(); }
-void end() { Tracer::current().flow.end(); }
-void jump(Jump where) { Tracer::current().flow.jump(where); }
-
-Value begin_range(Value start, Value stop, Value step) {
-  Tracer& tracer = Tracer::current();
+Value begin_range(Tracer& tracer, Value start, Value stop, Value step) {
   ir::Simplifier& builder = tracer.builder;
   const auto bound = [&](Value value) {
-    return cast(tracer.integer(tracer.number(value), "a range's bound"), TRINE_TYPE_i64);
+    const Entry number = tracer.number(value);
+    const Expr integer = tracer.integer(number, "a range's bound");
+    return integer.type == TRINE_TYPE_u64 ? to_weak_integer(tracer, number) : integer;
   };
   const Expr first = bound(start);
   const Expr limit = bound(stop);
   const Expr stride = bound(step);
   const Range steps = builder.range_of(stride);
-  if (steps.low == 0 && steps.high == 0) throw ValueError("the step of a range must not be 0");
+  if (tracer.entry(step).constant && steps.low == 0 && steps.high == 0)
+    throw ValueError("the step of a range must not be 0");
   if (steps.low <= 0 && steps.high >= 0)
-    require(tracer.add(stride != 0, {bool_}), "the step of a range must not be 0");
+    require(tracer, tracer.add(stride != 0, {bool_}), "the step of a range must not be 0", false);
 
   // The counter lies between the bounds in every turn, and up to a step past them at the last test.
   const Range firsts = builder.range_of(first);
   const Range limits = builder.range_of(limit);
   const Range in_turns{steps.low < 0 ? std::min(firsts.low, limits.low) : firsts.low,
                        steps.high > 0 ? std::max(firsts.high, limits.high) : firsts.high};
-  const Range at_tests{in_turns.low + std::min<detail::Wide>(steps.low, 0),
-                       in_turns.high + std::max<detail::Wide>(steps.high, 0)};
+  const Range at_tests{in_turns.low + std::min<Wide>(steps.low, 0),
+                       in_turns.high + std::max<Wide>(steps.high, 0)};
   const trine_type type = at_tests.within(Range::of(TRINE_TYPE_i32)) ? TRINE_TYPE_i32 : TRINE_TYPE_i64;
 
   const Expr counter = builder.emit(TRINE_OP_variable, type);
@@ -207,5 +195,5 @@ Value begin_range(Value start, Value stop, Value step) {
   return tracer.add(cast(now, TRINE_TYPE_i64), {int64, true});
 }
 
-}  // namespace tracing
-}  // namespace trine
+}  // namespace record
+}  // namespace trine::detail

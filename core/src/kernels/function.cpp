@@ -7,6 +7,7 @@
 #include "base/fail.hpp"
 #include "graph/evaluate.hpp"
 #include "kernels/arguments.hpp"
+#include "kernels/overlap.hpp"
 #include "kernels/trace.hpp"
 #include "ops/apply.hpp"
 #include "validation/validate.hpp"
@@ -19,16 +20,22 @@ namespace {
 
 using Part = Origin::Part;
 
+/// A trace, and what its function's literals are at this call.
+struct Recording {
+  std::shared_ptr<const Trace> trace;
+  std::vector<Literal> literals;
+};
+
 /// A call together with its trace.
 class Invocation {
  public:
-  Invocation(const Description& description, Call& call, DeviceState& device,
-             std::shared_ptr<const Trace> trace)
+  Invocation(const Description& description, Call& call, DeviceState& device, Recording recording)
       : description_(description),
         name_(description.name.c_str()),
         call_(call),
         device_(device),
-        trace_(std::move(trace)) {
+        trace_(std::move(recording.trace)),
+        literals_(std::move(recording.literals)) {
     if (call.shape) shape_ = *call.shape;
     for (std::size_t argument = 0; argument < call.arguments.size() && !call.shape; ++argument) {
       if (is_array(argument)) shape_ = broadcast_pair(shape_, array(argument).shape(), name_);
@@ -53,8 +60,30 @@ class Invocation {
     return copied;
   }
 
+  /// For each argument, an earlier one with the same elements, if both are written; empty if there is none.
+  /// Any other overlap of two written arrays is refused, since the trace takes their elements to be distinct.
+  std::vector<std::optional<std::size_t>> find_aliases() const {
+    std::vector<std::optional<std::size_t>> aliases;
+    for (std::size_t second = 0; second < call_.arguments.size(); ++second) {
+      for (std::size_t first = 0; first < second && trace_->writes[second]; ++first) {
+        if (!trace_->writes[first] || !share_bytes(state_of(array(first)), state_of(array(second)))) continue;
+        if (!same_elements(state_of(array(first)), state_of(array(second)))) {
+          fail<ValueError>(
+              "{}: it writes to both {} and {}, which overlap, so updates could be lost; pass one array, and "
+              "index it in both ways",
+              name_, description_.parameter(first), description_.parameter(second));
+        }
+        aliases.resize(call_.arguments.size());
+        aliases[second] = first;
+        break;
+      }
+    }
+    return aliases;
+  }
+
   bool can_fuse() const {
-    return !call_.shape && trace_->results.size() == 1 && call_.arguments.size() <= most_node_inputs;
+    return !call_.shape && trace_->results.size() == 1 &&
+           call_.arguments.size() + trace_->passed_literals <= most_node_inputs;
   }
 
   Array fuse() {
@@ -63,9 +92,11 @@ class Invocation {
     node.inputs = elementwise_inputs();
     // A node's scalar is a whole number, whereas a program's is one component.
     for (const Origin& origin : trace_->scalars) {
-      if (origin.axis == 0)
-        node.inputs.push_back(
-            Input::scalar(*number(origin.argument), dtype_of_number(origin.argument), name_));
+      if (origin.axis != 0) continue;
+      node.inputs.push_back(
+          origin.part == Part::literal
+              ? Input::scalar(literals_[origin.argument].value, origin.dtype, name_)
+              : Input::scalar(*number(origin.argument), dtype_of_number(origin.argument), name_));
     }
     node.domain.order = result_order(shape_, node.inputs);
     return make_pending(std::move(node), device_);
@@ -179,6 +210,8 @@ class Invocation {
   std::uint64_t scalar(const Origin& origin) const {
     if (origin.part == Part::value)
       return bits_of(*number(origin.argument), dtype_of_number(origin.argument), name_).at(origin.axis);
+    if (origin.part == Part::literal)
+      return bits_of(literals_[origin.argument].value, origin.dtype, name_).at(origin.axis);
     if (origin.part == Part::float32_value) return bits_of(*number(origin.argument), float32, name_)[0];
     const Array& table = array(origin.argument);
     if (origin.part == Part::size) return static_cast<std::uint64_t>(table.size());
@@ -207,13 +240,14 @@ class Invocation {
   Call& call_;
   DeviceState& device_;
   std::shared_ptr<const Trace> trace_;
+  std::vector<Literal> literals_;
   Shape shape_;
 };
 
 }  // namespace
 
 struct Function::State {
-  Invocation prepare(Call& call) {
+  Invocation prepare(Call& call, std::span<const std::optional<std::size_t>> aliases = {}) {
     const char* name = description.name.c_str();
     if (call.shape) {
       if (call.shape->empty() || call.shape->size() > 3)
@@ -221,19 +255,32 @@ struct Function::State {
       checked_bytes(*call.shape, 1, name);
     }
     DeviceState& device = device_of(call.arguments, call.device, name);
-    return {description, call, device, trace_for(classify(call), call.body, device)};
+    CallClass wanted = classify(call);
+    for (std::size_t argument = 0; argument < aliases.size(); ++argument)
+      wanted.parameters[argument].same_as = aliases[argument];
+    return {description, call, device, recording_for(std::move(wanted), call.body, device)};
   }
 
-  std::shared_ptr<const Trace> trace_for(CallClass wanted, Body body, DeviceState& device) {
+  Recording recording_for(CallClass wanted, Body body, DeviceState& device) {
+    const auto find = [&] { return std::ranges::find(traces, wanted, &decltype(traces)::value_type::first); };
+    Recording recording;
     {
       const RuntimeLock lock;
-      const auto found = std::ranges::find(traces, wanted, &decltype(traces)::value_type::first);
-      if (found != traces.end()) return found->second;
+      if (const auto found = find(); found != traces.end()) recording.trace = found->second;
     }
-    std::shared_ptr<const Trace> trace = make_trace(description, wanted, body, device);
+    if (recording.trace) {
+      if (description.options.frozen) return recording;
+      Replay replay(recording.trace->journal);
+      const bool serves = replay.run(body);
+      recording.literals = replay.take_literals();
+      if (serves) return recording;
+    }
+    recording.trace = make_trace(description, wanted, body, device, recording.literals);
+    recording.literals = recording.trace->journal.literals;
     const RuntimeLock lock;
-    traces.emplace_back(std::move(wanted), trace);
-    return trace;
+    if (const auto found = find(); found != traces.end()) traces.erase(found);
+    traces.emplace_back(std::move(wanted), recording.trace);
+    return recording;
   }
 
   const Description description;
@@ -246,8 +293,10 @@ Function::Function(std::string name, KernelOptions options, std::vector<std::str
 std::vector<Array> Function::run(Call call) const {
   Invocation invocation = state_->prepare(call);
   if (invocation.can_fuse()) return {invocation.fuse()};
+  const bool copied = invocation.separate_overlaps();
+  const std::vector<std::optional<std::size_t>> aliases = invocation.find_aliases();
   // A copy may lie differently, and so need another trace.
-  return invocation.separate_overlaps() ? state_->prepare(call).launch() : invocation.launch();
+  return copied || !aliases.empty() ? state_->prepare(call, aliases).launch() : invocation.launch();
 }
 
 std::string Function::source(Call call) const { return state_->prepare(call).source(); }
@@ -256,11 +305,6 @@ void Function::require_rank(const Shape& shape, std::size_t indices) const {
   if (shape.size() == indices) return;
   fail<ShapeError>("{}: with these arguments the function takes {} ind{}, but the shape is {}",
                    state_->description.name, indices, indices == 1 ? "ex" : "ices", to_string(shape));
-}
-
-void Function::forget_traces() const {
-  const RuntimeLock lock;
-  state_->traces.clear();
 }
 
 }  // namespace trine::tracing

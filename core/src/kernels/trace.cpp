@@ -88,6 +88,8 @@ class Pass {
 
   tracing::Value table(std::size_t argument) {
     const ParameterClass& parameter = call_.parameters[argument];
+    if (parameter.same_as)
+      return tracer_.add({Entry::Kind::table, {parameter.dtype}, {}, std::nullopt, 0, *parameter.same_as});
     Tracer::Table& table = tracer_.tables[argument];
     table.operand = add_operand({Part::value, argument, 0}, parameter.dtype, TRINE_WALK_REPEATED);
     program_.operands.back().fixed = 1;
@@ -117,10 +119,9 @@ class Pass {
       both.as_float32 = scalar({Part::float32_value, argument, 0}, TRINE_TYPE_f32);
       return tracer_.add(both);
     }
-    if (parameter.size == ParameterClass::Size::any) return tracer_.add(value, type);
-    const ir::Range range = parameter.size == ParameterClass::Size::small ? ir::Range{0, small_limit - 1}
-                                                                          : ir::Range{-small_limit, -1};
-    return tracer_.add(cast(builder_.assume(cast(value.re, TRINE_TYPE_i32), range), held), type);
+    const std::optional<ir::Range> range = range_of(parameter.size);
+    return tracer_.add(range ? cast(builder_.assume(cast(value.re, TRINE_TYPE_i32), *range), held) : value,
+                       type);
   }
 
   void reduce(std::vector<ir::Value>& values) {
@@ -206,16 +207,24 @@ void rethrow_located(const Error& error, const Tracer& tracer) {
 }  // namespace
 
 std::shared_ptr<const Trace> make_trace(const Description& description, const CallClass& call,
-                                        tracing::Body body, DeviceState& device) {
+                                        tracing::Body body, DeviceState& device,
+                                        std::span<const Literal> earlier_literals) {
   constexpr int most_passes = 200;
   Hindsight hindsight;
-  for (int count = 0; count < most_passes; ++count) {
+  hindsight.earlier_literals = earlier_literals;
+  for (; hindsight.passes < most_passes; ++hindsight.passes) {
     Tracer tracer(description, call, hindsight, device);
+    tracer.caller_frame = __builtin_frame_address(0);
+    const Listener listener(&tracer, nullptr);
     try {
       Pass pass(tracer);
-      const std::vector<tracing::Value> returned = body.run(body.context, pass.parameters());
+      Journal& journal = tracer.trace->journal;
+      journal.parameters = pass.parameters();
+      const std::vector<tracing::Value> returned = body.run(body.context, journal.parameters);
       if (tracer.stale) continue;
-      tracer.place = {};
+      tracer.place = tracer.refused_at;
+      if (!tracer.refusal.empty()) throw TypeError(tracer.refusal);
+      write_inputs(journal, returned);
       pass.finish(returned);
       tracer.trace->name = description.name;
       return tracer.trace;

@@ -3,12 +3,16 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include <trine/tracing.hpp>
 
 #include "graph/node.hpp"
+#include "ir/simplifier.hpp"
+#include "kernels/journal.hpp"
 
 namespace trine::detail {
 
@@ -24,13 +28,17 @@ struct ParameterClass {
   Form form = Form::number;
   DType dtype = int64;
   Size size = Size::any;  ///< Of an integer.
-  // These three are for a table.
+  // These four are for a table.
   std::uint8_t rank = 0;
   std::uint8_t unit_axis = no_axis;  ///< One whose stride is 1.
   bool dense = false;
+  std::optional<std::size_t> same_as = std::nullopt;  ///< An earlier argument with the very same elements.
 
   friend bool operator==(const ParameterClass&, const ParameterClass&) = default;
 };
+
+ParameterClass::Size size_class(const Scalar& number);
+std::optional<ir::Range> range_of(ParameterClass::Size size);
 
 struct CallClass {
   std::size_t rank = 0;  ///< Of a kernel's shape; 0 for a vectorized function.
@@ -55,10 +63,11 @@ struct Description {
 
 /// Where the program's operands and scalars come from.
 struct Origin {
-  enum class Part : std::uint8_t { value, float32_value, extent, stride, size, coordinate, result };
+  enum class Part : std::uint8_t { value, float32_value, extent, stride, size, coordinate, result, literal };
   Part part;
-  std::size_t argument;  ///< Or the number of the result.
+  std::size_t argument;  ///< Or the number of the result or the literal.
   std::size_t axis;      ///< Or the component of a value.
+  DType dtype = int64;   ///< In which a literal is passed.
 };
 
 struct Trace : Subprogram {
@@ -68,11 +77,14 @@ struct Trace : Subprogram {
   std::vector<std::optional<std::size_t>> checked_arguments;
   std::vector<bool> writes;  ///< For each argument.
   std::vector<DType> results;
+  Journal journal;  ///< Empty if the function is frozen.
+  std::size_t passed_literals = 0;
 };
 
 /// Runs the body until what it declares has settled. The device only lends its name to the arrays that stand
 /// in for values meanwhile.
 std::shared_ptr<const Trace> make_trace(const Description& description, const CallClass& call,
-                                        tracing::Body body, DeviceState& device);
+                                        tracing::Body body, DeviceState& device,
+                                        std::span<const Literal> earlier_literals);
 
 }  // namespace trine::detail

@@ -7,8 +7,6 @@
 namespace trine::detail {
 namespace {
 
-thread_local Tracer* current_tracer = nullptr;
-
 std::uint64_t next_serial() {
   static std::atomic<std::uint64_t> latest{0};
   return ++latest;
@@ -33,16 +31,7 @@ Tracer::Tracer(const Description& about, const CallClass& call_class, Hindsight&
       hindsight(known),
       device(stand_in),
       builder(trace->program, about.options.fma),
-      outer_(std::exchange(current_tracer, this)),
       serial_(next_serial()) {}
-
-Tracer::~Tracer() { current_tracer = outer_; }
-
-Tracer& Tracer::current() {
-  if (current_tracer == nullptr)
-    throw TypeError("this can be used only inside a kernel or a vectorized function");
-  return *current_tracer;
-}
 
 tracing::Value Tracer::add(Entry entry) {
   if (entry.kind != Entry::Kind::variable) entry.region = entry.constant ? 0 : flow.region();
@@ -66,22 +55,28 @@ Entry Tracer::number(tracing::Value value) {
     fail<TypeError>("{} is an array, and needs an index to be used as a number",
                     description.parameter(found.place));
   if (found.kind != Entry::Kind::variable) return found;
-  const ValueType type = hindsight.marks[found.mark][found.place].type.value_or(ValueType{int64, true});
+  const Hindsight::Variable& known = hindsight.marks[found.mark][found.place];
+  const ValueType type = known.type.value_or(ValueType{int64, true});
   const trine_type held = ir::type_of(type.dtype);
-  if (stale)
-    return {Entry::Kind::number, type,
-            ir::by_component(type.dtype, [&](unsigned) { return builder.emit(TRINE_OP_variable, held); })};
-  return {Entry::Kind::number, type, ir::by_component(type.dtype, [&](unsigned part) {
-            return builder.emit(TRINE_OP_read, held, (part == 0 ? found.value.re : found.value.im).id);
-          })};
+  Entry result{Entry::Kind::number, type, ir::by_component(type.dtype, [&](unsigned part) {
+                 if (stale) return builder.emit(TRINE_OP_variable, held);
+                 return builder.emit(TRINE_OP_read, held, (part == 0 ? found.value.re : found.value.im).id);
+               })};
+  if (type == ValueType{int64, true} && description.options.checks) {
+    builder.assume(result.value.re, known.range);
+    result.is_counter = known.is_counter;
+  }
+  return result;
+}
+
+Entry Tracer::element(tracing::Value value) const {
+  Entry found = entry(value);
+  if (found.kind != Entry::Kind::element) throw TypeError("only an element of an array can be written");
+  return found;
 }
 
 ir::Value Tracer::as(const Entry& number, DType dtype) {
-  if (number.constant) {
-    const ElementBits bits = bits_of(*number.constant, dtype, "a constant");
-    return ir::by_component(dtype,
-                            [&](unsigned part) { return builder.bits(ir::type_of(dtype), bits.at(part)); });
-  }
+  if (number.constant) return constant_as(number, dtype);
   if (dtype == float32 && number.as_float32.builder != nullptr) return number.as_float32;
   require_castable(number.type.dtype, dtype, "a value");
   if (number.type == ValueType{int64, true} && is_integer(dtype) && description.options.checks) {

@@ -1,12 +1,18 @@
 // The state of one pass over a user's function.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "ir/simplifier.hpp"
+#include "kernels/numbering.hpp"
 #include "kernels/trace.hpp"
 
 namespace trine::detail {
@@ -14,9 +20,15 @@ namespace trine::detail {
 struct ValueType {
   DType dtype = int64;
   bool weak = false;
+  bool builtin = false;  ///< It stands for Python's float or complex, although it keeps a dtype.
 
+  bool is_pythons() const { return weak || builtin; }
   friend bool operator==(const ValueType&, const ValueType&) = default;
 };
+
+/// For each of the launch's axes, the index of an element that tells its coordinate, if one does: that
+/// index's axis, and its value's number.
+using Owners = std::vector<std::optional<std::pair<std::size_t, std::uint32_t>>>;
 
 /// What a tracing::Value stands for.
 struct Entry {
@@ -30,10 +42,15 @@ struct Entry {
   /// A variable's number among those of its mark, and that mark; or a table's or element's argument.
   std::size_t place = 0;
   std::size_t mark = 0;
-  /// Of an element: where it lies, and for each of the launch's axes which index is just that coordinate.
-  ir::Expr offset = {};
-  Shape owner_axes = {};
+  ir::Expr offset = {};  ///< Of an element.
+  Owners owners = {};
   ir::Expr as_float32 = {};  ///< Of a kernel's plain float argument, which the host has rounded.
+  /// Of a constant that may be passed as a scalar argument: its place among the journal's literals.
+  std::optional<std::size_t> literal = std::nullopt;
+  bool is_counter = false;  ///< See `counter_range`.
+  /// Of a value that was computed from an element, which storing it there would update.
+  std::string_view function = {};
+  std::array<tracing::Value, 2> operands = {};
 };
 
 /// What a pass needs at one place, but finds out only at a later one. Passes are repeated until it is stable.
@@ -43,6 +60,8 @@ struct Hindsight {
     bool fixed = false;
     bool counts = false;
     ir::Range constants{0, 0};  ///< The integer constants that it is given.
+    ir::Range range{0, 0};      ///< Of a weak integer, if there are checks.
+    bool is_counter = false;
   };
   struct Scope {
     bool cut_short = false;  ///< A jump skips the rest of the function, or of a turn.
@@ -51,14 +70,18 @@ struct Hindsight {
     bool guarded = false;    ///< Some jump is followed by a guard, and so does not leave the loop at once.
   };
   struct Table {
-    std::optional<Shape> owner_axes;
-    bool contended = false;  ///< Points may add to the same element.
+    bool contended = false;  ///< Points may update the same element.
+    std::string_view way;    ///< The first in which they do.
+    bool mixed = false;      ///< There is another too.
   };
 
   std::vector<std::vector<Variable>> marks;
   std::vector<Scope> scopes;
   bool checks_go_on = false;  ///< A point may go on after a failed check, with values that no loop may trust.
   std::map<std::size_t, Table> tables;
+  int passes = 0;  ///< Those that have ended.
+  /// What the run that found the previous trace outdated knew of the first literals.
+  std::span<const Literal> earlier_literals;
 };
 
 /// Keeps the regions that are open, and turns jumps into flags: a Program has no other way to leave early.
@@ -116,14 +139,10 @@ class Flow {
 
 class Tracer {
  public:
-  /// Becomes this thread's current one.
   Tracer(const Description& about, const CallClass& call_class, Hindsight& known, DeviceState& stand_in);
   Tracer(const Tracer&) = delete;
   Tracer& operator=(const Tracer&) = delete;
-  ~Tracer();
-
-  /// Throws if there is none.
-  static Tracer& current();
+  ~Tracer() = default;
 
   tracing::Value add(Entry entry);
   tracing::Value add(const ir::Value& value, ValueType type) {
@@ -133,11 +152,18 @@ class Tracer {
   Entry entry(tracing::Value value) const;
   /// The same, read if it is a variable. Throws for a table.
   Entry number(tracing::Value value);
+  /// Throws unless the value is an element.
+  Entry element(tracing::Value value) const;
   /// A number in this dtype. A weak integer must fit.
   ir::Value as(const Entry& number, DType dtype);
   ir::Expr truth(tracing::Value value) { return as(number(value), bool_).re; }
   /// As an i64, or a u64 if it is one. Throws unless it is an integer.
   ir::Expr integer(const Entry& number, const char* role);
+
+  /// Makes the trace depend on a constant's value.
+  void pin(const Entry& number) const;
+  /// Makes a constant part of the program. One that has changed before is spared, if it can be.
+  void compile_in(Entry& number, bool even_if_changed) const;
 
   /// A site whose message has the kernel's name and the current place.
   std::uint32_t add_site(FaultSite site, std::string subject = "",
@@ -155,12 +181,18 @@ class Tracer {
   /// The hindsight has changed, so this pass's program will not be used.
   bool stale = false;
   Flow flow{builder, hindsight, stale};
+  Numbering numbering{trace->program, builder};
   tracing::Place place;
+  /// An error that rests on the dtypes of variables, and so counts only if the pass is not stale.
+  std::string refusal;
+  tracing::Place refused_at;
+  const void* caller_frame = nullptr;  ///< The stack frame from which the function is run.
 
   struct Table {
     std::uint32_t operand = 0;
     std::vector<ir::Expr> extents;
     std::vector<ir::Expr> strides;
+    std::optional<Owners> owners;  ///< Of the updates so far that were taken to be uncontended.
   };
   std::map<std::size_t, Table> tables;  ///< By argument.
   std::vector<ir::Expr> coordinates;
@@ -173,7 +205,8 @@ class Tracer {
   std::vector<Mark> marks;
 
  private:
-  Tracer* const outer_;
+  ir::Value constant_as(const Entry& number, DType dtype);
+
   const std::uint64_t serial_;
   std::vector<Entry> entries_;
 };

@@ -2,15 +2,14 @@
 #include <algorithm>
 
 #include "base/fail.hpp"
-#include "kernels/tracer.hpp"
+#include "kernels/record.hpp"
+#include "kernels/weak_integers.hpp"
 
-namespace trine::tracing {
-
-using namespace detail;
+namespace trine::detail::record {
 
 namespace {
 
-ValueType joined(ValueType a, ValueType b, bool counts) {
+ValueType promoted(ValueType a, ValueType b, bool counts) {
   if (a.weak == b.weak) return {result_type(a.dtype, b.dtype), a.weak};
   if (a.weak) std::swap(a, b);
   // Otherwise `total = 0` would become a byte, and wrap, on adding the first pixel.
@@ -18,10 +17,30 @@ ValueType joined(ValueType a, ValueType b, bool counts) {
   return {result_type(a.dtype, weak_example(b.dtype)), false};
 }
 
+ValueType joined(ValueType a, ValueType b, bool counts) {
+  ValueType type = promoted(a, b, counts);
+  type.builtin = !type.weak && a.is_pythons() && b.is_pythons();
+  return type;
+}
+
+/// Takes in what a weak integer variable is given. After the first pass its range grows in leaps, so that
+/// the passes over a loop come to an end.
+void widen_range(Tracer& tracer, Hindsight::Variable& known, const Entry& given) {
+  const ir::Range range = tracer.builder.range_of(tracer.as(given, int64).re);
+  const ir::Range whole = ir::Range::of(TRINE_TYPE_i64);
+  if (known.is_counter ? given.is_counter || range.within(counter_start) : range.within(known.range)) return;
+  tracer.stale = true;
+  if (tracer.hindsight.passes == 0) {
+    known.range = {std::min(known.range.low, range.low), std::max(known.range.high, range.high)};
+    return;
+  }
+  known.is_counter = known.range.within(counter_start) && (given.is_counter || range.within(counter_start));
+  known.range = known.is_counter ? counter_range : whole;
+}
+
 }  // namespace
 
-std::uint32_t mark() {
-  Tracer& tracer = Tracer::current();
+std::uint32_t mark(Tracer& tracer) {
   Tracer::Mark& mark = tracer.marks.emplace_back();
   mark.region = tracer.flow.region();
   tracer.hindsight.marks.resize(std::max(tracer.hindsight.marks.size(), tracer.marks.size()));
@@ -33,8 +52,7 @@ std::uint32_t mark() {
   return static_cast<std::uint32_t>(tracer.marks.size() - 1);
 }
 
-Value declare(std::uint32_t mark, std::optional<DType> dtype, bool counts) {
-  Tracer& tracer = Tracer::current();
+Value declare(Tracer& tracer, std::uint32_t mark, std::optional<DType> dtype, bool counts) {
   if (mark >= tracer.marks.size()) throw ValueError("there is no such mark");
   Tracer::Mark& place = tracer.marks[mark];
   Entry variable{Entry::Kind::variable, {}, {}, std::nullopt, place.region, place.declared++, mark};
@@ -48,15 +66,15 @@ Value declare(std::uint32_t mark, std::optional<DType> dtype, bool counts) {
   return tracer.add(variable);
 }
 
-bool is_variable(Value value) { return Tracer::current().entry(value).kind == Entry::Kind::variable; }
+bool is_variable(Tracer& tracer, Value value) { return tracer.entry(value).kind == Entry::Kind::variable; }
 
-void assign(Value variable, Value value) {
-  Tracer& tracer = Tracer::current();
+void assign(Tracer& tracer, Value variable, Value value) {
   const Entry target = tracer.entry(variable);
   if (target.kind != Entry::Kind::variable) throw TypeError("only a variable can be assigned");
   const Entry given = tracer.number(value);
   Hindsight::Variable& known = tracer.hindsight.marks[target.mark][target.place];
   if (given.constant && given.type.dtype == int64) {
+    tracer.pin(given);
     const Wide constant = exact(*given.constant);
     known.constants = {std::min(known.constants.low, constant), std::max(known.constants.high, constant)};
   }
@@ -69,6 +87,7 @@ void assign(Value variable, Value value) {
       type.dtype = int64;
   }
   if (std::exchange(known.type, type) != type) tracer.stale = true;
+  if (type == ValueType{int64, true} && tracer.description.options.checks) widen_range(tracer, known, given);
   if (tracer.stale) return;
   const ir::Value converted = tracer.as(given, type.dtype);
   tracer.builder.emit(TRINE_OP_assign, converted.re.type, target.value.re.id, converted.re.id);
@@ -76,17 +95,19 @@ void assign(Value variable, Value value) {
     tracer.builder.emit(TRINE_OP_assign, converted.im.type, target.value.im.id, converted.im.id);
 }
 
-Value read(Value value) {
-  Tracer& tracer = Tracer::current();
-  return is_variable(value) ? tracer.add(tracer.number(value)) : value;
+Value read(Tracer& tracer, Value value) {
+  return is_variable(tracer, value) ? tracer.add(tracer.number(value)) : value;
 }
 
-void rebind(Value& name, std::uint32_t home, Value value) {
-  if (is_variable(name)) return assign(name, value);
-  if (home != current_region())
+Value rebind(Tracer& tracer, Value name, std::uint32_t home, Value value) {
+  if (is_variable(tracer, name)) {
+    assign(tracer, name, value);
+    return name;
+  }
+  if (home != tracer.flow.written_region())
     throw TypeError(
         "inside if_, while_ or for_, a value from outside can be assigned only if it was made by trine::var");
-  name = read(value);
+  return read(tracer, value);
 }
 
-}  // namespace trine::tracing
+}  // namespace trine::detail::record

@@ -70,7 +70,7 @@ Array to_matrix(const Array& distances, const char* operation) {
                const Traced place = condensed_place(minimum(row, column), maximum(row, column), count);
                return where(row == column, astype(0, condensed.dtype()), condensed(maximum(place, 0)));
              },
-             {.checks = false});
+             {.checks = false, .frozen = true});
   const auto count = static_cast<std::int64_t>(std::sqrt(2 * static_cast<double>(distances.size()))) + 1;
   if (pairs_among(count, operation) != distances.size())
     fail<ShapeError>("{}: no number of points has {} pairs", operation, distances.size());
@@ -85,7 +85,7 @@ Array to_condensed(const Array& matrix, const char* operation) {
                if_(row < column,
                    [&] { condensed(condensed_place(row, column, square.shape(0))) = square(row, column); });
              },
-             {.checks = false});
+             {.checks = false, .frozen = true});
   Array result = fresh({pairs_among(matrix.shape()[0], operation)}, matrix.dtype(), matrix, operation);
   if (result.size() > 0) condense(matrix.shape(), matrix, result);
   return result;

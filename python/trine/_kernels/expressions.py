@@ -5,7 +5,6 @@ import functools
 import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ import numpy as np
 from .._core import tracing
 from . import library
 from .merging import Junction, Unusable
-from .source import Surroundings
+from .surroundings import Surroundings, is_immutable, watched
 from .values import (
     Number,
     Table,
@@ -62,7 +61,6 @@ _SYNTAX_NAMES = {
     "SetComp": "a comprehension",
     "Slice": "a slice",
 }
-_UNCHANGING_MODULES = ("math", "cmath", "numpy", "trine")
 
 Lazy = Callable[[], Any]
 
@@ -76,12 +74,14 @@ def operate(symbol: ast.AST, *operands: Any) -> Any:
     if type(symbol) not in OPERATORS:
         raise refusal(symbol)
     name, plain = OPERATORS[type(symbol)]
-    return computed(plain, library.power if name == "pow" else functools.partial(apply, name), *operands)
+    return computed(plain, functools.partial(library.operated, name), *operands)
 
 
 def truth(value: Any) -> bool | Number:
-    if isinstance(value, tuple) or not is_traced(value):
+    if isinstance(value, tuple):
         return bool(value)
+    if not is_traced(value):
+        return bool(watched(bool, value))
     return convert(value, np.bool_, weak=True)
 
 
@@ -117,12 +117,14 @@ def _compare(symbol: ast.cmpop, left: Any, right: Any) -> Any:
         return (left is right) == isinstance(symbol, ast.Is)
     if not isinstance(symbol, ast.In | ast.NotIn):
         return operate(symbol, left, right)
+    if not is_traced((left, right)):
+        return watched(operator.contains, right, left) == isinstance(symbol, ast.In)
     if not isinstance(right, tuple):
         raise TypeError(f"in a kernel, `in` looks only in a tuple, not in {describe(right)}")
     found = functools.reduce(
         functools.partial(operate, ast.BitOr()), [operate(ast.Eq(), left, item) for item in right], False
     )
-    return found if isinstance(symbol, ast.In) else _negated(found)
+    return truth(found) if isinstance(symbol, ast.In) else _negated(found)
 
 
 def _negated(value: Any) -> bool | Number:
@@ -142,6 +144,10 @@ def _attribute_of_traced(owner: Number | Table, name: str) -> Any:
     if name == "astype":
         return Method(functools.partial(convert, owner))
     raise TypeError(f"in a kernel, {describe(owner)} has no attribute '{name}'")
+
+
+def _items(mapping: dict[str, Any]) -> tuple[tuple[str, Any], ...]:
+    return tuple(mapping.items())
 
 
 class Method:
@@ -227,11 +233,10 @@ class Expressions(ABC):
             return _attribute_of_traced(owner, node.attr)
         if is_constant(owner) and node.attr in ("astype", "conj", "conjugate"):
             return Method(getattr(owner, node.attr))
-        unchanging = isinstance(owner, ModuleType) and owner.__name__ in _UNCHANGING_MODULES
-        if unchanging or is_constant(owner) or isinstance(owner, np.dtype | np.finfo | np.iinfo):
+        if is_immutable(owner):
             return getattr(owner, node.attr)
         return self.surroundings.read(
-            (id(owner), node.attr), ast.unparse(node), lambda: getattr(owner, node.attr)
+            (id(owner), node.attr), ast.unparse(node), functools.partial(getattr, owner, node.attr)
         )
 
     def _item(self, owner: Any, node: ast.Subscript) -> Any:
@@ -253,12 +258,22 @@ class Expressions(ABC):
             return owner[index]
         return self.surroundings.read((id(owner), "[]", index), ast.unparse(node), lambda: owner[index])
 
+    def _keywords(self, nodes: list[ast.keyword]) -> dict[str, Any]:
+        keywords: dict[str, Any] = {}
+        for node in nodes:
+            value = self.evaluate(node.value)
+            if node.arg is None and not isinstance(value, dict):
+                raise TypeError(f"only a dict can be unpacked with **, not {describe(value)}")
+            for name, item in [(node.arg, value)] if node.arg else watched(_items, value):
+                if name in keywords:
+                    raise TypeError(f"the keyword {name} is given twice")
+                keywords[name] = item
+        return keywords
+
     def _call(self, node: ast.Call) -> Any:
         function = self.evaluate(node.func)
         arguments = self._unpacked(node.args)
-        if any(keyword.arg is None for keyword in node.keywords):
-            raise TypeError("** cannot be used in a kernel")
-        keywords = {str(keyword.arg): self.evaluate(keyword.value) for keyword in node.keywords}
+        keywords = self._keywords(node.keywords)
         self.locate(node)
         if isinstance(function, Method):
             return function.translation(*arguments, **keywords)

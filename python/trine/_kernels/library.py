@@ -13,13 +13,14 @@ from .. import _elementwise, _exchange
 from .._core import tracing
 from .._ufunc import Binary, Unary
 from . import atomics
-from .values import Number, Range, Table, apply, convert, describe, handle_of
+from .values import Number, Range, Table, apply, convert, describe, handle_of, is_weak
 
 Translation = Callable[..., Any]
 
 _COMPLEX = "acos acosh asin asinh atan atanh cos cosh exp isfinite isinf isnan log log10 sin sinh sqrt"
 _COMPLEX += " tan tanh"
 _REAL = _COMPLEX + " atan2 cbrt copysign erf erfc exp2 expm1 log1p log2 nextafter pow"
+_GROWING = ("add", "subtract", "multiply", "pow", "bitwise_left_shift")
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ def _complex(real: Any, imag: Any = 0.0) -> Any:
 
 
 def _is_weak_integer(x: Any) -> bool:
-    return tracing.is_weak(handle_of(x)) and _kind(x) == "i"
+    return is_weak(x) and _kind(x) == "i"
 
 
 def _fits(constant: Any, beside: Any) -> bool:
@@ -77,6 +78,19 @@ def power(base: Any, exponent: Any) -> Number:
     if isinstance(exponent, int) and exponent < 0 and _is_weak_integer(base):
         return apply("divide", 1, base) if exponent == -1 else apply("pow", base, float(exponent))
     return apply("pow", base, exponent)
+
+
+def operated(name: str, *operands: Any) -> Number:
+    """What one of Python's operators gives."""
+    for given in operands:
+        # Such a constant counts as uint64, whose arithmetic wraps.
+        if name in _GROWING and isinstance(given, int) and given >= 2**63:
+            others = [other for other in operands if other is not given]
+            if all(is_weak(other) and _kind(other) in "bi" for other in others):
+                raise OverflowError(
+                    f"{given} does not fit in a signed integer of 64 bits; use np.uint64, which wraps"
+                )
+    return power(*operands) if name == "pow" else apply(name, *operands)
 
 
 def _round(x: Any, digits: None = None) -> Number:
@@ -110,7 +124,7 @@ def accumulated(operation: str, total: Any, term: Any) -> Number:
         and tracing.dtype_of(other) != np.uint64
     ):
         total = convert(total, np.int64)
-    return power(total, term) if operation == "pow" else apply(operation, total, term)
+    return operated(operation, total, term)
 
 
 def _length(x: Any) -> Any:
@@ -209,13 +223,16 @@ def _strongly(translation: Translation) -> Translation:
 
     def translate(*arguments: Any, **keywords: Any) -> Any:
         result = translation(*arguments, **keywords)
-        return (
-            convert(result, result.dtype)
-            if isinstance(result, Number) and tracing.is_weak(result.handle)
-            else result
-        )
+        return convert(result, result.dtype) if isinstance(result, Number) else result
 
     return translate
+
+
+def _as_builtin(translation: Translation) -> Translation:
+    """The functions of `math` give Python's numbers, even for NumPy's scalars."""
+    return lambda *arguments, **keywords: Number(
+        tracing.as_builtin(handle_of(translation(*arguments, **keywords)))
+    )
 
 
 def folds_constants(function: Any) -> bool:
@@ -228,5 +245,7 @@ def translation_of(function: Any) -> Translation | None:
         return lambda x: convert(x, function)
     ours = getattr(_elementwise, function.__name__, None) if isinstance(function, np.ufunc) else function
     found = _named(ours.__name__) if isinstance(ours, Unary | Binary) else _TRANSLATIONS.get(function)
+    if found and (function is complex or _home_of(function) in ("math", "cmath")):
+        return _as_builtin(found)
     of_arrays = isinstance(function, np.ufunc) or _home_of(function).startswith(("numpy", "trine"))
     return _strongly(found) if found and of_arrays else found

@@ -10,6 +10,7 @@ kernel_files = files(
   'shipping.py',
   'source.py',
   'statements.py',
+  'surroundings.py',
   'values.py',
 )
 python.install_sources(kernel_files, subdir: 'trine/_kernels')

@@ -13,8 +13,8 @@ from .._core import Array, tracing
 from .._typing import ShapeLike
 from .._ufunc import store
 from .shipping import is_importable, shipped
-from .source import Surroundings
-from .statements import Expansion, Helper, Session
+from .statements import Decorated, Expansion, Helper, Session, makeup_of
+from .surroundings import Surroundings, current, same
 from .values import describe, handle_of, parameter
 
 _MOST_TRACES = 256
@@ -32,22 +32,25 @@ class _Traces:
     returns_tuple: bool = False
 
 
-class _Portable:
+class _Portable(Decorated):
     def __init__(self, function: Callable[..., Any], checks: bool, fma: bool) -> None:
         if not isinstance(function, FunctionType):
             raise TypeError(f"a kernel is made from a function, not from a {type(function).__name__}")
         functools.update_wrapper(cast(Any, self), function)
         self.py_func = function
-        self.helper = Helper.of(function)
         self._name = function.__name__
         self._options = (checks, fma)
-        self._parameters = list(self.helper.signature.parameters)
-        if any(
-            each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
-            for each in self.helper.signature.parameters.values()
-        ):
+        self._read_function()
+
+    def _read_function(self) -> None:
+        helper = Helper.of(self.py_func)
+        parameters = helper.signature.parameters
+        if any(each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD) for each in parameters.values()):
             raise TypeError(f"{self._name}: a kernel cannot take *args or **kwargs")
+        self._helper = helper
+        self._parameters = list(parameters)
         self._traces: dict[Hashable, _Traces] = {}
+        self._function, self._makeup = self.py_func, makeup_of(self.py_func)
 
     def __reduce__(self) -> str | tuple[Any, ...]:
         if is_importable(self):
@@ -63,9 +66,19 @@ class _Portable:
     def _prepare(
         self, indices: int, arguments: tuple[Any, ...], keywords: dict[str, Any]
     ) -> tuple[_Traces, tuple[Any, ...]]:
-        if keywords or indices + len(arguments) != len(self._parameters):
+        function = self.py_func
+        binds = bool(keywords) or indices + len(arguments) != len(self._parameters)
+        # The defaults matter only to a call that leaves arguments out.
+        if (
+            function is not self._function
+            or function.__code__ is not self._makeup[0]
+            or (binds and not same(makeup_of(function), self._makeup))
+        ):
+            self._read_function()
+            binds = True
+        if binds:
             try:
-                bound = self.helper.signature.bind(*range(indices), *arguments, **keywords)
+                bound = self._helper.signature.bind(*range(indices), *arguments, **keywords)
             except TypeError as reason:
                 after = f", after {indices} for the indices of its shape" if indices else ""
                 raise TypeError(f"{self._name}({', '.join(self._parameters)}): {reason}{after}") from None
@@ -76,7 +89,8 @@ class _Portable:
             named = dict(zip(self._parameters[indices:], arguments, strict=True))
             settings = {name: value for name, value in named.items() if self._is_setting(name, value)}
             arguments = tuple(value for name, value in named.items() if name not in settings)
-        key = (indices, *settings.items())
+        # Settings that are equal may still differ. The traces keep them alive.
+        key = (indices, *settings, *map(id, settings.values()))
         traces = self._traces.get(key)
         if traces is None or not traces.surroundings.unchanged():
             if len(self._traces) >= _MOST_TRACES:
@@ -95,17 +109,20 @@ class _Portable:
         return value is None or isinstance(value, np.dtype) or callable(value)
 
     def _trace(self, traces: _Traces, handles: list[tracing.Value]) -> list[tracing.Value]:
-        session = Session(traces.surroundings, self.helper.file, self.helper.node.lineno)
+        session = Session(traces.surroundings, self._helper.file, self._helper.node.lineno)
+        token = current.set(traces.surroundings)
         try:
             passed = [name for name in self._parameters if name not in traces.settings]
             names = dict(zip(passed, map(parameter, handles), strict=True)) | traces.settings
-            result = Expansion(self.helper, names, session).run()
+            result = Expansion(self._helper, names, session).run()
             traces.returns_tuple = isinstance(result, tuple)
             return (
                 [] if result is None else list(map(handle_of, result if traces.returns_tuple else [result]))
             )
         except _TRACING_ERRORS as error:
             located = session.located(error, self._name)
+        finally:
+            current.reset(token)
         raise located
 
     def _run(

@@ -1,25 +1,20 @@
-"""Finds a function's syntax tree, and reads the names and objects around it."""
+"""Finds a function's syntax tree.
+
+A file may have been edited since it was imported, and a function may have been given other code. So a
+definition counts only if it compiles to the very code that the function runs.
+"""
+
+import __future__
 
 import ast
-import builtins
+import contextlib
 import functools
 import linecache
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 from types import CodeType, FunctionType
-from typing import Any
 from weakref import WeakKeyDictionary
 
-import numpy as np
-
-from .._core import Array
-
 Definition = ast.FunctionDef | ast.Lambda
-
-
-@functools.lru_cache(maxsize=8)
-def _definitions(text: str) -> list[Definition]:
-    return [node for node in ast.walk(ast.parse(text)) if isinstance(node, Definition)]
 
 
 def _first_line(node: Definition) -> int:
@@ -30,7 +25,98 @@ def parameter_names(node: Definition) -> list[str]:
     return [parameter.arg for parameter in node.args.posonlyargs + node.args.args + node.args.kwonlyargs]
 
 
-# A file may change while its function is in use. Reloading may also give a function other code.
+def _defines(node: Definition, code: CodeType) -> bool:
+    return (
+        _first_line(node) == code.co_firstlineno
+        and getattr(node, "name", "<lambda>") == code.co_name
+        and tuple(parameter_names(node)) == code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+    )
+
+
+def _placeless(code: CodeType) -> CodeType:
+    """Equal for codes that differ only in where they stand."""
+    constants = tuple(_placeless(each) if isinstance(each, CodeType) else each for each in code.co_consts)
+    return code.replace(co_consts=constants, co_firstlineno=1, co_linetable=b"")
+
+
+def _codes_in(code: CodeType) -> Iterator[CodeType]:
+    for each in code.co_consts:
+        if isinstance(each, CodeType):
+            yield each
+            yield from _codes_in(each)
+
+
+def _compiled(statements: list[ast.stmt], flags: int) -> list[CodeType]:
+    flags |= ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+    return list(_codes_in(compile(ast.Module(statements, []), "<kernel>", "exec", flags, dont_inherit=True)))
+
+
+class _Text:
+    """One version of a file, or one cell of a notebook."""
+
+    def __init__(self, text: str, flags: int) -> None:
+        self._text = text
+        self._flags = flags
+        self._tree = ast.parse(text)
+        self.definitions = [node for node in ast.walk(self._tree) if isinstance(node, Definition)]
+        self._whole = _compiled(self._tree.body, flags)
+        self._rewritten: list[CodeType] = []
+
+    def compilations(self, function: FunctionType) -> Iterator[Iterable[CodeType]]:
+        """Its functions' codes, in each way in which the function may have been compiled."""
+        yield self._whole
+        file, loader = function.__code__.co_filename, function.__globals__.get("__loader__")
+        # pytest rewrites assertions, with a module that it leaves among the globals.
+        if rewriter := function.__globals__.get("@pytest_ar"):
+            if not self._rewritten:
+                tree = ast.parse(self._text)
+                rewriter.rewrite_asserts(tree, self._text.encode(), file, getattr(loader, "config", None))
+                self._rewritten = _compiled(tree.body, self._flags)
+            yield self._rewritten
+        # A notebook compiles one statement at a time, which changes how imported modules are called.
+        yield (code for statement in self._tree.body for code in _compiled([statement], self._flags))
+        # An import hook may instrument the code.
+        if to_code := getattr(loader, "source_to_code", None):
+            yield _codes_in(to_code(self._text.encode(), file))
+
+
+_text = functools.lru_cache(maxsize=8)(_Text)
+
+
+def _definition_in(lines: list[str], function: FunctionType) -> Definition | None:
+    code = function.__code__
+    wanted = _placeless(code)
+    text = _text("".join(lines), code.co_flags & __future__.annotations.compiler_flag)
+    for codes in text.compilations(function):
+        same = [each for each in codes if each.co_name == code.co_name and _placeless(each) == wanted]
+        if not same:
+            continue
+        nearest = min(same, key=lambda each: abs(each.co_firstlineno - code.co_firstlineno))
+        found = [node for node in text.definitions if _defines(node, nearest)]
+        if len(found) > 1:
+            raise TypeError(f"several lambdas are on line {code.co_firstlineno}; give each a line of its own")
+        return found[0] if found else None
+    return None
+
+
+def _read_definition(function: FunctionType) -> Definition:
+    code = function.__code__
+    lines: list[str] = []
+    # The lines that were read earlier may be those of the import, and so come first.
+    for _ in range(2):
+        lines = linecache.getlines(code.co_filename, function.__globals__)
+        with contextlib.suppress(SyntaxError):
+            if found := _definition_in(lines, function):
+                return found
+        linecache.checkcache(code.co_filename)
+    if not lines:
+        raise TypeError(f"the source of {code.co_name} cannot be found; define it in a file or a notebook")
+    raise TypeError(
+        f"the source of {code.co_name} in {code.co_filename} is not that of the code that Python runs; "
+        "if the file has been edited, import it again"
+    )
+
+
 _found: WeakKeyDictionary[FunctionType, tuple[CodeType, Definition]] = WeakKeyDictionary()
 
 
@@ -38,75 +124,3 @@ def definition_of(function: FunctionType) -> Definition:
     if function not in _found or _found[function][0] is not function.__code__:
         _found[function] = (function.__code__, _read_definition(function))
     return _found[function][1]
-
-
-def _read_definition(function: FunctionType) -> Definition:
-    code = function.__code__
-    linecache.checkcache(code.co_filename)
-    text = "".join(linecache.getlines(code.co_filename, function.__globals__))
-    names = list(code.co_varnames[: code.co_argcount + code.co_kwonlyargcount])
-    found = [
-        node
-        for node in _definitions(text)
-        if _first_line(node) == code.co_firstlineno
-        and getattr(node, "name", "<lambda>") == code.co_name
-        and parameter_names(node) == names
-    ]
-    if len(found) > 1:
-        raise TypeError(f"several lambdas are on line {code.co_firstlineno}; give each a line of its own")
-    if not found:
-        raise TypeError(f"the source of {code.co_name} cannot be found; define it in a file or a notebook")
-    return found[0]
-
-
-def outer_value(function: FunctionType, name: str) -> Any:
-    """What a name that is not local means in the function."""
-    if name in function.__code__.co_freevars and function.__closure__:
-        return function.__closure__[function.__code__.co_freevars.index(name)].cell_contents
-    if name in function.__globals__:
-        return function.__globals__[name]
-    if not hasattr(builtins, name):
-        raise NameError(f"name '{name}' is not defined")
-    return getattr(builtins, name)
-
-
-def _frozen(value: Any) -> Any:
-    if isinstance(value, list) or (
-        type(value) is tuple and any(isinstance(item, list | tuple) for item in value)
-    ):
-        return tuple(map(_frozen, value))
-    return value
-
-
-@dataclass
-class _Reading:
-    read: Callable[[], Any]
-    value: Any
-
-    def holds(self) -> bool:
-        try:
-            now = _frozen(self.read())
-        except (NameError, AttributeError, LookupError, ValueError):
-            return False
-        # Their text tells 1 from 1.0, and 0.0 from -0.0.
-        plain = isinstance(now, int | float | complex | str | tuple | np.generic | np.dtype)
-        return now is self.value or (
-            plain and type(now) is type(self.value) and repr(now) == repr(self.value)
-        )
-
-
-class Surroundings:
-    """What traces have read from outside the function. They are good only while all of it stays the same."""
-
-    def __init__(self) -> None:
-        self._readings: dict[Hashable, _Reading] = {}
-
-    def read(self, key: Hashable, description: str, read: Callable[[], Any]) -> Any:
-        value = _frozen(read())
-        if isinstance(value, Array | np.ndarray):
-            raise TypeError(f"the array {description} must be passed as an argument")
-        self._readings[key] = _Reading(read, value)
-        return value
-
-    def unchanged(self) -> bool:
-        return all(map(_Reading.holds, tuple(self._readings.values())))

@@ -13,7 +13,8 @@ from . import library
 from .expressions import OPERATORS, Expressions, operate, refusal
 from .merging import Junction, Maybe, Names, Unusable
 from .names import assigned_in, read_before_set
-from .source import Definition, Surroundings, definition_of, outer_value, parameter_names
+from .source import Definition, definition_of, parameter_names
+from .surroundings import Surroundings, outer_reader, watched
 from .values import Number, Range, Table, describe, handle_of, is_traced, item_of
 
 _DEEPEST_CALL = 24
@@ -32,10 +33,24 @@ class Helper:
     @staticmethod
     def of(function: FunctionType) -> "Helper":
         def outer(name: str, surroundings: Surroundings) -> Any:
-            return surroundings.read((function, name), name, lambda: outer_value(function, name))
+            return surroundings.read((function, name), name, outer_reader(function, name))
 
-        signature = inspect.signature(function, follow_wrapped=False)
+        # A copy has none of the attributes with which a wrapper passes for what it wraps.
+        bare = FunctionType(function.__code__, {}, None, function.__defaults__, function.__closure__)
+        bare.__kwdefaults__ = function.__kwdefaults__
+        signature = inspect.signature(bare)
         return Helper(definition_of(function), function.__code__.co_filename, signature, outer)
+
+
+def makeup_of(function: FunctionType) -> tuple[Any, ...]:
+    """The parts of a function that can be replaced."""
+    return function.__code__, function.__defaults__, *(function.__kwdefaults__ or {}).items()
+
+
+class Decorated:
+    """A kernel or a vectorized function. In another one, it stands for its plain function."""
+
+    py_func: FunctionType
 
 
 @dataclass
@@ -144,11 +159,12 @@ class Expansion(Expressions):
         )
 
     def call_helper(self, function: Any, arguments: list[Any], keywords: dict[str, Any]) -> Any:
-        function = getattr(function, "helper", function)
-        if isinstance(function, FunctionType) and function.__module__.partition(".")[0] not in (
-            "numpy",
-            "trine",
-        ):
+        if isinstance(function, Decorated):
+            function = watched(getattr, function, "py_func")
+        # A wrapper's `__module__` is that of what it wraps.
+        home = function.__globals__.get("__name__", "") if isinstance(function, FunctionType) else None
+        if home is not None and home.partition(".")[0] not in ("numpy", "trine"):
+            watched(makeup_of, function)
             function = Helper.of(function)
         if not isinstance(function, Helper):
             raise TypeError(

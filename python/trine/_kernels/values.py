@@ -5,6 +5,7 @@ function, or a tuple of values.
 """
 
 import contextlib
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from .._core import tracing
+from .surroundings import watched
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,8 +112,22 @@ def apply(function: str, *arguments: Any) -> Number:
     return Number(tracing.compute(function, [handle_of(argument) for argument in arguments]))
 
 
+def is_weak(value: Any) -> bool:
+    return tracing.is_weak(handle_of(value))
+
+
 def convert(value: Any, dtype: Any, *, weak: bool = False) -> Number:
     return Number(tracing.convert(handle_of(value), dtype, weak))
+
+
+@functools.cache
+def _quiet(plain: Callable[..., Any]) -> Callable[..., Any]:
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        with np.errstate(all="ignore"):
+            result = plain(*arguments, **keywords)
+        return result[()] if isinstance(result, np.ndarray) else result
+
+    return call
 
 
 def computed(
@@ -119,9 +135,8 @@ def computed(
 ) -> Any:
     """By Python if all the arguments are known. Where it would raise, the trace gives NaN, infinity or 0."""
     if not is_traced((*arguments, *keywords.values())):
-        with contextlib.suppress(ArithmeticError, ValueError), np.errstate(all="ignore"):
-            result = plain(*arguments, **keywords)
-            return result[()] if isinstance(result, np.ndarray) else result
+        with contextlib.suppress(ArithmeticError, ValueError):
+            return watched(_quiet(plain), *arguments, **keywords)
     return traced(*arguments, **keywords)
 
 

@@ -1,0 +1,59 @@
+#include "kernels/journal.hpp"
+
+#include <array>
+#include <bit>
+#include <utility>
+
+#include <trine/error.hpp>
+
+#include "kernels/trace.hpp"
+
+namespace trine::detail {
+namespace {
+
+thread_local const Listener* current_listener = nullptr;
+
+/// By their bits, which tell the two zeros apart, and find NaN equal to itself.
+bool identical(const Scalar& a, const Scalar& b) {
+  const auto bits = [](const Scalar& number) {
+    return std::array{number.integer_bits(), std::bit_cast<std::uint64_t>(number.value().real()),
+                      std::bit_cast<std::uint64_t>(number.value().imag())};
+  };
+  return bits(a) == bits(b);
+}
+
+}  // namespace
+
+Listener::Listener(Tracer* to_tracer, Replay* to_replay)
+    : tracer(to_tracer), replay(to_replay), outer_(std::exchange(current_listener, this)) {}
+
+Listener::~Listener() { current_listener = outer_; }
+
+const Listener& Listener::current() {
+  if (current_listener == nullptr)
+    throw TypeError("this can be used only inside a kernel or a vectorized function");
+  return *current_listener;
+}
+
+bool Replay::run(tracing::Body body) {
+  const Listener listener(nullptr, this);
+  literals_.reserve(journal_.literals.size());
+  try {
+    expect(body.run(body.context, journal_.parameters));
+  } catch (const Diverged&) {
+    return false;
+  }
+  return !outdated_ && cursor_ == journal_.steps.size();
+}
+
+void Replay::meet(const Scalar& number) {
+  Literal& literal = literals_.emplace_back(journal_.literals[literals_.size()]);
+  if (identical(literal.value, number)) return;
+  if (literal.pinned || size_class(literal.value) != size_class(number)) {
+    literal.claim = Literal::Claim::changed;
+    outdated_ = true;
+  }
+  literal.value = number;
+}
+
+}  // namespace trine::detail

@@ -1,0 +1,66 @@
+#include "kernels/numbering.hpp"
+
+#include <utility>
+
+#include "support/program_info.hpp"
+
+namespace trine::detail {
+
+Numbering::Facts Numbering::facts_of(ir::Expr x) {
+  while (facts_.size() <= x.id) {
+    const trine_instruction& instruction = program_.instructions[facts_.size()];
+    const unsigned opcode = instruction.opcode;
+    bool uniform = support::opcode_info[opcode].arithmetic || opcode == TRINE_OP_constant ||
+                   opcode == TRINE_OP_scalar || opcode == TRINE_OP_cast || opcode == TRINE_OP_select;
+    support::for_each_input(instruction, [&](std::uint32_t input) { uniform &= facts_[input].uniform; });
+    facts_.push_back({next_number(instruction), uniform, next_axis(instruction)});
+  }
+  return facts_[x.id];
+}
+
+std::uint32_t Numbering::next_number(trine_instruction instruction) {
+  const auto own = static_cast<std::uint32_t>(facts_.size());
+  std::pair<std::uint32_t, std::uint32_t> moment{0, 0};
+  switch (instruction.opcode) {
+    case TRINE_OP_variable: return own;
+    case TRINE_OP_scatter: return scattered_[TRINE_TARGET_OPERAND(instruction.c)] = own;
+    case TRINE_OP_assign: return assigned_[instruction.a] = own;
+    case TRINE_OP_begin_loop: return loops_.emplace_back(own);
+    case TRINE_OP_end:
+      if (loops_.size() > 1 && loops_.back() == instruction.a) loops_.pop_back();
+      return own;
+    case TRINE_OP_gather: moment = {scattered_[instruction.b], loops_.back()}; break;
+    case TRINE_OP_read: moment = {assigned_[instruction.a], loops_.back()}; break;
+    default: break;
+  }
+  support::for_each_input(instruction, [&](std::uint32_t& input) { input = facts_[input].number; });
+  const auto [opcode, type, a, b, c] = instruction;
+  return numbers_.try_emplace({opcode, type, a, b, c, moment.first, moment.second}, own).first->second;
+}
+
+std::optional<std::size_t> Numbering::next_axis(const trine_instruction& instruction) const {
+  const auto [opcode, type, a, b, c] = instruction;
+  if (support::is_floating(type)) return std::nullopt;
+  const ir::Range whole = ir::Range::of(static_cast<trine_type>(type));
+  switch (opcode) {
+    case TRINE_OP_position: return c != 0 ? std::optional<std::size_t>(c - 1) : std::nullopt;
+    case TRINE_OP_negative: return facts_[a].axis;
+    case TRINE_OP_cast: {
+      // A position's range is known only once it has the type of the launch's indices.
+      const bool keeps = program_.instructions[a].opcode == TRINE_OP_position || range_of(a).within(whole);
+      return keeps ? facts_[a].axis : std::nullopt;
+    }
+    case TRINE_OP_add:
+    case TRINE_OP_subtract:
+    case TRINE_OP_multiply: {
+      const auto [varying, other] = facts_[a].axis ? std::pair(a, b) : std::pair(b, a);
+      const bool may_be_zero = range_of(other).low <= 0 && range_of(other).high >= 0;
+      const bool may_wrap = whole.within(range_of(static_cast<std::uint32_t>(facts_.size())));
+      const bool merges = opcode == TRINE_OP_multiply && (may_be_zero || may_wrap);
+      return facts_[other].uniform && !merges ? facts_[varying].axis : std::nullopt;
+    }
+    default: return std::nullopt;
+  }
+}
+
+}  // namespace trine::detail

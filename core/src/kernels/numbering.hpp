@@ -1,0 +1,46 @@
+// Value numbering of a program that is being built: which values are sure to be equal at one point, and which
+// are sure to differ between points.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "ir/simplifier.hpp"
+
+namespace trine::detail {
+
+class Numbering {
+ public:
+  Numbering(const ir::Program& program, ir::Simplifier& builder) : program_(program), builder_(builder) {}
+
+  /// Values of one number are equal wherever both can be used.
+  std::uint32_t number(ir::Expr x) { return facts_of(x).number; }
+  /// The launch's axis of whose coordinate the integer is a one-to-one function, such as `2 * i + n`.
+  std::optional<std::size_t> axis(ir::Expr x) { return facts_of(x).axis; }
+
+ private:
+  struct Facts {
+    std::uint32_t number = 0;
+    bool uniform = false;  ///< The same at all points, and at all times.
+    std::optional<std::size_t> axis = std::nullopt;
+  };
+
+  Facts facts_of(ir::Expr x);
+  std::uint32_t next_number(trine_instruction instruction);
+  std::optional<std::size_t> next_axis(const trine_instruction& instruction) const;
+  ir::Range range_of(std::uint32_t value) const { return builder_.range_of({&builder_, value}); }
+
+  const ir::Program& program_;
+  ir::Simplifier& builder_;
+  std::vector<Facts> facts_;  ///< For the instructions that have been looked at.
+  std::map<std::array<std::uint32_t, 7>, std::uint32_t> numbers_;
+  /// The latest instruction that wrote each operand, and each variable.
+  std::map<std::uint32_t, std::uint32_t> scattered_, assigned_;
+  /// Those that are open. What a loop reads may have been written later in its previous iteration.
+  std::vector<std::uint32_t> loops_{0};
+};
+
+}  // namespace trine::detail

@@ -1,0 +1,131 @@
+// The steps of a user's function. Each is recorded into a trace and its journal, or answered from the
+// journal.
+#include <trine/tracing.hpp>
+
+#include <type_traits>
+
+#include "kernels/journal.hpp"
+#include "kernels/record.hpp"
+
+namespace trine::tracing {
+
+using namespace detail;
+
+namespace {
+
+/// The address of `work` names the step in the journal.
+template <class Result, class... Inputs>
+Result step(Result (*work)(Tracer&, Inputs...), std::type_identity_t<Inputs>... inputs) {
+  const Listener& listener = Listener::current();
+  const auto name = reinterpret_cast<std::uintptr_t>(work);
+  if (listener.replay != nullptr) {
+    listener.replay->expect(name, inputs...);
+    if constexpr (!std::is_void_v<Result>) return listener.replay->result<Result>();
+  } else {
+    Tracer& tracer = *listener.tracer;
+    if (tracer.description.options.frozen) return work(tracer, inputs...);
+    // A step that throws is left out, so that a replay stops there.
+    if constexpr (std::is_void_v<Result>) {
+      work(tracer, inputs...);
+      write_inputs(tracer.trace->journal, name, inputs...);
+    } else {
+      const Result result = work(tracer, inputs...);
+      write_inputs(tracer.trace->journal, name, inputs...);
+      write_result(tracer.trace->journal, result);
+      return result;
+    }
+  }
+}
+
+}  // namespace
+
+// The number is not part of the step, since it may change.
+Value constant(const Scalar& number, std::optional<DType> dtype, const void* variable) {
+  const Listener& listener = Listener::current();
+  const auto name = reinterpret_cast<std::uintptr_t>(record::constant);
+  if (listener.replay != nullptr) {
+    listener.replay->expect(name, number.dtype(), dtype);
+    listener.replay->meet(number);
+    return listener.replay->result<Value>();
+  }
+  Tracer& tracer = *listener.tracer;
+  const Value result = record::constant(tracer, number, dtype, variable);
+  if (!tracer.description.options.frozen) {
+    write_inputs(tracer.trace->journal, name, number.dtype(), dtype);
+    write_result(tracer.trace->journal, result);
+  }
+  return result;
+}
+
+void move_to(Place place) {
+  step(
+      +[](Tracer& tracer, Place to) { tracer.place = to.line > 0 ? to : tracer.place; }, place);
+}
+
+DType dtype_of(Value value) { return step(record::dtype_of, value); }
+bool is_weak(Value value) { return step(record::is_weak, value); }
+Value compute(std::string_view function, std::span<const Value> arguments) {
+  return step(record::compute, function, arguments);
+}
+Value operate(std::string_view function, std::span<const Value> arguments) {
+  return step(record::operate, function, arguments);
+}
+Value convert(Value value, DType dtype, bool weak) { return step(record::convert, value, dtype, weak); }
+Value as_builtin(Value value) { return step(record::as_builtin, value); }
+void require(Value condition, std::string_view complaint, bool of_index) {
+  step(record::require, condition, complaint, of_index);
+}
+
+std::optional<std::int64_t> rank_of(Value value) { return step(record::rank_of, value); }
+Value extent(Value array, std::int64_t axis) { return step(record::extent, array, axis); }
+Value element(Value array, std::span<const Value> indices) { return step(record::element, array, indices); }
+Value reread(Value element) { return step(record::reread, element); }
+void store(Value element, Value value) { step(record::store, element, value); }
+void accumulate(Value element, Value value, bool subtracts) {
+  step(record::accumulate, element, value, subtracts);
+}
+Value atomic(Atomic update, Value element, Value value) {
+  return step(record::atomic, update, element, value);
+}
+
+std::uint32_t mark() { return step(record::mark); }
+Value declare(std::uint32_t mark, std::optional<DType> dtype, bool counts) {
+  return step(record::declare, mark, dtype, counts);
+}
+bool is_variable(Value value) { return step(record::is_variable, value); }
+void assign(Value variable, Value value) { step(record::assign, variable, value); }
+Value read(Value value) { return step(record::read, value); }
+void rebind(Value& name, std::uint32_t home, Value value) { name = step(record::rebind, name, home, value); }
+
+std::uint32_t current_region() {
+  return step(+[](Tracer& tracer) { return tracer.flow.written_region(); });
+}
+void begin_if(Value condition) {
+  step(
+      +[](Tracer& tracer, Value holds) { tracer.flow.begin_if(tracer.truth(holds)); }, condition);
+}
+void begin_else() {
+  step(+[](Tracer& tracer) { tracer.flow.begin_else(); });
+}
+void begin_loop() {
+  step(+[](Tracer& tracer) { tracer.flow.begin_loop(); });
+}
+void loop_while(Value condition) {
+  step(
+      +[](Tracer& tracer, Value holds) { tracer.flow.loop_while(tracer.truth(holds)); }, condition);
+}
+Value begin_range(Value start, Value stop, Value step) {
+  return tracing::step(record::begin_range, start, stop, step);
+}
+void begin_function() {
+  step(+[](Tracer& tracer) { tracer.flow.begin_function(); });
+}
+void end() {
+  step(+[](Tracer& tracer) { tracer.flow.end(); });
+}
+void jump(Jump where) {
+  step(
+      +[](Tracer& tracer, Jump to) { tracer.flow.jump(to); }, where);
+}
+
+}  // namespace trine::tracing

@@ -1,0 +1,100 @@
+"""Reads the names and objects around a function, and notices when they have changed."""
+
+import builtins
+import functools
+import struct
+from collections.abc import Callable, Hashable
+from contextvars import ContextVar
+from types import FunctionType, MethodType, NoneType
+from typing import Any
+
+import numpy as np
+
+from .._core import Array
+
+_IMMUTABLE = frozenset([bool, int, float, complex, str, bytes, range, NoneType, np.finfo, np.iinfo])
+
+
+def is_immutable(value: Any) -> bool:
+    if type(value) is tuple:
+        return all(map(is_immutable, value))
+    if isinstance(value, type):
+        return issubclass(value, np.generic) or value in _IMMUTABLE
+    return type(value) in _IMMUTABLE or isinstance(value, np.number | np.bool_ | np.dtype)
+
+
+def outer_reader(function: FunctionType, name: str) -> Callable[[], Any]:
+    """Reads what a name that is not local means in the function."""
+    if name in function.__code__.co_freevars and function.__closure__:
+        cell = function.__closure__[function.__code__.co_freevars.index(name)]
+        return functools.partial(getattr, cell, "cell_contents")
+    known = function.__globals__
+
+    def read() -> Any:
+        if name in known:
+            return known[name]
+        if not hasattr(builtins, name):
+            raise NameError(f"name '{name}' is not defined")
+        return getattr(builtins, name)
+
+    return read
+
+
+def _frozen(value: Any) -> Any:
+    if isinstance(value, list) or (
+        type(value) is tuple and any(isinstance(item, list | tuple) for item in value)
+    ):
+        return tuple(map(_frozen, value))
+    return value
+
+
+def same(a: Any, b: Any) -> bool:
+    """Whether a trace that used one is right for the other. Equality would confuse 1 with 1.0, and the zeros."""
+    if a is b:
+        return True
+    if type(a) is not type(b):
+        return False
+    if isinstance(a, tuple):
+        return len(a) == len(b) and all(map(same, a, b))
+    if isinstance(a, np.generic):
+        return bool(a.tobytes() == b.tobytes())
+    if type(a) in (float, complex):
+        return struct.pack("dd", a.real, a.imag) == struct.pack("dd", b.real, b.imag)
+    return (type(a) in _IMMUTABLE or isinstance(a, np.dtype | MethodType)) and bool(a == b)
+
+
+class Surroundings:
+    """What traces have read from outside the function. They are good only while all of it stays the same."""
+
+    def __init__(self) -> None:
+        self._readings: dict[Hashable, tuple[Callable[[], Any], Any]] = {}
+
+    def read(self, key: Hashable, description: str, read: Callable[[], Any]) -> Any:
+        value = _frozen(read())
+        if isinstance(value, Array | np.ndarray):
+            raise TypeError(f"the array {description} must be passed as an argument")
+        self._readings[key] = (read, value)
+        return value
+
+    def unchanged(self) -> bool:
+        try:
+            for read, value in tuple(self._readings.values()):
+                now = read()
+                if now is not value and not same(_frozen(now), value):
+                    return False
+        except Exception:  # The new trace raises it, with its line.
+            return False
+        return True
+
+
+# Those of the trace that is being made.
+current: ContextVar[Surroundings] = ContextVar("surroundings")
+
+
+def watched(function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
+    """Calls the function. Unless its arguments are immutable, so does each later call of the kernel."""
+    call = functools.partial(function, *arguments, **keywords)
+    given = (*arguments, *keywords.values())
+    if is_immutable(given):
+        return call()
+    return current.get().read((function, *keywords, *map(id, given)), "that this gives", call)
