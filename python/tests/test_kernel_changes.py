@@ -125,7 +125,7 @@ def edited(tmp_path, monkeypatch):
 def test_an_edited_helper_is_refused_until_it_is_reloaded(body, edited):
     module = edited("def helper(v):\n    return v + 1\n", f"def helper(v):\n    return {body}\n")
     kernel = tr.kernel(lambda i: module.helper(i))
-    with pytest.raises(TypeError, match="source of helper .* is not that of the code"):
+    with pytest.raises(TypeError, match=r"source of helper .* is not that of the code"):
         kernel(3)
     if body != "v +":
         importlib.reload(module)

@@ -352,7 +352,9 @@ def test_an_updated_weak_integer_stays_wide():
 
 
 def test_what_python_would_refuse_gives_nan_or_infinity():
-    kernel = tr.kernel(lambda i, x: (math.sqrt(x[i]), 1 / (i - 1), 7 // i, max(1, x[i]), min(x[i], 1)))
+    kernel = tr.kernel(
+        lambda i, x: (math.sqrt(x[i]), 1 / (i - 1), 7 // np.int64(i), max(1, x[i]), min(x[i], 1))
+    )
     x = np.float32([-1, 4, np.nan])
     expected = np.float32([np.nan, 2, np.nan]), [-1, np.inf, 1], [0, 7, 3], np.maximum(x, 1), np.minimum(x, 1)
     assert_same(kernel(3, tr.asarray(x)), tuple(map(np.asarray, expected)))

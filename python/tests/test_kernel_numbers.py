@@ -41,8 +41,8 @@ EDGES += [2**62, -(2**62), 2**63 - 1, -(2**63)]
     ["a + b", "a - b", "a * b", "a * 3", "a ** b", "a ** 2", "a << b", "1 << b", "-a", "abs(a)", "a // b"],
 )
 def test_an_integer_is_exact_or_raises(expression, tmp_path):
-    source = f"def f(p, q):\n    a, b = int(p), int(q)\n    return {expression}\ndef k(i, x): return f(x[i, 0], x[i, 1])"
-    names = load(tmp_path, source)
+    source = f"def f(p, q):\n    a, b = int(p), int(q)\n    return {expression}\n"
+    names = load(tmp_path, source + "def k(i, x): return f(x[i, 0], x[i, 1])")
     counts = "**" in expression or "<<" in expression
     seconds = [b for b in EDGES if 0 <= b <= 64] if counts else [b for b in EDGES if b != 0]
     pairs = [(a, b) for a in EDGES for b in (seconds if "b" in expression.replace("abs", "") else [1])]
@@ -71,6 +71,8 @@ def test_an_integer_is_exact_or_raises(expression, tmp_path):
         ("math.ceil(v)", np.float64(np.nan), ValueError),
         ("1 << int(v)", np.int8(-1), ValueError),
         ("1 >> int(v)", np.int8(-1), ValueError),
+        ("7 // int(v)", np.int8(0), ValueError),
+        ("int(v) % 0", np.int8(7), ValueError),
         ("int(v) * 2**63 % 10", np.int8(2), OverflowError),
         ("sum((int(v), int(v)))", np.int64(2**62), OverflowError),
     ],

@@ -6,7 +6,7 @@ import itertools
 import numpy as np
 import pytest
 from kernel_oracle import check, load
-from oracle import assert_same, each, sample
+from oracle import assert_same, sample
 
 import trine as tr
 
@@ -82,7 +82,7 @@ def test_other_updates_are_right_or_raise(statement, dtype, tmp_path):
 def test_a_race_is_named(tmp_path):
     if tr.default_device() == tr.Device("serial"):
         pytest.skip("its points run one after another")
-    with pytest.raises(ValueError, match="f: two points updated one element of x at once.*program.py:5"):
+    with pytest.raises(ValueError, match=r"f: two points updated one element of x at once.*program.py:5"):
         updater(tmp_path, "x[i // 5] /= 2")(67, tr.ones(67), 0, 0)
 
 

@@ -60,6 +60,10 @@ def _is_weak_integer(x: Any) -> bool:
     return is_weak(x) and _kind(x) == "i"
 
 
+def _is_pythons_integer(x: Any) -> bool:
+    return is_weak(x) and _kind(x) in "bi"
+
+
 def _fits(constant: Any, beside: Any) -> bool:
     limits = np.iinfo(tracing.dtype_of(handle_of(beside)))
     return isinstance(constant, int) and limits.min <= constant <= limits.max
@@ -86,10 +90,14 @@ def operated(name: str, *operands: Any) -> Number:
         # Such a constant counts as uint64, whose arithmetic wraps.
         if name in _GROWING and isinstance(given, int) and given >= 2**63:
             others = [other for other in operands if other is not given]
-            if all(is_weak(other) and _kind(other) in "bi" for other in others):
+            if all(map(_is_pythons_integer, others)):
                 raise OverflowError(
                     f"{given} does not fit in a signed integer of 64 bits; use np.uint64, which wraps"
                 )
+    if name in ("floor_divide", "remainder") and all(map(_is_pythons_integer, operands)):
+        divisor = operands[1]
+        if not isinstance(divisor, int) or divisor == 0:
+            tracing.require(handle_of(divisor), "an integer is divided by zero", False)
     return power(*operands) if name == "pow" else apply(name, *operands)
 
 
@@ -192,12 +200,12 @@ _TRANSLATIONS: dict[Any, Translation] = {
     ),
     cmath.phase: lambda z: apply("atan2", apply("imag", z), apply("real", z)),
     abs: _named("abs"),
-    pow: power,
+    pow: lambda base, exp: operated("pow", base, exp),
     min: _fold(functools.partial(_extreme, "minimum")),
     max: _fold(functools.partial(_extreme, "maximum")),
     sum: _sum,
     round: _round,
-    divmod: lambda a, b: (apply("floor_divide", a, b), apply("remainder", a, b)),
+    divmod: lambda a, b: (operated("floor_divide", a, b), apply("remainder", a, b)),
     bool: lambda x: convert(x, np.bool_, weak=True),
     int: lambda x: convert(x, np.int64, weak=True),
     float: lambda x: convert(x, np.float64, weak=True),

@@ -48,9 +48,7 @@ def makeup_of(function: FunctionType) -> tuple[Any, ...]:
 
 
 class Decorated:
-    """A kernel or a vectorized function. In another one, it stands for its plain function."""
-
-    py_func: FunctionType
+    """A kernel or a vectorized function. In another one, it stands for its `py_func`."""
 
 
 @dataclass

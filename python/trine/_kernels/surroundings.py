@@ -49,7 +49,7 @@ def _frozen(value: Any) -> Any:
 
 
 def same(a: Any, b: Any) -> bool:
-    """Whether a trace that used one is right for the other. Equality would confuse 1 with 1.0, and the zeros."""
+    """Whether a trace of one is right for the other. Equality would confuse 1 with 1.0, and the zeros."""
     if a is b:
         return True
     if type(a) is not type(b):
