@@ -86,7 +86,8 @@ class Traced {
   DType dtype() const { return tracing::dtype_of(value_); }
   tracing::Value handle() const { return in_place_ ? tracing::reread(value_) : value_; }
 
-  // NOLINTBEGIN(misc-unconventional-assign-operator): these record an assignment.
+  // These record an assignment.
+  // NOLINTBEGIN(misc-unconventional-assign-operator, readability-make-member-function-const)
   /// From inside `if_`, `while_` or `for_`, only a `var` of the code around it can be assigned.
   Traced& operator=(Use other) & { return set(other.value); }
   /// For an element that a helper has returned by value.
@@ -95,7 +96,7 @@ class Traced {
     return set(other.handle());
   }
   void operator=(const Traced& other) && { tracing::store(handle(), other.handle()); }
-  // NOLINTEND(misc-unconventional-assign-operator)
+  // NOLINTEND(misc-unconventional-assign-operator, readability-make-member-function-const)
 
   /// `counts(bin) += 1` is safe even where points meet.
   void operator+=(Use other) && { tracing::accumulate(tracing::reread(value_), other.value, false); }
