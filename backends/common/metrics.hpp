@@ -57,13 +57,16 @@ TRINE_INLINE T distance_from(T total, unsigned metric) {
   return total;
 }
 
-/// Whether single precision may have spoilt it: squares can overflow or vanish, and the rounding of unit
-/// vectors swamps a small gap between them.
+/// Whether the plain sum may have spoilt it: squares can overflow or vanish, and in single precision the
+/// rounding of unit vectors swamps a small gap between them.
 template <class T>
 TRINE_INLINE bool is_doubtful(T distance, unsigned metric) {
-  if (sizeof(T) != 4) return false;
-  if (metric == TRINE_METRIC_COSINE) return distance < T(1e-5F);
-  return metric == TRINE_METRIC_EUCLIDEAN && (distance < T(1e-15F) || distance > T(FLT_MAX));
+  if constexpr (sizeof(T) == 8) {
+    return metric == TRINE_METRIC_EUCLIDEAN && (distance < 1e-140 || distance > DBL_MAX);
+  } else {
+    if (metric == TRINE_METRIC_COSINE) return distance < T(1e-5F);
+    return metric == TRINE_METRIC_EUCLIDEAN && (distance < T(1e-15F) || distance > T(FLT_MAX));
+  }
 }
 
 template <class T>
@@ -80,9 +83,11 @@ Points<T> points_of(const trine_routine_call& call, int side) {
           side == 0 ? call.distances.rows : call.distances.columns};
 }
 
+/// The distance in double precision, with each gap multiplied by `scale`.
 template <Fold fold, class T>
-TRINE_INLINE T measure_in_double(const trine_distance_sizes& sizes, const Points<T>& points, std::int64_t row,
-                                 const Points<T>& others, std::int64_t column) {
+TRINE_INLINE double measure_scaled(const trine_distance_sizes& sizes, const Points<T>& points,
+                                   std::int64_t row, const Points<T>& others, std::int64_t column,
+                                   double scale) {
   const double row_factor = points.factors != nullptr ? points.factors[row] : 1;
   const double column_factor = others.factors != nullptr ? others.factors[column] : 1;
   double total = 0;
@@ -90,9 +95,22 @@ TRINE_INLINE T measure_in_double(const trine_distance_sizes& sizes, const Points
     const double own = points.coordinates[row * sizes.depth + axis] * row_factor;
     const double other = others.coordinates[column * sizes.depth + axis] * column_factor;
     // Fused with one of the products, the difference of equal ones would not be 0.
-    total = add_gap<fold>(total, own == other && abs(own) <= DBL_MAX ? 0 : own - other);
+    total = add_gap<fold>(total, own == other && abs(own) <= DBL_MAX ? 0 : (own - other) * scale);
   }
-  return static_cast<T>(distance_from(total, sizes.metric));
+  return distance_from(total, sizes.metric);
+}
+
+template <Fold fold, class T>
+TRINE_INLINE T measure_in_double(const trine_distance_sizes& sizes, const Points<T>& points, std::int64_t row,
+                                 const Points<T>& others, std::int64_t column) {
+  const double plain = measure_scaled<fold>(sizes, points, row, others, column, 1);
+  if constexpr (sizeof(T) == 8) {
+    if (is_doubtful(plain, sizes.metric)) {
+      const double scale = plain < 1 ? 0x1p600 : 0x1p-600;
+      return measure_scaled<fold>(sizes, points, row, others, column, scale) / scale;
+    }
+  }
+  return static_cast<T>(plain);
 }
 
 /// Adding a column to this gives the place of that distance in the result.

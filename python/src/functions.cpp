@@ -53,15 +53,15 @@ Array sorting(Array x, int64_t axis, bool descending) {
 }
 
 template <Array (*function)(Array, const std::vector<double>&, const Axes&, QuantileOptions)>
-Array quantiles(Array x, const std::vector<double>& q, const Axes& axes, bool keepdims,
-                QuantileMethod method) {
-  return function(std::move(x), q, axes, {.keepdims = keepdims, .method = method});
+Array quantiles(Array x, const std::vector<double>& q, const Axes& axes, bool keepdims, QuantileMethod method,
+                optional<DType> dtype) {
+  return function(std::move(x), q, axes, {.keepdims = keepdims, .method = method, .dtype = dtype});
 }
 
 template <class Bins>
 Arrays counting(Array x, Bins bins, const optional<std::vector<double>>& range, optional<Array> weights,
-                bool density) {
-  HistogramOptions options{.weights = std::move(weights), .density = density};
+                bool density, optional<DType> range_dtype) {
+  HistogramOptions options{.weights = std::move(weights), .density = density, .range_dtype = range_dtype};
   if (range && range->size() != 2) throw ValueError("histogram: the range must be two numbers");
   if (range) options.range = {range->front(), range->back()};
   const Histogram result = histogram(std::move(x), std::move(bins), std::move(options));

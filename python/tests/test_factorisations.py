@@ -166,10 +166,10 @@ def test_ranks_and_least_squares(shape, dtype):
         a, note = view(x, "transposed"), f"rank {rank}"
         assert_same(tr.linalg.matrix_rank(a), np.full(shape[:-2], rank), note)
         want = np.linalg.pinv(double(x), rtol=0.01)
-        assert_near(fetch(tr.linalg.pinv(a), want.shape, dtype), want, norms(want), dtype, note)
+        assert_near(fetch(tr.linalg.pinv(a, rtol=None), want.shape, dtype), want, norms(want), dtype, note)
         for sides in [sample((shape[0], 3), dtype), sample(shape[0], dtype)] * (len(shape) == 2):
             wanted = np.linalg.lstsq(double(x), double(sides), 0.01)
-            got = tr.linalg.lstsq(a, tr.asarray(sides))
+            got = tr.linalg.lstsq(a, tr.asarray(sides), max(shape) * np.finfo(dtype).eps)
             error, size = backward_error(max(shape), dtype), np.linalg.norm(sides)
             assert_within(got.solution, wanted[0], error * size, dtype, note)
             assert_within(got.residuals, wanted[1], error * size**2, real_of(dtype), note)

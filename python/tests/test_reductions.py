@@ -245,6 +245,8 @@ def check_quantiles(name, values, **options):
     for x, a, note in pairs(values):
         picks = options.get("method") in ("lower", "higher", "nearest")
         dtype = x.dtype if picks or x.dtype.kind == "f" else np.dtype("float64")
+        if not picks and np.ndim(options.get("q")) > 0:
+            dtype = np.dtype("float64")
         with quietly():
             want = getattr(np, name)(x if picks else double(x), **options)
         got = getattr(tr, name)(a, **options)

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from oracle import (
     DTYPES,
     FLOATS,
@@ -113,6 +114,11 @@ def test_searchsorted(dtype, side):
         assert_same(tr.searchsorted(tr.asarray(table), a, side, tr.asarray(order)), want, "with a sorter")
 
 
+def test_a_sorter_does_not_count_from_the_end():
+    with pytest.raises(ValueError, match="negative index"):
+        tr.searchsorted([5, 2, 1], 2, sorter=[-1, 1, 0])
+
+
 def test_large_and_mixed_searches():
     table, sought = np.sort(whole(70_000, "int16", limit=9000)), 5000 * sample(140_000, "float32")
     assert_same(tr.searchsorted(tr.asarray(table), tr.asarray(sought)), np.searchsorted(table, sought))
@@ -164,6 +170,10 @@ def test_interp(dtype, options):
         want = np.interp(at, points, values, **options)
         # Each side rounds a slope, a distance, their product and a sum.
         assert_within(got, want, roundings(2 * abs(double(values)).max(), "float64", 4), want.dtype, count)
+
+
+def test_interp_at_nothing_needs_no_points():
+    assert_same(tr.interp([], [], []), np.zeros(0))
 
 
 def test_interp_of_special_values():

@@ -1,5 +1,7 @@
 """Reductions and running totals. `axis` may be a tuple, and None means all."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from . import _core
@@ -49,7 +51,9 @@ def _working(x: ArrayLike, dtype: DTypeLike | None, out: Array | None) -> DTypeL
     """As in NumPy, a total that goes into floats is not first wrapped or rounded to the input's dtype."""
     if dtype is not None or not isinstance(out, Array) or out.dtype.kind not in "fc":
         return dtype
-    return np.result_type((x if isinstance(x, Array) else np.asarray(x)).dtype, out.dtype)
+    common = np.result_type((x if isinstance(x, Array) else np.asarray(x)).dtype, out.dtype)
+    # A total that goes into float16 by way of float32 would be rounded twice.
+    return np.float64 if (common, out.dtype) == (np.float32, np.float16) else common
 
 
 def _averaged_as(x: ArrayLike, dtype: DTypeLike | None) -> ArrayLike:
@@ -60,10 +64,25 @@ def _averaged_as(x: ArrayLike, dtype: DTypeLike | None) -> ArrayLike:
     return asarray(x, dtype)
 
 
-def _either(ddof: float, correction: float) -> float:
-    if ddof and correction:
+def _either(ddof: float, correction: float | None) -> float:
+    if ddof and correction is not None:
         raise ValueError("give ddof or correction, not both")
-    return ddof or correction
+    return ddof if correction is None else correction
+
+
+def _spread(
+    function: Callable[..., Array],
+    x: ArrayLike,
+    axis: Axes,
+    dtype: DTypeLike | None,
+    out: Array | None,
+    keepdims: bool,
+    correction: float,
+) -> Array:
+    result = function(_averaged_as(x, _working(x, dtype, out)), axis, keepdims, correction)
+    # The result is real, but takes even a complex dtype that is asked for.
+    wants_complex = dtype is not None and _core.checked_dtype(dtype).kind == "c"
+    return store(_core.astype(result, dtype) if wants_complex else result, out)
 
 
 def _along(x: ArrayLike, axis: int | None) -> tuple[ArrayLike, int]:
@@ -151,12 +170,10 @@ def var(
     ddof: float = 0,
     keepdims: bool = False,
     *,
-    correction: float = 0.0,
+    correction: float | None = None,
 ) -> Array:
     """The variance. The divisor is the count less `correction`, which NumPy calls `ddof`."""
-    return store(
-        _core.var(_averaged_as(x, _working(x, dtype, out)), axis, keepdims, _either(ddof, correction)), out
-    )
+    return _spread(_core.var, x, axis, dtype, out, keepdims, _either(ddof, correction))
 
 
 def std(
@@ -168,12 +185,10 @@ def std(
     ddof: float = 0,
     keepdims: bool = False,
     *,
-    correction: float = 0.0,
+    correction: float | None = None,
 ) -> Array:
     """The root of `var`."""
-    return store(
-        _core.std(_averaged_as(x, _working(x, dtype, out)), axis, keepdims, _either(ddof, correction)), out
-    )
+    return _spread(_core.std, x, axis, dtype, out, keepdims, _either(ddof, correction))
 
 
 def nanvar(
@@ -185,12 +200,10 @@ def nanvar(
     ddof: float = 0,
     keepdims: bool = False,
     *,
-    correction: float = 0.0,
+    correction: float | None = None,
 ) -> Array:
     """`var`, leaving NaN out."""
-    return store(
-        _core.nanvar(_averaged_as(x, _working(x, dtype, out)), axis, keepdims, _either(ddof, correction)), out
-    )
+    return _spread(_core.nanvar, x, axis, dtype, out, keepdims, _either(ddof, correction))
 
 
 def nanstd(
@@ -202,12 +215,10 @@ def nanstd(
     ddof: float = 0,
     keepdims: bool = False,
     *,
-    correction: float = 0.0,
+    correction: float | None = None,
 ) -> Array:
     """`std`, leaving NaN out."""
-    return store(
-        _core.nanstd(_averaged_as(x, _working(x, dtype, out)), axis, keepdims, _either(ddof, correction)), out
-    )
+    return _spread(_core.nanstd, x, axis, dtype, out, keepdims, _either(ddof, correction))
 
 
 def min(x: ArrayLike, /, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:

@@ -15,12 +15,25 @@ __all__ = ["bincount", "histogram", "nanpercentile", "nanquantile", "percentile"
 Method: TypeAlias = Literal["linear", "lower", "higher", "nearest", "midpoint"]
 
 
+def _is_weak(number: object) -> bool:
+    return type(number) in (bool, int, float)
+
+
 def _quantiles(
     function: Callable[..., Array], x: ArrayLike, q: ArrayLike, axis: Axes, method: Method, keepdims: bool
 ) -> Array:
-    fractions = np.asarray(q, np.float64)
-    result = function(x, fractions.ravel().tolist(), axis, keepdims, method)
-    return result.reshape(fractions.shape + result.shape[1:])
+    (x,) = _core.as_arrays((x,))
+    shares = np.asarray(q)
+    if shares.dtype.kind in "biu" and method == "linear":
+        method = "lower"  # The quantiles at 0 and 1 are elements, which a float might not hold.
+    promotes = x.dtype.kind == shares.dtype.kind == "f" and not _is_weak(q)
+    dtype = np.result_type(x.dtype, shares.dtype) if promotes else None
+    result = function(x, shares.astype(np.float64).ravel().tolist(), axis, keepdims, method, dtype)
+    return result.reshape(shares.shape + result.shape[1:])
+
+
+def _from_percent(q: ArrayLike) -> ArrayLike:
+    return q / 100 if isinstance(q, int | float) else np.asarray(q, np.float64) / 100
 
 
 def quantile(
@@ -62,7 +75,7 @@ def percentile(
     keepdims: bool = False,
 ) -> Array:
     """`quantile`, with `q` from 0 to 100."""
-    return quantile(x, np.asarray(q, np.float64) / 100, axis, out, method=method, keepdims=keepdims)
+    return quantile(x, _from_percent(q), axis, out, method=method, keepdims=keepdims)
 
 
 def nanpercentile(
@@ -76,7 +89,7 @@ def nanpercentile(
     keepdims: bool = False,
 ) -> Array:
     """`percentile`, leaving NaN out."""
-    return nanquantile(x, np.asarray(q, np.float64) / 100, axis, out, method=method, keepdims=keepdims)
+    return nanquantile(x, _from_percent(q), axis, out, method=method, keepdims=keepdims)
 
 
 def bincount(x: ArrayLike, /, weights: ArrayLike | None = None, minlength: int = 0) -> Array:
@@ -98,7 +111,9 @@ def histogram(
             f"histogram: the rule {bins!r} is not supported; give a number of bins, or their edges"
         )
     is_count = (bins.ndim if isinstance(bins, Array) else np.ndim(bins)) == 0
+    # NumPy's numbers and 0-d arrays are not weak, so they are not rounded to the data's dtype.
+    strong = [end.dtype for end in (() if range is None else range) if hasattr(end, "dtype")]
     counts, edges = (_core.histogram if is_count else _core.histogram_between)(
-        x, bins, range, weights, density
+        x, bins, range, weights, density, np.result_type(*strong) if strong else None
     )
     return counts, edges

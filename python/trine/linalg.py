@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple, TypeAlias, overload
 
 from . import _core
 from ._core import Array
+from ._dtypes import finfo
 from ._errors import LinAlgError
 from ._manipulation import matrix_transpose
 from ._products import cross, matmul, tensordot, vecdot
@@ -45,6 +46,8 @@ __all__ = [
 MatrixOrder: TypeAlias = float | Literal["fro", "nuc"] | None
 Triangle: TypeAlias = Literal["L", "U"]
 
+_PINV_RTOL = 1e-15
+
 
 class Eigenpairs(NamedTuple):
     eigenvalues: Array
@@ -83,12 +86,6 @@ def _is_upper(triangle: str) -> bool:
     if triangle not in ("L", "U", "l", "u"):
         raise ValueError(f"UPLO is {triangle!r}, and not 'L' or 'U'")
     return triangle.upper() == "U"
-
-
-def _one_tolerance(older: ArrayLike | None, rtol: ArrayLike | None) -> ArrayLike | None:
-    if older is not None and rtol is not None:
-        raise ValueError("give only one tolerance")
-    return rtol if older is None else older
 
 
 def outer(x1: ArrayLike, x2: ArrayLike, /) -> Array:
@@ -189,9 +186,17 @@ def svdvals(x: ArrayLike, /) -> Array:
     return _core.svdvals(x)
 
 
-def pinv(x: ArrayLike, /, rcond: ArrayLike | None = None, *, rtol: ArrayLike | None = None) -> Array:
-    """The pseudo-inverses. Singular values up to `rtol` times the largest count as zero."""
-    return _core.pinv(x, _one_tolerance(rcond, rtol))
+def pinv(x: ArrayLike, /, rcond: ArrayLike | None = None, *, rtol: ArrayLike | None = _PINV_RTOL) -> Array:
+    """The pseudo-inverses. Singular values up to `rtol` times the largest count as zero.
+
+    As in NumPy, `rtol=None` asks for the Array API standard's tolerance: eps times the longer side.
+    """
+    if rcond is not None and rtol is not None and rtol is not _PINV_RTOL:
+        raise ValueError("give only one tolerance")
+    if rcond is None and rtol is None:
+        (x,) = _core.as_arrays((x,))
+        rtol = max(x.shape[-2:], default=0) * finfo(x.dtype if x.dtype.kind in "fc" else float).eps
+    return _core.pinv(x, rtol if rcond is None else rcond)
 
 
 def matrix_rank(x: ArrayLike, /, *, rtol: ArrayLike | None = None) -> Array:

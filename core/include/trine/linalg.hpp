@@ -86,7 +86,9 @@ struct Svd {
 TRINE_API Svd svd(Array x, bool full_matrices = true);
 TRINE_API Array svdvals(Array x);
 
-// Singular values up to `rtol` times the largest count as zero; by default, ε times the longer side.
+// Singular values up to `rtol` times the largest count as zero. The defaults are NumPy's: 10⁻¹⁵ for `pinv`,
+// and otherwise the longer side times ε, which is that of the dtype for `matrix_rank` and of float64 for
+// `lstsq`.
 TRINE_API Array pinv(Array x, std::optional<Operand> rtol = std::nullopt);
 TRINE_API Array matrix_rank(Array x, std::optional<Operand> rtol = std::nullopt);
 

@@ -19,6 +19,8 @@ struct QuantileOptions {
   ByName by_name = {};
   bool keepdims = false;
   QuantileMethod method = QuantileMethod::linear;
+  /// Of results that lie between two elements; by default the array's, or float64 for integers.
+  std::optional<DType> dtype = std::nullopt;
 };
 
 /// `q` is from 0 to 1. A list of them adds a first axis to the result. NaN propagates, or for `nanquantile`
@@ -46,6 +48,8 @@ struct HistogramOptions {
   std::optional<std::pair<double, double>> range = std::nullopt;  ///< Of equal bins; by default, of the data.
   std::optional<Array> weights = std::nullopt;
   bool density = false;  ///< Scale the counts so that the area is 1.
+  /// Equal bins have edges in the data's dtype, or float64 for integers, promoted with this one.
+  std::optional<DType> range_dtype = std::nullopt;
 };
 struct Histogram {
   Array counts;

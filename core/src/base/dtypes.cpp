@@ -115,6 +115,13 @@ namespace detail {
 
 Kind kind_of(DType dtype) { return traits(dtype).kind; }
 
+DType common_dtype(std::span<const DType> dtypes) {
+  // The highest kind goes first: float32 holds int16 and uint16, but not the int32 in which those two meet.
+  DType common = *std::ranges::max_element(dtypes, {}, kind_of);
+  for (const DType dtype : dtypes) common = result_type(common, dtype);
+  return common;
+}
+
 DType component_of(DType dtype) {
   if (dtype == complex64) return float32;
   return dtype == complex128 ? float64 : dtype;
@@ -177,6 +184,10 @@ ElementBits bits_of(const Scalar& scalar, DType dtype, std::string_view operatio
   }
   const std::complex<double> value = scalar.value();
   if (dtype == bool_) return {value != 0.0 ? 1U : 0U, 0};
+  if (is_integer(scalar.dtype()) && component_of(dtype) == float32) {
+    // By way of float64, a long integer would be rounded twice.
+    return {std::bit_cast<std::uint32_t>(static_cast<float>(exact(scalar))), 0};
+  }
   if (is_inexact(dtype)) {
     return {float_bits(value.real(), component_of(dtype)), float_bits(value.imag(), component_of(dtype))};
   }

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 #include <trine/dtype.hpp>
@@ -16,6 +17,15 @@ inline bool is_complex(DType dtype) { return kind_of(dtype) == Kind::complex; }
 inline bool is_inexact(DType dtype) { return kind_of(dtype) >= Kind::real; }
 inline bool is_signed_integer(DType dtype) { return kind_of(dtype) == Kind::signed_integer; }
 inline bool is_integer(DType dtype) { return dtype != bool_ && !is_inexact(dtype); }
+/// Whether it is an integer dtype with values that float64 cannot hold.
+inline bool is_long_integer(DType dtype) { return dtype == int64 || dtype == uint64; }
+
+/// The dtype in which arrays of all these are combined, whatever their order. There must be at least one.
+DType common_dtype(std::span<const DType> dtypes);
+/// Whether the dtype in which the two real dtypes are combined would round some values of either.
+inline bool promotion_rounds(DType a, DType b) {
+  return (is_long_integer(a) || is_long_integer(b)) && result_type(a, b) == float64;
+}
 
 /// The dtype of one part of a complex dtype; any other dtype itself.
 DType component_of(DType dtype);
@@ -30,6 +40,8 @@ inline DType total_of(DType dtype) {
 inline DType average_of(DType dtype) { return is_inexact(dtype) ? dtype : float64; }
 /// The dtype that holds its values while they are worked on.
 inline DType computed_in(DType dtype) { return dtype == float16 ? float32 : dtype; }
+/// The dtype that holds a total until it is rounded to this one. By way of float32 it would be rounded twice.
+inline DType totalled_in(DType dtype) { return dtype == float16 ? float64 : dtype; }
 
 DType integer_of_size(std::int64_t bytes, bool is_signed);
 /// For an inexact dtype: the spacing at 1, the largest finite value, and the nearest value that it has.

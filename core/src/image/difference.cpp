@@ -1,4 +1,5 @@
 #include <cmath>
+#include <cstdint>
 
 #include <trine/elementwise.hpp>
 #include <trine/image.hpp>
@@ -11,6 +12,18 @@
 namespace trine::image {
 
 using namespace detail;
+
+namespace {
+
+/// The least value of the dtype from the threshold on, so that comparing in that narrow dtype is exact.
+Scalar rounded_up(double threshold, DType dtype) {
+  if (is_integer(dtype) && threshold < 0x1p64) return static_cast<std::uint64_t>(std::ceil(threshold));
+  if (dtype != float32) return threshold;
+  const auto nearest = static_cast<float>(threshold);
+  return nearest < threshold ? std::nextafter(nearest, INFINITY) : nearest;
+}
+
+}  // namespace
 
 Array difference(Array a, Array b, DifferenceOptions options) {
   constexpr const char* operation = "difference";
@@ -32,11 +45,7 @@ Array difference(Array a, Array b, DifferenceOptions options) {
   Array gaps = is_inexact(dtype)
                    ? abs(a - b)
                    : in_dtype(maximum(a, b) - minimum(a, b), integer_of_size(itemsize(dtype), false));
-  // An integer threshold keeps the comparison in the images' narrow dtype.
-  const bool is_whole = !is_inexact(dtype) && options.threshold < 0x1p63;
-  const Scalar least =
-      is_whole ? Scalar(static_cast<std::int64_t>(std::ceil(options.threshold))) : options.threshold;
-  if (options.threshold > 0) gaps = where(gaps < least, 0, gaps);
+  if (options.threshold > 0) gaps = where(gaps < rounded_up(options.threshold, gaps.dtype()), 0, gaps);
   if (is_integer(dtype) && itemsize(dtype) == 8) return sum(std::move(gaps), axes, {.dtype = float64});
   // Signed, so that two scores can be subtracted.
   return in_dtype(sum(std::move(gaps), axes), is_inexact(dtype) ? component_of(dtype) : int64);

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string_view>
+#include <utility>
 
 #include <trine/routines.h>
 
@@ -20,6 +21,12 @@ void require_square(const Array& x, const char* operation);
 /// The dtype in which these matrices are factorised. Throws LinAlgError for a vector, and TypeError for
 /// float16.
 DType factor_dtype(const Array& x, const char* operation);
+
+/// The array in float64 or complex128.
+inline Array in_double(Array x) {
+  const DType dtype = result_type(x.dtype(), float64);
+  return in_dtype(std::move(x), dtype);
+}
 
 /// Identity matrices, with the batch and device of `x`.
 Array identities(const Array& x, std::int64_t size, DType dtype);

@@ -6,6 +6,8 @@
 
 #include "base/fail.hpp"
 #include "linalg/matrices.hpp"
+#include "ops/array_reduction.hpp"
+#include "ops/reducing.hpp"
 
 namespace trine::linalg {
 
@@ -20,16 +22,55 @@ Array extreme(Array sizes, bool largest, const Axes& axes, bool keepdims) {
                  : min(std::move(sizes), axes, {.keepdims = keepdims});
 }
 
-/// In double precision, so that the powers of single precision stay in range.
+/// After Blue: beside the plain sum of squares, one is scaled down and one up, for when it leaves the range.
+ir::Value lower_euclidean(const Call& call) {
+  constexpr double scale = 0x1p600;
+  const ir::Value x = call[0];
+  const auto squares = [&](const auto& of_part) {
+    const ir::Expr real = of_part(x.re);
+    if (!x.is_complex()) return ir::Term{real * real, 0};
+    const ir::Expr imaginary = of_part(x.im);
+    return ir::Term{real * real + imaginary * imaginary, 0};
+  };
+  // The addend is too small to count in a sum that has overflowed, and spares the processor slow underflows.
+  const ir::State totals =
+      call.builder.reduce({squares([](ir::Expr part) { return part; }),
+                           squares([](ir::Expr part) { return (abs(part) + 0x1p100) * (1 / scale); }),
+                           squares([](ir::Expr part) { return part * scale; })},
+                          combine_each<TRINE_OP_add>, true);
+  const ir::Expr large = is_infinite(totals[0]);
+  const ir::Expr small = totals[0] < 0x1p-900;
+  return sqrt(select(large, totals[1], select(small, totals[2], totals[0]))) *
+         select(large, scale, select(small, 1 / scale, constant_like(totals[0], 1)));
+}
+
+Array euclidean_norm(Array x, const Axes& axes, bool keepdims) {
+  const DType dtype = x.dtype();
+  if (component_of(dtype) == float64)
+    return ArrayReduction("norm", x, axes, keepdims).run(lower_euclidean, dtype, float64, 0);
+  // The squares of any other dtype stay in the range of float64.
+  const Array wide = in_double(std::move(x));
+  return sqrt(sum(is_complex(dtype) ? square(real(wide)) + square(imag(wide)) : square(wide), axes,
+                  {.keepdims = keepdims}));
+}
+
+/// In double precision.
 Array power_norm(const Array& x, double power, const Axes& axes, bool keepdims) {
-  const Array wide = in_dtype(x, result_type(x.dtype(), float64));
-  const SumOptions options{.keepdims = keepdims};
-  if (std::isinf(power)) return extreme(abs(wide), power > 0, axes, keepdims);
   if (power == 0) return count_nonzero(x, axes, {.keepdims = keepdims});
-  if (power == 1) return sum(abs(wide), axes, options);
-  if (power != 2) return pow(sum(pow(abs(wide), power), axes, options), 1 / power);
-  return sqrt(
-      sum(is_complex(x.dtype()) ? square(real(wide)) + square(imag(wide)) : square(wide), axes, options));
+  if (power == 2) return euclidean_norm(x, axes, keepdims);
+  const auto sizes = [&] { return abs(in_double(x)); };
+  if (std::isinf(power)) return extreme(sizes(), power > 0, axes, keepdims);
+  if (power == 1) return sum(sizes(), axes, {.keepdims = keepdims});
+  const auto norm_of = [&](Array terms) {
+    return pow(sum(pow(std::move(terms), power), axes, {.keepdims = keepdims}), 1 / power);
+  };
+  if (std::abs(power) < 1 || x.size() == 0) return norm_of(sizes());
+  // Measured in the element that counts for most, no power overflows, and those that underflow are
+  // negligible.
+  const Array dominant = extreme(sizes(), power > 0, axes, true);
+  const Array unit = where(dominant > 0 && isfinite(dominant), dominant, 1);
+  const Array scaled = norm_of(sizes() / unit);
+  return scaled * reshape(unit, scaled.shape());
 }
 
 Array norm_of_matrices(const Array& x, const NormOrder& order) {

@@ -76,9 +76,9 @@ Array sum_of_products(Array a, Array b, std::int64_t axis, const char* operation
     if (state_of(*factor).storage->shares > 0 && products > a.size() + b.size())
       *factor = astype(*factor, working);
   }
-  return in_dtype(
-      sum(in_dtype(std::move(a), working) * in_dtype(std::move(b), working), axis, {.dtype = working}),
-      dtype);
+  return in_dtype(sum(in_dtype(std::move(a), working) * in_dtype(std::move(b), working), axis,
+                      {.dtype = totalled_in(dtype)}),
+                  dtype);
 }
 
 Array multiply_matrices(Array a, Array b, const char* operation) {
@@ -189,7 +189,7 @@ Array subset_dot(Array indices, Array a, Array b) {
   const auto picked = [&](Array& vector) {
     return in_dtype(gather_at(consume(vector), places, operation), computed_in(dtype));
   };
-  return in_dtype(sum(picked(a) * picked(b)), dtype);
+  return in_dtype(sum(picked(a) * picked(b), {}, {.dtype = totalled_in(dtype)}), dtype);
 }
 
 namespace linalg {

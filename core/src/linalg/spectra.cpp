@@ -53,7 +53,7 @@ Eigenpairs diagonalise(const Array& lower, bool with_vectors, const char* operat
 /// Whether the squares of each matrix's elements miss those of a unitary one by this many roundings a column.
 Array is_skewed(const Array& vectors, double roundings) {
   const auto size = static_cast<double>(rows_of(vectors));
-  const Array wide = in_dtype(vectors, result_type(vectors.dtype(), float64));
+  const Array wide = in_double(vectors);
   return !(abs(sum(square(abs(wide)), {-2, -1}) - size) <= roundings * size * epsilon_of(vectors.dtype()));
 }
 
@@ -126,8 +126,9 @@ Array significant(const Array& values, const Array& x, std::optional<Operand> rt
   Operand tolerance =
       rtol ? *std::move(rtol)
            : static_cast<double>(std::max(rows_of(x), columns_of(x))) * epsilon_of(values.dtype());
-  return values >
-         array_beside(tolerance, values, operation)[{ellipsis, newaxis}] * values[{ellipsis, Slice{0, 1}}];
+  // The largest singular value of a finite matrix may overflow.
+  const Array largest = minimum(values[{ellipsis, Slice{0, 1}}], largest_of(values.dtype()));
+  return values > exact_array_beside(tolerance, values, operation)[{ellipsis, newaxis}] * largest;
 }
 
 }  // namespace
@@ -143,9 +144,10 @@ Array svdvals(Array x) { return decompose(consume(x), Vectors::none, "svdvals").
 
 Array pinv(Array x, std::optional<Operand> rtol) {
   const Array source = consume(x);
-  const auto [u, s, vh] = decompose(source, Vectors::thin, "pinv");
-  const Array inverses = where(significant(s, source, std::move(rtol), "pinv"), 1 / s, 0);
-  return matmul(adjoint(vh) * inverses[{ellipsis, newaxis, Slice{}}], adjoint(u));
+  const DType dtype = factor_dtype(source, "pinv");
+  const auto [u, s, vh] = decompose(in_double(source), Vectors::thin, "pinv");
+  const Array inverses = where(significant(s, source, std::move(rtol).value_or(1e-15), "pinv"), 1 / s, 0);
+  return in_dtype(matmul(adjoint(vh) * inverses[{ellipsis, newaxis, Slice{}}], adjoint(u)), dtype);
 }
 
 Array matrix_rank(Array x, std::optional<Operand> rtol) {
@@ -164,7 +166,9 @@ LeastSquares lstsq(Array a, Array b, std::optional<double> rtol) {
     fail<LinAlgError>("{}: shapes {} and {} are not one system", operation, to_string(a.shape()),
                       to_string(sides.shape()));
   const DType dtype = result_type(factor_dtype(a, operation), factor_dtype(sides, operation));
-  const Array matrix = in_dtype(std::move(a), dtype);
+  const Array matrix = in_dtype(std::move(a), result_type(dtype, float64));
+  // As in LAPACK, a negative tolerance asks for the unit roundoff.
+  if (rtol && *rtol < 0) rtol = epsilon_of(float64) / 2;
   const auto [u, s, vh] = decompose(matrix, Vectors::thin, operation);
   const Array kept = significant(s, matrix, rtol, operation);
   const Array weights = where(kept[{Slice{}, newaxis}], matmul(adjoint(u), sides) / s[{Slice{}, newaxis}], 0);
@@ -174,7 +178,8 @@ LeastSquares lstsq(Array a, Array b, std::optional<double> rtol) {
       rows_of(matrix) > columns_of(matrix) && rank.item<std::int64_t>() == columns_of(matrix);
   const Array residuals = overdetermined ? sum(square(abs(sides - matmul(matrix, solution))), 0)
                                          : zeros(0, s.dtype(), s.device());
-  return {one_side ? solution[{ellipsis, 0}] : solution, residuals, rank, s};
+  return {in_dtype(one_side ? solution[{ellipsis, 0}] : solution, dtype),
+          in_dtype(residuals, component_of(dtype)), rank, in_dtype(s, component_of(dtype))};
 }
 
 }  // namespace trine::linalg

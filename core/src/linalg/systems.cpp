@@ -1,4 +1,5 @@
-// What comes from triangular factors: solutions, inverses, determinants, Cholesky and QR.
+// What comes from triangular factors: solutions, inverses, determinants, Cholesky and QR. All but QR are
+// computed in double precision, as in NumPy, because their errors grow with the condition number.
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -64,7 +65,8 @@ Factored solve_system(const Array& a, const Array& b, const char* operation) {
   if (b.ndim() == 0 || rows_of(sides) != rows_of(a))
     fail<ShapeError>("{}: shapes {} and {} do not align", operation, to_string(a.shape()),
                      to_string(b.shape()));
-  const DType dtype = result_type(factor_dtype(a, operation), factor_dtype(sides, operation));
+  const DType result = result_type(factor_dtype(a, operation), factor_dtype(sides, operation));
+  const DType dtype = result_type(result, float64);
   const Shape batch = broadcast_batches(a, sides, operation);
   const Array solution =
       column_major(broadcast_to(sides, joined(batch, {rows_of(a), columns_of(sides)})), dtype, operation);
@@ -76,25 +78,26 @@ Factored solve_system(const Array& a, const Array& b, const char* operation) {
       operation);
   const std::int64_t columns = columns_of(sides) * (single ? element_count(batch) : 1);
   lu.run(TRINE_ROUTINE_SOLVE, columns, lu.new_vectors(rows_of(a), int32), columns > 0 ? solution : Array());
-  const Array unknowns = balanced.restore_unknowns(solution);
+  const Array unknowns = in_dtype(balanced.restore_unknowns(solution), result);
   return {std::move(lu), b.ndim() == 1 ? unknowns[{ellipsis, 0}] : unknowns};
 }
 
 Factored cholesky_factor(const Array& x, bool upper, const char* operation) {
   require_square(x, operation);
+  const DType dtype = factor_dtype(x, operation);
   // Transposing a Hermitian matrix conjugates it, and so its factor.
-  Factorisation factors(upper ? matrix_transpose(x) : x, factor_dtype(x, operation), operation);
+  Factorisation factors(upper ? matrix_transpose(x) : x, result_type(dtype, float64), operation);
   factors.run(TRINE_ROUTINE_CHOLESKY, 0);
   // OpenBLAS and cuSOLVER let NaN through. It always reaches the diagonal.
   factors.count_as_failed(any(isnan(diagonal(factors.matrices())), -1));
-  Array lower = tril(factors.matrices());
+  Array lower = in_dtype(tril(factors.matrices()), dtype);
   return {std::move(factors), upper ? matrix_transpose(std::move(lower)) : lower};
 }
 
-/// The pivots, with the sign of each row exchange: their product is the determinant.
+/// The pivots in double precision, with the sign of each row exchange: their product is the determinant.
 Array signed_pivots(const Array& x, const char* operation) {
   require_square(x, operation);
-  const DType dtype = factor_dtype(x, operation);
+  const DType dtype = result_type(factor_dtype(x, operation), float64);
   const Balanced balanced(x, dtype, is_complex(dtype));
   Factorisation lu(balanced.matrices(), dtype, operation);
   const Array rows = lu.new_vectors(rows_of(x), int32);
@@ -104,12 +107,8 @@ Array signed_pivots(const Array& x, const char* operation) {
   return where(rows == arange(1, rows_of(x) + 1, int32, x.device()), pivots, -pivots);
 }
 
-Slogdet in_logarithms(const Array& pivots) {
-  // After a pivot of 0, a library may leave anything.
-  const Array singular = any(pivots == 0, -1);
-  return {where(singular, 0, prod(sign(pivots), -1)),
-          where(singular, -std::numeric_limits<double>::infinity(), sum(log(abs(pivots)), -1))};
-}
+/// After a pivot of 0, a library may leave anything.
+Array is_singular(const Array& pivots) { return any(pivots == 0, -1); }
 
 }  // namespace
 
@@ -142,16 +141,19 @@ WithStatus cholesky_with_status(Array x, bool upper) {
   return cholesky_factor(consume(x), upper, "cholesky").with_status(2);
 }
 
-Slogdet slogdet(Array x) { return in_logarithms(signed_pivots(consume(x), "slogdet")); }
+Slogdet slogdet(Array x) {
+  const DType dtype = average_of(x.dtype());
+  const Array pivots = signed_pivots(consume(x), "slogdet");
+  const Array singular = is_singular(pivots);
+  Array logarithm = where(singular, -std::numeric_limits<double>::infinity(), sum(log(abs(pivots)), -1));
+  return {in_dtype(where(singular, 0, prod(sign(pivots), -1)), dtype),
+          in_dtype(std::move(logarithm), component_of(dtype))};
+}
 
 Array det(Array x) {
+  const DType dtype = average_of(x.dtype());
   const Array pivots = signed_pivots(consume(x), "det");
-  const Array product = prod(pivots, -1);
-  // The product is the more accurate, unless it leaves the range on its way.
-  const auto [direction, logarithm] = in_logarithms(pivots);
-  const Array estimate = direction * exp(logarithm);
-  return where(abs(product - estimate) < std::sqrt(epsilon_of(pivots.dtype())) * abs(estimate), product,
-               estimate);
+  return in_dtype(where(is_singular(pivots), 0, prod(pivots, -1)), dtype);
 }
 
 Qr qr(Array x, QrMode mode) {

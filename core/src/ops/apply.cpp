@@ -82,6 +82,12 @@ std::pair<Array, Array> array_pair(Operand& a, Operand& b, const char* operation
   return {array_beside(a, either, operation), array_beside(b, either, operation)};
 }
 
+Array exact_array_beside(Operand& operand, const Array& other, const char* operation) {
+  const std::optional<Scalar>& scalar = Access::scalar(operand);
+  if (!scalar) return array_beside(operand, other, operation);
+  return make_filled({}, *scalar, scalar->dtype(), Access::state(other.device()), operation);
+}
+
 Array make_complex(Array real, Array imaginary) {
   const DType part = real.dtype();
   const Lowering lower = [](const Call& call) { return ir::Value(call[0].re, call[1].re); };

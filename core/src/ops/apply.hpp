@@ -29,6 +29,9 @@ Array array_beside(Operand& operand, const Array& other, const char* operation);
 /// The same for two operands, of which at least one is an array.
 std::pair<Array, Array> array_pair(Operand& a, Operand& b, const char* operation);
 
+/// The operand as an array on the device of `other`. A scalar keeps its own dtype, and so its exact value.
+Array exact_array_beside(Operand& operand, const Array& other, const char* operation);
+
 /// From two real arrays of one dtype.
 Array make_complex(Array real, Array imaginary);
 

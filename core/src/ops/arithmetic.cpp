@@ -1,3 +1,4 @@
+#include <array>
 #include <cmath>
 
 #include <trine/elementwise.hpp>
@@ -166,7 +167,16 @@ Array clip(Array x, std::optional<Operand> low, std::optional<Operand> high) {
     return !scalar || !is_integer(scalar->dtype()) || fits(*scalar, dtype) ||
            (scalar->value().real() < 0) != is_low;
   };
-  Operand result = astype(std::move(x), dtype);
+  // All three meet in one dtype, and the numbers among them are weak beside all the arrays.
+  const auto array_dtype = [&](std::optional<Operand>& bound) {
+    return bound && !Access::scalar(*bound) ? Access::array(*bound).dtype() : dtype;
+  };
+  const auto widened_by = [](DType arrays, const std::optional<Operand>& bound) {
+    const std::optional<Scalar> scalar = bound ? Access::scalar(*bound) : std::nullopt;
+    return scalar ? result_type(arrays, *scalar) : arrays;
+  };
+  const DType arrays = common_dtype(std::array{dtype, array_dtype(low), array_dtype(high)});
+  Operand result = astype(std::move(x), widened_by(widened_by(arrays, low), high));
   if (binds(low, true)) result = binary("clip", Takes::ordered, by_opcode<TRINE_OP_maximum>, result, *low);
   if (binds(high, false)) result = binary("clip", Takes::ordered, by_opcode<TRINE_OP_minimum>, result, *high);
   return consume(Access::array(result));

@@ -12,8 +12,15 @@ Array isclose(Operand a, Operand b, Tolerance tolerance) {
   broadcast_pair(given.shape(), wanted.shape(), "isclose");
   const DType dtype = average_of(wanted.dtype());
   wanted = in_dtype(std::move(wanted), dtype);
-  Array close = (abs(given - wanted) <= tolerance.atol + tolerance.rtol * abs(wanted) && isfinite(wanted)) ||
-                given == wanted;
+  const Array bound = tolerance.atol + tolerance.rtol * abs(wanted);
+  Array within = abs(given - wanted) <= bound;
+  if (is_complex(dtype) || tolerance.rtol > 1) {
+    // The bound may overflow, and would then admit anything.
+    const Array quarter = wanted * 0.25;
+    within = where(isfinite(bound), std::move(within),
+                   abs(given * 0.25 - quarter) <= tolerance.atol / 4 + tolerance.rtol * abs(quarter));
+  }
+  Array close = (std::move(within) && isfinite(wanted)) || given == wanted;
   return tolerance.equal_nan ? std::move(close) || (isnan(given) && isnan(wanted)) : close;
 }
 

@@ -1,3 +1,4 @@
+#include <cfloat>
 #include <cmath>
 
 #include <trine/creation.hpp>
@@ -59,19 +60,26 @@ Range real_range(double start, double stop, double step) {
 // NOLINTNEXTLINE(misc-no-recursion): once
 Array real_linspace(double start, double stop, std::int64_t count, DType dtype, Device device,
                     bool endpoint) {
-  // The distance between finite ends may overflow, but not that between their halves.
-  if (std::isinf(stop - start) && std::isfinite(start) && std::isfinite(stop))
-    return in_dtype(real_linspace(start / 2, stop / 2, count, float64, device, endpoint) * 2, dtype);
   const std::int64_t steps = endpoint ? count - 1 : count;
+  const double distance = start == stop ? 0 : stop - start;
+  const double step = steps > 0 ? distance / static_cast<double>(steps) : 0;
+  // The distance between finite ends may overflow, and a step may lose its digits by underflow.
+  const bool overflows = std::isinf(distance) && std::isfinite(start) && std::isfinite(stop);
+  const bool underflows = steps > 0 && distance != 0 && std::abs(step) < DBL_MIN && is_inexact(dtype);
+  if (overflows || underflows) {
+    const double scale = overflows ? 2 : 0x1p-600;
+    return in_dtype(real_linspace(start / scale, stop / scale, count, float64, device, endpoint) * scale,
+                    dtype);
+  }
   const Lowering lower = [](const Call& call) {
     const ir::Expr value = select(call[0].re == call[3].re, call[4].re, progression(call));
     return ir::convert(is_integer(call.result) ? floor(value) : value, float64, call.result);
   };
   const auto real = [](double value) { return Input::scalar(value, float64, "linspace"); };
-  return generated({"linspace", lower, float64, {{count}, {0}}}, {1},
-                   {real(start), real(steps > 0 ? (stop - start) / static_cast<double>(steps) : 0),
-                    Input::scalar(steps > 0 ? steps : -1, int64, "linspace"), real(stop)},
-                   dtype, device);
+  return generated(
+      {"linspace", lower, float64, {{count}, {0}}}, {1},
+      {real(start), real(step), Input::scalar(steps > 0 ? steps : -1, int64, "linspace"), real(stop)}, dtype,
+      device);
 }
 
 }  // namespace

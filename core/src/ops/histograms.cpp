@@ -71,21 +71,42 @@ Array edges_reached(const Array& values, const Array& edges) {
          (values >= gather_at(edges[Slice{1}], guess, "histogram"));
 }
 
-Histogram count_between(Array x, const Array& edges, HistogramOptions options) {
-  const std::int64_t bins = edges.size() - 1;
-  // Every comparison must round alike, and those of int64 with uint64 would otherwise not.
+/// The slot of each value, once both are rounded to one dtype: its bin plus 1, or the first or the last slot
+/// for what lies outside the edges.
+Array slots_of(Array x, const Array& edges) {
   const DType compared = computed_in(result_type(x.dtype(), edges.dtype()));
   const Array values = in_dtype(ravel(std::move(x)), compared);
   const Array limits = dense(edges, compared, "histogram");
-  // The first slot and the last are for what lies outside the edges.
-  Array slots = where(values == limits[-1], bins, edges_reached(values, limits));
+  return where(values == limits[-1], edges.size() - 1, edges_reached(values, limits));
+}
+
+/// Whether the rounding in `slots_of` could move a value across an edge.
+bool needs_exact_slots(DType data, const Array& edges) {
+  if (!promotion_rounds(data, edges.dtype())) return false;
+  const Array sizes = abs(in_dtype(edges, float64));
+  return any(sizes >= 0x1p53 && isfinite(sizes)).item<bool>();
+}
+
+Array exact_slots_of(Array x, const Array& edges) {
+  const Array values = ravel(std::move(x));
+  const Array within = minimum(searchsorted(edges, values, Side::right), edges.size() - 1);
+  return within + searchsorted(edges[Slice{-1}], values);
+}
+
+/// Unsigned, the gap between two increasing integers cannot overflow.
+Array widths_of(const Array& edges) {
+  return in_dtype(diff(in_dtype(edges, is_inexact(edges.dtype()) ? float64 : uint64)), float64);
+}
+
+Histogram count_slots(Array slots, const Array& edges, HistogramOptions options) {
+  const std::int64_t bins = edges.size() - 1;
   const DType dtype =
       options.weights ? (options.weights->dtype() == bool_ ? int64 : options.weights->dtype()) : int64;
   const DType precise = is_inexact(dtype) ? result_type(dtype, float64) : total_of(dtype);
   Array weights =
-      options.weights ? in_dtype(ravel(*options.weights), precise) : ones({}, int64, values.device());
+      options.weights ? in_dtype(ravel(*options.weights), precise) : ones({}, int64, edges.device());
   const Array counts = tally(std::move(slots), std::move(weights), bins + 2, "histogram")[Slice{1, -1}];
-  if (options.density) return {counts / in_dtype(diff(edges), float64) / sum(counts), edges};
+  if (options.density) return {counts / widths_of(edges) / sum(counts), edges};
   return {in_dtype(counts, dtype), edges};
 }
 
@@ -109,7 +130,9 @@ Array bincount(Array x, std::optional<Array> weights, std::int64_t least_length)
 
 Histogram histogram(Array x, std::int64_t bins, HistogramOptions options) {
   constexpr const char* operation = "histogram";
-  const DType dtype = average_of(working_dtype(Takes::ordered, x.dtype(), operation));
+  const DType own = average_of(working_dtype(Takes::ordered, x.dtype(), operation));
+  const DType dtype =
+      working_dtype(Takes::ordered, result_type(own, options.range_dtype.value_or(own)), operation);
   check_weights(x, options.weights, operation);
   if (bins < 1 || bins == INT64_MAX) fail<ValueError>("{}: there cannot be {} bins", operation, bins);
   auto [low, high] = options.range.value_or(std::pair(0.0, 1.0));
@@ -125,7 +148,7 @@ Histogram histogram(Array x, std::int64_t bins, HistogramOptions options) {
   if (!all(edges[Slice{0, -1}] < edges[Slice{1}]).item<bool>())
     fail<ValueError>("{}: {} cannot tell {} bins apart from {} to {}", operation, name(dtype), bins, low,
                      high);
-  return count_between(std::move(x), consume(edges), std::move(options));
+  return count_slots(slots_of(std::move(x), edges), edges, std::move(options));
 }
 
 Histogram histogram(Array x, Array edges, HistogramOptions options) {
@@ -136,7 +159,9 @@ Histogram histogram(Array x, Array edges, HistogramOptions options) {
   check_weights(x, options.weights, operation);
   if (edges.size() < 2 || !all(edges[Slice{0, -1}] <= edges[Slice{1}]).item<bool>())
     fail<ValueError>("{}: the edges must be two or more, and increase", operation);
-  return count_between(std::move(x), consume(edges), std::move(options));
+  const auto find_slots = needs_exact_slots(x.dtype(), edges) ? exact_slots_of : slots_of;
+  Array slots = find_slots(std::move(x), edges);
+  return count_slots(std::move(slots), consume(edges), std::move(options));
 }
 
 }  // namespace trine

@@ -1,5 +1,6 @@
 // Arrays that are put together from pieces of others.
 #include <algorithm>
+#include <vector>
 
 #include <trine/creation.hpp>
 #include <trine/elementwise.hpp>
@@ -25,7 +26,8 @@ Array join(std::vector<Array> pieces, std::int64_t given_axis, const char* opera
   const auto across = [&](const Shape& shape) { return reduced_list(shape, AxisSet{1} << axis, true); };
   Shape shape = first;
   shape[axis] = 0;
-  DType dtype = bool_;
+  std::vector<DType> dtypes;
+  dtypes.reserve(pieces.size());
   for (const Array& piece : pieces) {
     require_same_device(pieces[0], piece, operation);
     if (across(piece.shape()) != across(first)) {
@@ -35,10 +37,10 @@ Array join(std::vector<Array> pieces, std::int64_t given_axis, const char* opera
     if (__builtin_add_overflow(shape[axis], piece.shape()[axis], &shape[axis])) {
       fail<ShapeError>("{}: the length of axis {} overflows", operation, axis);
     }
-    dtype = result_type(dtype, piece.dtype());
+    dtypes.push_back(piece.dtype());
   }
-  Array result =
-      make_stored(shape, row_major_order(shape.size()), dtype, Access::state(pieces[0].device()), operation);
+  Array result = make_stored(shape, row_major_order(shape.size()), common_dtype(dtypes),
+                             Access::state(pieces[0].device()), operation);
   std::int64_t end = 0;
   for (Array& piece : pieces) {
     const std::int64_t start = std::exchange(end, end + piece.shape()[axis]);

@@ -1,7 +1,11 @@
 // Rounding and the transcendental functions.
+#include <algorithm>
+#include <cfloat>
 #include <cmath>
+#include <cstdint>
 #include <numbers>
 
+#include <trine/creation.hpp>
 #include <trine/elementwise.hpp>
 #include <trine/error.hpp>
 #include <trine/manipulation.hpp>
@@ -26,6 +30,41 @@ Value real_or_complex(const Call& call) {
   return is_complex(call.dtype) ? of_complex(call[0]) : by_opcode<opcode>(call);
 }
 
+/// To a multiple of 10 to the power `digits`, in integers, since float64 would lose the last digits. Like a
+/// cast from floats, it saturates.
+Array round_long_integers(const Array& x, double digits) {
+  if (digits > 19) return zeros_like(x);
+  std::uint64_t unit = 1;
+  for (int digit = 0; digit < static_cast<int>(digits); ++digit) unit *= 10;
+  const Array size = astype(abs(x), uint64);
+  const Array quotient = floor_divide(size, unit);
+  // An odd quotient turns a tie upward.
+  const Array units = quotient + (size - quotient * unit + (quotient & 1) > unit / 2);
+  const std::uint64_t highest = x.dtype() == uint64 ? UINT64_MAX : INT64_MAX;
+  const Array fitting = units <= highest / unit;
+  if (x.dtype() == uint64) return where(fitting, units * unit, highest);
+  const Array multiple = astype(units * unit, int64);
+  return where(x < 0, where(fitting, -multiple, INT64_MIN), where(fitting, multiple, INT64_MAX));
+}
+
+/// By scaling, in the array's own dtype if that holds the scale, which gives NumPy's bits.
+Array round_reals(const Array& x, std::int64_t decimals) {
+  const double digits = std::abs(static_cast<double>(decimals));
+  const double scale = std::pow(10.0, std::min<double>(digits, DBL_MAX_10_EXP));
+  const DType own = average_of(x.dtype());
+  const Array values = in_dtype(x, scale > largest_of(own) ? float64 : own);
+  if (decimals < 0) {
+    if (digits > DBL_MAX_10_EXP) return where(isfinite(values), values * 0, values);
+    return round(values / scale) * scale;
+  }
+  // The smallest numbers have more decimals than one scale can reach.
+  const double rest = std::pow(10.0, std::clamp<double>(digits - DBL_MAX_10_EXP, 0, DBL_MAX_10_EXP));
+  const Array scaled = rest > 1 ? values * scale * rest : values * scale;
+  const Array whole = rest > 1 ? round(scaled) / rest : round(scaled);
+  // A number that overflows here has no digit so far after the point.
+  return where(isfinite(scaled), whole / scale, values);
+}
+
 }  // namespace
 
 Array floor(Array x) { return unary("floor", Takes::ordered, lower_rounding<TRINE_OP_floor>, x); }
@@ -36,8 +75,11 @@ Array round(Array x) { return unary("round", Takes::anything, lower_rounding<TRI
 Array round(Array x, std::int64_t decimals) {
   const DType dtype = x.dtype();
   if (decimals == 0 || (decimals > 0 && !is_inexact(dtype))) return round(std::move(x));
-  const double scale = std::pow(10.0, std::abs(static_cast<double>(decimals)));
-  return in_dtype(decimals > 0 ? round(std::move(x) * scale) / scale : round(std::move(x) / scale) * scale,
+  const Array source = consume(x);
+  if (is_long_integer(dtype)) return round_long_integers(source, -static_cast<double>(decimals));
+  return in_dtype(is_complex(dtype)
+                      ? make_complex(round_reals(real(source), decimals), round_reals(imag(source), decimals))
+                      : round_reals(source, decimals),
                   dtype);
 }
 

@@ -37,21 +37,6 @@ Array position_of(const Array& extremes, const Array& x, const Axes& axes, Reduc
   return argmax(x == extremes, axes, options);
 }
 
-Array precise(const Array& x) { return in_dtype(x, result_type(x.dtype(), float64)); }
-
-Array precise_mean(const Array& x, const Axes& axes, bool keepdims) {
-  return sum(precise(replacing_nan(x, 0)), axes, {.keepdims = keepdims}) /
-         count_nonzero(!isnan(x), axes, {.keepdims = keepdims});
-}
-
-Array precise_variance(const Array& x, const Axes& axes, VarianceOptions options) {
-  const Array deviation = where(isnan(x), 0, precise(x) - precise_mean(x, axes, true));
-  const Array squares =
-      is_complex(x.dtype()) ? square(real(deviation)) + square(imag(deviation)) : square(deviation);
-  const Array freedom = count_nonzero(!isnan(x), axes, {.keepdims = options.keepdims}) - options.correction;
-  return where(freedom > 0, sum(squares, axes, {.keepdims = options.keepdims}) / freedom, not_a_number);
-}
-
 }  // namespace
 
 Array nansum(Array x, const Axes& axes, SumOptions options) {
@@ -83,21 +68,6 @@ Array nanargmin(Array x, const Axes& axes, ReduceOptions options) {
 Array nanargmax(Array x, const Axes& axes, ReduceOptions options) {
   const Array source = consume(x);
   return position_of(nanmax(source, axes, {.keepdims = true}), source, axes, options, "nanargmax");
-}
-
-Array nanmean(Array x, const Axes& axes, ReduceOptions options) {
-  const Array source = consume(x);
-  return in_dtype(precise_mean(source, axes, options.keepdims), average_of(source.dtype()));
-}
-
-Array nanvar(Array x, const Axes& axes, VarianceOptions options) {
-  const Array source = consume(x);
-  return in_dtype(precise_variance(source, axes, options), component_of(average_of(source.dtype())));
-}
-
-Array nanstd(Array x, const Axes& axes, VarianceOptions options) {
-  const Array source = consume(x);
-  return in_dtype(sqrt(precise_variance(source, axes, options)), component_of(average_of(source.dtype())));
 }
 
 }  // namespace trine

@@ -31,7 +31,7 @@ Array rows_of(Array x, AxisSet reduced) {
 }
 
 /// The value at each fractional place in its sorted row.
-Array value_at(const Array& sorted, const Array& place, QuantileMethod method) {
+Array value_at(const Array& sorted, const Array& place, QuantileMethod method, DType dtype) {
   const auto element = [&](Array whole) { return take_along_axis(sorted, astype(std::move(whole), int64)); };
   if (method == QuantileMethod::lower) return element(floor(place));
   if (method == QuantileMethod::higher) return element(ceil(place));
@@ -43,14 +43,17 @@ Array value_at(const Array& sorted, const Array& place, QuantileMethod method) {
   const Array gap = high - low;
   const Array by_gap = where(part < 0.5, low + gap * part, high - gap * (1 - part));
   const Array between = method == QuantileMethod::midpoint
-                            ? low * 0.5 + high * 0.5
+                            ? where(isfinite(low + high), (low + high) * 0.5, low * 0.5 + high * 0.5)
                             : where(isfinite(gap), by_gap, low * (1 - part) + high * part);
-  return in_dtype(where(low == high, low, between), average_of(sorted.dtype()));
+  return in_dtype(where(low == high, low, between), dtype);
 }
 
 Array quantiles(Array x, const std::vector<double>& fractions, const Axes& axes, QuantileOptions options,
                 Nans nans, const char* operation) {
   const DType dtype = working_dtype(Takes::ordered, x.dtype(), operation);
+  const DType between = options.dtype.value_or(average_of(dtype));
+  if (kind_of(between) != Kind::real)
+    fail<TypeError>("{}: the result cannot be {}", operation, name(between));
   for (const double q : fractions) {
     if (!(q >= 0 && q <= 1)) fail<ValueError>("{}: {} is not between 0 and 1", operation, q);
   }
@@ -60,7 +63,7 @@ Array quantiles(Array x, const std::vector<double>& fractions, const Axes& axes,
   for (const std::int64_t extent : reduced_list(x.shape(), reduced, options.keepdims))
     shape.push_back(extent);
   const Device device = x.device();
-  if (x.size() == 0) return full(shape, not_a_number, average_of(dtype), device);
+  if (x.size() == 0) return full(shape, not_a_number, between, device);
 
   const Array sorted = sort(rows_of(std::move(x), reduced));
   const Array q = fractions.size() == 1 ? full({1, 1}, fractions[0], float64, device)
@@ -68,7 +71,7 @@ Array quantiles(Array x, const std::vector<double>& fractions, const Axes& axes,
   const Array place = nans == Nans::skip
                           ? q * maximum(count_nonzero(!isnan(sorted), 1, {.keepdims = true}) - 1, 0)
                           : q * (sorted.shape()[1] - 1);
-  Array result = value_at(sorted, place, options.method);
+  Array result = value_at(sorted, place, options.method, between);
   if (nans == Nans::propagate && is_inexact(dtype))
     result = where(isnan(sorted[{Slice{}, Slice{-1}}]), not_a_number, std::move(result));
   return reshape(transpose(std::move(result)), shape);

@@ -1,12 +1,14 @@
-#include <cmath>
-#include <limits>
+#include <cstdint>
+#include <optional>
+#include <utility>
+#include <vector>
 
 #include <trine/manipulation.hpp>
 #include <trine/reduction.hpp>
 
-#include "base/fail.hpp"
 #include "ir/complex_math.hpp"
 #include "ops/apply.hpp"
+#include "ops/array_reduction.hpp"
 #include "ops/reducing.hpp"
 #include "support/program_info.hpp"
 
@@ -19,62 +21,7 @@ using ir::Value;
 
 namespace {
 
-constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
-
-/// An array and the axes along which it is reduced.
-class Reduction {
- public:
-  Reduction(const char* name, Array& x, const Axes& axes, bool keepdims)
-      : name_(name), array_(consume(x)), keepdims_(keepdims) {
-    const std::size_t rank = array_.shape().size();
-    axes_ = checked_axes(axes.list().value_or(row_major_order(rank)), rank, name);
-    for (std::size_t axis = 0; axis < rank; ++axis)
-      count_ *= contains(axes_, axis) ? array_.shape()[axis] : 1;
-  }
-
-  const char* name() const { return name_; }
-  DType dtype() const { return array_.dtype(); }
-  /// The number of elements behind each result.
-  std::int64_t count() const { return count_; }
-
-  /// Numbers the elements behind a result in row-major order.
-  Input positions() const {
-    return Input::position(dense_strides(array_.shape(), row_major_order(array_.shape().size()), ~axes_));
-  }
-
-  /// Input 0 of `lower` is the array in `dtype`, and input 1 is `extra`.
-  Array run(Lowering lower, DType dtype, DType result, std::optional<Scalar> if_empty,
-            std::optional<Input> extra = std::nullopt) const {
-    const View& view = state_of(array_);
-    if (count_ == 0) {
-      if (!if_empty)
-        fail<ValueError>("{}: an empty axis of shape {} has no such element", name_, to_string(view.shape));
-      return make_filled(reduced_list(view.shape, axes_, keepdims_), *if_empty, result, view.storage->device,
-                         name_);
-    }
-    Node node(name_, lower, computed_in(dtype), {view.shape, order_of(array_), axes_});
-    node.result = computed_in(result);
-    node.reduces = true;
-    const Array source = dtype == float16 ? in_dtype(array_, dtype) : array_;
-    node.inputs.push_back(read_input(state_of(source), source.strides(), node.dtype));
-    if (extra) node.inputs.push_back(std::move(*extra));
-    return in_dtype(make_pending(std::move(node), view.storage->device, keepdims_), result);
-  }
-
- private:
-  const char* name_;
-  Array array_;
-  bool keepdims_;
-  AxisSet axes_ = 0;
-  std::int64_t count_ = 1;
-};
-
 Value to_value(const State& state) { return state.size() == 2 ? Value(state[0], state[1]) : Value(state[0]); }
-
-State combine_complex_product(const State& left, const State& right) {
-  const Value product = ir::complex::multiply({left[0], left[1]}, {right[0], right[1]});
-  return {product.re, product.im, left[2] * right[2]};
-}
 
 /// The sum or product of input 0, in its accumulator's dtype.
 Value accumulate(const Call& call, double identity, ir::Combine combine) {
@@ -94,61 +41,57 @@ Value lower_sum(const Call& call) {
       accumulate(call, 0, call.dtype == bool_ ? combine_each<TRINE_OP_bit_or> : combine_each<TRINE_OP_add>));
 }
 
+// A product of floats is kept as a significand and a power of this radix, so that no part of it can leave the
+// range, in whatever order the factors meet. Two significands can always be multiplied.
+constexpr double radix = 0x1p600;
+constexpr double largest_significand = 0x1p500;
+
+/// The state (parts of the significand, exponent) of `x` times the radix to the power `exponent`.
+State normalised(const Value& x, Expr exponent) {
+  const Expr size = x.is_complex() ? maximum(abs(x.re), abs(x.im)) : abs(x.re);
+  const Expr large = size > largest_significand;
+  const Expr small = size < 1 / largest_significand;
+  const Expr factor = select(large, 1 / radix, select(small, radix, constant_like(size, 1)));
+  State state{x.re * factor};
+  if (x.is_complex()) state.push_back(x.im * factor);
+  state.push_back(exponent + select(large, 1, select(small, -1, constant_like(size, 0))));
+  return state;
+}
+
+Value significand_of(const State& state) { return to_value({state.begin(), state.end() - 1}); }
+
+State combine_products(const State& left, const State& right) {
+  const Value a = significand_of(left);
+  const Value b = significand_of(right);
+  return normalised(a.is_complex() ? ir::complex::multiply(a, b) : a.re * b.re, left.back() + right.back());
+}
+
 Value lower_product(const Call& call) {
   if (!is_inexact(call.dtype)) return accumulate(call, 1, combine_each<TRINE_OP_multiply>);
-  // A part of the product may overflow before it meets a zero, and make NaN of it. The product of the
-  // elements' signs cannot, and tells when the result is 0.
   const Value x = ir::convert(call[0], call.dtype, accumulator_of(call.dtype));
-  const std::uint64_t one = ir::bits_in(TRINE_TYPE_f64, 1);
-  if (!x.is_complex()) {
-    const Expr sign = select(x.re == 0 || !is_finite(x.re), x.re, copysign(1, x.re));
-    const State totals =
-        call.builder.reduce({{x.re, one}, {sign, one}}, combine_each<TRINE_OP_multiply>, true);
-    return rounded(call, select(totals[1] == 0, totals[1], totals[0]));
+  const Expr zero = constant_like(x.re, 0);
+  State state = x.is_complex() ? State{x.re, x.im, zero} : State{x.re, zero};
+  if (component_of(call.dtype) == float64) state = normalised(x, zero);
+  std::vector<ir::Term> terms;
+  for (const Expr member : state)
+    terms.push_back({member, terms.empty() ? ir::bits_in(TRINE_TYPE_f64, 1) : 0});
+  const State totals = call.builder.reduce(terms, combine_products, true);
+  const Expr exponent = totals.back();
+  Value product = significand_of(totals);
+  // Three steps take any significand out of the range.
+  for (int step = 0; step < 3; ++step) {
+    const Expr factor =
+        select(exponent > step, radix, select(exponent < -step, 1 / radix, constant_like(exponent, 1)));
+    product = product.is_complex() ? ir::complex::multiply(product, factor) : product.re * factor;
   }
-  const Expr sign = cast(x.re != 0 || x.im != 0, TRINE_TYPE_f64) + x.re * 0 + x.im * 0;
-  const State totals =
-      call.builder.reduce({{x.re, one}, {x.im, 0}, {sign, one}}, combine_complex_product, true);
-  return rounded(call, choose(totals[2] == 0, {totals[2], totals[2]}, {totals[0], totals[1]}));
-}
-
-Value lower_mean(const Call& call) {
-  const Value total = accumulate(call, 0, combine_each<TRINE_OP_add>);
-  const Expr count = call.builder.carry(call[1].re);
-  return rounded(call, total.is_complex() ? ir::complex::divide(total, count) : total.re / count);
-}
-
-/// Merges (count, sum of squared deviations, mean of each part) by the update of Chan, Golub and LeVeque.
-State combine_moments(const State& left, const State& right) {
-  const Expr count = left[0] + right[0];
-  const Expr share = right[0] / maximum(count, 1);
-  const Expr weight = left[0] * share;
-  State result{count, left[1] + right[1]};
-  for (std::size_t part = 2; part < left.size(); ++part) {
-    const Expr gap = right[part] - left[part];
-    result[1] = result[1] + gap * (gap * weight);
-    result.push_back(left[part] + gap * share);
-  }
-  return result;
-}
-
-template <bool root>
-Value lower_variance(const Call& call) {
-  const Value x = call[0];
-  const ir::Term count{constant_like(x.re, 1), 0};
-  // Zero, or NaN for an element that is not finite.
-  const ir::Term squares{x.is_complex() ? x.re * 0 + x.im * 0 + 0 : x.re * 0 + 0, 0};
-  const State totals =
-      x.is_complex() ? call.builder.reduce({count, squares, {x.re, 0}, {x.im, 0}}, combine_moments, true)
-                     : call.builder.reduce({count, squares, {x.re, 0}}, combine_moments, true);
-  const Expr variance = totals[1] / call.builder.carry(call[1].re);
-  return cast(root ? sqrt(variance) : variance, ir::type_of(call.result));
+  return rounded(call, product);
 }
 
 template <bool largest>
 Value lower_extreme(const Call& call) {
   const ir::Combine combine = largest ? combine_each<TRINE_OP_maximum> : combine_each<TRINE_OP_minimum>;
-  return call.builder.reduce({{call[0].re, weakest(call.dtype, largest)}}, combine, false)[0];
+  const State totals = call.builder.reduce({{call[0].re, weakest(call.dtype, largest)}}, combine, false);
+  return cast(totals[0], ir::type_of(call.result));
 }
 
 /// Of two (value, position) pairs: NaN beats any number, and the earlier position breaks a tie.
@@ -166,26 +109,19 @@ Value lower_position(const Call& call) {
                              combine_positions<largest>, false)[1];
 }
 
-Array total(const Reduction& reduction, Lowering lower, int if_empty, std::optional<DType> wanted) {
+Array total(const ArrayReduction& reduction, Lowering lower, int if_empty, std::optional<DType> wanted) {
   const DType given = reduction.dtype();
   const DType dtype = wanted.value_or(total_of(given));
   require_castable(given, dtype, reduction.name());
   return reduction.run(lower, dtype, dtype, if_empty);
 }
 
-Array spread(const Reduction& reduction, Lowering lower, double correction) {
-  const DType dtype = average_of(reduction.dtype());
-  const double divisor = std::max(static_cast<double>(reduction.count()) - correction, 0.0);
-  return reduction.run(lower, accumulator_of(dtype), component_of(dtype), not_a_number,
-                       Input::scalar(divisor, float64, reduction.name()));
-}
-
-Array extreme(const Reduction& reduction, Lowering lower) {
+Array extreme(const ArrayReduction& reduction, Lowering lower) {
   const DType dtype = working_dtype(Takes::ordered, reduction.dtype(), reduction.name());
   return reduction.run(lower, dtype, dtype, std::nullopt);
 }
 
-Array position_of_extreme(const Reduction& reduction, Lowering lower) {
+Array position_of_extreme(const ArrayReduction& reduction, Lowering lower) {
   const DType dtype = working_dtype(Takes::ordered, reduction.dtype(), reduction.name());
   return reduction.run(lower, dtype, int64, std::nullopt, reduction.positions());
 }
@@ -198,23 +134,6 @@ Array sum(Array x, const Axes& axes, SumOptions options) {
 
 Array prod(Array x, const Axes& axes, SumOptions options) {
   return total({"prod", x, axes, options.keepdims}, lower_product, 1, options.dtype);
-}
-
-Array mean(Array x, const Axes& axes, ReduceOptions options) {
-  const Reduction reduction("mean", x, axes, options.keepdims);
-  const DType dtype = average_of(reduction.dtype());
-  const Scalar undefined =
-      is_complex(dtype) ? Scalar(std::complex(not_a_number, not_a_number)) : not_a_number;
-  return reduction.run(lower_mean, dtype, dtype, undefined,
-                       Input::scalar(reduction.count(), float64, "mean"));
-}
-
-Array var(Array x, const Axes& axes, VarianceOptions options) {
-  return spread({"var", x, axes, options.keepdims}, lower_variance<false>, options.correction);
-}
-
-Array std(Array x, const Axes& axes, VarianceOptions options) {
-  return spread({"std", x, axes, options.keepdims}, lower_variance<true>, options.correction);
 }
 
 Array min(Array x, const Axes& axes, ReduceOptions options) {

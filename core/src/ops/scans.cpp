@@ -21,7 +21,8 @@ Array scan(Array x, const CumulativeOptions& options, trine_opcode opcode, DType
   const std::size_t axis = checked_axis(options.axis.value_or(0), x.shape().size(), operation);
   const DType dtype = options.dtype.value_or(usual);
   require_castable(x.dtype(), dtype, operation);
-  const DType working = computed_in(total_of(dtype));
+  const bool rounds = opcode == TRINE_OP_add || opcode == TRINE_OP_multiply;
+  const DType working = rounds ? totalled_in(total_of(dtype)) : computed_in(total_of(dtype));
   // Masks are counted without first growing eightfold.
   const bool from_bytes =
       (x.dtype() == bool_ || x.dtype() == uint8) && is_integer(dtype) && can_cast(x.dtype(), dtype);

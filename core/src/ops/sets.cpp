@@ -1,5 +1,6 @@
 #include <trine/creation.hpp>
 #include <trine/elementwise.hpp>
+#include <trine/error.hpp>
 #include <trine/manipulation.hpp>
 #include <trine/reduction.hpp>
 #include <trine/sorting.hpp>
@@ -68,19 +69,17 @@ UniqueAll unique_all(Array x, UniqueOptions options) {
 }
 
 Array isin(Operand elements, Operand candidates) {
-  auto [sought, pool] = array_pair(elements, candidates, "isin");
-  pool = ravel(std::move(pool));
-  DType dtype = result_type(sought.dtype(), pool.dtype());
-  // Signed integers and uint64 would meet in float64, where neighbours look alike.
-  const bool mixed = is_inexact(dtype) && !is_inexact(sought.dtype()) && !is_inexact(pool.dtype());
-  if (mixed) {
-    pool = pool[pool >= 0];
-    dtype = uint64;
-  }
-  if (pool.size() == 0) return zeros_like(sought, bool_);
-  const Array sorted = sort(in_dtype(std::move(pool), dtype));
-  const Array place = minimum(searchsorted(sorted, in_dtype(sought, dtype)), sorted.size() - 1);
-  return gather_at(sorted, place, "isin") == sought;
+  if (Access::scalar(elements) && Access::scalar(candidates))
+    throw TypeError("isin: at least one operand must be an array");
+  const Array either = Access::array(Access::scalar(elements) ? candidates : elements);
+  const Array sought = exact_array_beside(elements, either, "isin");
+  const Array sorted = sort(ravel(exact_array_beside(candidates, either, "isin")));
+  if (sorted.size() == 0) return zeros_like(sought, bool_);
+  Array place = searchsorted(sorted, sought);
+  // The search is exact where `==` would round.
+  if (promotion_rounds(sorted.dtype(), sought.dtype()))
+    return std::move(place) < searchsorted(sorted, sought, Side::right);
+  return gather_at(sorted, minimum(std::move(place), sorted.size() - 1), "isin") == sought;
 }
 
 }  // namespace trine

@@ -64,6 +64,13 @@ Array gap_between(const Array& low, const Array& high) {
   return where(low == high, 0, astype(high, dtype) - astype(low, dtype));
 }
 
+Array is_within(const Array& gap, const Scalar& tolerance) {
+  // Beside a float, a long integer gap would be rounded.
+  const double limit = tolerance.value().real();
+  const bool truncates = is_integer(gap.dtype()) && is_inexact(tolerance.dtype()) && limit < 0x1p64;
+  return gap <= (truncates ? Scalar(static_cast<std::uint64_t>(limit)) : tolerance);
+}
+
 struct Match {
   Array place;  ///< Always among the right keys.
   Array found;
@@ -120,7 +127,7 @@ Joined asof_join(Array left_keys, Array left_values, Array right_keys, Array rig
   Array values = zeros(shape, right_values.dtype(), left.device());
   if (right.size() > 0) {
     const Match match = best_match(left, right, options);
-    found = options.tolerance ? match.found & (match.gap <= *options.tolerance) : match.found;
+    found = options.tolerance ? match.found & is_within(match.gap, *options.tolerance) : match.found;
     values = take(std::move(right_values), match.place, 0);
   }
   found = reshape(std::move(found), joined({left.size()}, Shape::filled(shape.size() - 1, 1)));

@@ -134,8 +134,8 @@ Array convolution(Array in1, Array in2, ConvolveOptions options, const char* ope
   const Part part = part_for(in1.shape(), in2.shape(), options.mode, operation);
   const DType dtype = result_type(in1.dtype(), in2.dtype());
   if (in1.size() < in2.size()) std::swap(in1, in2);
-  const Array x = in_dtype(std::move(in1), computed_in(dtype));
-  const Array taps = in_dtype(std::move(in2), computed_in(dtype));
+  const Array x = in_dtype(std::move(in1), totalled_in(dtype));
+  const Array taps = in_dtype(std::move(in2), totalled_in(dtype));
   const Transform transform(x.shape(), taps.shape());
   const bool by_fft = !transform.axes.empty() &&
                       (options.method == Method::automatic

@@ -70,11 +70,13 @@ Cascade read_polynomials(const Array& b, const Array& a, const char* operation) 
   return cascade;
 }
 
-DType filtered_dtype(DType coefficients, const Array& x, const std::optional<Array>& zi,
+/// `dtypes` are those of the coefficients.
+DType filtered_dtype(std::vector<DType> dtypes, const Array& x, const std::optional<Array>& zi,
                      const char* operation) {
   if (zi) require_same_device(x, *zi, operation);
-  const DType data = zi ? result_type(x.dtype(), zi->dtype()) : x.dtype();
-  return computed_in(average_of(result_type(coefficients, data)));
+  dtypes.push_back(x.dtype());
+  if (zi) dtypes.push_back(zi->dtype());
+  return computed_in(average_of(common_dtype(dtypes)));
 }
 
 /// In double precision, complex only if the dtype is.
@@ -104,14 +106,14 @@ Filtered filter_sections(const Array& sos, Array x, const std::optional<Array>& 
   constexpr const char* operation = "sosfilt";
   const Cascade cascade = read_sections(sos, operation);
   const std::size_t axis = checked_axis(given_axis, x.shape().size(), operation);
-  const DType dtype = filtered_dtype(sos.dtype(), x, zi, operation);
+  const DType dtype = filtered_dtype({sos.dtype()}, x, zi, operation);
   Shape wanted = joined({cascade.sections}, x.shape());
   wanted[axis + 1] = 2;
   if (zi && zi->shape() != wanted) {
     fail<ShapeError>("{}: for x of shape {}, zi must have shape {}, not {}", operation, to_string(x.shape()),
                      to_string(wanted), to_string(zi->shape()));
   }
-  Flow flow{in_dtype(std::move(x), dtype), std::nullopt};
+  Filtering flow{in_dtype(std::move(x), dtype), std::nullopt};
   if (zi) flow.state = moveaxis(*zi, {0, axis + 1}, {-2, -1});
   flow = run_cascade(cascade, std::move(flow), axis, operation);
   return {flow.values,
@@ -138,7 +140,7 @@ Filtered filter_polynomials(const Array& b, const Array& a, Array x, std::option
   constexpr const char* operation = "lfilter";
   const Cascade cascade = read_polynomials(b, a, operation);
   const std::size_t axis = checked_axis(given_axis, x.shape().size(), operation);
-  const DType dtype = filtered_dtype(result_type(b.dtype(), a.dtype()), x, zi, operation);
+  const DType dtype = filtered_dtype({b.dtype(), a.dtype()}, x, zi, operation);
   if (zi) {
     Shape wanted = x.shape();
     wanted[axis] = cascade.order;
@@ -150,7 +152,7 @@ Filtered filter_polynomials(const Array& b, const Array& a, Array x, std::option
     zi = broadcast_to(*zi, wanted);
   }
   if (a.size() == 1 && x.size() > 0) return convolve_along(cascade, in_dtype(std::move(x), dtype), zi, axis);
-  Flow flow{in_dtype(std::move(x), dtype), std::nullopt};
+  Filtering flow{in_dtype(std::move(x), dtype), std::nullopt};
   if (zi) flow.state = moveaxis(*zi, axis, -1);
   flow = run_cascade(cascade, std::move(flow), axis, operation);
   return {flow.values, flow.state ? in_dtype(moveaxis(*flow.state, -1, axis), dtype) : Array()};
@@ -197,7 +199,7 @@ Array sosfiltfilt(const Array& sos, Array x, FiltfiltOptions options) {
   constexpr const char* operation = "sosfiltfilt";
   const Cascade cascade = read_sections(sos, operation);
   const std::size_t axis = checked_axis(options.axis, x.shape().size(), operation);
-  const DType dtype = filtered_dtype(sos.dtype(), x, std::nullopt, operation);
+  const DType dtype = filtered_dtype({sos.dtype()}, x, std::nullopt, operation);
   const std::int64_t length = x.shape()[axis];
   const std::int64_t count =
       options.padtype == Padding::none ? 0 : options.padlen.value_or(default_padding(cascade));

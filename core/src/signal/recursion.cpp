@@ -12,7 +12,7 @@ namespace {
 
 // From here to `run_cascade`, values are (outer, length, inner), and states (outer, inner, sections, order).
 
-Flow run_routines(const Cascade& cascade, Flow flow, const char* operation) {
+Filtering run_routines(const Cascade& cascade, Filtering flow, const char* operation) {
   const Shape shape = flow.values.shape();
   const DType dtype = flow.values.dtype();
   const DType wide = result_type(dtype, float64);
@@ -48,21 +48,21 @@ Flow run_routines(const Cascade& cascade, Flow flow, const char* operation) {
   return {in_dtype(std::move(flow.values), dtype), std::move(flow.state)};
 }
 
-Flow run_by_parts(const Cascade& cascade, const Flow& flow, const char* operation) {
+Filtering run_by_parts(const Cascade& cascade, const Filtering& flow, const char* operation) {
   const auto run_part = [&](Array (*part)(Array)) {
     return run_routines(cascade,
                         {part(flow.values), flow.state ? std::optional(part(*flow.state)) : std::nullopt},
                         operation);
   };
-  const Flow re = run_part(real);
-  const Flow im = run_part(imag);
+  const Filtering re = run_part(real);
+  const Filtering im = run_part(imag);
   return {make_complex(re.values, im.values),
           re.state && im.state ? std::optional(make_complex(*re.state, *im.state)) : std::nullopt};
 }
 
 }  // namespace
 
-Flow run_cascade(const Cascade& cascade, Flow flow, std::size_t axis, const char* operation) {
+Filtering run_cascade(const Cascade& cascade, Filtering flow, std::size_t axis, const char* operation) {
   const Shape shape = flow.values.shape();
   if (flow.values.size() == 0)
     return {copy(flow.values), flow.state ? std::optional(copy(*flow.state)) : std::nullopt};

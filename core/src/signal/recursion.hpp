@@ -19,12 +19,12 @@ struct Cascade {
 };
 
 /// A signal, and its filter's state if that is followed: the signal's other axes, and then (sections, order).
-struct Flow {
+struct Filtering {
   Array values;
   std::optional<Array> state;
 };
 
 /// The values are floating, and complex if the cascade or the state is. They keep their dtype.
-Flow run_cascade(const Cascade& cascade, Flow flow, std::size_t axis, const char* operation);
+Filtering run_cascade(const Cascade& cascade, Filtering flow, std::size_t axis, const char* operation);
 
 }  // namespace trine::detail

@@ -165,8 +165,10 @@ ir::Program pushed(const ir::Program& program) {
   };
   const auto size_of = [&](uint32_t begin, uint32_t end) {
     uint32_t size = r.emit(TRINE_OP_constant, 0);
-    for (uint32_t member = begin; member < end; ++member)
-      size = add(size, r.emit(TRINE_OP_abs, r.emit(TRINE_OP_accumulator, member)));
+    for (uint32_t member = begin; member < end; ++member) {
+      if (program.instructions[program.accumulators[member].input].type == TRINE_TYPE_f64)
+        size = add(size, r.emit(TRINE_OP_abs, r.emit(TRINE_OP_accumulator, member)));
+    }
     return size;
   };
   ++r.program.header.scalar_count;
