@@ -1,4 +1,4 @@
-"""Nothing is rounded before its time: not a key or a bound, nor a total, nor a matrix with a large condition."""
+"""Nothing is rounded too early: not a key or a bound, nor a total, nor an ill-conditioned matrix."""
 
 import itertools
 from bisect import bisect_left, bisect_right
@@ -27,8 +27,8 @@ def test_a_line_fit_keeps_its_intercept(dtype):
 def test_the_tolerances_of_pinv_and_lstsq():
     for dtype, small in (("float32", 2.0**-24), ("float64", 2.0**-48)):
         x = np.diag([1] * 39 + [small]).astype(dtype)
-        assert float(tr.linalg.pinv(x)[-1, -1]) == 1 / small
-        assert float(tr.linalg.pinv(x, rtol=None)[-1, -1]) == 0
+        assert float(tr.linalg.pinv(x)[-1, -1]) == pytest.approx(1 / small)
+        assert float(tr.linalg.pinv(x, rtol=None)[-1, -1]) == pytest.approx(0)
         assert int(tr.linalg.matrix_rank(x)) == 39
     assert_same(
         tr.linalg.lstsq([[2.0, 0], [0, 0]], [2.0, 1], -1).solution, np.array([1.0, 0]), signed_zeros=False

@@ -53,7 +53,7 @@ def _working(x: ArrayLike, dtype: DTypeLike | None, out: Array | None) -> DTypeL
         return dtype
     common = np.result_type((x if isinstance(x, Array) else np.asarray(x)).dtype, out.dtype)
     # A total that goes into float16 by way of float32 would be rounded twice.
-    return np.float64 if (common, out.dtype) == (np.float32, np.float16) else common
+    return np.float64 if common == np.float32 and out.dtype == np.float16 else common
 
 
 def _averaged_as(x: ArrayLike, dtype: DTypeLike | None) -> ArrayLike:

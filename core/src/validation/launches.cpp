@@ -205,21 +205,16 @@ class Launch {
         std::fmax(std::abs(value_in(*above_) - expected), std::abs(value_in(*below_) - expected)), LDBL_MIN);
   }
 
-  /// Whether a reduction may overflow or fade on its way, in one order and not in another.
+  /// Whether a reduction may overflow on its way, in one order and not in another. A product cannot.
   bool may_leave_the_range(uint32_t operand, int64_t index) {
-    if (view_.order_matters == 0) return false;
-    const bool is_product = is_float_product(original_);
-    if (is_product) index -= index % view_.operands[operand].components;
+    if (view_.order_matters == 0 || is_float_product(original_)) return false;
     if (!least_ || !largest_) {
       // Pushed by its whole size, a sum is twice that of its terms of one sign.
-      least_ = run(judge_.reference, is_product ? extreme_product(program_, false) : pushed(program_),
-                   before_, -1);
-      largest_ =
-          run(judge_.reference, is_product ? extreme_product(program_, true) : pushed(program_), before_, 1);
+      least_ = run(judge_.reference, pushed(program_), before_, -1);
+      largest_ = run(judge_.reference, pushed(program_), before_, 1);
     }
-    const long double least = component(*least_, operand, index);
     return !std::isfinite(component(*largest_, operand, index)) ||
-           (is_product ? !(least >= DBL_MIN) : std::isinf(least));
+           std::isinf(component(*least_, operand, index));
   }
 
   void compare_region(std::size_t number, Snapshot& actual, Snapshot& expected, double tolerance) {

@@ -173,8 +173,8 @@ ir::Program pushed(const ir::Program& program) {
   };
   ++r.program.header.scalar_count;
 
-  // There are three kinds: sums; products, whose last member is exact; and (count, squared deviations,
-  // means).
+  // There are three kinds: sums; products, whose last member is an exponent; and (count, squared deviations,
+  // then means and perhaps their origin).
   const auto members = static_cast<uint32_t>(program.accumulators.size());
   const bool is_sum = support::memberwise_opcode(program.view()) == TRINE_OP_add;
   const bool is_product = is_float_product(program);
@@ -198,21 +198,6 @@ ir::Program pushed(const ir::Program& program) {
 bool is_float_product(const ir::Program& program) {
   return program.header.order_matters != 0 &&
          program.accumulators[0].identity == std::bit_cast<std::uint64_t>(1.0);
-}
-
-ir::Program extreme_product(const ir::Program& program, bool largest) {
-  Rewriter r(program);
-  const auto keep = [&](uint32_t /*value*/, const trine_instruction& instruction) {
-    return r.emit(instruction);
-  };
-  return r.run(keep, [&] {
-    std::vector<trine_accumulator>& members = r.program.accumulators;
-    const uint32_t zero = r.emit(TRINE_OP_constant, 0);
-    const uint32_t imaginary = members.size() > 2 ? std::exchange(members[1].input, zero) : zero;
-    const uint32_t size = r.emit(TRINE_OP_hypot, members[0].input, imaginary);
-    members[0].input =
-        r.emit(largest ? TRINE_OP_maximum : TRINE_OP_minimum, size, r.cast(r.offset(1), TRINE_TYPE_f64));
-  });
 }
 
 ir::Program adding_sizes(const ir::Program& program, bool counts) {

@@ -23,8 +23,6 @@ ir::Program alone(const trine_instruction& instruction);
 ir::Program pushed(const ir::Program& program);
 
 bool is_float_product(const ir::Program& program);
-/// Such a product, of only the sizes above 1, or of those below. No partial product lies beyond these two.
-ir::Program extreme_product(const ir::Program& program, bool largest);
 
 /// Whether it is a scatter whose result depends on the order of the points.
 bool adds_floats(const trine_instruction& instruction);
