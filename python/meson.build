@@ -29,6 +29,7 @@ binding_sources = files(
   'src/module.cpp',
   'src/numerical.cpp',
   'src/runtime.cpp',
+  'src/scalars.cpp',
   'src/series.cpp',
   'src/signal.cpp',
   'src/spatial.cpp',

@@ -3,6 +3,7 @@
 #include <complex>
 
 #include "python/src/buffers.hpp"
+#include "python/src/scalars.hpp"
 #include "python/src/subscripts.hpp"
 
 namespace trine::python {
@@ -34,14 +35,15 @@ template <Array (*function)(Array)>
 PyObject* unary(PyObject* x) {
   return slot([&] {
     Array operand = Arguments("operator", {}).array(x);
-    return to_python(without_gil<WithoutGilIfWorking>([&] { return function(std::move(operand)); }));
+    return to_python(
+        without_gil<WithoutGilIfWorking>([&] { return finished(function(std::move(operand))); }));
   });
 }
 
 PyObject* elementwise(Binary function, PyObject* a, PyObject* b) {
   const auto call = [&](Operand&& first, Operand&& second) {
-    return to_python(
-        without_gil<WithoutGilIfWorking>([&] { return function(std::move(first), std::move(second)); }));
+    return to_python(without_gil<WithoutGilIfWorking>(
+        [&] { return finished(function(std::move(first), std::move(second))); }));
   };
   std::optional<Operand> first = plain_operand(a);
   std::optional<Operand> second = plain_operand(b);
@@ -54,16 +56,26 @@ PyObject* binary(PyObject* a, PyObject* b) {
   return elementwise(function, a, b);
 }
 
+PyObject* product(PyObject* a, PyObject* b) {
+  // A sequence is left to repeat itself, as it is beside NumPy's scalars.
+  const auto repeats = [](PyObject* sequence, PyObject* count) {
+    return (PyList_Check(sequence) || PyTuple_Check(sequence)) && is_scalar(count);
+  };
+  if (repeats(a, b)) Py_RETURN_NOTIMPLEMENTED;
+  if (repeats(b, a)) return PyNumber_Multiply(b, a);
+  return elementwise(multiply, a, b);
+}
+
 PyObject* matrix_product(PyObject* a, PyObject* b) {
   return with_operands<Array, Array>(a, b, [](Array first, Array second) {
-    return to_python(without_gil([&] { return matmul(std::move(first), std::move(second)); }));
+    return to_python(without_gil([&] { return finished(matmul(std::move(first), std::move(second))); }));
   });
 }
 
 template <class Taken, Array (*function)(Taken, Taken)>
 PyObject* in_place(PyObject* a, PyObject* b) {
-  // A 0-d array stands for NumPy's scalar, which cannot change: Python then binds the name to a new one.
-  if (const Array* self = array_in(a); self != nullptr && self->ndim() == 0) Py_RETURN_NOTIMPLEMENTED;
+  // A scalar cannot change, so Python binds the name to a new one.
+  if (is_scalar(a)) Py_RETURN_NOTIMPLEMENTED;
   return with_operands<Array, Taken>(a, b, [&](const Array& target, Taken other) {
     without_gil([&] { copyto(target, function(target, std::move(other))); });
     return nb::borrow(a);
@@ -134,7 +146,6 @@ void define_array(nb::module_& module) {
   fill(Py_nb_##name, &binary<function>), fill(Py_nb_inplace_##name, &in_place<Operand, function>)
                                 TRINE_SLOTS(add, add),
                                 TRINE_SLOTS(subtract, subtract),
-                                TRINE_SLOTS(multiply, multiply),
                                 TRINE_SLOTS(true_divide, divide),
                                 TRINE_SLOTS(floor_divide, floor_divide),
                                 TRINE_SLOTS(remainder, remainder),
@@ -144,6 +155,8 @@ void define_array(nb::module_& module) {
                                 TRINE_SLOTS(lshift, bitwise_left_shift),
                                 TRINE_SLOTS(rshift, bitwise_right_shift),
 #undef TRINE_SLOTS
+                                fill(Py_nb_multiply, &product),
+                                fill(Py_nb_inplace_multiply, &in_place<Operand, multiply>),
                                 fill(Py_nb_power, &without_modulus<binary<pow>>),
                                 fill(Py_nb_inplace_power, &without_modulus<in_place<Operand, pow>>),
                                 fill(Py_nb_matrix_multiply, &matrix_product),
@@ -167,6 +180,7 @@ void define_array(nb::module_& module) {
       .def_prop_ro("device", &Array::device, "Where the elements are.")
       .def_prop_ro("writable", &Array::writable, "False for broadcast views and the like.");
   module.def("item", item);
+  module.def("is_scalar", is_scalar, nb::arg().none());
   module.def("element_strides", [](const Array& x) { return to_python(x.strides()); });
   module.def("add_at", [](const nb::args& given) { add_to_items(given[0], given[1], given[2]); });
 }

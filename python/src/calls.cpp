@@ -7,6 +7,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "python/src/scalars.hpp"
+
 namespace trine::python {
 namespace {
 
@@ -259,12 +261,13 @@ nb::object to_python(bool value) { return nb::bool_(value); }
 
 void define_with(nb::module_& module, const char* name, std::size_t count, Invoker invoke,
                  AnyFunction function) {
+  const bool scalars = gives_scalars(name);
   module.def(name, [=](const nb::args& given) {
     if (given.size() != count)
       throw TypeError(fmt::format("{}: expected {} arguments, not {}", name, count, given.size()));
     const std::span objects(PySequence_Fast_ITEMS(given.ptr()), count);
     Arguments arguments(name, objects);
-    return invoke(function, arguments, objects.data());
+    return finished(invoke(function, arguments, objects.data()), scalars);
   });
 }
 

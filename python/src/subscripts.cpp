@@ -5,6 +5,9 @@
 
 #include <fmt/core.h>
 
+#include "core/src/array/scalars.hpp"
+#include "python/src/scalars.hpp"
+
 namespace trine::python {
 namespace {
 
@@ -20,14 +23,18 @@ class Subscript {
   }
 
   Array get() {
+    if (has_arrays()) {
+      Array picked = without_gil([&] { return copy_at(array_, std::move(selectors_)); });
+      // The library itself checks the indices of an assignment or of an empty result at the call.
+      if (picked.size() > 0) check_host_indices();
+      return picked;
+    }
     const WithoutGil released;
-    if (has_arrays()) return copy_at(array_, std::move(selectors_));
     Array view = array_[indices_];
-    // NumPy gives a scalar here, which later writes do not change.
     const auto is_integer = [](const Index& index) { return index.kind() == Index::Kind::integer; };
-    return view.ndim() == 0 && std::all_of(indices_.begin(), indices_.end(), is_integer)
-               ? copy(std::move(view))
-               : view;
+    if (view.ndim() == 0 && std::ranges::all_of(indices_, is_integer)) return finished(std::move(view));
+    const DType dtype = view.dtype();
+    return copies_ || detail::views_scalar(view) ? astype(std::move(view), dtype) : view;
   }
 
   void set(nb::handle given) {
@@ -46,9 +53,29 @@ class Subscript {
   }
 
  private:
+  struct HostIndices {
+    nb::object indices;
+    std::int64_t axes_before;  ///< That the earlier entries use, without those of an ellipsis.
+    bool follows_ellipsis;
+  };
+
+  template <class... Given>
+  static nb::object call_package(const char* function, const Given&... given) {
+    return unless_exiting([&] { return nb::module_::import_("trine._indices").attr(function)(given...); });
+  }
+
   bool has_arrays() const { return indices_.size() < selectors_.size(); }
 
+  void check_host_indices() const {
+    for (const auto& [indices, axes_before, follows_ellipsis] : host_indices_) {
+      const std::int64_t axis = axes_before + (follows_ellipsis ? array_.ndim() - axes_used_ : 0);
+      call_package("require_in_range", "subscript", indices, axis, array_.shape()[axis]);
+    }
+  }
+
   void add(Index index) {
+    axes_used_ += index.kind() == Index::Kind::integer || index.kind() == Index::Kind::slice ? 1 : 0;
+    has_ellipsis_ = has_ellipsis_ || index.kind() == Index::Kind::remaining_axes;
     indices_.push_back(index);
     selectors_.emplace_back(index);
   }
@@ -67,21 +94,23 @@ class Subscript {
     if (!is_array_like(entry))
       throw IndexError(fmt::format("subscript: {} is not an integer, slice, ellipsis, None or array",
                                    nb::inst_name(entry).c_str()));
-    Array picks = arguments_.array(entry);
-    // An empty list has no integers to show its dtype by.
-    if (picks.size() == 0 && picks.dtype() == float64 && !nb::hasattr(entry, "dtype"))
-      picks = astype(picks, int64);
+    const bool on_host = array_in(entry) == nullptr;
+    const nb::object given = on_host ? call_package("as_indices", entry) : nb::borrow(entry);
+    Array picks = arguments_.array(given);
     if (picks.dtype() >= float16)
       throw IndexError(
           fmt::format("subscript: indices must be integers or bool, not {}", name(picks.dtype())));
     if (picks.ndim() == 0 && picks.dtype() != bool_) {
-      // It stands for NumPy's integer scalar, and so gives a view.
+      // It picks as an integer does, but only a scalar gives a view.
+      copies_ = copies_ || !is_scalar(entry);
       const auto read = [&] {
         return picks.dtype() == uint64 ? Index(picks.item<std::uint64_t>())
                                        : Index(picks.item<std::int64_t>());
       };
       return add(without_gil(read));
     }
+    if (on_host && picks.dtype() != bool_) host_indices_.push_back({given, axes_used_, has_ellipsis_});
+    axes_used_ += picks.dtype() == bool_ ? picks.ndim() : 1;
     selectors_.emplace_back(std::move(picks));
   }
 
@@ -98,6 +127,10 @@ class Subscript {
   Array array_;
   std::vector<Index> indices_;
   std::vector<Selector> selectors_;
+  std::vector<HostIndices> host_indices_;
+  std::int64_t axes_used_ = 0;
+  bool has_ellipsis_ = false;
+  bool copies_ = false;
 };
 
 }  // namespace

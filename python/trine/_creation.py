@@ -1,12 +1,15 @@
 """New arrays. They go to the default device unless one is named, or there is an array to follow."""
 
-from typing import Any, Literal, SupportsFloat, SupportsIndex
+from collections.abc import Callable
+from functools import partial
+from typing import Literal, SupportsFloat, SupportsIndex
 
 import numpy as np
 
 from . import _core
 from ._core import Array
 from ._exchange import asarray
+from ._orders import Order, in_order
 from ._typing import ArrayLike, DeviceLike, DTypeLike, Number, ShapeLike
 
 __all__ = [
@@ -34,29 +37,41 @@ def _or_float(dtype: DTypeLike | None) -> DTypeLike:
 
 
 def _like(
-    x: ArrayLike, dtype: DTypeLike | None, device: DeviceLike | None, shape: ShapeLike | None
-) -> dict[str, Any]:
+    make: Callable[..., Array],
+    x: ArrayLike,
+    dtype: DTypeLike | None,
+    order: Order,
+    device: DeviceLike | None,
+    shape: ShapeLike | None,
+) -> Array:
     model = x if isinstance(x, Array) else np.asarray(x)
-    return {
-        "shape": model.shape if shape is None else shape,
-        "dtype": model.dtype if dtype is None else dtype,
-        "device": x.device if device is None and isinstance(x, Array) else device,
-    }
+    made = make(
+        shape=model.shape if shape is None else shape,
+        dtype=model.dtype if dtype is None else dtype,
+        device=x.device if device is None and isinstance(x, Array) else device,
+    )
+    return in_order(made, order, model, unset=make is empty)
 
 
-def empty(shape: ShapeLike, dtype: DTypeLike | None = None, *, device: DeviceLike | None = None) -> Array:
+def empty(
+    shape: ShapeLike, dtype: DTypeLike | None = None, *, order: Order = "C", device: DeviceLike | None = None
+) -> Array:
     """An array whose elements are not set."""
-    return _core.empty(shape, _or_float(dtype), device)
+    return in_order(_core.empty(shape, _or_float(dtype), device), order, unset=True)
 
 
-def zeros(shape: ShapeLike, dtype: DTypeLike | None = None, *, device: DeviceLike | None = None) -> Array:
+def zeros(
+    shape: ShapeLike, dtype: DTypeLike | None = None, *, order: Order = "C", device: DeviceLike | None = None
+) -> Array:
     """An array of zeros."""
-    return _core.zeros(shape, _or_float(dtype), device)
+    return in_order(_core.zeros(shape, _or_float(dtype), device), order)
 
 
-def ones(shape: ShapeLike, dtype: DTypeLike | None = None, *, device: DeviceLike | None = None) -> Array:
+def ones(
+    shape: ShapeLike, dtype: DTypeLike | None = None, *, order: Order = "C", device: DeviceLike | None = None
+) -> Array:
     """An array of ones."""
-    return _core.ones(shape, _or_float(dtype), device)
+    return in_order(_core.ones(shape, _or_float(dtype), device), order)
 
 
 def full(
@@ -64,12 +79,15 @@ def full(
     fill_value: ArrayLike,
     dtype: DTypeLike | None = None,
     *,
+    order: Order = "C",
     device: DeviceLike | None = None,
 ) -> Array:
     """An array of one value, or of an array that is broadcast to the shape."""
     if type(fill_value) in (bool, float, complex) or (type(fill_value) is int and abs(fill_value) < 2**63):
-        return _core.full(shape, fill_value, dtype, device)
-    return _core.copy(_core.broadcast_to(asarray(fill_value, dtype, device=device), shape))
+        filled = _core.full(shape, fill_value, dtype, device)
+    else:
+        filled = _core.copy(_core.broadcast_to(asarray(fill_value, dtype, device=device), shape))
+    return in_order(filled, order)
 
 
 def empty_like(
@@ -77,11 +95,12 @@ def empty_like(
     /,
     dtype: DTypeLike | None = None,
     *,
+    order: Order = "K",
     device: DeviceLike | None = None,
     shape: ShapeLike | None = None,
 ) -> Array:
-    """`empty`, with the shape, dtype and device of `x` unless they are given."""
-    return empty(**_like(x, dtype, device, shape))
+    """`empty`, with the shape, dtype, memory order and device of `x` unless they are given."""
+    return _like(empty, x, dtype, order, device, shape)
 
 
 def zeros_like(
@@ -89,11 +108,12 @@ def zeros_like(
     /,
     dtype: DTypeLike | None = None,
     *,
+    order: Order = "K",
     device: DeviceLike | None = None,
     shape: ShapeLike | None = None,
 ) -> Array:
-    """`zeros`, with the shape, dtype and device of `x` unless they are given."""
-    return zeros(**_like(x, dtype, device, shape))
+    """`zeros`, with the shape, dtype, memory order and device of `x` unless they are given."""
+    return _like(zeros, x, dtype, order, device, shape)
 
 
 def ones_like(
@@ -101,11 +121,12 @@ def ones_like(
     /,
     dtype: DTypeLike | None = None,
     *,
+    order: Order = "K",
     device: DeviceLike | None = None,
     shape: ShapeLike | None = None,
 ) -> Array:
-    """`ones`, with the shape, dtype and device of `x` unless they are given."""
-    return ones(**_like(x, dtype, device, shape))
+    """`ones`, with the shape, dtype, memory order and device of `x` unless they are given."""
+    return _like(ones, x, dtype, order, device, shape)
 
 
 def full_like(
@@ -114,11 +135,12 @@ def full_like(
     fill_value: ArrayLike,
     dtype: DTypeLike | None = None,
     *,
+    order: Order = "K",
     device: DeviceLike | None = None,
     shape: ShapeLike | None = None,
 ) -> Array:
-    """`full`, with the shape, dtype and device of `x` unless they are given."""
-    return full(fill_value=fill_value, **_like(x, dtype, device, shape))
+    """`full`, with the shape, dtype, memory order and device of `x` unless they are given."""
+    return _like(partial(full, fill_value=fill_value), x, dtype, order, device, shape)
 
 
 def arange(
@@ -155,10 +177,11 @@ def eye(
     k: int = 0,
     dtype: DTypeLike | None = None,
     *,
+    order: Order = "C",
     device: DeviceLike | None = None,
 ) -> Array:
     """A matrix with ones on the diagonal that lies `k` places above the main one."""
-    return _core.eye(n_rows, n_cols, max(-(2**62), min(k, 2**62)), _or_float(dtype), device)
+    return in_order(_core.eye(n_rows, n_cols, max(-(2**62), min(k, 2**62)), _or_float(dtype), device), order)
 
 
 def identity(n: int, dtype: DTypeLike | None = None, *, device: DeviceLike | None = None) -> Array:

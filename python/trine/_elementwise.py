@@ -4,6 +4,7 @@ from typing import overload
 
 from . import _core, _reductions
 from ._core import Array
+from ._orders import is_column_major, row_major
 from ._typing import ArrayLike
 from ._ufunc import Addition, Associative, Binary, Unary, operands, store
 
@@ -175,7 +176,10 @@ maximum = Associative("maximum", "The larger; NaN propagates.", _reductions.max,
 
 def round(x: ArrayLike, /, decimals: int = 0, out: Array | None = None) -> Array:
     """Rounds to this many decimal places. Halves go to the even neighbour."""
-    return store(_core.round(x, decimals), out)
+    rounded = _core.round(x, decimals)
+    # To round to other places than the units, NumPy keeps only a column-major order.
+    keeps_order = decimals == 0 or (isinstance(x, Array) and is_column_major(x))
+    return store(rounded if keeps_order else row_major(rounded), out)
 
 
 def clip(
@@ -212,7 +216,7 @@ def real(x: ArrayLike, /) -> Array:
 
 def imag(x: ArrayLike, /) -> Array:
     """A view of the imaginary parts; zeros if `x` is not complex."""
-    return _core.imag(x)
+    return _core.imag(x)[()] if _core.is_scalar(x) else _core.imag(x)
 
 
 def nan_to_num(

@@ -10,6 +10,7 @@ from . import _core
 from ._core import Array, Device
 from ._errors import ShapeError
 from ._memory import from_cuda_interface
+from ._orders import row_major
 from ._subclasses import has_own_functions
 from ._typing import DeviceLike, DTypeLike, ShapeLike
 
@@ -23,7 +24,7 @@ def _converted(x: Array, dtype: DTypeLike | None, device: DeviceLike | None, cop
     wanted = x.dtype if dtype is None else _core.checked_dtype(dtype)
     place = x.device if device is None else Device(device)
     if wanted == x.dtype and place == x.device:
-        return _core.astype(x, wanted) if copy else x
+        return _core.astype(x, wanted) if copy or (copy is None and _core.is_scalar(x)) else x
     if copy is False:
         raise ValueError(f"{x.dtype} on {x.device} cannot become {wanted} on {place} without a copy")
     moved = _core.to_device(x, place)
@@ -86,7 +87,7 @@ def asarray(
             return _converted(from_cuda_interface(obj), dtype, device, copy is not False)
         if copy is not False and isinstance(leaf := _first_leaf(obj), Array):
             place = leaf.device if device is None else device
-            return _core.stack([asarray(item, dtype, device=place) for item in obj], 0)
+            return row_major(_core.stack([asarray(item, dtype, device=place) for item in obj], 0))
     if copy is False:
         return _share_host(obj, dtype, _core.checked_device(device))
     if dtype is None or isinstance(obj, np.ndarray | np.generic):
@@ -133,7 +134,8 @@ def ascontiguousarray(obj: Any, /, dtype: DTypeLike | None = None) -> Array:
 
 def astype(x: Any, /, dtype: DTypeLike, *, copy: bool = True, device: DeviceLike | None = None) -> Array:
     """The elements in another dtype. Floats saturate when cast to integers, and NaN gives 0."""
-    return _converted(as_operand(x), _core.checked_dtype(dtype), device, True if copy else None)
+    converted = _converted(as_operand(x), _core.checked_dtype(dtype), device, True if copy else None)
+    return converted[()] if _core.is_scalar(x) else converted
 
 
 def _resolved(x: Any, copy: bool | None) -> Any:
@@ -212,6 +214,7 @@ def to_dlpack(
 
 def to_numpy(x: Array, /, dtype: DTypeLike | None = None, copy: bool | None = None) -> npt.NDArray[Any]:
     """The elements as a NumPy array: shared on the CPU, and copied from any other device."""
+    copy = True if copy is None and _core.is_scalar(x) else copy
     if x.device.uses_host_memory and not copy and x.size > 0:
         return np.asarray(memoryview(x), dtype, copy=copy)
     if copy is False and x.size > 0:

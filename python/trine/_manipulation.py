@@ -1,5 +1,7 @@
 """Views, joining and picking."""
 
+import math
+import operator
 from collections.abc import Sequence
 from typing import Literal
 
@@ -8,6 +10,8 @@ import numpy as np
 from . import _core
 from ._core import Array
 from ._exchange import asarray
+from ._indices import as_indices, require_in_range
+from ._orders import Order, in_order
 from ._typing import ArrayLike, Arrays, Axes, ShapeLike
 from ._ufunc import store
 
@@ -59,9 +63,10 @@ def ravel(x: ArrayLike, /) -> Array:
     return _core.ravel(x)
 
 
-def copy(x: ArrayLike, /) -> Array:
-    """A row-major copy."""
-    return _core.copy(x)
+def copy(x: ArrayLike, /, order: Order = "C") -> Array:
+    """A copy, which is row-major unless another of NumPy's orders is named."""
+    x = x if isinstance(x, Array) else asarray(x)
+    return in_order(_core.copy(x), order, x)
 
 
 def copyto(dst: Array, src: ArrayLike, /) -> None:
@@ -123,7 +128,7 @@ def broadcast_to(x: ArrayLike, /, shape: ShapeLike) -> Array:
 
 
 def broadcast_arrays(*arrays: ArrayLike) -> tuple[Array, ...]:
-    """Read-only views of one shape."""
+    """Arrays of one shape: those that have it already, and read-only views of the others."""
     return _core.broadcast_arrays(arrays)
 
 
@@ -219,15 +224,31 @@ def diff(
     return _core.diff(x, axis, n, prepend, append)
 
 
+def _check(operation: str, x: ArrayLike, indices: ArrayLike, axis: int | None) -> None:
+    if not isinstance(indices, Array):
+        shape = x.shape if isinstance(x, Array) else np.shape(x)
+        extents = (math.prod(shape),) if axis is None else shape
+        along = operator.index(axis or 0) % len(extents)
+        require_in_range(operation, indices, along, extents[along])
+
+
 def take(x: ArrayLike, indices: ArrayLike, /, axis: int | None = None, out: Array | None = None) -> Array:
     """Picks along the axis, or without one from the flattened array."""
-    empty = isinstance(indices, list | tuple) and not indices
-    return store(_core.take(x, np.empty(0, np.int64) if empty else indices, axis), out)
+    indices = as_indices(indices)
+    picked = _core.take(x, indices, axis)
+    _check("take", x, indices, axis)
+    return store(picked, out)
 
 
 def take_along_axis(x: ArrayLike, indices: ArrayLike, /, axis: int | None = -1) -> Array:
     """Picks, at each place, the element whose position along the axis is that place's index."""
-    return take(x, indices) if axis is None else _core.take_along_axis(x, indices, axis)
+    if axis is None:
+        return take(x, indices)
+    indices = as_indices(indices)
+    picked = _core.take_along_axis(x, indices, axis)
+    if picked.size > 0:
+        _check("take_along_axis", x, indices, axis)
+    return picked
 
 
 def nonzero(x: ArrayLike, /) -> tuple[Array, ...]:

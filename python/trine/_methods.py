@@ -20,6 +20,7 @@ from . import (
     _sorting,
 )
 from ._core import Array
+from ._orders import Order
 from ._typing import DeviceLike
 
 _API_VERSIONS = (None, "2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
@@ -28,7 +29,7 @@ _API_VERSIONS = (None, "2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 _FUNCTIONS = {
     _elementwise: "clip round",
     _exchange: "astype",
-    _manipulation: "copy nonzero ravel repeat squeeze swapaxes take",
+    _manipulation: "nonzero ravel repeat squeeze swapaxes take",
     _products: "diagonal dot trace",
     _reductions: "all any argmax argmin cumprod cumsum max mean min prod std sum var",
     _sorting: "argsort searchsorted",
@@ -41,6 +42,10 @@ def _as_number(x: Array, kind: str) -> Any:
     return _core.item(x)
 
 
+def _like_self(self: Array, result: Array) -> Array:
+    return result[()] if _core.is_scalar(self) else result
+
+
 def _one_or_many(values: tuple[Any, ...]) -> Any:
     return values[0] if len(values) == 1 else values
 
@@ -50,7 +55,12 @@ def _to_device(self: Array, device: DeviceLike, /, *, stream: _core.Stream | Non
     if stream is not None and not isinstance(stream, _core.Stream):
         raise ValueError(f"to_device: stream must be a trine.Stream, not {type(stream).__name__}")
     with stream or contextlib.nullcontext():
-        return _exchange.asarray(self, device=device)
+        return _like_self(self, _exchange.asarray(self, device=device))
+
+
+def _copy(self: Array, /, order: Order = "C") -> Array:
+    """A copy, which is row-major unless another of NumPy's orders is named."""
+    return _like_self(self, _manipulation.copy(self, order))
 
 
 def _item(self: Array, /, *index: int) -> Any:
@@ -69,8 +79,8 @@ def _tobytes(self: Array, /) -> bytes:
 
 
 def _hash(self: Array, /) -> int:
-    if self.ndim != 0:
-        raise TypeError("an array is unhashable unless it is 0-d; use tolist or tobytes")
+    if not _core.is_scalar(self):
+        raise TypeError("an array is unhashable, unlike its elements; use item, tolist or tobytes")
     return hash(_core.item(self))
 
 
@@ -94,8 +104,8 @@ def _flatten(self: Array, /) -> Array:
 
 
 def _conj(self: Array, /) -> Array:
-    """The complex conjugates."""
-    return _elementwise.conj(self)
+    """The complex conjugates; of a real array, the array itself."""
+    return _elementwise.conj(self) if self.dtype.kind == "c" else self
 
 
 def _fill(self: Array, value: Any, /) -> None:
@@ -172,6 +182,7 @@ def install() -> None:
         ),
         "conj": _conj,
         "conjugate": _conj,
+        "copy": _copy,
         "copy_to_host": _exchange.copy_to_host,
         "fill": _fill,
         "flatten": _flatten,
@@ -206,8 +217,8 @@ def install() -> None:
         "__contains__": lambda x, value: bool(_reductions.any(x == value)),
         "__divmod__": lambda x, other: (x // other, x % other),
         "__rdivmod__": lambda x, other: (other // x, other % x),
-        "__copy__": _manipulation.copy,
-        "__deepcopy__": lambda x, _memo: x.copy(),
+        "__copy__": lambda x: _copy(x, "K"),
+        "__deepcopy__": lambda x, _memo: _copy(x, "K"),
         "__reduce_ex__": _pickling.reduce_array,
         "__str__": lambda x: _core.to_string(x),
         "__repr__": _repr,

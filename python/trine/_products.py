@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from . import _core
 from ._core import Array
+from ._indices import as_indices, require_in_range
 from ._typing import ArrayLike, DTypeLike, ShapeLike
 from ._ufunc import store
 
@@ -22,7 +23,10 @@ def dot(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None) -> Array:
 
 def subset_dot(indices: ArrayLike, a: ArrayLike, b: ArrayLike, /) -> Array:
     """`sum(a[indices] * b[indices])` for two equally long 1-d arrays. Integers widen to 64 bits first."""
-    return _core.subset_dot(indices, a, b)
+    indices = as_indices(indices)
+    total = _core.subset_dot(indices, a, b)
+    require_in_range("subset_dot", indices, 0, len(a))  # type: ignore[arg-type]
+    return total
 
 
 def vecdot(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1) -> Array:

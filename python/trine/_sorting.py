@@ -4,6 +4,7 @@ from typing import Any, Literal, NamedTuple, overload
 
 from . import _core
 from ._core import Array
+from ._indices import require_in_range
 from ._typing import ArrayLike, Number
 from ._ufunc import operands
 
@@ -70,7 +71,10 @@ def searchsorted(
     x1: ArrayLike, x2: ArrayLike, /, side: Literal["left", "right"] = "left", sorter: ArrayLike | None = None
 ) -> Array:
     """Where each of `x2` would go in the sorted `x1`: before its equals, or on the right after them."""
-    return _core.searchsorted(x1, x2, side, sorter)
+    places = _core.searchsorted(x1, x2, side, sorter)
+    if sorter is not None:
+        require_in_range("searchsorted", sorter, 0, len(sorter))  # type: ignore[arg-type]
+    return places
 
 
 def interp(

@@ -29,7 +29,7 @@ def _quantiles(
     promotes = x.dtype.kind == shares.dtype.kind == "f" and not _is_weak(q)
     dtype = np.result_type(x.dtype, shares.dtype) if promotes else None
     result = function(x, shares.astype(np.float64).ravel().tolist(), axis, keepdims, method, dtype)
-    return result.reshape(shares.shape + result.shape[1:])
+    return result.reshape(shares.shape + result.shape[1:])[()]
 
 
 def _from_percent(q: ArrayLike) -> ArrayLike:

@@ -17,6 +17,11 @@ def _shape(size: ShapeLike | None) -> ShapeLike:
     return () if size is None else size
 
 
+def _drawn(values: Array, size: ShapeLike | None) -> Array:
+    """A single draw is a scalar, unless it was asked for by a shape."""
+    return values[()] if size is None else values
+
+
 def _population(given: ArrayLike, beside: object = None) -> ArrayLike:
     if not isinstance(given, int | np.integer) and not (isinstance(given, Array) and given.ndim == 0):
         return given
@@ -54,7 +59,7 @@ class Generator:
         device: DeviceLike | None = None,
     ) -> Array:
         """Uniform from 0 up to, but never, 1."""
-        return _core.random(self._stream, _shape(size), dtype, device)
+        return _drawn(_core.random(self._stream, _shape(size), dtype, device), size)
 
     def standard_normal(
         self,
@@ -64,7 +69,7 @@ class Generator:
         device: DeviceLike | None = None,
     ) -> Array:
         """Normal, with mean 0 and deviation 1."""
-        return _core.standard_normal(self._stream, _shape(size), dtype, device)
+        return _drawn(_core.standard_normal(self._stream, _shape(size), dtype, device), size)
 
     def integers(
         self,
@@ -80,7 +85,7 @@ class Generator:
         first, end = (0, low) if high is None else (low, high)
         if end == 2**64 and not endpoint:
             end, endpoint = 2**64 - 1, True
-        return _core.integers(self._stream, first, end, _shape(size), endpoint, dtype, device)
+        return _drawn(_core.integers(self._stream, first, end, _shape(size), endpoint, dtype, device), size)
 
     def uniform(
         self,
@@ -92,7 +97,7 @@ class Generator:
         device: DeviceLike | None = None,
     ) -> Array:
         """Uniform between two bounds."""
-        return _core.uniform(self._stream, low, high, size, dtype, device)
+        return _drawn(_core.uniform(self._stream, low, high, size, dtype, device), size)
 
     def normal(
         self,
@@ -104,7 +109,7 @@ class Generator:
         device: DeviceLike | None = None,
     ) -> Array:
         """Normal, with this mean and deviation."""
-        return _core.normal(self._stream, loc, scale, size, dtype, device)
+        return _drawn(_core.normal(self._stream, loc, scale, size, dtype, device), size)
 
     def exponential(
         self,
@@ -115,7 +120,7 @@ class Generator:
         device: DeviceLike | None = None,
     ) -> Array:
         """Exponential, with this mean."""
-        return _core.exponential(self._stream, scale, size, dtype, device)
+        return _drawn(_core.exponential(self._stream, scale, size, dtype, device), size)
 
     def permutation(self, x: ArrayLike, axis: int = 0) -> Array:
         """A copy that is shuffled along the axis. An integer stands for `arange` of it."""
@@ -138,7 +143,7 @@ class Generator:
         """Picks along the axis, evenly or with probabilities `p`. An integer stands for `arange` of it."""
         if isinstance(a, int) and a > 0 and replace and p is None:
             return self.integers(a, size=size)
-        return _core.choice(self._stream, _population(a, p), _shape(size), replace, p, axis)
+        return _drawn(_core.choice(self._stream, _population(a, p), _shape(size), replace, p, axis), size)
 
 
 def default_rng(seed: SupportsIndex | Generator | None = None) -> Generator:

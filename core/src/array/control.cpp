@@ -3,6 +3,7 @@
 
 #include "array/state.hpp"
 #include "graph/evaluate.hpp"
+#include "graph/faults.hpp"
 #include "graph/plan_cache.hpp"
 #include "graph/watch.hpp"
 #include "runtime/counters.hpp"
@@ -54,7 +55,12 @@ void warm_up(const std::function<void()>& function) {
   synchronize();
 }
 
-void synchronize() { on_every_device(&DeviceState::synchronize_all); }
+void synchronize() {
+  on_every_device(&DeviceState::synchronize_all);
+  const BackendScope scope;
+  FaultRecord::raise_unreported();
+}
+
 void finish_compiling() { on_every_device(&DeviceState::finish_compiling); }
 void trim_memory() { on_every_device(&DeviceState::trim); }
 

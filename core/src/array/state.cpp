@@ -30,8 +30,8 @@ void fail_for_nothing() {
 Array make_view(const Array& base, View view, bool writable) {
   const ArrayState& state = state_of(base);
   if (element_count(view.shape) == 0) view.offset = 0;
-  Array array =
-      Access::array(std::make_shared<ArrayState>(std::move(view), writable && state.writable, state.owner));
+  Array array = Access::array(std::make_shared<ArrayState>(std::move(view), writable && state.writable,
+                                                           state.owner, writable && state.of_scalar));
   const RuntimeLock lock;
   ++state.storage->handles;
   return array;
@@ -107,6 +107,15 @@ Array convert(const Array& array, DType dtype, Shape order, const char* operatio
   Node node(operation, pass_through, dtype, {view.shape, std::move(order)});
   node.inputs.push_back(read_input(view, view.strides, dtype));
   return make_pending(std::move(node), view.storage->device);
+}
+
+Shape order_of(const Array& array) {
+  const View& view = state_of(array);
+  Shape distinct = view.shape;
+  for (std::size_t axis = 0; axis < distinct.size(); ++axis) {
+    if (view.strides[axis] == 0) distinct[axis] = 1;
+  }
+  return memory_order(distinct, view.strides);
 }
 
 Array in_dtype(Array array, DType dtype) {

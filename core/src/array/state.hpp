@@ -14,13 +14,14 @@ namespace trine::detail {
 /// A view that counts as one handle of its storage. Never destroy one with the RuntimeLock held or Unlocked.
 class ArrayState : public View {
  public:
-  ArrayState(View&& view, bool can_write, std::shared_ptr<const void> lender)
-      : View(std::move(view)), writable(can_write), owner(std::move(lender)) {}
+  ArrayState(View&& view, bool can_write, std::shared_ptr<const void> lender, bool views_scalar = false)
+      : View(std::move(view)), writable(can_write), of_scalar(views_scalar), owner(std::move(lender)) {}
   ArrayState(const ArrayState&) = delete;
   ArrayState& operator=(const ArrayState&) = delete;
   ~ArrayState();
 
   const bool writable;
+  const bool of_scalar;  ///< See "array/scalars.hpp".
   /// Of borrowed memory. It is here and not in the storage so that its deleter runs outside the lock.
   const std::shared_ptr<const void> owner;
 };
@@ -90,7 +91,7 @@ Array in_dtype(Array array, DType dtype);
 /// A view of the array's bits as another dtype of the same size. It stores the array.
 Array reinterpret(Array array, DType dtype);
 
-/// The order of an array's axes in memory.
-inline Shape order_of(const Array& array) { return memory_order(array.shape(), array.strides()); }
+/// The order of an array's axes in memory. Those that repeat an element stay in their places.
+Shape order_of(const Array& array);
 
 }  // namespace trine::detail

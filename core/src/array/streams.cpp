@@ -6,6 +6,7 @@
 
 #include "array/state.hpp"
 #include "base/fail.hpp"
+#include "graph/faults.hpp"
 #include "graph/watch.hpp"
 
 namespace trine {
@@ -123,7 +124,10 @@ void Stream::wait(const Event& event) const {
 }
 
 void Stream::synchronize() const {
-  state_->on_queue([&] { state_->device.synchronize(); });
+  state_->on_queue([&] {
+    state_->device.synchronize();
+    FaultRecord::raise_unreported(&state_->device);
+  });
 }
 
 std::optional<std::uintptr_t> Stream::native_handle() const {

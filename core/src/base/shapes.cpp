@@ -182,13 +182,6 @@ bool same_mapping(const Shape& shape, const Shape& a, const Shape& b) {
   return true;
 }
 
-bool repeats_elements(const Shape& shape, const Shape& strides) {
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    if (shape[axis] > 1 && strides[axis] == 0) return true;
-  }
-  return false;
-}
-
 Reach reach_of(const Shape& shape, const Shape& strides) {
   Reach reach;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {

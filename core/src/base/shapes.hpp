@@ -54,8 +54,6 @@ bool same_mapping(const Shape& shape, const Shape& a, const Shape& b);
 inline bool is_row_major(const Shape& shape, const Shape& strides) {
   return same_mapping(shape, strides, row_major_strides(shape));
 }
-/// Whether some element appears more than once.
-bool repeats_elements(const Shape& shape, const Shape& strides);
 
 /// The lowest and highest offsets, in elements, that a non-empty array reaches from its first element.
 struct Reach {

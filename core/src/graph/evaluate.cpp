@@ -84,7 +84,7 @@ Storage* find_held_reader(const Storage& storage, const Storage* ignored) {
 bool overlaps_destination(const Plan& plan) {
   const Shape& shape = plan.domain.extents;
   const auto reach_of = [&](const Binding& binding) {
-    if (binding.gathered) return View{binding.storage, 0, binding.storage->bytes, {1}, uint8};
+    if (binding.gathered) return whole_of(*binding.storage);
     return View{binding.storage, binding.offset, shape, binding.strides, binding.dtype};
   };
   const Binding& target = plan.bindings[0];
@@ -111,6 +111,14 @@ bool clear_way_to(RuntimeLock& lock, const Storage& storage, const Storage* igno
 template <trine_update update>
 ir::Value lower_scatter(const Call& call) {
   return ir::scatter(0, call[1].re, call[0], update);
+}
+
+ir::Value lower_masked_store(const Call& call) {
+  const ir::Expr own_place = call.builder.constant(TRINE_TYPE_i64, 0);
+  const ir::Expr region = call.builder.emit(TRINE_OP_begin_if, TRINE_TYPE_u8, call[1].re.id);
+  ir::scatter(0, own_place, call[0], TRINE_UPDATE_STORE);
+  call.builder.emit(TRINE_OP_end, TRINE_TYPE_u8, region.id);
+  return call[0];
 }
 
 }  // namespace
@@ -196,8 +204,9 @@ bool write(RuntimeLock& lock, const View& destination, const View& source, bool 
     constexpr std::array lowerings{lower_scatter<TRINE_UPDATE_STORE>, lower_scatter<TRINE_UPDATE_EXCHANGE>,
                                    lower_scatter<TRINE_UPDATE_ADD>, lower_scatter<TRINE_UPDATE_MINIMUM>,
                                    lower_scatter<TRINE_UPDATE_MAXIMUM>};
-    node.lower = lowerings.at(scatter->kind);
-    node.inputs.push_back(read_input(scatter->offsets, scatter->offsets.strides, int64));
+    const View& picks = scatter->picks;
+    node.lower = picks.dtype == bool_ ? lower_masked_store : lowerings.at(scatter->kind);
+    node.inputs.push_back(read_input(picks, picks.strides, picks.dtype));
   }
   evaluate(lock, target);
   while (true) {
@@ -213,8 +222,10 @@ bool write(RuntimeLock& lock, const View& destination, const View& source, bool 
         (origin.producer && target.device.memory() == TRINE_MEMORY_HOST && plan.program.has_loop());
     const bool direct = needed == nullptr && !may_stop && !overlaps_destination(plan);
     if (!direct) {
-      if (!origin.producer) return false;
-      evaluate(lock, needed != nullptr ? *needed : origin);
+      const auto pending = std::ranges::find_if(
+          node.inputs, [](const Input& input) { return input.storage->producer.has_value(); });
+      if (pending == node.inputs.end()) return false;
+      evaluate(lock, needed != nullptr ? *needed : *pending->storage);
       continue;
     }
     overwrite(lock, plan, disposable ? &origin : nullptr);

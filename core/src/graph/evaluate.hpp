@@ -27,11 +27,13 @@ void prepare_to_write(RuntimeLock& lock, Storage& storage);
 /// The same, and counts one more share.
 void begin_sharing(RuntimeLock& lock, Storage& storage);
 
-/// Makes a write a scatter: each point goes as many elements past its place in the destination as `offsets`
-/// says.
+/// Makes a write a scatter, which stores to no element but those that it picks.
 struct Scatter {
   trine_update kind;
-  View offsets;  ///< Evaluated, checked, and of the destination's shape.
+  /// Of the destination's shape, and outside its storage. Offsets, which must be evaluated and checked, say
+  /// how many elements past its own place each point goes. With a mask, only the points where it is true are
+  /// stored.
+  View picks;
 };
 
 /// Overwrites `destination` with `source`, of the same shape and dtype, after running its pending readers.

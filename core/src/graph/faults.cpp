@@ -2,12 +2,31 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
+#include <iterator>
 #include <map>
 #include <mutex>
+#include <utility>
 
 #include "base/fail.hpp"
 
 namespace trine::detail {
+namespace {
+
+using Records = std::vector<std::shared_ptr<const FaultRecord>>;
+
+/// The launches with checks whose outcome the program may not have been told, oldest first.
+struct Unreported {
+  std::mutex mutex;
+  Records records;
+};
+
+Unreported& unreported() {
+  static Unreported& list = *new Unreported;  // Never destroyed: other threads may work during the exit.
+  return list;
+}
+
+}  // namespace
 
 /// Records come in batches, so that one upload zeroes many. A batch serves one queue.
 struct FaultRecord::Slab {
@@ -54,10 +73,63 @@ trine_fault FaultRecord::read() const {
 void FaultRecord::raise_if_failed() const {
   const trine_fault fault = read();
   if (fault.site == 0) return;
+  count_as_reported();
   if (fault.site > sites_.size())
     fail<BackendError>("{} reported a fault at an unknown site", slab_->device.name());
   const FaultSite& site = sites_[fault.site - 1];
   site.raise(site, fault.value);
+}
+
+void FaultRecord::keep_failures(Records& records) {
+  std::vector<const FaultRecord*> unread;
+  for (const auto& record : records) {
+    if (record->needs_report() && !record->failed_) unread.push_back(record.get());
+  }
+  std::ranges::sort(unread, std::less(), &FaultRecord::address_);
+  auto faults = Slab::zeros;
+  for (std::size_t first = 0, end = 0; first < unread.size(); first = end) {
+    const FaultRecord& leader = *unread[first];
+    while (end < unread.size() && unread[end]->slab_ == leader.slab_ &&
+           unread[end]->address_ == leader.address_ + (end - first)) {
+      ++end;
+    }
+    const QueueScope scope(leader.slab_->device, leader.slab_->queue);
+    leader.slab_->device.download(faults.data(), leader.address_,
+                                  static_cast<std::int64_t>((end - first) * sizeof(trine_fault)));
+    for (std::size_t place = first; place < end; ++place)
+      (faults.at(place - first).site == 0 ? unread[place]->clean_ : unread[place]->failed_) = true;
+  }
+  std::erase_if(records, [](const auto& record) { return !record->needs_report(); });
+}
+
+void FaultRecord::await_report(std::shared_ptr<const FaultRecord> record) {
+  // A program that never synchronizes must not pile up records. A GPU's queue holds fewer launches than
+  // this, so the wait for them is short.
+  constexpr std::size_t most_records = 4096;
+  auto& [mutex, records] = unreported();
+  const std::lock_guard lock(mutex);
+  while (!records.empty() && !records.back()->needs_report()) records.pop_back();
+  if (records.size() >= most_records) {
+    keep_failures(records);
+    records.resize(std::min(records.size(), most_records / 2));
+  }
+  records.push_back(std::move(record));
+}
+
+void FaultRecord::raise_unreported(const DeviceState* device) {
+  Records taken;
+  {
+    auto& [mutex, records] = unreported();
+    const std::lock_guard lock(mutex);
+    const auto others = std::ranges::stable_partition(records, [&](const auto& record) {
+      return device != nullptr &&
+             (&record->slab_->device != device || record->slab_->queue != device->queue());
+    });
+    taken.assign(std::make_move_iterator(others.begin()), std::make_move_iterator(others.end()));
+    records.erase(others.begin(), others.end());
+  }
+  keep_failures(taken);
+  if (!taken.empty()) taken.front()->raise_if_failed();
 }
 
 void Faults::add(const std::shared_ptr<const FaultRecord>& record) {
@@ -76,6 +148,8 @@ void Faults::shorten() {
   const auto first =
       std::find_if(records_.begin(), records_.end(), [](const auto& record) { return record->failed(); });
   records_.erase(records_.begin(), first);
+  // The first failure stands for the later ones.
+  for (std::size_t later = 1; later < records_.size(); ++later) records_[later]->count_as_reported();
   records_.resize(std::min<std::size_t>(records_.size(), 1));
 }
 
@@ -86,7 +160,11 @@ bool Faults::any_failed(bool waits) const {
 }
 
 void Faults::raise_if_failed() const {
-  for (const auto& record : records_) record->raise_if_failed();
+  const auto first = std::ranges::find_if(records_, [](const auto& record) { return record->failed(); });
+  if (first == records_.end()) return;
+  // One error stands for all that went wrong on the way to these values.
+  for (const auto& record : records_) record->count_as_reported();
+  (*first)->raise_if_failed();
 }
 
 }  // namespace trine::detail

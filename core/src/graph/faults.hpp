@@ -40,15 +40,27 @@ class FaultRecord {
   bool known_to_be_clean() const { return clean_; }
   bool known_to_have_failed() const { return failed_; }
 
+  /// Takes the record of a launch that has been queued, so that a failure is raised even if nobody reads the
+  /// result.
+  static void await_report(std::shared_ptr<const FaultRecord> record);
+  /// Raises one failure among those records, unless an error has been raised for it, and forgets them all.
+  /// With a device, it takes only the records of this thread's queue there.
+  static void raise_unreported(const DeviceState* device = nullptr);
+  void count_as_reported() const { reported_ = true; }
+
  private:
   struct Slab;
   trine_fault read() const;
+  bool needs_report() const { return !clean_ && !reported_; }
+  /// Reads neighbouring records with one copy, and leaves only those that need a report, in their order.
+  static void keep_failures(std::vector<std::shared_ptr<const FaultRecord>>& records);
 
   std::shared_ptr<Slab> slab_;
   trine_fault* address_ = nullptr;
   std::vector<FaultSite> sites_;
   mutable std::atomic<bool> clean_{false};
   mutable std::atomic<bool> failed_{false};
+  mutable std::atomic<bool> reported_{false};
 };
 
 /// The launches that an array's values depend on, and that may have failed.

@@ -192,6 +192,7 @@ void produce(RuntimeLock& lock, Plan& plan) {
     std::shared_ptr<const FaultRecord> record;
     if (!plan.sites.empty()) faults.add(record = std::make_shared<FaultRecord>(storage.device, plan.sites));
     running.launch(record ? record->address() : nullptr);
+    if (record) FaultRecord::await_report(std::move(record));
   });
   storage.faults = std::move(faults);
 }

@@ -81,6 +81,9 @@ struct View {
   DType dtype = float64;
 };
 
+/// All that a gather or a scatter may touch.
+inline View whole_of(Storage& storage) { return {&storage, 0, storage.bytes, {1}, uint8}; }
+
 /// Programs rely on a bool being 0 or 1, but other code may store any other byte for true.
 inline bool has_loose_bools(const Storage* storage, DType dtype) {
   return dtype == bool_ && storage != nullptr && storage->exposed;

@@ -6,6 +6,7 @@
 #include <trine/reduction.hpp>
 #include <trine/runtime.hpp>
 
+#include "array/orders.hpp"
 #include "array/routine.hpp"
 #include "base/fail.hpp"
 #include "linalg/matrices.hpp"
@@ -94,8 +95,8 @@ Array multiply_matrices(Array a, Array b, const char* operation) {
     return in_dtype(by_routine(std::move(a), std::move(b), batch, computed_in(dtype), operation), dtype);
   // With little pending behind them, the products are sure to be fused and not stored.
   if (results > 1) eval(a, b);
-  return sum_of_products(consume(a)[{ellipsis, newaxis}], consume(b)[{ellipsis, newaxis, Slice{}, Slice{}}],
-                         -2, operation);
+  return row_major(sum_of_products(consume(a)[{ellipsis, newaxis}],
+                                   consume(b)[{ellipsis, newaxis, Slice{}, Slice{}}], -2, operation));
 }
 
 /// With the named axes last, in their order, as a matrix.
@@ -165,7 +166,7 @@ Array tensordot(Array a, Array b, std::int64_t count) {
 }
 
 Array dot(Array a, Array b) {
-  if (a.ndim() == 0 || b.ndim() == 0) return std::move(a) * std::move(b);
+  if (a.ndim() == 0 || b.ndim() == 0) return row_major(std::move(a) * std::move(b));
   const std::int64_t axis = b.ndim() == 1 ? -1 : -2;
   return contract(consume(a), consume(b), -1, axis, "dot");
 }
@@ -206,12 +207,13 @@ Array cross(Array a, Array b, std::int64_t axis) {
   std::vector<Array> parts;
   for (const auto& [i, j] : {std::pair(1, 2), {2, 0}, {0, 1}})
     parts.push_back(left[{ellipsis, i}] * right[{ellipsis, j}] - left[{ellipsis, j}] * right[{ellipsis, i}]);
-  return stack(std::move(parts), axis);
+  return row_major(stack(std::move(parts), axis));
 }
 
 Array matrix_power(Array x, std::int64_t exponent) {
   require_square(x, "matrix_power");
   if (exponent == 0) return identities(x, rows_of(x), x.dtype());
+  if (exponent == 1) return x;
   Array base = exponent < 0 ? inv(std::move(x)) : consume(x);
   std::optional<Array> result;
   for (auto remaining = exponent < 0 ? 0 - static_cast<std::uint64_t>(exponent)

@@ -7,6 +7,7 @@
 #include <trine/linalg.hpp>
 #include <trine/reduction.hpp>
 
+#include "array/orders.hpp"
 #include "base/fail.hpp"
 #include "linalg/matrices.hpp"
 #include "ops/apply.hpp"
@@ -73,7 +74,7 @@ Eigenpairs hermitian(const Array& x, bool upper, bool with_vectors, const char* 
     result.eigenvectors = diagonalise(tamed.matrices() + on_diagonal * shift, true, operation).eigenvectors;
     require_none(is_skewed(result.eigenvectors, 1000), no_convergence, operation);
   }
-  return {tamed.restore(result.eigenvalues), result.eigenvectors};
+  return {tamed.restore(result.eigenvalues), row_major(result.eigenvectors)};
 }
 
 Array unpack_conjugates(const Array& vectors, const Array& values) {
@@ -93,7 +94,7 @@ Eigenpairs general(const Array& x, bool with_vectors, const char* operation) {
   factors.require_success(no_convergence);
   if (with_vectors) {
     if (!is_complex(dtype)) vectors = unpack_conjugates(vectors, values);
-    vectors = vectors / vector_norm(vectors, {.axis = -2, .keepdims = true});
+    vectors = row_major(vectors / vector_norm(vectors, {.axis = -2, .keepdims = true}));
   }
   return {tamed.restore(values), vectors};
 }
@@ -138,7 +139,8 @@ Array eigvalsh(Array x, bool upper) { return hermitian(consume(x), upper, false,
 Eigenpairs eig(Array x) { return general(consume(x), true, "eig"); }
 Array eigvals(Array x) { return general(consume(x), false, "eigvals").eigenvalues; }
 Svd svd(Array x, bool full_matrices) {
-  return decompose(consume(x), full_matrices ? Vectors::full : Vectors::thin, "svd");
+  const auto [u, s, vh] = decompose(consume(x), full_matrices ? Vectors::full : Vectors::thin, "svd");
+  return {row_major(u), s, row_major(vh)};
 }
 Array svdvals(Array x) { return decompose(consume(x), Vectors::none, "svdvals").s; }
 

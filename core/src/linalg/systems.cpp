@@ -9,6 +9,7 @@
 #include <trine/linalg.hpp>
 #include <trine/reduction.hpp>
 
+#include "array/orders.hpp"
 #include "base/fail.hpp"
 #include "linalg/matrices.hpp"
 
@@ -78,7 +79,7 @@ Factored solve_system(const Array& a, const Array& b, const char* operation) {
       operation);
   const std::int64_t columns = columns_of(sides) * (single ? element_count(batch) : 1);
   lu.run(TRINE_ROUTINE_SOLVE, columns, lu.new_vectors(rows_of(a), int32), columns > 0 ? solution : Array());
-  const Array unknowns = in_dtype(balanced.restore_unknowns(solution), result);
+  const Array unknowns = row_major(in_dtype(balanced.restore_unknowns(solution), result));
   return {std::move(lu), b.ndim() == 1 ? unknowns[{ellipsis, 0}] : unknowns};
 }
 
@@ -91,7 +92,7 @@ Factored cholesky_factor(const Array& x, bool upper, const char* operation) {
   // OpenBLAS and cuSOLVER let NaN through. It always reaches the diagonal.
   factors.count_as_failed(any(isnan(diagonal(factors.matrices())), -1));
   Array lower = in_dtype(tril(factors.matrices()), dtype);
-  return {std::move(factors), upper ? matrix_transpose(std::move(lower)) : lower};
+  return {std::move(factors), row_major(upper ? matrix_transpose(std::move(lower)) : lower)};
 }
 
 /// The pivots in double precision, with the sign of each row exchange: their product is the determinant.
@@ -165,7 +166,7 @@ Qr qr(Array x, QrMode mode) {
   Factorisation factors(balanced.matrices(), dtype, "qr");
   const Array q = factors.new_matrices(rows, inner);
   factors.run(TRINE_ROUTINE_QR, inner, q);
-  return {source.size() == 0 && q.size() > 0 ? identities(source, rows, dtype) : q,
+  return {source.size() == 0 && q.size() > 0 ? identities(source, rows, dtype) : row_major(q),
           balanced.restore_columns(triu(factors.matrices()[{ellipsis, Slice{0, inner}, Slice{}}]))};
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "array/orders.hpp"
 #include "base/fail.hpp"
 
 namespace trine::detail {
@@ -24,14 +25,9 @@ bool accepts(Takes takes, DType dtype) {
 
 Shape result_order(const Shape& shape, const std::vector<Input>& inputs) {
   if (shape.size() < 2) return row_major_order(shape.size());
-  std::optional<Shape> agreed;
-  for (const Input& input : inputs) {
-    if (input.storage == nullptr || repeats_elements(shape, input.strides)) continue;
-    Shape order = memory_order(shape, input.strides);
-    if (agreed && *agreed != order) return row_major_order(shape.size());
-    agreed = std::move(order);
-  }
-  return agreed ? *agreed : row_major_order(shape.size());
+  return agreed_order(shape, inputs, [](const Input& input, std::int64_t axis) {
+    return input.storage == nullptr ? 0 : input.strides[axis];
+  });
 }
 
 DType promote(const Argument& a, const Argument& b) {

@@ -35,8 +35,7 @@ Array exact_array_beside(Operand& operand, const Array& other, const char* opera
 /// From two real arrays of one dtype.
 Array make_complex(Array real, Array imaginary);
 
-/// The memory order of an elementwise result: that of the inputs that span the whole shape if they agree, as
-/// in NumPy, and otherwise row-major.
+/// The memory order of an elementwise result: the `agreed_order` of its array inputs.
 Shape result_order(const Shape& shape, const std::vector<Input>& inputs);
 
 /// An argument and the dtype in which the function sees it.

@@ -93,7 +93,9 @@ Shape broadcast_shapes(const std::vector<Shape>& shapes) {
 std::vector<Array> broadcast_arrays(std::vector<Array> arrays) {
   Shape shape;
   for (const Array& array : arrays) shape = broadcast_pair(shape, array.shape(), "broadcast_arrays");
-  for (Array& array : arrays) array = broadcast_to(std::move(array), shape);
+  for (Array& array : arrays) {
+    if (array.shape() != shape) array = broadcast_to(std::move(array), shape);
+  }
   return arrays;
 }
 

@@ -3,7 +3,9 @@
 
 #include <trine/creation.hpp>
 #include <trine/elementwise.hpp>
+#include <trine/manipulation.hpp>
 
+#include "array/orders.hpp"
 #include "base/fail.hpp"
 #include "ops/apply.hpp"
 
@@ -109,16 +111,18 @@ Array full(const Shape& shape, Scalar value, std::optional<DType> dtype, Device 
 }
 
 Array empty_like(const Array& x, std::optional<DType> dtype) {
-  return empty(x.shape(), dtype.value_or(x.dtype()), x.device());
+  const Shape order = order_of(x);
+  return moveaxis(empty(permute_dims(x, order).shape(), dtype.value_or(x.dtype()), x.device()),
+                  row_major_order(order.size()), order);
 }
 Array zeros_like(const Array& x, std::optional<DType> dtype) {
-  return zeros(x.shape(), dtype.value_or(x.dtype()), x.device());
+  return with_order(zeros(x.shape(), dtype.value_or(x.dtype()), x.device()), order_of(x));
 }
 Array ones_like(const Array& x, std::optional<DType> dtype) {
-  return ones(x.shape(), dtype.value_or(x.dtype()), x.device());
+  return with_order(ones(x.shape(), dtype.value_or(x.dtype()), x.device()), order_of(x));
 }
 Array full_like(const Array& x, Scalar value, std::optional<DType> dtype) {
-  return full(x.shape(), value, dtype.value_or(x.dtype()), x.device());
+  return with_order(full(x.shape(), value, dtype.value_or(x.dtype()), x.device()), order_of(x));
 }
 
 Array arange(Scalar start, Scalar stop, Scalar step, std::optional<DType> dtype, Device device) {

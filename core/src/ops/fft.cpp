@@ -7,6 +7,7 @@
 #include <trine/fft.hpp>
 #include <trine/manipulation.hpp>
 
+#include "array/orders.hpp"
 #include "array/routine.hpp"
 #include "base/fail.hpp"
 #include "ops/axis_views.hpp"
@@ -106,6 +107,7 @@ Array transform(Array x, const OptionsN& options, trine_fft_kind kind, const cha
   std::vector<Axis> axes = checked_axes_of(x, options, kind, operation);
   if (axes.empty() && is_real) fail<AxisError>("{}: there must be at least one axis", operation);
   if (axes.empty()) return astype(std::move(x), complex);
+  const Shape order = order_of(x);
   double count = 1;
   for (const Axis& axis : axes) count *= static_cast<double>(axis.length);
   // In their own order, the axes of a row-major array need no transposition.
@@ -121,6 +123,7 @@ Array transform(Array x, const OptionsN& options, trine_fft_kind kind, const cha
     const std::size_t group = inverse ? groups.size() - 1 - step : step;
     x = transform_together(std::move(x), groups[group], group == 0 ? kind : plain, complex, operation);
   }
+  x = with_order(std::move(x), order);
   if (options.norm == (inverse ? Norm::forward : Norm::backward)) return consume(x);
   return std::move(x) * (1 / (options.norm == Norm::ortho ? std::sqrt(count) : count));
 }

@@ -1,7 +1,6 @@
-#include <algorithm>
-
 #include <trine/manipulation.hpp>
 
+#include "array/orders.hpp"
 #include "base/fail.hpp"
 #include "ops/offsets.hpp"
 #include "ops/selection.hpp"
@@ -14,11 +13,10 @@ namespace {
 
 Array gather(const Selection& selection, const char* operation) {
   const Array offsets = selection.offsets();
-  // The indices are followed through memory, since they are the only stream that can be read in order.
-  Shape order = row_major_order(selection.origins().shape.size());
-  const Shape order_of_picks = order_of(offsets);
-  std::transform(order_of_picks.begin(), order_of_picks.end(), order.begin() + selection.place(),
-                 [&](std::int64_t axis) { return axis + static_cast<std::int64_t>(selection.place()); });
+  if (element_count(selection.origins().shape) == 0) check_now(offsets);
+  // As in NumPy, single elements are picked in the order in which their indices lie.
+  const std::size_t rank = selection.origins().shape.size();
+  Shape order = rank == selection.picks().size() ? order_of(offsets) : row_major_order(rank);
   return gather_offsets(selection.origins(), selection.spread(offsets), std::move(order), operation);
 }
 
@@ -36,7 +34,7 @@ Array take(Array x, Array indices, std::optional<std::int64_t> axis) {
   const Array source = axis ? consume(x) : ravel(std::move(x));
   std::vector<Selector> subscript(checked_axis(axis.value_or(0), source.shape().size(), "take"), Slice{});
   subscript.emplace_back(std::move(indices));
-  return gather({source, std::move(subscript), "take"}, "take");
+  return row_major(gather({source, std::move(subscript), "take"}, "take"));
 }
 
 Array take_along_axis(Array x, Array indices, std::int64_t axis) {

@@ -1,6 +1,9 @@
 // Arrays that depend on each element's row and column.
+#include <array>
+
 #include <trine/manipulation.hpp>
 
+#include "array/orders.hpp"
 #include "array/state.hpp"
 #include "base/fail.hpp"
 
@@ -25,7 +28,12 @@ Array triangle(const Array& x, std::int64_t diagonal, Lowering lower, const char
   Shape column_less_row = Shape::filled(view.shape.size() - 2, 0);
   column_less_row.push_back(-1);
   column_less_row.push_back(1);
-  Node node(operation, lower, view.dtype, {view.shape, order_of(x)});
+  // NumPy picks by a row-major mask, which has its say in the result's order.
+  const Shape of_mask = joined(Shape::filled(view.shape.size() - 2, 0), {2, 1});
+  const std::array strides{&view.strides, &of_mask};
+  Node node(operation, lower, view.dtype,
+            {view.shape, agreed_order(view.shape, strides,
+                                      [](const Shape* list, std::int64_t axis) { return (*list)[axis]; })});
   node.inputs = {read_input(view, view.strides, view.dtype), Input::position(column_less_row),
                  Input::scalar(diagonal, int64, operation)};
   return make_pending(std::move(node), view.storage->device);

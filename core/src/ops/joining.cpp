@@ -1,11 +1,13 @@
 // Arrays that are put together from pieces of others.
 #include <algorithm>
+#include <cstdlib>
 #include <vector>
 
 #include <trine/creation.hpp>
 #include <trine/elementwise.hpp>
 #include <trine/manipulation.hpp>
 
+#include "array/orders.hpp"
 #include "array/state.hpp"
 #include "base/fail.hpp"
 #include "ops/axis_views.hpp"
@@ -39,8 +41,11 @@ Array join(std::vector<Array> pieces, std::int64_t given_axis, const char* opera
     }
     dtypes.push_back(piece.dtype());
   }
-  Array result = make_stored(shape, row_major_order(shape.size()), common_dtype(dtypes),
-                             Access::state(pieces[0].device()), operation);
+  // Here NumPy gives a say to every axis that is longer than 1, even one that repeats an element.
+  const Shape order = agreed_order(shape, pieces, [](const Array& piece, std::int64_t each) {
+    return piece.shape()[each] > 1 ? std::abs(piece.strides()[each]) + 1 : 0;
+  });
+  Array result = make_stored(shape, order, common_dtype(dtypes), Access::state(pieces[0].device()), operation);
   std::int64_t end = 0;
   for (Array& piece : pieces) {
     const std::int64_t start = std::exchange(end, end + piece.shape()[axis]);
@@ -79,6 +84,7 @@ Array roll(Array x, const Shape& shifts, const Axes& axes) {
   }
   Array result = axes.list() ? consume(x) : ravel(std::move(x));
   if (listed.empty()) return copy(std::move(result));
+  const Shape order = order_of(result);
   for (std::size_t i = 0; i < listed.size(); ++i) {
     const std::size_t axis = checked_axis(listed[i], result.shape().size(), "roll");
     // A negative cut counts from the end, as a slice does.
@@ -86,7 +92,7 @@ Array roll(Array x, const Shape& shifts, const Axes& axes) {
         -(shifts[shifts.size() == 1 ? 0 : i] % std::max<std::int64_t>(result.shape()[axis], 1));
     result = join({along(result, axis, Slice{cut}), along(result, axis, Slice{0, cut})}, listed[i], "roll");
   }
-  return reshape(std::move(result), shape);
+  return reshape(with_order(std::move(result), order), shape);
 }
 
 Array diff(Array x, std::int64_t axis, std::int64_t order, std::optional<Operand> prepend,
@@ -109,7 +115,8 @@ Array diff(Array x, std::int64_t axis, std::int64_t order, std::optional<Operand
     if (append) pieces.push_back(piece(*append));
     result = join(std::move(pieces), axis, "diff");
   }
-  if (order == 0 || result.shape()[along_axis] == 0) return copy(std::move(result));
+  if (order == 0) return result;
+  if (result.shape()[along_axis] == 0) return copy(std::move(result));
   const auto difference = result.dtype() == bool_ ? not_equal : subtract;
   for (; order > 0 && result.shape()[along_axis] > 0; --order) {
     result = difference(along(result, along_axis, Slice{1}), along(result, along_axis, Slice{0, -1}));

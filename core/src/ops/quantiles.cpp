@@ -7,6 +7,7 @@
 #include <trine/sorting.hpp>
 #include <trine/statistics.hpp>
 
+#include "array/orders.hpp"
 #include "base/fail.hpp"
 #include "ops/apply.hpp"
 
@@ -74,7 +75,7 @@ Array quantiles(Array x, const std::vector<double>& fractions, const Axes& axes,
   Array result = value_at(sorted, place, options.method, between);
   if (nans == Nans::propagate && is_inexact(dtype))
     result = where(isnan(sorted[{Slice{}, Slice{-1}}]), not_a_number, std::move(result));
-  return reshape(transpose(std::move(result)), shape);
+  return reshape(row_major(transpose(std::move(result))), shape);
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <trine/manipulation.hpp>
 #include <trine/reduction.hpp>
 
+#include "array/orders.hpp"
 #include "ir/complex_math.hpp"
 #include "ops/apply.hpp"
 #include "ops/array_reduction.hpp"
@@ -123,7 +124,7 @@ Array extreme(const ArrayReduction& reduction, Lowering lower) {
 
 Array position_of_extreme(const ArrayReduction& reduction, Lowering lower) {
   const DType dtype = working_dtype(Takes::ordered, reduction.dtype(), reduction.name());
-  return reduction.run(lower, dtype, int64, std::nullopt, reduction.positions());
+  return row_major(reduction.run(lower, dtype, int64, std::nullopt, reduction.positions()));
 }
 
 }  // namespace

@@ -7,7 +7,8 @@
 #include <trine/reduction.hpp>
 #include <trine/sorting.hpp>
 
-#include "array/routine.hpp"
+#include "array/orders.hpp"
+#include "array/state.hpp"
 #include "base/fail.hpp"
 #include "ops/axis_views.hpp"
 
@@ -38,9 +39,9 @@ Array sources_for(std::int64_t extent, PadWidth width, PadMode mode, Device devi
   return minimum(phase, mirror - phase);
 }
 
-Array pad_with_constants(const Array& x, const Shape& shape, const std::vector<PadWidth>& widths,
-                         const PadOptions& options) {
-  Array result = fresh(shape, x.dtype(), x, "pad");
+Array pad_with_constants(const Array& x, const Shape& shape, const Shape& order,
+                         const std::vector<PadWidth>& widths, const PadOptions& options) {
+  Array result = make_stored(shape, order, x.dtype(), Access::state(x.device()), "pad");
   std::vector<Index> middle;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     const std::int64_t end = shape[axis] - widths[axis].after;
@@ -88,13 +89,17 @@ Array pad(Array x, const std::vector<PadWidth>& widths, PadOptions options) {
       fail<ValueError>("pad: axis {} is empty, so only a constant can extend it", axis);
     shape[axis] += before + after;
   }
-  if (options.mode == PadMode::constant) return pad_with_constants(result, shape, widths, options);
-  if (shape == result.shape()) return copy(std::move(result));
+  const bool by_columns = !is_row_major(result.shape(), result.strides()) &&
+                          same_mapping(result.shape(), result.strides(),
+                                       dense_strides(result.shape(), column_major_order(shape.size())));
+  const Shape order = by_columns ? column_major_order(shape.size()) : row_major_order(shape.size());
+  if (options.mode == PadMode::constant) return pad_with_constants(result, shape, order, widths, options);
+  if (shape == result.shape()) return convert(result, result.dtype(), order, "pad");
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     if (const std::int64_t extent = result.shape()[axis]; extent != shape[axis])
       result = take(result, sources_for(extent, widths[axis], options.mode, result.device()), axis);
   }
-  return result;
+  return with_order(std::move(result), order);
 }
 
 Array tile(Array x, const Shape& repetitions) {

@@ -20,6 +20,7 @@ void scatter(const Selection& selection, trine_update kind, Array values, const 
   // Stored offsets carry their errors, which are then raised before anything is written.
   const Array offsets = selection.offsets();
   eval(offsets);
+  if (element_count(selection.origins().shape) == 0) check_now(offsets);
   overwrite(selection.origins(), std::move(values), operation, Scatter{kind, selection.spread(offsets)});
 }
 
@@ -60,10 +61,18 @@ Array last_values(const Selection& selection, const Array& values, const char* o
   return take(reshape(broadcast_to(values, shape), merged), last_picks(selection, operation), first);
 }
 
-/// Such an assignment may rewrite every element, unless other code might be using the rest.
 bool is_whole_mask(std::vector<Selector>& subscript, const Array& x) {
-  if (subscript.size() != 1 || Access::index(subscript[0]) || state_of(x).storage->shares > 0) return false;
+  if (subscript.size() != 1 || Access::index(subscript[0])) return false;
   return Access::array(subscript[0]).dtype() == bool_ && Access::array(subscript[0]).shape() == x.shape();
+}
+
+/// This needs no positions, and so no wait for their number.
+void fill_where(const Array& x, Array mask, Operand& value, const char* operation) {
+  require_same_device(x, mask, operation);
+  const View& target = state_of(x);
+  if (may_overlap(whole_of(*target.storage), state_of(mask))) mask = astype(std::move(mask), bool_);
+  overwrite(target, values_for(x, {}, value, operation), operation,
+            Scatter{TRINE_UPDATE_STORE, state_of(mask)});
 }
 
 Array true_positions(const Array& mask) {
@@ -91,11 +100,8 @@ Array true_positions(const Array& mask) {
 void assign_at(Array x, std::vector<Selector> subscript, Operand values) {
   constexpr const char* operation = "assign_at";
   require_writable(x, operation);
-  if (is_whole_mask(subscript, x) && (Access::scalar(values) || Access::array(values).ndim() == 0)) {
-    // This needs no positions, and so no wait for their number.
-    require_same_device(x, Access::array(subscript[0]), operation);
-    return x.assign(where(consume(Access::array(subscript[0])), values_for(x, {}, values, operation), x));
-  }
+  if (is_whole_mask(subscript, x) && (Access::scalar(values) || Access::array(values).ndim() == 0))
+    return fill_where(x, consume(Access::array(subscript[0])), values, operation);
   const Selection selection(consume(x), std::move(subscript), operation);
   Array source = values_for(selection.base(), selection.origins().shape, values, operation);
   if (selection.may_repeat()) source = last_values(selection, source, operation);

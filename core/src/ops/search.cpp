@@ -9,6 +9,7 @@
 #include <trine/reduction.hpp>
 #include <trine/sorting.hpp>
 
+#include "array/orders.hpp"
 #include "array/routine.hpp"
 #include "base/fail.hpp"
 #include "ops/apply.hpp"
@@ -131,7 +132,7 @@ Array searchsorted(Array sorted, Operand values, Side side, std::optional<Array>
                    Input::scalar(step, int64, operation), Input::scalar(table.size(), int64, operation)};
     known = make_pending(std::move(node), Access::state(table.device()));
   }
-  return known;
+  return row_major(std::move(known));
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): once, without the period

@@ -7,8 +7,10 @@
 #include <trine/creation.hpp>
 #include <trine/elementwise.hpp>
 #include <trine/manipulation.hpp>
+#include <trine/runtime.hpp>
 
 #include "base/fail.hpp"
+#include "runtime/runtime_lock.hpp"
 
 namespace trine::detail {
 namespace {
@@ -77,6 +79,12 @@ Array checked_offsets(const Array& indices, std::size_t axis, std::int64_t exten
                  Input::scalar(extent, int64, operation)};
   if (stride != 1) node.inputs.push_back(Input::scalar(stride, int64, operation));
   return make_pending(std::move(node), index.storage->device);
+}
+
+void check_now(const Array& offsets) {
+  eval(offsets);
+  const BackendScope scope;
+  state_of(offsets).storage->faults.raise_if_failed();
 }
 
 Selection::Selection(const Array& x, std::vector<Selector> subscript, const char* operation)

@@ -12,6 +12,9 @@ namespace trine::detail {
 Array checked_offsets(const Array& indices, std::size_t axis, std::int64_t extent, std::int64_t stride,
                       const char* operation);
 
+/// Waits for these offsets, and raises their error. It is for an empty result, which could not carry one.
+void check_now(const Array& offsets);
+
 /// The elements that a subscript picks. The picks are the axes of the broadcast index arrays.
 class Selection {
  public:

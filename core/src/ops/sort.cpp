@@ -5,6 +5,7 @@
 #include <trine/reduction.hpp>
 #include <trine/sorting.hpp>
 
+#include "array/orders.hpp"
 #include "array/routine.hpp"
 #include "ops/apply.hpp"
 
@@ -121,18 +122,17 @@ Array with_axis_last(Array x, std::int64_t axis, const char* operation) {
 }  // namespace
 
 Array sort(Array x, SortOptions options) {
+  const Shape order = order_of(x);
   Array rows = with_axis_last(std::move(x), options.axis, "sort");
-  if (survives_as_keys(rows))
-    return moveaxis(sort_rows(std::move(rows), options.descending, Wanted::elements, "sort"), -1,
-                    options.axis);
-  return moveaxis(take_along_axis(rows, positions_in_rows(rows, options.descending, "sort")), -1,
-                  options.axis);
+  rows = survives_as_keys(rows) ? sort_rows(std::move(rows), options.descending, Wanted::elements, "sort")
+                                : take_along_axis(rows, positions_in_rows(rows, options.descending, "sort"));
+  return with_order(moveaxis(std::move(rows), -1, options.axis), order);
 }
 
 Array argsort(Array x, SortOptions options) {
-  return moveaxis(
-      positions_in_rows(with_axis_last(std::move(x), options.axis, "argsort"), options.descending, "argsort"),
-      -1, options.axis);
+  Array positions =
+      positions_in_rows(with_axis_last(std::move(x), options.axis, "argsort"), options.descending, "argsort");
+  return row_major(moveaxis(std::move(positions), -1, options.axis));
 }
 
 }  // namespace trine

@@ -1,0 +1,94 @@
+"""A write stores to its own elements, and to no others."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from oracle import LAYOUTS, WIDTHS, assert_same, each, sample, view
+
+import trine as tr
+
+
+def launches_of(action):
+    before = tr.stats()["launches"]
+    action()
+    return tr.stats()["launches"] - before
+
+
+@pytest.mark.parametrize(
+    ("dtype", "compiled"),
+    [*((dtype, False) for dtype in WIDTHS), ("uint8", True), ("float32", True), ("complex64", True)],
+)
+def test_a_value_is_stored_where_the_mask_is_true(dtype, compiled):
+    mask = sample((9, 131), "bool", 1)
+    mask[2], mask[3] = True, False
+    for layout in ["offset"] if compiled else LAYOUTS[:-1]:
+        x, value = sample(mask.shape, dtype), sample((), dtype, 2)
+        a = view(x, layout)
+        if compiled:
+            tr.warm_up(view(x, layout).__setitem__, tr.asarray(mask), value)
+        x[mask], a[tr.asarray(mask)] = value, value
+        assert_same(a, x, layout)
+
+
+def test_the_mask_and_the_value_fuse_into_one_launch():
+    x, other = tr.asarray(np.zeros(1000)), tr.asarray(np.arange(1000))
+    assert launches_of(lambda: x.__setitem__(other % 3 == 0, other[7, ...] * 2)) == 1
+    assert_same(x, np.where(np.arange(1000) % 3 == 0, 14.0, 0))
+
+
+@each(
+    "statement",
+    [
+        "b[b] = False",
+        "b[b[::-1]] = False",
+        "b[1:][b[:-1]] = True",
+        "x[x > 0] = x[-1, ...]",
+        "x[x[k] > 0] = x.max()",
+    ],
+)
+def test_a_mask_that_reads_the_destination(statement):
+    hosts = {"b": sample(3000, "bool"), "x": sample(3000, "int32"), "k": np.arange(3000)[::-1]}
+    arrays = {name: tr.asarray(x) for name, x in hosts.items()}
+    exec(statement, {}, arrays)
+    # NumPy gets copies: it does not guard against every overlap.
+    exec(statement.replace("]] =", "].copy()] =").replace("...]", "...].copy()"), {}, hosts)
+    assert_same([arrays["b"], arrays["x"]], [hosts["b"], hosts["x"]])
+
+
+def test_a_mask_with_a_bad_index_writes_nothing():
+    x = tr.zeros(2)
+    with pytest.raises(IndexError):
+        x[tr.ones(2)[tr.asarray([0, 9])] > 0] = 1
+    assert_same(x, np.zeros(2))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "parts"),
+    [
+        ("uint8", lambda x, odd: [(x, odd), (x, ~odd)]),
+        ("float64", lambda x, odd: [(x, odd), (x, ~odd)]),
+        ("uint8", lambda x, odd: [(x, np.s_[1::2]), (x, np.s_[::2])]),
+        ("complex64", lambda x, odd: [(x.real, ...), (x.imag, ...)]),
+        ("complex64", lambda x, odd: [(x.real, odd | True), (x.imag, odd | True)]),
+    ],
+)
+def test_threads_write_disjoint_parts_of_one_array(dtype, parts):
+    size, rounds = 100_000, 12
+    x = tr.zeros(size, dtype)
+    halves = parts(x, tr.asarray(np.arange(size) % 2 == 1))
+    together = threading.Barrier(2)
+
+    def write(half):
+        target, key = half
+        lost = 0
+        for value in range(1, rounds + 1):
+            together.wait(60)
+            target[key] = value
+            together.wait(60)
+            lost += int((target[key] != value).sum())
+        return lost
+
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(write, halves)) == [0, 0]

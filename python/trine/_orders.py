@@ -1,0 +1,54 @@
+"""NumPy's `order`: how the axes of a new array lie in memory."""
+
+from typing import Any, Literal, TypeAlias
+
+from . import _core
+from ._core import Array
+
+Order: TypeAlias = Literal["C", "F", "A", "K"] | None
+
+
+def is_column_major(x: Array) -> bool:
+    """Whether it lies by columns without gaps, and not by rows as well."""
+    step = 1
+    for extent, stride in zip(x.shape, _core.element_strides(x), strict=True):
+        if extent > 1 and stride != step:
+            return False
+        step *= extent
+    return sum(extent > 1 for extent in x.shape) > 1
+
+
+def row_major(x: Array) -> Array:
+    """A view if it lies by rows without gaps, and otherwise a pending copy that does."""
+    return x if x.ndim < 2 else _core.reshape(_core.ravel(x), x.shape, None)
+
+
+def _axes_in(order: Order, ndim: int, model: Any = None) -> list[int]:
+    """From the outermost in memory to the innermost. "K" and "A" follow a Trine or NumPy array."""
+    axes = list(range(ndim))
+    if order not in (("C", "F", None) if model is None else ("C", "F", "A", "K", None)):
+        raise ValueError(f"order cannot be {order!r} here")
+    if order == "A" and (is_column_major(model) if isinstance(model, Array) else model.flags.fnc):
+        order = "F"
+    if order == "K" and ndim == model.ndim > 1:
+        strides = model.strides
+        # An axis that has only one distinct element stays in its place.
+        moving = [axis for axis in axes if model.shape[axis] > 1 and strides[axis] != 0]
+        for place, axis in zip(moving, sorted(moving, key=lambda axis: -abs(strides[axis])), strict=True):
+            axes[place] = axis
+    return axes[::-1] if order == "F" else axes
+
+
+def in_order(new: Array, order: Order, model: Any = None, *, unset: bool = False) -> Array:
+    """A new row-major array itself, or a copy in another order, with which its pending work fuses.
+
+    Elements that are `unset` need no copy.
+    """
+    if order == "C":
+        return new
+    axes = _axes_in(order, new.ndim, model)
+    if axes == sorted(axes):
+        return new
+    permuted = _core.permute_dims(new, axes)
+    dense = _core.reshape(new, permuted.shape, None) if unset else _core.copy(permuted)
+    return _core.moveaxis(dense, range(new.ndim), axes)
