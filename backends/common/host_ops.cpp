@@ -1,5 +1,6 @@
 #include "backends/common/host_ops.hpp"
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstring>
@@ -33,12 +34,26 @@ uint64_t scatter(void* address, uint64_t bits) {
 
 template <unsigned update, class T, bool shared>
 void scatter_loop(const ScatterLanes lanes) {
-  for (std::int64_t lane = 0; lane < lanes.count; ++lane) {
-    if (lanes.active != nullptr && lanes.active[lane] == 0) continue;
+  const auto update_lane = [&](std::int64_t lane) {
     uint64_t bits = 0;
     std::memcpy(&bits, lanes.values + lane * sizeof(T), sizeof(T));
     bits = scatter<update, T, shared>(lanes.origin + lanes.offsets[lane] * lanes.element_size, bits);
     if (update != TRINE_UPDATE_STORE) std::memcpy(lanes.held + lane * sizeof(T), &bits, sizeof(T));
+  };
+  if (lanes.active == nullptr) {
+    for (std::int64_t lane = 0; lane < lanes.count; ++lane) update_lane(lane);
+    return;
+  }
+  // The active lanes are listed first, since a branch on each lane of a mask would often be mispredicted.
+  std::array<std::uint8_t, 256> listed{};
+  for (std::int64_t first = 0; first < lanes.count; first += std::ssize(listed)) {
+    const std::int64_t length = std::min<std::int64_t>(lanes.count - first, std::ssize(listed));
+    std::size_t count = 0;
+    for (std::int64_t lane = 0; lane < length; ++lane) {
+      listed[count] = static_cast<std::uint8_t>(lane);
+      count += lanes.active[first + lane] != 0 ? 1 : 0;
+    }
+    for (std::size_t place = 0; place < count; ++place) update_lane(first + listed[place]);
   }
 }
 

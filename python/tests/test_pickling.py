@@ -27,7 +27,7 @@ def test_arrays_come_back(dtype, protocol):
     for view in VIEWS:
         back = pickle.loads(pickle.dumps(view(tr.asarray(host)), protocol))
         assert isinstance(back, tr.Array)
-        assert back.writable
+        assert back.writable == (back.ndim > 0)  # An element is a scalar.
         np.testing.assert_array_equal(np.asarray(back), view(host), strict=True)
 
 

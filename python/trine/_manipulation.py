@@ -220,7 +220,9 @@ def diff(
     prepend: ArrayLike | None = None,
     append: ArrayLike | None = None,
 ) -> Array:
-    """The `n`-th differences between neighbours along the axis."""
+    """The `n`-th differences between neighbours along the axis. For 0, as in NumPy, it is `x` itself."""
+    if n == 0 and isinstance(x, Array):
+        return x
     return _core.diff(x, axis, n, prepend, append)
 
 

@@ -115,8 +115,7 @@ Array diff(Array x, std::int64_t axis, std::int64_t order, std::optional<Operand
     if (append) pieces.push_back(piece(*append));
     result = join(std::move(pieces), axis, "diff");
   }
-  if (order == 0) return result;
-  if (result.shape()[along_axis] == 0) return copy(std::move(result));
+  if (order == 0 || result.shape()[along_axis] == 0) return copy(std::move(result));
   const auto difference = result.dtype() == bool_ ? not_equal : subtract;
   for (; order > 0 && result.shape()[along_axis] > 0; --order) {
     result = difference(along(result, along_axis, Slice{1}), along(result, along_axis, Slice{0, -1}));
