@@ -95,7 +95,7 @@ endif
 left_out = meson.is_cross_build() or get_option('b_sanitize') != 'none' ? ['installed'] : []
 left_out += mpi.found() ? [] : ['mpi']
 # `./dev test` takes these runs, which between them have every suite. The others are in the suite `matrix`.
-main_runs = ['serial', 'openmp', 'openmp-compiled', 'minimal', 'cuda', 'python-openmp', 'python-cuda']
+main_runs = ['serial', 'openmp', 'openmp-compiled', 'minimal', 'cuda', 'cuda-stubs', 'python-openmp', 'python-cuda']
 test_cache = meson.current_build_dir() / 'kernel-cache'
 foreach run : runs
   foreach name : run[2]

@@ -76,10 +76,15 @@ template <class Taken, Array (*function)(Taken, Taken)>
 PyObject* in_place(PyObject* a, PyObject* b) {
   // A scalar cannot change, so Python binds the name to a new one.
   if (is_scalar(a)) Py_RETURN_NOTIMPLEMENTED;
-  return with_operands<Array, Taken>(a, b, [&](const Array& target, Taken other) {
+  PyObject* const result = with_operands<Array, Taken>(a, b, [&](const Array& target, Taken other) {
     without_gil([&] { copyto(target, function(target, std::move(other))); });
     return nb::borrow(a);
   });
+  if (result != Py_NotImplemented) return result;
+  // Left to the other operand, the statement would rebind the name, and write nothing.
+  Py_DECREF(result);
+  return PyErr_Format(PyExc_TypeError, "an array cannot be updated in place by a %s; pass trine.asarray of it",
+                      Py_TYPE(b)->tp_name);
 }
 
 template <PyObject* (*function)(PyObject*, PyObject*)>

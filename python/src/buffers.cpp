@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "python/src/calls.hpp"
+#include "python/src/scalars.hpp"
 
 namespace trine::python {
 namespace {
@@ -34,13 +34,29 @@ char order_needed(int flags) {
   return asks(flags, PyBUF_C_CONTIGUOUS) || !asks(flags, PyBUF_STRIDES) ? 'C' : 0;
 }
 
+/// NumPy discards any error of a request for a buffer, so one that a signal handler raises is put off until
+/// Python next runs.
+Memory share_interruptibly(const Array& x) {
+  try {
+    return without_gil([&] { return share(x); });
+  } catch (const nb::python_error& error) {
+    const auto raise = [](void* held) {
+      const nb::object exception = nb::steal(static_cast<PyObject*>(held));
+      PyErr_SetObject(exception.type().ptr(), exception.ptr());
+      return -1;
+    };
+    Py_AddPendingCall(raise, error.value().inc_ref().ptr());
+    refuse("the array's work was interrupted");
+  }
+}
+
 void describe(const Array& x, Py_buffer& view, int flags) {
   // A copy will not do: NumPy asks for a buffer first, and would then hand out a read-only array.
   if (!x.device().uses_host_memory())
     refuse("an array on " + x.device().name() + " has no buffer; use tobytes or to_device");
   if (asks(flags, PyBUF_WRITABLE) && !x.writable()) refuse("the array is read-only");
   auto exported = std::make_unique<Exported>();
-  exported->memory = without_gil([&] { return share(x); });
+  exported->memory = share_interruptibly(x);
   view.itemsize = itemsize(x.dtype());
   exported->shape.assign(x.shape().begin(), x.shape().end());
   for (const std::int64_t stride : x.strides()) exported->strides.push_back(stride * view.itemsize);
@@ -69,6 +85,7 @@ void describe(const Array& x, Py_buffer& view, int flags) {
 int get_buffer(PyObject* x, Py_buffer* view, int flags) noexcept {
   view->obj = nullptr;
   try {
+    if (is_scalar(x)) refuse("a scalar has no buffer; use tobytes");
     describe(Arguments("buffer", {}).array(x), *view, flags);
   } catch (...) {
     raise_in_python();

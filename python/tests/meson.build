@@ -1,12 +1,15 @@
 # A suite is named after its file.
-kernel_suites = ['kernel_arrays', 'kernel_errors', 'kernel_examples', 'kernel_language', 'kernel_programs']
+kernel_suites = [
+  'kernel_arrays', 'kernel_changes', 'kernel_errors', 'kernel_examples', 'kernel_language', 'kernel_numbers',
+  'kernel_programs', 'kernel_updates']
 linalg_suites = ['factorisations', 'linalg', 'products']
 python_suites = kernel_suites + linalg_suites + [
   'archives', 'array', 'benchmark', 'c_interface', 'conversion', 'convolution', 'dask', 'distances', 'ecosystem',
-  'elementwise', 'fft', 'filter_design', 'filters', 'image_files', 'images', 'indexing', 'job_examples',
-  'known_faults', 'large_results', 'manipulation', 'numpy_functions', 'other_libraries', 'pickling', 'process', 'profile', 'protocols',
-  'random', 'random_programs', 'raw_kernels', 'reductions', 'residency', 'series', 'sorting', 'statistics', 'stored_pickles', 'streams',
-  'validate', 'validation']
+  'elementwise', 'fft', 'file_objects', 'filter_design', 'filters', 'gpu_choice', 'image_files', 'image_quirks',
+  'images', 'index_errors', 'indexing', 'interrupts', 'job_examples', 'known_faults', 'large_results', 'manipulation',
+  'masked_writes', 'memory_order', 'numpy_functions', 'openblas_and_stacks', 'other_libraries', 'pickling', 'process',
+  'profile', 'protocols', 'random', 'random_programs', 'ranges', 'raw_kernels', 'reductions', 'residency', 'rounding',
+  'saving', 'scalars', 'series', 'sorting', 'statistics', 'stored_pickles', 'streams', 'validate', 'validation']
 python_runs = [
   ['python-serial', {'TRINE_BACKEND': 'serial'}, python_suites],
   ['python-openmp', on_openmp, python_suites + ['manual']],

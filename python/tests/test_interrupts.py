@@ -75,6 +75,7 @@ def test_ctrl_c_ends_a_loop_and_arrays_stay_usable(run):
         for stuck in last, last[::-1].copy():
             interrupt(lambda: spin(N, stuck, out))
             interrupt(lambda: endless(stuck).sum().item())
+        interrupt(lambda: np.asarray(endless(last)))
         out[:] = 7
         interrupt(lambda: out.__setitem__(slice(None), endless(last)))
         assert out.tolist() == [7] * N

@@ -8,7 +8,7 @@ import numpy as np
 
 from . import _core
 from ._core import Array
-from ._exchange import asarray
+from ._exchange import as_operand
 from ._orders import Order, in_order
 from ._typing import ArrayLike, DeviceLike, DTypeLike, Number, ShapeLike
 
@@ -86,7 +86,7 @@ def full(
     if type(fill_value) in (bool, float, complex) or (type(fill_value) is int and abs(fill_value) < 2**63):
         filled = _core.full(shape, fill_value, dtype, device)
     else:
-        filled = _core.copy(_core.broadcast_to(asarray(fill_value, dtype, device=device), shape))
+        filled = _core.copy(_core.broadcast_to(as_operand(fill_value, dtype, device=device), shape))
     return in_order(filled, order)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ._core import Array
-from ._exchange import asarray
+from ._exchange import as_operand
 from ._typing import ArrayLike
 
 
@@ -20,7 +20,7 @@ def _extents(shape: Any) -> list[int]:
 
 
 def _below(indices: ArrayLike, limit: int) -> Array:
-    given = asarray(indices)
+    given = as_operand(indices)
     if given.dtype.kind not in "biu":
         raise TypeError(f"indices must be integers, not {given.dtype}")
     wide = given.astype(np.int64, copy=False)
@@ -39,7 +39,7 @@ def ravel(multi_index: Sequence[ArrayLike], dims: Any) -> Array:
     extents = _extents(dims)
     if len(multi_index) != len(extents):
         raise ValueError(f"{len(multi_index)} indices do not fit the shape {tuple(extents)}")
-    flat = asarray(0)
+    flat = as_operand(0)
     for indices, extent in zip(multi_index, extents, strict=True):
         flat = flat * extent + _below(indices, extent)
     return flat

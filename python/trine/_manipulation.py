@@ -9,7 +9,7 @@ import numpy as np
 
 from . import _core
 from ._core import Array
-from ._exchange import asarray
+from ._exchange import as_operand
 from ._indices import as_indices, require_in_range
 from ._orders import Order, in_order
 from ._typing import ArrayLike, Arrays, Axes, ShapeLike
@@ -65,7 +65,7 @@ def ravel(x: ArrayLike, /) -> Array:
 
 def copy(x: ArrayLike, /, order: Order = "C") -> Array:
     """A copy, which is row-major unless another of NumPy's orders is named."""
-    x = x if isinstance(x, Array) else asarray(x)
+    x = x if isinstance(x, Array) else as_operand(x)
     return in_order(_core.copy(x), order, x)
 
 
@@ -74,7 +74,7 @@ def copyto(dst: Array, src: ArrayLike, /) -> None:
     if not isinstance(dst, Array):
         raise TypeError(f"copyto: the destination must be a Trine array, not {type(dst).__name__}")
     weak = type(src) in (bool, int, float, complex)
-    _core.copyto(dst, asarray(src, np.result_type(dst.dtype, src), device=dst.device) if weak else src)
+    _core.copyto(dst, as_operand(src, np.result_type(dst.dtype, src), device=dst.device) if weak else src)
 
 
 def permute_dims(x: ArrayLike, /, axes: Sequence[int]) -> Array:
@@ -204,7 +204,7 @@ def pad(
 
     `constant_values` is one value, or a pair for all the axes.
     """
-    x = asarray(x)
+    x = as_operand(x)
     widths = np.broadcast_to(np.asarray(pad_width), (x.ndim, 2)).tolist()
     if np.shape(constant_values) not in ((), (1,), (2,)):
         raise ValueError("pad: constant_values must be one value, or one pair for all the axes")

@@ -6,7 +6,7 @@ import numpy as np
 
 from . import _core
 from ._core import Array
-from ._exchange import asarray
+from ._exchange import as_operand
 from ._typing import ArrayLike, Axes, DTypeLike
 from ._ufunc import store
 
@@ -61,7 +61,7 @@ def _averaged_as(x: ArrayLike, dtype: DTypeLike | None) -> ArrayLike:
         return x
     if _core.checked_dtype(dtype).kind not in "fc":
         raise TypeError(f"an average cannot be taken in {_core.checked_dtype(dtype)}")
-    return asarray(x, dtype)
+    return as_operand(x, dtype)
 
 
 def _either(ddof: float, correction: float | None) -> float:

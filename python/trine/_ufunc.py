@@ -5,7 +5,7 @@ from typing import Any
 
 from . import _core
 from ._core import Array
-from ._exchange import asarray
+from ._exchange import as_operand
 from ._typing import ArrayLike, Axes
 
 _NUMBERS = (bool, int, float, complex)
@@ -29,7 +29,7 @@ def store(result: Array, out: Array | None) -> Array:
 
 def operands(x1: Any, x2: Any) -> tuple[Any, Any]:
     """Two operands of which at least one is not a Python number."""
-    return (asarray(x1) if type(x1) in _NUMBERS and type(x2) in _NUMBERS else x1), x2
+    return (as_operand(x1) if type(x1) in _NUMBERS and type(x2) in _NUMBERS else x1), x2
 
 
 class Ufunc:
@@ -67,8 +67,8 @@ class Binary(Ufunc):
 
     def outer(self, x1: ArrayLike, x2: ArrayLike, /) -> Array:
         """The function of every pair, in the shape `x1.shape + x2.shape`."""
-        first = asarray(x1, device=x2.device if isinstance(x2, Array) and not isinstance(x1, Array) else None)
-        second = x2 if isinstance(x2, Array) else asarray(x2, device=first.device)
+        first = as_operand(x1, device=x2.device if isinstance(x2, Array) and not isinstance(x1, Array) else None)
+        second = x2 if isinstance(x2, Array) else as_operand(x2, device=first.device)
         return self(first[(..., *[None] * second.ndim)], second)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from . import _core
 from ._core import Array
-from ._exchange import asarray
+from ._exchange import as_operand
 from ._typing import ArrayLike, DeviceLike
 
 __all__ = ["butter", "convolve", "correlate", "firwin", "lfilter", "sosfilt", "sosfilt_zi", "sosfiltfilt"]
@@ -40,7 +40,7 @@ def _cutoffs(given: ArrayLike, operation: str) -> Sequence[float]:
 
 def _coefficients(given: ArrayLike) -> Array:
     """They are read on the host, so they are not sent to a GPU."""
-    return given if isinstance(given, Array) else asarray(given, device="serial")
+    return given if isinstance(given, Array) else as_operand(given, device="serial")
 
 
 @overload
@@ -131,13 +131,13 @@ def sosfilt(
     A state has an axis for the sections, and then the shape of `x` with 2 along `axis`.
     """
     if zi is None:
-        return _core.sosfilt(_coefficients(sos), asarray(x), axis)
+        return _core.sosfilt(_coefficients(sos), as_operand(x), axis)
     return _core.sosfilt_from(_coefficients(sos), *_core.as_arrays((x, zi)), axis)
 
 
 def sosfilt_zi(sos: ArrayLike, *, device: DeviceLike | None = None) -> Array:
     """The state after an endless input of 1. Scale it by the first sample to start without a transient."""
-    return _core.sosfilt_zi(asarray(sos, device=device))
+    return _core.sosfilt_zi(as_operand(sos, device=device))
 
 
 def sosfiltfilt(
@@ -148,7 +148,7 @@ def sosfiltfilt(
     padlen: int | None = None,
 ) -> Array:
     """Filters forward and then backward, so that nothing is delayed."""
-    return _core.sosfiltfilt(_coefficients(sos), asarray(x), axis, padtype, padlen)
+    return _core.sosfiltfilt(_coefficients(sos), as_operand(x), axis, padtype, padlen)
 
 
 @overload
@@ -167,7 +167,7 @@ def lfilter(
     A state has the shape of `x`, with the filter's order along `axis`.
     """
     if zi is None:
-        return _core.lfilter(_coefficients(b), _coefficients(a), asarray(x), axis)
+        return _core.lfilter(_coefficients(b), _coefficients(a), as_operand(x), axis)
     return _core.lfilter_from(_coefficients(b), _coefficients(a), *_core.as_arrays((x, zi)), axis)
 
 

@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 
 from . import _core
 from ._core import Array
-from ._exchange import asarray
+from ._exchange import as_operand
 from ._typing import ArrayLike
 
 __all__ = ["cdist", "pdist", "squareform"]
@@ -32,7 +32,7 @@ def squareform(
 
     With `checks`, a matrix must be symmetric, with a diagonal of 0. `force` insists on one direction.
     """
-    distances = asarray(X)
+    distances = as_operand(X)
     ranks = {"no": distances.ndim, "tomatrix": 1, "tovector": 2}
     if force not in ranks:
         raise ValueError(f"squareform: {force!r} is not one of {', '.join(ranks)}")

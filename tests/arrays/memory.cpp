@@ -13,6 +13,7 @@ TEST_SUITE_BEGIN("memory");
 TEST_CASE("memory is counted, pooled and given back") {
   constexpr int64_t bytes = 64 << 20;
   const Device device = default_device();
+  eval(ones(1));  // A GPU takes its own scratch memory at its first use.
   trim_memory();
   const int64_t in_use = stats().bytes_in_use;
   const int64_t reserved = device.info().reserved_bytes;

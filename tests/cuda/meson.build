@@ -5,9 +5,7 @@ helpers += stub
 # A filter needs a library of the stub's name, and a suite puts a real one first on the path under that name.
 helpers += shared_library('cuda-filter', 'stubs/filter.cpp',
   link_args: ['-Wl,--enable-new-dtags,--no-as-needed', stub.full_path()], link_depends: stub, kwargs: stub_options)
-# These two have their true names, and stay off the path, as pip's do.
-helpers += shared_library('nvrtc', 'stubs/nvrtc.cpp', soversion: nvcc_version.split('.')[0], kwargs: stub_options)
-helpers += shared_library('nvrtc-builtins', 'stubs/builtins.cpp', soversion: '99.1', kwargs: stub_options)
+subdir('stubs')
 
 helpers += executable('trine-cuda-jobs', 'jobs.cpp',
   dependencies: [trine_dep, support, system],

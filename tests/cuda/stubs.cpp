@@ -18,7 +18,7 @@ struct Stubs : Libraries {
   std::string contexts() const { return calls("cuDevicePrimaryCtxRetain"); }
 };
 
-const std::string stub_nvrtc = "TRINE_JIT=auto STUB_PRELOAD=" + stub_directory + "/libnvrtc.so";
+const std::string stub_nvrtc = "TRINE_JIT=auto STUB_PRELOAD=" + stub_directory + "/stubs/libnvrtc.so";
 
 std::string best_cpu() { return backends()[1].devices.empty() ? "serial" : "openmp"; }
 

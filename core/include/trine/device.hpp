@@ -26,6 +26,7 @@ struct DeviceInfo {
 class TRINE_API Device {
  public:
   /// Opens "serial", "openmp", "cuda", "cuda:N", "auto" or a plug-in's name, or throws BackendError.
+  /// A GPU starts at its first use.
   Device(std::string_view name);
   Device(const std::string& name) : Device(std::string_view(name)) {}
   Device(const char* name) : Device(std::string_view(name != nullptr ? name : "")) {}
@@ -70,7 +71,7 @@ struct BackendInfo {
   std::string problem;               ///< Why it, or one of its devices, cannot.
 };
 
-/// Every backend that is built in or found on TRINE_PLUGIN_PATH. Loads them all, and opens a device of each.
+/// Every backend that is built in or found on TRINE_PLUGIN_PATH. Loads them all, and takes no GPU's memory.
 TRINE_API std::vector<BackendInfo> backends();
 
 }  // namespace trine
