@@ -65,30 +65,34 @@ def test_a_mask_with_a_bad_index_writes_nothing():
 
 
 @pytest.mark.parametrize(
-    ("dtype", "parts"),
+    ("dtype", "statement", "own"),
     [
-        ("uint8", lambda x, odd: [(x, odd), (x, ~odd)]),
-        ("float64", lambda x, odd: [(x, odd), (x, ~odd)]),
-        ("uint8", lambda x, odd: [(x, np.s_[1::2]), (x, np.s_[::2])]),
-        ("complex64", lambda x, odd: [(x.real, ...), (x.imag, ...)]),
-        ("complex64", lambda x, odd: [(x.real, odd | True), (x.imag, odd | True)]),
+        ("uint8", "x[mask] = value", "x[side::2]"),
+        ("float64", "x[mask] = value", "x[side::2]"),
+        ("uint8", "x[side::2] = value", "x[side::2]"),
+        ("complex64", "(x.real, x.imag)[side][...] = value", "(x.real, x.imag)[side]"),
     ],
 )
-def test_threads_write_disjoint_parts_of_one_array(dtype, parts):
-    size, rounds = 100_000, 12
-    x = tr.zeros(size, dtype)
-    halves = parts(x, tr.asarray(np.arange(size) % 2 == 1))
-    together = threading.Barrier(2)
+def test_threads_write_disjoint_parts_of_one_array(dtype, statement, own):
+    x, together = tr.zeros(100_000, dtype), threading.Barrier(2)
 
-    def write(half):
-        target, key = half
+    def lost_writes(side):
+        names = {"x": x, "side": side, "mask": tr.asarray(np.arange(x.size) % 2 == side)}
         lost = 0
-        for value in range(1, rounds + 1):
-            together.wait(60)
-            target[key] = value
-            together.wait(60)
-            lost += int((target[key] != value).sum())
+        together.wait(60)
+        for value in range(1, 100):
+            exec(statement, {**names, "value": value})
+            lost += bool((eval(own, names) != value).any())
         return lost
 
     with ThreadPoolExecutor(2) as pool:
-        assert list(pool.map(write, halves)) == [0, 0]
+        assert list(pool.map(lost_writes, (0, 1))) == [0, 0]
+
+
+@pytest.mark.skipif(not tr.default_device().uses_host_memory, reason="NumPy shares only host memory")
+def test_the_bytes_of_other_elements_stay():
+    """A store would turn any other byte that stands for true into 1."""
+    x = tr.zeros(4, bool)
+    np.asarray(x).view(np.uint8)[:] = 7
+    x[tr.asarray([True, False, False, True])] = False
+    assert np.asarray(x).view(np.uint8).tolist() == [0, 7, 7, 0]

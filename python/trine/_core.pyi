@@ -9,8 +9,7 @@ import numpy as np
 from typing_extensions import Self
 
 from . import _elementwise, _exchange, _manipulation, _products, _reductions, _sorting, _tracing
-from ._orders import Order
-from ._typing import ArrayLike, DeviceLike, ShapeLike
+from ._typing import ArrayLike, DeviceLike, Order, ShapeLike
 
 @final
 class Array:

@@ -9,8 +9,8 @@ import numpy as np
 from . import _core
 from ._core import Array
 from ._exchange import as_operand
-from ._orders import Order, in_order
-from ._typing import ArrayLike, DeviceLike, DTypeLike, Number, ShapeLike
+from ._orders import in_order
+from ._typing import ArrayLike, DeviceLike, DTypeLike, Number, Order, ShapeLike
 
 __all__ = [
     "arange",

@@ -11,8 +11,8 @@ from . import _core
 from ._core import Array
 from ._exchange import as_operand
 from ._indices import as_indices, require_in_range
-from ._orders import Order, in_order
-from ._typing import ArrayLike, Arrays, Axes, ShapeLike
+from ._orders import in_order
+from ._typing import ArrayLike, Arrays, Axes, Order, ShapeLike
 from ._ufunc import store
 
 __all__ = [

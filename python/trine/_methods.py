@@ -20,8 +20,7 @@ from . import (
     _sorting,
 )
 from ._core import Array
-from ._orders import Order
-from ._typing import DeviceLike
+from ._typing import DeviceLike, Order
 
 _API_VERSIONS = (None, "2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 

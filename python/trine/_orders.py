@@ -1,11 +1,10 @@
 """NumPy's `order`: how the axes of a new array lie in memory."""
 
-from typing import Any, Literal, TypeAlias
+from typing import Any
 
 from . import _core
 from ._core import Array
-
-Order: TypeAlias = Literal["C", "F", "A", "K"] | None
+from ._typing import Order
 
 
 def is_column_major(x: Array) -> bool:

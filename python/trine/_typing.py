@@ -1,7 +1,7 @@
 """Names for the kinds of argument."""
 
 from collections.abc import Sequence
-from typing import SupportsFloat, SupportsIndex, TypeAlias
+from typing import Literal, SupportsFloat, SupportsIndex, TypeAlias
 
 import numpy.typing as npt
 
@@ -14,3 +14,4 @@ DeviceLike: TypeAlias = Device | str
 ShapeLike: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 Arrays: TypeAlias = Sequence[ArrayLike] | Array
 Axes: TypeAlias = ShapeLike | None
+Order: TypeAlias = Literal["C", "F", "A", "K"] | None

@@ -1,7 +1,6 @@
 // Neither a write nor an error is lost.
 #include <barrier>
 #include <future>
-#include <initializer_list>
 #include <type_traits>
 #include <utility>
 
@@ -56,11 +55,10 @@ TEST_CASE("threads assign through disjoint masks") {
   std::barrier together(2);
   const auto lost_writes = [&](int own) {
     int64_t lost = 0;
-    for (int value = 1; value <= 10; ++value) {
-      together.arrive_and_wait();
+    together.arrive_and_wait();
+    for (int value = 1; value <= 30; ++value) {
       assign_at(x, {parity == own}, value);
-      together.arrive_and_wait();
-      lost += count_nonzero(x != value).item<int64_t>();
+      lost += count_nonzero(x[Slice{.start = own, .step = 2}] != value).item<int64_t>();
     }
     return lost;
   };

@@ -62,6 +62,9 @@ class Run:
 
     def perform(self, step):
         exec(_compiled(step), self.vocabulary, self.arrays)
+        # Later steps may write to any result, which a scalar would refuse.
+        if isinstance(result := self.arrays.get(defined(step)), tr.Array):
+            self.arrays[defined(step)] = tr.asarray(result)
 
 
 def trine_run():
