@@ -15,7 +15,7 @@ import trine as tr
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(tr.__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 FENCED = re.compile(r"^```([^\n]*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 ON_GPU = tr.default_device().name.startswith("cuda")
 
@@ -106,7 +106,7 @@ def test_links_and_commands_exist(page):
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
     commands = re.findall(r"^  ([a-z][\w-]*)", (ROOT / "dev").read_text().split("\nEND")[0], re.MULTILINE)
     assert set(re.findall(r"\./dev ([a-z][\w-]*)", page.read_text())) <= set(commands)
-    assert page.name == "README.md" or f"(docs/{page.name})" in PAGES[0].read_text()
+    assert page.name == "README.md" or f"({page.relative_to(ROOT)})" in PAGES[0].read_text()
 
 
 def test_the_api_page_has_every_public_name():

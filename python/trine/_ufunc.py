@@ -67,7 +67,9 @@ class Binary(Ufunc):
 
     def outer(self, x1: ArrayLike, x2: ArrayLike, /) -> Array:
         """The function of every pair, in the shape `x1.shape + x2.shape`."""
-        first = as_operand(x1, device=x2.device if isinstance(x2, Array) and not isinstance(x1, Array) else None)
+        first = as_operand(
+            x1, device=x2.device if isinstance(x2, Array) and not isinstance(x1, Array) else None
+        )
         second = x2 if isinstance(x2, Array) else as_operand(x2, device=first.device)
         return self(first[(..., *[None] * second.ndim)], second)
 
