@@ -193,3 +193,16 @@ def test_an_unknown_order_is_refused():
     for attempt in (lambda: tr.zeros((2, 2), order="K"), lambda: tr.ones(2).copy("rows")):
         with pytest.raises(ValueError, match="order cannot be"):
             attempt()
+
+
+@pytest.mark.parametrize("order", ["C", "F", "A", "K"])
+def test_array_takes_an_order(order):
+    block = np.arange(24.0).reshape(2, 3, 4)
+    for host in (block, block.T, block.transpose(1, 0, 2)):
+        x = tr.asarray(host)
+        for name in ("array", "asarray"):
+            expected = getattr(np, name)(host, order=order)
+            for result in (getattr(tr, name)(x, order=order), getattr(np, name)(x, order=order, like=x)):
+                assert (result.strides, result.tolist()) == (expected.strides, expected.tolist())
+    with pytest.raises(ValueError, match="without a copy"):
+        tr.asarray(tr.asarray(block), order="F", copy=False)

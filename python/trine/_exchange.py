@@ -10,9 +10,9 @@ from . import _core
 from ._core import Array, Device
 from ._errors import ShapeError
 from ._memory import from_cuda_interface
-from ._orders import row_major
+from ._orders import is_column_major, row_major
 from ._subclasses import has_own_functions
-from ._typing import DeviceLike, DTypeLike, ShapeLike
+from ._typing import DeviceLike, DTypeLike, Order, ShapeLike
 
 __all__ = ["array", "asarray", "ascontiguousarray", "astype", "empty_pinned", "from_dlpack"]
 
@@ -64,14 +64,34 @@ def _share_host(obj: Any, dtype: DTypeLike | None, device: Device) -> Array:
     return _share(np.asarray(obj, dtype, copy=False), device)
 
 
+def _ordered(x: Array, order: Order, copy: bool | None) -> Array:
+    if order not in ("C", "F", "A", "K"):
+        raise ValueError(f"asarray: order cannot be {order!r}")
+    if order == "K" or (order == "A" and (not copy or is_column_major(x))):
+        return x
+    ordered = row_major(x.T).T if order == "F" else row_major(x)
+    steps = zip(x.shape, x.strides, ordered.strides, strict=True)
+    if copy is False and x.size > 0 and any(extent > 1 and old != new for extent, old, new in steps):
+        raise ValueError(f"asarray: this array cannot have order {order!r} without a copy")
+    return ordered
+
+
 def asarray(
-    obj: Any, /, dtype: DTypeLike | None = None, *, device: DeviceLike | None = None, copy: bool | None = None
+    obj: Any,
+    /,
+    dtype: DTypeLike | None = None,
+    *,
+    order: Order = None,
+    device: DeviceLike | None = None,
+    copy: bool | None = None,
 ) -> Array:
     """An array from a NumPy array, nested lists, a number, or another library's array.
 
     A Trine array that already has the dtype and device is returned as it is. Anything else is copied, so that
     a program behaves alike on every device, unless `copy` is False: then its memory is shared.
     """
+    if order is not None:
+        return _ordered(asarray(obj, dtype, device=device, copy=copy), order, copy)
     if isinstance(obj, Array):
         return _converted(obj, dtype, device, copy)
     if isinstance(obj, np.ndarray):
@@ -117,12 +137,13 @@ def array(
     /,
     dtype: DTypeLike | None = None,
     *,
+    order: Order = None,
     device: DeviceLike | None = None,
     copy: bool | None = True,
     ndmin: int = 0,
 ) -> Array:
     """`asarray`, but it copies a Trine array too. It adds leading axes until there are `ndmin`."""
-    x = asarray(obj, dtype, device=device, copy=copy)
+    x = asarray(obj, dtype, order=order, device=device, copy=copy)
     return x if x.ndim >= ndmin else x[(None,) * (ndmin - x.ndim)]
 
 

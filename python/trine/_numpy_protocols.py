@@ -27,8 +27,6 @@ _COMPOSED = {
     *(np.ptp, np.split, np.array_split, np.hsplit, np.vsplit, np.dsplit),
 }
 _HINTS = {"subok", "overwrite_input"}
-# Where `order` only asks for a layout in memory, which changes no value.
-_LAID_OUT = {"array", "asarray", "asanyarray", "copy", "empty", "eye", "full", "ones", "zeros"}
 
 
 def _refuse(what: str) -> TypeError:
@@ -92,8 +90,6 @@ class _Translation:
         self._title = f"{theirs.__module__}.{theirs.__name__}"
         self._function = ours
         self._ours = inspect.signature(ours).parameters
-        lays_out = theirs.__name__.removesuffix("_like") in _LAID_OUT
-        self._ignored = _HINTS | {"order"} if lays_out else _HINTS
         self._theirs = None
         # Those that are written in C had no signature before NumPy 2.4, and arange's leaves out some forms.
         with contextlib.suppress(ValueError):
@@ -108,7 +104,7 @@ class _Translation:
             for name in options.keys() - self._ours.keys():
                 # Without a signature the defaults are unknown, but there None is always one.
                 unset = options.pop(name) is None and self._theirs is None
-                if not unset and name not in self._ignored:
+                if not unset and name not in _HINTS:
                     raise _refuse(f"{self._title} with this {name}")
         return self._function(*arguments, **options)
 
