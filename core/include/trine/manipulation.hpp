@@ -35,7 +35,7 @@ TRINE_API Array flip(Array x, const Axes& axes = {});
 TRINE_API std::vector<Array> unstack(const Array& x, std::int64_t axis = 0);
 /// A read-only view.
 TRINE_API Array broadcast_to(Array x, const Shape& shape);
-/// Read-only views of one shape.
+/// Arrays of one shape: those that have it already, and read-only views of the others.
 TRINE_API std::vector<Array> broadcast_arrays(std::vector<Array> arrays);
 TRINE_API Shape broadcast_shapes(const std::vector<Shape>& shapes);
 /// A view of the real parts.
@@ -50,7 +50,7 @@ TRINE_API Array astype(Array x, DType dtype);
 
 /// Picks along `axis`, or without one from the flattened array, by integer `indices` of any shape; negative
 /// ones count from the end. An index out of range throws IndexError when the result, or anything computed
-/// from it, is read.
+/// from it, is read, or else at the first `synchronize` after it has run.
 TRINE_API Array take(Array x, Array indices, std::optional<std::int64_t> axis = std::nullopt);
 /// Picks, at each place, the element of `x` whose position along `axis` is that place's index.
 /// The two have the same number of axes, and broadcast along the others.

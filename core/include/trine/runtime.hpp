@@ -37,7 +37,8 @@ requires(!std::is_void_v<Result>) Result warm_up(Function function) {
   return *std::move(result);
 }
 
-/// Waits for the work that has been started, on every device.
+/// Waits for the work that has been started, on every device. If a check in that work failed, as for an index
+/// out of range, and no read has thrown its error, it throws that, once.
 TRINE_API void synchronize();
 /// Waits for the kernels that are being compiled in the background, so that a timing sees their speed.
 TRINE_API void finish_compiling();

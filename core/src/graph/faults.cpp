@@ -121,12 +121,12 @@ void FaultRecord::raise_unreported(const DeviceState* device) {
   {
     auto& [mutex, records] = unreported();
     const std::lock_guard lock(mutex);
-    const auto others = std::ranges::stable_partition(records, [&](const auto& record) {
+    const auto others = std::stable_partition(records.begin(), records.end(), [&](const auto& record) {
       return device != nullptr &&
              (&record->slab_->device != device || record->slab_->queue != device->queue());
     });
-    taken.assign(std::make_move_iterator(others.begin()), std::make_move_iterator(others.end()));
-    records.erase(others.begin(), others.end());
+    taken.assign(std::make_move_iterator(others), std::make_move_iterator(records.end()));
+    records.erase(others, records.end());
   }
   keep_failures(taken);
   if (!taken.empty()) taken.front()->raise_if_failed();
