@@ -1,0 +1,75 @@
+import argparse
+import json
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+import trine as tr
+
+from . import __doc__ as purpose, forms, runs, tables
+from .suite import programs_in
+
+BACKENDS = ["cuda", "openmp", "serial"]
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="./dev bench programs", description=purpose)
+    parser.add_argument("checkout", type=Path, help="of github.com/spcl/npbench")
+    parser.add_argument(
+        "words", nargs="*", metavar="WORD", help="backends and programs; by default, all but serial"
+    )
+    parser.add_argument(
+        "--preset", default="M", choices=["S", "M", "L", "paper"], help="(default: %(default)s)"
+    )
+    parser.add_argument("--peers", help="only these, with commas between, such as NumPy,JAX")
+    parser.add_argument("--seconds", type=float, default=0.5, help="for each timing (default: %(default)s)")
+    parser.add_argument(
+        "--patience",
+        type=float,
+        default=120,
+        help="seconds until a library is stopped (default: %(default)s)",
+    )
+    parser.add_argument("--out", type=Path, default=Path(), help="the folder for programs.json")
+    options = parser.parse_intermixed_args()
+    programs = programs_in(options.checkout)
+    if not programs:
+        parser.error(f"{options.checkout} has no bench_info/*.json, so it is not a checkout of NPBench")
+    if unknown := set(options.words) - {*BACKENDS, *(program.name for program in programs)}:
+        parser.error(f"{', '.join(sorted(unknown))}: neither a backend nor a program of the checkout")
+    wanted = set(forms.SUFFIXES if options.peers is None else filter(None, options.peers.split(",")))
+    if unknown := wanted - forms.SUFFIXES.keys():
+        parser.error(f"{', '.join(sorted(unknown))}: not one of {', '.join(forms.SUFFIXES)}")
+    options.programs = [program for program in programs if program.name in options.words] or programs
+    backends = [name for name in BACKENDS if name in options.words] or [
+        each.name for each in tr.backends() if each.devices and each.name in BACKENDS[:2]
+    ]
+    options.peers = {name: [peer for peer in forms.peers_of(name) if peer in wanted] for name in backends}
+    return options
+
+
+def main() -> int:
+    options = parse_arguments()
+    rows = []
+    with tempfile.TemporaryDirectory() as caches:
+        # First calls start from empty caches.
+        os.environ |= {name: f"{caches}/{name}" for name in ("TRINE_CACHE_DIR", "CUPY_CACHE_DIR")}
+        settings = runs.Settings(options.preset, options.seconds, options.patience)
+        for row in runs.compare(options.programs, options.peers, settings):
+            rows.append(row)
+            found = {name: f"{timing.warm:.3g} ms" for name, timing in row.times.items()} | row.problems
+            print(row.program, row.backend, *map(": ".join, found.items()), sep="; ", file=sys.stderr)
+            # After each row, so that a run that is cut short keeps its figures.
+            (options.out / "programs.json").write_text(
+                json.dumps([each._asdict() for each in rows], indent=1)
+            )
+    for backend in options.peers:
+        own = [row for row in rows if row.backend == backend]
+        print(
+            f"\n## {backend}, preset {options.preset}\n\n{tables.times_table(own)}\n\n{tables.summary(own)}"
+        )
+    return int(any("Trine" in row.problems for row in rows))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

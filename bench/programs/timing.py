@@ -1,0 +1,86 @@
+"""One library's time on one program, which counts only if the results are NumPy's."""
+
+import functools
+import pickle
+import statistics
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import forms
+from .suite import Program
+
+
+class WrongResultError(Exception):
+    pass
+
+
+class Outcome(NamedTuple):
+    returned: list[Any]
+    arrays: dict[str, Any]  # the array arguments, after the call
+
+
+class Timing(NamedTuple):
+    first: float  # in milliseconds
+    warm: float
+
+
+def _call(function: Callable[..., Any], form: forms.Form, arguments: dict[str, Any]) -> tuple[Outcome, float]:
+    """On fresh copies of the arrays, which are made before the clock starts."""
+    arrays = {name: form.put(x) for name, x in arguments.items() if isinstance(x, np.ndarray)}
+    given = (arguments | arrays).values()
+    form.wait(list(arrays.values()))
+    start = time.perf_counter()
+    result = function(*given)
+    returned = [] if result is None else list(result) if isinstance(result, tuple | list) else [result]
+    form.wait([*returned, *arrays.values()])
+    return Outcome(returned, arrays), 1e3 * (time.perf_counter() - start)
+
+
+def _check(program: Program, form: forms.Form, actual: Outcome, expected: Outcome) -> None:
+    wanted = {f"result {place}": value for place, value in enumerate(expected.returned)}
+    if form.writes:
+        wanted |= expected.arrays
+        values = [*actual.returned, *actual.arrays.values()]
+    else:
+        wanted |= {name: expected.arrays[name] for name in program.info.get("output_args", [])}
+        values = actual.returned
+    if len(values) < len(wanted) and (form.writes or not values):
+        raise WrongResultError(f"it gives {len(values)} values, not {len(wanted)}")
+    for (name, right), value in zip(wanted.items(), values, strict=False):
+        if not program.agrees(form.get(value), np.asarray(right)):
+            raise WrongResultError(f"{name} is not NumPy's")
+
+
+def write_case(program: Program, preset: str, file: Path) -> None:
+    """The arguments and NumPy's results. They are made once, since some programs draw them without a seed."""
+    arguments = program.arguments(preset)
+    expected, _ = _call(program.function("_numpy"), forms.Form(), arguments)
+    with file.open("wb") as opened:
+        pickle.dump((arguments, expected), opened, protocol=5)
+
+
+_started = functools.cache(forms.start)
+
+
+def measure(program: Program, case: Path, name: str, backend: str, suffix: str, seconds: float) -> Timing:
+    """The first call, and then the median of the calls that fit in about that time."""
+    with case.open("rb") as opened:
+        arguments, expected = pickle.load(opened)
+    form = _started(name, backend)
+    function = program.function(suffix, form.library)
+    outcome, first = _call(function, form, arguments)
+    _check(program, form, outcome, expected)
+    times: list[float] = []
+    for share in 0.2, 0.8:
+        form.settle()
+        times, end = [], time.perf_counter() + share * seconds
+        while not times or time.perf_counter() < end:
+            outcome, taken = _call(function, form, arguments)
+            times.append(taken)
+    # By now Trine runs compiled code, where the first call was interpreted.
+    _check(program, form, outcome, expected)
+    return Timing(first, statistics.median(times))
