@@ -83,7 +83,8 @@ PyObject* in_place(PyObject* a, PyObject* b) {
   if (result != Py_NotImplemented) return result;
   // Left to the other operand, the statement would rebind the name, and write nothing.
   Py_DECREF(result);
-  return PyErr_Format(PyExc_TypeError, "an array cannot be updated in place by a %s; pass trine.asarray of it",
+  return PyErr_Format(PyExc_TypeError,
+                      "an array cannot be updated in place by a %s; pass trine.asarray of it",
                       Py_TYPE(b)->tp_name);
 }
 
@@ -135,6 +136,23 @@ nb::object item(const Array& x) {
   return nb::steal(PyComplex_FromDoubles(value.real(), value.imag()));
 }
 
+void set_shape(nb::handle self, nb::handle shape) {
+  if (is_scalar(self)) throw nb::attribute_error("a scalar's shape cannot be set");
+  Arguments arguments("shape", {});
+  const Array x = arguments.array(self);
+  const auto extents = arguments.as<Shape>(shape);
+  Array reshaped = without_gil([&] { return reshape(x, extents, false); });
+  *nb::inst_ptr<Array>(self) = std::move(reshaped);
+}
+
+/// Makes an object that Python has only allocated into a handle of these elements.
+void initialise(nb::handle self, const Array& elements) {
+  if (!nb::isinstance<Array>(self) || nb::inst_ready(self))
+    throw TypeError("an array is initialised only once");
+  new (nb::inst_ptr<Array>(self)) Array(elements);
+  nb::inst_mark_ready(self);
+}
+
 template <class Function>
 PyType_Slot fill(int number, Function* function) {
   return {number, reinterpret_cast<void*>(function)};
@@ -176,14 +194,16 @@ void define_array(nb::module_& module) {
   nb::class_<Array>(module, "Array", nb::type_slots(slots.data()), nb::is_weak_referenceable(),
                     nb::is_final(),
                     "An N-dimensional array on a device. Make one with `asarray`, `zeros` and the like.")
-      .def_prop_ro(
-          "shape", [](const Array& x) { return to_python(x.shape()); }, "The extent of each axis.")
+      .def_prop_rw(
+          "shape", [](const Array& x) { return to_python(x.shape()); }, set_shape,
+          "The extent of each axis. Assigning to it reshapes the array, if that needs no copy.")
       .def_prop_ro("ndim", &Array::ndim, "The number of axes.")
       .def_prop_ro("size", &Array::size, "The number of elements.")
       .def_prop_ro(
           "dtype", [](const Array& x) { return to_python(x.dtype()); }, "NumPy's dtype of the elements.")
       .def_prop_ro("device", &Array::device, "Where the elements are.")
       .def_prop_ro("writable", &Array::writable, "False for broadcast views and the like.");
+  module.def("initialise", initialise);
   module.def("item", item);
   module.def("is_scalar", is_scalar, nb::arg().none());
   module.def("element_strides", [](const Array& x) { return to_python(x.strides()); });

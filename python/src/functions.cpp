@@ -158,6 +158,18 @@ void define_reductions(nb::module_& module) {
   TRINE_AS_IS(cumulative_min);
   TRINE_AS_IS(cumulative_max);
   TRINE_AS_IS(bincount);
+  define(
+      module, "cov",
+      +[](Array x, std::optional<Array> y, bool rowvar, bool bias, std::optional<std::int64_t> ddof,
+          std::optional<Array> fweights, std::optional<Array> aweights, std::optional<DType> dtype) {
+        return cov(std::move(x), {.y = std::move(y),
+                                  .rowvar = rowvar,
+                                  .bias = bias,
+                                  .ddof = ddof,
+                                  .fweights = std::move(fweights),
+                                  .aweights = std::move(aweights),
+                                  .dtype = dtype});
+      });
   define(module, "histogram", counting<int64_t>);
   define(module, "histogram_between", counting<Array>);
 }

@@ -34,7 +34,7 @@ bool gives_scalars(std::string_view function) {
   const bool draws =
       is_among({"choice", "exponential", "integers", "normal", "random", "standard_normal", "uniform"});
   return !creates && !copies && !views && !draws &&
-         !is_among({"isin", "tensordot", "tensordot_over", "unique_all", "where"});
+         !is_among({"cov", "isin", "tensordot", "tensordot_over", "unique_all", "where"});
 }
 
 Array finished(Array result, bool scalars) {

@@ -224,3 +224,26 @@ def test_the_stub_declares_the_members_that_arrays_have():
     declared = {getattr(node, "name", None) or ast.unparse(node).split()[0].rstrip(":") for node in body}
     assert declared <= set(dir(tr.Array))
     assert declared >= {name for name in dir(tr.Array) if not name.startswith("_")}
+
+
+def test_ndarray_makes_an_array_of_a_shape():
+    for options in ({}, {"dtype": "int8"}, {"order": "F"}):
+        x, expected = tr.ndarray((2, 3), **options), np.ndarray((2, 3), **options)
+        assert (x.shape, x.dtype, x.strides) == (expected.shape, expected.dtype, expected.strides)
+    x[...] = 7
+    with pytest.raises(TypeError, match="only once"):
+        x.__init__(3)
+    assert x.tolist() == [[7] * 3] * 2
+
+
+def test_assigning_to_shape_reshapes_that_object_alone():
+    base = tr.arange(6)
+    x = base[...]
+    x.shape = (-1, 3)
+    x[1] = 0
+    assert (x.shape, base.tolist()) == ((2, 3), [0, 1, 2, 0, 0, 0])
+    for array, shape in ((x, 5), (x.T, 6)):
+        with pytest.raises(ValueError):
+            array.shape = shape
+    with pytest.raises(AttributeError):
+        base.sum().shape = 1

@@ -44,6 +44,7 @@ from ._elementwise import *
 from ._errors import *
 from ._exchange import *
 from ._files import *
+from ._grids import *
 from ._info import __array_namespace_info__ as __array_namespace_info__
 from ._kernels import *
 from ._manipulation import *

@@ -9,12 +9,15 @@ import numpy as np
 from typing_extensions import Self
 
 from . import _elementwise, _exchange, _manipulation, _products, _reductions, _sorting, _tracing
-from ._typing import ArrayLike, DeviceLike, Order, ShapeLike
+from ._typing import ArrayLike, DeviceLike, DTypeLike, Order, ShapeLike
 
 @final
 class Array:
+    def __init__(self, shape: ShapeLike, dtype: DTypeLike | None = None, *, order: Order = None) -> None: ...
     @property
     def shape(self) -> tuple[int, ...]: ...
+    @shape.setter
+    def shape(self, shape: ShapeLike) -> None: ...
     @property
     def strides(self) -> tuple[int, ...]: ...
     @property

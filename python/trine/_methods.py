@@ -9,6 +9,7 @@ from typing import Any
 
 from . import (
     _core,
+    _creation,
     _elementwise,
     _exchange,
     _manipulation,
@@ -20,7 +21,7 @@ from . import (
     _sorting,
 )
 from ._core import Array
-from ._typing import DeviceLike, Order
+from ._typing import DeviceLike, DTypeLike, Order, ShapeLike
 
 _API_VERSIONS = (None, "2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 
@@ -83,8 +84,9 @@ def _hash(self: Array, /) -> int:
     return hash(_core.item(self))
 
 
-def _refuse_construction(self: Array, /, *arguments: object, **options: object) -> None:
-    raise TypeError("an Array is made by trine.asarray, trine.zeros and the like")
+def _init(self: Array, shape: ShapeLike, dtype: DTypeLike | None = None, *, order: Order = None) -> None:
+    """An array whose elements are not set, as from `trine.empty`. To convert values, use `trine.asarray`."""
+    _core.initialise(self, _creation.empty(shape, dtype, order=order))
 
 
 def _reshape(self: Array, /, *shape: Any, copy: bool | None = None) -> Array:
@@ -223,7 +225,7 @@ def install() -> None:
         "__repr__": _repr,
         "__format__": _format,
         "__hash__": _hash,
-        "__init__": _refuse_construction,
+        "__init__": _init,
         "__module__": "trine",
     }
     for module, names in _FUNCTIONS.items():

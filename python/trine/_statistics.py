@@ -7,10 +7,10 @@ import numpy as np
 
 from . import _core
 from ._core import Array
-from ._typing import ArrayLike, Axes
+from ._typing import ArrayLike, Axes, DTypeLike
 from ._ufunc import store
 
-__all__ = ["bincount", "histogram", "nanpercentile", "nanquantile", "percentile", "quantile"]
+__all__ = ["bincount", "cov", "histogram", "nanpercentile", "nanquantile", "percentile", "quantile"]
 
 Method: TypeAlias = Literal["linear", "lower", "higher", "nearest", "midpoint"]
 
@@ -117,3 +117,18 @@ def histogram(
         x, bins, range, weights, density, np.result_type(*strong) if strong else None
     )
     return counts, edges
+
+
+def cov(
+    m: ArrayLike,
+    y: ArrayLike | None = None,
+    rowvar: bool = True,
+    bias: bool = False,
+    ddof: int | None = None,
+    fweights: ArrayLike | None = None,
+    aweights: ArrayLike | None = None,
+    *,
+    dtype: DTypeLike | None = None,
+) -> Array:
+    """The covariance of each pair of variables, which are the rows, or without `rowvar` the columns."""
+    return _core.cov(m, y, rowvar, bias, ddof, fweights, aweights, dtype)

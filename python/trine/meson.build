@@ -10,6 +10,7 @@ package_files = files(
   '_file_arguments.py',
   '_files.py',
   '_flat_indices.py',
+  '_grids.py',
   '_indices.py',
   '_info.py',
   '_manipulation.py',

@@ -1,4 +1,4 @@
-// Quantiles and histograms. Means and medians are in reduction.hpp.
+// Quantiles, histograms and covariances. Means and medians are in reduction.hpp.
 #pragma once
 
 #include <cstdint>
@@ -59,5 +59,19 @@ struct Histogram {
 /// Each bin includes its left edge, and the last its right edge too.
 TRINE_API Histogram histogram(Array x, std::int64_t bins = 10, HistogramOptions options = {});
 TRINE_API Histogram histogram(Array x, Array edges, HistogramOptions options = {});
+
+struct CovarianceOptions {
+  ByName by_name = {};
+  std::optional<Array> y = std::nullopt;  ///< More variables, laid out as the first are.
+  bool rowvar = true;                     ///< Each row is a variable; otherwise each column is.
+  bool bias = false;                      ///< Makes the default `ddof` 0, and not 1.
+  std::optional<std::int64_t> ddof = std::nullopt;
+  std::optional<Array> fweights = std::nullopt;  ///< How often each observation was made.
+  std::optional<Array> aweights = std::nullopt;  ///< How much each observation counts.
+  std::optional<DType> dtype = std::nullopt;     ///< By default float64, or complex128.
+};
+
+/// The covariance of each pair of variables. With weights, it waits for the device to check them.
+TRINE_API Array cov(Array x, const CovarianceOptions& options = {});
 
 }  // namespace trine
