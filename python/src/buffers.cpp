@@ -34,8 +34,7 @@ char order_needed(int flags) {
   return asks(flags, PyBUF_C_CONTIGUOUS) || !asks(flags, PyBUF_STRIDES) ? 'C' : 0;
 }
 
-/// NumPy discards any error of a request for a buffer, so one that a signal handler raises is put off until
-/// Python next runs.
+/// NumPy discards any error of a request for a buffer, so Ctrl-C is put off until Python next runs.
 Memory share_interruptibly(const Array& x) {
   try {
     return without_gil([&] { return share(x); });

@@ -96,49 +96,28 @@ def test_ctrl_c_ends_a_loop_and_arrays_stay_usable(run):
     """)
 
 
-def test_the_users_handler_decides(run):
-    run("""
-        calls = []
-        def handler(number, frame):
-            calls.append(float((tr.ones(300_000) + never[0]).sum()))
-            if len(calls) < 3:
-                return ctrl_c_soon()
-            if os.fork() == 0:
-                os._exit(0)
-            os.wait()
-            try:
-                last[-1] = 0
-            except RuntimeError as error:
-                raise TimeoutError(error)
-        signal.signal(signal.SIGINT, handler)
-        tr.eval(never[0] + tr.ones(300_000))
-        try:
-            ctrl_c_soon()
-            spin(N, last, out)
-        except TimeoutError as error:
-            assert "a signal handler cannot wait" in str(error)
-        assert calls == [300_000] * 3 and signal.getsignal(signal.SIGINT) is handler
-    """)
-
-
-def test_a_loop_goes_on_unharmed_after_a_handler_that_returns(run):
-    run("""
+@pytest.mark.parametrize("name", ["SIGINT", "SIGALRM"])
+def test_the_users_handler_waits_for_the_launch(run, name):
+    run(f"""
         @tr.kernel
-        def count(i, n, totals):
-            total = 0.0
-            for j in range(n):
-                total += i + 0.5
-            totals[i] = total
-        totals = tr.zeros(64)
-        count(64, 1, totals)
-        calls = []
-        signal.signal(signal.SIGALRM, lambda *_: calls.append(np.sin(np.arange(999.0)).sum()))
-        n = 1000
-        while len(calls) < 2:  # One may come after the launch.
-            n *= 3
-            calls.clear()
-            signal.setitimer(signal.ITIMER_REAL, 0.02, 0.02)
-            count(64, n, totals)
-            signal.setitimer(signal.ITIMER_REAL, 0)
-            assert totals.tolist() == [n * (i + 0.5) for i in range(64)]
+        def count(i, released, totals):
+            totals[i] = 1
+            while tr.atomic_add(released, 0, 0) == 0:
+                pass
+            totals[i] = 2
+        flag, totals, seen = np.zeros(1, int), tr.zeros(64), []
+        def handler(number, frame):
+            seen.append(totals.tolist())
+        def signal_and_release():
+            while totals_on_host[0] == 0:
+                time.sleep(0.01)
+            os.kill(os.getpid(), signal.{name})
+            time.sleep(0.5)  # The launch looks for Ctrl-C several times meanwhile.
+            flag[0] = 1
+        totals_on_host = np.asarray(totals)
+        signal.signal(signal.{name}, handler)
+        threading.Thread(target=signal_and_release).start()
+        count(64, tr.asarray(flag, copy=False), totals)
+        time.sleep(0)
+        assert seen == [[2] * 64] and signal.getsignal(signal.{name}) is handler
     """)

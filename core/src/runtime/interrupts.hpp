@@ -11,7 +11,7 @@ using InterruptCheck = void (*)();
 TRINE_API void set_interrupt_check(InterruptCheck check);
 
 /// While it lives, `fork` does not wait for the caller's Unlocked scope. A check needs one around whatever
-/// may fork, or may wait for a thread that does.
+/// may wait for a thread that forks.
 class TRINE_API PausedWork {
  public:
   PausedWork();

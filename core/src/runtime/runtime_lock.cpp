@@ -5,7 +5,6 @@
 #include <utility>
 
 #include <pthread.h>
-#include <trine/error.hpp>
 
 #include "runtime/before_work.hpp"
 #include "runtime/interrupts.hpp"
@@ -22,7 +21,6 @@ struct Shared {
 };
 
 thread_local BeforeWork* untold = nullptr;
-thread_local int paused_scopes = 0;
 /// The handlers may be registered several times, and only the outermost pair acts.
 thread_local int fork_handler_depth = 0;
 
@@ -75,9 +73,6 @@ RuntimeLock::RuntimeLock() : lock_(shared().mutex) {
 }
 
 void RuntimeLock::wait() {
-  // Only the work that this very thread has paused is left to wait for.
-  if (paused_scopes > 0 && shared().unlocked_scopes == 0)
-    throw Error("a signal handler cannot wait for the launch that it has interrupted, which uses this array");
   announce_work();
   shared().progress.wait(lock_);
 }
@@ -96,14 +91,12 @@ Unlocked::~Unlocked() {
 
 PausedWork::PausedWork() {
   const std::lock_guard lock(shared().mutex);
-  ++paused_scopes;
   --shared().unlocked_scopes;
   shared().progress.notify_all();
 }
 
 PausedWork::~PausedWork() {
   const RuntimeLock lock;
-  --paused_scopes;
   ++shared().unlocked_scopes;
 }
 
