@@ -159,7 +159,9 @@ void save_over(File& old, const std::string& name, const Write& write) {
   }
   const File staged(checked(fcntl(replacement->file().descriptor(), F_DUPFD_CLOEXEC, 0)));
   // The metadata comes first, so that writing drops a set-user-ID bit just as it would in place.
-  const bool may_rename = status.st_nlink <= 1 && access(name.c_str(), F_OK) == 0 &&
+  // An empty file has nothing to lose, and may be one that another process has made, and holds, to get the
+  // data.
+  const bool may_rename = status.st_size > 0 && status.st_nlink <= 1 && access(name.c_str(), F_OK) == 0 &&
                           !is_open_for_writing_here(status) && copy_metadata(old, staged);
   write(staged);
   try {

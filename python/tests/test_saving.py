@@ -127,8 +127,16 @@ def test_links_to_a_file_not_yet_made_stay(target):
 
 def test_a_file_that_is_open_for_writing_gets_the_data(target):
     with tempfile.NamedTemporaryFile(suffix=target.suffix) as file:
+        os.pwrite(file.fileno(), b"old", 0)
         target.save(file.name, X)
         target.assert_saved(file.read())
+
+
+def test_an_empty_file_that_its_maker_holds_gets_the_data(target):
+    target.path.touch()
+    with target.path.open("rb") as held:
+        target.save(target.path, X)
+        target.assert_saved(held.read())
 
 
 def test_pipes_and_devices(target):
