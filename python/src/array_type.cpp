@@ -21,10 +21,12 @@ PyObject* slot(const Action& action) noexcept {
   }
 }
 
+/// `which` is the operator's type slot.
 template <class First, class Second, class Action>
-PyObject* with_operands(PyObject* a, PyObject* b, const Action& action) {
+PyObject* with_operands(int which, PyObject* a, PyObject* b, const Action& action) {
   return slot([&]() -> nb::object {
-    if (!is_array_like(a) || !is_array_like(b)) return nb::borrow(Py_NotImplemented);
+    if (!is_array_like(a) || !is_array_like(b) || has_own_rule(a, which) || has_own_rule(b, which))
+      return nb::borrow(Py_NotImplemented);
     Arguments arguments("operator", std::array{a, b});
     auto first = arguments.as<First>(a);
     return action(std::move(first), arguments.as<Second>(b));
@@ -40,7 +42,7 @@ PyObject* unary(PyObject* x) {
   });
 }
 
-PyObject* elementwise(Binary function, PyObject* a, PyObject* b) {
+PyObject* elementwise(int which, Binary function, PyObject* a, PyObject* b) {
   const auto call = [&](Operand&& first, Operand&& second) {
     return to_python(without_gil<WithoutGilIfWorking>(
         [&] { return finished(function(std::move(first), std::move(second))); }));
@@ -48,12 +50,12 @@ PyObject* elementwise(Binary function, PyObject* a, PyObject* b) {
   std::optional<Operand> first = plain_operand(a);
   std::optional<Operand> second = plain_operand(b);
   if (first && second) return slot([&] { return call(*std::move(first), *std::move(second)); });
-  return with_operands<Operand, Operand>(a, b, call);
+  return with_operands<Operand, Operand>(which, a, b, call);
 }
 
-template <Binary function>
+template <int which, Binary function>
 PyObject* binary(PyObject* a, PyObject* b) {
-  return elementwise(function, a, b);
+  return elementwise(which, function, a, b);
 }
 
 PyObject* product(PyObject* a, PyObject* b) {
@@ -63,20 +65,20 @@ PyObject* product(PyObject* a, PyObject* b) {
   };
   if (repeats(a, b)) Py_RETURN_NOTIMPLEMENTED;
   if (repeats(b, a)) return PyNumber_Multiply(b, a);
-  return elementwise(multiply, a, b);
+  return elementwise(Py_nb_multiply, multiply, a, b);
 }
 
 PyObject* matrix_product(PyObject* a, PyObject* b) {
-  return with_operands<Array, Array>(a, b, [](Array first, Array second) {
+  return with_operands<Array, Array>(Py_nb_matrix_multiply, a, b, [](Array first, Array second) {
     return to_python(without_gil([&] { return finished(matmul(std::move(first), std::move(second))); }));
   });
 }
 
-template <class Taken, Array (*function)(Taken, Taken)>
+template <int which, class Taken, Array (*function)(Taken, Taken)>
 PyObject* in_place(PyObject* a, PyObject* b) {
   // A scalar cannot change, so Python binds the name to a new one.
   if (is_scalar(a)) Py_RETURN_NOTIMPLEMENTED;
-  PyObject* const result = with_operands<Array, Taken>(a, b, [&](const Array& target, Taken other) {
+  PyObject* const result = with_operands<Array, Taken>(which, a, b, [&](const Array& target, Taken other) {
     without_gil([&] { copyto(target, function(target, std::move(other))); });
     return nb::borrow(a);
   });
@@ -106,7 +108,7 @@ Array matmul_of_same_shape(Array a, Array b) {
 PyObject* compare(PyObject* a, PyObject* b, int comparison) {
   static_assert(Py_LT == 0 && Py_LE == 1 && Py_EQ == 2 && Py_NE == 3 && Py_GT == 4 && Py_GE == 5);
   constexpr std::array<Binary, 6> functions{less, less_equal, equal, not_equal, greater, greater_equal};
-  return elementwise(functions[comparison], a, b);
+  return elementwise(Py_tp_richcompare, functions[comparison], a, b);
 }
 
 PyObject* subscript(PyObject* x, PyObject* key) {
@@ -161,35 +163,37 @@ PyType_Slot fill(int number, Function* function) {
 }  // namespace
 
 void define_array(nb::module_& module) {
-  static const std::array slots{fill(Py_nb_negative, &unary<negative>),
-                                fill(Py_nb_positive, &unary<positive>),
-                                fill(Py_nb_absolute, &unary<abs>),
-                                fill(Py_nb_invert, &unary<bitwise_invert>),
-#define TRINE_SLOTS(name, function) \
-  fill(Py_nb_##name, &binary<function>), fill(Py_nb_inplace_##name, &in_place<Operand, function>)
-                                TRINE_SLOTS(add, add),
-                                TRINE_SLOTS(subtract, subtract),
-                                TRINE_SLOTS(true_divide, divide),
-                                TRINE_SLOTS(floor_divide, floor_divide),
-                                TRINE_SLOTS(remainder, remainder),
-                                TRINE_SLOTS(and, bitwise_and),
-                                TRINE_SLOTS(or, bitwise_or),
-                                TRINE_SLOTS(xor, bitwise_xor),
-                                TRINE_SLOTS(lshift, bitwise_left_shift),
-                                TRINE_SLOTS(rshift, bitwise_right_shift),
+  static const std::array slots{
+      fill(Py_nb_negative, &unary<negative>),
+      fill(Py_nb_positive, &unary<positive>),
+      fill(Py_nb_absolute, &unary<abs>),
+      fill(Py_nb_invert, &unary<bitwise_invert>),
+#define TRINE_SLOTS(name, function)                    \
+  fill(Py_nb_##name, &binary<Py_nb_##name, function>), \
+      fill(Py_nb_inplace_##name, &in_place<Py_nb_##name, Operand, function>)
+      TRINE_SLOTS(add, add),
+      TRINE_SLOTS(subtract, subtract),
+      TRINE_SLOTS(true_divide, divide),
+      TRINE_SLOTS(floor_divide, floor_divide),
+      TRINE_SLOTS(remainder, remainder),
+      TRINE_SLOTS(and, bitwise_and),
+      TRINE_SLOTS(or, bitwise_or),
+      TRINE_SLOTS(xor, bitwise_xor),
+      TRINE_SLOTS(lshift, bitwise_left_shift),
+      TRINE_SLOTS(rshift, bitwise_right_shift),
 #undef TRINE_SLOTS
-                                fill(Py_nb_multiply, &product),
-                                fill(Py_nb_inplace_multiply, &in_place<Operand, multiply>),
-                                fill(Py_nb_power, &without_modulus<binary<pow>>),
-                                fill(Py_nb_inplace_power, &without_modulus<in_place<Operand, pow>>),
-                                fill(Py_nb_matrix_multiply, &matrix_product),
-                                fill(Py_nb_inplace_matrix_multiply, &in_place<Array, matmul_of_same_shape>),
-                                fill(Py_tp_richcompare, &compare),
-                                fill(Py_mp_subscript, &subscript),
-                                fill(Py_mp_ass_subscript, &assign_subscript),
-                                fill(Py_bf_getbuffer, &get_buffer),
-                                fill(Py_bf_releasebuffer, &release_buffer),
-                                PyType_Slot{0, nullptr}};
+      fill(Py_nb_multiply, &product),
+      fill(Py_nb_inplace_multiply, &in_place<Py_nb_multiply, Operand, multiply>),
+      fill(Py_nb_power, &without_modulus<binary<Py_nb_power, pow>>),
+      fill(Py_nb_inplace_power, &without_modulus<in_place<Py_nb_power, Operand, pow>>),
+      fill(Py_nb_matrix_multiply, &matrix_product),
+      fill(Py_nb_inplace_matrix_multiply, &in_place<Py_nb_matrix_multiply, Array, matmul_of_same_shape>),
+      fill(Py_tp_richcompare, &compare),
+      fill(Py_mp_subscript, &subscript),
+      fill(Py_mp_ass_subscript, &assign_subscript),
+      fill(Py_bf_getbuffer, &get_buffer),
+      fill(Py_bf_releasebuffer, &release_buffer),
+      PyType_Slot{0, nullptr}};
 
   nb::class_<Array>(module, "Array", nb::type_slots(slots.data()), nb::is_weak_referenceable(),
                     nb::is_final(),

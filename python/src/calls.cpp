@@ -79,13 +79,18 @@ bool is_python_number(nb::handle object) {
 bool is_numpy_scalar(nb::handle object) { return is_instance(object, known.numpy_scalar); }
 
 bool is_array_like(nb::handle object) {
-  if (!object.type().is(known.numpy_array) && is_instance(object, known.numpy_array)) {
-    static const nb::handle rule = kept(nb::module_::import_("trine._subclasses").attr("has_own_operators"));
-    return !nb::cast<bool>(rule(object.type()));
-  }
   return array_in(object) != nullptr || is_python_number(object) || is_instance(object, known.numpy_array) ||
          is_instance(object, known.numpy_scalar) || PyList_Check(object.ptr()) ||
          PyTuple_Check(object.ptr()) || PyRange_Check(object.ptr());
+}
+
+bool has_own_rule(nb::handle object, int slot) {
+  if (object.type().is(known.numpy_array) || !is_instance(object, known.numpy_array)) return false;
+  if (PyType_GetSlot(Py_TYPE(object.ptr()), slot) !=
+      PyType_GetSlot(reinterpret_cast<PyTypeObject*>(known.numpy_array.ptr()), slot))
+    return true;
+  static const nb::handle rule = kept(nb::module_::import_("trine._subclasses").attr("has_own_functions"));
+  return nb::cast<bool>(rule(object.type()));
 }
 
 Arguments::Arguments(const char* operation, std::span<PyObject* const> objects) : operation_(operation) {

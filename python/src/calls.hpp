@@ -40,6 +40,9 @@ bool is_numpy_scalar(nb::handle object);
 std::optional<Operand> plain_operand(nb::handle object);
 /// Whether an operator should take it, and not leave it to the other operand.
 bool is_array_like(nb::handle object);
+/// Whether it is of a subclass of NumPy's array that has taken over the operator in this type slot, as
+/// `numpy.matrix` has `*`, or all of NumPy's functions.
+bool has_own_rule(nb::handle object, int slot);
 
 /// Lets other threads run Python while it lives.
 class WithoutGil {

@@ -59,7 +59,7 @@ Array quantiles(Array x, const std::vector<double>& q, const Axes& axes, bool ke
 }
 
 template <class Bins>
-Arrays counting(Array x, Bins bins, const optional<std::vector<double>>& range, optional<Array> weights,
+Arrays counting(Array x, Bins bins, const optional<std::vector<Scalar>>& range, optional<Array> weights,
                 bool density, optional<DType> range_dtype) {
   HistogramOptions options{.weights = std::move(weights), .density = density, .range_dtype = range_dtype};
   if (range && range->size() != 2) throw ValueError("histogram: the range must be two numbers");

@@ -24,15 +24,15 @@ class Subscript {
 
   Array get() {
     if (has_arrays()) {
-      Array picked = without_gil([&] { return copy_at(array_, std::move(selectors_)); });
       // The library itself checks the indices of an assignment or of an empty result at the call.
-      if (picked.size() > 0) check_host_indices();
-      return picked;
+      if (!picks_nothing_ && axes_used_ <= array_.ndim()) check_host_indices();
+      return without_gil([&] { return copy_at(array_, std::move(selectors_)); });
     }
     const WithoutGil released;
     Array view = array_[indices_];
     const auto is_integer = [](const Index& index) { return index.kind() == Index::Kind::integer; };
-    if (view.ndim() == 0 && std::ranges::all_of(indices_, is_integer)) return finished(std::move(view));
+    if (view.ndim() == 0 && std::ranges::all_of(indices_, is_integer))
+      return detail::as_scalar(std::move(view), array_.ndim() > 0);
     const DType dtype = view.dtype();
     return copies_ || detail::views_scalar(view) ? astype(std::move(view), dtype) : view;
   }
@@ -110,6 +110,7 @@ class Subscript {
       return add(without_gil(read));
     }
     if (on_host && picks.dtype() != bool_) host_indices_.push_back({given, axes_used_, has_ellipsis_});
+    picks_nothing_ = picks_nothing_ || picks.size() == 0;
     axes_used_ += picks.dtype() == bool_ ? picks.ndim() : 1;
     selectors_.emplace_back(std::move(picks));
   }
@@ -131,12 +132,23 @@ class Subscript {
   std::int64_t axes_used_ = 0;
   bool has_ellipsis_ = false;
   bool copies_ = false;
+  bool picks_nothing_ = false;
 };
 
 }  // namespace
 
 Array get_item(nb::handle x, nb::handle key) { return Subscript(x, key).get(); }
-void set_item(nb::handle x, nb::handle key, nb::handle values) { Subscript(x, key).set(values); }
+
+void set_item(nb::handle x, nb::handle key, nb::handle values) {
+  if (!is_scalar(x) || detail::views_element(*array_in(x))) return Subscript(x, key).set(values);
+  // The Array API standard has no scalars, so code that follows it assigns to a reduction's result.
+  Array scalar = *array_in(x);
+  const nb::object changed = to_python(without_gil([&] { return copy(scalar); }));
+  Subscript(changed, key).set(values);
+  scalar = without_gil([&] { return detail::as_scalar(*array_in(changed)); });
+  *nb::inst_ptr<Array>(x) = std::move(scalar);
+}
+
 void add_to_items(nb::handle x, nb::handle key, nb::handle values) {
   unless_exiting([&] { Subscript(x, key).add_to(values); });
 }

@@ -67,3 +67,16 @@ def test_scipy_fft(name):
 
 def test_zscore():
     check(scipy.stats.zscore(tr.asarray(IMAGES), axis=1, ddof=1), scipy.stats.zscore(IMAGES, axis=1, ddof=1))
+
+
+@pytest.mark.parametrize(
+    "statistic",
+    [
+        lambda x, y: scipy.stats.pearsonr(x, y).statistic,
+        lambda x, y: scipy.stats.f_oneway(x, y).statistic,
+        lambda x, _: scipy.stats.variation(x),
+    ],
+)
+def test_statistics_that_assign_to_a_reduction(statistic):
+    x, y = IMAGES[:2]
+    check(statistic(tr.asarray(x), tr.asarray(y)), statistic(x, y))

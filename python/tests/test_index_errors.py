@@ -101,3 +101,19 @@ def test_one_failure_among_many_launches(place):
     with pytest.raises(IndexError, match="index 9"):
         tr.synchronize()
     tr.synchronize()
+
+
+def test_an_error_at_the_call_is_not_raised_again_for_shared_memory():
+    x = tr.arange(4.0)
+    shared = x.__dlpack__()
+    for call in (
+        lambda: x[[0, 9]],
+        lambda: tr.take(x, [0, 9]),
+        lambda: tr.take_along_axis(x, np.array([0, 9])),
+        lambda: tr.subset_dot([0, 9], x, x),
+        lambda: tr.searchsorted(x, 1, sorter=[0, 1, 2, 9]),
+    ):
+        with pytest.raises((IndexError, ValueError)):
+            call()
+        tr.synchronize()
+    del shared

@@ -482,5 +482,6 @@ def test_without_a_gpu_the_cpu_is_used_and_no_toolkit_is_needed(missing, python,
         # The loader finds this before any real driver, and gives up.
         (tmp_path / "libcuda.so.1").touch()
         variables = {"LD_LIBRARY_PATH": f"{tmp_path}:{os.environ.get('LD_LIBRARY_PATH', '')}".rstrip(":")}
+        variables["PYTHONWARNINGS"] = "ignore:trine"  # A machine that has a GPU is told why it goes unused.
     printed = output_of(python(source), TRINE_BACKEND="auto", **variables)
     assert printed == ["10", str(MANY * (MANY - 1) // 2), "True"]

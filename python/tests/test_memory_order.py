@@ -28,7 +28,8 @@ IN_NUMPYS_ORDER = """
 -x; x + 1; x + c; c * x; x + x[0]; x + c[0]; x - x.max(-1, keepdims=True); x > 0; xp.where(x > 0, x, 0); +x
 xp.where(c > 0, x, 0); xp.clip(x, 0, 1); xp.round(x, 1); xp.isclose(x, x); x**2; (x + 0j) ** 3; abs(x + 0j)
 x.astype('f4'); xp.array(x); x.copy(); x.copy('F'); x.copy('A'); x.copy('K'); copy.copy(x); copy.deepcopy(x)
-np.copy(x, order='F'); xp.zeros_like(x); xp.ones_like(x); xp.empty_like(x); xp.full_like(x, 2)
+xp.copy(x); np.copy(x); np.copy(x, order='F')
+xp.zeros_like(x); xp.ones_like(x); xp.empty_like(x); xp.full_like(x, 2)
 xp.nan_to_num(x); np.zeros_like(x, order='C'); np.ones_like(x, order='F'); np.empty_like(x, order='A')
 xp.full_like(x, c[0]); xp.zeros_like(x, shape=(2,) * x.ndim); xp.zeros_like(x, shape=(2, 3, 4, 5))
 xp.zeros(x.shape, order='F'); xp.empty(x.shape, order='F'); xp.full(x.shape, x)
@@ -53,7 +54,7 @@ xp.vecdot(x, x); xp.linalg.eigvalsh(x); xp.linalg.eigvals(x)
 """
 # Here it is row-major wherever NumPy's is.
 ROW_MAJOR_AS_OFTEN = """
-xp.copy(x); xp.tile(x, 1); x[k]; x[:, k]; x[..., k, 0]; x[i]; x[i, i]; x[x > 0]; x[k > 1]; x[:, k > 1]
+xp.tile(x, 1); x[k]; x[:, k]; x[..., k, 0]; x[i]; x[i, i]; x[x > 0]; x[k > 1]; x[:, k > 1]
 xp.take_along_axis(x, i, 0); xp.take_along_axis(x, i, -1); xp.argwhere(x); xp.unique_inverse(x)
 xp.median(x, 0); xp.nanmedian(x, 0); xp.quantile(x, [0.2, 0.7], 0); xp.percentile(x, 30, -1)
 xp.stack([x, x], 1); xp.fft.hfft(x, axis=0); xp.fft.ihfft(x, axis=0); xp.linalg.lstsq(m, m)
@@ -206,3 +207,9 @@ def test_array_takes_an_order(order):
                 assert (result.strides, result.tolist()) == (expected.strides, expected.tolist())
     with pytest.raises(ValueError, match="without a copy"):
         tr.asarray(tr.asarray(block), order="F", copy=False)
+
+
+def test_a_broadcast_numpy_operand_has_no_say_in_the_order():
+    y = tr.ones(3) + np.broadcast_to(np.arange(3), (2, 3))
+    y.ravel()[0] = 9
+    assert y.tolist() == [[9, 2, 3], [1, 2, 3]]

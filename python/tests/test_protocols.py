@@ -67,10 +67,12 @@ def test_a_numpy_matrix_never_multiplies_by_element():
     m, host = np.matrix([[1.0, 2], [3, 4]]), np.array([[0.0, 1], [1, 0]])
     x = tr.asarray(host)
     assert_array_equal(np.asarray(x * m), host * m)
-    for refused in (lambda: m * x, lambda: x + m, lambda: operator.imul(x, m)):
+    for refused in (lambda: m * x, lambda: m**x, lambda: operator.imul(x, m)):
         with pytest.raises(TypeError):
             refused()
-    assert_array_equal(np.asarray(tr.linalg.solve(x, m)), np.linalg.solve(host, m))
+    for operation in (operator.sub, operator.matmul, operator.eq, np.multiply, np.linalg.solve):
+        assert_array_equal(np.asarray(operation(x, m)), operation(host, m))
+        assert_array_equal(np.asarray(operation(m, x)), operation(m, host))
 
 
 def test_a_masked_array_keeps_its_mask():
@@ -192,6 +194,14 @@ def test_pytorchs_pending_sign_and_conjugate():
     for convert in (tr.from_dlpack,) if ON_HOST else (tr.from_dlpack, tr.asarray, tr.positive):
         assert convert(t.conj().imag).tolist() == [-2, -4]
         assert convert(t.conj()).tolist() == [1 - 2j, 3 - 4j]
+
+
+@pytest.mark.skipif(ON_HOST, reason="needs a GPU")
+def test_pytorch_takes_a_scalar_and_cannot_change_it():
+    torch = pytest.importorskip("torch")
+    total = tr.ones(3).sum()
+    assert torch.as_tensor(total, device="cuda").add_(1).item() == 4
+    assert total.item() == 3
 
 
 class Wrapper:

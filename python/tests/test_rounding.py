@@ -208,3 +208,21 @@ def test_long_integers_round_to_tens_exactly(dtype):
     for decimals in (-1, -3, -18, -19, -20, -400):
         want = [min(max(int(round(Fraction(n), decimals)), limits.min), limits.max) for n in numbers]
         assert_same(tr.round(np.array(numbers, dtype), decimals), np.array(want, dtype), decimals)
+
+
+@pytest.mark.parametrize("x", [np.int32([20000001, 20000002, 20000003]), np.array([1e9, 1e9 + 1, 1e9 + 5])])
+def test_a_narrow_dtype_rounds_an_average_and_not_its_elements(x):
+    for name in ("mean", "var", "std", "nanmean", "nanvar", "nanstd"):
+        result = getattr(tr, name)(x, dtype="f4")
+        assert (result.dtype, result.item()) == ("f4", np.float32(getattr(np, name)(x)))
+
+
+@pytest.mark.parametrize("low", [2**60, 2**60 + 3])
+def test_an_integer_range_is_not_rounded(low):
+    x, ends = np.int64([low - 1, low, low + 1024, low + 1025]), (low, low + 1024)
+    assert tr.histogram(x, 2, ends)[0].tolist() == np.histogram(x, 2, ends)[0].tolist() == [1, 1]
+
+
+def test_a_percentile_in_single_precision():
+    x = np.float32([1, 2, 4])
+    assert tr.percentile(x, np.float32(30)).dtype == np.percentile(x, np.float32(30)).dtype

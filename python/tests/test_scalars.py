@@ -47,7 +47,7 @@ def outcome(statements, names):
 def test_what_is_a_scalar(expression):
     for statements in (
         "t = r; t += 1; result = [t is r, *x, *m.ravel(), z, s]",
-        "r[...] = 0; result = [r, *x, *m.ravel(), z, s]",
+        "xp.add(r, 1, out=r); result = [r, *x, *m.ravel(), z, s]",
         "result = hash(r) == hash(r.item())",
         "r.reshape(1)[0] = 0; result = [*x, *m.ravel(), z, s]",
     ):
@@ -131,3 +131,16 @@ def test_numpy_shuffles_a_vector():
         np.random.RandomState(0).shuffle(x)
     np.random.RandomState(0).shuffle(host)
     assert_same(x, host)
+
+
+def test_a_result_takes_an_assignment_as_in_the_standard_and_stays_a_scalar():
+    x = tr.asarray([1.0, 2])
+    total = x.sum()
+    doubled, as_array = total * 2, tr.asarray(total)
+    total[total > 0] = 7
+    total[...] += 1
+    alias = total
+    alias += 1
+    assert [each.item() for each in (total, alias, doubled, as_array)] == [8, 9, 6, 3]
+    with pytest.raises(TypeError, match="scalar"):
+        next(iter(x))[...] = 0

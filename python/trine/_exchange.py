@@ -10,7 +10,7 @@ from . import _core
 from ._core import Array, Device
 from ._errors import ShapeError
 from ._memory import from_cuda_interface
-from ._orders import is_column_major, row_major
+from ._orders import axes_in, is_column_major, row_major
 from ._subclasses import has_own_functions
 from ._typing import DeviceLike, DTypeLike, Order, ShapeLike
 
@@ -46,7 +46,7 @@ def _upload(host: npt.NDArray[Any], device: Device) -> Array:
     if host.flags.c_contiguous and host.dtype.isnative:
         return _core.from_numpy(host, device)
     # Keeping the order of the axes in memory spares a transposition.
-    order = sorted(range(host.ndim), key=lambda axis: -abs(host.strides[axis]))
+    order = axes_in("K", host.ndim, host)
     packed = _core.from_numpy(np.ascontiguousarray(host.transpose(order), dtype), device)
     return _core.permute_dims(packed, sorted(range(host.ndim), key=order.__getitem__))
 

@@ -21,6 +21,6 @@ def require_in_range(operation: str, indices: Any, axis: int, extent: int) -> No
     if isinstance(indices, Array) or hasattr(indices, "__cuda_array_interface__"):
         return
     host = np.asarray(indices)
-    for index in (int(host.max()), int(host.min())) if host.size else ():
+    for index in (int(host.max()), int(host.min())) if host.size and host.dtype.kind in "iu" else ():
         if not -extent <= index < extent:
             raise IndexError(f"{operation}: index {index} is out of range for axis {axis} of size {extent}")

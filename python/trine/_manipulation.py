@@ -63,8 +63,8 @@ def ravel(x: ArrayLike, /) -> Array:
     return _core.ravel(x)
 
 
-def copy(x: ArrayLike, /, order: Order = "C") -> Array:
-    """A copy, which is row-major unless another of NumPy's orders is named."""
+def copy(x: ArrayLike, /, order: Order = "K") -> Array:
+    """A copy, which keeps the order of the axes in memory unless another of NumPy's orders is named."""
     x = x if isinstance(x, Array) else as_operand(x)
     return in_order(_core.copy(x), order, x)
 
@@ -229,17 +229,16 @@ def diff(
 def _check(operation: str, x: ArrayLike, indices: ArrayLike, axis: int | None) -> None:
     if not isinstance(indices, Array):
         shape = x.shape if isinstance(x, Array) else np.shape(x)
-        extents = (math.prod(shape),) if axis is None else shape
-        along = operator.index(axis or 0) % len(extents)
-        require_in_range(operation, indices, along, extents[along])
+        extents = (math.prod(shape),) if axis is None or not shape else shape
+        if -len(extents) <= (along := operator.index(axis or 0)) < len(extents):
+            require_in_range(operation, indices, along % len(extents), extents[along])
 
 
 def take(x: ArrayLike, indices: ArrayLike, /, axis: int | None = None, out: Array | None = None) -> Array:
     """Picks along the axis, or without one from the flattened array."""
     indices = as_indices(indices)
-    picked = _core.take(x, indices, axis)
     _check("take", x, indices, axis)
-    return store(picked, out)
+    return store(_core.take(x, indices, axis), out)
 
 
 def take_along_axis(x: ArrayLike, indices: ArrayLike, /, axis: int | None = -1) -> Array:
@@ -247,10 +246,9 @@ def take_along_axis(x: ArrayLike, indices: ArrayLike, /, axis: int | None = -1) 
     if axis is None:
         return take(x, indices)
     indices = as_indices(indices)
-    picked = _core.take_along_axis(x, indices, axis)
-    if picked.size > 0:
+    if (x.size if isinstance(x, Array) else np.size(x)) > 0:
         _check("take_along_axis", x, indices, axis)
-    return picked
+    return _core.take_along_axis(x, indices, axis)
 
 
 def nonzero(x: ArrayLike, /) -> tuple[Array, ...]:

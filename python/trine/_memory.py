@@ -14,8 +14,9 @@ from ._typing import DeviceLike, DTypeLike, ShapeLike
 
 __all__ = ["from_memory"]
 
-# By the id of each array that has shown its address. The interface has no way to say when that is forgotten.
-_exports: dict[int, tuple[int, object]] = {}
+# The owners of the addresses that each array has shown, by its id. The interface has no way to say when
+# one is forgotten.
+_exports: dict[int, dict[int, object]] = {}
 
 
 class _Lender:
@@ -95,13 +96,17 @@ def cuda_interface(x: Array) -> dict[str, Any]:
     if not x.device.name.startswith("cuda"):
         raise AttributeError(f"an array on {x.device} has no __cuda_array_interface__")
     if id(x) not in _exports:
+        _exports[id(x)] = {}
         weakref.finalize(x, _exports.pop, id(x), None).atexit = False
-    address, _ = _exports[id(x)] = _core.share(x)
+    # PyTorch refuses read-only memory, so a scalar shows a copy. Each stays for the consumer that took it.
+    shown = _core.copy(x) if _core.is_scalar(x) else x
+    address, owner = _core.share(shown)
+    _exports[id(x)][address] = owner
     return {
         "version": 3,
         "shape": x.shape,
         "strides": x.strides,
         "typestr": x.dtype.str,
-        "data": (address if x.size else 0, not x.writable),
+        "data": (address if x.size else 0, not shown.writable),
         "stream": None,
     }

@@ -14,7 +14,7 @@ from . import _elementwise, _flat_indices, _products
 from ._core import Array, Device
 from ._exchange import asarray
 from ._runtime import use_device
-from ._subclasses import has_own_functions, has_own_operators
+from ._subclasses import has_own_functions
 
 Function = Callable[..., Any]
 
@@ -36,7 +36,7 @@ def _refuse(what: str) -> TypeError:
 def _is_foreign(kind: type, protocol: str) -> bool:
     """Such a type, Dask's array for one, gets its turn at the call."""
     if issubclass(kind, np.ndarray):
-        return has_own_operators(kind) if protocol == "__array_ufunc__" else has_own_functions(kind)
+        return has_own_functions(kind)
     return kind is not Array and getattr(kind, protocol, None) is not None
 
 

@@ -22,7 +22,7 @@ def row_major(x: Array) -> Array:
     return x if x.ndim < 2 else _core.reshape(_core.ravel(x), x.shape, None)
 
 
-def _axes_in(order: Order, ndim: int, model: Any = None) -> list[int]:
+def axes_in(order: Order, ndim: int, model: Any = None) -> list[int]:
     """From the outermost in memory to the innermost. "K" and "A" follow a Trine or NumPy array."""
     axes = list(range(ndim))
     if order not in (("C", "F", None) if model is None else ("C", "F", "A", "K", None)):
@@ -45,7 +45,7 @@ def in_order(new: Array, order: Order, model: Any = None, *, unset: bool = False
     """
     if order == "C":
         return new
-    axes = _axes_in(order, new.ndim, model)
+    axes = axes_in(order, new.ndim, model)
     if axes == sorted(axes):
         return new
     permuted = _core.permute_dims(new, axes)

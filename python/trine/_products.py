@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from . import _core
 from ._core import Array
 from ._indices import as_indices, require_in_range
@@ -24,9 +26,9 @@ def dot(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None) -> Array:
 def subset_dot(indices: ArrayLike, a: ArrayLike, b: ArrayLike, /) -> Array:
     """`sum(a[indices] * b[indices])` for two equally long 1-d arrays. Integers widen to 64 bits first."""
     indices = as_indices(indices)
-    total = _core.subset_dot(indices, a, b)
-    require_in_range("subset_dot", indices, 0, len(a))  # type: ignore[arg-type]
-    return total
+    if len(shape := a.shape if isinstance(a, Array) else np.shape(a)) == 1:
+        require_in_range("subset_dot", indices, 0, shape[0])
+    return _core.subset_dot(indices, a, b)
 
 
 def vecdot(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1) -> Array:

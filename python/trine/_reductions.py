@@ -1,6 +1,7 @@
 """Reductions and running totals. `axis` may be a tuple, and None means all."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -56,33 +57,28 @@ def _working(x: ArrayLike, dtype: DTypeLike | None, out: Array | None) -> DTypeL
     return np.float64 if common == np.float32 and out.dtype == np.float16 else common
 
 
-def _averaged_as(x: ArrayLike, dtype: DTypeLike | None) -> ArrayLike:
-    if dtype is None:
-        return x
-    if _core.checked_dtype(dtype).kind not in "fc":
-        raise TypeError(f"an average cannot be taken in {_core.checked_dtype(dtype)}")
-    return as_operand(x, dtype)
+def _average(
+    function: Callable[..., Array], x: ArrayLike, dtype: DTypeLike | None, out: Array | None, *options: Any
+) -> Array:
+    """The elements are never first rounded to `dtype`, which would lose their spread far from zero."""
+    if (working := _working(x, dtype, out)) is None:
+        return store(function(x, *options), out)
+    if (wanted := _core.checked_dtype(working)).kind not in "fc":
+        raise TypeError(f"an average cannot be taken in {wanted}")
+    given = as_operand(x)
+    if np.can_cast(given.dtype, wanted) and given.dtype.kind in "fc":
+        given = as_operand(given, wanted)
+    elif given.dtype.kind in "fc" or wanted.kind == "c":
+        # In double precision, as for integers, so that the result is rounded only once.
+        given = as_operand(given, np.result_type(given.dtype, wanted, np.float64))
+    result = function(given, *options)
+    return store(result if dtype is None else _core.astype(result, wanted)[()], out)
 
 
 def _either(ddof: float, correction: float | None) -> float:
     if ddof and correction is not None:
         raise ValueError("give ddof or correction, not both")
     return ddof if correction is None else correction
-
-
-def _spread(
-    function: Callable[..., Array],
-    x: ArrayLike,
-    axis: Axes,
-    dtype: DTypeLike | None,
-    out: Array | None,
-    keepdims: bool,
-    correction: float,
-) -> Array:
-    result = function(_averaged_as(x, _working(x, dtype, out)), axis, keepdims, correction)
-    # The result is real, but takes even a complex dtype that is asked for.
-    wants_complex = dtype is not None and _core.checked_dtype(dtype).kind == "c"
-    return store(_core.astype(result, dtype) if wants_complex else result, out)
 
 
 def _along(x: ArrayLike, axis: int | None) -> tuple[ArrayLike, int]:
@@ -146,7 +142,7 @@ def mean(
     keepdims: bool = False,
 ) -> Array:
     """The mean."""
-    return store(_core.mean(_averaged_as(x, _working(x, dtype, out)), axis, keepdims), out)
+    return _average(_core.mean, x, dtype, out, axis, keepdims)
 
 
 def nanmean(
@@ -158,7 +154,7 @@ def nanmean(
     keepdims: bool = False,
 ) -> Array:
     """The mean, leaving NaN out."""
-    return store(_core.nanmean(_averaged_as(x, _working(x, dtype, out)), axis, keepdims), out)
+    return _average(_core.nanmean, x, dtype, out, axis, keepdims)
 
 
 def var(
@@ -173,7 +169,7 @@ def var(
     correction: float | None = None,
 ) -> Array:
     """The variance. The divisor is the count less `correction`, which NumPy calls `ddof`."""
-    return _spread(_core.var, x, axis, dtype, out, keepdims, _either(ddof, correction))
+    return _average(_core.var, x, dtype, out, axis, keepdims, _either(ddof, correction))
 
 
 def std(
@@ -188,7 +184,7 @@ def std(
     correction: float | None = None,
 ) -> Array:
     """The root of `var`."""
-    return _spread(_core.std, x, axis, dtype, out, keepdims, _either(ddof, correction))
+    return _average(_core.std, x, dtype, out, axis, keepdims, _either(ddof, correction))
 
 
 def nanvar(
@@ -203,7 +199,7 @@ def nanvar(
     correction: float | None = None,
 ) -> Array:
     """`var`, leaving NaN out."""
-    return _spread(_core.nanvar, x, axis, dtype, out, keepdims, _either(ddof, correction))
+    return _average(_core.nanvar, x, dtype, out, axis, keepdims, _either(ddof, correction))
 
 
 def nanstd(
@@ -218,7 +214,7 @@ def nanstd(
     correction: float | None = None,
 ) -> Array:
     """`std`, leaving NaN out."""
-    return _spread(_core.nanstd, x, axis, dtype, out, keepdims, _either(ddof, correction))
+    return _average(_core.nanstd, x, dtype, out, axis, keepdims, _either(ddof, correction))
 
 
 def min(x: ArrayLike, /, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:

@@ -2,6 +2,8 @@
 
 from typing import Any, Literal, NamedTuple, overload
 
+import numpy as np
+
 from . import _core
 from ._core import Array
 from ._indices import require_in_range
@@ -71,10 +73,9 @@ def searchsorted(
     x1: ArrayLike, x2: ArrayLike, /, side: Literal["left", "right"] = "left", sorter: ArrayLike | None = None
 ) -> Array:
     """Where each of `x2` would go in the sorted `x1`: before its equals, or on the right after them."""
-    places = _core.searchsorted(x1, x2, side, sorter)
-    if sorter is not None:
-        require_in_range("searchsorted", sorter, 0, len(sorter))  # type: ignore[arg-type]
-    return places
+    if sorter is not None and not isinstance(sorter, Array) and np.ndim(sorter) == 1:
+        require_in_range("searchsorted", sorter, 0, np.size(sorter))
+    return _core.searchsorted(x1, x2, side, sorter)
 
 
 def interp(

@@ -33,7 +33,7 @@ def _quantiles(
 
 
 def _from_percent(q: ArrayLike) -> ArrayLike:
-    return q / 100 if isinstance(q, int | float) else np.asarray(q, np.float64) / 100
+    return q / 100 if isinstance(q, int | float) else np.asarray(np.asarray(q) / 100)
 
 
 def quantile(

@@ -38,6 +38,11 @@ struct Held {
   std::int64_t blocks, bytes_in_use, bytes_reserved, descriptors, files;
 
   static Held now(const std::string& directory) {
+    try {
+      synchronize();
+    } catch (const IndexError&) {
+      // A job that ran out of memory before it read its result leaves its checks to this call.
+    }
     finish_compiling();
     clear_caches();
     const std::int64_t descriptors = std::ssize(support::list_directory("/proc/self/fd"));

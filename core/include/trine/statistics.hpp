@@ -45,7 +45,7 @@ TRINE_API Array bincount(Array x, std::optional<Array> weights = std::nullopt, s
 
 struct HistogramOptions {
   ByName by_name = {};
-  std::optional<std::pair<double, double>> range = std::nullopt;  ///< Of equal bins; by default, of the data.
+  std::optional<std::pair<Scalar, Scalar>> range = std::nullopt;  ///< Of equal bins; by default, of the data.
   std::optional<Array> weights = std::nullopt;
   bool density = false;  ///< Scale the counts so that the area is 1.
   /// Equal bins have edges in the data's dtype, or float64 for integers, promoted with this one.

@@ -19,15 +19,17 @@ bool is_only_handle(const Array& x) {
 
 }  // namespace
 
-Array as_scalar(Array x) {
+Array as_scalar(Array x, bool is_element) {
   if (views_scalar(x)) return x;
   if (!is_only_handle(x)) x = copy(std::move(x));
-  Array scalar = Access::array(std::make_shared<ArrayState>(View(state_of(x)), false, nullptr, true));
+  const ScalarKind kind = is_element ? ScalarKind::element : ScalarKind::result;
+  Array scalar = Access::array(std::make_shared<ArrayState>(View(state_of(x)), false, nullptr, kind));
   const RuntimeLock lock;
   ++state_of(x).storage->handles;
   return scalar;
 }
 
-bool views_scalar(const Array& x) { return state_of(x).of_scalar; }
+bool views_scalar(const Array& x) { return state_of(x).scalar_kind != ScalarKind::none; }
+bool views_element(const Array& x) { return state_of(x).scalar_kind == ScalarKind::element; }
 
 }  // namespace trine::detail

@@ -10,9 +10,11 @@
 namespace trine::detail {
 
 /// The scalar with the present value of a 0-d array.
-TRINE_API Array as_scalar(Array x);
+TRINE_API Array as_scalar(Array x, bool is_element = false);
 
 /// Whether it is a scalar, or a view of one other than a broadcast.
 TRINE_API bool views_scalar(const Array& x);
+/// Whether that scalar is a copy of an array's element, so that a write to it would be meant for the array.
+TRINE_API bool views_element(const Array& x);
 
 }  // namespace trine::detail

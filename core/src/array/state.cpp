@@ -30,8 +30,9 @@ void fail_for_nothing() {
 Array make_view(const Array& base, View view, bool writable) {
   const ArrayState& state = state_of(base);
   if (element_count(view.shape) == 0) view.offset = 0;
-  Array array = Access::array(std::make_shared<ArrayState>(std::move(view), writable && state.writable,
-                                                           state.owner, writable && state.of_scalar));
+  Array array =
+      Access::array(std::make_shared<ArrayState>(std::move(view), writable && state.writable, state.owner,
+                                                 writable ? state.scalar_kind : ScalarKind::none));
   const RuntimeLock lock;
   ++state.storage->handles;
   return array;

@@ -1,6 +1,7 @@
 // The bridge between the public handles and the graph.
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string_view>
@@ -11,17 +12,21 @@
 
 namespace trine::detail {
 
+/// See "array/scalars.hpp".
+enum class ScalarKind : std::uint8_t { none, result, element };
+
 /// A view that counts as one handle of its storage. Never destroy one with the RuntimeLock held or Unlocked.
 class ArrayState : public View {
  public:
-  ArrayState(View&& view, bool can_write, std::shared_ptr<const void> lender, bool views_scalar = false)
-      : View(std::move(view)), writable(can_write), of_scalar(views_scalar), owner(std::move(lender)) {}
+  ArrayState(View&& view, bool can_write, std::shared_ptr<const void> lender,
+             ScalarKind kind = ScalarKind::none)
+      : View(std::move(view)), writable(can_write), scalar_kind(kind), owner(std::move(lender)) {}
   ArrayState(const ArrayState&) = delete;
   ArrayState& operator=(const ArrayState&) = delete;
   ~ArrayState();
 
   const bool writable;
-  const bool of_scalar;  ///< See "array/scalars.hpp".
+  const ScalarKind scalar_kind;
   /// Of borrowed memory. It is here and not in the storage so that its deleter runs outside the lock.
   const std::shared_ptr<const void> owner;
 };

@@ -32,7 +32,7 @@ Array& update(Array& target, Array (*function)(Operand, Operand), Operand& other
 }  // namespace
 
 void require_writable(const Array& target, const char* operation) {
-  if (state_of(target).of_scalar)
+  if (state_of(target).scalar_kind != ScalarKind::none)
     fail<TypeError>("{}: a scalar cannot be written; asarray makes an array of it", operation);
   if (!state_of(target).writable)
     fail<ValueError>("{}: the destination is read-only, as broadcast views are", operation);

@@ -135,7 +135,11 @@ Histogram histogram(Array x, std::int64_t bins, HistogramOptions options) {
       working_dtype(Takes::ordered, result_type(own, options.range_dtype.value_or(own)), operation);
   check_weights(x, options.weights, operation);
   if (bins < 1 || bins == INT64_MAX) fail<ValueError>("{}: there cannot be {} bins", operation, bins);
-  auto [low, high] = options.range.value_or(std::pair(0.0, 1.0));
+  const auto [first, last] = options.range.value_or(std::pair<Scalar, Scalar>(0.0, 1.0));
+  if (is_complex(first.dtype()) || is_complex(last.dtype()))
+    fail<TypeError>("{}: the range is complex", operation);
+  double low = first.value().real();
+  double high = last.value().real();
   if (!options.range && x.size() > 0) {
     const std::vector<double> ends = stack({min(x), max(x)}).to_vector<double>();
     low = ends[0];
@@ -148,7 +152,12 @@ Histogram histogram(Array x, std::int64_t bins, HistogramOptions options) {
   if (!all(edges[Slice{0, -1}] < edges[Slice{1}]).item<bool>())
     fail<ValueError>("{}: {} cannot tell {} bins apart from {} to {}", operation, name(dtype), bins, low,
                      high);
-  return count_slots(slots_of(std::move(x), edges), edges, std::move(options));
+  const Array values = ravel(std::move(x));
+  Array slots = slots_of(values, edges);
+  // A long integer just outside the range may round to one of its ends.
+  if (options.range && is_long_integer(values.dtype()) && margin == 0)
+    slots = where(values < first || values > last, 0, std::move(slots));
+  return count_slots(std::move(slots), edges, std::move(options));
 }
 
 Histogram histogram(Array x, Array edges, HistogramOptions options) {
