@@ -65,10 +65,14 @@ bool is_same_file(const struct stat& a, const struct stat& b) {
 bool is_open_for_writing_here(const struct stat& file) {
   return std::ranges::any_of(list_directory("/proc/self/fd"), [&](const std::string& name) {
     const auto descriptor = static_cast<int>(parse_integer(name).value_or(-1));
-    const int flags = fcntl(descriptor, F_GETFL);
     struct stat status {};
+    if (fstat(descriptor, &status) != 0 || !is_same_file(status, file)) return false;
+    // Another thread may reuse the number at any moment, so the file and its flags are read from one
+    // duplicate.
+    const File duplicate(fcntl(descriptor, F_DUPFD_CLOEXEC, 0));
+    const int flags = fcntl(duplicate.descriptor(), F_GETFL);
     return flags >= 0 && (flags & O_ACCMODE) != O_RDONLY && (flags & O_NONBLOCK) == 0 &&
-           fstat(descriptor, &status) == 0 && is_same_file(status, file);
+           is_same_file(duplicate.status(), file);
   });
 }
 
@@ -158,6 +162,8 @@ void save_over(File& old, const std::string& name, const Write& write) {
     return copy_contents(staged, old);
   }
   const File staged(checked(fcntl(replacement->file().descriptor(), F_DUPFD_CLOEXEC, 0)));
+  // It is still open after the rename, when another thread must know it for a saver's.
+  checked(fcntl(staged.descriptor(), F_SETFL, O_NONBLOCK));
   // The metadata comes first, so that writing drops a set-user-ID bit just as it would in place.
   // An empty file has nothing to lose, and may be one that another process has made, and holds, to get the
   // data.

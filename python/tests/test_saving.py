@@ -202,7 +202,7 @@ def test_threads_that_save_at_one_path_never_mix_their_data(tmp_path):
         return (loaded == len(loaded) - 10_000).all()
 
     with ThreadPoolExecutor(4) as pool:
-        assert all(pool.map(save_and_load, range(100)))
+        assert all(pool.map(save_and_load, range(1000)))
 
 
 def test_the_profiles_trace_is_saved_alike(tmp_path):
