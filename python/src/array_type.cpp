@@ -147,12 +147,9 @@ void set_shape(nb::handle self, nb::handle shape) {
   *nb::inst_ptr<Array>(self) = std::move(reshaped);
 }
 
-/// Makes an object that Python has only allocated into a handle of these elements.
-void initialise(nb::handle self, const Array& elements) {
-  if (!nb::isinstance<Array>(self) || nb::inst_ready(self))
-    throw TypeError("an array is initialised only once");
-  new (nb::inst_ptr<Array>(self)) Array(elements);
-  nb::inst_mark_ready(self);
+void construct(Array* self, const nb::object& shape, const nb::object& dtype, const nb::object& order) {
+  const nb::object made = nb::module_::import_("trine").attr("empty")(shape, dtype, nb::arg("order") = order);
+  new (self) Array(*array_in(made));
 }
 
 template <class Function>
@@ -198,6 +195,9 @@ void define_array(nb::module_& module) {
   nb::class_<Array>(module, "Array", nb::type_slots(slots.data()), nb::is_weak_referenceable(),
                     nb::is_final(),
                     "An N-dimensional array on a device. Make one with `asarray`, `zeros` and the like.")
+      .def("__init__", construct, nb::arg("shape"), nb::arg("dtype") = nb::none(), nb::kw_only(),
+           nb::arg("order") = nb::none(),
+           "Elements that are not set, as from `empty`. To convert values, use `asarray`.")
       .def_prop_rw(
           "shape", [](const Array& x) { return to_python(x.shape()); }, set_shape,
           "The extent of each axis. Assigning to it reshapes the array, if that needs no copy.")
@@ -207,7 +207,6 @@ void define_array(nb::module_& module) {
           "dtype", [](const Array& x) { return to_python(x.dtype()); }, "NumPy's dtype of the elements.")
       .def_prop_ro("device", &Array::device, "Where the elements are.")
       .def_prop_ro("writable", &Array::writable, "False for broadcast views and the like.");
-  module.def("initialise", initialise);
   module.def("item", item);
   module.def("is_scalar", is_scalar, nb::arg().none());
   module.def("element_strides", [](const Array& x) { return to_python(x.strides()); });

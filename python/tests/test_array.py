@@ -231,8 +231,6 @@ def test_ndarray_makes_an_array_of_a_shape():
         x, expected = tr.ndarray((2, 3), **options), np.ndarray((2, 3), **options)
         assert (x.shape, x.dtype, x.strides) == (expected.shape, expected.dtype, expected.strides)
     x[...] = 7
-    with pytest.raises(TypeError, match="only once"):
-        x.__init__(3)
     assert x.tolist() == [[7] * 3] * 2
 
 

@@ -136,7 +136,8 @@ def reaches(result, given):
     changed = [name for name, x in given.items() if x.tolist() != before[name]]
     for name in changed:
         given[name][...] = before[name]
-    return changed
+    # A scalar that is no element takes the write itself, where NumPy's refuses it.
+    return None if not changed and tr._core.is_scalar(result) else changed
 
 
 def differences(expression, folder, exact):

@@ -70,7 +70,7 @@ def test_a_numpy_matrix_never_multiplies_by_element():
     for refused in (lambda: m * x, lambda: m**x, lambda: operator.imul(x, m)):
         with pytest.raises(TypeError):
             refused()
-    for operation in (operator.sub, operator.matmul, operator.eq, np.multiply, np.linalg.solve):
+    for operation in (operator.sub, operator.matmul, operator.eq, np.multiply, np.dot):
         assert_array_equal(np.asarray(operation(x, m)), operation(host, m))
         assert_array_equal(np.asarray(operation(m, x)), operation(m, host))
 

@@ -47,7 +47,7 @@ def outcome(statements, names):
 def test_what_is_a_scalar(expression):
     for statements in (
         "t = r; t += 1; result = [t is r, *x, *m.ravel(), z, s]",
-        "xp.add(r, 1, out=r); result = [r, *x, *m.ravel(), z, s]",
+        "xp.equal(z, 0, out=r); result = [r, *x, *m.ravel(), z, s]",
         "result = hash(r) == hash(r.item())",
         "r.reshape(1)[0] = 0; result = [*x, *m.ravel(), z, s]",
     ):

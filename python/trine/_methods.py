@@ -9,7 +9,6 @@ from typing import Any
 
 from . import (
     _core,
-    _creation,
     _elementwise,
     _exchange,
     _manipulation,
@@ -21,7 +20,7 @@ from . import (
     _sorting,
 )
 from ._core import Array
-from ._typing import DeviceLike, DTypeLike, Order, ShapeLike
+from ._typing import DeviceLike, Order
 
 _API_VERSIONS = (None, "2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 
@@ -82,11 +81,6 @@ def _hash(self: Array, /) -> int:
     if not _core.is_scalar(self):
         raise TypeError("an array is unhashable, unlike its elements; use item, tolist or tobytes")
     return hash(_core.item(self))
-
-
-def _init(self: Array, shape: ShapeLike, dtype: DTypeLike | None = None, *, order: Order = None) -> None:
-    """An array whose elements are not set, as from `trine.empty`. To convert values, use `trine.asarray`."""
-    _core.initialise(self, _creation.empty(shape, dtype, order=order))
 
 
 def _reshape(self: Array, /, *shape: Any, copy: bool | None = None) -> Array:
@@ -225,7 +219,6 @@ def install() -> None:
         "__repr__": _repr,
         "__format__": _format,
         "__hash__": _hash,
-        "__init__": _init,
         "__module__": "trine",
     }
     for module, names in _FUNCTIONS.items():
