@@ -63,6 +63,7 @@ def bounced(x, limit):
 
 
 def growth(counter, work):
+    tr.finish_compiling()  # A compile that an earlier test began is counted when it ends.
     before = tr.stats()[counter]
     work()
     return tr.stats()[counter] - before
@@ -290,6 +291,7 @@ def test_a_new_size_or_value_compiles_nothing():
         (33, 1.0, 999),
         (33, 1.0, 2**30 - 1),
     ]:
+        tr.finish_compiling()  # A compile that an earlier test began is counted when it ends.
         before = tr.stats()
         result = kernel(size, x[:size], scale, offset)
         after = tr.stats()

@@ -167,6 +167,22 @@ def test_a_notebook_s_cell_is_found(monkeypatch):
     check(names["f"], 5)
 
 
+@pytest.mark.parametrize("separator", ["\f", "\u2028"])
+def test_a_cell_whose_docstring_was_split_into_lines_is_found(separator, monkeypatch):
+    text, names = f'def f(i):\n    """a{separator}b"""\n    return i + 1\n', {}
+    lines = [line + "\n" for line in text.splitlines()]  # As IPython keeps them.
+    monkeypatch.setitem(linecache.cache, "<cell>", (len(text), None, lines, "<cell>"))
+    exec(compile(text, "<cell>", "exec"), names)
+    check(names["f"], 5)
+
+
+def test_a_folded_nan_is_no_edit():
+    def undefined(i):
+        return i + 1e999 * 0, (1e999 * 0, 2.0)[i % 2], i in (1e999 * 0, 1)
+
+    check(undefined, 3)
+
+
 def plus_one(function):
     @functools.wraps(function)
     def wrapper(*arguments, **keywords):

@@ -74,12 +74,23 @@ def test_an_integer_is_exact_or_raises(expression, tmp_path):
         ("7 // int(v)", np.int8(0), ValueError),
         ("int(v) % 0", np.int8(7), ValueError),
         ("int(v) * 2**63 % 10", np.int8(2), OverflowError),
+        ("max(int(v), 2**63) - 5", np.int8(2), OverflowError),
+        ("(int(v) | 2**63) * 2", np.int8(2), OverflowError),
+        ("2**63 // int(v)", np.int8(0), ValueError),
         ("sum((int(v), int(v)))", np.int64(2**62), OverflowError),
     ],
 )
 def test_what_no_integer_of_64_bits_holds_is_refused(expression, value, error, tmp_path):
     with pytest.raises(error, match=r"program.py:4"):
         tr.vectorize(load(tmp_path, f"def f(v): return {expression}")["f"])(tr.asarray([value])).tolist()
+
+
+def test_a_constant_past_int64_leaves_integers_exact():
+    def below_zero(i):
+        masked, rest = (i & 0xFFFFFFFFFFFFFFFF) - 1, divmod(i, 2**63)[1] - 3
+        return masked, rest, i % 2**63 - 10, min(i, 2**63) - 5, i // 2**63 - 1, (2**63 >> i + 1) - 2**62
+
+    check(below_zero, 4)
 
 
 def factorial(n):

@@ -190,6 +190,25 @@ TEST_CASE("a number that is compiled in, and a plain branch, follow their global
   CHECK_ARRAY(with(2, false), int64, {11, 12, 11, 12});
 }
 
+TEST_CASE("a noexcept function may take other steps than before") {
+  bool adds = false;
+  const auto either = kernel("either", [&adds](const Traced& i, const TracedArray& x) noexcept {
+    auto total = var(0.0);
+    for_(2, [&](const Traced& /*turn*/) {
+      TracedArray source = x;
+      total += adds ? x(i) + 1 : x(i) * 2;
+      source = x;
+      CHECK_EQ(source.ndim(), 1);
+      CHECK_EQ(source(i).dtype(), float32);
+    });
+    return total;
+  });
+  const Array x = make(float32, {0, 1, 2, 3});
+  CHECK_ARRAY(either({4}, x), float64, {0, 4, 8, 12});
+  adds = true;
+  CHECK_ARRAY(either({4}, x), float64, {2, 4, 6, 8});
+}
+
 TEST_CASE("a function with more literals than a node has inputs fuses, and sees each change") {
   std::vector<double> terms(40, 1.0);
   const auto total = vectorize([&](auto v) {

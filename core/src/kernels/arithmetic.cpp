@@ -127,6 +127,22 @@ void keep_telling_constant(const Tracer& tracer, std::string_view function, std:
   }
 }
 
+/// Keeps how a value was made from an element, since storing it there would be an update.
+void note_update(Tracer& tracer, std::string_view function, std::span<const Value> arguments,
+                 std::span<const Entry> numbers, Entry& made) {
+  // Which of two integers is the greater does not depend on their width.
+  const bool orders = (function == "minimum" || function == "maximum") && is_integer(made.type.dtype);
+  const auto is_element = [&](const Entry& number) {
+    return number.kind == Entry::Kind::element || (orders && number.widened);
+  };
+  if (numbers.size() != 2 || std::ranges::none_of(numbers, is_element)) return;
+  made.function = function;
+  for (std::size_t side = 0; side < 2; ++side) {
+    const Value given = orders ? numbers[side].widened.value_or(arguments[side]) : arguments[side];
+    made.operands.at(side) = is_variable(tracer, given) ? tracer.add(numbers[side]) : given;
+  }
+}
+
 }  // namespace
 
 DType dtype_of(Tracer& tracer, Value value) {
@@ -144,7 +160,11 @@ Value convert(Tracer& tracer, Value value, DType dtype, bool weak) {
   if (number.kind == Entry::Kind::number && number.type == ValueType{dtype, weak}) return tracer.add(number);
   if (weak && dtype == int64) return tracer.add(to_weak_integer(tracer, number), {int64, true});
   number.type.weak = false;  // A cast that is asked for wraps, as an array's does.
-  return tracer.add(tracer.as(number, dtype), {dtype, weak});
+  Entry result{Entry::Kind::number, {dtype, weak}, tracer.as(number, dtype)};
+  if (number.kind == Entry::Kind::element && is_integer(number.type.dtype) && is_integer(dtype) &&
+      result_type(number.type.dtype, dtype) == dtype)
+    result.widened = value;
+  return tracer.add(result);
 }
 
 Value as_builtin(Tracer& tracer, Value value) {
@@ -193,13 +213,7 @@ Value compute(Tracer& tracer, std::string_view function, std::span<const Value> 
   const bool weak = all_weak || (all_pythons && result.dtype() == bool_);
   Entry made{Entry::Kind::number, {result.dtype(), weak, all_pythons && !weak}, stand_ins.lower(result)};
   if (made.type == ValueType{int64, true}) check_weak_result(tracer, function, numbers, made);
-  if (numbers.size() == 2 &&
-      (numbers[0].kind == Entry::Kind::element || numbers[1].kind == Entry::Kind::element)) {
-    made.function = lasting_name;
-    for (std::size_t side = 0; side < 2; ++side)
-      made.operands.at(side) =
-          is_variable(tracer, arguments[side]) ? tracer.add(numbers[side]) : arguments[side];
-  }
+  note_update(tracer, lasting_name, arguments, numbers, made);
   return tracer.add(made);
 }
 

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/fail.hpp"
+#include "kernels/provenance.hpp"
 #include "kernels/record.hpp"
 
 namespace trine::detail::record {
@@ -46,6 +47,11 @@ Expr checked_index(Tracer& tracer, std::size_t argument, std::size_t axis, const
   return cast(index, extent.type);
 }
 
+void gather_into(Tracer& tracer, Entry& element) {
+  element.value = ir::gather(tracer.tables[element.place].operand, element.type.dtype, element.offset);
+  note_read(tracer, element);
+}
+
 }  // namespace
 
 std::optional<std::int64_t> rank_of(Tracer& tracer, Value value) {
@@ -86,14 +92,14 @@ Value element(Tracer& tracer, Value array, std::span<const Value> indices) {
   result.kind = Entry::Kind::element;
   result.offset =
       tracer.builder.widened_offset(sum ? *sum : tracer.builder.constant(TRINE_TYPE_i32, 0), constant_part);
-  result.value = ir::gather(table.operand, result.type.dtype, result.offset);
+  gather_into(tracer, result);
   return tracer.add(result);
 }
 
 Value reread(Tracer& tracer, Value element) {
   Entry now = tracer.element(element);
   const Expr before = now.value.re;
-  now.value = ir::gather(tracer.tables[now.place].operand, now.type.dtype, now.offset);
+  gather_into(tracer, now);
   return tracer.numbering.number(now.value.re) == tracer.numbering.number(before) ? element : tracer.add(now);
 }
 

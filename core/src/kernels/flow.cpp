@@ -188,6 +188,7 @@ Value begin_range(Tracer& tracer, Value start, Value stop, Value step) {
   const Expr falling = steps.high < 0 ? tested > limit : tested > limit && stride < 0;
   tracer.flow.loop_while(steps.low >= 0 ? rising : (steps.high <= 0 ? falling : rising || falling));
   const Expr now = builder.assume(read_counter(), in_turns);
+  tracer.numbering.note_counter(now, {first.id, limit.id, stride.id});
   Expr next = now + cast(stride, type);
   if (!at_tests.within(Range::of(type)) && !steps.within({-1, 1}))
     next = select((next > now) == (stride > 0), next, limit);  // It has wrapped, and so has passed the end.

@@ -81,6 +81,14 @@ class Invocation {
     return aliases;
   }
 
+  /// An argument whose updates the trace takes to be uncontended, although in this call points may meet.
+  std::optional<std::size_t> find_contended() const {
+    for (const auto& [argument, footprint] : trace_->footprints) {
+      if (!footprint.is_disjoint(shape_, scalars())) return argument;
+    }
+    return std::nullopt;
+  }
+
   bool can_fuse() const {
     return !call_.shape && trace_->results.size() == 1 &&
            call_.arguments.size() + trace_->passed_literals <= most_node_inputs;
@@ -258,10 +266,15 @@ struct Function::State {
     CallClass wanted = classify(call);
     for (std::size_t argument = 0; argument < aliases.size(); ++argument)
       wanted.parameters[argument].same_as = aliases[argument];
-    return {description, call, device, recording_for(std::move(wanted), call.body, device)};
+    while (true) {
+      Invocation invocation(description, call, device, recording_for(wanted, call.body, device));
+      const std::optional<std::size_t> contended = invocation.find_contended();
+      if (!contended) return invocation;
+      wanted.parameters[*contended].contended = true;
+    }
   }
 
-  Recording recording_for(CallClass wanted, Body body, DeviceState& device) {
+  Recording recording_for(const CallClass& wanted, Body body, DeviceState& device) {
     const auto find = [&] { return std::ranges::find(traces, wanted, &decltype(traces)::value_type::first); };
     Recording recording;
     {
@@ -279,7 +292,7 @@ struct Function::State {
     recording.literals = recording.trace->journal.literals;
     const RuntimeLock lock;
     if (const auto found = find(); found != traces.end()) traces.erase(found);
-    traces.emplace_back(std::move(wanted), recording.trace);
+    traces.emplace_back(wanted, recording.trace);
     return recording;
   }
 

@@ -40,10 +40,22 @@ bool Replay::run(tracing::Body body) {
   literals_.reserve(journal_.literals.size());
   try {
     expect(body.run(body.context, journal_.parameters));
-  } catch (const Diverged&) {
-    return false;
+  } catch (...) {
+    // It may have been caused by a stand-in. If not, tracing meets it again.
+    if (!diverged_) throw;
   }
-  return !outdated_ && cursor_ == journal_.steps.size();
+  return !diverged_ && !outdated_ && cursor_ == journal_.steps.size();
+}
+
+Outline Replay::outline_of(tracing::Value value) const {
+  return value.trace != 0 && value.number < journal_.outlines.size() ? journal_.outlines[value.number]
+                                                                     : Outline{};
+}
+
+void Replay::leave_region() {
+  if (outer_regions_.empty()) return;
+  region_ = outer_regions_.back();
+  outer_regions_.pop_back();
 }
 
 void Replay::meet(const Scalar& number) {

@@ -4,11 +4,13 @@
 // of the function's calls into <trine/tracing.hpp>, with their answers. A later call runs the function
 // against the journal: each step is one comparison, and builds nothing. The plain numbers are kept apart, so
 // that a new `dt` in `x(i) * dt` is only a new scalar argument of the same program.
+//
+// A function that strays from its journal is not stopped, since it may be noexcept. It runs to its end on
+// stand-in answers, and is then traced anew.
 #pragma once
 
 #include <cstdint>
 #include <cstring>
-#include <exception>
 #include <optional>
 #include <span>
 #include <string>
@@ -30,10 +32,17 @@ struct Literal {
   bool pinned = false;  ///< The trace is right only for this value.
 };
 
+/// What a function can ask about a value.
+struct Outline {
+  DType dtype = float64;
+  std::optional<std::int64_t> rank = std::nullopt;
+};
+
 struct Journal {
   std::vector<tracing::Value> parameters;
   std::string steps;
   std::vector<Literal> literals;
+  std::vector<Outline> outlines;  ///< For each value.
 };
 
 /// Gives `take` the bytes that identify a step's input or result.
@@ -82,18 +91,19 @@ class Replay {
   /// The literals that the run met, with their present values and claims.
   std::vector<Literal> take_literals() { return std::move(literals_); }
 
-  /// Ends the run unless the journal has these next.
+  /// Whether the journal has these next, and had all that came before.
   template <class... Inputs>
-  void expect(const Inputs&... inputs) {
+  bool expect(const Inputs&... inputs) {
     const auto compare = [&](const void* bytes, std::size_t size) {
       if (diverged_ || size > journal_.steps.size() - cursor_ ||
           std::memcmp(journal_.steps.data() + cursor_, bytes, size) != 0) {
         diverged_ = true;
-        throw Diverged();
+        return;
       }
       cursor_ += size;
     };
     (spell(inputs, compare), ...);
+    return !diverged_;
   }
 
   template <class Result>
@@ -107,13 +117,22 @@ class Replay {
   /// The present value of the next literal.
   void meet(const Scalar& number);
 
- private:
-  struct Diverged : std::exception {};
+  // These serve once the function has strayed. A value that is made then is answered by the one that it was
+  // made from.
+  bool has_diverged() const { return diverged_; }
+  Outline outline_of(tracing::Value value) const;
+  /// What the function was last told of the innermost open region.
+  std::uint32_t& region() { return region_; }
+  void enter_region() { outer_regions_.push_back(region_); }
+  void leave_region();
 
+ private:
   const Journal& journal_;
   std::size_t cursor_ = 0;
   std::vector<Literal> literals_;
-  bool diverged_ = false;  ///< It outlasts the exception, which the user's code might catch.
+  std::uint32_t region_ = 0;
+  std::vector<std::uint32_t> outer_regions_;
+  bool diverged_ = false;
   bool outdated_ = false;
 };
 

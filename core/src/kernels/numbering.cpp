@@ -13,7 +13,8 @@ Numbering::Facts Numbering::facts_of(ir::Expr x) {
     bool uniform = support::opcode_info[opcode].arithmetic || opcode == TRINE_OP_constant ||
                    opcode == TRINE_OP_scalar || opcode == TRINE_OP_cast || opcode == TRINE_OP_select;
     support::for_each_input(instruction, [&](std::uint32_t input) { uniform &= facts_[input].uniform; });
-    facts_.push_back({next_number(instruction), uniform, next_axis(instruction)});
+    facts_.push_back(
+        {next_number(instruction), uniform, next_axis(instruction), next_linear_axes(instruction)});
   }
   return facts_[x.id];
 }
@@ -61,6 +62,29 @@ std::optional<std::size_t> Numbering::next_axis(const trine_instruction& instruc
     }
     default: return std::nullopt;
   }
+}
+
+unsigned Numbering::next_linear_axes(const trine_instruction& instruction) const {
+  const auto [opcode, type, a, b, c] = instruction;
+  if (support::is_floating(type)) return 0;
+  if (const std::optional<Counter> range = counter(static_cast<std::uint32_t>(facts_.size())))
+    return facts_[range->first].linear_axes;
+  switch (opcode) {
+    case TRINE_OP_position: return c != 0 ? 1U << (c - 1) : 0;
+    case TRINE_OP_negative:
+    case TRINE_OP_cast: return facts_[a].linear_axes;
+    case TRINE_OP_multiply:
+      if (!facts_[a].uniform && !facts_[b].uniform) return 0;
+      [[fallthrough]];
+    case TRINE_OP_add:
+    case TRINE_OP_subtract: return facts_[a].linear_axes | facts_[b].linear_axes;
+    default: return 0;
+  }
+}
+
+std::optional<Numbering::Counter> Numbering::counter(std::uint32_t value) const {
+  const auto found = counters_.find(value);
+  return found == counters_.end() ? std::nullopt : std::optional(found->second);
 }
 
 }  // namespace trine::detail

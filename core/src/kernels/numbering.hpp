@@ -20,23 +20,36 @@ class Numbering {
   std::uint32_t number(ir::Expr x) { return facts_of(x).number; }
   /// The launch's axis of whose coordinate the integer is a one-to-one function, such as `2 * i + n`.
   std::optional<std::size_t> axis(ir::Expr x) { return facts_of(x).axis; }
+  /// A bit for each of the launch's axes, of whose coordinate the integer adds a multiple, as `i * n + j`
+  /// does.
+  unsigned linear_axes(ir::Expr x) { return facts_of(x).linear_axes; }
+
+  /// The values that give the range of a loop's counter.
+  struct Counter {
+    std::uint32_t first, end, step;
+  };
+  void note_counter(ir::Expr x, Counter counter) { counters_.emplace(x.id, counter); }
+  std::optional<Counter> counter(std::uint32_t value) const;
 
  private:
   struct Facts {
     std::uint32_t number = 0;
     bool uniform = false;  ///< The same at all points, and at all times.
     std::optional<std::size_t> axis = std::nullopt;
+    unsigned linear_axes = 0;
   };
 
   Facts facts_of(ir::Expr x);
   std::uint32_t next_number(trine_instruction instruction);
   std::optional<std::size_t> next_axis(const trine_instruction& instruction) const;
+  unsigned next_linear_axes(const trine_instruction& instruction) const;
   ir::Range range_of(std::uint32_t value) const { return builder_.range_of({&builder_, value}); }
 
   const ir::Program& program_;
   ir::Simplifier& builder_;
   std::vector<Facts> facts_;  ///< For the instructions that have been looked at.
   std::map<std::array<std::uint32_t, 7>, std::uint32_t> numbers_;
+  std::map<std::uint32_t, Counter> counters_;
   /// The latest instruction that wrote each operand, and each variable.
   std::map<std::uint32_t, std::uint32_t> scattered_, assigned_;
   /// Those that are open. What a loop reads may have been written later in its previous iteration.

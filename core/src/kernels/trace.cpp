@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/fail.hpp"
+#include "kernels/provenance.hpp"
 #include "kernels/tracer.hpp"
 #include "ops/reducing.hpp"
 #include "support/program_info.hpp"
@@ -52,6 +53,11 @@ class Pass {
                       call_.reduce == Reduce::none ? TRINE_WALK_CONTIGUOUS : TRINE_WALK_REPEATED);
       builder_.store(operand, values[result].re, values[result].im);
     }
+    for (const auto& [argument, table] : tracer_.tables) {
+      if (table.owners && !table.is_proved)
+        trace_.footprints.emplace_back(argument,
+                                       Footprint(program_, builder_, tracer_.numbering, table.updated));
+    }
     builder_.finish();
     find_tallies();
     describe_domain();
@@ -97,6 +103,7 @@ class Pass {
       table.extents.push_back(builder_.assume(scalar({Part::extent, argument, axis}, index_type()), sizes()));
       table.strides.push_back(scalar({Part::stride, argument, axis}, index_type()));
     }
+    declare_watches(tracer_, argument);
     return tracer_.add({Entry::Kind::table, {parameter.dtype}, {}, std::nullopt, 0, argument});
   }
 
@@ -226,6 +233,7 @@ std::shared_ptr<const Trace> make_trace(const Description& description, const Ca
       if (!tracer.refusal.empty()) throw TypeError(tracer.refusal);
       write_inputs(journal, returned);
       pass.finish(returned);
+      if (!description.options.frozen) journal.outlines = tracer.outlines();
       tracer.trace->name = description.name;
       return tracer.trace;
     } catch (const Error& error) {

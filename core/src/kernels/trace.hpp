@@ -6,12 +6,14 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <trine/tracing.hpp>
 
 #include "graph/node.hpp"
 #include "ir/simplifier.hpp"
+#include "kernels/footprint.hpp"
 #include "kernels/journal.hpp"
 
 namespace trine::detail {
@@ -28,10 +30,11 @@ struct ParameterClass {
   Form form = Form::number;
   DType dtype = int64;
   Size size = Size::any;  ///< Of an integer.
-  // These four are for a table.
+  // These five are for a table.
   std::uint8_t rank = 0;
   std::uint8_t unit_axis = no_axis;  ///< One whose stride is 1.
   bool dense = false;
+  bool contended = false;                             ///< Its footprint has failed the call's test.
   std::optional<std::size_t> same_as = std::nullopt;  ///< An earlier argument with the very same elements.
 
   friend bool operator==(const ParameterClass&, const ParameterClass&) = default;
@@ -76,6 +79,8 @@ struct Trace : Subprogram {
   /// For each site that checks an index, the argument whose extent its message gives.
   std::vector<std::optional<std::size_t>> checked_arguments;
   std::vector<bool> writes;  ///< For each argument.
+  /// The arguments whose updates are plain stores on trust, each with what a call must test.
+  std::vector<std::pair<std::size_t, Footprint>> footprints;
   std::vector<DType> results;
   Journal journal;  ///< Empty if the function is frozen.
   std::size_t passed_literals = 0;

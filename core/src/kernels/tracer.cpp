@@ -121,6 +121,17 @@ void Tracer::check(ir::Expr holds, ir::Expr value, std::uint32_t site) {
   builder.emit(TRINE_OP_check_index, TRINE_TYPE_i64, excess.id, builder.constant(TRINE_TYPE_i64, 1).id, site);
 }
 
+std::vector<Outline> Tracer::outlines() const {
+  std::vector<Outline> all;
+  for (const Entry& each : entries_) {
+    Outline& outline = all.emplace_back(Outline{each.type.dtype});
+    if (each.kind == Entry::Kind::table) outline.rank = call.parameters[each.place].rank;
+    if (each.kind == Entry::Kind::variable)
+      outline.dtype = hindsight.marks[each.mark][each.place].type.value_or(ValueType{}).dtype;
+  }
+  return all;
+}
+
 std::string Tracer::place_suffix() const {
   return place.line > 0 ? fmt::format(" ({}:{})", place.file, place.line) : "";
 }

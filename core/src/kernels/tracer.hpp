@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -51,6 +52,7 @@ struct Entry {
   /// Of a value that was computed from an element, which storing it there would update.
   std::string_view function = {};
   std::array<tracing::Value, 2> operands = {};
+  std::optional<tracing::Value> widened = std::nullopt;  ///< The element of which it is a wider integer.
 };
 
 /// What a pass needs at one place, but finds out only at a later one. Passes are repeated until it is stable.
@@ -70,9 +72,11 @@ struct Hindsight {
     bool guarded = false;    ///< Some jump is followed by a guard, and so does not leave the loop at once.
   };
   struct Table {
-    bool contended = false;  ///< Points may update the same element.
-    std::string_view way;    ///< The first in which they do.
-    bool mixed = false;      ///< There is another too.
+    bool contended = false;         ///< Points may update the same element.
+    std::string_view way;           ///< The first in which they do.
+    bool mixed = false;             ///< There is another too.
+    std::set<std::size_t> paired;   ///< Among its stores; see `is_paired`.
+    std::set<std::size_t> watched;  ///< Among its reads, those that a checked store is computed from.
   };
 
   std::vector<std::vector<Variable>> marks;
@@ -171,6 +175,8 @@ class Tracer {
   /// `value` must not be 0 when the check fails.
   void check(ir::Expr holds, ir::Expr value, std::uint32_t site);
   std::string place_suffix() const;
+  /// For each value.
+  std::vector<Outline> outlines() const;
 
   const Description& description;
   const CallClass& call;
@@ -188,11 +194,27 @@ class Tracer {
   tracing::Place refused_at;
   const void* caller_frame = nullptr;  ///< The stack frame from which the function is run.
 
+  /// A gather, or variables that hold the latest offset and result of one.
+  struct Read {
+    ir::Expr offset;
+    ir::Value value;
+  };
+  /// By the value numbers of offsets.
+  struct Store {
+    std::uint32_t offset = 0;
+    std::set<std::uint32_t> sources;
+  };
   struct Table {
     std::uint32_t operand = 0;
     std::vector<ir::Expr> extents;
     std::vector<ir::Expr> strides;
-    std::optional<Owners> owners;  ///< Of the updates so far that were taken to be uncontended.
+    std::optional<Owners> owners;   ///< Of the updates so far that were taken to be uncontended.
+    std::vector<ir::Expr> updated;  ///< Their offsets.
+    bool is_proved = true;          ///< They are uncontended in every call.
+    bool is_testable = true;        ///< A call's own numbers may show that they are.
+    std::vector<Read> reads;
+    std::map<std::size_t, Read> watches;  ///< By the place among the reads.
+    std::vector<Store> stores;
   };
   std::map<std::size_t, Table> tables;  ///< By argument.
   std::vector<ir::Expr> coordinates;

@@ -13,18 +13,53 @@ using namespace detail;
 
 namespace {
 
+/// The first value among a step's inputs, if it has one.
+template <class... Inputs>
+Value first_value(const Inputs&... inputs) {
+  Value first;
+  [[maybe_unused]] const auto take = [&]<class Input>(const Input& input) {
+    if (first.trace != 0) return;
+    if constexpr (std::is_same_v<Input, Value>) first = input;
+    if constexpr (std::is_same_v<Input, std::span<const Value>>) {
+      for (const Value each : input) first = first.trace != 0 ? first : each;
+    }
+  };
+  (take(inputs), ...);
+  return first;
+}
+
+/// The answer to a function that has strayed from its journal.
+template <class Result>
+Result stand_in(const Replay& replay, Value subject) {
+  if constexpr (std::is_same_v<Result, Value>) {
+    return subject;
+  } else if constexpr (std::is_same_v<Result, DType>) {
+    return replay.outline_of(subject).dtype;
+  } else if constexpr (std::is_same_v<Result, std::optional<std::int64_t>>) {
+    return replay.outline_of(subject).rank;
+  } else {
+    return {};
+  }
+}
+
+void enter_region() {
+  if (Replay* replay = Listener::current().replay) replay->enter_region();
+}
+
 /// The address of `work` names the step in the journal.
 template <class Result, class... Inputs>
 Result step(Result (*work)(Tracer&, Inputs...), std::type_identity_t<Inputs>... inputs) {
   const Listener& listener = Listener::current();
   const auto name = reinterpret_cast<std::uintptr_t>(work);
   if (listener.replay != nullptr) {
-    listener.replay->expect(name, inputs...);
-    if constexpr (!std::is_void_v<Result>) return listener.replay->result<Result>();
+    [[maybe_unused]] const bool follows = listener.replay->expect(name, inputs...);
+    if constexpr (!std::is_void_v<Result>)
+      return follows ? listener.replay->result<Result>()
+                     : stand_in<Result>(*listener.replay, first_value(inputs...));
   } else {
     Tracer& tracer = *listener.tracer;
     if (tracer.description.options.frozen) return work(tracer, inputs...);
-    // A step that throws is left out, so that a replay stops there.
+    // A step that throws is left out, so that a replay strays there.
     if constexpr (std::is_void_v<Result>) {
       work(tracer, inputs...);
       write_inputs(tracer.trace->journal, name, inputs...);
@@ -44,7 +79,7 @@ Value constant(const Scalar& number, std::optional<DType> dtype, const void* var
   const Listener& listener = Listener::current();
   const auto name = reinterpret_cast<std::uintptr_t>(record::constant);
   if (listener.replay != nullptr) {
-    listener.replay->expect(name, number.dtype(), dtype);
+    if (!listener.replay->expect(name, number.dtype(), dtype)) return {};
     listener.replay->meet(number);
     return listener.replay->result<Value>();
   }
@@ -98,9 +133,14 @@ Value read(Value value) { return step(record::read, value); }
 void rebind(Value& name, std::uint32_t home, Value value) { name = step(record::rebind, name, home, value); }
 
 std::uint32_t current_region() {
-  return step(+[](Tracer& tracer) { return tracer.flow.written_region(); });
+  const std::uint32_t region = step(+[](Tracer& tracer) { return tracer.flow.written_region(); });
+  Replay* replay = Listener::current().replay;
+  if (replay == nullptr) return region;
+  if (!replay->has_diverged()) replay->region() = region;
+  return replay->region();
 }
 void begin_if(Value condition) {
+  enter_region();
   step(
       +[](Tracer& tracer, Value holds) { tracer.flow.begin_if(tracer.truth(holds)); }, condition);
 }
@@ -108,6 +148,7 @@ void begin_else() {
   step(+[](Tracer& tracer) { tracer.flow.begin_else(); });
 }
 void begin_loop() {
+  enter_region();
   step(+[](Tracer& tracer) { tracer.flow.begin_loop(); });
 }
 void loop_while(Value condition) {
@@ -115,12 +156,15 @@ void loop_while(Value condition) {
       +[](Tracer& tracer, Value holds) { tracer.flow.loop_while(tracer.truth(holds)); }, condition);
 }
 Value begin_range(Value start, Value stop, Value step) {
+  enter_region();
   return tracing::step(record::begin_range, start, stop, step);
 }
 void begin_function() {
+  enter_region();
   step(+[](Tracer& tracer) { tracer.flow.begin_function(); });
 }
 void end() {
+  if (Replay* replay = Listener::current().replay) replay->leave_region();
   step(+[](Tracer& tracer) { tracer.flow.end(); });
 }
 void jump(Jump where) {

@@ -4,8 +4,10 @@
 // updates does not matter, and otherwise fails a check if another point got in between.
 #include <algorithm>
 #include <array>
+#include <vector>
 
 #include "base/fail.hpp"
+#include "kernels/provenance.hpp"
 #include "kernels/record.hpp"
 
 namespace trine::detail::record {
@@ -47,8 +49,14 @@ const Commutative* commutative_named(std::string_view function) {
       site.context->function, site.context->subject, site.context->place);
 }
 
+[[noreturn]] void raise_too_wide(const FaultSite& site, std::uint64_t /*value*/) {
+  fail<OverflowError>("{}: the least or greatest value is out of range for {}{}", site.context->function,
+                      site.context->subject, site.context->place);
+}
+
 ir::Value write(Tracer& tracer, const Entry& element, const ir::Value& value, trine_update update) {
   tracer.trace->writes[element.place] = true;
+  note_write(tracer, element);
   return ir::scatter(tracer.tables[element.place].operand, element.offset, value, update);
 }
 
@@ -61,15 +69,19 @@ void mark_contended(Tracer& tracer, std::size_t table) {
     tracer.stale = true;
 }
 
-/// Whether no other point updates the element: every update of its table has the same one-to-one indices.
+/// Whether no other point updates the element: every update of its table has the same one-to-one indices,
+/// or each call tests the table's footprint.
 bool is_own(Tracer& tracer, const Entry& element) {
-  std::optional<Owners>& owners = tracer.tables[element.place].owners;
-  if (!std::ranges::all_of(element.owners, [](const auto& owner) { return owner.has_value(); }) ||
-      owners.value_or(element.owners) != element.owners) {
-    mark_contended(tracer, element.place);
-  }
+  Tracer::Table& table = tracer.tables[element.place];
+  table.is_proved &=
+      std::ranges::all_of(element.owners, [](const auto& owner) { return owner.has_value(); }) &&
+      table.owners.value_or(element.owners) == element.owners;
+  table.is_testable &= !tracer.call.parameters[element.place].contended &&
+                       tracer.numbering.linear_axes(element.offset) + 1 == 1U << tracer.call.rank;
+  if (!table.is_proved && !table.is_testable) mark_contended(tracer, element.place);
   if (tracer.hindsight.tables[element.place].contended) return false;
-  owners = element.owners;
+  table.owners = element.owners;
+  table.updated.push_back(element.offset);
   return true;
 }
 
@@ -162,6 +174,21 @@ void store_unless_raced(Tracer& tracer, const Entry& element, const ir::Value& o
                tracer.add_site({raise_race}, tracer.description.parameter(element.place)));
 }
 
+/// An integer of the dtype `wide`, as one that orders the elements of a narrower dtype in the same way. It is
+/// an error if it would be chosen, and does not fit.
+ir::Value narrowed_extreme(Tracer& tracer, const Entry& given, DType wide, DType dtype, bool greatest) {
+  const ir::Range room = ir::Range::of(ir::type_of(dtype));
+  const Expr x = tracer.as(given, wide).re;
+  const Expr low = cast(tracer.builder.bits(TRINE_TYPE_i64, static_cast<std::uint64_t>(room.low)), x.type);
+  const Expr high = cast(tracer.builder.bits(TRINE_TYPE_i64, static_cast<std::uint64_t>(room.high)), x.type);
+  const Expr clamped = greatest ? ir::apply(TRINE_OP_maximum, x, low) : ir::apply(TRINE_OP_minimum, x, high);
+  if (tracer.description.options.checks && !tracer.builder.range_of(clamped).within(room)) {
+    tracer.check(greatest ? x <= high : x >= low, tracer.builder.constant(TRINE_TYPE_i64, 1),
+                 tracer.add_site({raise_too_wide}, std::string(name(dtype))));
+  }
+  return ir::convert(clamped, wide, dtype);
+}
+
 /// `element = function(element, change)`, whose result has this dtype, where points may meet.
 void update_contended(Tracer& tracer, Value element, std::string_view function, Value change, DType result) {
   const Entry target = tracer.element(element);
@@ -170,8 +197,18 @@ void update_contended(Tracer& tracer, Value element, std::string_view function, 
   const Commutative* operation = commutative_named(subtracts ? "add" : function);
   const bool orders = function == "minimum" || function == "maximum";
   const bool adds = operation != nullptr && operation->atomic == Atomic::add;
-  // The change is cast before it is combined, which must give what casting afterwards does.
-  const bool casts_first = result == dtype || (is_integer(result) && is_integer(dtype) && !orders);
+  const bool integers = is_integer(result) && is_integer(dtype);
+  if (orders && integers && result != dtype) {
+    const bool greatest = function == "maximum";
+    update_atomically(tracer, target,
+                      narrowed_extreme(tracer, tracer.number(change), result, dtype, greatest),
+                      greatest ? Atomic::maximum : Atomic::minimum);
+    return;
+  }
+  // The change is cast before it is combined. Integers wrap alike either way, rounding keeps the order of
+  // floats, and `+=` rounds its term too.
+  const bool rounds = is_inexact(dtype) && is_complex(result) == is_complex(dtype) && (orders || adds);
+  const bool casts_first = result == dtype || integers || rounds;
   if (operation != nullptr && casts_first && dtype != float16 && (adds || !is_complex(dtype))) {
     const Entry given = tracer.number(change);
     if (adds) return add_atomically(tracer, target, given, subtracts);
@@ -210,8 +247,12 @@ void store(Tracer& tracer, Value element, Value value) {
   const Entry target = tracer.element(element);
   const Entry given = tracer.number(value);
   const std::optional<Value> change = change_in(tracer, element, given);
-  if (!change || is_own(tracer, target)) return store_plainly(tracer, target, value);
-  update_contended(tracer, element, given.function, *change, given.type.dtype);
+  const std::vector<std::size_t> sources = sources_of(tracer, target, given);
+  const bool updates = change || (!sources.empty() && tracer.description.options.checks);
+  if (is_paired(tracer, target, sources, change.has_value()) || !updates || is_own(tracer, target))
+    return store_plainly(tracer, target, value);
+  if (change) return update_contended(tracer, element, given.function, *change, given.type.dtype);
+  store_unless_raced(tracer, target, expected_in(tracer, target, sources), value);
 }
 
 void accumulate(Tracer& tracer, Value element, Value value, bool subtracts) {

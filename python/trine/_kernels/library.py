@@ -69,13 +69,27 @@ def _fits(constant: Any, beside: Any) -> bool:
     return isinstance(constant, int) and limits.min <= constant <= limits.max
 
 
+def _exceeds_int64(operands: tuple[Any, ...]) -> bool:
+    """Whether all are Python's integers, and one is a constant that counts as uint64, which wraps."""
+    others = [given for given in operands if not (isinstance(given, int) and given >= 2**63)]
+    return len(others) < len(operands) and all(map(_is_pythons_integer, others))
+
+
+def _apply_exactly(name: str, *operands: Any) -> Number:
+    """Python's integers give one of Python's, or an error, even if they are combined as uint64."""
+    result = apply(name, *operands)
+    return (
+        convert(result, np.int64, weak=True) if _exceeds_int64(operands) and _kind(result) == "u" else result
+    )
+
+
 def _extreme(name: str, a: Any, b: Any) -> Number:
     """Python's `min` and `max` compare, and so take any integer beside any other."""
     for weak, other in ((a, b), (b, a)):
         narrow = _kind(other) in "iu" and tracing.dtype_of(handle_of(other)).itemsize < 8
         if narrow and _is_weak_integer(weak) and not _fits(weak, other):
             return apply(name, weak, convert(other, np.int64))
-    return apply(name, a, b)
+    return _apply_exactly(name, a, b)
 
 
 def power(base: Any, exponent: Any) -> Number:
@@ -86,19 +100,17 @@ def power(base: Any, exponent: Any) -> Number:
 
 def operated(name: str, *operands: Any) -> Number:
     """What one of Python's operators gives."""
-    for given in operands:
-        # Such a constant counts as uint64, whose arithmetic wraps.
-        if name in _GROWING and isinstance(given, int) and given >= 2**63:
-            others = [other for other in operands if other is not given]
-            if all(map(_is_pythons_integer, others)):
-                raise OverflowError(
-                    f"{given} does not fit in a signed integer of 64 bits; use np.uint64, which wraps"
-                )
-    if name in ("floor_divide", "remainder") and all(map(_is_pythons_integer, operands)):
+    exceeds = _exceeds_int64(operands)
+    if exceeds and name in _GROWING:
+        largest = max(given for given in operands if isinstance(given, int))
+        raise OverflowError(
+            f"{largest} does not fit in a signed integer of 64 bits; use np.uint64, which wraps"
+        )
+    if name in ("floor_divide", "remainder") and (exceeds or all(map(_is_pythons_integer, operands))):
         divisor = operands[1]
         if not isinstance(divisor, int) or divisor == 0:
             tracing.require(handle_of(divisor), "an integer is divided by zero", False)
-    return power(*operands) if name == "pow" else apply(name, *operands)
+    return power(*operands) if name == "pow" else _apply_exactly(name, *operands)
 
 
 def _round(x: Any, digits: None = None) -> Number:
@@ -205,7 +217,7 @@ _TRANSLATIONS: dict[Any, Translation] = {
     max: _fold(functools.partial(_extreme, "maximum")),
     sum: _sum,
     round: _round,
-    divmod: lambda a, b: (operated("floor_divide", a, b), apply("remainder", a, b)),
+    divmod: lambda a, b: (operated("floor_divide", a, b), _apply_exactly("remainder", a, b)),
     bool: lambda x: convert(x, np.bool_, weak=True),
     int: lambda x: convert(x, np.int64, weak=True),
     float: lambda x: convert(x, np.float64, weak=True),

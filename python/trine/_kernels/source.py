@@ -7,6 +7,7 @@ definition counts only if it compiles to the very code that the function runs.
 import __future__
 
 import ast
+import cmath
 import contextlib
 import functools
 import linecache
@@ -33,10 +34,22 @@ def _defines(node: Definition, code: CodeType) -> bool:
     )
 
 
+def _comparable(constant: object) -> object:
+    """The constant, or if it holds NaN, which equals nothing, something that stands for it."""
+    if isinstance(constant, tuple | frozenset):
+        return type(constant)(map(_comparable, constant))
+    if isinstance(constant, float | complex) and cmath.isnan(constant):
+        return (..., repr(constant))
+    return _placeless(constant) if isinstance(constant, CodeType) else constant
+
+
 def _placeless(code: CodeType) -> CodeType:
     """Equal for codes that differ only in where they stand."""
-    constants = tuple(_placeless(each) if isinstance(each, CodeType) else each for each in code.co_consts)
-    return code.replace(co_consts=constants, co_firstlineno=1, co_linetable=b"")
+    constants = list(map(_comparable, code.co_consts))
+    # IPython's copy of a cell has a newline for each form feed or line separator in a docstring.
+    if constants and isinstance(constants[0], str):
+        constants[0] = " ".join(constants[0].split())
+    return code.replace(co_consts=tuple(constants), co_firstlineno=1, co_linetable=b"")
 
 
 def _codes_in(code: CodeType) -> Iterator[CodeType]:
