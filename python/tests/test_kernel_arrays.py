@@ -63,7 +63,6 @@ def bounced(x, limit):
 
 
 def growth(counter, work):
-    tr.finish_compiling()  # A compile that an earlier test began is counted when it ends.
     before = tr.stats()[counter]
     work()
     return tr.stats()[counter] - before

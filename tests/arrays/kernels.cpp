@@ -192,6 +192,7 @@ TEST_CASE("a number that is compiled in, and a plain branch, follow their global
 
 TEST_CASE("a noexcept function may take other steps than before") {
   bool adds = false;
+  // NOLINTNEXTLINE(bugprone-exception-escape): only misuse throws.
   const auto either = kernel("either", [&adds](const Traced& i, const TracedArray& x) noexcept {
     auto total = var(0.0);
     for_(2, [&](const Traced& /*turn*/) {
