@@ -22,6 +22,12 @@ def row_major(x: Array) -> Array:
     return x if x.ndim < 2 else _core.reshape(_core.ravel(x), x.shape, None)
 
 
+def _descends(x: Array) -> bool:
+    """A quick test that most row-major arrays pass."""
+    strides = _core.element_strides(x)
+    return strides == tuple(sorted(strides, reverse=True)) and (not strides or strides[-1] >= 0)
+
+
 def axes_in(order: Order, ndim: int, model: Any = None) -> list[int]:
     """From the outermost in memory to the innermost. "K" and "A" follow a Trine or NumPy array."""
     axes = list(range(ndim))
@@ -43,7 +49,7 @@ def in_order(new: Array, order: Order, model: Any = None, *, unset: bool = False
 
     Elements that are `unset` need no copy.
     """
-    if order == "C":
+    if order == "C" or (order == "K" and isinstance(model, Array) and _descends(model)):
         return new
     axes = axes_in(order, new.ndim, model)
     if axes == sorted(axes):
