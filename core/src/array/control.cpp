@@ -56,9 +56,11 @@ void warm_up(const std::function<void()>& function) {
 }
 
 void synchronize() {
-  on_every_device(&DeviceState::synchronize_all);
   const BackendScope scope;
-  FaultRecord::raise_unreported();
+  // The records are read first, so that their copy is queued behind the work, and one wait serves both.
+  const auto failure = FaultRecord::take_unreported();
+  for (DeviceState* device : open_devices()) device->synchronize_all();
+  if (failure != nullptr) failure->raise_if_failed();
 }
 
 void finish_compiling() { on_every_device(&DeviceState::finish_compiling); }

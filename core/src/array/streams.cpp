@@ -125,8 +125,9 @@ void Stream::wait(const Event& event) const {
 
 void Stream::synchronize() const {
   state_->on_queue([&] {
+    const auto failure = FaultRecord::take_unreported(&state_->device);
     state_->device.synchronize();
-    FaultRecord::raise_unreported(&state_->device);
+    if (failure != nullptr) failure->raise_if_failed();
   });
 }
 

@@ -116,7 +116,7 @@ void FaultRecord::await_report(std::shared_ptr<const FaultRecord> record) {
   records.push_back(std::move(record));
 }
 
-void FaultRecord::raise_unreported(const DeviceState* device) {
+std::shared_ptr<const FaultRecord> FaultRecord::take_unreported(const DeviceState* device) {
   Records taken;
   {
     auto& [mutex, records] = unreported();
@@ -129,7 +129,7 @@ void FaultRecord::raise_unreported(const DeviceState* device) {
     records.erase(others, records.end());
   }
   keep_failures(taken);
-  if (!taken.empty()) taken.front()->raise_if_failed();
+  return taken.empty() ? nullptr : taken.front();
 }
 
 void Faults::add(const std::shared_ptr<const FaultRecord>& record) {

@@ -45,7 +45,8 @@ Array join(std::vector<Array> pieces, std::int64_t given_axis, const char* opera
   const Shape order = agreed_order(shape, pieces, [](const Array& piece, std::int64_t each) {
     return piece.shape()[each] > 1 ? std::abs(piece.strides()[each]) + 1 : 0;
   });
-  Array result = make_stored(shape, order, common_dtype(dtypes), Access::state(pieces[0].device()), operation);
+  Array result =
+      make_stored(shape, order, common_dtype(dtypes), Access::state(pieces[0].device()), operation);
   std::int64_t end = 0;
   for (Array& piece : pieces) {
     const std::int64_t start = std::exchange(end, end + piece.shape()[axis]);
