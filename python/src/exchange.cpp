@@ -43,7 +43,7 @@ void copy_to_numpy(const Array& x, nb::handle host) {
 nb::tuple share_memory(const Array& x) {
   auto* memory = new Memory(without_gil([&] { return share(x); }));
   const nb::capsule owner(memory, [](void* held) noexcept { delete static_cast<Memory*>(held); });
-  return nb::make_tuple(reinterpret_cast<std::uintptr_t>(static_cast<void*>(memory->data)), owner);
+  return nb::make_tuple(reinterpret_cast<std::uintptr_t>(static_cast<char*>(memory->data)), owner);
 }
 
 /// Any thread may drop the last view, so the owner is let go under the GIL; after Python has ended, never.

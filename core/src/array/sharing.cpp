@@ -63,8 +63,8 @@ Array from_memory(Memory memory, Device device) {
   const Reach reach = checked_reach(memory);
   if (memory.data == nullptr)
     fail<ValueError>("from_memory: a null pointer for shape {}", to_string(memory.shape));
-  if (reinterpret_cast<std::uintptr_t>(static_cast<void*>(memory.data)) % static_cast<std::uintptr_t>(size) !=
-      0)
+  char* const first = static_cast<char*>(memory.data);
+  if (reinterpret_cast<std::uintptr_t>(first) % static_cast<std::uintptr_t>(size) != 0)
     fail<ValueError>("from_memory: {} elements must be aligned to {} bytes", name(memory.dtype), size);
   DeviceState& state = Access::state(device);
   require_address_on(state, memory.data);
@@ -73,7 +73,7 @@ Array from_memory(Memory memory, Device device) {
     const BackendScope scope;
     state.synchronize();
   }
-  char* const lowest = static_cast<char*>(memory.data) + reach.lowest * size;
+  char* const lowest = first + reach.lowest * size;
   const std::int64_t bytes = (reach.highest - reach.lowest + 1) * size;
   const bool writable = memory.writable && is_one_to_one(memory.shape, memory.strides);
   View view{nullptr, -reach.lowest * size, memory.shape, memory.strides, memory.dtype};
