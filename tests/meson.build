@@ -96,13 +96,16 @@ left_out = meson.is_cross_build() or get_option('b_sanitize') != 'none' ? ['inst
 left_out += mpi.found() ? [] : ['mpi']
 # `./dev test` takes these runs, which between them have every suite. The others are in the suite `matrix`.
 main_runs = ['serial', 'openmp', 'openmp-compiled', 'minimal', 'cuda', 'cuda-stubs', 'python-openmp', 'python-cuda']
+# It also leaves these out: they are slow, and differ little from the same suite in another run.
+repeats = ['serial/mpi', 'minimal/mpi', 'openmp/installed']
 test_cache = meson.current_build_dir() / 'kernel-cache'
 foreach run : runs
   foreach name : run[2]
     if name in left_out
       continue
     endif
-    groups = [run[0]] + (name == 'starved' or run[0] not in main_runs ? ['matrix'] : [])
+    is_main = run[0] in main_runs and name != 'starved' and run[0] + '/' + name not in repeats
+    groups = [run[0]] + (is_main ? [] : ['matrix'])
     # These take too long under the sanitizers.
     groups += name == 'starved' or 'TRINE_CPU_LEVEL' in run[1] ? ['slow'] : []
     test(name, suite_program,

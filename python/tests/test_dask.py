@@ -213,6 +213,7 @@ def test_a_worker_is_killed_midway(client, tmp_path):
 
 
 @pytest.mark.skipif(tr.default_device().name == "serial", reason="it would take minutes")
+@pytest.mark.slow
 def test_a_job_of_four_times_the_memory_limit_spills(tmp_path):
     # A process that has started CUDA is larger.
     limit = (400 if tr.default_device().uses_host_memory else 1200) * 2**20

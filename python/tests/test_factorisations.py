@@ -118,6 +118,7 @@ def test_factorisations(name, dtype):
 
 @each("dtype", ["float64", "complex64"])
 @each("name", CHECKS)
+@pytest.mark.slow
 def test_large_factorisations(name, dtype):
     shape = {"qr": (300, 260), "svd": (257, 270), "eigh": (260, 260), "eig": (140, 140)}[name]
     CHECKS[name](*pair(sample(shape, dtype), "dense"), "")

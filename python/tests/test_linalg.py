@@ -84,6 +84,7 @@ def test_cholesky(dtype):
 
 
 @each("case", [((770,), "float64"), ((2, 513), "float32"), ((66_000, 2), "float32")])
+@pytest.mark.slow
 def test_the_largest_systems(case):
     shape, dtype = case
     check_system(*pair(well_conditioned((*shape, shape[-1]), dtype), "dense"), "")
