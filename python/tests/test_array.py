@@ -222,7 +222,8 @@ def test_the_stub_declares_the_members_that_arrays_have():
     stub = ast.parse((Path(tr.__file__).parent / "_core.pyi").read_text())
     (body,) = (node.body for node in stub.body if getattr(node, "name", "") == "Array")
     declared = {getattr(node, "name", None) or ast.unparse(node).split()[0].rstrip(":") for node in body}
-    assert declared <= set(dir(tr.Array))
+    # The buffer protocol has a method only from Python 3.12 on, but type checkers always look for it.
+    assert declared - {"__buffer__"} <= set(dir(tr.Array))
     assert declared >= {name for name in dir(tr.Array) if not name.startswith("_")}
 
 
