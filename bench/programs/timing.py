@@ -40,19 +40,33 @@ def _call(function: Callable[..., Any], form: forms.Form, arguments: dict[str, A
     return Outcome(returned, arrays), 1e3 * (time.perf_counter() - start)
 
 
-def _check(program: Program, form: forms.Form, actual: Outcome, expected: Outcome) -> None:
-    wanted = {f"result {place}": value for place, value in enumerate(expected.returned)}
-    if form.writes:
-        wanted |= expected.arrays
-        values = [*actual.returned, *actual.arrays.values()]
-    else:
-        wanted |= {name: expected.arrays[name] for name in program.info.get("output_args", [])}
-        values = actual.returned
-    if len(values) < len(wanted) and (form.writes or not values):
-        raise WrongResultError(f"it gives {len(values)} values, not {len(wanted)}")
-    for (name, right), value in zip(wanted.items(), values, strict=False):
+def _is_chaotic(program: Program, arguments: dict[str, Any], name: str, expected: np.ndarray) -> bool:
+    """Whether NumPy disagrees with itself on this array, once the floats that it is given move by one ULP."""
+    nudged = {
+        key: np.nextafter(x, np.inf)
+        for key, x in arguments.items()
+        if isinstance(x, np.ndarray) and x.dtype.kind == "f"
+    }
+    outcome, _ = _call(program.function("_numpy"), forms.Form(), arguments | nudged)
+    return not program.agrees(outcome.arrays[name], expected)
+
+
+def _check(
+    program: Program, form: forms.Form, arguments: dict[str, Any], actual: Outcome, expected: Outcome
+) -> None:
+    """The suite judges results and the arrays that it calls outputs. So are other arrays, unless chaotic."""
+    outputs = program.info.get("output_args", [])
+    wanted = [*expected.returned, *(() if form.writes else (expected.arrays[name] for name in outputs))]
+    # The suite's versions for other libraries do not all return what NumPy's does.
+    for place, (value, right) in enumerate(zip(actual.returned, wanted, strict=form.library is not None)):
         if not program.agrees(form.get(value), np.asarray(right)):
+            raise WrongResultError(f"result {place} is not NumPy's")
+    for name, right in expected.arrays.items() if form.writes else ():
+        agrees = program.agrees(form.get(actual.arrays[name]), right)
+        if not agrees and (name in outputs or not _is_chaotic(program, arguments, name, right)):
             raise WrongResultError(f"{name} is not NumPy's")
+    if not form.writes and not actual.returned:
+        raise WrongResultError("it returns nothing")
 
 
 def write_case(program: Program, preset: str, file: Path) -> None:
@@ -73,7 +87,7 @@ def measure(program: Program, case: Path, name: str, backend: str, suffix: str, 
     form = _started(name, backend)
     function = program.function(suffix, form.library)
     outcome, first = _call(function, form, arguments)
-    _check(program, form, outcome, expected)
+    _check(program, form, arguments, outcome, expected)
     times: list[float] = []
     for share in 0.2, 0.8:
         form.settle()
@@ -82,5 +96,5 @@ def measure(program: Program, case: Path, name: str, backend: str, suffix: str, 
             outcome, taken = _call(function, form, arguments)
             times.append(taken)
     # By now Trine runs compiled code, where the first call was interpreted.
-    _check(program, form, outcome, expected)
+    _check(program, form, arguments, outcome, expected)
     return Timing(first, statistics.median(times))

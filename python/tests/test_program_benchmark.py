@@ -1,4 +1,4 @@
-"""`./dev bench programs`, on a checkout of three small programs. No time is judged."""
+"""`./dev bench programs`, on a checkout of four small programs. No time is judged."""
 
 import json
 import os
@@ -15,6 +15,7 @@ sys.path.append(str(BENCH))
 from programs import runs, tables, timing  # noqa: E402
 
 BODIES = {
+    "chaotic": "x[:] = np.sin(x * 1e20) + (np.__name__ == 'trine'); return n",
     "right": "x[1:] += x[:-1]; return x.sum(), n",
     "wrong_result": "return x + (np.__name__ == 'trine')",
     "wrong_write": "x[0] = np.__name__ == 'trine'",
@@ -42,9 +43,10 @@ def test_only_a_program_that_agrees_with_numpy_gets_a_time(tmp_path):
         capture_output=True,
         text=True,
     )
-    assert (done.returncode, "1 of 3 programs agree" in done.stdout) == (1, True), done.stderr
+    assert (done.returncode, "2 of 4 programs agree" in done.stdout) == (1, True), done.stderr
     rows = json.loads((tmp_path / "programs.json").read_text())
     assert [(list(row["times"]), row["problems"].get("Trine")) for row in rows] == [
+        (["Trine"], None),
         (["Trine"], None),
         ([], "WrongResultError: result 0 is not NumPy's"),
         ([], "WrongResultError: x is not NumPy's"),
