@@ -82,6 +82,17 @@ typedef struct trine_stage {
   trine_arguments arguments;
 } trine_stage;
 
+/* One launch of a batch. None has a loop or a check. */
+typedef struct trine_command {
+  trine_prepared* prepared;
+  trine_arguments arguments;
+  /* Not 0 if it is a further piece of the pass that the previous command belongs to. No piece touches what
+     another writes, so they may run side by side. */
+  uint8_t is_piece;
+  /* The backend sets it if this command and the previous one were so small that one launch took both. */
+  uint8_t shared_launch;
+} trine_command;
+
 /* Every function may be called from any thread, and from several at once. */
 typedef struct trine_backend {
   uint32_t size;
@@ -165,6 +176,11 @@ typedef struct trine_backend {
   /* Optional, both or none: name the calling thread's work for the device's own profiler. */
   void (*begin_range)(const char* name);
   void (*end_range)(void);
+
+  /* Optional: gives the bits of launching the commands in turn. `started` is 0 at first. After a failure, it
+     counts the commands that have been queued, and core offers the others again later. */
+  trine_status (*launch_batch)(trine_queue* queue, trine_command* commands, uint32_t count,
+                               uint32_t* started);
 } trine_backend;
 
 __attribute__((visibility("default"))) const trine_backend* trine_backend_entry(const trine_host* host);

@@ -182,6 +182,7 @@ void release_orphans(RuntimeLock& lock) {
 }
 
 void prepare_to_write(RuntimeLock& lock, Storage& storage) {
+  ++storage.version;
   evaluate(lock, storage);
   while (clear_way_to(lock, storage, nullptr)) {
   }
@@ -208,6 +209,7 @@ bool write(RuntimeLock& lock, const View& destination, const View& source, bool 
     node.lower = picks.dtype == bool_ ? lower_masked_store : lowerings.at(scatter->kind);
     node.inputs.push_back(read_input(picks, picks.strides, picks.dtype));
   }
+  ++target.version;
   evaluate(lock, target);
   while (true) {
     const bool disposable = expiring && origin.producer && origin.handles == 1 && origin.readers == nullptr;

@@ -35,6 +35,10 @@ struct Storage {
   }
   void* address(std::int64_t offset) const { return static_cast<char*>(data) + offset; }
   validation::Block block() const { return {data, bytes, !borrowed}; }
+  /// Whether the memory holds the present values, and no work is on its way to change them.
+  bool is_current() const { return !producer && !running; }
+  /// Whether it is current, and no work is still to read it.
+  bool is_idle() const { return is_current() && readers == nullptr && launches == 0; }
   void leave_watch() {
     if (watched_from == nullptr) return;
     if (next_watched != nullptr) next_watched->watched_from = watched_from;
@@ -47,6 +51,7 @@ struct Storage {
   std::optional<Node> producer;
   Faults faults;  ///< Fixed once the producer has run.
   bool borrowed = false;
+  std::uint64_t version = 0;         ///< Rises with each write that is called for.
   std::atomic<bool> exposed{false};  ///< Other code can see the memory, or once could.
   /// While other code can see the memory, it has no pending readers. This is lowered without the lock.
   std::atomic<int> shares{0};
