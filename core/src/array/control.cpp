@@ -4,7 +4,6 @@
 #include "array/state.hpp"
 #include "graph/evaluate.hpp"
 #include "graph/faults.hpp"
-#include "graph/plan_cache.hpp"
 #include "graph/watch.hpp"
 #include "runtime/counters.hpp"
 #include "runtime/host_services.hpp"
@@ -29,7 +28,6 @@ void eval(const Array& array) {
   Storage& storage = *state_of(array).storage;
   RuntimeLock lock;
   evaluate(lock, storage);
-  release_orphans(lock);
 }
 
 void eval(std::span<const Array> arrays) {
@@ -38,16 +36,14 @@ void eval(std::span<const Array> arrays) {
   storages.reserve(arrays.size());
   for (const Array& array : arrays) storages.push_back(state_of(array).storage);
   RuntimeLock lock;
-  for (std::span<Storage* const> rest = storages; !rest.empty(); rest = rest.subspan(1)) {
-    evaluate_with_siblings(lock, *rest[0], rest.subspan(1));
-    release_orphans(lock);
-  }
+  evaluate(lock, storages);
 }
 
 void warm_up(const std::function<void()>& function) {
+  finish_writes();
   {
     const WarmingUp warming_up;
-    Watch watch;
+    const Watch watch;
     function();
     watch.start_results();
   }
@@ -56,6 +52,7 @@ void warm_up(const std::function<void()>& function) {
 }
 
 void synchronize() {
+  finish_writes();
   const BackendScope scope;
   // The records are read first, so that their copy is queued behind the work, and one wait serves both.
   const auto failure = FaultRecord::take_unreported();
@@ -64,12 +61,19 @@ void synchronize() {
 }
 
 void finish_compiling() { on_every_device(&DeviceState::finish_compiling); }
-void trim_memory() { on_every_device(&DeviceState::trim); }
+
+void trim_memory() {
+  {
+    const RuntimeLock lock;
+    free_spare_memory();
+  }
+  on_every_device(&DeviceState::trim);
+}
 
 void clear_caches() {
   {
     const RuntimeLock lock;
-    forget_plans();
+    clear_planner();
   }
   on_every_device(&DeviceState::unload_kernels);
   trim_memory();

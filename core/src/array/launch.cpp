@@ -4,8 +4,7 @@
 #include <vector>
 
 #include "graph/evaluate.hpp"
-#include "graph/ordering.hpp"
-#include "runtime/profile.hpp"
+#include "graph/submit.hpp"
 
 namespace trine::detail {
 
@@ -21,20 +20,17 @@ void run_with_faults(DeviceState& device, std::span<const ArrayUse> uses, std::s
   touches.reserve(uses.size());
   for (const ArrayUse& use : uses) touches.push_back({state_of(use.array).storage, use.writes});
   RuntimeLock lock;
+  make_ready(lock, touches);
   Faults faults;
-  for (const Touch& touch : touches) {
-    touch.writes ? prepare_to_write(lock, *touch.storage) : evaluate(lock, *touch.storage);
-    faults.add(touch.storage->faults);
-  }
+  for (const Touch& touch : touches) faults.add(touch.storage->faults);
   const Reservation reservation(touches);
-  const Unlocked unlocked(lock);
   const auto describe = [&] {
     std::int64_t bytes = 0;
     for (const ArrayUse& use : uses)
       bytes += std::min(use.array.size() * itemsize(use.array.dtype()), state_of(use.array).storage->bytes);
     return std::pair(std::string(operation), bytes);
   };
-  in_order(device, touches, [&] { profiled(device, Activity::run, describe, [&] { action(faults); }); });
+  submit(lock, device, touches, describe, [&] { action(faults); });
 }
 
 }  // namespace trine::detail

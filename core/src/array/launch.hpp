@@ -1,4 +1,4 @@
-// Work that is no part of the graph, on arrays that are: routines, and users' kernels.
+// Work that runs at its call, after the statements that it depends on: routines, and users' kernels.
 #pragma once
 
 #include <functional>

@@ -1,10 +1,9 @@
 #include "array/state.hpp"
 
-#include <algorithm>
+#include <utility>
 
 #include "base/fail.hpp"
 #include "graph/evaluate.hpp"
-#include "graph/watch.hpp"
 #include "runtime/before_work.hpp"
 
 namespace trine::detail {
@@ -46,9 +45,7 @@ Array make_stored(const Shape& shape, const Shape& order, DType dtype, DeviceSta
                       {nullptr, 0, shape, dense_strides(shape, order), dtype});
   {
     RuntimeLock lock;
-    release_orphans(lock);
-    const Unlocked unlocked(lock);
-    state_of(array).storage->allocate(operation);
+    allocate(lock, *state_of(array).storage, operation);
   }
   return array;
 }
@@ -57,24 +54,15 @@ Array make_pending(Node&& node, DeviceState& device, bool keepdims) {
   const AxisSet reduced = node.domain.reduced;
   std::int64_t bytes =
       checked_bytes(node.domain.extents, reduced == 0 ? itemsize(node.result) : 1, node.name);
-  View view{nullptr, 0, node.domain.extents, node.result_strides(), node.result};
+  Shape strides = node.result_strides();
+  View view{nullptr, 0, node.domain.extents, strides, node.result};
   if (reduced != 0) {
     view.shape = reduced_list(view.shape, reduced, keepdims);
     view.strides = reduced_list(view.strides, reduced, keepdims);
     bytes = checked_bytes(view.shape, itemsize(view.dtype), node.name);
   }
   Array array = adopt(std::make_unique<Storage>(device, bytes), std::move(view));
-  if (bytes > 0) {
-    Storage& storage = *state_of(array).storage;
-    RuntimeLock lock;
-    bound_pending_work(lock, node);
-    const bool reads_shared = std::ranges::any_of(node.inputs, [](const Input& input) {
-      return input.storage != nullptr && input.storage->shares > 0;
-    });
-    attach_producer(storage, std::move(node));
-    Watch::notice(storage);
-    if (reads_shared) evaluate(lock, storage);
-  }
+  if (bytes > 0) define(*state_of(array).storage, std::move(strides), std::move(node));
   return array;
 }
 

@@ -6,6 +6,7 @@
 
 #include "array/state.hpp"
 #include "base/fail.hpp"
+#include "graph/evaluate.hpp"
 #include "graph/faults.hpp"
 #include "graph/watch.hpp"
 
@@ -22,6 +23,7 @@ double seconds_in(Clock::duration duration) { return std::chrono::duration<doubl
 
 struct Event::State {
   State(DeviceState& owner, trine_queue* queue) : device(owner) {
+    finish_writes();
     const BackendScope scope;
     const QueueScope on_queue(device, queue);
     if (device.has_events()) {
@@ -66,6 +68,7 @@ double Event::seconds_since(const Event& earlier) const {
 struct Stream::State {
   /// Without a queue of its own, it stands for the device's first.
   State(DeviceState& owner, bool own_queue) : device(owner), owns(own_queue && device.has_events()) {
+    if (owns) finish_writes();
     const BackendScope scope;
     queue = owns ? device.take_queue() : device.first_queue();
   }
@@ -78,6 +81,7 @@ struct Stream::State {
 
   template <class Action>
   auto on_queue(const Action& action) const {
+    finish_writes();
     const BackendScope scope;
     const QueueScope chosen(device, queue);
     return action();
@@ -101,7 +105,7 @@ struct StreamScope::State {
   const State* const outer = innermost;
   const Stream stream;
   const QueueScope queue;
-  Watch watch;
+  const Watch watch;
 };
 thread_local const StreamScope::State* StreamScope::State::innermost = nullptr;
 

@@ -11,6 +11,7 @@
 
 #include "array/state.hpp"
 #include "base/fail.hpp"
+#include "graph/evaluate.hpp"
 #include "graph/ordering.hpp"
 #include "runtime/counters.hpp"
 #include "runtime/host_pool.hpp"
@@ -40,10 +41,13 @@ void upload(const Array& array, std::int64_t offset, const void* host, std::int6
 
 void download(const Array& array, std::int64_t offset, void* host, std::int64_t bytes) {
   const View& view = state_of(array);
-  const BackendScope scope;
+  const Touch touch{view.storage, false};
+  RuntimeLock lock;
+  make_ready(lock, {&touch, 1});
+  const Reservation reservation({&touch, 1});
+  const Unlocked unlocked(lock);
   view.storage->faults.raise_if_failed();
   if (bytes == 0) return;
-  const Touch touch{view.storage, false};
   DeviceState& device = view.storage->device;
   wait_for_turn(device, {&touch, 1});
   profiled(

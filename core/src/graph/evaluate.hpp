@@ -1,46 +1,60 @@
-// Runs pending work, in an order that gives the results it would have had at its call.
+// Where statements enter the queue, and what makes them run.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <span>
 
+#include "graph/ordering.hpp"
 #include "graph/storage.hpp"
 #include "runtime/runtime_lock.hpp"
 
 namespace trine::detail {
 
-/// Fills the storage if it is pending. If that throws, it stays pending.
-void evaluate(RuntimeLock& lock, Storage& storage);
-
-/// The same. Those of the others that can be filled in the same pass are.
-void evaluate_with_siblings(RuntimeLock& lock, Storage& storage, std::span<Storage* const> others);
-
-/// Evaluates some of a new node's inputs if too many pending operations stand behind it, and sets its size.
-void bound_pending_work(RuntimeLock& lock, Node& node);
-
-/// Runs the pending work that alone keeps memory alive, once there is much of that.
-void release_orphans(RuntimeLock& lock);
-
-/// Fills the storage, runs its pending readers, and waits until other threads have queued those of theirs.
-void prepare_to_write(RuntimeLock& lock, Storage& storage);
-
-/// The same, and counts one more share.
-void begin_sharing(RuntimeLock& lock, Storage& storage);
+/// Makes the node the producer of a new storage, over which its result lies with these strides.
+void define(Storage& storage, Shape&& strides, Node&& node);
 
 /// Makes a write a scatter, which stores to no element but those that it picks.
 struct Scatter {
   trine_update kind;
-  /// Of the destination's shape, and outside its storage. Offsets, which must be evaluated and checked, say
-  /// how many elements past its own place each point goes. With a mask, only the points where it is true are
-  /// stored.
+  /// Of the destination's shape, and outside its storage. Offsets, which must be checked, say how many
+  /// elements past its own place each point goes. With a mask, only the points where it is true are stored.
   View picks;
 };
 
-/// Overwrites `destination` with `source`, of the same shape and dtype, after running its pending readers.
-/// If `source` is `expiring`, nobody will look at it again, so it may be fused although it reads the
-/// destination. Returns false, having written nothing, if the two overlap: the source must then be copied
-/// first.
-[[nodiscard]] bool write(RuntimeLock& lock, const View& destination, const View& source, bool expiring,
-                         const std::optional<Scatter>& scatter, const char* operation);
+/// Overwrites `destination` with `source`, of the same shape and dtype. A failed check in anything that it
+/// depends on is raised now. Returns false, having done nothing, if the two overlap: the source must then be
+/// copied first.
+[[nodiscard]] bool write(const View& destination, Input&& source, const std::optional<Scatter>& scatter,
+                         const char* operation);
+
+/// Whether reading it might raise the error of a check.
+bool may_fail(const Storage& storage);
+
+/// Hands every write that has been called for, on any thread, to its device.
+void finish_writes();
+
+// The functions below need the RuntimeLock, and may let go of it meanwhile.
+
+/// Gives a new storage its memory, after running any work that keeps much of that alive.
+void allocate(RuntimeLock& lock, Storage& storage, const char* operation);
+
+/// Runs the statements that give the storages their values. Those that fail stay in the queue.
+void evaluate(RuntimeLock& lock, std::span<Storage* const> storages);
+inline void evaluate(RuntimeLock& lock, Storage& storage) {
+  Storage* const only = &storage;
+  if (!storage.is_current()) evaluate(lock, {&only, 1});
+}
+
+/// Afterwards, work that is no statement may touch the storages so, as long as the lock is kept or they are
+/// reserved.
+void make_ready(RuntimeLock& lock, std::span<const Touch> touches);
+/// Finishes all work on the storage, and marks it as shared with outside code.
+void begin_sharing(RuntimeLock& lock, Storage& storage);
+
+/// Frees what only dead writes keep alive, and the blocks that core keeps at hand.
+void free_spare_memory();
+/// Forgets every plan.
+void clear_planner();
 
 }  // namespace trine::detail

@@ -1,6 +1,7 @@
 // Errors that only the data can reveal, such as an index out of range, on their way from a launch to a read.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <memory>
@@ -67,6 +68,10 @@ class FaultRecord {
 class Faults {
  public:
   bool empty() const { return records_.empty(); }
+  /// False once every launch has been seen to pass its checks.
+  bool may_have_failed() const {
+    return std::ranges::any_of(records_, [](const auto& record) { return !record->known_to_be_clean(); });
+  }
   void add(const std::shared_ptr<const FaultRecord>& record);
   void add(const Faults& others);
   /// Waits for the launches if the list has grown long, and keeps only the first that failed.

@@ -1,301 +1,412 @@
 #include "graph/fuser.hpp"
 
 #include <algorithm>
-#include <array>
-#include <optional>
+#include <cstdlib>
 
+#include "graph/plan_cache.hpp"
 #include "support/program_info.hpp"
 
 namespace trine::detail {
 namespace {
 
+using std::int64_t, std::uint32_t;
+
 // More streams than this gain nothing from sharing a pass.
-constexpr std::size_t most_operands = 32;
-// In additions: about the price of storing a value and reading it back.
-constexpr std::int64_t cheap_cost = 8;
-constexpr std::int64_t no_axis = -1;
+constexpr std::size_t most_operands = 52;
+// Longer programs take long to compile. A further member, which saves less, joins only a short one.
+constexpr std::size_t most_steps = 640;
+constexpr std::size_t most_steps_for_members = 320;
+constexpr std::size_t most_pieces = 64;
 
-/// A pending operation as the root's domain sees it.
-struct Frame {
-  Storage* storage = nullptr;  ///< Null for the root.
-  const Node* node = nullptr;
-  Shape root_axes;  ///< For each of the node's axes, the root's axis that runs along it.
-  bool repeated = false;
-  std::int64_t cost = 0;  ///< With all that is fused into it.
-  ir::Value value;
-  bool follows_stage = false;  ///< It cannot be stored before an earlier stage has run.
-};
-
-/// A pending storage read through a view that only permutes and repeats its axes, or picks a complex part.
-struct Mapping {
-  Shape root_axes;
-  bool repeated = false;
-};
-
-class Fuser {
- public:
-  Fuser(const Node& root, Plan& plan, const ir::Domain* rows = nullptr)
-      : root_(root), rows_(rows), plan_(plan), builder_(plan.program) {
-    plan.name = root.name;
-    plan.domain = root.domain;
-    plan.program.instructions.reserve(32);
-    plan.bindings.reserve(4);
-    done_.reserve(static_cast<std::size_t>(root.size));
-  }
-
-  /// With several destinations, each takes one of the root's inputs.
-  Storage* run(std::span<Binding> destinations) {
-    plan_.destination_count = destinations.size();
-    for (Binding& destination : destinations) add_operand(std::move(destination));
-    std::vector<Frame> stack;
-    stack.push_back({nullptr, &root_, row_major_order(rank()), false, 0, {}});
-    while (true) {
-      if (const Input* input = largest_unlowered(stack.back())) {
-        std::optional<Mapping> mapping = map(*input, stack.back());
-        if (!mapping || find_done(input->storage) != nullptr) return relieve_or_store(input->storage);
-        stack.push_back({input->storage,
-                         &*input->storage->producer,
-                         std::move(mapping->root_axes),
-                         mapping->repeated,
-                         0,
-                         {}});
-        continue;
-      }
-      Frame frame = std::move(stack.back());
-      stack.pop_back();
-      if (!done_.empty() && (!has_room(*frame.node) || would_loop_after_check(*frame.node)))
-        return done_.back().storage;
-      lower(frame);
-      if (stack.empty()) return finish(frame);
-      done_.push_back(std::move(frame));
-    }
-  }
-
- private:
-  std::size_t rank() const { return root_.domain.extents.size(); }
-
-  Storage* finish(const Frame& root) {
-    // Consumers come first: storing one of them spares everything behind it.
-    const auto to_store = std::find_if(done_.rbegin(), done_.rend(), [&](const Frame& frame) {
-      return frame.cost >= cheap_cost && would_be_recomputed(frame);
-    });
-    if (to_store != done_.rend()) return to_store->storage;
-    for (const Frame& frame : done_) plan_.fused.push_back(frame.storage);
-    plan_.program.header.scalar_count = static_cast<std::uint32_t>(plan_.scalars.size());
-    // A scatter has written already.
-    if (!plan_.bindings[0].gathered) builder_.store(0, root.value.re, root.value.im);
-    for (std::uint32_t operand = 1; operand < plan_.destination_count; ++operand)
-      builder_.store(operand, inputs_.at(operand).re, inputs_.at(operand).im);
-    builder_.finish();
-    return nullptr;
-  }
-
-  /// Storing one input after another would keep them all alive until the root runs. So once those that only
-  /// this plan wants are large, the part that reads them runs first.
-  Storage* relieve_or_store(Storage* input) const {
-    std::int64_t pinned = 0;
-    for (const Binding& binding : plan_.bindings) {
-      if (binding.storage != nullptr && binding.storage->orphan) pinned += binding.storage->bytes;
-    }
-    const bool worth_it = !done_.empty() && pinned > std::max(most_orphan_bytes, done_.back().storage->bytes);
-    return worth_it ? done_.back().storage : input;
-  }
-
-  bool would_be_recomputed(const Frame& frame) const {
-    if (std::ranges::count(plan_.destinations(), frame.storage, &Binding::storage) > 0) return false;
-    if (frame.node->fused_before && frame.storage->handles > 0) return true;
-    if (frame.repeated) return !frame.follows_stage;
-    if (rows_ != nullptr) return false;
-    // Computing it again is better than adding to a pile that waits for some other result.
-    if (frame.storage->handles == 0 && orphan_bytes() > most_orphan_bytes) return false;
-    for (const Input* use = frame.storage->readers; use != nullptr; use = use->next) {
-      if (&*use->reader->producer != &root_ && find_done(use->reader) == nullptr) return true;
-    }
-    return false;
-  }
-
-  /// A failed check gives a stand-in value, on which a user's loop might never end.
-  bool would_loop_after_check(const Node& node) const {
-    return !plan_.sites.empty() && node.subprogram && node.subprogram->program.has_loop();
-  }
-
-  bool has_room(const Node& node) const {
-    const Shape& extents = root_.domain.extents;
-    const auto axes =
-        static_cast<std::size_t>(std::count_if(extents.begin(), extents.end(), [](auto n) { return n > 1; }));
-    const std::size_t operands = plan_.bindings.size() + node.inputs.size();
-    return operands <= most_operands &&
-           support::argument_words(axes + 1, operands, plan_.scalars.size() + 2 * node.inputs.size()) <=
-               TRINE_MAX_ARGUMENT_WORDS;
-  }
-
-  const Frame* find_done(const Storage* storage) const {
-    // An operation's inputs were usually lowered just before it.
-    const auto found = std::find_if(done_.rbegin(), done_.rend(),
-                                    [&](const Frame& frame) { return frame.storage == storage; });
-    return found == done_.rend() ? nullptr : &*found;
-  }
-
-  /// Lowering the largest input first keeps few values live, and cuts a long chain into full programs.
-  const Input* largest_unlowered(const Frame& frame) const {
-    const Input* largest = nullptr;
-    for (const Input& input : frame.node->inputs) {
-      if (input.storage == nullptr || !input.storage->producer || reads_stage(input, frame)) continue;
-      if (const Frame* done = find_done(input.storage)) {
-        const std::optional<Mapping> mapping = map(input, frame);
-        if (mapping && mapping->root_axes == done->root_axes) continue;
-      }
-      if (largest == nullptr || input.storage->producer->size > largest->storage->producer->size)
-        largest = &input;
-    }
-    return largest;
-  }
-
-  Shape root_strides(const Input& input, const Frame& frame) const {
-    Shape strides = Shape::filled(rank(), 0);
-    for (std::size_t axis = 0; axis < frame.root_axes.size(); ++axis) {
-      if (frame.node->domain.extents[axis] > 1) strides[frame.root_axes[axis]] = input.strides[axis];
-    }
-    return strides;
-  }
-
-  /// Whether each of the root's rows reads its own result of a pending reduction over those rows.
-  bool reads_stage(const Input& input, const Frame& frame) const {
-    if (rows_ == nullptr || input.source != Input::Source::array || input.storage->running) return false;
-    const Node& producer = *input.storage->producer;
-    return producer.reduces && producer.domain == *rows_ && input.offset == 0 &&
-           input.dtype == producer.result &&
-           same_mapping(rows_->extents, root_strides(input, frame), producer.result_strides());
-  }
-
-  std::optional<Mapping> map(const Input& input, const Frame& frame) const {
-    const Node& producer = *input.storage->producer;
-    if (input.source != Input::Source::array || producer.reduces || input.storage->running)
-      return std::nullopt;
-    if (input.offset >= itemsize(producer.result)) return std::nullopt;
-    const std::int64_t parts = itemsize(producer.result) / itemsize(input.dtype);
-    const Shape wanted = producer.result_strides();
-    const Shape& extents = root_.domain.extents;
-    Shape unclaimed = root_strides(input, frame);
-    Mapping mapping{Shape::filled(wanted.size(), no_axis),
-                    element_count(producer.domain.extents) < element_count(extents)};
-    for (std::size_t axis = 0; axis < wanted.size(); ++axis) {
-      if (producer.domain.extents[axis] == 1) continue;
-      const auto found = static_cast<std::size_t>(
-          std::find(unclaimed.begin(), unclaimed.end(), wanted[axis] * parts) - unclaimed.begin());
-      if (found == rank() || extents[found] != producer.domain.extents[axis]) return std::nullopt;
-      mapping.root_axes[axis] = static_cast<std::int64_t>(found);
-      unclaimed[found] = 0;
-    }
-    if (unclaimed != Shape::filled(rank(), 0)) return std::nullopt;
-    return mapping;
-  }
-
-  void lower(Frame& frame) {
-    const Node& node = *frame.node;
-    const std::size_t first = plan_.program.instructions.size();
-    std::uint32_t table = 0;
-    for (std::size_t index = 0; index < node.inputs.size(); ++index) {
-      const Input& input = node.inputs[index];
-      if (input.source == Input::Source::table) {
-        table = add_operand({input.storage, input.offset, root_strides(input, frame), input.dtype, true});
-      } else {
-        inputs_.at(index) = ir::convert(read(input, frame), input.dtype, input.as);
-      }
-    }
-    const auto site = static_cast<std::uint32_t>(plan_.sites.size());
-    if (node.site.raise != nullptr) plan_.sites.push_back(node.site);
-    if (node.subprogram)
-      plan_.sites.insert(plan_.sites.end(), node.subprogram->sites.begin(), node.subprogram->sites.end());
-    frame.value = node.lower({builder_,
-                              {inputs_.data(), node.inputs.size()},
-                              node.dtype,
-                              node.result,
-                              table,
-                              site,
-                              node.subprogram.get()});
-    for (const trine_instruction& instruction : std::span(plan_.program.instructions).subspan(first)) {
-      frame.cost += support::instruction_cost(instruction.opcode);
-    }
-    frame.cost = std::min(frame.cost, cheap_cost);
-  }
-
-  ir::Value read(const Input& input, Frame& frame) {
-    if (input.source == Input::Source::scalar) {
-      return ir::by_component(input.dtype, [&](std::uint32_t part) {
-        plan_.scalars.push_back(input.bits[part]);
-        plan_.scalar_origins.push_back(&input.bits[part]);
-        return builder_.emit(TRINE_OP_scalar, ir::type_of(input.dtype),
-                             static_cast<std::uint32_t>(plan_.scalars.size() - 1));
-      });
-    }
-    const bool pending = input.storage != nullptr && input.storage->producer;
-    if (!pending || reads_stage(input, frame)) {
-      frame.follows_stage = frame.follows_stage || pending;
-      const ir::Value value =
-          load({input.storage, input.offset, root_strides(input, frame), input.dtype, false});
-      return has_loose_bools(input.storage, input.dtype) ? value.re != 0 : value;
-    }
-    const Frame& producer = *find_done(input.storage);
-    frame.cost += producer.cost;
-    frame.follows_stage = frame.follows_stage || producer.follows_stage;
-    if (input.dtype == producer.node->result) return producer.value;
-    return input.offset == 0 ? producer.value.re : producer.value.im;
-  }
-
-  ir::Value load(Binding binding) {
-    for (std::size_t operand = plan_.destination_count; operand < plan_.bindings.size(); ++operand) {
-      const Binding& other = plan_.bindings[operand];
-      if (other.storage == binding.storage && other.offset == binding.offset &&
-          other.dtype == binding.dtype && !other.gathered && other.strides == binding.strides) {
-        return loaded_[operand];
-      }
-    }
-    const trine_opcode opcode = binding.storage != nullptr ? TRINE_OP_load : TRINE_OP_position;
-    const DType dtype = binding.dtype;
-    const std::uint32_t operand = add_operand(std::move(binding));
-    return loaded_.at(operand) = ir::by_component(dtype, [&](std::uint32_t part) {
-             return builder_.emit(opcode, ir::type_of(dtype), 0, operand, part);
-           });
-  }
-
-  std::uint32_t add_operand(Binding binding) {
-    const int components = binding.storage == nullptr ? 0 : (is_complex(binding.dtype) ? 2 : 1);
-    plan_.program.operands.push_back({static_cast<std::uint8_t>(ir::type_of(binding.dtype)),
-                                      static_cast<std::uint8_t>(components), 0, 0, 0, 0});
-    plan_.bindings.push_back(std::move(binding));
-    return static_cast<std::uint32_t>(plan_.bindings.size() - 1);
-  }
-
-  const Node& root_;
-  const ir::Domain* const rows_;
-  Plan& plan_;
-  ir::Builder builder_;
-  std::vector<Frame> done_;
-  std::array<ir::Value, most_operands> loaded_;
-  std::array<ir::Value, most_node_inputs> inputs_;  ///< Of the node that is being lowered.
-};
+int pending_size(const Input& input) {
+  return input.storage != nullptr && input.storage->producer != nullptr ? input.storage->producer->size : 0;
+}
 
 }  // namespace
 
-Storage* fuse(const Node& root, Binding destination, Plan& plan) {
-  return Fuser(root, plan).run({&destination, 1});
-}
-
-Storage* fuse_stage(Storage& storage, const ir::Domain& rows, Plan& plan) {
-  Binding destination = result_of(storage);
-  return Fuser(*storage.producer, plan, &rows).run({&destination, 1});
-}
-
-Storage* fuse_siblings(std::span<Storage* const> siblings, Plan& plan) {
-  const Node& first = *siblings[0]->producer;
-  Node root(first.name, pass_through, first.result, first.domain);
-  std::vector<Binding> destinations;
-  for (Storage* sibling : siblings) {
-    const Binding& result = destinations.emplace_back(result_of(*sibling));
-    root.inputs.push_back({Input::Source::array, result.dtype, result.dtype, sibling, 0, result.strides});
+Statement* Fuser::fuse(std::vector<Statement*>& members) {
+  stages_ = {};
+  for (bool again = true; std::exchange(again, false) && !members.empty();) {
+    const Statement& first = *members[0];
+    pass_count_ = 0;
+    fused_.clear();
+    is_split_ = false;
+    boxes_.clear();
+    boxes_.emplace_back(Shape::filled(first.node.domain.extents.size(), 0), first.node.domain.extents);
+    while (!boxes_.empty() && !again) {
+      box_ = std::move(boxes_.back());
+      boxes_.pop_back();
+      begin_pass(first, box_);
+      Verdict verdict = Verdict::done;
+      std::size_t taken = 0;
+      while (taken < members.size() && (verdict = try_member(*members[taken])) == Verdict::done) ++taken;
+      if (verdict == Verdict::store) return obstacle_;
+      if (verdict == Verdict::split) continue;
+      ++pass_count_;
+      again = taken < members.size() && is_split_;
+      members.resize(taken);
+    }
   }
-  return Fuser(root, plan).run(destinations);
+  return nullptr;
+}
+
+Statement* Fuser::fuse_stages(std::vector<Statement*>& members) {
+  stages_ = members;
+  fused_.clear();
+  is_split_ = false;
+  last_reader_ = members.size();
+  for (pass_count_ = 0; pass_count_ < members.size(); ++pass_count_) {
+    Statement& member = *members[pass_count_];
+    box_ = {Shape::filled(member.node.domain.extents.size(), 0), member.node.domain.extents};
+    begin_pass(member, box_);
+    const Verdict verdict = try_member(member);
+    if (verdict == Verdict::store) return obstacle_;
+    if (verdict == Verdict::conflict) break;
+  }
+  members.resize(pass_count_);
+  return nullptr;
+}
+
+void Fuser::begin_pass(const Statement& first, const Box& box) {
+  if (passes_.size() == pass_count_) passes_.emplace_back();
+  pass().clear();
+  pass().domain = {box.extents, first.node.domain.order};
+  steps_.clear();
+  outputs_.clear();
+  mappings_.resize(1);
+  const std::size_t rank = box.extents.size();
+  mappings_[0] = {row_major_order(rank), Shape::filled(rank, 1), box.start};
+}
+
+Fuser::Verdict Fuser::try_member(Statement& member) {
+  Pass& own = pass();
+  const std::array sizes{own.recipe.size(),      own.operands.size(), own.scalars.size(), own.sites.size(),
+                         own.subprograms.size(), steps_.size(),       outputs_.size(),    fused_.size()};
+  const Verdict verdict = add_member(member);
+  if (verdict == Verdict::done) own.domain.reduced = member.node.domain.reduced;
+  if (verdict != Verdict::conflict) return verdict;
+  own.recipe.resize(sizes[0]);
+  own.operands.resize(sizes[1]);
+  own.scalars.resize(sizes[2]);
+  own.sites.resize(sizes[3]);
+  own.subprograms.resize(sizes[4]);
+  steps_.resize(own.steps = static_cast<std::uint16_t>(sizes[5]));
+  outputs_.resize(sizes[6]);
+  fused_.resize(sizes[7]);
+  return verdict;
+}
+
+Fuser::Verdict Fuser::add_member(Statement& member) {
+  // Pieces would change the order of a reduction, and would each number their checks in their own way.
+  may_split_ = !member.node.reduces && !member.may_fail && stages_.empty();
+  if (is_split_ && !may_split_) return Verdict::conflict;
+  stack_.clear();
+  terms_.clear();
+  Verdict verdict = enter(member, 0, 0);
+  while (verdict == Verdict::done) {
+    const Frame& frame = stack_.back();
+    if (frame.resolved == frame.inputs && stack_.size() == 1) break;
+    verdict = frame.resolved < frame.inputs ? resolve_next() : finish_step();
+  }
+  std::uint16_t operand = 0;
+  if (verdict == Verdict::done) verdict = add_output(member, operand);
+  if (verdict != Verdict::done) return verdict;
+  const bool scatters = member.destination.store >= Store::masked;
+  if (scatters)
+    terms_.push_back({Term::Kind::table, member.node.result, member.node.result, Term::written, operand});
+  if (verdict = finish_step(); verdict != Verdict::done) return verdict;
+  const auto step = static_cast<std::uint16_t>(steps_.size() - 1);
+  if (!scatters) pass().add({Term::Kind::store, member.node.result, member.node.result, 0, operand, step});
+  outputs_.push_back({&member, operand, step});
+  return verdict;
+}
+
+bool Fuser::changes(const Statement& member, const Pass::Operand& operand) {
+  if (operand.storage == nullptr || !member.may_change(*operand.storage)) return false;
+  if (!member.is_write()) return &member.storage() == operand.storage;
+  if (operand.gathered) return member.may_change(whole_of(*operand.storage));
+  return member.may_change(
+      {*operand.storage, operand.offset, pass().domain.extents, operand.strides, operand.dtype});
+}
+
+Fuser::Verdict Fuser::add_output(const Statement& member, std::uint16_t& operand) {
+  const auto& [storage, start, given_strides, store] = member.destination;
+  std::int64_t offset = start;
+  const Shape& strides = place(0, given_strides, member.node.result, offset);
+  const std::size_t known = pass().operands.size();
+  operand = pass().operand_for(storage, offset, strides, member.node.result, store == Store::scattered);
+  // Other points would gather from, or scatter to, the elements that it stores.
+  if (store == Store::scattered && operand < known) return Verdict::conflict;
+  const std::span<const Pass::Operand> operands = pass().operands;
+  for (std::size_t other = 0; other < operands.size(); ++other) {
+    if (other != operand && changes(member, operands[other])) return Verdict::conflict;
+  }
+  for (const Output& output : outputs_) {
+    // Only a plain store can take the place of another.
+    const bool replaces = output.operand == operand && store <= Store::assigns &&
+                          output.member->destination.store <= Store::assigns;
+    if (!replaces && changes(*output.member, operands[operand])) return Verdict::conflict;
+  }
+  return Verdict::done;
+}
+
+Fuser::Verdict Fuser::enter(Statement& statement, uint32_t mapping, uint32_t result_term) {
+  const std::vector<Input>& inputs = statement.node.inputs;
+  Frame frame{&statement,
+              mapping,
+              0,
+              static_cast<uint32_t>(inputs.size()),
+              0,
+              0,
+              static_cast<uint32_t>(terms_.size()),
+              result_term,
+              static_cast<uint32_t>(steps_.size()),
+              false};
+  if (statement.node.join) {
+    if (const Verdict verdict = choose_part(frame); verdict != Verdict::done) return verdict;
+  } else {
+    // Taking the largest input first keeps few values live, and cuts a long chain into full programs.
+    frame.largest =
+        static_cast<uint32_t>(std::ranges::max_element(inputs, {}, pending_size) - inputs.begin());
+  }
+  terms_.resize(terms_.size() + frame.inputs);
+  stack_.push_back(frame);
+  return Verdict::done;
+}
+
+Fuser::Verdict Fuser::choose_part(Frame& frame) {
+  const Join& join = *frame.statement->node.join;
+  const auto& [axes, steps, start] = mappings_[frame.mapping];
+  const Shape& extents = box_.extents;
+  const int64_t first = start[join.axis];
+  const auto part = static_cast<uint32_t>(std::ranges::upper_bound(join.ends, first) - join.ends.begin());
+  frame.first_input = part;
+  frame.inputs = 1;
+  Reach reach{first, first};
+  std::size_t along = 0;
+  int moving = 0;
+  for (std::size_t axis = 0; axis < extents.size(); ++axis) {
+    if (steps[axis] == 0 || extents[axis] == 1 || std::cmp_not_equal(axes[axis], join.axis)) continue;
+    (steps[axis] < 0 ? reach.lowest : reach.highest) += steps[axis] * (extents[axis] - 1);
+    along = axis;
+    ++moving;
+  }
+  if (reach.lowest >= join.start_of(part) && reach.highest < join.ends[part]) return Verdict::done;
+  const bool is_first_member = stack_.empty() && outputs_.empty();
+  if (!is_first_member && (!may_split_ || moving > 1 || pass_count_ + boxes_.size() >= most_pieces))
+    return outputs_.empty() || (!may_split_ && !stack_.empty()) ? store(*frame.statement) : Verdict::conflict;
+
+  const int64_t room = steps[along] > 0 ? join.ends[part] - 1 - first : first - join.start_of(part);
+  const int64_t inside = room / std::abs(steps[along]) + 1;
+  Box& rest = boxes_.emplace_back(box_);
+  rest.start[along] += inside;
+  rest.extents[along] -= inside;
+  boxes_.emplace_back(box_).extents[along] = inside;
+  is_split_ = true;
+  return Verdict::split;
+}
+
+const Shape& Fuser::place(uint32_t mapping, const Shape& strides, DType dtype, int64_t& offset) {
+  if (mapping == 0 && !is_split_) return strides;
+  const auto& [axes, steps, start] = mappings_[mapping];
+  int64_t elements = 0;
+  for (std::size_t axis = 0; axis < start.size(); ++axis) elements += start[axis] * strides[axis];
+  offset += elements * itemsize(dtype);
+  placed_ = steps;
+  for (std::size_t axis = 0; axis < steps.size(); ++axis) {
+    if (steps[axis] != 0) placed_[axis] *= strides[axes[axis]];
+  }
+  return placed_;
+}
+
+bool Fuser::is_overwritten(const Storage& storage, const Statement& reader) const {
+  return storage.writers > 0 && std::ranges::any_of(outputs_, [&](const Output& output) {
+           return &output.member->storage() == &storage && output.member->number < reader.number;
+         });
+}
+
+Fuser::Verdict Fuser::resolve_next() {
+  Frame& frame = stack_.back();
+  const uint32_t turn = frame.resolved++;
+  const uint32_t number = turn == 0 ? frame.largest : (turn <= frame.largest ? turn - 1 : turn);
+  const uint32_t slot = frame.first_term + number;
+  const Node& node = frame.statement->node;
+  const Input& input = node.inputs[frame.first_input + number];
+  if (input.source == Input::Source::scalar) {
+    terms_[slot] = pass().read(input, 0, input.strides);
+    return Verdict::done;
+  }
+  Statement* producer = input.storage != nullptr ? input.storage->producer : nullptr;
+  const bool fuses =
+      producer != nullptr && !producer->notes.stored && !is_overwritten(*input.storage, *frame.statement);
+  if (fuses) {
+    if (input.source == Input::Source::table || producer->node.reduces) return store(*producer);
+    // A failed check gives a stand-in value, on which a user's loop might never end.
+    if (producer->may_fail && node.subprogram && frame.statement->loops) return store(*producer);
+    terms_[slot] = {Term::Kind::value, input.dtype, input.as};
+    if (reads_whole(node, input, *producer)) return read_definition(*producer, frame.mapping, slot);
+  }
+  int64_t offset = input.offset;
+  if (node.join)
+    offset -= node.join->start_of(frame.first_input) * input.strides[node.join->axis] * itemsize(input.dtype);
+  const Shape& strides = place(frame.mapping, input.strides, input.dtype, offset);
+  if (!fuses) return read_memory(input, offset, strides, terms_[slot]);
+
+  if (input.dtype != producer->node.result)
+    terms_[slot].flags =
+        offset % itemsize(producer->node.result) == 0 ? Term::real_part : Term::imaginary_part;
+  const std::optional<uint32_t> mapping = map(*producer, input, offset, strides);
+  // The error of a check is that of the whole result, whichever part is read.
+  if (!mapping || (producer->may_fail && !covers(*mapping, *producer))) return store(*producer);
+  return read_definition(*producer, *mapping, slot);
+}
+
+Fuser::Verdict Fuser::read_memory(const Input& input, int64_t offset, const Shape& strides, Term& term) {
+  term = pass().read(input, offset, strides);
+  if (input.storage == nullptr) return Verdict::done;
+  Frame& frame = stack_.back();
+  const Pass::Operand& operand = pass().operands[term.index];
+  for (auto output = outputs_.rbegin(); output != outputs_.rend(); ++output) {
+    const Statement& member = *output->member;
+    if (output->operand != term.index) {
+      if (changes(member, operand)) return Verdict::conflict;
+    } else if (operand.gathered || member.number < frame.statement->number) {
+      if (member.destination.store > Store::assigns) return Verdict::conflict;
+      term = {Term::Kind::value, input.dtype, input.as, 0, output->step};
+      return Verdict::done;
+    }
+  }
+  const Statement* producer = input.storage->producer;
+  if (producer == nullptr) return Verdict::done;
+  const std::span earlier = stages_.first(std::min(pass_count_, stages_.size()));
+  if (std::ranges::find(earlier, producer) == earlier.end() || operand.gathered || offset != 0 ||
+      input.dtype != producer->node.result ||
+      !same_mapping(box_.extents, strides, producer->destination.strides))
+    return Verdict::conflict;
+  frame.follows_stage = true;
+  return Verdict::done;
+}
+
+Fuser::Verdict Fuser::read_definition(Statement& producer, uint32_t mapping, uint32_t slot) {
+  const bool is_expensive = producer.notes.cost >= expensive;
+  uint32_t step = producer.notes.step;
+  if (step < steps_.size() && steps_[step].statement == &producer) {
+    while (steps_[step].mapping != mapping && steps_[step].earlier != step) step = steps_[step].earlier;
+    if (steps_[step].mapping == mapping) {
+      terms_[slot].index = static_cast<std::uint16_t>(step);
+      stack_.back().follows_stage = stack_.back().follows_stage || steps_[step].follows_stage;
+      return Verdict::done;
+    }
+    if (is_expensive) return store(producer);
+  }
+  const Storage& storage = producer.storage();
+  if (is_expensive && producer.fused_before && (storage.is_held() || storage.readers > 1))
+    return store(producer);
+  return enter(producer, mapping, slot);
+}
+
+Fuser::Verdict Fuser::finish_step() {
+  const Frame frame = stack_.back();
+  stack_.pop_back();
+  Statement& statement = *frame.statement;
+  if (!stack_.empty() && frame.mapping != 0 && statement.notes.cost >= expensive && !frame.follows_stage &&
+      repeats(frame.mapping, statement))
+    return store(statement);
+  if (is_full()) {
+    if (!outputs_.empty()) return Verdict::conflict;
+    if (!steps_.empty()) return store(*std::ranges::max_element(steps_, {}, &Step::weight)->statement);
+  }
+  for (const Term& term : std::span(terms_).subspan(frame.first_term)) pass().add(term);
+  const uint32_t step = pass().add_step(statement.node, terms_.size() - frame.first_term);
+  terms_.resize(frame.first_term);
+
+  uint32_t& latest = statement.notes.step;
+  const bool is_again = latest < steps_.size() && steps_[latest].statement == &statement;
+  steps_.push_back(
+      {&statement, frame.mapping, is_again ? latest : step, step - frame.first_step, frame.follows_stage});
+  latest = step;
+  if (stack_.empty()) {
+    if (frame.follows_stage) last_reader_ = pass_count_;
+    return Verdict::done;
+  }
+  terms_[frame.result_term].index = static_cast<std::uint16_t>(step);
+  stack_.back().follows_stage = stack_.back().follows_stage || frame.follows_stage;
+  if (uint32_t& place = statement.notes.fused_place; place >= fused_.size() || fused_[place] != &statement) {
+    place = static_cast<uint32_t>(fused_.size());
+    fused_.push_back(&statement);
+  }
+  return Verdict::done;
+}
+
+bool Fuser::is_full() {
+  // A sink is an operand of its own, even if its elements are read too.
+  const std::size_t operands = pass().operands.size() + outputs_.size();
+  if (operands < 4 && pass().scalars.size() < 64 && steps_.size() < most_steps_for_members) return false;
+  const auto axes = std::ranges::count_if(box_.extents, [](int64_t extent) { return extent > 1; });
+  const auto in_place =
+      std::ranges::count_if(outputs_, [](const Output& output) { return output.member->is_write(); });
+  const std::size_t needed = pass().operands.size() + static_cast<std::size_t>(in_place) + 2;
+  return needed > most_operands ||
+         steps_.size() >= (outputs_.empty() ? most_steps : most_steps_for_members) ||
+         support::argument_words(static_cast<std::size_t>(axes) + 1, needed, pass().scalars.size()) >
+             TRINE_MAX_ARGUMENT_WORDS;
+}
+
+Fuser::Verdict Fuser::store(Statement& statement) {
+  obstacle_ = &statement;
+  return Verdict::store;
+}
+
+std::optional<uint32_t> Fuser::map(const Statement& producer, const Input& input, int64_t offset,
+                                   const Shape& strides) {
+  const auto& [extents, order, reduced] = producer.node.domain;
+  const Shape& dense = producer.destination.strides;
+  const int64_t parts = itemsize(producer.node.result) / itemsize(input.dtype);
+  const std::size_t rank = strides.size();
+  Mapping mapping{Shape::filled(rank, 0), Shape::filled(rank, 0), Shape::filled(extents.size(), 0)};
+  int64_t rest = offset == 0 ? 0 : offset / itemsize(producer.node.result);
+  for (const int64_t axis : order) {
+    if (rest >= dense[axis] && extents[axis] > 1)
+      rest -= (mapping.start[axis] = rest / dense[axis]) * dense[axis];
+  }
+  Shape lowest = mapping.start;
+  Shape highest = mapping.start;
+  for (std::size_t axis = 0; axis < rank; ++axis) {
+    if (strides[axis] == 0 || box_.extents[axis] == 1) continue;
+    const int64_t* along = std::ranges::find_if(order, [&](int64_t own) {
+      return extents[own] > 1 && dense[own] * parts <= std::abs(strides[axis]);
+    });
+    if (along == order.end() || strides[axis] % (dense[*along] * parts) != 0) return std::nullopt;
+    const int64_t step = mapping.steps[axis] = strides[axis] / (dense[*along] * parts);
+    mapping.axes[axis] = *along;
+    (step < 0 ? lowest : highest)[*along] += step * (box_.extents[axis] - 1);
+    // The view would run on into another row.
+    if (lowest[*along] < 0 || highest[*along] >= extents[*along]) return std::nullopt;
+  }
+  const auto found = std::ranges::find(mappings_, mapping);
+  const auto number = static_cast<uint32_t>(found - mappings_.begin());
+  if (found == mappings_.end()) mappings_.push_back(std::move(mapping));
+  return number;
+}
+
+bool Fuser::covers(uint32_t mapping, const Statement& producer) {
+  const auto& [axes, steps, start] = mappings_[mapping];
+  AxisSet covered = 0;
+  for (std::size_t axis = 0; axis < steps.size(); ++axis) {
+    if (steps[axis] != 0 && box_.extents[axis] == producer.node.domain.extents[axes[axis]])
+      covered |= AxisSet{1} << axes[axis];
+  }
+  return element_count(reduced_list(producer.node.domain.extents, covered, false)) == 1;
+}
+
+bool Fuser::repeats(uint32_t mapping, const Statement& producer) {
+  const int64_t points = element_count(box_.extents);
+  if (points <= few_points) return false;
+  const Shape& steps = mappings_[mapping].steps;
+  for (std::size_t axis = 0; axis < steps.size(); ++axis) {
+    if (steps[axis] == 0 && box_.extents[axis] > 1) return true;
+  }
+  return points > producer.points;
 }
 
 }  // namespace trine::detail

@@ -1,57 +1,128 @@
+// Turns statements into passes, with the pending definitions that they read folded in. It needs the
+// RuntimeLock.
+//
+// Each definition is seen from the points of the pass through an affine map, so slices, transposes,
+// broadcasts and most reshapes fuse alike. Where a join takes some points from one input and some from
+// another, the pass is cut into pieces that each see only one.
+//
+// A pass may have several members, which are the statements that it runs. They have one domain, and may share
+// memory only in step: each point reads and writes its own elements.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <vector>
 
-#include "graph/ordering.hpp"
-#include "graph/storage.hpp"
-#include "ir/program.hpp"
+#include "graph/pass.hpp"
 
 namespace trine::detail {
 
-/// One operand of a plan. Positions have no storage.
-struct Binding {
-  Storage* storage = nullptr;
-  std::int64_t offset = 0;
-  Shape strides;
-  DType dtype = int64;
-  bool gathered = false;  ///< Or scattered to: any of its elements may be touched.
+class Fuser {
+ public:
+  /// Fuses as many of the members as can share a pass, from the first on, and drops the others. None is left
+  /// if the first would overwrite what other points read. If it returns a definition, that one must be stored
+  /// first, and nothing has been fused.
+  Statement* fuse(std::vector<Statement*>& members);
+  /// `fuse` for members that each get a pass, which reads the results of earlier ones only row by row. What
+  /// they share is computed in each.
+  Statement* fuse_stages(std::vector<Statement*>& members);
+
+  /// The pieces, or the stages.
+  std::span<const Pass> passes() const { return std::span(passes_).first(pass_count_); }
+  /// The definitions that were folded in.
+  std::span<Statement* const> fused() const { return fused_; }
+  /// Whether the latest of the stages reads an earlier one.
+  bool ends_in_reader() const { return last_reader_ + 1 == pass_count_; }
+
+ private:
+  enum class Verdict : std::uint8_t { done, conflict, store, split };
+
+  /// Some of the members' points.
+  struct Box {
+    Shape start;
+    Shape extents;
+  };
+
+  /// Where the points of the pass are among those of a statement.
+  struct Mapping {
+    Shape axes;   ///< For each axis of the pass, the statement's axis along which it moves.
+    Shape steps;  ///< And by how much; 0 if it stays in place.
+    Shape start;  ///< The coordinates of the first point.
+
+    friend bool operator==(const Mapping&, const Mapping&) = default;
+  };
+
+  /// A statement whose inputs are being resolved.
+  struct Frame {
+    Statement* statement;
+    std::uint32_t mapping;
+    std::uint32_t first_input;  ///< A join has just one here.
+    std::uint32_t inputs;
+    std::uint32_t largest;
+    std::uint32_t resolved;
+    std::uint32_t first_term;
+    std::uint32_t result_term;
+    std::uint32_t first_step;
+    bool follows_stage;
+  };
+
+  struct Step {
+    Statement* statement;
+    std::uint32_t mapping;
+    std::uint32_t earlier;  ///< The same statement's step for another mapping, or else this one.
+    std::uint32_t weight;   ///< The steps that were added for its sake.
+    bool follows_stage;
+  };
+
+  struct Output {
+    const Statement* member;
+    std::uint16_t operand;
+    std::uint16_t step;
+  };
+
+  Pass& pass() { return passes_[pass_count_]; }
+  void begin_pass(const Statement& first, const Box& box);
+  /// If it gives a conflict, the pass is left as it was.
+  Verdict try_member(Statement& member);
+  Verdict add_member(Statement& member);
+  Verdict add_output(const Statement& member, std::uint16_t& operand);
+  Verdict enter(Statement& statement, std::uint32_t mapping, std::uint32_t result_term);
+  Verdict choose_part(Frame& frame);
+  Verdict resolve_next();
+  Verdict read_memory(const Input& input, std::int64_t offset, const Shape& strides, Term& term);
+  Verdict read_definition(Statement& producer, std::uint32_t mapping, std::uint32_t slot);
+  Verdict finish_step();
+  Verdict store(Statement& statement);
+
+  /// The strides over the pass, of what has these over the statement; `offset` moves to the first point.
+  const Shape& place(std::uint32_t mapping, const Shape& strides, DType dtype, std::int64_t& offset);
+  std::optional<std::uint32_t> map(const Statement& producer, const Input& input, std::int64_t offset,
+                                   const Shape& strides);
+  bool covers(std::uint32_t mapping, const Statement& producer);
+  bool repeats(std::uint32_t mapping, const Statement& producer);
+  bool is_overwritten(const Storage& storage, const Statement& reader) const;
+  bool changes(const Statement& member, const Pass::Operand& operand);
+  bool is_full();
+
+  std::vector<Pass> passes_;  ///< Those past the count are kept for their capacity.
+  std::size_t pass_count_ = 0;
+  std::vector<Statement*> fused_;
+  std::vector<Box> boxes_;  ///< That have no pass yet.
+  Box box_;
+  bool is_split_ = false;
+  bool may_split_ = false;
+  std::span<Statement* const> stages_;  ///< The members, if they are stages.
+  std::size_t last_reader_ = 0;
+  Statement* obstacle_ = nullptr;
+
+  // Of the pass in hand. The first mapping is that of the members.
+  std::vector<Mapping> mappings_;
+  std::vector<Step> steps_;
+  std::vector<Output> outputs_;
+  std::vector<Frame> stack_;
+  std::vector<Term> terms_;  ///< The inputs of the frames.
+  Shape placed_;
 };
-
-/// One launch: a node, with the pending operations that feed it folded in.
-struct Plan {
-  const char* name = "";
-  ir::Domain domain;
-  ir::Program program;
-  std::vector<Binding> bindings;  ///< The destinations come first.
-  std::size_t destination_count = 1;
-  std::vector<std::uint64_t> scalars;
-  std::vector<const std::uint64_t*> scalar_origins;  ///< In the nodes' inputs.
-  std::vector<FaultSite> sites;
-  std::vector<Storage*> fused;
-  std::optional<ir::Layout> layout;  ///< Once it has been launched in one piece.
-  KernelHint kernel;                 ///< For that layout.
-  std::vector<Touch> touches;        ///< Of the launch that it begins. It is here for its room.
-
-  std::span<const Binding> destinations() const { return std::span(bindings).first(destination_count); }
-  std::span<const Binding> sources() const { return std::span(bindings).subspan(destination_count); }
-};
-
-/// The whole of a pending storage, as its producer writes it.
-inline Binding result_of(Storage& storage) {
-  return {&storage, 0, storage.producer->result_strides(), storage.producer->result, false};
-}
-
-/// Plans to run `root` into `destination`. If some pending storage must be filled first, returns that
-/// instead; the plan is then incomplete. Needs the RuntimeLock.
-Storage* fuse(const Node& root, Binding destination, Plan& plan);
-
-/// The same for a stage. Pending reductions over `rows` that it reads row by row become sources, which
-/// earlier stages must fill; what it shares with those is computed again.
-Storage* fuse_stage(Storage& storage, const ir::Domain& rows, Plan& plan);
-
-/// The same for several elementwise results over one domain.
-Storage* fuse_siblings(std::span<Storage* const> siblings, Plan& plan);
 
 }  // namespace trine::detail

@@ -33,11 +33,6 @@ struct Input {
   Shape strides;            ///< Over the operation's domain.
   ElementBits bits{};
 
-  // The list of a storage's pending readers runs through their inputs.
-  Storage* reader = nullptr;
-  Input* previous = nullptr;
-  Input* next = nullptr;
-
   static Input position(Shape strides) {
     Input input;
     input.source = Source::position;
@@ -58,6 +53,10 @@ struct Subprogram {
   std::string name;
   ir::Program program;
   std::vector<FaultSite> sites;
+  const std::uint64_t number = next_number();  ///< No other has had it, which is not true of its address.
+
+ private:
+  static std::uint64_t next_number();
 };
 
 /// What an operation has at hand when it is lowered into a program.
@@ -76,6 +75,15 @@ using Lowering = ir::Value (*)(const Call& call);
 
 constexpr std::size_t most_node_inputs = 16;
 
+/// Makes a node take each of its points from one input: the first up to `ends[0]` along the axis, and so on.
+/// An input's offset is that of its own first point.
+struct Join {
+  std::size_t axis = 0;
+  Shape ends;
+
+  std::int64_t start_of(std::size_t part) const { return part == 0 ? 0 : ends[part - 1]; }
+};
+
 /// An operation that has been checked but has not run.
 struct Node {
   Node(const char* operation, Lowering lowering, DType type, ir::Domain points)
@@ -91,15 +99,17 @@ struct Node {
   std::vector<Input> inputs;
   FaultSite site;
   std::shared_ptr<const Subprogram> subprogram;
-
-  int size = 1;  ///< At least the number of pending operations behind the result, this one included.
-  bool fused_before = false;
+  std::unique_ptr<const Join> join;
 
   Shape result_strides() const { return dense_strides(domain.extents, domain.order, domain.reduced); }
 };
 
 /// The lowering that gives its first input unchanged.
 inline ir::Value pass_through(const Call& call) { return call[0]; }
+/// Whether it gives one number at every point.
+inline bool is_fill(const Node& node) {
+  return node.lower == pass_through && !node.join && node.inputs[0].source == Input::Source::scalar;
+}
 /// That of a node with a subprogram.
 ir::Value lower_subprogram(const Call& call);
 

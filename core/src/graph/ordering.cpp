@@ -25,20 +25,20 @@ bool add_to_history(DeviceState& device, std::span<const Touch> touches) try {
 
 }  // namespace
 
-Reservation::Reservation(std::span<const Touch> touches) : touches_(touches) {
-  for (const auto& [storage, writes] : touches_) {
-    ++storage->pins;
-    storage->launches += writes ? 0 : 1;
-  }
+void reserve(const Touch& touch) noexcept {
+  ++(touch.writes ? touch.storage->launches_writing : touch.storage->launches_reading);
 }
 
-Reservation::~Reservation() {
-  for (const auto& [storage, writes] : touches_) {
-    storage->launches -= writes ? 0 : 1;
-    --storage->pins;
-    settle(*storage);
-  }
+void release(const Touch& touch) noexcept {
+  --(touch.writes ? touch.storage->launches_writing : touch.storage->launches_reading);
+  settle(*touch.storage);
 }
+
+Reservation::Reservation(std::span<const Touch> touches) : touches_(touches) {
+  std::ranges::for_each(touches_, reserve);
+}
+
+Reservation::~Reservation() { std::ranges::for_each(touches_, release); }
 
 void wait_for_turn(DeviceState& device, std::span<const Touch> touches) {
   // Other libraries do not say when they use memory that they were given, and most use the default stream.

@@ -12,7 +12,12 @@ struct Touch {
   bool writes;
 };
 
-/// While it lives, other threads neither free nor write the storages that are read. It needs the RuntimeLock.
+/// From the one to the other, the storage lives, and other threads' work that conflicts with the touch waits.
+/// Both need the RuntimeLock.
+void reserve(const Touch& touch) noexcept;
+void release(const Touch& touch) noexcept;
+
+/// Reserves the touches while it lives.
 class Reservation {
  public:
   explicit Reservation(std::span<const Touch> touches);

@@ -1,34 +1,48 @@
-// Spares a repeated expression the fuser. Everything here needs the RuntimeLock.
+// Gives a pass its Program. Everything here needs the RuntimeLock.
+//
+// A plan serves every pass with its recipe, whatever the sizes, offsets and scalars. It has a variant for
+// each class of layout that it has met, so a loop whose slices grow or move is lowered once.
 #pragma once
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <vector>
 
-#include "graph/fuser.hpp"
+#include "graph/pass.hpp"
 
 namespace trine::detail {
 
-/// One plan, or the stages of one launch, and how to bind them to any pending graph of the same signature.
-struct ReusablePlans {
-  /// Where a plan's parts are among the graph's pending storages and inputs.
-  struct Places {
-    std::uint32_t destination = 0;
-    std::vector<std::uint32_t> fused;
-    std::vector<std::uint32_t> source_inputs;
-    std::vector<std::uint32_t> scalar_words;  ///< Twice the input's number, plus the component.
-  };
-
-  std::vector<Plan> plans;
-  std::vector<Places> places;
-  std::vector<std::int64_t> signature;  ///< Empty if they cannot be reused.
-  std::size_t slot = 0;                 ///< Their place in the cache.
+struct Variant {
+  const DeviceState* device;
+  ir::Program program;
+  std::weak_ptr<Prepared> kernel;  ///< The device may unload it at any time.
 };
 
-/// What fills the whole of a pending storage. It is null if `needed` must be filled first.
-std::unique_ptr<ReusablePlans> take_plans(Storage& storage, Storage*& needed);
-/// Call it once they have run.
-void keep_plans(std::unique_ptr<ReusablePlans> plans) noexcept;
+class Plan {
+ public:
+  explicit Plan(const Pass& pass);
+
+  const std::vector<std::uint64_t> recipe;
+  Lowered lowered;  ///< Its classes are those of the latest layout.
+  const std::int64_t cost;
+  const bool has_loop;
+
+  /// Where the program's operands are for the pass, whose storages must have memory.
+  void place(const Pass& pass, std::vector<ir::Placement>& placements) const;
+  /// Fills in the layout, and gives the variant for its classes.
+  const std::shared_ptr<Variant>& lay_out(const DeviceState& device, const ir::Domain& domain,
+                                          std::span<const ir::Placement> placements, ir::Layout& layout);
+
+ private:
+  std::vector<std::shared_ptr<Variant>> variants_;  ///< The latest to be used is first.
+};
+
+/// The plan is valid until some hundreds of others have been asked for.
+Plan& plan_for(const Pass& pass);
 void forget_plans();
+
+/// Up to this many points, a launch costs more than its work.
+constexpr std::int64_t few_points = 2048;
 
 }  // namespace trine::detail

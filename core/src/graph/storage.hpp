@@ -1,10 +1,9 @@
-// Storages and the links between them. Everything here needs the RuntimeLock.
+// Storages and views of them. Everything here needs the RuntimeLock.
 #pragma once
 
 #include <atomic>
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <utility>
 #include <vector>
 
@@ -15,15 +14,18 @@
 
 namespace trine::detail {
 
-/// A block of device memory, or the pending operation that will fill one.
-/// It lives while it has a handle, a pin or a reader.
+struct Statement;
+
+/// A block of device memory, or the statement that will fill one. It lives while anything below counts it.
 struct Storage {
   Storage(DeviceState& owner, std::int64_t size) : device(owner), bytes(size) {}
   Storage(const Storage&) = delete;
   Storage& operator=(const Storage&) = delete;
   ~Storage() { deallocate(); }
 
-  /// May be called in an Unlocked scope by the one thread that fills the storage.
+  /// Takes a small block that the device has at hand, if it has one.
+  bool allocate_quickly() noexcept;
+  /// May be called in an Unlocked scope by the one thread that knows of the storage.
   void allocate(const char* operation);
   void deallocate() noexcept;
   /// Uses someone else's memory, which is shared for good.
@@ -35,46 +37,55 @@ struct Storage {
   }
   void* address(std::int64_t offset) const { return static_cast<char*>(data) + offset; }
   validation::Block block() const { return {data, bytes, !borrowed}; }
+
   /// Whether the memory holds the present values, and no work is on its way to change them.
-  bool is_current() const { return !producer && !running; }
+  bool is_current() const { return producer == nullptr && writers == 0 && launches_writing == 0; }
   /// Whether it is current, and no work is still to read it.
-  bool is_idle() const { return is_current() && readers == nullptr && launches == 0; }
-  void leave_watch() {
-    if (watched_from == nullptr) return;
-    if (next_watched != nullptr) next_watched->watched_from = watched_from;
-    *std::exchange(watched_from, nullptr) = next_watched;
-  }
+  bool is_idle() const { return is_current() && readers == 0 && launches_reading == 0; }
+  /// Whether anything but queued or launched work can still reach it.
+  bool is_held() const { return handles > 0 || pins > 0; }
 
   DeviceState& device;
   const std::int64_t bytes;
-  void* data = nullptr;
-  std::optional<Node> producer;
-  Faults faults;  ///< Fixed once the producer has run.
+  void* data = nullptr;           ///< Until it is exposed, a write may put another block in its place.
+  Statement* producer = nullptr;  ///< In the queue.
+  Faults faults;                  ///< Fixed once the producer has run.
+  std::uint64_t version = 0;      ///< Rises with each write that is called for.
   bool borrowed = false;
-  std::uint64_t version = 0;         ///< Rises with each write that is called for.
+  bool retained = false;             ///< Its memory is alive only for the sake of queued statements.
   std::atomic<bool> exposed{false};  ///< Other code can see the memory, or once could.
-  /// While other code can see the memory, it has no pending readers. This is lowered without the lock.
+  /// While other code can see the memory, every statement on it runs at its call. This is lowered without the
+  /// lock.
   std::atomic<int> shares{0};
 
-  int handles = 0;       ///< Arrays through which users can reach it.
-  int pins = 0;          ///< Other references from outside the graph.
-  int launches = 0;      ///< Launches that read it and are being queued right now.
-  bool running = false;  ///< Its producer is being queued right now.
-  Input* readers = nullptr;
-  std::uint64_t visit = 0;  ///< The latest walk that saw it.
+  int handles = 0;  ///< Arrays through which users can reach it.
+  int pins = 0;     ///< Other references from outside the queue.
+  int readers = 0;  ///< Inputs of queued statements.
+  int writers = 0;  ///< Queued statements that change it, other than the producer.
+  // Commands that have been planned, and that their device has yet to take.
+  int launches_reading = 0;
+  int launches_writing = 0;
+
+  /// What one walk over the queue has found out about it.
+  struct Notes {
+    std::uint64_t walk = 0;
+    int reads = 0;
+    int surviving_reads = 0;
+    int writes = 0;
+    bool wanted = false;
+    bool overwritten = false;
+  };
+  /// Blank at first in each walk.
+  Notes& notes(std::uint64_t walk) { return notes_.walk == walk ? notes_ : notes_ = {walk}; }
 
   // Kept only while the device has streams. There is at most one read for each queue.
   std::shared_ptr<const Milestone> last_write;
   std::vector<std::shared_ptr<const Milestone>> last_reads;
 
-  // Its place in a Watch's list, while it is pending.
-  Storage** watched_from = nullptr;
-  Storage* next_watched = nullptr;
+  Storage* next_garbage = nullptr;
 
-  // An orphan holds memory that only pending work keeps alive.
-  bool orphan = false;
-  Storage* older = nullptr;
-  Storage* newer = nullptr;
+ private:
+  Notes notes_;
 };
 
 /// Elements of a storage.
@@ -94,9 +105,6 @@ inline bool has_loose_bools(const Storage* storage, DType dtype) {
   return dtype == bool_ && storage != nullptr && storage->exposed;
 }
 
-/// Whether the two may have a byte in common. Borrowed memory may be part of another storage.
-bool may_overlap(const View& a, const View& b);
-
 /// An input that reads the view's storage with these strides, and converts the elements to `as`.
 inline Input read_input(const View& view, Shape strides, DType as) {
   return {Input::Source::array, view.dtype, as, view.storage, view.offset, std::move(strides)};
@@ -107,21 +115,8 @@ inline Input table_input(const View& view, Shape strides) {
   return {Input::Source::table, view.dtype, view.dtype, view.storage, view.offset, std::move(strides)};
 }
 
-/// Makes `node` the producer of `storage`, and so a reader of its inputs.
-void attach_producer(Storage& storage, Node&& node) noexcept;
-/// Drops the producer, and whatever only it kept alive.
-void detach_producer(Storage& storage) noexcept;
-/// Call after lowering `handles` or `pins`: frees the storage if nothing refers to it.
+/// Call it after lowering a count or allocating: frees the storage if nothing refers to it.
 void settle(Storage& storage) noexcept;
-
-/// A number that no storage's `visit` has yet.
-std::uint64_t begin_walk();
-
-/// Past this, holding memory for the sake of fusion stops.
-constexpr std::int64_t most_orphan_bytes = std::int64_t{64} << 20;
-std::int64_t orphan_bytes();
-/// Takes the oldest orphan off the list.
-Storage& pop_orphan();
 
 /// Keeps a storage alive across an Unlocked scope.
 class Pin {

@@ -1,7 +1,14 @@
+#include <atomic>
+
 #include "graph/node.hpp"
 #include "support/program_info.hpp"
 
 namespace trine::detail {
+
+std::uint64_t Subprogram::next_number() {
+  static std::atomic<std::uint64_t> made{0};
+  return ++made;
+}
 
 ir::Value lower_subprogram(const Call& call) {
   const ir::Program& program = call.subprogram->program;

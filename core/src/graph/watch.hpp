@@ -1,34 +1,22 @@
 #pragma once
 
+#include <cstdint>
 #include <thread>
-
-#include "graph/storage.hpp"
-#include "runtime/runtime_lock.hpp"
 
 namespace trine::detail {
 
-/// Lists the storages that a thread makes pending while it lives, so that a timer or a stream can start them.
+/// Tells which statements a thread has called for since it was made, so that a timer or a stream can start
+/// them.
 class Watch {
  public:
   Watch();
-  Watch(const Watch&) = delete;
-  Watch& operator=(const Watch&) = delete;
-  ~Watch();
 
-  /// Needs the RuntimeLock.
-  static void notice(Storage& storage);
-
-  /// Runs those that someone holds, unless they are only steps toward another result.
-  void start_results();
+  /// Runs the writes, and the results that someone holds, unless they are only steps toward another result.
+  void start_results() const;
 
  private:
-  /// Lists the storage in the thread's newest watch from `first` on, if there is one.
-  static void hand_to(Watch* first, std::thread::id thread, Storage& storage);
-  Storage* next_result() const;
-
-  const std::thread::id thread_ = std::this_thread::get_id();
-  Watch* older_ = nullptr;
-  Storage* newest_ = nullptr;
+  std::thread::id thread_ = std::this_thread::get_id();
+  std::uint64_t first_ = 0;
 };
 
 }  // namespace trine::detail

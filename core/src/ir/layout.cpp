@@ -51,19 +51,12 @@ bool innermost_is_reduced(const Domain& domain, bool reduces) {
   return reduces;
 }
 
-void classify(trine_operand& operand, const void* address, const Shape& strides, std::size_t innermost) {
-  const std::int64_t step = strides[innermost];
-  operand.walk = step == 1 ? TRINE_WALK_CONTIGUOUS : (step == 0 ? TRINE_WALK_REPEATED : TRINE_WALK_STRIDED);
-  operand.fixed = std::all_of(strides.begin(), strides.end(), [](std::int64_t each) { return each == 0; });
-  operand.aligned =
-      step == 1 && operand.components > 0 && rows_are_aligned(operand, address, strides, innermost);
-}
+constexpr std::size_t vector_bytes = 16;
 
 }  // namespace
 
 bool rows_are_aligned(const trine_operand& operand, const void* address, const Shape& strides,
                       std::size_t along) {
-  constexpr std::size_t vector_bytes = 16;
   auto row_starts = reinterpret_cast<std::uintptr_t>(address);
   for (std::size_t axis = 0; axis < strides.size(); ++axis) {
     if (axis != along)
@@ -72,7 +65,7 @@ bool rows_are_aligned(const trine_operand& operand, const void* address, const S
   return row_starts % vector_bytes == 0;
 }
 
-Layout lay_out(Program& program, const Domain& domain, std::span<const Placement> placements) {
+void lay_out(Program& program, const Domain& domain, std::span<const Placement> placements, Layout& layout) {
   const bool reduces = !program.accumulators.empty();
   const bool inner = innermost_is_reduced(domain, reduces);
   Axes axes;
@@ -85,20 +78,29 @@ Layout lay_out(Program& program, const Domain& domain, std::span<const Placement
   const std::int64_t row = (inner ? reduced : kept) == 1 ? 0 : axes.extents[innermost];
   bool wide = detail::element_count(axes.extents) >= narrow_limit;
 
-  Layout layout{axes.extents, {}, {}};
-  layout.data.reserve(placements.size());
-  layout.strides.reserve(placements.size() * axes.extents.size());
-  for (std::size_t index = 0; index < placements.size(); ++index) {
+  const std::size_t rank = axes.extents.size();
+  layout.data.resize(placements.size());
+  layout.strides.resize(placements.size() * rank);
+  std::int64_t* strides = layout.strides.data();
+  for (std::size_t index = 0; index < placements.size(); ++index, strides += rank) {
     const Placement& placement = placements[index];
-    Shape strides;
-    for (const std::int64_t source : axes.sources)
-      strides.push_back(source == no_axis ? 0 : placement.strides[source]);
-    classify(program.operands[index], placement.address, strides, innermost);
-    const detail::Reach reach = detail::reach_of(axes.extents, strides);
+    trine_operand& operand = program.operands[index];
+    auto row_starts = reinterpret_cast<std::uintptr_t>(layout.data[index] = placement.address);
+    detail::Reach reach;
+    for (std::size_t axis = 0; axis < rank; ++axis) {
+      const std::int64_t stride = axes.sources[axis] == no_axis ? 0 : placement.strides[axes.sources[axis]];
+      strides[axis] = stride;
+      (stride < 0 ? reach.lowest : reach.highest) += (axes.extents[axis] - 1) * stride;
+      if (axis != innermost)
+        row_starts |= static_cast<std::uintptr_t>(stride) * support::element_size(operand);
+    }
+    const std::int64_t step = strides[innermost];
+    operand.walk = step == 1 ? TRINE_WALK_CONTIGUOUS : (step == 0 ? TRINE_WALK_REPEATED : TRINE_WALK_STRIDED);
+    operand.fixed = reach.lowest == reach.highest ? 1 : 0;
+    operand.aligned = step == 1 && operand.components > 0 && row_starts % vector_bytes == 0 ? 1 : 0;
     wide = wide || reach.highest >= narrow_limit || reach.lowest <= -narrow_limit;
-    layout.data.push_back(placement.address);
-    layout.strides.insert(layout.strides.end(), strides.begin(), strides.end());
   }
+  layout.extents = std::move(axes.extents);
 
   trine_program& header = program.header;
   header.kept_rank = static_cast<std::uint8_t>(kept);
@@ -106,7 +108,6 @@ Layout lay_out(Program& program, const Domain& domain, std::span<const Placement
   header.reduces_innermost = inner ? 1 : 0;
   header.row_multiple = row % 16 == 0 ? 16 : (row % 4 == 0 ? 4 : 1);
   header.wide_index = wide ? 1 : 0;
-  return layout;
 }
 
 }  // namespace trine::ir

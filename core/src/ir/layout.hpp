@@ -41,7 +41,12 @@ struct Layout {
 /// Drops axes of extent 1, merges neighbours that every operand walks as one, and records in the program the
 /// classes that result. The row-major order of the kept points, and of the reduced ones, stays that of
 /// `order`.
-Layout lay_out(Program& program, const Domain& domain, std::span<const Placement> placements);
+void lay_out(Program& program, const Domain& domain, std::span<const Placement> placements, Layout& layout);
+inline Layout lay_out(Program& program, const Domain& domain, std::span<const Placement> placements) {
+  Layout layout;
+  lay_out(program, domain, placements, layout);
+  return layout;
+}
 
 /// Whether every row along that axis starts where a vector can be read or written.
 bool rows_are_aligned(const trine_operand& operand, const void* address, const Shape& strides,

@@ -9,6 +9,7 @@
 #include <trine/traced.hpp>
 
 #include "base/fail.hpp"
+#include "graph/queue.hpp"
 #include "kernels/record.hpp"
 #include "kernels/weak_integers.hpp"
 #include "ops/apply.hpp"
@@ -47,7 +48,7 @@ const std::pair<const std::string_view, Operation>& operation_named(std::string_
   return *found;
 }
 
-/// One call on stand-ins. They have no memory, and outlive their readers, so nothing ever evaluates those.
+/// One call on stand-ins. They have no memory, so their readers stay out of the queue.
 class StandIns {
  public:
   explicit StandIns(Tracer& tracer) : tracer_(tracer) {}
@@ -67,7 +68,7 @@ class StandIns {
  private:
   // NOLINTBEGIN(misc-no-recursion): one function makes only a few operations.
   ir::Value part_of(const Storage& storage, std::int64_t offset, DType dtype) {
-    if (!values_.contains(&storage)) values_.emplace(&storage, lower(*storage.producer));
+    if (!values_.contains(&storage)) values_.emplace(&storage, lower(storage.producer->node));
     const ir::Value& whole = values_[&storage];
     return is_complex(dtype) ? whole : (offset == 0 ? whole.re : whole.im);
   }
@@ -87,6 +88,7 @@ class StandIns {
   }
   // NOLINTEND(misc-no-recursion)
 
+  const Unqueued unqueued_;
   Tracer& tracer_;
   std::vector<Array> arrays_;
   std::unordered_map<const Storage*, ir::Value> values_;

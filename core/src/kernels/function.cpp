@@ -5,11 +5,11 @@
 
 #include "array/launch.hpp"
 #include "base/fail.hpp"
-#include "graph/evaluate.hpp"
+#include "graph/regions.hpp"
 #include "kernels/arguments.hpp"
-#include "kernels/overlap.hpp"
 #include "kernels/trace.hpp"
 #include "ops/apply.hpp"
+#include "runtime/runtime_lock.hpp"
 #include "validation/validate.hpp"
 
 namespace trine::tracing {
@@ -66,7 +66,7 @@ class Invocation {
     std::vector<std::optional<std::size_t>> aliases;
     for (std::size_t second = 0; second < call_.arguments.size(); ++second) {
       for (std::size_t first = 0; first < second && trace_->writes[second]; ++first) {
-        if (!trace_->writes[first] || !share_bytes(state_of(array(first)), state_of(array(second)))) continue;
+        if (!trace_->writes[first] || !may_overlap(state_of(array(first)), state_of(array(second)))) continue;
         if (!same_elements(state_of(array(first)), state_of(array(second)))) {
           fail<ValueError>(
               "{}: it writes to both {} and {}, which overlap, so updates could be lost; pass one array, and "

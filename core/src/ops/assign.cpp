@@ -9,19 +9,22 @@ namespace trine {
 namespace detail {
 namespace {
 
-bool try_write(const View& target, const Array& source, const std::optional<Scatter>& scatter,
-               const char* operation) {
-  const bool expiring = Access::state(source).use_count() == 1;
-  const View view = broadcast_view(source, target.shape, operation);
-  RuntimeLock lock;
-  return write(lock, target, view, expiring, scatter, operation);
+void overwrite_with(const Array& target, Operand& values, const char* operation) {
+  const View& view = state_of(target);
+  if (const std::optional<Scalar>& scalar = Access::scalar(values)) {
+    // A number overlaps nothing.
+    static_cast<void>(write(view, Input::scalar(*scalar, view.dtype, operation), std::nullopt, operation));
+  } else {
+    overwrite(view, values_for(target, view.shape, values, operation), operation);
+  }
 }
 
 void store(const Array& target, Operand result, const char* operation) {
   require_writable(target, operation);
   require_same_kind(target, Access::array(result).dtype(), operation);
-  broadcast_view(Access::array(result), target.shape(), operation);
-  overwrite(state_of(target), values_for(target, target.shape(), result, operation), operation);
+  if (Access::array(result).shape() != target.shape())
+    broadcast_view(Access::array(result), target.shape(), operation);
+  overwrite_with(target, result, operation);
 }
 
 Array& update(Array& target, Array (*function)(Operand, Operand), Operand& other, const char* operation) {
@@ -52,15 +55,14 @@ Array values_for(const Array& target, const Shape& shape, Operand& values, const
   require_same_device(target, source, operation);
   // NumPy lets the values have extra leading axes of extent 1.
   while (source.shape().size() > shape.size() && source.shape()[0] == 1) source = source[0];
-  broadcast_view(source, shape, operation);
+  if (source.shape() != shape) broadcast_view(source, shape, operation);
   require_castable(source.dtype(), target.dtype(), operation);
   return in_dtype(std::move(source), target.dtype());
 }
 
 void overwrite(const View& target, Array source, const char* operation,
                const std::optional<Scatter>& scatter) {
-  if (element_count(target.shape) == 0) return;
-  while (!try_write(target, source, scatter, operation))
+  while (!write(target, broadcast_input(source, target.shape, target.dtype, operation), scatter, operation))
     source = convert(source, target.dtype, order_of(source), operation);
 }
 
@@ -73,7 +75,7 @@ void copyto(Array destination, Array result) { store(consume(destination), std::
 // NOLINTNEXTLINE(readability-make-member-function-const): a const handle should not offer to write.
 void Array::assign(Operand values) {
   require_writable(*this, "assign");
-  overwrite(state_of(*this), values_for(*this, shape(), values, "assign"), "assign");
+  overwrite_with(*this, values, "assign");
 }
 
 // NOLINTNEXTLINE(misc-unconventional-assign-operator)

@@ -11,6 +11,7 @@
 #include "array/state.hpp"
 #include "base/fail.hpp"
 #include "ops/axis_views.hpp"
+#include "ops/join.hpp"
 
 namespace trine {
 
@@ -45,14 +46,7 @@ Array join(std::vector<Array> pieces, std::int64_t given_axis, const char* opera
   const Shape order = agreed_order(shape, pieces, [](const Array& piece, std::int64_t each) {
     return piece.shape()[each] > 1 ? std::abs(piece.strides()[each]) + 1 : 0;
   });
-  Array result =
-      make_stored(shape, order, common_dtype(dtypes), Access::state(pieces[0].device()), operation);
-  std::int64_t end = 0;
-  for (Array& piece : pieces) {
-    const std::int64_t start = std::exchange(end, end + piece.shape()[axis]);
-    along(result, axis, Slice{start, end}) = std::move(piece);
-  }
-  return result;
+  return joined_along(axis, std::move(pieces), shape, order, common_dtype(dtypes), operation);
 }
 
 }  // namespace
@@ -91,9 +85,10 @@ Array roll(Array x, const Shape& shifts, const Axes& axes) {
     // A negative cut counts from the end, as a slice does.
     const std::int64_t cut =
         -(shifts[shifts.size() == 1 ? 0 : i] % std::max<std::int64_t>(result.shape()[axis], 1));
-    result = join({along(result, axis, Slice{cut}), along(result, axis, Slice{0, cut})}, listed[i], "roll");
+    result = joined_along(axis, {along(result, axis, Slice{cut}), along(result, axis, Slice{0, cut})},
+                          result.shape(), order, result.dtype(), "roll");
   }
-  return reshape(with_order(std::move(result), order), shape);
+  return axes.list() ? result : reshape(std::move(result), shape);
 }
 
 Array diff(Array x, std::int64_t axis, std::int64_t order, std::optional<Operand> prepend,

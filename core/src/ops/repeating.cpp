@@ -11,6 +11,7 @@
 #include "array/state.hpp"
 #include "base/fail.hpp"
 #include "ops/axis_views.hpp"
+#include "ops/join.hpp"
 
 namespace trine {
 
@@ -39,17 +40,23 @@ Array sources_for(std::int64_t extent, PadWidth width, PadMode mode, Device devi
   return minimum(phase, mirror - phase);
 }
 
-Array pad_with_constants(const Array& x, const Shape& shape, const Shape& order,
-                         const std::vector<PadWidth>& widths, const PadOptions& options) {
-  Array result = make_stored(shape, order, x.dtype(), Access::state(x.device()), "pad");
-  std::vector<Index> middle;
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    const std::int64_t end = shape[axis] - widths[axis].after;
-    along(result, axis, Slice{0, widths[axis].before}) = options.value;
-    along(result, axis, Slice{end}) = options.value_after.value_or(options.value);
-    middle.emplace_back(Slice{widths[axis].before, end});
+Array pad_with_constants(Array x, const Shape& order, const std::vector<PadWidth>& widths,
+                         const PadOptions& options) {
+  Array result = consume(x);
+  const DType dtype = result.dtype();
+  if (widths.empty()) return copy(std::move(result));
+  for (std::size_t axis = 0; axis < widths.size(); ++axis) {
+    Shape shape = result.shape();
+    const auto border = [&](std::int64_t width, const Scalar& value) {
+      Shape own = shape;
+      own[axis] = width;
+      return broadcast_to(make_filled({}, value, dtype, Access::state(result.device()), "pad"), own);
+    };
+    std::vector pieces{border(widths[axis].before, options.value), result,
+                       border(widths[axis].after, options.value_after.value_or(options.value))};
+    shape[axis] += widths[axis].before + widths[axis].after;
+    result = joined_along(axis, std::move(pieces), shape, order, dtype, "pad");
   }
-  result[middle] = x;
   return result;
 }
 
@@ -93,7 +100,7 @@ Array pad(Array x, const std::vector<PadWidth>& widths, PadOptions options) {
                           same_mapping(result.shape(), result.strides(),
                                        dense_strides(result.shape(), column_major_order(shape.size())));
   const Shape order = by_columns ? column_major_order(shape.size()) : row_major_order(shape.size());
-  if (options.mode == PadMode::constant) return pad_with_constants(result, shape, order, widths, options);
+  if (options.mode == PadMode::constant) return pad_with_constants(std::move(result), order, widths, options);
   if (shape == result.shape()) return convert(result, result.dtype(), order, "pad");
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     if (const std::int64_t extent = result.shape()[axis]; extent != shape[axis])

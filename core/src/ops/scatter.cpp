@@ -6,6 +6,7 @@
 #include <trine/sorting.hpp>
 
 #include "base/fail.hpp"
+#include "graph/regions.hpp"
 #include "ops/assign.hpp"
 #include "ops/offsets.hpp"
 #include "ops/selection.hpp"

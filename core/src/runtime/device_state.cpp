@@ -1,5 +1,6 @@
 #include "runtime/device_state.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 #include <iterator>
@@ -51,10 +52,9 @@ class Prepared {
 
   trine_prepared* handle() const { return handle_; }
   const std::string& key() const { return key_; }
-  const DeviceState& device() const { return device_; }
 
-  /// Set by a launch that had a hint, and so did not move it up the list.
-  std::atomic<bool> hinted{false};
+  /// Set by a launch that had the kernel at hand, and so did not move it up the list.
+  std::atomic<bool> used{false};
 
  private:
   DeviceState& device_;
@@ -119,22 +119,48 @@ void DeviceState::download(void* host, const void* address, std::int64_t bytes) 
 }
 
 void DeviceState::launch(const ir::Program& program, const trine_arguments& arguments,
-                         std::string_view operation, KernelHint* hint) {
-  launch_uncounted(program, arguments, operation, hint);
+                         std::string_view operation) {
+  launch_uncounted(program, arguments, operation);
   ++counters.launches;
 }
 
 void DeviceState::launch_uncounted(const ir::Program& program, const trine_arguments& arguments,
-                                   std::string_view operation, KernelHint* hint) {
-  check(backend_.launch(queue(), prepared(program, operation, hint)->handle(), &arguments), operation);
+                                   std::string_view operation) {
+  check(backend_.launch(queue(), prepare(program, operation)->handle(), &arguments), operation);
+}
+
+trine_prepared* DeviceState::handle_of(Prepared& kernel) {
+  kernel.used.store(true, std::memory_order_relaxed);
+  return kernel.handle();
+}
+
+void DeviceState::launch(std::span<trine_command> commands, std::size_t& started,
+                         std::string_view operation) {
+  const std::span rest = commands.subspan(started);
+  const auto count = static_cast<std::uint32_t>(rest.size());
+  trine_queue* const chosen = queue();
+  trine_status status = TRINE_OK;
+  std::uint32_t done = 0;
+  if (count > 1 && backend_.launch_batch != nullptr) {
+    status = backend_.launch_batch(chosen, rest.data(), count, &done);
+    if (status == TRINE_OK) done = count;
+  }
+  while (done < count && status == TRINE_OK) {
+    status = backend_.launch(chosen, rest[done].prepared, &rest[done].arguments);
+    done += status == TRINE_OK ? 1 : 0;
+  }
+  started += done;
+  counters.launches += std::ranges::count_if(rest.first(done), [](const trine_command& command) {
+    return command.is_piece == 0 && command.shared_launch == 0;
+  });
+  if (status != TRINE_OK) check(status, operation);
 }
 
 bool DeviceState::offer_rows(std::span<const Stage> stages, std::string_view operation) {
   std::vector<std::shared_ptr<Prepared>> held;
   std::vector<trine_stage> list;
   for (const Stage& stage : stages)
-    list.push_back(
-        {held.emplace_back(prepared(stage.program, operation, stage.hint))->handle(), stage.arguments});
+    list.push_back({held.emplace_back(prepare(stage.program, operation))->handle(), stage.arguments});
   const trine_status status = backend_.launch_rows(queue(), list.data(), list.size());
   if (status == TRINE_UNSUPPORTED) return false;
   check(status, operation);
@@ -145,7 +171,7 @@ void DeviceState::launch_rows(std::span<const Stage> stages, std::string_view op
   if (offer_rows(stages, operation)) {
     ++counters.launches;
   } else {
-    for (const Stage& stage : stages) launch(stage.program, stage.arguments, operation, stage.hint);
+    for (const Stage& stage : stages) launch(stage.program, stage.arguments, operation);
   }
 }
 
@@ -222,20 +248,7 @@ void DeviceState::synchronize() {
   if (backend_.synchronize != nullptr) check(backend_.synchronize(queue()), "synchronize");
 }
 
-std::shared_ptr<Prepared> DeviceState::prepared(const ir::Program& program, std::string_view operation,
-                                                KernelHint* hint) {
-  if (hint == nullptr) return find_or_prepare(program, operation);
-  std::shared_ptr<Prepared> kernel = hint->lock();
-  if (kernel && &kernel->device() == this) {
-    kernel->hinted.store(true, std::memory_order_relaxed);
-  } else {
-    *hint = kernel = find_or_prepare(program, operation);
-  }
-  return kernel;
-}
-
-std::shared_ptr<Prepared> DeviceState::find_or_prepare(const ir::Program& program,
-                                                       std::string_view operation) {
+std::shared_ptr<Prepared> DeviceState::prepare(const ir::Program& program, std::string_view operation) {
   std::string key = program.key();
   const std::lock_guard lock(cache_mutex_);
   if (const auto found = by_key_.find(key); found != by_key_.end()) {
@@ -246,7 +259,7 @@ std::shared_ptr<Prepared> DeviceState::find_or_prepare(const ir::Program& progra
   RecentFirst entry{std::make_shared<Prepared>(*this, program, std::move(key), operation)};
   by_key_.emplace(entry.front()->key(), entry.begin());
   if (recent_.size() == most_prepared) {
-    for (std::size_t spared = 0; spared < most_prepared && recent_.back()->hinted.exchange(false); ++spared)
+    for (std::size_t spared = 0; spared < most_prepared && recent_.back()->used.exchange(false); ++spared)
       recent_.splice(recent_.begin(), recent_, std::prev(recent_.end()));
     by_key_.erase(recent_.back()->key());
     recent_.pop_back();

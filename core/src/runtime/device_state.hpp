@@ -16,6 +16,7 @@
 
 #include <trine/plugin.h>
 #include "ir/program.hpp"
+#include "runtime/small_blocks.hpp"
 
 namespace trine::detail {
 
@@ -58,14 +59,11 @@ class QueueScope {
 };
 
 class Prepared;
-/// Kept beside a program that is launched again and again, it spares the search for the program's kernel.
-using KernelHint = std::weak_ptr<Prepared>;
 
 /// A launch, as `trine_stage` describes it.
 struct Stage {
   const ir::Program& program;
   trine_arguments arguments;
-  KernelHint* hint = nullptr;
 };
 
 /// An open device: its backend's table behind functions that throw and count. It is never closed.
@@ -77,6 +75,10 @@ class DeviceState {
   const std::string& name() const { return name_; }
   std::int32_t number() const { return number_; }
   unsigned memory() const { return backend_.memory; }
+  /// Whether core may read the memory itself as soon as a call has returned.
+  bool is_synchronous_host() const {
+    return memory() == TRINE_MEMORY_HOST && backend_.synchronize == nullptr;
+  }
   std::int64_t total_bytes() const { return total_bytes_; }
   DeviceInfo info();
 
@@ -87,8 +89,13 @@ class DeviceState {
   std::shared_ptr<void> temporary(std::int64_t bytes, std::string_view operation);
   void upload(void* address, const void* host, std::int64_t bytes);
   void download(void* host, const void* address, std::int64_t bytes);
-  void launch(const ir::Program& program, const trine_arguments& arguments, std::string_view operation,
-              KernelHint* hint = nullptr);
+  void launch(const ir::Program& program, const trine_arguments& arguments, std::string_view operation);
+  /// The program's kernel. Let go of it where a backend may be called.
+  std::shared_ptr<Prepared> prepare(const ir::Program& program, std::string_view operation);
+  /// For a command of `launch`. It counts as a use of the kernel.
+  static trine_prepared* handle_of(Prepared& kernel);
+  /// Launches the commands from `started` on, in turn, and adds to it those that it has, even if it throws.
+  void launch(std::span<trine_command> commands, std::size_t& started, std::string_view operation);
   bool can_launch_rows() const { return backend_.launch_rows != nullptr; }
   /// Uncounted. Returns false, having done nothing, if the backend cannot join stages of these sizes.
   bool offer_rows(std::span<const Stage> stages, std::string_view operation);
@@ -98,7 +105,7 @@ class DeviceState {
   bool run_routine(const trine_routine_call& call, std::string_view operation);
   /// For validation's own work, which `stats` leaves out.
   void launch_uncounted(const ir::Program& program, const trine_arguments& arguments,
-                        std::string_view operation, KernelHint* hint = nullptr);
+                        std::string_view operation);
   bool run_routine_uncounted(const trine_routine_call& call, std::string_view operation);
 
   /// Null if the backend has no such memory. Let go of it where a backend may be called.
@@ -142,13 +149,12 @@ class DeviceState {
   bool reached(const Milestone& milestone, bool blocking);
   double seconds_between(const Milestone& first, const Milestone& second);
 
+  SmallBlocks small_blocks;  ///< It needs the RuntimeLock.
+
  private:
   friend class Prepared;
   using RecentFirst = std::list<std::shared_ptr<Prepared>>;
 
-  std::shared_ptr<Prepared> prepared(const ir::Program& program, std::string_view operation,
-                                     KernelHint* hint);
-  std::shared_ptr<Prepared> find_or_prepare(const ir::Program& program, std::string_view operation);
   void check(trine_status status, std::string_view operation) const;
   void call_on_all_queues(trine_status (*function)(trine_queue*), std::string_view operation);
   void follow(trine_queue* follower, trine_queue* leader);

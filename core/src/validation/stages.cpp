@@ -36,7 +36,7 @@ void launch_rows(detail::DeviceState& device, std::span<const detail::Stage> sta
   Snapshot before(device, blocks);
   std::vector<void*> addresses;
   std::vector<void*> written;
-  for (const auto& [program, arguments, hint] : stages) {
+  for (const auto& [program, arguments] : stages) {
     launch(device, program, arguments, blocks, operation);
     addresses.insert(addresses.end(), arguments.data, arguments.data + program.operands.size());
     written.push_back(arguments.data[0]);
@@ -55,7 +55,7 @@ void launch_rows(detail::DeviceState& device, std::span<const detail::Stage> sta
   Judge judge(device, *reference, operation);
   judge.require_no_stray_writes(before, together, written);
   Snapshot apart(device, blocks);
-  for (const auto& [program, arguments, hint] : stages)
+  for (const auto& [program, arguments] : stages)
     require_same_results(judge, program.operands[0], arguments.data[0], together, apart);
   judge.pass();
 }

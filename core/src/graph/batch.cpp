@@ -1,0 +1,247 @@
+#include "graph/batch.hpp"
+
+#include <algorithm>
+#include <exception>
+#include <thread>
+#include <utility>
+
+#include <trine/error.hpp>
+
+#include "graph/submit.hpp"
+#include "validation/validate.hpp"
+
+namespace trine::detail {
+namespace {
+
+// Past these, a longer batch saves nothing, and only holds on to memory and keeps Ctrl-C waiting.
+constexpr std::size_t most_commands = 256;
+constexpr std::int64_t most_points = std::int64_t{1} << 23;
+constexpr std::int64_t most_allocated_bytes = std::int64_t{8} << 20;
+
+// These are never destroyed, since other threads may work during the exit.
+Batch* spare = nullptr;
+Batch* stalled = nullptr;
+int batches_with_others_writes = 0;
+
+void retire(std::span<Statement* const> members) noexcept {
+  for (Statement* member : members) {
+    Storage& storage = member->storage();
+    dequeue(*member);
+    // A write has replaced all that the definition would have stored.
+    if (storage.producer != nullptr) dequeue(*storage.producer);
+  }
+}
+
+}  // namespace
+
+std::unique_ptr<Batch> Batch::take() {
+  return spare != nullptr ? std::unique_ptr<Batch>(std::exchange(spare, nullptr)) : std::make_unique<Batch>();
+}
+
+void Batch::free_spare() { delete std::exchange(spare, nullptr); }
+bool Batch::holds_others_writes() { return stalled != nullptr || batches_with_others_writes > 0; }
+
+void Batch::wait_for_one(RuntimeLock& lock) {
+  if (stalled == nullptr) return lock.wait();
+  std::unique_ptr<Batch> batch(stalled);
+  stalled = batch->next_stalled_.release();
+  submit(lock, std::move(batch));
+}
+
+bool Batch::has_room_for(DeviceState& device) {
+  if (device_ == nullptr) device_ = &device;
+  return device_ == &device && tail.members.empty() && commands_.size() < most_commands &&
+         points_ < most_points && bytes_allocated_ < most_allocated_bytes;
+}
+
+int Batch::reads_of(const Storage& storage) const {
+  return static_cast<int>(std::ranges::count_if(
+      touches_, [&](const Touch& each) { return each.storage == &storage && !each.writes; }));
+}
+
+void Batch::touch(Storage& storage, bool writes) { reserve(touches_.emplace_back(&storage, writes)); }
+
+void Batch::write_to(Storage& storage, const char* operation) {
+  touch(storage, true);
+  if (storage.data != nullptr || reuse_block(storage)) return;
+  if (!storage.allocate_quickly()) storage.allocate(operation);
+  bytes_allocated_ += storage.bytes;
+}
+
+/// A temporary that earlier commands wrote, and that no later one reads, hands on its block. It is likely to
+/// be in a cache, and a loop then has the same addresses at each step.
+bool Batch::reuse_block(Storage& storage) {
+  constexpr std::size_t lookback = 64;
+  if (device_->has_streams()) return false;
+  for (std::size_t place = committed_touches_;
+       place-- > committed_touches_ - std::min(committed_touches_, lookback);) {
+    Storage& old = *touches_[place].storage;
+    if (touches_[place].writes && old.bytes == storage.bytes && old.data != nullptr && !old.is_held() &&
+        old.readers == 0 && old.writers == 0 && old.producer == nullptr && !old.exposed) {
+      storage.data = std::exchange(old.data, nullptr);
+      return true;
+    }
+  }
+  return false;
+}
+
+void Batch::add(const std::shared_ptr<Variant>& variant, const ir::Layout& layout,
+                std::span<const std::uint64_t> scalars, bool is_piece) {
+  uncommitted_.push_back(variant);
+  entries_.push_back({variant->kernel.lock(), sizes_.size(), sizes_.size() + layout.extents.size(),
+                      addresses_.size(), scalars_.size()});
+  sizes_.insert(sizes_.end(), layout.extents.begin(), layout.extents.end());
+  sizes_.insert(sizes_.end(), layout.strides.begin(), layout.strides.end());
+  addresses_.insert(addresses_.end(), layout.data.begin(), layout.data.end());
+  scalars_.insert(scalars_.end(), scalars.begin(), scalars.end());
+  commands_.push_back({nullptr, {}, static_cast<std::uint8_t>(is_piece), 0});
+  points_ += std::min(element_count(layout.extents), most_points);
+}
+
+bool Batch::is_prepared() const {
+  return std::ranges::all_of(std::span(entries_).subspan(committed_),
+                             [](const Entry& entry) { return entry.kernel != nullptr; });
+}
+
+void Batch::commit(std::span<Statement* const> members) noexcept {
+  committed_ = commands_.size();
+  committed_touches_ = touches_.size();
+  uncommitted_.clear();
+  const auto is_others_write = [](const Statement* member) {
+    return member->is_write() && member->thread != std::this_thread::get_id();
+  };
+  if (!has_others_writes_ && std::ranges::any_of(members, is_others_write)) {
+    has_others_writes_ = true;
+    ++batches_with_others_writes;
+  }
+  retire(members);
+}
+
+void Batch::drop_uncommitted() noexcept {
+  commands_.resize(committed_);
+  entries_.resize(committed_);
+  uncommitted_.clear();
+  tail.members.clear();
+}
+
+void Batch::bind() {
+  for (std::size_t place = started_; place < commands_.size(); ++place) {
+    const auto& [kernel, extents, strides, data, scalars] = entries_[place];
+    commands_[place].prepared = kernel ? DeviceState::handle_of(*kernel) : nullptr;
+    commands_[place].arguments = {sizes_.data() + extents, addresses_.data() + data, sizes_.data() + strides,
+                                  scalars_.data() + scalars, nullptr};
+    commands_[place].shared_launch = 0;
+  }
+}
+
+void Batch::submit(RuntimeLock& lock, std::unique_ptr<Batch> batch) {
+  if (batch->tail.members.empty()) batch->drop_uncommitted();
+  batch->bind();
+  try {
+    if (batch->started_ < batch->committed_) batch->launch_committed(lock);
+    if (!batch->tail.members.empty()) batch->launch_tail(lock);
+  } catch (...) {
+    batch->drop_uncommitted();
+    if (batch->started_ == batch->committed_) {
+      batch->clear();
+    } else {
+      batch->next_stalled_.reset(stalled);
+      stalled = batch.release();
+    }
+    throw;
+  }
+  batch->clear();
+  if (spare == nullptr) spare = batch.release();
+}
+
+void Batch::launch_committed(RuntimeLock& lock) {
+  // Under a profile, each pass is a tail.
+  const auto describe = [] { return std::pair("launch", std::int64_t{0}); };
+  detail::submit(lock, *device_, touches_, describe,
+                 [&] { device_->launch(std::span(commands_).first(committed_), started_, "launch"); });
+}
+
+void Batch::launch_tail(RuntimeLock& lock) {
+  Faults& faults = tail.inherited;
+  const auto keep_kernels = [&] {
+    for (std::size_t place = 0; place < uncommitted_.size(); ++place)
+      uncommitted_[place]->kernel = entries_[committed_ + place].kernel;
+  };
+  std::size_t started = committed_;
+  try {
+    const auto describe = [&] { return std::pair(tail.description, tail.bytes_moved); };
+    detail::submit(lock, *device_, std::span(touches_).subspan(committed_touches_), describe, [&] {
+      faults.shorten();
+      // Nobody can read a result that carries a failure, and a loop over wrong values might never end.
+      if (!faults.empty() && faults.any_failed(tail.has_loop)) return;
+      if (tail.sites.empty()) return launch_tail_commands(nullptr, started);
+      auto record = std::make_shared<const FaultRecord>(*device_, std::move(tail.sites));
+      faults.add(record);
+      launch_tail_commands(record->address(), started);
+      // Where it costs no wait, looking at once spares what follows the care for a failure.
+      if (!device_->is_synchronous_host() || record->failed()) FaultRecord::await_report(std::move(record));
+    });
+  } catch (const std::exception& error) {
+    const bool writes = std::ranges::any_of(tail.members, &Statement::is_write);
+    if (writes && started > committed_) {
+      // What has been written cannot be taken back, so the rest must follow.
+      commit(tail.members);
+      started_ = started;
+    } else if (dynamic_cast<const BackendError*>(&error) != nullptr) {
+      // Trying again would not help, and the destinations must stay readable.
+      for (Statement* member : tail.members) {
+        if (member->is_write()) dequeue(*member);
+      }
+    }
+    throw;
+  }
+  keep_kernels();
+  if (faults.may_have_failed()) tail.members[0]->storage().faults = std::move(faults);
+  commit(tail.members);
+  started_ = committed_;
+}
+
+void Batch::launch_tail_commands(trine_fault* fault, std::size_t& started) {
+  const char* name = tail.members.back()->node.name;
+  std::vector<validation::Block> blocks;
+  for (const Touch& each : std::span(touches_).subspan(validating() ? committed_touches_ : touches_.size()))
+    blocks.push_back(each.storage->block());
+  std::vector<Stage> stages;
+  for (std::size_t place = committed_; place < commands_.size(); ++place) {
+    const ir::Program& program = uncommitted_[place - committed_]->program;
+    trine_command& command = commands_[place];
+    command.arguments.fault = fault;
+    if (tail.has_stages) {
+      stages.push_back({program, command.arguments});
+    } else if (validating()) {
+      validation::launch(*device_, program, command.arguments, blocks, tail.description);
+    } else {
+      std::shared_ptr<Prepared>& kernel = entries_[place].kernel;
+      if (!kernel) kernel = device_->prepare(program, name);
+      command.prepared = DeviceState::handle_of(*kernel);
+    }
+  }
+  if (!validating())
+    return tail.has_stages ? device_->launch_rows(stages, name) : device_->launch(commands_, started, name);
+  if (tail.has_stages) validation::launch_rows(*device_, stages, blocks, tail.description);
+}
+
+void Batch::clear() noexcept {
+  for (const Touch& each : touches_) {
+    if (each.writes && each.storage->producer != nullptr) each.storage->deallocate();
+    release(each);
+  }
+  batches_with_others_writes -= std::exchange(has_others_writes_, false) ? 1 : 0;
+  committed_ = committed_touches_ = started_ = 0;
+  points_ = bytes_allocated_ = 0;
+  device_ = nullptr;
+  drop_uncommitted();
+  touches_.clear();
+  sizes_.clear();
+  addresses_.clear();
+  scalars_.clear();
+  tail.sites.clear();
+  tail.inherited = {};
+}
+
+}  // namespace trine::detail

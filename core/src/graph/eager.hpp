@@ -1,0 +1,21 @@
+// Tiny work on the CPU runs at its call, since to queue and plan it would take longer.
+#pragma once
+
+#include <cstdint>
+
+#include "graph/queue.hpp"
+
+namespace trine::detail {
+
+enum class Eagerness : std::uint8_t { automatic, always, never };
+/// From TRINE_EAGER. Throws ValueError for a value that is none of the three.
+Eagerness eagerness();
+
+/// Whether a map of this many points is such work.
+bool is_tiny(const DeviceState& device, std::int64_t points);
+
+/// Runs the operation now if it is tiny and nothing stands in its way. Otherwise it does nothing, and returns
+/// false. It needs the RuntimeLock, and keeps it.
+bool run_if_tiny(const Node& node, const Destination& destination);
+
+}  // namespace trine::detail
