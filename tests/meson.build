@@ -44,7 +44,7 @@ if mpi.found()
     dependencies: [trine_dep, support, mpi],
     override_options: ['optimization=1'])
 endif
-foreach name : ['faulty', 'minimal', 'queued']
+foreach name : ['cramped', 'faulty', 'minimal', 'queued']
   helpers += shared_library('trine-backend-' + name, 'plugins' / name + '.cpp', dependencies: backend_common)
 endforeach
 

@@ -10,6 +10,7 @@ python_suites = kernel_suites + linalg_suites + [
   'masked_writes', 'memory_order', 'numpy_functions', 'openblas_and_stacks', 'other_libraries', 'pickling', 'process',
   'profile', 'program_benchmark', 'protocols', 'random', 'random_programs', 'ranges', 'raw_kernels', 'reductions', 'residency', 'rounding',
   'saving', 'scalars', 'series', 'sorting', 'statistics', 'stored_pickles', 'streams', 'validate', 'validation']
+python_suites += ['statement_launches', 'statement_memory', 'whole_programs']
 python_runs = [
   ['python-serial', {'TRINE_BACKEND': 'serial'}, python_suites],
   ['python-openmp', on_openmp, python_suites + ['manual']],
@@ -34,7 +35,7 @@ foreach run : python_runs
       env: run[1] + {'PYTHONPATH': meson.project_build_root() / 'python', 'TRINE_CACHE_DIR': test_cache},
       depends: python_package + helpers,
       # The longest suites start first, so that none runs alone at the end.
-      priority: name in ['dask', 'manual', 'random_programs'] ? 1 : 0,
+      priority: name in ['dask', 'manual', 'random_programs', 'whole_programs'] ? 1 : 0,
       timeout: 1200)
   endforeach
 endforeach

@@ -96,6 +96,30 @@ def test_ctrl_c_ends_a_loop_and_arrays_stay_usable(run):
     """)
 
 
+def test_ctrl_c_is_noticed_in_a_long_backlog_and_loses_no_write(run, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    run("""
+        def relay(xp, size):
+            a, b = xp.asarray(np.zeros(size)), xp.asarray(np.ones(size))
+            for _ in range(40):
+                a[1:] += xp.sin(b[:-1]) / 8
+                b[1:] += xp.sin(a[:-1]) / 8
+            return a, b
+        a, b = relay(tr, 2**20)
+        try:
+            threading.Timer(0.01, os.kill, [os.getpid(), signal.SIGINT]).start()
+            tr.synchronize()
+            time.sleep(100)
+        except KeyboardInterrupt:
+            launches = tr.stats()["launches"]
+        tr.synchronize()
+        assert tr.stats()["launches"] > launches, "no work was left"
+        # Each statement carries the first element's influence one place further.
+        for got, want in zip((a, b), relay(np, 100)):
+            assert np.allclose(np.asarray(got), np.pad(want, (0, 2**20 - 100), "edge"), rtol=1e-12, atol=0)
+    """)
+
+
 @pytest.mark.parametrize("name", ["SIGINT", "SIGALRM"])
 def test_the_users_handler_waits_for_the_launch(run, name):
     run(f"""

@@ -1,13 +1,15 @@
 import argparse
+import faulthandler
 import hashlib
 import sys
 import time
 
 import numpy as np
 
+import random_programs
 import trine as tr
 
-from . import Disagreement, check, generate, report
+from . import Disagreement, whole
 
 
 def seed_range(text):
@@ -29,23 +31,26 @@ def main():
         epilog="On one backend and machine, every tier and thread count must print the same digest.",
     )
     parser.add_argument("seeds", type=seed_range, metavar="FIRST:END")
+    parser.add_argument("--whole", action="store_true", help="whole programs, with loops of writes")
     parser.add_argument(
         "--verbose", action="store_true", help="print each seed first, to find one that crashes"
     )
     options = parser.parse_args()
+    kind = whole if options.whole else random_programs
+    faulthandler.enable()
 
     steps, failures, digest, start = 0, 0, hashlib.sha256(), time.perf_counter()
     for seed in options.seeds:
         if options.verbose:
             print(f"# Seed {seed}", flush=True)
-        program = generate(seed)
-        steps += len(program)
+        program = kind.generate(seed)
+        steps += len(program.splitlines() if options.whole else program)
         try:
-            for values in check(program):
+            for values in kind.check(program):
                 digest.update(canonical_bytes(values))
         except Disagreement as failure:
             failures += 1
-            print(f"# Seed {seed}\n{report(program, failure)}", flush=True)
+            print(f"# Seed {seed}\n{kind.report(program, failure)}", flush=True)
     rate = len(options.seeds) / (time.perf_counter() - start)
     print(
         f"# {len(options.seeds)} programs ({steps} steps) on {tr.default_device()}: {failures} failed; "
