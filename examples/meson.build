@@ -1,5 +1,6 @@
 subdir('jobs')
-examples = job_examples
+subdir('simulations')
+examples = job_examples + simulation_examples
 foreach name : ['beamform', 'escape_time', 'motion', 'sine_sum']
   examples += executable(name, name + '.cpp', dependencies: trine_dep)
 endforeach

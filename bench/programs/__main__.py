@@ -3,6 +3,7 @@ import json
 import os
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import trine as tr
@@ -22,7 +23,19 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--preset", default="M", choices=["S", "M", "L", "paper"], help="(default: %(default)s)"
     )
-    parser.add_argument("--peers", help="only these, with commas between, such as NumPy,JAX")
+    parser.add_argument(
+        "--peers",
+        help="only these, with commas between, such as NumPy,JAX; with none, results are still checked",
+    )
+    parser.add_argument(
+        "--earlier",
+        type=Path,
+        metavar="JSON",
+        help="an earlier programs.json of this machine and preset, for the peers that are not run",
+    )
+    parser.add_argument(
+        "--cases", type=Path, metavar="FOLDER", help="keeps the inputs and NumPy's results for later runs"
+    )
     parser.add_argument("--seconds", type=float, default=0.5, help="for each timing (default: %(default)s)")
     parser.add_argument(
         "--patience",
@@ -40,6 +53,12 @@ def parse_arguments() -> argparse.Namespace:
     wanted = set(forms.SUFFIXES if options.peers is None else filter(None, options.peers.split(",")))
     if unknown := wanted - forms.SUFFIXES.keys():
         parser.error(f"{', '.join(sorted(unknown))}: not one of {', '.join(forms.SUFFIXES)}")
+    try:
+        options.earlier = json.loads(options.earlier.read_text()) if options.earlier else []
+        for folder in filter(None, [options.out, options.cases]):
+            folder.mkdir(parents=True, exist_ok=True)
+    except (OSError, ValueError) as error:
+        parser.error(str(error))
     options.programs = [program for program in programs if program.name in options.words] or programs
     backends = [name for name in BACKENDS if name in options.words] or [
         each.name for each in tr.backends() if each.devices and each.name in BACKENDS[:2]
@@ -50,15 +69,22 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> int:
     options = parse_arguments()
-    rows = []
+    rows, start = [], time.perf_counter()
     with tempfile.TemporaryDirectory() as caches:
         # First calls start from empty caches.
         os.environ |= {name: f"{caches}/{name}" for name in ("TRINE_CACHE_DIR", "CUPY_CACHE_DIR")}
-        settings = runs.Settings(options.preset, options.seconds, options.patience)
+        settings = runs.Settings(
+            options.preset,
+            options.seconds,
+            options.patience,
+            options.cases or Path(caches),
+            bool(options.cases),
+        )
         for row in runs.compare(options.programs, options.peers, settings):
-            rows.append(row)
+            rows.append(runs.with_earlier_peers(row, options.earlier))
             found = {name: f"{timing.warm:.3g} ms" for name, timing in row.times.items()} | row.problems
-            print(row.program, row.backend, *map(": ".join, found.items()), sep="; ", file=sys.stderr)
+            label = f"{time.perf_counter() - start:4.0f} s: {row.program}"
+            print(label, row.backend, *map(": ".join, found.items()), sep="; ", file=sys.stderr)
             # After each row, so that a run that is cut short keeps its figures.
             (options.out / "programs.json").write_text(
                 json.dumps([each._asdict() for each in rows], indent=1)

@@ -26,6 +26,10 @@ SUFFIXES = {
     "JAX": ["_jax", "_jax_lib"],
     "Numba": ["_numba_n", "_numba_np", "_numba_npr"],
 }
+# A peer's slower programs are left out of its mean, which they would otherwise decide, so they are stopped.
+MOST_SECONDS = 5
+# What a first call may take beyond that. The other peers compile whole programs, and get the full patience.
+START_SECONDS = {"NumPy": 1, "CuPy": 3}
 
 
 def peers_of(backend: str) -> list[str]:

@@ -39,7 +39,8 @@ class Program(NamedTuple):
         """By the suite's own rule and tolerances: each element is close, or else the whole is in its norm."""
         if actual.shape != expected.shape:
             return False
-        if np.allclose(
+        # Equality is much quicker to see, and holds for the large inputs that a program only reads.
+        if np.array_equal(actual, expected) or np.allclose(
             actual, expected, self.info.get("rtol", 1e-5), self.info.get("atol", 1e-8), equal_nan=True
         ):
             return True

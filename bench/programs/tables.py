@@ -4,10 +4,8 @@ from statistics import geometric_mean
 
 from peers.tables import figure, markdown
 
-from .runs import Row
-
-# A peer's slower programs are left out of its mean, which they would otherwise decide.
-MOST_MILLISECONDS = 5000
+from .forms import MOST_SECONDS
+from .runs import TOO_SLOW, Row
 
 
 def _libraries(rows: list[Row]) -> list[str]:
@@ -21,7 +19,9 @@ def times_table(rows: list[Row]) -> str:
 
     def cell(row: Row, name: str) -> str:
         timing = row.times.get(name)
-        return f"{figure(timing.warm)} ({figure(timing.first)})" if timing else "none"
+        if timing is None:
+            return f"over {MOST_SECONDS} s" if row.problems.get(name) == TOO_SLOW else "none"
+        return f"{figure(timing.warm)} ({figure(timing.first)})"
 
     heading = [["Program", *names], ["---"] + ["---:"] * len(names)]
     return markdown(heading + [[row.program, *(cell(row, name) for name in names)] for row in rows])
@@ -35,7 +35,7 @@ def summary(rows: list[Row]) -> str:
         ratios = {
             row.program: row.times[name].warm / row.times["Trine"].warm
             for row in agreeing
-            if name in row.times and row.times[name].warm <= MOST_MILLISECONDS
+            if name in row.times and row.times[name].warm <= 1000 * MOST_SECONDS
         }
         if ratios:
             worst = min(ratios, key=ratios.__getitem__)
@@ -46,6 +46,9 @@ def summary(rows: list[Row]) -> str:
             )
     text = f"{len(agreeing)} of {len(rows)} programs agree with NumPy."
     if agreeing:
-        first = geometric_mean(row.times["Trine"].first / row.times["Trine"].warm for row in agreeing)
-        text += f" On average, a first call takes {figure(first)} times a warm one's time."
+        firsts = {row.program: row.times["Trine"].first / row.times["Trine"].warm for row in agreeing}
+        worst = max(firsts, key=firsts.__getitem__)
+        average = geometric_mean(firsts.values())
+        text += f" On average, a first call takes {figure(average)} times a warm one's time,"
+        text += f" and at worst {figure(firsts[worst])} times ({worst})."
     return f"{text}\n\n{markdown(lines)}"

@@ -2,9 +2,11 @@
 
 import functools
 import pickle
+import signal
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,6 +20,10 @@ class WrongResultError(Exception):
     pass
 
 
+class TooSlowError(Exception):
+    pass
+
+
 class Outcome(NamedTuple):
     returned: list[Any]
     arrays: dict[str, Any]  # the array arguments, after the call
@@ -28,16 +34,38 @@ class Timing(NamedTuple):
     warm: float
 
 
-def _call(function: Callable[..., Any], form: forms.Form, arguments: dict[str, Any]) -> tuple[Outcome, float]:
-    """On fresh copies of the arrays, which are made before the clock starts."""
+@contextmanager
+def _time_limit(seconds: float) -> Iterator[None]:
+    """A limit of 0 is none."""
+
+    def stop(*_: object) -> None:
+        raise TooSlowError
+
+    previous = signal.signal(signal.SIGALRM, stop)
+    signal.setitimer(signal.ITIMER_REAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, previous)
+
+
+def _call(
+    function: Callable[..., Any], form: forms.Form, arguments: dict[str, Any], limit: float = 0
+) -> tuple[Outcome, float]:
+    """On fresh copies of the arrays, which are made before the clock starts.
+
+    The clock stops when the results have been computed, and all writes to those arrays have been made.
+    """
     arrays = {name: form.put(x) for name, x in arguments.items() if isinstance(x, np.ndarray)}
     given = (arguments | arrays).values()
     form.wait(list(arrays.values()))
-    start = time.perf_counter()
-    result = function(*given)
-    returned = [] if result is None else list(result) if isinstance(result, tuple | list) else [result]
-    form.wait([*returned, *arrays.values()])
-    return Outcome(returned, arrays), 1e3 * (time.perf_counter() - start)
+    with _time_limit(limit):
+        start = time.perf_counter()
+        result = function(*given)
+        returned = [] if result is None else list(result) if isinstance(result, tuple | list) else [result]
+        form.wait([*returned, *arrays.values()])
+        return Outcome(returned, arrays), 1e3 * (time.perf_counter() - start)
 
 
 def _is_chaotic(program: Program, arguments: dict[str, Any], name: str, expected: np.ndarray) -> bool:
@@ -73,8 +101,13 @@ def write_case(program: Program, preset: str, file: Path) -> None:
     """The arguments and NumPy's results. They are made once, since some programs draw them without a seed."""
     arguments = program.arguments(preset)
     expected, _ = _call(program.function("_numpy"), forms.Form(), arguments)
-    with file.open("wb") as opened:
+    for name, after in expected.arrays.items():
+        if np.array_equal(after, arguments[name]):
+            expected.arrays[name] = arguments[name]  # The file then holds it once.
+    unfinished = file.with_suffix(".part")
+    with unfinished.open("wb") as opened:
         pickle.dump((arguments, expected), opened, protocol=5)
+    unfinished.rename(file)
 
 
 _started = functools.cache(forms.start)
@@ -86,15 +119,20 @@ def measure(program: Program, case: Path, name: str, backend: str, suffix: str, 
         arguments, expected = pickle.load(opened)
     form = _started(name, backend)
     function = program.function(suffix, form.library)
-    outcome, first = _call(function, form, arguments)
+    limit = 0 if name == "Trine" else forms.MOST_SECONDS
+    first_limit = limit + forms.START_SECONDS[name] if name in forms.START_SECONDS else 0
+    outcome, first = _call(function, form, arguments, first_limit)
     _check(program, form, arguments, outcome, expected)
     times: list[float] = []
     for share in 0.2, 0.8:
         form.settle()
         times, end = [], time.perf_counter() + share * seconds
         while not times or time.perf_counter() < end:
-            outcome, taken = _call(function, form, arguments)
+            outcome, taken = _call(function, form, arguments, limit)
             times.append(taken)
+        # After the first call, one that fills the time by itself needs no further warming up.
+        if times[-1] >= 1e3 * 0.8 * seconds:
+            break
     # By now Trine runs compiled code, where the first call was interpreted.
     _check(program, form, arguments, outcome, expected)
     return Timing(first, statistics.median(times))

@@ -1,32 +1,17 @@
 """Runs the programs of examples/jobs, in both languages."""
 
-import subprocess
-import sys
-from pathlib import Path
-
 import cv2
 import numpy as np
-import pytest
 import scipy.signal
 from PIL import Image
 from sklearn.datasets import load_sample_images
 
 import trine as tr
+from examples import program_runner
 
-SOURCES = Path(__file__).resolve().parents[2] / "examples/jobs"
-BUILT = Path(tr.__file__).parents[2] / "examples/jobs"
 DEVICE = tr.default_device()
 
-
-@pytest.fixture(params=["python", "c++"])
-def run(request):
-    def run(name, *arguments, status=0):
-        program = [sys.executable, SOURCES / f"{name}.py"] if request.param == "python" else [BUILT / name]
-        done = subprocess.run([*program, *map(str, arguments)], capture_output=True, text=True, check=False)
-        assert done.returncode == status, done.stderr
-        return done
-
-    return run
+run = program_runner("jobs")
 
 
 def test_bandpass(run):

@@ -1,10 +1,18 @@
-"""`./dev bench programs`, on a checkout of four small programs. No time is judged."""
+"""`./dev bench programs`, on a checkout of four small programs, and `./dev bench statements`.
+
+No time is judged.
+"""
 
 import json
 import os
+import re
 import subprocess
 import sys
+import time
 from pathlib import Path
+
+import numpy as np
+import pytest
 
 import trine as tr
 
@@ -12,7 +20,8 @@ BENCH = Path(__file__).parents[2] / "bench"
 BACKEND = tr.default_device().name.partition(":")[0]
 
 sys.path.append(str(BENCH))
-from programs import runs, tables, timing  # noqa: E402
+import statements  # noqa: E402
+from programs import forms, runs, tables, timing  # noqa: E402
 
 BODIES = {
     "chaotic": "x[:] = np.sin(x * 1e20) + (np.__name__ == 'trine'); return n",
@@ -35,14 +44,29 @@ def write_checkout(root):
         (root / f"bench_info/{name}.json").write_text(json.dumps({"benchmark": info}))
 
 
-def test_only_a_program_that_agrees_with_numpy_gets_a_time(tmp_path):
-    write_checkout(tmp_path)
-    done = subprocess.run(
-        [sys.executable, "-m", "programs", tmp_path, BACKEND, "--peers=", "--seconds=0", "--out", tmp_path],
+def benchmark(checkout, *arguments):
+    return subprocess.run(
+        [
+            sys.executable,
+            "-m",
+            "programs",
+            checkout,
+            BACKEND,
+            "--peers=",
+            "--seconds=0",
+            "--out",
+            checkout,
+            *arguments,
+        ],
         env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
         capture_output=True,
         text=True,
     )
+
+
+def test_only_a_program_that_agrees_with_numpy_gets_a_time(tmp_path):
+    write_checkout(tmp_path)
+    done = benchmark(tmp_path)
     assert (done.returncode, "2 of 4 programs agree" in done.stdout) == (1, True), done.stderr
     rows = json.loads((tmp_path / "programs.json").read_text())
     assert [(list(row["times"]), row["problems"].get("Trine")) for row in rows] == [
@@ -61,3 +85,42 @@ def test_the_summary_shows_losses_and_leaves_out_a_peers_slowest():
     lines = tables.summary(rows).splitlines()
     assert "a first call takes 3 times" in lines[0]
     assert lines[-1] == "| NumPy | 2 | 2 | 1 | 0.5 (lost) |"
+
+
+def test_a_later_run_reuses_the_cases_and_the_peers_times(tmp_path):
+    write_checkout(tmp_path)
+    assert benchmark(tmp_path, "right", "--cases", tmp_path / "cases").returncode == 0
+    (tmp_path / "npbench/benchmarks/all/right.py").unlink()
+    times = {"Trine": [1e9, 1e9], "NumPy": [7, 5]}
+    (tmp_path / "old.json").write_text(json.dumps([{"program": "right", "backend": BACKEND, "times": times}]))
+    done = benchmark(tmp_path, "right", "--cases", tmp_path / "cases", "--earlier", tmp_path / "old.json")
+    assert "| NumPy, earlier | 1 |" in done.stdout, done.stderr
+    [row] = json.loads((tmp_path / "programs.json").read_text())
+    assert (list(row["times"]), row["times"]["NumPy, earlier"]) == (["Trine", "NumPy, earlier"], [7, 5])
+
+
+def test_no_work_is_left_when_the_clock_stops(monkeypatch):
+    def program(x, y):
+        x[1:] += y[:-1]
+        y *= 2
+        return x * y, (x + y).sum()
+
+    monkeypatch.setenv("TRINE_BACKEND", BACKEND)
+    outcome, _ = timing._call(
+        program, forms.start("Trine", BACKEND), {"x": np.ones(9999), "y": np.ones(9999)}
+    )
+    launches = tr.stats()["launches"]
+    values = [np.asarray(x).max() for x in [*outcome.returned, *outcome.arrays.values()]]
+    assert (values, tr.stats()["launches"]) == ([4, 4 * 9999 - 1, 2, 2], launches)
+
+
+def test_a_call_is_stopped_at_its_limit():
+    with pytest.raises(timing.TooSlowError):
+        timing._call(lambda: time.sleep(100), forms.Form(), {}, limit=0.01)
+
+
+def test_the_statement_benchmark_has_a_row_for_each_statement(monkeypatch, capsys):
+    monkeypatch.setattr(statements, "STREAM", 20)
+    monkeypatch.setattr(sys, "argv", ["statements", BACKEND, "--seconds=0"])
+    statements.main()
+    assert re.findall(r"^\| `(.*)` \|", capsys.readouterr().out, re.MULTILINE) == statements.STATEMENTS
