@@ -1,5 +1,5 @@
-// Eigen keeps temporaries of up to 128 KiB each on the stack, and OpenBLAS's threaded LU a table of half a
-// megabyte, whereas a user's thread or fiber may have 128 KiB in all.
+// A product keeps up to 768 KiB on the stack, Eigen temporaries of up to 128 KiB each, and OpenBLAS's
+// threaded LU a table of half a megabyte, whereas a user's thread or fiber may have 128 KiB in all.
 #pragma once
 
 #include <functional>

@@ -19,9 +19,8 @@ cpu_products = {}
 foreach level, flags : cpu_levels
   table = 'trine_products_' + level
   code = static_library('products-' + level, 'products.cpp',
-    cpp_args: flags + eigen_kernel_flags + ['-DTRINE_PRODUCTS=' + table] + cpp.get_supported_arguments('-fno-gnu-unique'),
+    cpp_args: flags + ['-ffp-contract=fast', '-DTRINE_PRODUCTS=' + table] + cpp.get_supported_arguments('-fno-gnu-unique'),
     include_directories: project_includes,
-    dependencies: eigen,
     gnu_symbol_visibility: 'inlineshidden',
     override_options: ['b_lto=false'] + lighter_optimization,
     build_by_default: false)

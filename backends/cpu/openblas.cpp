@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <atomic>
+#include <initializer_list>
 #include <stdexcept>
 
 #include <dlfcn.h>
 #include <fmt/core.h>
+#include <strings.h>
 
 #include "backends/common/plugin_support.hpp"
 #include "support/shared_library.hpp"
@@ -13,6 +15,21 @@
 
 namespace trine::cpu {
 namespace {
+
+/// Whether the kernels of this name use the widest vectors that the processor has. A release that does not
+/// know the processor takes those of a Pentium 4.
+bool suits_processor([[maybe_unused]] const char* kernels) {
+#ifdef __x86_64__
+  const auto is_among = [&](std::initializer_list<const char*> names) {
+    return std::ranges::any_of(names, [&](const char* name) { return strcasecmp(name, kernels) == 0; });
+  };
+  if (is_among({"SkylakeX", "Cooperlake", "SapphireRapids"})) return true;
+  if (__builtin_cpu_supports("avx512vl")) return false;
+  return is_among({"Haswell", "Zen"}) || !__builtin_cpu_supports("avx2");
+#else
+  return true;
+#endif
+}
 
 /// Throws unless it is a build that we can call.
 struct Library {
@@ -28,7 +45,7 @@ struct Library {
     // A build may leave out LAPACK, or some of the types.
     for (const char letter : {'s', 'd', 'c', 'z'}) {
       const bool is_real = letter == 's' || letter == 'd';
-      for (const char* routine : {"gemm", "getrf", "getrs", "potrf", "geqrf", "geev", "gesdd",
+      for (const char* routine : {"getrf", "getrs", "potrf", "geqrf", "geev", "gesdd",
                                   is_real ? "orgqr" : "ungqr", is_real ? "syevd" : "heevd"})
         library.find<void()>(fmt::format("{}{}_", letter, routine).c_str());
     }
@@ -37,6 +54,7 @@ struct Library {
   support::SharedLibrary library;
   int (*get_threads)() = library.find<int()>("openblas_get_num_threads");
   void (*set_threads)(int) = library.find<void(int)>("openblas_set_num_threads");
+  const char* kernels = library.find<const char*()>("openblas_get_corename")();
   std::mutex mutex;
 };
 
@@ -56,6 +74,12 @@ Library* load() {
       auto* loaded = new Library(name);
       // Its fork handler ends its threads, even in the middle of a call.
       plugin::host().renew_fork_handlers();
+      if (!suits_processor(loaded->kernels)) {
+        plugin::host().log(
+            fmt::format("{} is not used for LU or Cholesky: its {} kernels are older than the processor",
+                        name, loaded->kernels)
+                .c_str());
+      }
       end_threads =
           reinterpret_cast<int (*)()>(dlsym(dlopen(name, RTLD_NOW | RTLD_NOLOAD), "blas_thread_shutdown_"));
       return loaded;
@@ -63,7 +87,7 @@ Library* load() {
       plugin::host().log(fmt::format("{} is not used: {}", name, reason.what()).c_str());
     }
   }
-  plugin::host().log("large matrices stay with Eigen");
+  plugin::host().log("large matrices are factorised without OpenBLAS");
   return nullptr;
 }
 
@@ -75,6 +99,8 @@ Library* library() {
 }  // namespace
 
 bool OpenBlas::available() { return library() != nullptr; }
+
+bool OpenBlas::is_tuned() { return available() && suits_processor(library()->kernels); }
 
 void OpenBlas::before_fork() {
   if (const auto end = end_threads.exchange(nullptr)) end();
@@ -91,7 +117,7 @@ void* OpenBlas::find(const std::string& name) {
   return reinterpret_cast<void*>(library()->library.find<void()>(name.c_str()));
 }
 
-void factorise_each(const trine_routine_call& call, const Means& means, std::int64_t least_side, double cost,
+void factorise_each(const trine_routine_call& call, const Means& means, OpenBlasUse use, double cost,
                     const std::function<int(const Job&)>& factorise) {
   const trine_factor_sizes& sizes = call.factor;
   const std::int64_t batch = sizes.batch;
@@ -104,7 +130,7 @@ void factorise_each(const trine_routine_call& call, const Means& means, std::int
       static_cast<int*>(call.data[1])[index] = factorise({call, index, means.with(team), openblas});
   };
   // LAPACK counts its workspace, of several matrices, in 32 bits.
-  if (!means.may_use_openblas || side < least_side || elements > 0x1p28 || !OpenBlas::available()) {
+  if (!means.may_use_openblas || side < use.least_side || elements > 0x1p28 || !use.is_allowed()) {
     return means.team.for_each_problem(
         batch, cost_of_each,
         [&](std::int64_t begin, std::int64_t end, const Team& inner) { run(begin, end, inner, nullptr); });

@@ -17,6 +17,8 @@ class OpenBlas {
  public:
   /// Whether it is installed, and TRINE_BLAS allows it. Throws for a bad value of that variable.
   static bool available();
+  /// Whether it is available, with kernels that are made for this processor.
+  static bool is_tuned();
   /// A fork that was already waiting when the library was loaded does not run the library's handler, and the
   /// child would wait for threads that it does not have. This ends them.
   static void before_fork();
@@ -77,9 +79,15 @@ struct Job {
   }
 };
 
-/// Runs a factorisation on each matrix, and stores the status that it returns. It gets OpenBLAS if the
-/// shorter side is at least `least_side`. `cost` is per element and per step of that side.
-void factorise_each(const trine_routine_call& call, const Means& means, std::int64_t least_side, double cost,
+/// When a factorisation goes to OpenBLAS.
+struct OpenBlasUse {
+  std::int64_t least_side;  ///< Of the matrix's shorter side.
+  bool (*is_allowed)();
+};
+
+/// Runs a factorisation on each matrix, and stores the status that it returns. `cost` is per element and per
+/// step of the shorter side.
+void factorise_each(const trine_routine_call& call, const Means& means, OpenBlasUse use, double cost,
                     const std::function<int(const Job&)>& factorise);
 
 }  // namespace trine::cpu

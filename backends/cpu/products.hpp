@@ -2,6 +2,7 @@
 // part.
 #pragma once
 
+#include <algorithm>
 #include <complex>
 #include <cstdint>
 
@@ -20,30 +21,56 @@ struct Matrix {
     return {data + (row_major ? row * leading + column : row + column * leading), height, width, leading,
             row_major};
   }
+  Matrix transposed() const { return {data, columns, rows, leading, !row_major}; }
   /// Of a column-major matrix.
   T* column(std::int64_t index) const { return data + index * leading; }
 };
 
-/// `result = a * b`, or `result -= a * b`. The result is column-major, and overlaps neither factor.
+/// `result = a * b`, or `result -= a * b`. The result is column-major, and overlaps neither factor. No extent
+/// is 0.
 template <class T>
 struct Product {
   Matrix<T> result;
   Matrix<T> a;
   Matrix<T> b;
   bool subtracts = false;
+  /// Elements that lie further than this to the right of the diagonal are not wanted, and may get any value.
+  std::int64_t superdiagonals = std::int64_t{1} << 62;
+
+  /// The product that gives one block of the result.
+  Product block(std::int64_t row, std::int64_t column, std::int64_t height, std::int64_t width) const {
+    return {result.block(row, column, height, width), a.block(row, 0, height, a.columns),
+            b.block(0, column, b.rows, width), subtracts, superdiagonals + row - column};
+  }
+  /// The product over one stretch of the depth.
+  Product layer(std::int64_t first, std::int64_t depth) const {
+    return {result, a.block(0, first, a.rows, depth), b.block(first, 0, depth, b.columns), subtracts,
+            superdiagonals};
+  }
+  /// Later columns have no element that is wanted.
+  std::int64_t wanted_columns() const { return std::min(result.columns, result.rows + superdiagonals); }
+};
+
+template <class T>
+struct ProductKernel {
+  /// Takes up to 768 KiB of the stack.
+  void (*multiply)(const Product<T>&);
+  /// The most rows for which it reads the right factor only once.
+  std::int64_t (*band_rows)();
+  /// It is quickest on multiples of these.
+  std::int64_t tile_rows;
+  std::int64_t tile_columns;
 };
 
 /// There is one table for each instruction set.
-struct Products {
-  void (*of_float)(const Product<float>&);
-  void (*of_double)(const Product<double>&);
-  void (*of_complex_float)(const Product<std::complex<float>>&);
-  void (*of_complex_double)(const Product<std::complex<double>>&);
-
-  void operator()(const Product<float>& product) const { of_float(product); }
-  void operator()(const Product<double>& product) const { of_double(product); }
-  void operator()(const Product<std::complex<float>>& product) const { of_complex_float(product); }
-  void operator()(const Product<std::complex<double>>& product) const { of_complex_double(product); }
+struct Products : ProductKernel<float>,
+                  ProductKernel<double>,
+                  ProductKernel<std::complex<float>>,
+                  ProductKernel<std::complex<double>> {
+  template <class T>
+  const ProductKernel<T>& of() const {
+    return *this;
+  }
 };
 
 extern "C" const Products trine_products_baseline;

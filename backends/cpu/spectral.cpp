@@ -10,7 +10,8 @@
 namespace trine::cpu {
 namespace {
 
-constexpr std::int64_t least_side_for_openblas = 32;
+/// Even its oldest kernels are far quicker than Eigen.
+constexpr OpenBlasUse openblas_use{32, OpenBlas::available};
 
 /// Elements in double precision, which are written back, rounded, when it goes.
 template <class T>
@@ -176,23 +177,19 @@ int svd_one(const Job& job) {
 }  // namespace
 
 void qr(const trine_routine_call& call, const Means& means) {
-  visit_floating(call,
-                 [&]<class T>(T) { factorise_each(call, means, least_side_for_openblas, 1, qr_one<T>); });
+  visit_floating(call, [&]<class T>(T) { factorise_each(call, means, openblas_use, 1, qr_one<T>); });
 }
 
 void eigh(const trine_routine_call& call, const Means& means) {
-  visit_floating(call,
-                 [&]<class T>(T) { factorise_each(call, means, least_side_for_openblas, 2, eigh_one<T>); });
+  visit_floating(call, [&]<class T>(T) { factorise_each(call, means, openblas_use, 2, eigh_one<T>); });
 }
 
 void eig(const trine_routine_call& call, const Means& means) {
-  visit_floating(call,
-                 [&]<class T>(T) { factorise_each(call, means, least_side_for_openblas, 5, eig_one<T>); });
+  visit_floating(call, [&]<class T>(T) { factorise_each(call, means, openblas_use, 5, eig_one<T>); });
 }
 
 void svd(const trine_routine_call& call, const Means& means) {
-  visit_floating(call,
-                 [&]<class T>(T) { factorise_each(call, means, least_side_for_openblas, 5, svd_one<T>); });
+  visit_floating(call, [&]<class T>(T) { factorise_each(call, means, openblas_use, 5, svd_one<T>); });
 }
 
 }  // namespace trine::cpu

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <type_traits>
 #include <utility>
 
 #include "backends/cpu/openblas.hpp"
@@ -12,13 +13,46 @@ namespace trine::cpu {
 namespace {
 
 constexpr std::int64_t few = 8;
-constexpr std::int64_t least_side_for_openblas = 768;
+constexpr OpenBlasUse openblas_use{768, OpenBlas::is_tuned};
 
 std::int64_t first_half(std::int64_t count) { return (count / 2 + few - 1) / few * few; }
 
+/// Without C's recovery of infinities, whose branches keep a loop from being vectorised.
+template <class T>
+T times(T a, T b) {
+  if constexpr (is_complex<T>) {
+    return {a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real()};
+  } else {
+    return a * b;
+  }
+}
+
+/// Divides many values by one. For complex numbers it is Smith's method, with what they share done once.
+template <class T>
+class Divider {
+ public:
+  Divider() = default;
+  explicit Divider(T divisor) {
+    if constexpr (is_complex<T>) {
+      const RealOf<T> re = divisor.real();
+      const RealOf<T> im = divisor.imag();
+      turn_ = std::abs(re) >= std::abs(im) ? T(1, -im / re) : T(re / im, -1);
+      size_ = times(divisor, turn_).real();
+    } else {
+      size_ = divisor;
+    }
+  }
+
+  T operator()(T value) const { return (is_complex<T> ? times(value, turn_) : value) / size_; }
+
+ private:
+  T turn_{};  ///< Makes the divisor real.
+  RealOf<T> size_{};
+};
+
 template <class T>
 void subtract_multiple(T* target, const T* source, T factor, std::int64_t begin, std::int64_t end) {
-  for (std::int64_t i = begin; i < end; ++i) target[i] -= source[i] * factor;
+  for (std::int64_t i = begin; i < end; ++i) target[i] -= times(source[i], factor);
 }
 
 /// Columns are independent in an exchange of rows and in a triangular solve.
@@ -51,30 +85,33 @@ void exchange_rows(const Matrix<T>& matrix, const int* pivots, std::int64_t begi
   for (; index < matrix.columns; ++index) exchange(matrix.column(index), 1);
 }
 
+/// `solve_triangle` for up to `few` rows. If `size` is a constant, each column stays in registers.
+template <bool lower, class T, class Size>
+void substitute(const Matrix<T>& a, const Matrix<T>& sides, Size size) {
+  std::array<Divider<T>, few> dividers;
+  for (std::int64_t k = 0; !lower && k < size; ++k) dividers[k] = Divider(a.column(k)[k]);
+  const std::int64_t last = size - 1;
+  for (std::int64_t index = 0; index < sides.columns; ++index) {
+    std::array<T, few> copy;
+    constexpr bool is_copied = !std::is_integral_v<Size>;
+    T* x = is_copied ? copy.data() : sides.column(index);
+    if (is_copied) std::copy_n(sides.column(index), few, x);
+#pragma GCC unroll 8
+    for (std::int64_t step = 0; step <= last; ++step) {
+      const std::int64_t k = lower ? step : last - step;
+      if (!lower) x[k] = dividers[k](x[k]);
+      subtract_multiple(x, a.column(k), x[k], lower ? k + 1 : 0, lower ? last + 1 : k);
+    }
+    if (is_copied) std::copy_n(x, few, sides.column(index));
+  }
+}
+
 /// With the lower triangle and a diagonal of ones, or with the upper triangle.
 template <bool lower, class T>
 void solve_triangle(const Matrix<T>& a, const Matrix<T>& sides, const Means& means) {
   const std::int64_t size = a.columns;
-  if (lower && size == few) {
-    // The leaves of an LU. With a constant size they stay in registers.
-    for (std::int64_t index = 0; index < sides.columns; ++index) {
-      std::array<T, few> x;
-      std::copy_n(sides.column(index), few, x.begin());
-#pragma GCC unroll 8
-      for (std::int64_t k = 0; k < few; ++k) subtract_multiple(x.data(), a.column(k), x[k], k + 1, few);
-      std::copy_n(x.begin(), few, sides.column(index));
-    }
-    return;
-  }
-  if (size <= few) {
-    for (std::int64_t index = 0; index < sides.columns; ++index) {
-      T* x = sides.column(index);
-      for (std::int64_t k = 0; lower && k < size; ++k) subtract_multiple(x, a.column(k), x[k], k + 1, size);
-      for (std::int64_t k = size - 1; !lower && k >= 0; --k)
-        subtract_multiple(x, a.column(k), x[k] /= a.column(k)[k], 0, k);
-    }
-    return;
-  }
+  if (size == few) return substitute<lower>(a, sides, std::integral_constant<std::int64_t, few>());
+  if (size < few) return substitute<lower>(a, sides, size);
   const std::int64_t half = first_half(size);
   const auto [first, first_size] = lower ? std::pair(std::int64_t{0}, half) : std::pair(half, size - half);
   const auto [second, second_size] = lower ? std::pair(half, size - half) : std::pair(std::int64_t{0}, half);
@@ -104,7 +141,8 @@ bool eliminate_few(const Matrix<T>& a, int* pivots) {
     const T pivot = column[k];
     regular = regular && pivot != T{};
     if (pivot == T{}) continue;
-    for (std::int64_t row = k + 1; row < a.rows; ++row) column[row] /= pivot;
+    const Divider divide(pivot);
+    for (std::int64_t row = k + 1; row < a.rows; ++row) column[row] = divide(column[row]);
     for (std::int64_t j = k + 1; j < a.columns; ++j)
       subtract_multiple(a.column(j), column, a.column(j)[k], k + 1, a.rows);
   }
@@ -190,7 +228,7 @@ bool take_root(const Matrix<T>& a, const Means& means) {
                                   a.column(j)[k] = conjugate(a.column(k)[j]);
                               }
                             });
-  multiply<T>({corner, a.block(half, 0, corner.rows, half), a.block(0, half, half, corner.columns), true},
+  multiply<T>({corner, a.block(half, 0, corner.rows, half), a.block(0, half, half, corner.columns), true, 0},
               means);
   return take_root(corner, means);
 }
@@ -207,13 +245,11 @@ int cholesky_one(const Job& job) {
 }  // namespace
 
 void solve(const trine_routine_call& call, const Means& means) {
-  visit_floating(
-      call, [&]<class T>(T) { factorise_each(call, means, least_side_for_openblas, 0.1, solve_one<T>); });
+  visit_floating(call, [&]<class T>(T) { factorise_each(call, means, openblas_use, 0.1, solve_one<T>); });
 }
 
 void cholesky(const trine_routine_call& call, const Means& means) {
-  visit_floating(
-      call, [&]<class T>(T) { factorise_each(call, means, least_side_for_openblas, 0.1, cholesky_one<T>); });
+  visit_floating(call, [&]<class T>(T) { factorise_each(call, means, openblas_use, 0.1, cholesky_one<T>); });
 }
 
 }  // namespace trine::cpu

@@ -378,7 +378,7 @@ def test_large_work_leaves_a_foreign_context_current():
 
 
 def test_exit_with_large_products_in_globals(python):
-    # The last is large enough for OpenBLAS, and on a GPU is still running at exit.
+    # The last is large enough for threads, and on a GPU is still running at exit.
     source = """
         import trine as tr
         small, large = tr.eye(2) @ tr.ones(2), tr.eye(400) @ tr.ones(400)

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import textwrap
+from pathlib import Path
 
 import pytest
 
@@ -12,7 +13,7 @@ on_openmp = pytest.mark.skipif(os.environ.get("TRINE_BACKEND") != "openmp", reas
 ROUTINES = [
     letter + name
     for letter in "sdcz"
-    for name in ["gemm", "getrf", "getrs", "potrf", "geqrf", "geev", "gesdd"]
+    for name in ["getrf", "getrs", "potrf", "geqrf", "geev", "gesdd"]
     + (["orgqr", "syevd"] if letter in "sd" else ["ungqr", "heevd"])
 ]
 
@@ -28,7 +29,9 @@ def run(tmp_path, source, **variables):
     )
 
 
-def stub(folder, body="_exit(42);", parallel=1, config="OpenBLAS 0.3.21", lacks="", more=""):
+def stub(
+    folder, body="_exit(42);", parallel=1, config="OpenBLAS 0.3.21", kernels="SkylakeX", lacks="", more=""
+):
     """Returns the variables under which it is found, by either of the library's names."""
     source = f"""
         #include <pthread.h>
@@ -36,6 +39,7 @@ def stub(folder, body="_exit(42);", parallel=1, config="OpenBLAS 0.3.21", lacks=
         {more}
         int openblas_get_parallel(void) {{ return {parallel}; }}
         const char* openblas_get_config(void) {{ return "{config}"; }}
+        const char* openblas_get_corename(void) {{ return "{kernels}"; }}
         int openblas_get_num_threads(void) {{ return 1; }}
         void openblas_set_num_threads(int count) {{}}
     """ + "".join(f"void {name}_(void) {{ {body} }}\n" for name in ROUTINES if name != lacks)
@@ -55,6 +59,19 @@ def test_only_a_build_that_we_can_call_is_used(tmp_path, build):
     source = "assert abs(tr.linalg.eigvalsh(np.diag(np.arange(40.0))) - tr.arange(40)).max() < 1e-12"
     done = run(tmp_path, source, **stub(tmp_path, **build))
     assert (done.returncode, done.stderr) == (0 if build else 42, "")
+
+
+@on_openmp
+@pytest.mark.skipif(" avx2 " not in Path("/proc/cpuinfo").read_text(), reason="no kernels are too old")
+@pytest.mark.parametrize(("kernels", "status"), [("Prescott", 0), ("SKYLAKEX", 42)])
+def test_kernels_older_than_the_processor_are_left_out_of_lu_and_cholesky(tmp_path, kernels, status):
+    source = """
+        a = 4 * tr.eye(770)
+        assert tr.linalg.solve(a, tr.ones(770)).tolist() == [0.25] * 770
+        assert (tr.linalg.cholesky(a) == a / 2).all()
+    """
+    done = run(tmp_path, source, **stub(tmp_path, kernels=kernels))
+    assert (done.returncode, done.stderr) == (status, "")
 
 
 @on_openmp

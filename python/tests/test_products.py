@@ -75,11 +75,13 @@ def test_matmul_in_every_pair_of_layouts(batches, dtype):
 @each(
     "shapes",
     [
-        ((301, 150), (150, 203)),  # in tiles
+        ((301, 150), (150, 203)),  # in stretches
         ((5, 30_001), (30_001, 7)),  # in layers
         ((700, 600), (600,)),
         ((600,), (600, 700)),
         ((70_000, 3), (3, 6)),
+        ((7, 90), (90, 3100)),  # in bands
+        ((3, 70_001), (70_001,)),
         ((40, 33, 35), (40, 35, 31)),
     ],
 )
@@ -90,9 +92,79 @@ def test_threaded_matmul(shapes, dtype):
         assert_same(view(x, first) @ view(y, second), want, f"{first} @ {second}", signed_zeros=False)
 
 
+@each("dtype", LIBRARY)
+def test_every_edge_of_a_tile(dtype):
+    x, y = whole((19, 21), dtype), whole((21, 50), dtype, 1)
+    want = exact_product(np, x, y)
+    for layout in ["dense", "transposed"]:
+        a, b = view(x, layout), view(y, layout)
+        for columns in range(2, 51):
+            rows = 2 + columns * 7 % 18
+            assert_same(a[:rows] @ b[:, :columns], want[:rows, :columns], layout, signed_zeros=False)
+
+
+@each("dtype", LIBRARY)
+@each("shape", [(64, 64), (131, 70), (290, 400)])
+def test_a_matrix_times_its_transpose(shape, dtype):
+    x = whole((shape[0] + 1, shape[1]), dtype)
+    a = tr.asarray(x)
+    # Only the first two are symmetric.
+    for product in [
+        lambda xp, m: exact_product(xp, m, m.T),
+        lambda xp, m: exact_product(xp, m.T, m),
+        lambda xp, m: exact_product(xp, m[:-1], m[1:].T),
+        lambda xp, m: exact_product(xp, m[:-1], m.T),
+        lambda xp, m: exact_product(xp, m[:64, :64], m[:64, :64]),
+    ]:
+        assert_same(product(tr, a), product(np, x), signed_zeros=False)
+
+
+@each("dtype", ["int32", "float32", "complex128"])
+@each("side", [9, 70])  # A reduction, and on the CPU the routine.
+def test_vectors_in_every_layout(side, dtype):
+    def forms(shape, seed):
+        x = whole(shape, dtype, seed)
+        yield x, view(x, "dense")
+        yield x, view(x.T, "dense").T
+        yield x, view(x[::-1], "dense")[::-1]
+        yield x, view(np.repeat(x, 2, -1), "dense")[..., ::2]
+        yield np.broadcast_to(x[0], shape), tr.broadcast_to(tr.asarray(x[0]), shape)
+
+    m, n = side, side + 2
+    for first, second in [((m, n), (n,)), ((m,), (m, n)), ((m, n), (3, n, 1)), ((2, 1, m), (2, m, n))]:
+        for (x, a), (y, b) in itertools.product(forms(first, 0), forms(second, 1)):
+            got = a @ b
+            assert_same(got, exact_product(np, x, y), (first, second), signed_zeros=False)
+            assert got.squeeze().strides[-1] == got.itemsize
+
+
+@each("dtype", ["float32", "float64", "complex64"])
+def test_a_small_product_is_one_launch_with_the_bits_of_a_sum(dtype):
+    a, x = tr.asarray(sample((30, 30), dtype)), tr.asarray(sample((30,), dtype, 1))
+    for product, total in [
+        (lambda: tr.dot(3 * x, a[:, 1]), (3 * x * a[:, 1]).sum()),
+        (lambda: 3 * a @ x, (3 * a * x).sum(1)),
+        (lambda: x @ (3 * a), (x[:, None] * (3 * a)).sum(0)),
+        (lambda: tr.vecdot(a, x), (tr.conj(a) * x).sum(1)),
+    ]:
+        tr.eval(a, x, total)
+        before = tr.stats()["launches"]
+        tr.eval(got := product())
+        assert tr.stats()["launches"] == before + 1
+        assert_same(got, np.asarray(total))
+
+
+def test_a_product_of_shared_memory_is_read_at_its_call():
+    x = np.ones((20, 20))
+    shared = tr.from_dlpack(x)
+    product = shared @ shared[0]
+    x[:] = 0
+    assert_same(product, np.full(20, 20.0))
+
+
 def test_the_largest_products():
     for first, second, dtype in [
-        ((1030, 1024), (1024, 1027), "float32"),  # for OpenBLAS
+        ((1030, 1024), (1024, 1027), "float32"),  # several blocks along every axis
         ((66_000, 2, 5), (66_000, 5, 2), "float32"),  # beyond a GPU grid's second dimension
         ((66_000, 2, 2), (66_000, 2, 2), "float64"),
         ((70, 90), (90, 80), "int32"),

@@ -1,17 +1,22 @@
 #include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <optional>
+#include <utility>
 
 #include <trine/creation.hpp>
 #include <trine/elementwise.hpp>
 #include <trine/linalg.hpp>
 #include <trine/reduction.hpp>
-#include <trine/runtime.hpp>
 
 #include "array/orders.hpp"
 #include "array/routine.hpp"
 #include "base/fail.hpp"
+#include "linalg/contraction.hpp"
 #include "linalg/matrices.hpp"
 #include "ops/offsets.hpp"
 #include "ops/selection.hpp"
+#include "runtime/device_state.hpp"
 
 namespace trine {
 
@@ -53,50 +58,133 @@ trine_matrices prepare(Array& x, const Shape& batch, DType dtype, const char* op
   return described().value();
 }
 
-Array by_routine(Array a, Array b, const Shape& batch, DType dtype, const char* operation) {
-  Array result = fresh(joined(batch, {rows_of(a), columns_of(b)}), dtype, a, operation);
+/// Turns a batch in which one matrix meets evenly spaced rows or columns into one tall product.
+void merge_batch(trine_matmul_sizes& sizes, Array& a, Array& b) {
+  const bool has_dense_columns =
+      sizes.columns == 1 && (sizes.b.column_major != 0 || sizes.b.leading_stride == 1);
+  if (has_dense_columns && sizes.a.batch_stride == 0 && sizes.b.batch_stride >= sizes.depth) {
+    // The results are the rows of the transposed product.
+    sizes = {1,
+             sizes.batch,
+             sizes.rows,
+             sizes.depth,
+             {0, sizes.b.batch_stride, 0},
+             {0, sizes.a.leading_stride, 1 - sizes.a.column_major}};
+    std::swap(a, b);
+  } else if (sizes.b.batch_stride == 0 && sizes.a.column_major == 0 &&
+             sizes.a.batch_stride == sizes.rows * sizes.a.leading_stride) {
+    sizes.rows *= std::exchange(sizes.batch, 1);
+  }
+}
+
+/// The result has this shape, which lacks the axis of each factor that is a vector.
+Array by_routine(Array a, Array b, const Shape& batch, const Shape& shape, const char* operation) {
+  const DType wanted = result_type(a.dtype(), b.dtype());
+  const DType dtype = computed_in(wanted);
+  if (a.ndim() == 1) a = consume(a)[newaxis];
+  if (b.ndim() == 1) b = consume(b)[{ellipsis, newaxis}];
+  Array result = fresh(shape, dtype, a, operation);
   trine_routine_call call = routine_call(TRINE_ROUTINE_MATMUL, dtype);
   trine_matmul_sizes& sizes = call.matmul;
   sizes = {element_count(batch), rows_of(a), columns_of(b), columns_of(a), {}, {}};
   sizes.a = prepare(a, batch, dtype, operation);
   sizes.b = prepare(b, batch, dtype, operation);
-  // Evenly spaced rows that all meet the same matrix make one tall product.
-  if (sizes.b.batch_stride == 0 && sizes.a.column_major == 0 &&
-      sizes.a.batch_stride == sizes.rows * sizes.a.leading_stride)
-    sizes.rows *= std::exchange(sizes.batch, 1);
+  merge_batch(sizes, a, b);
   run_routine(call, {a, b}, {result}, operation);
-  return result;
+  return in_dtype(std::move(result), wanted);
 }
 
-Array sum_of_products(Array a, Array b, std::int64_t axis, const char* operation) {
+/// Whether a product of these sizes goes to the backend's routine, or else is a reduction. The two round
+/// differently, so the choice must not depend on what is pending.
+bool suits_routine(const Array& a, const Array& b, std::int64_t batch, std::int64_t rows,
+                   std::int64_t columns) {
+  const std::int64_t results = rows * columns;
+  const std::int64_t depth = columns_of(a);
+  // A routine gains nothing on a dot product or on tiny matrices, and is slow to start.
+  if (results <= 1 || (results <= 16 && depth <= 4) || batch == 0 || depth == 0) return false;
   const DType dtype = result_type(a.dtype(), b.dtype());
-  const DType working = computed_in(dtype);
-  // Shared memory is read at once, which would store all the products. A copy is smaller.
-  const std::int64_t products = checked_bytes(broadcast_pair(a.shape(), b.shape(), operation), 1, operation);
-  for (Array* factor : {&a, &b}) {
-    if (state_of(*factor).storage->shares > 0 && products > a.size() + b.size())
-      *factor = astype(*factor, working);
-  }
-  return in_dtype(sum(in_dtype(std::move(a), working) * in_dtype(std::move(b), working), axis,
-                      {.dtype = totalled_in(dtype)}),
-                  dtype);
+  if (!is_inexact(dtype)) return false;
+  if (rows > 1 && columns > 1) return true;
+  // A GPU's reductions read a matrix as fast as its memory allows, but read a shared one again for each
+  // vector.
+  if (state_of(a).storage->device.memory() != TRINE_MEMORY_HOST)
+    return element_count(batch_of(rows > 1 ? a : b)) < batch;
+  // A CPU's take several times as long for each element as the routine, which only its start makes up for.
+  const std::int64_t most_reduced = is_complex(dtype) ? 1024 : 4096;
+  return batch * results > most_reduced / depth;
 }
 
-Array multiply_matrices(Array a, Array b, const char* operation) {
+/// The strides with which the factor's matrices are broadcast over the batch.
+Shape batch_strides(const View& view, const Shape& batch, const char* operation) {
+  if (batch.empty()) return {};
+  return broadcast_strides(leading(view.shape, 2), leading(view.strides, 2), batch, operation);
+}
+
+/// The order of a domain whose last axis is summed, for a row-major result. That axis is the innermost,
+/// unless the factors lie closer together along the result's rows.
+Shape summing_order(const Shape& extents, const Shape& a, const Shape& b) {
+  const std::size_t summed = extents.size() - 1;
+  std::size_t along = summed - 1;
+  while (along > 0 && extents[along] == 1) --along;
+  const auto lies_inside = [&](std::size_t inner, std::size_t outer) {
+    const auto in = [&](const Shape& strides) {
+      return strides[inner] != 0 && std::abs(strides[inner]) < std::abs(strides[outer]);
+    };
+    return in(a) || in(b);
+  };
+  Shape order = row_major_order(extents.size());
+  if (extents[along] > 1 && lies_inside(along, summed) && !lies_inside(summed, along))
+    std::rotate(order.begin() + along, order.end() - 1, order.end());
+  return order;
+}
+
+/// Of two equally long vectors.
+Array multiply_vectors(const Array& a, const Array& b, const char* operation) {
   require_same_device(a, b, operation);
-  const Shape batch = broadcast_batches(a, b, operation);
-  const DType dtype = result_type(a.dtype(), b.dtype());
-  const Shape shape = joined(batch, {rows_of(a), columns_of(b)});
-  if (checked_bytes(shape, itemsize(dtype), operation) == 0 || columns_of(a) == 0)
-    return zeros(shape, dtype, a.device());
-  // A library gains nothing on a dot product or on tiny matrices, and is slow to start.
-  const std::int64_t results = rows_of(a) * columns_of(b);
-  if (is_inexact(dtype) && results > 1 && (results > 16 || columns_of(a) > 4))
-    return in_dtype(by_routine(std::move(a), std::move(b), batch, computed_in(dtype), operation), dtype);
-  // With little pending behind them, the products are sure to be fused and not stored.
-  if (results > 1) eval(a, b);
-  return row_major(sum_of_products(consume(a)[{ellipsis, newaxis}],
-                                   consume(b)[{ellipsis, newaxis, Slice{}, Slice{}}], -2, operation));
+  const View& left = state_of(a);
+  const View& right = state_of(b);
+  return sum_of_products({left, left.strides}, {right, right.strides}, {left.shape, Shape::filled(1, 0), 1},
+                         operation);
+}
+
+/// Whether each has an axis, and the two that a matrix product sums over are equally long.
+bool are_aligned(const Shape& a, const Shape& b) {
+  return !a.empty() && !b.empty() && a[a.size() - 1] == b[b.size() == 1 ? 0 : b.size() - 2];
+}
+
+/// NumPy's `matmul`, of factors that are aligned. It consumes them.
+Array multiply_matrices(Array& first, Array& second, const char* operation) {
+  Array a = consume(first);
+  Array b = consume(second);
+  const View& left = state_of(a);
+  const View& right = state_of(b);
+  const std::size_t left_rank = left.shape.size();
+  const std::size_t right_rank = right.shape.size();
+  if (left_rank == 1 && right_rank == 1) return multiply_vectors(a, b, operation);
+  require_same_device(a, b, operation);
+  const Shape batch = std::max(left_rank, right_rank) > 2 ? broadcast_batches(a, b, operation) : Shape();
+  Shape extents = batch;
+  Shape left_strides = batch_strides(left, batch, operation);
+  Shape right_strides = batch_strides(right, batch, operation);
+  const auto add_axis = [&](std::int64_t extent, std::int64_t left_stride, std::int64_t right_stride) {
+    extents.push_back(extent);
+    left_strides.push_back(left_stride);
+    right_strides.push_back(right_stride);
+    return extent;
+  };
+  const std::int64_t rows =
+      left_rank == 1 ? 1 : add_axis(left.shape[left_rank - 2], left.strides[left_rank - 2], 0);
+  const std::int64_t columns =
+      right_rank == 1 ? 1 : add_axis(right.shape[right_rank - 1], 0, right.strides[right_rank - 1]);
+  checked_bytes(extents, 1, operation);
+  if (suits_routine(a, b, element_count(batch), rows, columns))
+    return by_routine(std::move(a), std::move(b), batch, extents, operation);
+  const AxisSet summed = AxisSet{1} << extents.size();
+  add_axis(left.shape[left_rank - 1], left.strides[left_rank - 1],
+           right.strides[right_rank == 1 ? 0 : right_rank - 2]);
+  Shape order = summing_order(extents, left_strides, right_strides);
+  return sum_of_products({left, left_strides}, {right, right_strides},
+                         {std::move(extents), std::move(order), summed}, operation);
 }
 
 /// With the named axes last, in their order, as a matrix.
@@ -122,7 +210,7 @@ Array contract(const Array& a, const Array& b, const Shape& axes_of_a, const Sha
   Shape shape;
   Array left = flattened_for(a, axes_of_a, shape, operation);
   Array right = transpose(flattened_for(b, axes_of_b, shape, operation));
-  return reshape(multiply_matrices(std::move(left), std::move(right), operation), shape);
+  return reshape(multiply_matrices(left, right, operation), shape);
 }
 
 /// Both with the axis last, and equally long along it.
@@ -141,14 +229,9 @@ std::pair<Array, Array> vectors_along(const Array& a, const Array& b, std::int64
 }  // namespace
 
 Array matmul(Array a, Array b) {
-  const bool is_row = a.ndim() == 1;
-  const bool is_column = b.ndim() == 1;
-  if (a.ndim() == 0 || b.ndim() == 0 || columns_of(a) != (is_column ? b.size() : rows_of(b)))
+  if (!are_aligned(state_of(a).shape, state_of(b).shape))
     fail<ShapeError>("matmul: shapes {} and {} do not align", to_string(a.shape()), to_string(b.shape()));
-  Array result = multiply_matrices(is_row ? consume(a)[newaxis] : consume(a),
-                                   is_column ? consume(b)[{ellipsis, newaxis}] : consume(b), "matmul");
-  if (is_row) result = squeeze(std::move(result), -2);
-  return is_column ? squeeze(std::move(result), -1) : result;
+  return multiply_matrices(a, b, "matmul");
 }
 
 Array tensordot(Array a, Array b, const Shape& axes_of_a, const Shape& axes_of_b) {
@@ -166,15 +249,28 @@ Array tensordot(Array a, Array b, std::int64_t count) {
 }
 
 Array dot(Array a, Array b) {
+  const Shape& left = state_of(a).shape;
+  const Shape& right = state_of(b).shape;
+  if (left.size() <= 2 && right.size() <= 2 && are_aligned(left, right))
+    return multiply_matrices(a, b, "dot");
   if (a.ndim() == 0 || b.ndim() == 0) return row_major(std::move(a) * std::move(b));
   const std::int64_t axis = b.ndim() == 1 ? -1 : -2;
   return contract(consume(a), consume(b), -1, axis, "dot");
 }
 
 Array vecdot(Array a, Array b, std::int64_t axis) {
-  auto [left, right] = vectors_along(consume(a), consume(b), axis, "vecdot");
-  if (is_complex(left.dtype())) left = conj(std::move(left));
-  return sum_of_products(std::move(left), std::move(right), -1, "vecdot");
+  constexpr const char* operation = "vecdot";
+  if (is_complex(a.dtype())) a = conj(std::move(a));
+  if (a.ndim() == 1 && a.shape() == b.shape() && (axis == 0 || axis == -1))
+    return multiply_vectors(consume(a), consume(b), operation);
+  const auto [left, right] = vectors_along(consume(a), consume(b), axis, operation);
+  Shape extents = broadcast_pair(left.shape(), right.shape(), operation);
+  const std::array views{broadcast_view(left, extents, operation), broadcast_view(right, extents, operation)};
+  Shape order =
+      agreed_order(extents, views, [](const View& view, std::int64_t place) { return view.strides[place]; });
+  const AxisSet summed = AxisSet{1} << (extents.size() - 1);
+  return sum_of_products({views[0], views[0].strides}, {views[1], views[1].strides},
+                         {std::move(extents), std::move(order), summed}, operation);
 }
 
 Array subset_dot(Array indices, Array a, Array b) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <limits>
 
+#include "graph/node.hpp"
 #include "ir/value.hpp"
 
 namespace trine::detail {
@@ -16,6 +17,9 @@ ir::State combine_each(const ir::State& left, const ir::State& right) {
 }
 
 inline DType accumulator_of(DType dtype) { return is_inexact(dtype) ? result_type(dtype, float64) : dtype; }
+
+/// The lowering of `sum`, whose elements are input 0.
+ir::Value lower_total(const Call& call);
 
 /// The bits of the value that loses to all others.
 inline std::uint64_t weakest(DType dtype, bool seeks_largest) {

@@ -129,6 +129,8 @@ Array position_of_extreme(const ArrayReduction& reduction, Lowering lower) {
 
 }  // namespace
 
+Value detail::lower_total(const Call& call) { return lower_sum(call); }
+
 Array sum(Array x, const Axes& axes, SumOptions options) {
   return total({"sum", x, axes, options.keepdims}, lower_sum, 0, options.dtype);
 }

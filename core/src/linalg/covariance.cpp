@@ -13,6 +13,7 @@
 
 #include "array/state.hpp"
 #include "base/fail.hpp"
+#include "linalg/matrices.hpp"
 
 namespace trine {
 
@@ -55,7 +56,7 @@ Array cov(Array x, const CovarianceOptions& options) {
   if (!options.fweights && !options.aweights) {
     const Array deviations = data - mean(data, 1, {.keepdims = true});
     const double freedom = std::max(static_cast<double>(observations) - ddof, 0.0);
-    return squeeze(matmul(deviations, conj(matrix_transpose(deviations))) / freedom);
+    return squeeze(matmul(deviations, adjoint(deviations)) / freedom);
   }
   const auto weights_from = [&](const std::optional<Array>& given, bool whole, const char* name) {
     return given ? checked_weights(*given, observations, whole, name)
@@ -66,7 +67,7 @@ Array cov(Array x, const CovarianceOptions& options) {
   const Array total = sum(weights);
   const Array deviations = data - sum(data * weights, 1, {.keepdims = true}) / total;
   const Array freedom = maximum(total - ddof * sum(weights * importance) / total, 0);
-  return in_dtype(squeeze(matmul(deviations, conj(matrix_transpose(deviations * weights))) / freedom), dtype);
+  return in_dtype(squeeze(matmul(deviations, adjoint(deviations * weights)) / freedom), dtype);
 }
 
 }  // namespace trine
