@@ -60,6 +60,7 @@ std::vector<Product<T>> bands_of(const Product<T>& product, int64_t height, int6
   const int64_t count = divide_up(rows, std::max(height, unit));
   const auto top = [&](int64_t band) { return std::min(divide_up(rows, unit) * band / count * unit, rows); };
   std::vector<Product<T>> bands;
+  bands.reserve(count);
   for (int64_t band = 0; band < count; ++band)
     bands.push_back(product.block(top(band), 0, top(band + 1) - top(band), product.result.columns));
   return bands;

@@ -79,7 +79,7 @@ template <class T, int vectors, int width, bool packed>
 #pragma GCC unroll 1
     for (const std::int64_t end = a_place + steps * a_step; a_place != end;
          a_place += a_step, b_place += b_step) {
-      // Were this offset known to the compiler, it would advance a pointer for each column in its place.
+      // This hides the offset from the compiler, which would advance a pointer for each column instead.
       asm("" : "+r"(b_place));
       Vector column[vectors];
       unrolled<vectors>([&](auto v) {

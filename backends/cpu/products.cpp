@@ -237,7 +237,7 @@ constexpr ProductKernel<T> kernel{multiply<T>, band_rows<T>, tile_rows<T>, tile_
 
 }  // namespace
 
-constinit const Products TRINE_PRODUCTS{kernel<float>, kernel<double>, kernel<std::complex<float>>,
-                                        kernel<std::complex<double>>};
+constinit const Products TRINE_PRODUCTS{
+    {kernel<float>, kernel<double>, kernel<std::complex<float>>, kernel<std::complex<double>>}};
 
 }  // namespace trine::cpu

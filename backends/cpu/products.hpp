@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <complex>
 #include <cstdint>
+#include <tuple>
 
 namespace trine::cpu {
 
@@ -63,13 +64,14 @@ struct ProductKernel {
 };
 
 /// There is one table for each instruction set.
-struct Products : ProductKernel<float>,
-                  ProductKernel<double>,
-                  ProductKernel<std::complex<float>>,
-                  ProductKernel<std::complex<double>> {
+struct Products {
+  std::tuple<ProductKernel<float>, ProductKernel<double>, ProductKernel<std::complex<float>>,
+             ProductKernel<std::complex<double>>>
+      kernels;
+
   template <class T>
   const ProductKernel<T>& of() const {
-    return *this;
+    return std::get<ProductKernel<T>>(kernels);
   }
 };
 
