@@ -32,8 +32,9 @@ Exports& exports() {
 class Export {
  public:
   explicit Export(Array array) : array_(std::move(array)) {
+    Storage& storage = *state_of(array_).storage;
     RuntimeLock lock;
-    begin_sharing(lock, *state_of(array_).storage);
+    begin_sharing(lock, storage);
   }
   Export(const Export&) = delete;
   Export& operator=(const Export&) = delete;

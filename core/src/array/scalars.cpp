@@ -29,7 +29,7 @@ Array as_scalar(Array x, bool is_element) {
   return scalar;
 }
 
-bool views_scalar(const Array& x) { return state_of(x).scalar_kind != ScalarKind::none; }
-bool views_element(const Array& x) { return state_of(x).scalar_kind == ScalarKind::element; }
+bool views_scalar(const Array& x) { return peek(x).scalar_kind != ScalarKind::none; }
+bool views_element(const Array& x) { return peek(x).scalar_kind == ScalarKind::element; }
 
 }  // namespace trine::detail

@@ -16,7 +16,17 @@ Array adopt(std::unique_ptr<Storage> storage, View&& view, bool writable, std::s
   return array;
 }
 
+void DeferredState::become(const View& view) {
+  storage = view.storage;
+  offset = view.offset;
+  shape = view.shape;
+  strides = view.strides;
+  ++storage->handles;
+  deferred.store(false, std::memory_order_release);
+}
+
 ArrayState::~ArrayState() {
+  if (deferred.load(std::memory_order_relaxed)) return;
   if (owner) announce_work();  // Its deleter may run anything, such as further calls of ours.
   const RuntimeLock lock;
   --storage->handles;

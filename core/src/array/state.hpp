@@ -1,6 +1,7 @@
 // The bridge between the public handles and the graph.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -14,6 +15,9 @@ namespace trine::detail {
 
 /// See "array/scalars.hpp".
 enum class ScalarKind : std::uint8_t { none, result, element };
+
+/// See "ops/masks.hpp".
+struct MaskFacts;
 
 /// A view that counts as one handle of its storage. Never destroy one with the RuntimeLock held or Unlocked.
 class ArrayState : public View {
@@ -29,6 +33,32 @@ class ArrayState : public View {
   const ScalarKind scalar_kind;
   /// Of borrowed memory. It is here and not in the storage so that its deleter runs outside the lock.
   const std::shared_ptr<const void> owner;
+  /// Whether this is a DeferredState that has not been resolved.
+  std::atomic<bool> deferred{false};
+  /// Needs the RuntimeLock, but must be dropped without it.
+  mutable std::shared_ptr<MaskFacts> mask_facts;
+};
+
+/// A writable array of one axis whose length is not known yet, such as `x[mask]`. It has no storage, shape or
+/// strides until `state_of` resolves it, and is an ordinary array from then on.
+class DeferredState : public ArrayState {
+ public:
+  DeferredState(DType type, DeviceState& place)
+      : ArrayState({nullptr, 0, {}, {}, type}, true, nullptr), device(place) {
+    deferred.store(true, std::memory_order_relaxed);
+  }
+  virtual ~DeferredState() = default;
+
+  /// Any number of threads may call it at once.
+  virtual void resolve() = 0;
+  /// A copy in another dtype that is deferred too, if there can be one.
+  virtual std::optional<Array> cast(DType type) = 0;
+
+  DeviceState& device;
+
+ protected:
+  /// Becomes another handle of this view. Needs the RuntimeLock.
+  void become(const View& view);
 };
 
 /// The private parts of the public classes.
@@ -49,11 +79,27 @@ struct Access {
 
 [[noreturn]] void fail_for_nothing();
 
-/// Throws ValueError for a handle to nothing.
-inline const ArrayState& state_of(const Array& array) {
+/// The state as it is: its storage, offset, shape and strides may not be there yet. Throws ValueError for a
+/// handle to nothing.
+inline const ArrayState& peek(const Array& array) {
   const ArrayState* state = Access::state(array).get();
   if (state == nullptr) fail_for_nothing();
   return *state;
+}
+
+/// Null unless the array is deferred.
+inline DeferredState* deferred_of(const Array& array) {
+  const ArrayState& state = peek(array);
+  if (!state.deferred.load(std::memory_order_acquire)) [[likely]]
+    return nullptr;
+  return static_cast<DeferredState*>(const_cast<ArrayState*>(&state));
+}
+
+/// Resolves a deferred array, which takes the RuntimeLock and waits for the device. So the first call on a
+/// user's array must be made with the lock neither held nor Unlocked.
+inline const ArrayState& state_of(const Array& array) {
+  if (DeferredState* deferred = deferred_of(array)) deferred->resolve();
+  return *Access::state(array);
 }
 
 /// Lets go of an argument now. Left alone it would live to the end of the caller's statement,

@@ -185,6 +185,9 @@ Array copy(Array x) {
 
 Array astype(Array x, DType dtype) {
   const Array source = consume(x);
+  if (DeferredState* deferred = deferred_of(source)) {
+    if (std::optional<Array> cast = deferred->cast(dtype)) return *std::move(cast);
+  }
   return convert(source, dtype, order_of(source), "astype");
 }
 

@@ -5,6 +5,8 @@
 
 #include "array/orders.hpp"
 #include "base/fail.hpp"
+#include "ops/masked_values.hpp"
+#include "ops/masks.hpp"
 
 namespace trine::detail {
 namespace {
@@ -36,6 +38,7 @@ DType promote(const Argument& a, const Argument& b) {
 }
 
 Array apply(const Signature& signature, std::initializer_list<Use> uses) {
+  if (std::optional<Array> masked = apply_masked(signature, uses)) return *std::move(masked);
   const std::string_view name = signature.name;
   const Use* first = std::ranges::find_if(uses, [](const Use& use) { return !use.argument.scalar; });
   if (first == uses.end()) fail<TypeError>("{}: at least one operand must be an array", name);
@@ -57,7 +60,9 @@ Array apply(const Signature& signature, std::initializer_list<Use> uses) {
     node.inputs.back().as = computed_in(as);
   }
   node.domain.order = result_order(shape, node.inputs);
-  return in_dtype(make_pending(std::move(node), state_of(leader).storage->device), signature.result);
+  Array result = in_dtype(make_pending(std::move(node), state_of(leader).storage->device), signature.result);
+  if (signature.result == bool_) note_formula(result, signature, uses);
+  return result;
 }
 
 Array array_beside(Operand& operand, const Array& other, const char* operation) {

@@ -14,7 +14,7 @@ struct Argument {
   explicit Argument(Array& given) : array(consume(given)) {}
   explicit Argument(Operand& given) : array(consume(Access::array(given))), scalar(Access::scalar(given)) {}
 
-  DType dtype() const { return scalar ? scalar->dtype() : state_of(array).dtype; }
+  DType dtype() const { return scalar ? scalar->dtype() : peek(array).dtype; }
 
   Array array;
   std::optional<Scalar> scalar;

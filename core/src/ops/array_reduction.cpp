@@ -1,16 +1,58 @@
 #include "ops/array_reduction.hpp"
 
+#include <cstring>
 #include <utility>
 
+#include <trine/manipulation.hpp>
+#include <trine/reduction.hpp>
+
 #include "base/fail.hpp"
+#include "ops/masked_values.hpp"
 
 namespace trine::detail {
+namespace {
 
-ArrayReduction::ArrayReduction(const char* name, Array& x, const Axes& axes, bool keepdims)
+[[noreturn]] void fail_for_empty(const char* name, const Shape& shape) {
+  fail<ValueError>("{}: an empty axis of shape {} has no such element", name, to_string(shape));
+}
+
+}  // namespace
+
+// No `extra` input is of bytes.
+bool has_mask(const Call& call) {
+  return call.inputs.size() > 1 && call.inputs.back().re.type == TRINE_TYPE_u8;
+}
+
+ir::State reduce_picked(const Call& call, std::vector<ir::Term> terms, ir::Combine combine,
+                        bool order_matters) {
+  if (has_mask(call)) {
+    for (auto& [input, identity] : terms)
+      input = select(call.inputs.back().re, input, call.builder.bits(input.type, identity));
+  }
+  return call.builder.reduce(terms, combine, order_matters);
+}
+
+ArrayReduction::ArrayReduction(const char* name, Array& x, const Axes& axes, bool keepdims, Masked masked)
     : name_(name), array_(consume(x)), keepdims_(keepdims) {
-  const std::size_t rank = array_.shape().size();
-  axes_ = checked_axes(axes.list().value_or(row_major_order(rank)), rank, name);
-  for (std::size_t axis = 0; axis < rank; ++axis) count_ *= contains(axes_, axis) ? array_.shape()[axis] : 1;
+  const auto checked = [&](const Axes& given) {
+    const auto rank = static_cast<std::size_t>(array_.ndim());
+    return checked_axes(given.list().value_or(row_major_order(rank)), rank, name);
+  };
+  axes_ = checked(axes);
+  if (masked == Masked::take_mask && axes_ != 0) mask_ = expand(array_);
+  if (mask_) axes_ = checked({});
+  const Shape& shape = array_.shape();
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) count_ *= contains(axes_, axis) ? shape[axis] : 1;
+}
+
+void ArrayReduction::require_a_pick(const Array& result, std::uint64_t identity) const {
+  if (!mask_) return;
+  const DType dtype = computed_in(result.dtype());
+  std::uint64_t bits = 0;
+  result.copy_to_host(&bits, 1, dtype);
+  if (std::memcmp(&bits, &identity, static_cast<std::size_t>(itemsize(dtype))) == 0 &&
+      !any(*mask_).item<bool>())
+    fail_for_empty(name_, {0});
 }
 
 Input ArrayReduction::positions() const {
@@ -21,8 +63,7 @@ Array ArrayReduction::run(Lowering lower, DType dtype, DType result, std::option
                           std::optional<Input> extra) const {
   const View& view = state_of(array_);
   if (count_ == 0) {
-    if (!if_empty)
-      fail<ValueError>("{}: an empty axis of shape {} has no such element", name_, to_string(view.shape));
+    if (!if_empty) fail_for_empty(name_, view.shape);
     return make_filled(reduced_list(view.shape, axes_, keepdims_), *if_empty, result, view.storage->device,
                        name_);
   }
@@ -32,7 +73,9 @@ Array ArrayReduction::run(Lowering lower, DType dtype, DType result, std::option
   const Array source = dtype == float16 ? in_dtype(array_, dtype) : array_;
   node.inputs.push_back(read_input(state_of(source), source.strides(), node.dtype));
   if (extra) node.inputs.push_back(std::move(*extra));
-  return in_dtype(make_pending(std::move(node), view.storage->device, keepdims_), result);
+  if (mask_) node.inputs.push_back(read_input(state_of(*mask_), mask_->strides(), bool_));
+  Array totals = in_dtype(make_pending(std::move(node), view.storage->device, keepdims_ && !mask_), result);
+  return keepdims_ && mask_ ? reshape(std::move(totals), {1}) : std::move(totals);
 }
 
 }  // namespace trine::detail

@@ -3,21 +3,36 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "array/state.hpp"
 
 namespace trine::detail {
 
+/// What a reduction does with a masked value. To take the mask, its lowering must call `reduce_picked`.
+enum class Masked : std::uint8_t { compact, take_mask };
+
+/// Whether the last input of a reduction is a mask.
+bool has_mask(const Call& call);
+/// `Builder::reduce`, where a point that the mask does not pick has the identity for its state.
+ir::State reduce_picked(const Call& call, std::vector<ir::Term> terms, ir::Combine combine,
+                        bool order_matters);
+
 /// An array and the axes along which it is reduced.
 class ArrayReduction {
  public:
   /// Consumes `x`.
-  ArrayReduction(const char* name, Array& x, const Axes& axes, bool keepdims);
+  ArrayReduction(const char* name, Array& x, const Axes& axes, bool keepdims,
+                 Masked masked = Masked::compact);
 
   const char* name() const { return name_; }
   DType dtype() const { return array_.dtype(); }
-  /// The number of elements behind each result.
+  /// The number of elements behind each result, picked or not.
   std::int64_t count() const { return count_; }
+
+  /// Throws ValueError if there is a mask, and it picks nothing. It waits for `result`, which would then have
+  /// the bits of `identity`, so that the mask itself seldom needs a pass.
+  void require_a_pick(const Array& result, std::uint64_t identity) const;
 
   /// Numbers the elements behind a result in row-major order.
   Input positions() const;
@@ -29,6 +44,7 @@ class ArrayReduction {
  private:
   const char* name_;
   Array array_;
+  std::optional<Array> mask_;  ///< With one, all the axes are reduced, and they stand for a single axis.
   bool keepdims_;
   AxisSet axes_ = 0;
   std::int64_t count_ = 1;

@@ -4,6 +4,7 @@
 #include <trine/elementwise.hpp>
 
 #include "base/fail.hpp"
+#include "ops/masked_values.hpp"
 
 namespace trine {
 namespace detail {
@@ -18,6 +19,7 @@ bool try_write(const View& target, const Array& source, const std::optional<Scat
 }
 
 void store(const Array& target, Operand result, const char* operation) {
+  if (store_masked(target, Access::array(result), operation)) return;
   require_writable(target, operation);
   require_same_kind(target, Access::array(result).dtype(), operation);
   broadcast_view(Access::array(result), target.shape(), operation);

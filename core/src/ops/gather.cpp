@@ -2,6 +2,7 @@
 
 #include "array/orders.hpp"
 #include "base/fail.hpp"
+#include "ops/masked_values.hpp"
 #include "ops/offsets.hpp"
 #include "ops/selection.hpp"
 
@@ -23,6 +24,9 @@ Array gather(const Selection& selection, const char* operation) {
 }  // namespace
 
 Array copy_at(Array x, std::vector<Selector> subscript) {
+  if (is_whole_mask(subscript, x)) {
+    if (std::optional<Array> masked = masked_value(x, Access::array(subscript[0]))) return *std::move(masked);
+  }
   return gather({consume(x), std::move(subscript), "subscript"}, "subscript");
 }
 

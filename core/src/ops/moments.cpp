@@ -31,7 +31,7 @@ enum class Nans : std::uint8_t { propagate, skip };
 
 bool is_double(DType dtype) { return component_of(dtype) == float64; }
 
-/// Input 1 is the count. Where the sum may overflow, a scaled sum is kept beside it.
+/// Input 1 is the count, unless there is a mask. Where the sum may overflow, a scaled sum is kept beside it.
 template <bool may_overflow>
 Value lower_mean(const Call& call) {
   const DType wide = accumulator_of(call.dtype);
@@ -41,8 +41,9 @@ Value lower_mean(const Call& call) {
   const std::size_t parts = terms.size();
   for (std::size_t part = 0; may_overflow && part < parts; ++part)
     terms.push_back({terms[part].input * headroom, 0});
-  const State totals = call.builder.reduce(terms, combine_each<TRINE_OP_add>, true);
-  const Expr count = call.builder.carry(call[1].re);
+  if (has_mask(call)) terms.push_back({constant_like(x.re, 1), 0});
+  const State totals = reduce_picked(call, std::move(terms), combine_each<TRINE_OP_add>, true);
+  const Expr count = has_mask(call) ? totals.back() : call.builder.carry(call[1].re);
   const Value mean = ir::by_component(wide, [&](std::uint32_t part) {
     const Expr plain = totals[part] / count;
     return may_overflow ? select(is_finite(plain), plain, totals[parts + part] / (count * headroom)) : plain;
@@ -105,18 +106,20 @@ Value lower_variance(const Call& call) {
   const bool quartered = call.dtype == float64;
   terms.push_back({quartered ? x.re * 0.25 : x.re, 0});
   if (x.is_complex()) terms.push_back({x.im, 0});
-  const State totals = call.builder.reduce(terms, shifted ? combine_shifted_moments : combine_moments, true);
+  const State totals =
+      reduce_picked(call, std::move(terms), shifted ? combine_shifted_moments : combine_moments, true);
 
   const Expr freedom = totals[0] - call.builder.carry(call[1].re);
   Expr variance = nans == Nans::skip ? select(freedom > 0, totals[1] / freedom, not_a_number)
                                      : totals[1] / maximum(freedom, 0);
+  if (nans == Nans::propagate && has_mask(call)) variance = select(totals[0] > 0, variance, not_a_number);
   if (root) variance = sqrt(variance);
   return cast(quartered ? variance * (root ? 4 : 16) : variance, ir::type_of(call.result));
 }
 
 template <bool root, Nans nans>
 Array spread_in_one_pass(const char* name, Array x, const Axes& axes, VarianceOptions options) {
-  const ArrayReduction reduction(name, x, axes, options.keepdims);
+  const ArrayReduction reduction(name, x, axes, options.keepdims, Masked::take_mask);
   const DType given = reduction.dtype();
   return reduction.run(lower_variance<root, nans>, is_long_integer(given) ? given : average_of(given),
                        component_of(average_of(given)), not_a_number,
@@ -137,7 +140,9 @@ Array spread(const char* name, Array x, const Axes& axes, VarianceOptions option
 }  // namespace
 
 Array mean(Array x, const Axes& axes, ReduceOptions options) {
-  const ArrayReduction reduction("mean", x, axes, options.keepdims);
+  // The state of a complex128 mean has no room for a count.
+  const Masked masked = x.dtype() == complex128 ? Masked::compact : Masked::take_mask;
+  const ArrayReduction reduction("mean", x, axes, options.keepdims, masked);
   const DType dtype = average_of(reduction.dtype());
   const Scalar undefined =
       is_complex(dtype) ? Scalar(std::complex(not_a_number, not_a_number)) : not_a_number;

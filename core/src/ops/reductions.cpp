@@ -28,8 +28,8 @@ Value to_value(const State& state) { return state.size() == 2 ? Value(state[0], 
 Value accumulate(const Call& call, double identity, ir::Combine combine) {
   const Value x = ir::convert(call[0], call.dtype, accumulator_of(call.dtype));
   const ir::Term real{x.re, ir::bits_in(x.re.type, identity)};
-  return to_value(x.is_complex() ? call.builder.reduce({real, {x.im, 0}}, combine, true)
-                                 : call.builder.reduce({real}, combine, is_inexact(call.dtype)));
+  return to_value(x.is_complex() ? reduce_picked(call, {real, {x.im, 0}}, combine, true)
+                                 : reduce_picked(call, {real}, combine, is_inexact(call.dtype)));
 }
 
 Value rounded(const Call& call, const Value& total) {
@@ -76,7 +76,7 @@ Value lower_product(const Call& call) {
   std::vector<ir::Term> terms;
   for (const Expr member : state)
     terms.push_back({member, terms.empty() ? ir::bits_in(TRINE_TYPE_f64, 1) : 0});
-  const State totals = call.builder.reduce(terms, combine_products, true);
+  const State totals = reduce_picked(call, std::move(terms), combine_products, true);
   const Expr exponent = totals.back();
   Value product = significand_of(totals);
   // Three steps take any significand out of the range.
@@ -91,7 +91,7 @@ Value lower_product(const Call& call) {
 template <bool largest>
 Value lower_extreme(const Call& call) {
   const ir::Combine combine = largest ? combine_each<TRINE_OP_maximum> : combine_each<TRINE_OP_minimum>;
-  const State totals = call.builder.reduce({{call[0].re, weakest(call.dtype, largest)}}, combine, false);
+  const State totals = reduce_picked(call, {{call[0].re, weakest(call.dtype, largest)}}, combine, false);
   return cast(totals[0], ir::type_of(call.result));
 }
 
@@ -117,9 +117,12 @@ Array total(const ArrayReduction& reduction, Lowering lower, int if_empty, std::
   return reduction.run(lower, dtype, dtype, if_empty);
 }
 
-Array extreme(const ArrayReduction& reduction, Lowering lower) {
+template <bool largest>
+Array extreme(const ArrayReduction& reduction) {
   const DType dtype = working_dtype(Takes::ordered, reduction.dtype(), reduction.name());
-  return reduction.run(lower, dtype, dtype, std::nullopt);
+  Array result = reduction.run(lower_extreme<largest>, dtype, dtype, std::nullopt);
+  reduction.require_a_pick(result, weakest(computed_in(dtype), largest));
+  return result;
 }
 
 Array position_of_extreme(const ArrayReduction& reduction, Lowering lower) {
@@ -130,19 +133,19 @@ Array position_of_extreme(const ArrayReduction& reduction, Lowering lower) {
 }  // namespace
 
 Array sum(Array x, const Axes& axes, SumOptions options) {
-  return total({"sum", x, axes, options.keepdims}, lower_sum, 0, options.dtype);
+  return total({"sum", x, axes, options.keepdims, Masked::take_mask}, lower_sum, 0, options.dtype);
 }
 
 Array prod(Array x, const Axes& axes, SumOptions options) {
-  return total({"prod", x, axes, options.keepdims}, lower_product, 1, options.dtype);
+  return total({"prod", x, axes, options.keepdims, Masked::take_mask}, lower_product, 1, options.dtype);
 }
 
 Array min(Array x, const Axes& axes, ReduceOptions options) {
-  return extreme({"min", x, axes, options.keepdims}, lower_extreme<false>);
+  return extreme<false>({"min", x, axes, options.keepdims, Masked::take_mask});
 }
 
 Array max(Array x, const Axes& axes, ReduceOptions options) {
-  return extreme({"max", x, axes, options.keepdims}, lower_extreme<true>);
+  return extreme<true>({"max", x, axes, options.keepdims, Masked::take_mask});
 }
 
 Array argmin(Array x, const Axes& axes, ReduceOptions options) {
@@ -155,15 +158,15 @@ Array argmax(Array x, const Axes& axes, ReduceOptions options) {
 
 Array count_nonzero(Array x, const Axes& axes, ReduceOptions options) {
   Array nonzero = astype(std::move(x), bool_);
-  return total({"count_nonzero", nonzero, axes, options.keepdims}, lower_sum, 0, int64);
+  return total({"count_nonzero", nonzero, axes, options.keepdims, Masked::take_mask}, lower_sum, 0, int64);
 }
 
 Array any(Array x, const Axes& axes, ReduceOptions options) {
-  return total({"any", x, axes, options.keepdims}, lower_sum, 0, bool_);
+  return total({"any", x, axes, options.keepdims, Masked::take_mask}, lower_sum, 0, bool_);
 }
 
 Array all(Array x, const Axes& axes, ReduceOptions options) {
-  return total({"all", x, axes, options.keepdims}, lower_product, 1, bool_);
+  return total({"all", x, axes, options.keepdims, Masked::take_mask}, lower_product, 1, bool_);
 }
 
 }  // namespace trine

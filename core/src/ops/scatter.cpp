@@ -1,12 +1,12 @@
 #include <trine/creation.hpp>
 #include <trine/elementwise.hpp>
 #include <trine/manipulation.hpp>
-#include <trine/reduction.hpp>
 #include <trine/runtime.hpp>
 #include <trine/sorting.hpp>
 
 #include "base/fail.hpp"
 #include "ops/assign.hpp"
+#include "ops/masked_values.hpp"
 #include "ops/offsets.hpp"
 #include "ops/selection.hpp"
 
@@ -61,38 +61,14 @@ Array last_values(const Selection& selection, const Array& values, const char* o
   return take(reshape(broadcast_to(values, shape), merged), last_picks(selection, operation), first);
 }
 
-bool is_whole_mask(std::vector<Selector>& subscript, const Array& x) {
-  if (subscript.size() != 1 || Access::index(subscript[0])) return false;
-  return Access::array(subscript[0]).dtype() == bool_ && Access::array(subscript[0]).shape() == x.shape();
-}
-
-/// This needs no positions, and so no wait for their number.
-void fill_where(const Array& x, Array mask, Operand& value, const char* operation) {
+/// Stores to each picked element the value at its own place. This needs no positions, and so no wait for
+/// their number.
+void store_where(const Array& x, Array mask, Operand values, const char* operation) {
   require_same_device(x, mask, operation);
   const View& target = state_of(x);
   if (may_overlap(whole_of(*target.storage), state_of(mask))) mask = astype(std::move(mask), bool_);
-  overwrite(target, values_for(x, {}, value, operation), operation,
+  overwrite(target, values_for(x, target.shape, values, operation), operation,
             Scatter{TRINE_UPDATE_STORE, state_of(mask)});
-}
-
-Array true_positions(const Array& mask) {
-  const Device device = mask.device();
-  const std::int64_t size = mask.size();
-  const Array ranks = cumulative_sum(mask, {.include_initial = true});
-  const auto count = ranks[-1].item<std::int64_t>();
-  // Looking for a few is quicker than a scatter of all.
-  if (count <= size / 16) {
-    Array found = searchsorted(ranks, arange(count, int64, device), Side::right) - 1;
-    eval(found);  // So that the ranks are freed.
-    return found;
-  }
-  // The others write to spare elements at the end, and the same value, so that their order is immaterial.
-  // Each stretch has its own, or threads would fight for one cache line.
-  constexpr int stretch_bits = 10;
-  const Array found = empty(count + (size >> stretch_bits) + 1, int64, device);
-  scatter_at(found, where(mask, ranks[Slice{0, -1}], (arange(size, int64, device) >> stretch_bits) + count),
-             where(mask, arange(size, int64, device), 0), TRINE_UPDATE_STORE, "nonzero");
-  return found[Slice{0, count}];
 }
 
 }  // namespace
@@ -100,8 +76,12 @@ Array true_positions(const Array& mask) {
 void assign_at(Array x, std::vector<Selector> subscript, Operand values) {
   constexpr const char* operation = "assign_at";
   require_writable(x, operation);
-  if (is_whole_mask(subscript, x) && (Access::scalar(values) || Access::array(values).ndim() == 0))
-    return fill_where(x, consume(Access::array(subscript[0])), values, operation);
+  if (is_whole_mask(subscript, x)) {
+    Array& mask = Access::array(subscript[0]);
+    if (Access::scalar(values) || Access::array(values).ndim() == 0 ||
+        expand_over(mask, Access::array(values)))
+      return store_where(x, consume(mask), std::move(values), operation);
+  }
   const Selection selection(consume(x), std::move(subscript), operation);
   Array source = values_for(selection.base(), selection.origins().shape, values, operation);
   if (selection.may_repeat()) source = last_values(selection, source, operation);
@@ -118,19 +98,6 @@ void add_at(Array x, std::vector<Selector> subscript, Operand values) {
   const Selection selection(consume(x), std::move(subscript), operation);
   scatter(selection, kind, values_for(selection.base(), selection.origins().shape, values, operation),
           operation);
-}
-
-std::vector<Array> nonzero(Array x) {
-  const Shape shape = x.shape();
-  if (shape.empty()) throw ShapeError("nonzero: a 0-d array has no positions");
-  const Array flat = true_positions(ravel(in_dtype(std::move(x), bool_)));
-  if (shape.size() == 1) return {flat};
-  const Shape strides = row_major_strides(shape);
-  std::vector<Array> positions;
-  positions.reserve(shape.size());
-  for (std::size_t axis = 0; axis < shape.size(); ++axis)
-    positions.push_back(floor_divide(flat, strides[axis]) % shape[axis]);
-  return positions;
 }
 
 }  // namespace trine

@@ -1,8 +1,6 @@
 #include "ops/selection.hpp"
 
 #include <algorithm>
-#include <functional>
-#include <numeric>
 
 #include <trine/creation.hpp>
 #include <trine/elementwise.hpp>
@@ -10,6 +8,8 @@
 #include <trine/runtime.hpp>
 
 #include "base/fail.hpp"
+#include "ops/masks.hpp"
+#include "ops/offsets.hpp"
 #include "runtime/runtime_lock.hpp"
 
 namespace trine::detail {
@@ -55,11 +55,11 @@ std::size_t axes_used_by(Selector& selector) {
   return array.dtype() == bool_ ? array.shape().size() : 1;
 }
 
-bool walk_as_one(const Array& x, std::size_t first_axis, std::size_t count) {
-  for (std::size_t axis = first_axis + 1; axis < first_axis + count; ++axis) {
-    if (x.shape()[axis] < 2 || x.strides()[axis - 1] != x.strides()[axis] * x.shape()[axis]) return false;
-  }
-  return true;
+/// The `count` entries from `first` on.
+Shape part_of(const Shape& list, std::size_t first, std::size_t count) {
+  Shape part;
+  for (std::size_t i = first; i < first + count; ++i) part.push_back(list[i]);
+  return part;
 }
 
 }  // namespace
@@ -81,6 +81,11 @@ Array checked_offsets(const Array& indices, std::size_t axis, std::int64_t exten
   return make_pending(std::move(node), index.storage->device);
 }
 
+bool is_whole_mask(std::vector<Selector>& subscript, const Array& x) {
+  if (subscript.size() != 1 || Access::index(subscript[0])) return false;
+  return Access::array(subscript[0]).dtype() == bool_ && Access::array(subscript[0]).shape() == x.shape();
+}
+
 void check_now(const Array& offsets) {
   eval(offsets);
   const BackendScope scope;
@@ -94,19 +99,18 @@ Selection::Selection(const Array& x, std::vector<Selector> subscript, const char
   const bool together =
       std::none_of(std::find_if_not(first, subscript.end(), is_advanced), subscript.end(), is_advanced);
   place_ = together && !indexed_.empty() ? indexed_[0].axis : 0;
-  AxisSet indexed_axes = 0;
   for (const Indexed& entry : indexed_) {
     try {
       picks_ = broadcast_pair(picks_, entry.indices.shape(), operation);
     } catch (const ShapeError& mismatch) {
       throw IndexError(mismatch.what());
     }
-    for (std::size_t i = 0; i < entry.rank; ++i) indexed_axes |= AxisSet{1} << (entry.axis + i);
+    for (std::size_t i = 0; i < entry.rank; ++i) indexed_axes_ |= AxisSet{1} << (entry.axis + i);
   }
   origins_ = state_of(base_);
-  origins_.shape = spliced(reduced_list(origins_.shape, indexed_axes, false), place_, picks_);
+  origins_.shape = spliced(reduced_list(origins_.shape, indexed_axes_, false), place_, picks_);
   origins_.strides =
-      spliced(reduced_list(origins_.strides, indexed_axes, false), place_, Shape::filled(picks_.size(), 0));
+      spliced(reduced_list(origins_.strides, indexed_axes_, false), place_, Shape::filled(picks_.size(), 0));
   checked_bytes(origins_.shape, itemsize(origins_.dtype), operation);
 }
 
@@ -133,7 +137,7 @@ std::vector<Index> Selection::split(const Array& x, std::vector<Selector>& subsc
       require_same_device(x, array, operation_);
       basic.insert(basic.end(), std::max<std::size_t>(covered, 1), covered == 0 ? newaxis : Index(Slice{}));
       if (array.dtype() == bool_) {
-        add_mask(x, std::move(array), given_axis, axis);
+        add_mask(x, array, given_axis, axis);
       } else {
         indexed_.push_back({std::move(array), axis, given_axis});
         may_repeat_ = true;
@@ -146,7 +150,7 @@ std::vector<Index> Selection::split(const Array& x, std::vector<Selector>& subsc
   return basic;
 }
 
-void Selection::add_mask(const Array& x, Array mask, std::size_t given_axis, std::size_t axis) {
+void Selection::add_mask(const Array& x, const Array& mask, std::size_t given_axis, std::size_t axis) {
   const auto matches = [](std::int64_t of_mask, std::int64_t of_array) {
     return of_mask == of_array || of_mask == 0;
   };
@@ -155,44 +159,32 @@ void Selection::add_mask(const Array& x, Array mask, std::size_t given_axis, std
                      to_string(mask.shape()), to_string(x.shape()), given_axis);
   }
   // A mask without axes picks from a new axis of extent 1.
-  if (mask.ndim() == 0) mask = mask[newaxis];
-  // Flat positions spare a division for each axis.
-  if (const std::size_t rank = mask.shape().size();
-      rank > 1 && mask.size() > 0 && walk_as_one(x, given_axis, rank))
-    return indexed_.push_back({nonzero(ravel(std::move(mask)))[0], axis, given_axis, rank});
-  for (Array& positions : nonzero(std::move(mask)))
-    indexed_.push_back({std::move(positions), axis++, given_axis++});
-}
-
-Shape Selection::indexed_extents() const {
-  Shape extents;
-  for (const Indexed& entry : indexed_) {
-    const std::int64_t* first = base_.shape().begin() + entry.axis;
-    extents.push_back(std::reduce(first, first + entry.rank, std::int64_t{1}, std::multiplies()));
-  }
-  return extents;
+  const std::size_t rank = std::max<std::size_t>(mask.shape().size(), 1);
+  indexed_.push_back({positions_of(mask, facts_of(mask)), axis, given_axis, rank, true});
 }
 
 Array Selection::sum_of_offsets(const Shape& strides) const {
   if (indexed_.empty()) return zeros({}, int64, base_.device());
-  const Shape extents = indexed_extents();
   Array total;
-  for (std::size_t i = 0; i < indexed_.size(); ++i) {
-    const Indexed& entry = indexed_[i];
-    Array term = checked_offsets(entry.indices, entry.given_axis, extents[i], strides[i], operation_);
-    total = i == 0 ? std::move(term) : total + std::move(term);
+  for (const Indexed& entry : indexed_) {
+    Array term = entry.from_mask ? offsets_at(entry.indices, part_of(base_.shape(), entry.axis, entry.rank),
+                                              part_of(strides, entry.axis, entry.rank))
+                                 : checked_offsets(entry.indices, entry.given_axis, base_.shape()[entry.axis],
+                                                   strides[entry.axis], operation_);
+    total = &entry == indexed_.data() ? std::move(term) : total + std::move(term);
   }
   return total;
 }
 
-Array Selection::offsets() const {
-  Shape strides;
-  for (const Indexed& entry : indexed_) strides.push_back(base_.strides()[entry.axis + entry.rank - 1]);
-  return sum_of_offsets(strides);
+Array Selection::offsets() const { return sum_of_offsets(base_.strides()); }
+
+Array Selection::slots() const {
+  return sum_of_offsets(dense_strides(base_.shape(), row_major_order(base_.shape().size()), ~indexed_axes_));
 }
 
-Array Selection::slots() const { return sum_of_offsets(row_major_strides(indexed_extents())); }
-std::int64_t Selection::slot_count() const { return element_count(indexed_extents()); }
+std::int64_t Selection::slot_count() const {
+  return element_count(reduced_list(base_.shape(), ~indexed_axes_, false));
+}
 
 View Selection::spread(const Array& over_picks) const {
   View view = state_of(over_picks);

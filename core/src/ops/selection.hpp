@@ -12,6 +12,9 @@ namespace trine::detail {
 Array checked_offsets(const Array& indices, std::size_t axis, std::int64_t extent, std::int64_t stride,
                       const char* operation);
 
+/// Whether the subscript is one mask, of the shape of `x`.
+bool is_whole_mask(std::vector<Selector>& subscript, const Array& x);
+
 /// Waits for these offsets, and raises their error. It is for an empty result, which could not carry one.
 void check_now(const Array& offsets);
 
@@ -42,16 +45,18 @@ class Selection {
     std::size_t axis;        ///< Of the base.
     std::size_t given_axis;  ///< Of the array that the user sees, for errors.
     std::size_t rank = 1;    ///< The axes from there on that the indices count through, as if they were one.
+    bool from_mask = false;  ///< Then they are in range.
   };
 
   std::vector<Index> split(const Array& x, std::vector<Selector>& subscript);
-  void add_mask(const Array& x, Array mask, std::size_t given_axis, std::size_t axis);
+  void add_mask(const Array& x, const Array& mask, std::size_t given_axis, std::size_t axis);
+  /// `strides` has an entry for each axis of the base.
   Array sum_of_offsets(const Shape& strides) const;
-  Shape indexed_extents() const;
 
   const char* operation_;
   Array base_;  ///< With the integers and slices applied.
   std::vector<Indexed> indexed_;
+  AxisSet indexed_axes_ = 0;
   View origins_;
   Shape picks_;
   std::size_t place_ = 0;
