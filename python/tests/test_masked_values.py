@@ -207,13 +207,19 @@ def test_numpy_writes_shared_memory():
     assert exported[0] == 100
 
 
-@each("size", [1, 256, 257, 65_535, 65_536, 70_001])
+# From this length on, a mask is read as words.
+LONG = 1 << 17 if tr.default_device().uses_host_memory else 1 << 22
+
+
+@each("size", [1, 256, 257, 5000, LONG, LONG + 5])
 def test_positions_at_every_density(size):
     chances = np.random.default_rng(size).random(size)
-    for share in (0, 0.001, 0.06, 0.07, 0.9, 1):
+    for share in (0, 0.001, 0.01, 0.07, 0.3, 0.9, 1):
         mask = chances < share
         if 0 < share < 1:
             mask[:9] = mask[-9:] = True
+        if share == 0.07:
+            mask[: size // 2] = False
         assert_same(tr.nonzero(view(mask, "offset")), np.nonzero(mask), f"{share}")
 
 

@@ -1,9 +1,11 @@
 // A running total of the mask ranks its true elements. If they are few, each rank is then looked for among
 // the totals; if they are many, each element stores its position at its rank.
 //
-// A long mask is read as words of eight bytes, and only the words are ranked, which takes an eighth of the
-// memory and of the scan. Both ways read a private copy of the mask, so that the positions are in range even
-// if another thread is writing it.
+// A long mask is read as words of eight bytes, and unless much of it is true only the words are ranked, which
+// takes an eighth of the memory and of the scan. Each rank then finds its word, and its byte in that word.
+//
+// All of this reads a private copy of the mask, so that the positions are in range even if another thread is
+// writing it.
 #include "ops/positions.hpp"
 
 #include <cstdint>
@@ -27,23 +29,31 @@ using namespace detail;
 namespace {
 
 constexpr const char* operation = "nonzero";
-/// Below this many elements, the further launches that words need cost more than they save.
-constexpr std::int64_t long_mask = 1 << 16;
 /// A word times this has in each byte the sum of its bytes up to that one.
 constexpr std::int64_t each_byte = 0x0101010101010101;
 
-/// Whether looking for each rank is quicker than a scatter of all the elements.
-bool are_few(std::int64_t count, std::int64_t size) { return count <= size / 16 || size <= 256; }
+/// Whether words save more than their further launches cost.
+bool is_long(const Array& mask) {
+  return mask.size() >= (mask.device().uses_host_memory() ? 1 << 17 : 1 << 22);
+}
 
-Array sum_of_bytes(Array words) { return (std::move(words) * each_byte) >> 56; }
+/// Whether looking for each rank among the totals is quicker than a scatter from each total.
+bool are_few(std::int64_t count, const Array& totals) {
+  return count <= totals.size() / 16 || totals.size() <= 256;
+}
 
-/// `ranks` counts the true elements before each true one.
-Array scatter_positions(const Array& mask, Array ranks, std::int64_t count) {
+Array search_ranks(const Array& totals, std::int64_t count) {
+  return searchsorted(totals, arange(count, int64, totals.device()), Side::right);
+}
+
+/// An array of `count` elements from `make`, in which each true element has stored its position at its rank.
+Array scatter_positions(const Array& mask, Array ranks, std::int64_t count,
+                        Array (*make)(const Shape&, DType, Device)) {
   const auto points = [&] { return arange(mask.size(), int64, mask.device()); };
   // The others write to spare elements at the end, and the same value, so that their order is immaterial.
   // Each stretch has its own, or threads would fight for one cache line.
   constexpr int stretch_bits = 10;
-  const Array found = empty(count + (mask.size() >> stretch_bits) + 1, int64, mask.device());
+  const Array found = make(count + (mask.size() >> stretch_bits) + 1, int64, mask.device());
   scatter_at_pending(found, where(mask, std::move(ranks), (points() >> stretch_bits) + count),
                      where(mask, points(), 0), operation);
   return found[Slice{0, count}];
@@ -53,9 +63,11 @@ Array positions_by_elements(Array mask) {
   const Array bytes = ravel(copy(std::move(mask)));
   const Array totals = cumulative_sum(bytes);
   const auto count = totals[-1].item<std::int64_t>();
-  if (!are_few(count, bytes.size())) return scatter_positions(bytes, totals - 1, count);
-  return searchsorted(totals, arange(count, int64, bytes.device()), Side::right);
+  return are_few(count, totals) ? search_ranks(totals, count)
+                                : scatter_positions(bytes, totals - 1, count, empty);
 }
+
+Array sum_of_bytes(Array words) { return (std::move(words) * each_byte) >> 56; }
 
 /// Which byte of each word is the last true one but `later`.
 Array byte_before(Array words, Array later) {
@@ -76,25 +88,24 @@ Array positions_by_words(Array mask) {
   bytes[Slice{size}] = false;
   eval(bytes);
   const Array words = make_view(bytes, {state_of(bytes).storage, 0, {word_count}, {1}, int64});
-  const Array totals = cumulative_sum(astype(sum_of_bytes(words), uint8), {.dtype = int64});
+  const Array counts = astype(sum_of_bytes(words), uint8);
+  const Array totals = cumulative_sum(counts, {.dtype = int64});
   const auto count = totals[-1].item<std::int64_t>();
-  if (are_few(count, size)) {
-    const Array word = searchsorted(totals, arange(count, int64, device), Side::right);
-    Array later = gather_at(totals, word, operation) - arange(count, int64, device) - 1;
-    return word * 8 + byte_before(gather_at(words, word, operation), std::move(later));
-  }
-  const auto word = [&] { return arange(size, int64, device) >> 3; };
-  Array from_here = gather_at(words, word(), operation) >> ((arange(size, int64, device) & 7) << 3);
-  return scatter_positions(bytes[Slice{0, size}],
-                           gather_at(totals, word(), operation) - sum_of_bytes(std::move(from_here)), count);
+  if (const Array elements = bytes[Slice{0, size}]; count > size / 3)
+    return scatter_positions(elements, cumulative_sum(elements) - 1, count, empty);
+  // Each word marks its first rank, and the ranks up to the next mark are its too.
+  const Array word = are_few(count, totals)
+                         ? search_ranks(totals, count)
+                         : cumulative_max(scatter_positions(counts > 0, totals - counts, count, zeros));
+  Array later = gather_at(totals, word, operation) - arange(count, int64, device) - 1;
+  return word * 8 + byte_before(gather_at(words, word, operation), std::move(later));
 }
 
 }  // namespace
 
 Array detail::true_positions(Array mask) {
   if (mask.size() == 0) return empty({0}, int64, mask.device());
-  Array found =
-      mask.size() < long_mask ? positions_by_elements(std::move(mask)) : positions_by_words(std::move(mask));
+  Array found = is_long(mask) ? positions_by_words(std::move(mask)) : positions_by_elements(std::move(mask));
   eval(found);  // So that the totals are freed.
   return found;
 }
