@@ -97,6 +97,25 @@ TEST_CASE("a large mask") {
   CHECK_ARRAY(picked, float32, positive);
 }
 
+TEST_CASE("a masked value needs no compaction to be reduced or stored, and outlives writes to its source") {
+  const Array x = stored(arange(100'000, float64));
+  const Array y = stored(zeros_like(x));
+  const Array odd = stored(x % 2 == 1);
+  CHECK_EQ(cost_of([&] { CHECK_EQ(mean(x[odd]).item<double>(), 50'000); }).launches, 1);
+  const Cost update = cost_of([&] {
+    assign_at(y, {odd}, x[odd] * 2 + 1);
+    eval(y);
+  });
+  CHECK_EQ(update.launches, 1);
+  CHECK_ARRAY(y[Slice{0, 4}], float64, {0, 3, 0, 7});
+
+  Array picked = y[x < 4];
+  picked += x[x < 4];
+  assign_at(y, {odd}, -1);
+  CHECK_EQ(picked.ndim(), 1);
+  CHECK_ARRAY(picked, float64, {0, 4, 2, 10});
+}
+
 TEST_CASE("masks of every density") {
   Random random(23);
   for (const int64_t one_in : {1, 2, 15, 17, 1000, 100'000'000}) {
