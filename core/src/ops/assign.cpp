@@ -4,6 +4,7 @@
 #include <trine/elementwise.hpp>
 
 #include "base/fail.hpp"
+#include "ops/masked_values.hpp"
 
 namespace trine {
 namespace detail {
@@ -20,6 +21,7 @@ void overwrite_with(const Array& target, Operand& values, const char* operation)
 }
 
 void store(const Array& target, Operand result, const char* operation) {
+  if (store_masked(target, Access::array(result), operation)) return;
   require_writable(target, operation);
   require_same_kind(target, Access::array(result).dtype(), operation);
   if (Access::array(result).shape() != target.shape())
