@@ -80,11 +80,19 @@ void clear_caches() {
 }
 
 Stats stats() {
-  return {counters.launches,           counters.compiles,       counters.bytes_in_use,
-          counters.peak_bytes,         counters.bytes_uploaded, counters.bytes_downloaded,
-          counters.launches_validated, counters.kernels_loaded};
+  return {counters.launches + counters.tiny_launches,
+          counters.compiles,
+          counters.bytes_in_use,
+          counters.peak_bytes,
+          counters.bytes_uploaded,
+          counters.bytes_downloaded,
+          counters.launches_validated,
+          counters.kernels_loaded};
 }
 
-void reset_peak_bytes() { counters.peak_bytes = counters.bytes_in_use.load(); }
+void reset_peak_bytes() {
+  const RuntimeLock lock;
+  counters.peak_bytes = counters.bytes_in_use.load();
+}
 
 }  // namespace trine

@@ -94,7 +94,7 @@ std::optional<Array> view_of_export(const DeviceState& device, const void* lowes
   view.offset += static_cast<const char*>(lowest) - static_cast<const char*>(state.storage->data);
   if (view.offset % itemsize(view.dtype) != 0) return std::nullopt;
   // The listed array may be a read-only view of a storage that others can write, so `make_view` will not do.
-  Array array = Access::array(std::make_shared<ArrayState>(std::move(view), writable, state.owner));
+  Array array = make_handle(std::move(view), writable, state.owner);
   const RuntimeLock lock;
   ++state.storage->handles;
   return array;

@@ -23,7 +23,7 @@ Array as_scalar(Array x, bool is_element) {
   if (views_scalar(x)) return x;
   if (!is_only_handle(x)) x = copy(std::move(x));
   const ScalarKind kind = is_element ? ScalarKind::element : ScalarKind::result;
-  Array scalar = Access::array(std::make_shared<ArrayState>(View(state_of(x)), false, nullptr, kind));
+  Array scalar = make_handle(View(state_of(x)), false, nullptr, kind);
   const RuntimeLock lock;
   ++state_of(x).storage->handles;
   return scalar;

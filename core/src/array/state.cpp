@@ -10,7 +10,7 @@ namespace trine::detail {
 
 Array adopt(std::unique_ptr<Storage> storage, View&& view, bool writable, std::shared_ptr<const void> owner) {
   view.storage = storage.get();
-  Array array = Access::array(std::make_shared<ArrayState>(std::move(view), writable, std::move(owner)));
+  Array array = make_handle(std::move(view), writable, std::move(owner));
   storage.release()->handles = 1;
   return array;
 }
@@ -39,9 +39,8 @@ void fail_for_nothing() {
 Array make_view(const Array& base, View view, bool writable) {
   const ArrayState& state = state_of(base);
   if (element_count(view.shape) == 0) view.offset = 0;
-  Array array =
-      Access::array(std::make_shared<ArrayState>(std::move(view), writable && state.writable, state.owner,
-                                                 writable ? state.scalar_kind : ScalarKind::none));
+  Array array = make_handle(std::move(view), writable && state.writable, state.owner,
+                            writable ? state.scalar_kind : ScalarKind::none);
   const RuntimeLock lock;
   ++state.storage->handles;
   return array;
@@ -61,18 +60,15 @@ Array make_stored(const Shape& shape, const Shape& order, DType dtype, DeviceSta
 }
 
 Array make_pending(Node&& node, DeviceState& device, bool keepdims) {
-  const AxisSet reduced = node.domain.reduced;
-  std::int64_t bytes =
-      checked_bytes(node.domain.extents, reduced == 0 ? itemsize(node.result) : 1, node.name);
-  Shape strides = node.result_strides();
-  View view{nullptr, 0, node.domain.extents, strides, node.result};
-  if (reduced != 0) {
-    view.shape = reduced_list(view.shape, reduced, keepdims);
-    view.strides = reduced_list(view.strides, reduced, keepdims);
-    bytes = checked_bytes(view.shape, itemsize(view.dtype), node.name);
-  }
+  const auto& [extents, order, reduced] = node.domain;
+  const Shape strides = node.result_strides();
+  View view = reduced == 0 ? View{nullptr, 0, extents, strides, node.result}
+                           : View{nullptr, 0, reduced_list(extents, reduced, keepdims),
+                                  reduced_list(strides, reduced, keepdims), node.result};
+  if (reduced != 0) checked_bytes(extents, 1, node.name);
+  const std::int64_t bytes = checked_bytes(view.shape, itemsize(view.dtype), node.name);
   Array array = adopt(std::make_unique<Storage>(device, bytes), std::move(view));
-  if (bytes > 0) define(*state_of(array).storage, std::move(strides), std::move(node));
+  if (bytes > 0) define(*peek(array).storage, strides, std::move(node));
   return array;
 }
 
@@ -87,11 +83,6 @@ View broadcast_view(const Array& array, const Shape& shape, const char* operatio
   const View& view = state_of(array);
   return {view.storage, view.offset, shape, broadcast_strides(view.shape, view.strides, shape, operation),
           view.dtype};
-}
-
-Input broadcast_input(const Array& array, const Shape& shape, DType as, std::string_view operation) {
-  const View& view = state_of(array);
-  return read_input(view, broadcast_strides(view.shape, view.strides, shape, operation), as);
 }
 
 void require_same_device(const Array& a, const Array& b, const char* operation) {

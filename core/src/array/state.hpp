@@ -1,11 +1,11 @@
-// The bridge between the public handles and the graph.
+// The bridge between the public handles and the queue of statements.
 #pragma once
 
 #include <atomic>
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <string_view>
+#include <utility>
 
 #include <trine/array.hpp>
 
@@ -65,7 +65,7 @@ class DeferredState : public ArrayState {
 struct Access {
   static Array array(std::shared_ptr<const ArrayState> state) {
     Array result;
-    result.state_ = std::move(state);
+    result.state_.swap(state);
     return result;
   }
   static const std::shared_ptr<const ArrayState>& state(const Array& array) { return array.state_; }
@@ -76,6 +76,13 @@ struct Access {
   static Array& array(Operand& operand) { return operand.array_; }
   static const std::optional<Scalar>& scalar(const Operand& operand) { return operand.scalar_; }
 };
+
+/// A handle with a state that is made of these arguments. The caller counts it in its storage.
+template <class... Arguments>
+Array make_handle(Arguments&&... arguments) {
+  return Access::array(std::allocate_shared<ArrayState>(RecyclingAllocator<ArrayState>(),
+                                                        std::forward<Arguments>(arguments)...));
+}
 
 [[noreturn]] void fail_for_nothing();
 
@@ -128,7 +135,11 @@ Array make_filled(const Shape& shape, const Scalar& value, DType dtype, DeviceSt
 View broadcast_view(const Array& array, const Shape& shape, const char* operation);
 
 /// An input that reads the array, broadcast to `shape`.
-Input broadcast_input(const Array& array, const Shape& shape, DType as, std::string_view operation);
+inline Input broadcast_input(const Array& array, const Shape& shape, DType as, const char* operation) {
+  const View& view = state_of(array);
+  if (view.shape == shape) return read_input(view, view.strides, as);
+  return read_input(view, broadcast_strides(view.shape, view.strides, shape, operation), as);
+}
 
 /// Throws DeviceError unless the two are on one device.
 void require_same_device(const Array& a, const Array& b, const char* operation);

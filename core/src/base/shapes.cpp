@@ -34,13 +34,7 @@ std::ostream& operator<<(std::ostream& stream, const Shape& shape) { return stre
 
 namespace detail {
 
-std::int64_t element_count(const Shape& shape) {
-  std::int64_t count = 1;
-  for (const std::int64_t extent : shape) count *= extent;
-  return count;
-}
-
-std::int64_t checked_bytes(const Shape& shape, std::int64_t itemsize, std::string_view operation) {
+std::int64_t checked_bytes(const Shape& shape, std::int64_t itemsize, const char* operation) {
   if (shape.size() > TRINE_MAX_RANK) {
     fail<ShapeError>("{}: {} axes are more than the limit of {}", operation, shape.size(),
                      int{TRINE_MAX_RANK});
@@ -173,13 +167,6 @@ Shape dense_strides(const Shape& shape, const Shape& order, AxisSet skipped) {
     stride *= std::max<std::int64_t>(shape[axis], 1);
   }
   return strides;
-}
-
-bool same_mapping(const Shape& shape, const Shape& a, const Shape& b) {
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    if (shape[axis] > 1 && a[axis] != b[axis]) return false;
-  }
-  return true;
 }
 
 Reach reach_of(const Shape& shape, const Shape& strides) {

@@ -13,9 +13,13 @@ using AxisSet = std::uint64_t;
 inline bool contains(AxisSet set, std::size_t axis) { return ((set >> axis) & 1U) != 0; }
 
 /// The number of elements of a shape that has passed `checked_bytes`.
-std::int64_t element_count(const Shape& shape);
+inline std::int64_t element_count(const Shape& shape) {
+  std::int64_t count = 1;
+  for (const std::int64_t extent : shape) count *= extent;
+  return count;
+}
 /// The size of such an array. Throws ShapeError for a negative extent, too many axes, or an overflow.
-std::int64_t checked_bytes(const Shape& shape, std::int64_t itemsize, std::string_view operation);
+std::int64_t checked_bytes(const Shape& shape, std::int64_t itemsize, const char* operation);
 
 /// Throws ShapeError for fewer than two axes.
 void require_matrices(const Shape& shape, std::string_view operation);
@@ -50,7 +54,14 @@ inline Shape row_major_strides(const Shape& shape) {
   return dense_strides(shape, row_major_order(shape.size()));
 }
 /// Whether two lists of strides differ only on axes of extent 1.
-bool same_mapping(const Shape& shape, const Shape& a, const Shape& b);
+inline bool same_mapping(const Shape& shape, const Shape& a, const Shape& b) {
+  const std::int64_t* first = a.begin();
+  const std::int64_t* second = b.begin();
+  for (const std::int64_t extent : shape) {
+    if (*first++ != *second++ && extent > 1) return false;
+  }
+  return true;
+}
 inline bool is_row_major(const Shape& shape, const Shape& strides) {
   return same_mapping(shape, strides, row_major_strides(shape));
 }

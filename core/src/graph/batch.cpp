@@ -85,17 +85,22 @@ bool Batch::reuse_block(Storage& storage) {
   return false;
 }
 
-void Batch::add(const std::shared_ptr<Variant>& variant, const ir::Layout& layout,
+void Batch::add(Plan& plan, const ir::Domain& domain, std::span<const ir::Walk> walks,
                 std::span<const std::uint64_t> scalars, bool is_piece) {
-  uncommitted_.push_back(variant);
-  entries_.push_back({variant->kernel.lock(), sizes_.size(), sizes_.size() + layout.extents.size(),
-                      addresses_.size(), scalars_.size()});
-  sizes_.insert(sizes_.end(), layout.extents.begin(), layout.extents.end());
-  sizes_.insert(sizes_.end(), layout.strides.begin(), layout.strides.end());
-  addresses_.insert(addresses_.end(), layout.data.begin(), layout.data.end());
+  const std::size_t most_axes = domain.extents.size() + 2;
+  Entry entry{nullptr, sizes_.size(), sizes_.size() + most_axes, addresses_.size(), scalars_.size()};
+  sizes_.resize(entry.strides + walks.size() * most_axes);
+  addresses_.resize(entry.data + walks.size());
   scalars_.insert(scalars_.end(), scalars.begin(), scalars.end());
+  classes_.resize(walks.size());
+  const ir::DomainClass merged = ir::merge_axes(
+      domain, !plan.lowered.program.accumulators.empty(), walks,
+      {&sizes_[entry.extents], &addresses_[entry.data], &sizes_[entry.strides], classes_.data()});
+  sizes_.resize(entry.strides + walks.size() * merged.rank());
+  entry.kernel = uncommitted_.emplace_back(plan.variant_for(*device_, merged, classes_))->kernel.lock();
+  entries_.push_back(std::move(entry));
   commands_.push_back({nullptr, {}, static_cast<std::uint8_t>(is_piece), 0});
-  points_ += std::min(element_count(layout.extents), most_points);
+  points_ += std::min(element_count(domain.extents), most_points);
 }
 
 bool Batch::is_prepared() const {

@@ -50,7 +50,7 @@ class Batch {
   void touch(Storage& storage, bool writes);
   /// Touches a destination, and gives it memory if it has none.
   void write_to(Storage& storage, const char* operation);
-  void add(const std::shared_ptr<Variant>& variant, const ir::Layout& layout,
+  void add(Plan& plan, const ir::Domain& domain, std::span<const ir::Walk> walks,
            std::span<const std::uint64_t> scalars, bool is_piece);
   /// Whether the commands since the last commit all have their kernels.
   bool is_prepared() const;
@@ -84,6 +84,7 @@ class Batch {
   std::vector<std::int64_t> sizes_;
   std::vector<void*> addresses_;
   std::vector<std::uint64_t> scalars_;
+  std::vector<std::uint8_t> classes_;  ///< Of the latest command's operands.
   std::vector<Touch> touches_;
   std::size_t committed_ = 0;
   std::size_t committed_touches_ = 0;

@@ -1,10 +1,13 @@
 #include "graph/eager.hpp"
 
-#include <algorithm>
+#include <array>
+#include <bit>
+#include <memory>
 #include <string>
+#include <utility>
 
 #include "base/fail.hpp"
-#include "graph/plan_cache.hpp"
+#include "graph/pass.hpp"
 #include "runtime/before_work.hpp"
 #include "runtime/host_services.hpp"
 #include "runtime/profile.hpp"
@@ -19,11 +22,26 @@ constexpr std::int64_t most_points = 1024;
 // counts.
 constexpr std::int64_t most_reduced_points = 8192;
 
-struct Scratch {
-  Pass pass;
-  std::vector<ir::Placement> placements;
-  ir::Layout layout;
+constexpr std::size_t most_inputs = 4;
+constexpr std::size_t most_axes = 6;
+
+/// All that the Program of one operation depends on.
+struct Key {
+  Lowering lower = nullptr;
+  const DeviceState* device = nullptr;
+  std::uint64_t types = 0;
+  std::uint64_t classes = 0;
+
+  bool operator==(const Key&) const = default;
+  std::size_t hash() const {
+    constexpr std::uint64_t odd = 0x9E3779B97F4A7C15U;
+    return ((std::bit_cast<std::uint64_t>(lower) + types * odd) ^ classes) * odd >> 32U;
+  }
 };
+
+/// The latest kernels, in pairs of places. It spares the call a recipe.
+using Table = std::array<std::pair<Key, std::shared_ptr<Prepared>>, 512>;
+Table* table = nullptr;  // Never destroyed: other threads may work during the exit.
 
 bool may_run_at_call(const DeviceState& device) {
   // What is validated or profiled must go through `submit`, and a warm-up is for the programs of large
@@ -32,21 +50,21 @@ bool may_run_at_call(const DeviceState& device) {
   return is_wanted && device.is_synchronous_host() && warm_up_depth == 0 && !Unqueued::is_on();
 }
 
-bool is_ready(const Input& input) {
-  return input.storage == nullptr ||
-         (input.storage->is_current() && !input.storage->faults.may_have_failed());
-}
+bool is_ready(const Storage& storage) { return storage.is_current() && !storage.faults.may_have_failed(); }
 
-void describe(const Node& node, const Destination& destination, Pass& pass) {
-  pass.clear();
-  pass.domain = node.domain;
-  for (const Input& input : node.inputs) pass.add(pass.read(input, input.offset, input.strides));
-  const std::uint16_t operand = pass.operand_for(destination.storage, destination.offset, destination.strides,
-                                                 node.result, destination.store == Store::scattered);
-  const bool scatters = destination.store >= Store::masked;
+/// Its operands are the destination and then each input that is no scalar.
+ir::Program program_for(const Node& node, Storage& storage, Store store) {
+  Pass pass;
+  // Offsets that differ keep the operands apart.
+  std::int64_t offset = 0;
+  for (const Input& input : node.inputs)
+    pass.add(pass.read(input, input.storage != nullptr ? ++offset : 0, input.strides));
+  const std::uint16_t operand = pass.operand_for(&storage, 0, {}, node.result, store == Store::scattered);
+  const bool scatters = store >= Store::masked;
   if (scatters) pass.add({Term::Kind::table, node.result, node.result, Term::written, operand});
   const std::uint16_t step = pass.add_step(node, node.inputs.size() + (scatters ? 1 : 0));
   if (!scatters) pass.add({Term::Kind::store, node.result, node.result, 0, operand, step});
+  return lower(pass).program;
 }
 
 }  // namespace
@@ -66,34 +84,80 @@ bool is_tiny(const DeviceState& device, std::int64_t points) {
   return points <= most_points && may_run_at_call(device);
 }
 
-bool run_if_tiny(const Node& node, const Destination& destination) {
-  Storage& storage = *destination.storage;
+bool run_if_tiny(const Node& node, Storage& storage, std::int64_t offset, const Shape& strides, Store store) {
   DeviceState& device = storage.device;
-  const std::int64_t points = element_count(node.domain.extents);
-  if (points > (node.reduces ? most_reduced_points : most_points) || node.subprogram || node.join ||
-      !storage.is_idle() || !std::ranges::all_of(node.inputs, is_ready) || !may_run_at_call(device))
+  if (element_count(node.domain.extents) > (node.reduces ? most_reduced_points : most_points) ||
+      node.domain.extents.size() > most_axes || node.inputs.size() > most_inputs || node.subprogram ||
+      node.join || !storage.is_idle() || !may_run_at_call(device))
     return false;
 
-  static Scratch& scratch = *new Scratch;  // Never destroyed: other threads may work during the exit.
-  auto& [pass, placements, layout] = scratch;
-  describe(node, destination, pass);
-  Plan& plan = plan_for(pass);
+  const bool checks = node.site.raise != nullptr;
+  Key key{node.lower, &device};
+  const auto note = [&](unsigned bits, auto value) {
+    key.types = key.types << bits | static_cast<unsigned>(value);
+  };
+  std::array<ir::Walk, most_inputs + 1> walks;
+  std::array<std::uint64_t, 2 * most_inputs> scalars;
+  std::size_t operands = 1;
+  std::size_t words = 0;
+  bool has_position = false;
+  for (const Input& input : node.inputs) {
+    const Storage* source = input.storage;
+    if (input.source == Input::Source::scalar) {
+      scalars[words++] = input.bits[0];
+      if (input.dtype >= complex64) scalars[words++] = input.bits[1];
+    } else if (source == nullptr) {
+      if (std::exchange(has_position, true)) return false;
+      walks[operands++] = {nullptr, input.strides.begin(), 0};
+    } else {
+      // A scatter must read its own destination through the operand that it writes.
+      if (!is_ready(*source) || (store >= Store::masked && source == &storage)) return false;
+      walks[operands++] = {source->address(input.offset), input.strides.begin(), itemsize(input.dtype)};
+    }
+    note(2, input.source);
+    note(4, input.dtype);
+    note(4, input.as);
+    note(1, has_loose_bools(source, input.dtype));
+  }
+  note(3, node.inputs.size());
+  note(4, node.dtype);
+  note(4, node.result);
+  note(3, store);
+  note(1, checks);
+
   if (storage.data == nullptr && !storage.allocate_quickly()) storage.allocate(node.name);
-  plan.place(pass, placements);
-  Variant& variant = *plan.lay_out(device, node.domain, placements, layout);
-  std::shared_ptr<Prepared> kernel = variant.kernel.lock();
-  if (!kernel) {
+  walks[0] = {storage.address(offset), strides.begin(), itemsize(node.result)};
+  std::array<std::int64_t, most_axes + 2> extents;
+  std::array<void*, most_inputs + 1> data;
+  std::array<std::int64_t, extents.size() * data.size()> steps;
+  std::array<std::uint8_t, most_inputs + 1> classes;
+  const ir::DomainClass merged = ir::merge_axes(node.domain, node.reduces, {walks.data(), operands},
+                                                {extents.data(), data.data(), steps.data(), classes.data()});
+  key.classes = merged.kept_rank | merged.reduced_rank << 4U | merged.row_multiple << 8U |
+                static_cast<unsigned>(merged.reduces_innermost) << 13U |
+                static_cast<unsigned>(merged.wide_index) << 14U;
+  for (std::size_t operand = 0; operand < operands; ++operand)
+    key.classes |= std::uint64_t{classes[operand]} << (16 + 8 * operand);
+
+  if (table == nullptr) table = new Table;
+  auto* entry = &(*table)[key.hash() % table->size() & ~std::size_t{1}];
+  if (entry->first != key && (++entry)->first != key) {
     announce_work();
-    variant.kernel = kernel = device.prepare(variant.program, node.name);
+    ir::Program program = program_for(node, storage, store);
+    ir::set_classes(program, merged, classes.data());
+    *entry = {key, device.prepare(program, node.name)};
+    std::swap(*entry, entry[-1]);
+    --entry;
   }
   trine_fault fault{};
-  trine_command command{DeviceState::handle_of(*kernel),
-                        layout.arguments(pass.scalars.data(), pass.sites.empty() ? nullptr : &fault), 0, 0};
-  std::size_t started = 0;
-  device.launch({&command, 1}, started, node.name);
+  device.launch(*entry->second,
+                {extents.data(), data.data(), steps.data(), scalars.data(), checks ? &fault : nullptr},
+                node.name);
   // The error of a check belongs to whoever reads the result, so the operation is queued after all.
   if (fault.site != 0) storage.deallocate();
   return fault.site == 0;
 }
+
+void forget_tiny_kernels() { delete std::exchange(table, nullptr); }
 
 }  // namespace trine::detail

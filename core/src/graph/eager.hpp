@@ -16,6 +16,7 @@ bool is_tiny(const DeviceState& device, std::int64_t points);
 
 /// Runs the operation now if it is tiny and nothing stands in its way. Otherwise it does nothing, and returns
 /// false. It needs the RuntimeLock, and keeps it.
-bool run_if_tiny(const Node& node, const Destination& destination);
+bool run_if_tiny(const Node& node, Storage& storage, std::int64_t offset, const Shape& strides, Store store);
+void forget_tiny_kernels();
 
 }  // namespace trine::detail

@@ -199,14 +199,13 @@ ir::Value lower_masked_store(const Call& call) {
 
 }  // namespace
 
-void define(Storage& storage, Shape&& strides, Node&& node) {
-  Destination destination{&storage, 0, std::move(strides)};
+void define(Storage& storage, const Shape& strides, Node&& node) {
   RuntimeLock lock;
   take_constants(node);
   // A number is best left as one.
   const bool is_number = node.domain.extents.empty() && is_fill(node);
-  if (is_number || !run_if_tiny(node, destination))
-    enter(lock, std::move(node), std::move(destination), false);
+  if (is_number || !run_if_tiny(node, storage, 0, strides, Store::defines))
+    enter(lock, std::move(node), {&storage, 0, strides}, false);
 }
 
 bool write(const View& destination, Input&& source, const std::optional<Scatter>& scatter,
@@ -236,14 +235,14 @@ bool write(const View& destination, Input&& source, const std::optional<Scatter>
   take_constants(node);
   raise_failures(lock, node, target);
   ++target.version;
-  Destination place{&target, destination.offset, destination.strides, store};
-  if (run_if_tiny(node, place)) return true;
+  if (run_if_tiny(node, target, destination.offset, destination.strides, store)) return true;
   // The caller of a write that may well not find its memory should learn that at once. A stream takes the
   // work that is called for while it is in use.
   const DeviceState& device = target.device;
   const bool is_huge =
       target.data == nullptr && device.total_bytes() > 0 && target.bytes > device.total_bytes() / 8;
-  enter(lock, std::move(node), std::move(place), is_huge || device.has_streams());
+  enter(lock, std::move(node), {&target, destination.offset, destination.strides, store},
+        is_huge || device.has_streams());
   return true;
 }
 
@@ -261,16 +260,12 @@ void finish_writes() {
 void allocate(RuntimeLock& lock, Storage& storage, const char* operation) {
   if (storage.allocate_quickly()) return;
   bound_retained(lock);
-  const auto attempt = [&] {
-    const Unlocked unlocked(lock);
-    storage.allocate(operation);
-  };
   try {
-    attempt();
+    storage.allocate(operation, &lock);
   } catch (const MemoryError&) {
     if (queue.retained_bytes == 0 || storage.data != nullptr) throw;
     free_retained(lock, 0);
-    attempt();
+    storage.allocate(operation, &lock);
   }
 }
 
@@ -303,12 +298,14 @@ void begin_sharing(RuntimeLock& lock, Storage& storage) {
 
 void free_spare_memory() {
   drop_dead_writes();
+  Recycler::trim();
   for (DeviceState* device : open_devices())
     device->small_blocks.clear([&](void* block, std::int64_t bytes) { device->deallocate(block, bytes); });
 }
 
 void clear_planner() {
   forget_plans();
+  forget_tiny_kernels();
   free_planner();
   Batch::free_spare();
 }

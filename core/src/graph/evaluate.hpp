@@ -12,7 +12,7 @@
 namespace trine::detail {
 
 /// Makes the node the producer of a new storage, over which its result lies with these strides.
-void define(Storage& storage, Shape&& strides, Node&& node);
+void define(Storage& storage, const Shape& strides, Node&& node);
 
 /// Makes a write a scatter, which stores to no element but those that it picks.
 struct Scatter {

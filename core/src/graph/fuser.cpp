@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "graph/plan_cache.hpp"
 #include "support/program_info.hpp"
 
 namespace trine::detail {
@@ -73,6 +72,9 @@ void Fuser::begin_pass(const Statement& first, const Box& box) {
   pass().domain = {box.extents, first.node.domain.order};
   steps_.clear();
   outputs_.clear();
+  writes_ = 0;
+  rank_ = 1 + static_cast<std::size_t>(
+                  std::ranges::count_if(box.extents, [](int64_t extent) { return extent > 1; }));
   mappings_.resize(1);
   const std::size_t rank = box.extents.size();
   mappings_[0] = {row_major_order(rank), Shape::filled(rank, 1), box.start};
@@ -118,6 +120,7 @@ Fuser::Verdict Fuser::add_member(Statement& member) {
   const auto step = static_cast<std::uint16_t>(steps_.size() - 1);
   if (!scatters) pass().add({Term::Kind::store, member.node.result, member.node.result, 0, operand, step});
   outputs_.push_back({&member, operand, step});
+  writes_ += member.is_write() ? 1 : 0;
   return verdict;
 }
 
@@ -151,7 +154,7 @@ Fuser::Verdict Fuser::add_output(const Statement& member, std::uint16_t& operand
 }
 
 Fuser::Verdict Fuser::enter(Statement& statement, uint32_t mapping, uint32_t result_term) {
-  const std::vector<Input>& inputs = statement.node.inputs;
+  const Inputs& inputs = statement.node.inputs;
   Frame frame{&statement,
               mapping,
               0,
@@ -339,17 +342,11 @@ Fuser::Verdict Fuser::finish_step() {
 }
 
 bool Fuser::is_full() {
-  // A sink is an operand of its own, even if its elements are read too.
-  const std::size_t operands = pass().operands.size() + outputs_.size();
-  if (operands < 4 && pass().scalars.size() < 64 && steps_.size() < most_steps_for_members) return false;
-  const auto axes = std::ranges::count_if(box_.extents, [](int64_t extent) { return extent > 1; });
-  const auto in_place =
-      std::ranges::count_if(outputs_, [](const Output& output) { return output.member->is_write(); });
-  const std::size_t needed = pass().operands.size() + static_cast<std::size_t>(in_place) + 2;
-  return needed > most_operands ||
+  // The sink of a write is an operand of its own, even if its elements are read too.
+  const std::size_t operands = pass().operands.size() + writes_ + 2;
+  return operands > most_operands ||
          steps_.size() >= (outputs_.empty() ? most_steps : most_steps_for_members) ||
-         support::argument_words(static_cast<std::size_t>(axes) + 1, needed, pass().scalars.size()) >
-             TRINE_MAX_ARGUMENT_WORDS;
+         support::argument_words(rank_, operands, pass().scalars.size()) > TRINE_MAX_ARGUMENT_WORDS;
 }
 
 Fuser::Verdict Fuser::store(Statement& statement) {
@@ -401,7 +398,7 @@ bool Fuser::covers(uint32_t mapping, const Statement& producer) {
 
 bool Fuser::repeats(uint32_t mapping, const Statement& producer) {
   const int64_t points = element_count(box_.extents);
-  if (points <= few_points) return false;
+  if (points <= ir::few_points) return false;
   const Shape& steps = mappings_[mapping].steps;
   for (std::size_t axis = 0; axis < steps.size(); ++axis) {
     if (steps[axis] == 0 && box_.extents[axis] > 1) return true;

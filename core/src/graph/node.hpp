@@ -11,6 +11,7 @@
 #include "graph/faults.hpp"
 #include "ir/layout.hpp"
 #include "ir/value.hpp"
+#include "runtime/recycler.hpp"
 
 namespace trine::detail {
 
@@ -46,6 +47,8 @@ struct Input {
     return input;
   }
 };
+
+using Inputs = std::vector<Input, RecyclingAllocator<Input>>;
 
 /// A user's function, which a node takes in whole. The node's inputs are its operands and then its scalars,
 /// and the result is its first sink.
@@ -86,7 +89,7 @@ struct Join {
 
 /// An operation that has been checked but has not run.
 struct Node {
-  Node(const char* operation, Lowering lowering, DType type, ir::Domain points)
+  Node(const char* operation, Lowering lowering, DType type, ir::Domain&& points)
       : name(operation), lower(lowering), dtype(type), result(type), domain(std::move(points)) {}
 
   const char* name;
@@ -96,7 +99,7 @@ struct Node {
   /// The result lies densely over the kept axes, in the domain's order.
   ir::Domain domain;
   bool reduces = false;  ///< Then it ends a program: nothing that reads it is fused with it.
-  std::vector<Input> inputs;
+  Inputs inputs;
   FaultSite site;
   std::shared_ptr<const Subprogram> subprogram;
   std::unique_ptr<const Join> join;

@@ -1,7 +1,6 @@
 #include "graph/plan_cache.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <list>
 #include <unordered_map>
 
@@ -36,25 +35,6 @@ Cache& cache() {
   return plans;
 }
 
-bool same_classes(const ir::Program& a, const ir::Program& b) {
-  const auto classes = [](const trine_program& header) {
-    return std::tuple(header.kept_rank, header.reduced_rank, header.reduces_innermost, header.row_multiple,
-                      header.wide_index);
-  };
-  return classes(a.header) == classes(b.header) &&
-         std::memcmp(a.operands.data(), b.operands.data(), a.operands.size() * sizeof(trine_operand)) == 0;
-}
-
-/// A small launch gains nothing from alignment, and moving offsets would give it a kernel for each mixture.
-void forget_partial_alignment(ir::Program& program) {
-  const auto is_unaligned = [](const trine_operand& operand) {
-    return operand.walk == TRINE_WALK_CONTIGUOUS && operand.components > 0 && operand.aligned == 0;
-  };
-  if (std::ranges::none_of(program.operands, is_unaligned)) return;
-  for (trine_operand& operand : program.operands) operand.aligned = 0;
-  program.header.row_multiple = 1;
-}
-
 }  // namespace
 
 Plan::Plan(const Pass& pass)
@@ -63,26 +43,27 @@ Plan::Plan(const Pass& pass)
       cost(support::body_cost(lowered.program.view())),
       has_loop(lowered.program.has_loop()) {}
 
-void Plan::place(const Pass& pass, std::vector<ir::Placement>& placements) const {
-  placements.clear();
+void Plan::place(const Pass& pass, std::vector<ir::Walk>& walks) const {
+  walks.clear();
   for (const std::uint16_t number : lowered.operands) {
-    const Pass::Operand& operand = pass.operands[number];
-    placements.emplace_back(operand.storage != nullptr ? operand.storage->address(operand.offset) : nullptr,
-                            operand.strides);
+    const auto& [storage, offset, strides, dtype, gathered] = pass.operands[number];
+    walks.push_back(storage != nullptr ? ir::Walk{storage->address(offset), strides.begin(), itemsize(dtype)}
+                                       : ir::Walk{nullptr, strides.begin(), 0});
   }
 }
 
-const std::shared_ptr<Variant>& Plan::lay_out(const DeviceState& device, const ir::Domain& domain,
-                                              std::span<const ir::Placement> placements, ir::Layout& layout) {
-  ir::Program& program = lowered.program;
-  ir::lay_out(program, domain, placements, layout);
-  if (element_count(layout.extents) <= few_points) forget_partial_alignment(program);
+const std::shared_ptr<Variant>& Plan::variant_for(const DeviceState& device, const ir::DomainClass& domain,
+                                                  std::span<const std::uint8_t> operands) {
   auto found = std::ranges::find_if(variants_, [&](const std::shared_ptr<Variant>& variant) {
-    return variant->device == &device && same_classes(variant->program, program);
+    return variant->device == &device && variant->domain == domain &&
+           std::ranges::equal(variant->operands, operands);
   });
   if (found == variants_.end()) {
+    auto variant = std::make_shared<Variant>(&device, domain, std::vector(operands.begin(), operands.end()),
+                                             lowered.program);
+    ir::set_classes(variant->program, domain, operands.data());
     if (variants_.size() == most_variants) variants_.pop_back();
-    variants_.push_back(std::make_shared<Variant>(&device, program));
+    variants_.push_back(std::move(variant));
     found = variants_.end() - 1;
   }
   // Two that take turns stay where they are.

@@ -15,6 +15,8 @@ namespace trine::detail {
 
 struct Variant {
   const DeviceState* device;
+  ir::DomainClass domain;
+  std::vector<std::uint8_t> operands;
   ir::Program program;
   std::weak_ptr<Prepared> kernel;  ///< The device may unload it at any time.
 };
@@ -24,15 +26,14 @@ class Plan {
   explicit Plan(const Pass& pass);
 
   const std::vector<std::uint64_t> recipe;
-  Lowered lowered;  ///< Its classes are those of the latest layout.
+  const Lowered lowered;
   const std::int64_t cost;
   const bool has_loop;
 
   /// Where the program's operands are for the pass, whose storages must have memory.
-  void place(const Pass& pass, std::vector<ir::Placement>& placements) const;
-  /// Fills in the layout, and gives the variant for its classes.
-  const std::shared_ptr<Variant>& lay_out(const DeviceState& device, const ir::Domain& domain,
-                                          std::span<const ir::Placement> placements, ir::Layout& layout);
+  void place(const Pass& pass, std::vector<ir::Walk>& walks) const;
+  const std::shared_ptr<Variant>& variant_for(const DeviceState& device, const ir::DomainClass& domain,
+                                              std::span<const std::uint8_t> operands);
 
  private:
   std::vector<std::shared_ptr<Variant>> variants_;  ///< The latest to be used is first.
@@ -41,8 +42,5 @@ class Plan {
 /// The plan is valid until some hundreds of others have been asked for.
 Plan& plan_for(const Pass& pass);
 void forget_plans();
-
-/// Up to this many points, a launch costs more than its work.
-constexpr std::int64_t few_points = 2048;
 
 }  // namespace trine::detail

@@ -49,7 +49,7 @@ bool same_points(const Statement& a, const Statement& b) {
 
 /// Small statements gain little from sharing a pass, and would need a program for each way of grouping them.
 bool is_worth_merging(const Statement& statement) {
-  return statement.points > few_points || eagerness() == Eagerness::never;
+  return statement.points > ir::few_points || eagerness() == Eagerness::never;
 }
 
 class Planner {
@@ -290,18 +290,23 @@ class Planner {
   }
 
   void add_commands(const Pass& pass, Plan& plan, bool is_stage, bool& is_piece) {
-    const DeviceState& device = members_[0]->storage().device;
-    const auto add = [&](const ir::Domain& domain, std::span<const ir::Placement> placements) {
-      batch_->add(plan.lay_out(device, domain, placements, layout_), layout_, pass.scalars,
-                  std::exchange(is_piece, true));
+    const auto add = [&](const ir::Domain& domain) {
+      batch_->add(plan, domain, walks_, pass.scalars, std::exchange(is_piece, true));
     };
-    plan.place(pass, placements_);
-    const std::vector<ir::Piece> tiles = is_stage
-                                             ? std::vector<ir::Piece>()
-                                             : ir::pieces_of(plan.lowered.program, pass.domain, placements_,
-                                                             device.memory() == TRINE_MEMORY_HOST);
-    if (tiles.empty()) add(pass.domain, placements_);
-    for (const ir::Piece& tile : tiles) add(tile.domain, tile.placements);
+    plan.place(pass, walks_);
+    if (is_stage || element_count(pass.domain.extents) < ir::least_tiled_points) return add(pass.domain);
+    std::vector<ir::Placement> placements;
+    placements.reserve(walks_.size());
+    for (const std::uint16_t operand : plan.lowered.operands)
+      placements.emplace_back(walks_[placements.size()].address, pass.operands[operand].strides);
+    const bool on_host = members_[0]->storage().device.memory() == TRINE_MEMORY_HOST;
+    const std::vector<ir::Piece> tiles =
+        ir::pieces_of(plan.lowered.program, pass.domain, placements, on_host);
+    if (tiles.empty()) add(pass.domain);
+    for (const ir::Piece& tile : tiles) {
+      ir::walks_of(plan.lowered.program, tile.placements, walks_);
+      add(tile.domain);
+    }
   }
 
   /// Such as "sum, fused with sin, add".
@@ -343,8 +348,7 @@ class Planner {
   std::vector<Statement*> members_;
   std::vector<Statement*> survivors_;  ///< The latest is first.
   Fuser fuser_;
-  std::vector<ir::Placement> placements_;
-  ir::Layout layout_;
+  std::vector<ir::Walk> walks_;
 };
 
 /// It is kept for the capacity of its lists. Nothing lets go of the lock while it runs.

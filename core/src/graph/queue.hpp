@@ -31,7 +31,7 @@ struct Destination {
   Store store = Store::defines;
 };
 
-struct Statement {
+struct Statement : Recycled {
   Statement(Node&& operation, Destination&& target)
       : node(std::move(operation)), destination(std::move(target)) {}
 

@@ -1,9 +1,11 @@
 #include "graph/storage.hpp"
 
+#include <optional>
 #include <utility>
 
 #include "graph/ordering.hpp"
 #include "runtime/counters.hpp"
+#include "runtime/runtime_lock.hpp"
 
 namespace trine::detail {
 namespace {
@@ -24,9 +26,13 @@ bool Storage::allocate_quickly() noexcept {
   return data != nullptr;
 }
 
-void Storage::allocate(const char* operation) {
+void Storage::allocate(const char* operation, RuntimeLock* lock) {
   if (bytes == 0) return;
-  data = device.allocate(block_bytes(*this), operation);
+  {
+    std::optional<Unlocked> unlocked;
+    if (lock != nullptr) unlocked.emplace(*lock);
+    data = device.allocate(block_bytes(*this), operation);
+  }
   counters.add_bytes_in_use(bytes);
   const Touch touch{this, true};
   end_turn(device, {&touch, 1});
@@ -44,7 +50,7 @@ void Storage::deallocate() noexcept {
     device.deallocate(data, block_bytes(*this));
   }
   data = nullptr;
-  counters.bytes_in_use -= bytes;
+  counters.add_bytes_in_use(-bytes);
 }
 
 }  // namespace trine::detail

@@ -14,10 +14,11 @@
 
 namespace trine::detail {
 
+class RuntimeLock;
 struct Statement;
 
 /// A block of device memory, or the statement that will fill one. It lives while anything below counts it.
-struct Storage {
+struct Storage : Recycled {
   Storage(DeviceState& owner, std::int64_t size) : device(owner), bytes(size) {}
   Storage(const Storage&) = delete;
   Storage& operator=(const Storage&) = delete;
@@ -25,8 +26,8 @@ struct Storage {
 
   /// Takes a small block that the device has at hand, if it has one.
   bool allocate_quickly() noexcept;
-  /// May be called in an Unlocked scope by the one thread that knows of the storage.
-  void allocate(const char* operation);
+  /// If it is given the lock, it lets go of it meanwhile. No other thread may then know of the storage.
+  void allocate(const char* operation, RuntimeLock* lock = nullptr);
   void deallocate() noexcept;
   /// Uses someone else's memory, which is shared for good.
   void borrow(void* memory) {
@@ -106,8 +107,8 @@ inline bool has_loose_bools(const Storage* storage, DType dtype) {
 }
 
 /// An input that reads the view's storage with these strides, and converts the elements to `as`.
-inline Input read_input(const View& view, Shape strides, DType as) {
-  return {Input::Source::array, view.dtype, as, view.storage, view.offset, std::move(strides)};
+inline Input read_input(const View& view, const Shape& strides, DType as) {
+  return {Input::Source::array, view.dtype, as, view.storage, view.offset, strides};
 }
 
 /// An input to gather from: at each point, offsets count from where these strides lead.

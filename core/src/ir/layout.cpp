@@ -1,57 +1,63 @@
 #include "ir/layout.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "support/program_info.hpp"
 
 namespace trine::ir {
 namespace {
 
-constexpr std::int64_t no_axis = -1;
+using std::int64_t;
+
+constexpr std::size_t vector_bytes = 16;
+constexpr int64_t no_axis = -1;
+
+// The bits of an operand's class, above its `trine_walk`.
+constexpr unsigned walk_bits = 3;
+constexpr unsigned aligned_bit = 4;
+constexpr unsigned fixed_bit = 8;
 
 /// Merged axes, each with the domain axis that gives its strides.
 struct Axes {
-  Shape extents;
-  Shape sources;
+  /// Appends the kept or the reduced axes, and returns how many they became.
+  std::size_t append_group(const Domain& domain, std::span<const Walk> walks, bool reduced) {
+    const std::size_t first = count;
+    const int64_t* const given = domain.extents.begin();
+    for (const int64_t axis : domain.order) {
+      const int64_t extent = given[axis];
+      if (extent == 1 || detail::contains(domain.reduced, axis) != reduced) continue;
+      const auto continues = [&](const Walk& walk) {
+        return walk.strides[sources[count - 1]] == walk.strides[axis] * extent;
+      };
+      if (count > first && std::ranges::all_of(walks, continues)) {
+        extents[count - 1] *= extent;
+        sources[count - 1] = axis;
+      } else {
+        append(extent, axis);
+      }
+    }
+    return count - first;
+  }
+
+  std::size_t append(int64_t extent, int64_t source) {
+    extents[count] = extent;
+    sources[count++] = source;
+    return 1;
+  }
+
+  int64_t* extents;
+  std::size_t count = 0;
+  std::array<int64_t, TRINE_MAX_RANK + 2> sources;
 };
 
-/// Appends the kept or the reduced axes, and returns how many they became.
-std::size_t append_group(Axes& axes, const Domain& domain, std::span<const Placement> placements,
-                         bool reduced) {
-  const std::size_t first = axes.extents.size();
-  for (const std::int64_t axis : domain.order) {
-    const std::int64_t extent = domain.extents[axis];
-    if (extent == 1 || detail::contains(domain.reduced, axis) != reduced) continue;
-    const std::size_t last = axes.extents.size() - 1;
-    const auto continues = [&](const Placement& placement) {
-      return placement.strides[axes.sources[last]] == placement.strides[axis] * extent;
-    };
-    if (axes.extents.size() > first && std::all_of(placements.begin(), placements.end(), continues)) {
-      axes.extents[last] *= extent;
-      axes.sources[last] = axis;
-    } else {
-      axes.extents.push_back(extent);
-      axes.sources.push_back(axis);
-    }
-  }
-  return axes.extents.size() - first;
-}
-
-std::size_t append_unit_axis(Axes& axes) {
-  axes.extents.push_back(1);
-  axes.sources.push_back(no_axis);
-  return 1;
-}
-
 bool innermost_is_reduced(const Domain& domain, bool reduces) {
-  for (std::size_t place = domain.order.size(); place-- > 0;) {
-    const std::int64_t axis = domain.order[place];
+  for (std::size_t place = domain.order.size(); reduces && place-- > 0;) {
+    const int64_t axis = domain.order[place];
     if (domain.extents[axis] > 1) return detail::contains(domain.reduced, axis);
   }
   return reduces;
 }
-
-constexpr std::size_t vector_bytes = 16;
 
 }  // namespace
 
@@ -65,49 +71,90 @@ bool rows_are_aligned(const trine_operand& operand, const void* address, const S
   return row_starts % vector_bytes == 0;
 }
 
-void lay_out(Program& program, const Domain& domain, std::span<const Placement> placements, Layout& layout) {
-  const bool reduces = !program.accumulators.empty();
+DomainClass merge_axes(const Domain& domain, bool reduces, std::span<const Walk> walks,
+                       const Merged& merged) {
   const bool inner = innermost_is_reduced(domain, reduces);
   Axes axes;
-  std::size_t kept = append_group(axes, domain, placements, false);
-  if (kept == 0 && !inner) kept = append_unit_axis(axes);
-  std::size_t reduced = append_group(axes, domain, placements, true);
-  if (reduced == 0 && reduces) reduced = append_unit_axis(axes);
+  axes.extents = merged.extents;
+  std::size_t kept = axes.append_group(domain, walks, false);
+  if (kept == 0 && !inner) kept = axes.append(1, no_axis);
+  std::size_t reduced = reduces ? axes.append_group(domain, walks, true) : 0;
+  if (reduced == 0 && reduces) reduced = axes.append(1, no_axis);
 
   const std::size_t innermost = (inner ? kept + reduced : kept) - 1;
-  const std::int64_t row = (inner ? reduced : kept) == 1 ? 0 : axes.extents[innermost];
-  bool wide = detail::element_count(axes.extents) >= narrow_limit;
+  int64_t row = (inner ? reduced : kept) == 1 ? 0 : axes.extents[innermost];
+  int64_t points = 1;
+  for (std::size_t axis = 0; axis < axes.count; ++axis) points *= axes.extents[axis];
+  bool wide = points >= narrow_limit;
+  bool all_aligned = true;
 
-  const std::size_t rank = axes.extents.size();
-  layout.data.resize(placements.size());
-  layout.strides.resize(placements.size() * rank);
-  std::int64_t* strides = layout.strides.data();
-  for (std::size_t index = 0; index < placements.size(); ++index, strides += rank) {
-    const Placement& placement = placements[index];
-    trine_operand& operand = program.operands[index];
-    auto row_starts = reinterpret_cast<std::uintptr_t>(layout.data[index] = placement.address);
+  int64_t* strides = merged.strides;
+  for (std::size_t index = 0; index < walks.size(); ++index, strides += axes.count) {
+    const auto [address, given, element_bytes] = walks[index];
+    auto row_starts = reinterpret_cast<std::uintptr_t>(merged.data[index] = address);
     detail::Reach reach;
-    for (std::size_t axis = 0; axis < rank; ++axis) {
-      const std::int64_t stride = axes.sources[axis] == no_axis ? 0 : placement.strides[axes.sources[axis]];
-      strides[axis] = stride;
+    for (std::size_t axis = 0; axis < axes.count; ++axis) {
+      const int64_t stride = strides[axis] = axes.sources[axis] == no_axis ? 0 : given[axes.sources[axis]];
       (stride < 0 ? reach.lowest : reach.highest) += (axes.extents[axis] - 1) * stride;
-      if (axis != innermost)
-        row_starts |= static_cast<std::uintptr_t>(stride) * support::element_size(operand);
+      if (axis != innermost) row_starts |= static_cast<std::uintptr_t>(stride * element_bytes);
     }
-    const std::int64_t step = strides[innermost];
-    operand.walk = step == 1 ? TRINE_WALK_CONTIGUOUS : (step == 0 ? TRINE_WALK_REPEATED : TRINE_WALK_STRIDED);
-    operand.fixed = reach.lowest == reach.highest ? 1 : 0;
-    operand.aligned = step == 1 && operand.components > 0 && row_starts % vector_bytes == 0 ? 1 : 0;
+    const int64_t step = strides[innermost];
+    unsigned bits =
+        step == 1 ? TRINE_WALK_CONTIGUOUS : (step == 0 ? TRINE_WALK_REPEATED : TRINE_WALK_STRIDED);
+    if (reach.lowest == reach.highest) bits |= fixed_bit;
+    if (step == 1 && element_bytes > 0) {
+      bits |= row_starts % vector_bytes == 0 ? aligned_bit : 0;
+      all_aligned = all_aligned && row_starts % vector_bytes == 0;
+    }
+    merged.classes[index] = static_cast<std::uint8_t>(bits);
     wide = wide || reach.highest >= narrow_limit || reach.lowest <= -narrow_limit;
   }
-  layout.extents = std::move(axes.extents);
+  // A small launch gains nothing from alignment, and moving offsets would give it a kernel for each mixture.
+  if (!all_aligned && points <= few_points) {
+    for (std::size_t index = 0; index < walks.size(); ++index) merged.classes[index] &= ~aligned_bit;
+    row = row == 0 ? 0 : 1;
+  }
+  return {static_cast<std::uint8_t>(kept), static_cast<std::uint8_t>(reduced), inner,
+          static_cast<std::uint8_t>(row % 16 == 0 ? 16 : (row % 4 == 0 ? 4 : 1)), wide};
+}
 
+void set_classes(Program& program, const DomainClass& domain, const std::uint8_t* operands) {
   trine_program& header = program.header;
-  header.kept_rank = static_cast<std::uint8_t>(kept);
-  header.reduced_rank = static_cast<std::uint8_t>(reduced);
-  header.reduces_innermost = inner ? 1 : 0;
-  header.row_multiple = row % 16 == 0 ? 16 : (row % 4 == 0 ? 4 : 1);
-  header.wide_index = wide ? 1 : 0;
+  header.kept_rank = domain.kept_rank;
+  header.reduced_rank = domain.reduced_rank;
+  header.reduces_innermost = domain.reduces_innermost ? 1 : 0;
+  header.row_multiple = domain.row_multiple;
+  header.wide_index = domain.wide_index ? 1 : 0;
+  for (trine_operand& operand : program.operands) {
+    const unsigned bits = *operands++;
+    operand.walk = bits & walk_bits;
+    operand.aligned = (bits & aligned_bit) != 0 ? 1 : 0;
+    operand.fixed = (bits & fixed_bit) != 0 ? 1 : 0;
+  }
+}
+
+void walks_of(const Program& program, std::span<const Placement> placements, std::vector<Walk>& walks) {
+  walks.clear();
+  for (const auto& [address, strides] : placements) {
+    const auto bytes = static_cast<int64_t>(support::element_size(program.operands[walks.size()]));
+    walks.push_back({address, strides.begin(), bytes});
+  }
+}
+
+Layout lay_out(Program& program, const Domain& domain, std::span<const Placement> placements) {
+  std::vector<Walk> walks;
+  walks_of(program, placements, walks);
+  std::vector<int64_t> extents(domain.extents.size() + 2);
+  std::vector<std::uint8_t> classes(walks.size());
+  Layout layout{{}, std::vector<void*>(walks.size()), std::vector<int64_t>(walks.size() * extents.size())};
+  const DomainClass merged =
+      merge_axes(domain, !program.accumulators.empty(), walks,
+                 {extents.data(), layout.data.data(), layout.strides.data(), classes.data()});
+  set_classes(program, merged, classes.data());
+  extents.resize(merged.rank());
+  layout.extents = extents;
+  layout.strides.resize(walks.size() * merged.rank());
+  return layout;
 }
 
 }  // namespace trine::ir

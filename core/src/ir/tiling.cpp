@@ -16,8 +16,7 @@ constexpr int64_t tile_height = 32;
 constexpr int64_t tile_width = 64;
 // Each column of a tile lies in a page of its own. A CPU remembers few pages, so it reads more from each.
 constexpr int64_t tall_tile_height = 256;
-// With fewer points, or shorter rows, the lines that a row reads are still in the cache for the next.
-constexpr int64_t least_points = int64_t{1} << 18;
+// With shorter rows, the lines that a row reads are still in the cache for the next.
 constexpr int64_t least_row = 4 * tile_width;
 // Fewer points that lie far apart would make slabs too small to be worth their launches.
 constexpr int64_t least_points_for_slabs = int64_t{1} << 30;
@@ -88,7 +87,7 @@ bool can_be_split(const Program& program, std::size_t rank) {
 /// Nothing, unless the launch is large and transposes.
 std::vector<Piece> tiled(const Program& program, const Domain& domain, std::span<const Placement> placements,
                          bool on_host) {
-  if (domain.order.size() < 2 || detail::element_count(domain.extents) < least_points) return {};
+  if (domain.order.size() < 2 || detail::element_count(domain.extents) < least_tiled_points) return {};
   int64_t across = 0;
   for (const int64_t axis : domain.order) across = domain.extents[axis] > 1 ? axis : across;
   const std::optional<int64_t> down = transposed_axis(domain, placements, across);

@@ -13,6 +13,9 @@ struct Piece {
   std::vector<Placement> placements;
 };
 
+// With fewer points, the lines that a row reads are still in the cache for the next.
+constexpr std::int64_t least_tiled_points = std::int64_t{1} << 18;
+
 /// The same points as several launches, or nothing if they are best taken as they are.
 ///
 /// A large launch that transposes goes in tiles that are small along both the axis that is read and the one

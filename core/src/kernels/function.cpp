@@ -158,8 +158,8 @@ class Invocation {
     return call_.arguments[argument].dtype.value_or(number(argument)->dtype());
   }
 
-  std::vector<Input> elementwise_inputs() const {
-    std::vector<Input> inputs;
+  Inputs elementwise_inputs() const {
+    Inputs inputs;
     for (std::size_t argument = 0; argument < call_.arguments.size(); ++argument) {
       if (is_array(argument))
         inputs.push_back(broadcast_input(array(argument), shape_, array(argument).dtype(), name_));

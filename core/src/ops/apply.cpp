@@ -25,8 +25,17 @@ bool accepts(Takes takes, DType dtype) {
 
 }  // namespace
 
-Shape result_order(const Shape& shape, const std::vector<Input>& inputs) {
-  if (shape.size() < 2) return row_major_order(shape.size());
+Shape result_order(const Shape& shape, const Inputs& inputs) {
+  // Mostly, every input has its axes in row-major order already.
+  const auto descends = [&](const Input& input) {
+    std::int64_t outer = INT64_MAX;
+    for (std::size_t axis = 0; input.storage != nullptr && axis < shape.size(); ++axis) {
+      const std::int64_t own = std::abs(input.strides[axis]);
+      if (own != 0 && shape[axis] > 1 && own > std::exchange(outer, own)) return false;
+    }
+    return true;
+  };
+  if (shape.size() < 2 || std::ranges::all_of(inputs, descends)) return row_major_order(shape.size());
   return agreed_order(shape, inputs, [](const Input& input, std::int64_t axis) {
     return input.storage == nullptr ? 0 : input.strides[axis];
   });
@@ -39,20 +48,21 @@ DType promote(const Argument& a, const Argument& b) {
 
 Array apply(const Signature& signature, std::initializer_list<Use> uses) {
   if (std::optional<Array> masked = apply_masked(signature, uses)) return *std::move(masked);
-  const std::string_view name = signature.name;
+  const char* name = signature.name;
   const Use* first = std::ranges::find_if(uses, [](const Use& use) { return !use.argument.scalar; });
   if (first == uses.end()) fail<TypeError>("{}: at least one operand must be an array", name);
   const Array& leader = first->argument.array;
+  DeviceState& device = state_of(leader).storage->device;
   Node node(signature.name, signature.lower, computed_in(signature.dtype), {state_of(leader).shape, {}});
   Shape& shape = node.domain.extents;
   for (const auto& [argument, as] : std::span(first + 1, uses.end())) {
     if (argument.scalar) continue;
-    require_same_device(leader, argument.array, signature.name);
-    if (const Shape& own = state_of(argument.array).shape; own != shape)
-      shape = broadcast_pair(shape, own, name);
+    const View& own = state_of(argument.array);
+    if (&own.storage->device != &device) require_same_device(leader, argument.array, name);
+    if (!own.shape.empty() && own.shape != shape) shape = broadcast_pair(shape, own.shape, name);
   }
   node.result = computed_in(signature.result);
-  node.site = signature.site;
+  if (signature.site.raise != nullptr) node.site = signature.site;
   node.inputs.reserve(uses.size());
   for (const auto& [argument, as] : uses) {
     node.inputs.push_back(argument.scalar ? Input::scalar(*argument.scalar, as, node.name)
@@ -60,7 +70,8 @@ Array apply(const Signature& signature, std::initializer_list<Use> uses) {
     node.inputs.back().as = computed_in(as);
   }
   node.domain.order = result_order(shape, node.inputs);
-  Array result = in_dtype(make_pending(std::move(node), state_of(leader).storage->device), signature.result);
+  Array result = make_pending(std::move(node), device);
+  if (signature.result == float16) result = in_dtype(std::move(result), float16);
   if (signature.result == bool_) note_formula(result, signature, uses);
   return result;
 }

@@ -36,7 +36,7 @@ Array exact_array_beside(Operand& operand, const Array& other, const char* opera
 Array make_complex(Array real, Array imaginary);
 
 /// The memory order of an elementwise result: the `agreed_order` of its array inputs.
-Shape result_order(const Shape& shape, const std::vector<Input>& inputs);
+Shape result_order(const Shape& shape, const Inputs& inputs);
 
 /// An argument and the dtype in which the function sees it.
 struct Use {

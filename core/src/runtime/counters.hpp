@@ -5,9 +5,18 @@
 
 namespace trine::detail {
 
+/// For a counter that only the holder of the RuntimeLock changes. An atomic addition would be a tenth of the
+/// time of a small call.
+inline std::int64_t add_under_lock(std::atomic<std::int64_t>& counter, std::int64_t amount) {
+  const std::int64_t sum = counter.load(std::memory_order_relaxed) + amount;
+  counter.store(sum, std::memory_order_relaxed);
+  return sum;
+}
+
 /// The source of `stats()`.
 struct Counters {
   std::atomic<std::int64_t> launches{0};
+  std::atomic<std::int64_t> tiny_launches{0};
   std::atomic<std::int64_t> compiles{0};
   std::atomic<std::int64_t> bytes_in_use{0};
   std::atomic<std::int64_t> peak_bytes{0};
@@ -16,10 +25,10 @@ struct Counters {
   std::atomic<std::int64_t> launches_validated{0};
   std::atomic<std::int64_t> kernels_loaded{0};
 
+  /// It needs the RuntimeLock.
   void add_bytes_in_use(std::int64_t bytes) {
-    const std::int64_t now = bytes_in_use += bytes;
-    for (std::int64_t peak = peak_bytes; peak < now && !peak_bytes.compare_exchange_weak(peak, now);) {
-    }
+    const std::int64_t now = add_under_lock(bytes_in_use, bytes);
+    if (now > peak_bytes.load(std::memory_order_relaxed)) peak_bytes.store(now, std::memory_order_relaxed);
   }
 };
 

@@ -129,6 +129,12 @@ void DeviceState::launch_uncounted(const ir::Program& program, const trine_argum
   check(backend_.launch(queue(), prepare(program, operation)->handle(), &arguments), operation);
 }
 
+void DeviceState::launch(Prepared& kernel, const trine_arguments& arguments, const char* operation) {
+  const trine_status status = backend_.launch(first_queue_, handle_of(kernel), &arguments);
+  if (status != TRINE_OK) check(status, operation);
+  add_under_lock(counters.tiny_launches, 1);
+}
+
 trine_prepared* DeviceState::handle_of(Prepared& kernel) {
   kernel.used.store(true, std::memory_order_relaxed);
   return kernel.handle();

@@ -92,6 +92,8 @@ class DeviceState {
   void launch(const ir::Program& program, const trine_arguments& arguments, std::string_view operation);
   /// The program's kernel. Let go of it where a backend may be called.
   std::shared_ptr<Prepared> prepare(const ir::Program& program, std::string_view operation);
+  /// For a synchronous host, whose one queue it uses. It needs the RuntimeLock.
+  void launch(Prepared& kernel, const trine_arguments& arguments, const char* operation);
   /// For a command of `launch`. It counts as a use of the kernel.
   static trine_prepared* handle_of(Prepared& kernel);
   /// Launches the commands from `started` on, in turn, and adds to it those that it has, even if it throws.

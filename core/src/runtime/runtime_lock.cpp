@@ -1,7 +1,7 @@
 #include "runtime/runtime_lock.hpp"
 
-#include <condition_variable>
-#include <new>
+#include <chrono>
+#include <thread>
 #include <utility>
 
 #include <pthread.h>
@@ -13,53 +13,54 @@
 namespace trine::detail {
 namespace {
 
-struct Shared {
-  std::mutex mutex;
-  std::condition_variable progress;
-  int unlocked_scopes = 0;
-  int waiting_forks = 0;
-};
+// These need the lock.
+int unlocked_scopes = 0;
+int sleepers = 0;
+std::atomic<int> progress{0};
 
 thread_local BeforeWork* untold = nullptr;
-/// The handlers may be registered several times, and only the outermost pair acts.
-thread_local int fork_handler_depth = 0;
 
-Shared& shared() {
-  static Shared& state = *new Shared;  // Never destroyed: arrays in globals are freed at exit.
-  return state;
-}
-
-void before_fork() {
-  if (fork_handler_depth++ > 0) return;
-  std::unique_lock lock(shared().mutex);
-  ++shared().waiting_forks;
-  shared().progress.wait(lock, [] { return shared().unlocked_scopes == 0; });
-  --shared().waiting_forks;
-  static_cast<void>(lock.release());
-  tell_plugins(&trine_backend::before_fork);
-}
-
-void after_fork_in_parent() {
-  if (--fork_handler_depth > 0) return;
-  shared().progress.notify_all();
-  shared().mutex.unlock();
-}
-
-// The old objects remember waiters that the child does not have.
-void after_fork_in_child() {
-  if (--fork_handler_depth > 0) return;
-  new (&shared()) Shared;
-  tell_plugins(&trine_backend::after_fork_in_child);
-}
-
-__attribute__((constructor)) void watch_for_fork() {
-  shared();
-  register_fork_handlers();
+void wake_sleepers() {
+  if (sleepers == 0) return;
+  ++progress;
+  progress.notify_all();
 }
 
 }  // namespace
 
-void register_fork_handlers() { pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child); }
+class ForkHandlers {
+ public:
+  static void before() {
+    if (depth++ > 0) return;
+    RuntimeLock::acquire();
+    ++RuntimeLock::waiting_forks;
+    while (unlocked_scopes > 0) RuntimeLock::sleep_until_progress();
+    --RuntimeLock::waiting_forks;
+    tell_plugins(&trine_backend::before_fork);
+  }
+
+  static void after_in_parent() {
+    if (--depth > 0) return;
+    wake_sleepers();
+    RuntimeLock::release();
+  }
+
+  // The counts are of threads that the child does not have.
+  static void after_in_child() {
+    if (--depth > 0) return;
+    sleepers = RuntimeLock::waiting_forks = 0;
+    RuntimeLock::release();
+    tell_plugins(&trine_backend::after_fork_in_child);
+  }
+
+ private:
+  /// The handlers may be registered several times, and only the outermost pair acts.
+  static inline thread_local int depth = 0;
+};
+
+__attribute__((constructor)) void register_fork_handlers() {
+  pthread_atfork(ForkHandlers::before, ForkHandlers::after_in_parent, ForkHandlers::after_in_child);
+}
 
 BeforeWork::BeforeWork(Listener listener) : listener_(listener), untold_(untold) { untold_ = this; }
 
@@ -67,37 +68,62 @@ void announce_work() {
   if (BeforeWork* scope = std::exchange(untold, nullptr)) scope->listener_(*scope);
 }
 
-RuntimeLock::RuntimeLock() : lock_(shared().mutex) {
-  // Busy threads would otherwise never leave a fork its quiet moment.
-  shared().progress.wait(lock_, [] { return shared().waiting_forks == 0; });
+void RuntimeLock::acquire_slowly() {
+  // Most holders are done within a microsecond, but one may be planning, or may have lost its core.
+  constexpr int spins = 2000;
+  constexpr int yields = 50;
+  for (int attempt = 0;
+       is_taken.load(std::memory_order_relaxed) || is_taken.exchange(true, std::memory_order_acquire);) {
+    if (attempt == spins + yields) {
+      std::this_thread::sleep_for(std::chrono::microseconds(50));
+    } else if (++attempt > spins) {
+      std::this_thread::yield();
+    }
+  }
 }
 
+void RuntimeLock::sleep_until_progress() {
+  const int seen = progress;
+  ++sleepers;
+  release();
+  progress.wait(seen);
+  acquire();
+  --sleepers;
+}
+
+// Busy threads would otherwise never leave a fork its quiet moment.
+void RuntimeLock::give_way_to_forks() {
+  while (waiting_forks > 0) sleep_until_progress();
+}
+
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static): the caller must have the lock
 void RuntimeLock::wait() {
   announce_work();
-  shared().progress.wait(lock_);
+  sleep_until_progress();
 }
 
-Unlocked::Unlocked(RuntimeLock& lock) : lock_(lock) {
+Unlocked::Unlocked(RuntimeLock& /*lock*/) {
   announce_work();
-  ++shared().unlocked_scopes;
-  lock_.lock_.unlock();
+  ++unlocked_scopes;
+  RuntimeLock::release();
 }
 
 Unlocked::~Unlocked() {
-  lock_.lock_.lock();
-  --shared().unlocked_scopes;
-  shared().progress.notify_all();
+  RuntimeLock::acquire();
+  --unlocked_scopes;
+  wake_sleepers();
 }
 
 PausedWork::PausedWork() {
-  const std::lock_guard lock(shared().mutex);
-  --shared().unlocked_scopes;
-  shared().progress.notify_all();
+  RuntimeLock::acquire();
+  --unlocked_scopes;
+  wake_sleepers();
+  RuntimeLock::release();
 }
 
 PausedWork::~PausedWork() {
   const RuntimeLock lock;
-  ++shared().unlocked_scopes;
+  ++unlocked_scopes;
 }
 
 }  // namespace trine::detail

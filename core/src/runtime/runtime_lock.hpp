@@ -1,20 +1,42 @@
 #pragma once
 
-#include <mutex>
+#include <atomic>
 
 namespace trine::detail {
 
-/// The one lock over the pending graph. Slow work is done outside it, in an `Unlocked` scope.
+/// The one lock over the queue of statements. Slow work is done outside it, in an `Unlocked` scope.
 /// Every call into a backend is made in one or the other, which lets `fork` wait for a quiet moment.
+///
+/// Each small call takes it a few times, so letting go is a plain store, and a thread that waits for it
+/// polls.
 class RuntimeLock {
  public:
-  RuntimeLock();
+  RuntimeLock() {
+    acquire();
+    if (waiting_forks > 0) give_way_to_forks();
+  }
+  RuntimeLock(const RuntimeLock&) = delete;
+  RuntimeLock& operator=(const RuntimeLock&) = delete;
+  ~RuntimeLock() { release(); }
+
   /// Sleeps until another thread leaves an `Unlocked` scope. The caller must know that one is in it.
   void wait();
 
  private:
   friend class Unlocked;
-  std::unique_lock<std::mutex> lock_;
+  friend class PausedWork;
+  friend class ForkHandlers;
+
+  static void acquire() {
+    if (is_taken.exchange(true, std::memory_order_acquire)) acquire_slowly();
+  }
+  static void release() { is_taken.store(false, std::memory_order_release); }
+  static void acquire_slowly();
+  static void sleep_until_progress();
+  static void give_way_to_forks();
+
+  static inline constinit std::atomic<bool> is_taken{false};
+  static inline constinit int waiting_forks = 0;
 };
 
 class Unlocked {
@@ -23,12 +45,9 @@ class Unlocked {
   Unlocked(const Unlocked&) = delete;
   Unlocked& operator=(const Unlocked&) = delete;
   ~Unlocked();
-
- private:
-  RuntimeLock& lock_;
 };
 
-/// A scope for calling backends where the graph is not involved.
+/// A scope for calling backends where the queue is not involved.
 class BackendScope {
   RuntimeLock lock_;
   Unlocked unlocked_{lock_};
