@@ -17,6 +17,7 @@ class ReferenceInterpreter {
   /// Keeps a reference to the program.
   explicit ReferenceInterpreter(const trine_program& program);
   void run(const trine_arguments& arguments) const;
+  const trine_program& program() const { return program_; }
 
  private:
   class Launch;

@@ -2,25 +2,14 @@
 #include "backends/openmp/kernels.hpp"
 
 #include "backends/common/dispatch.hpp"
+#include "backends/openmp/mover.hpp"
 #include "backends/openmp/simd.hpp"
-#include "backends/openmp/transposer.hpp"
 #include "backends/openmp/vector_math.hpp"
 
 namespace trine::openmp {
 namespace {
 
 using namespace scalar;
-
-/// The bytes of a lane are written as one type and read as another.
-template <class T>
-struct Lane {
-  using Type __attribute__((may_alias)) = T;
-};
-
-template <class T>
-auto* lanes_of(char* data) {
-  return reinterpret_cast<typename Lane<T>::Type*>(data);
-}
 
 template <class T>
 const auto* chunk_of(const Source& source, int chunk) {
@@ -31,18 +20,41 @@ __attribute__((always_inline)) inline void prefetch(const Source& source, const 
   __builtin_prefetch(static_cast<const char*>(place) + source.ahead, 0, 2);
 }
 
+/// Keeps the compiler from vectorising a loop that has too few iterations to gain by it.
+__attribute__((always_inline)) inline void stay_scalar() { __asm__ volatile(""); }
+
+/// Scalar and vector instructions give the same bits, since no operation is contracted.
 template <class A, class B, class C, class Function>
 __attribute__((always_inline)) inline void for_each_lane(char* out, Source a, Source b, Source c, int count,
                                                          Function function) {
   using Result = decltype(function(A{}, B{}, C{}));
-  for (int chunk = 0; chunk * chunk_lanes < count; ++chunk) {
-    auto* results = lanes_of<Result>(out) + std::ptrdiff_t{chunk} * chunk_lanes;
-    const auto* first = chunk_of<A>(a, chunk);
-    const auto* second = chunk_of<B>(b, chunk);
-    const auto* third = chunk_of<C>(c, chunk);
+  constexpr int group_lanes = 8;
+  auto* results = lanes_of<Result>(out);
+  for (; count >= chunk_lanes; count -= chunk_lanes, results += chunk_lanes) {
+    const auto* first = chunk_of<A>(a, 0);
+    const auto* second = chunk_of<B>(b, 0);
+    const auto* third = chunk_of<C>(c, 0);
 #pragma omp simd
     for (int lane = 0; lane < chunk_lanes; ++lane)
       results[lane] = function(first[lane], second[lane], third[lane]);
+    a.data += a.chunk_step;
+    b.data += b.chunk_step;
+    c.data += c.chunk_step;
+  }
+  const auto* first = chunk_of<A>(a, 0);
+  const auto* second = chunk_of<B>(b, 0);
+  const auto* third = chunk_of<C>(c, 0);
+  std::ptrdiff_t done = 0;
+#pragma GCC unroll 1
+  for (; done + group_lanes <= count; done += group_lanes) {
+#pragma omp simd
+    for (std::ptrdiff_t lane = 0; lane < group_lanes; ++lane)
+      results[done + lane] = function(first[done + lane], second[done + lane], third[done + lane]);
+  }
+#pragma GCC unroll 1
+  for (; done < count; ++done) {
+    results[done] = function(first[done], second[done], third[done]);
+    stay_scalar();
   }
 }
 
@@ -86,11 +98,25 @@ void absorb(char* state, const Source& values, int chunks) {
 }
 
 template <class Operation, class T, int half = chunk_lanes / 2>
-void fold(char* state) {
+void fold_chunk(char* state) {
   auto* totals = lanes_of<T>(state);
   for (int lane = 0; lane < half; ++lane)
     totals[lane] = Operation::apply(T{totals[lane]}, T{totals[lane + half]});
-  if constexpr (half > 1) fold<Operation, T, half / 2>(state);
+  if constexpr (half > 1) fold_chunk<Operation, T, half / 2>(state);
+}
+
+template <class Operation, class T>
+void fold(char* state, int count) {
+  if (count == chunk_lanes) return fold_chunk<Operation, T>(state);
+  auto* totals = lanes_of<T>(state);
+  for (std::ptrdiff_t lanes = count; lanes > 1;) {
+    const std::ptrdiff_t merged = lanes / 2;
+    lanes -= merged;
+    for (std::ptrdiff_t lane = 0; lane < merged; ++lane) {
+      totals[lane] = Operation::apply(T{totals[lane]}, T{totals[lane + lanes]});
+      stay_scalar();
+    }
+  }
 }
 
 template <class T>
@@ -110,34 +136,45 @@ void compute_call(char* out, const Source& a, const Source& b, const Source& /*c
                   void* function) {
   using Vector __attribute__((vector_size(vector_bytes))) = T;
   constexpr int width = vector_bytes / sizeof(T);
-  const auto load = [](const Source& source, int lane) {
-    const auto* first = chunk_of<T>(source, lane / chunk_lanes) + lane % chunk_lanes;
-    prefetch(source, first);
-    Vector vector;
-    __builtin_memcpy(&vector, first, sizeof vector);
-    return vector;
-  };
-  Vector result{};
-  for (int lane = 0; lane < count || lane % chunk_lanes != 0; lane += width) {
-    // Past the count, any value will do, and a call costs too much to waste.
-    if (lane < count) {
-      if constexpr (arity == 1) {
-        result = reinterpret_cast<Vector (*)(Vector)>(function)(load(a, lane));
-      } else {
-        result = reinterpret_cast<Vector (*)(Vector, Vector)>(function)(load(a, lane), load(b, lane));
-      }
+  const auto call = [&](const auto& load) {
+    if constexpr (arity == 1) {
+      return reinterpret_cast<Vector (*)(Vector)>(function)(load(a));
+    } else {
+      return reinterpret_cast<Vector (*)(Vector, Vector)>(function)(load(a), load(b));
     }
+  };
+  int lane = 0;
+  const auto start = [&](const Source& source) {
+    return chunk_of<T>(source, lane / chunk_lanes) + lane % chunk_lanes;
+  };
+  for (; lane + width <= count; lane += width) {
+    const Vector result = call([&](const Source& source) {
+      prefetch(source, start(source));
+      Vector vector;
+      __builtin_memcpy(&vector, start(source), sizeof vector);
+      return vector;
+    });
     __builtin_memcpy(lanes_of<T>(out) + lane, &result, sizeof result);
   }
+  const int rest = count - lane;
+  if (rest == 0) return;
+  // The scalar routine may round differently. Spare lanes repeat the first, as other values could be slow.
+  const Vector result = call([&](const Source& source) {
+    Vector vector = start(source)[0] - Vector{};
+    copy_rows<T>({&vector, 0}, {start(source), 0}, 1, rest);
+    return vector;
+  });
+  copy_rows<T>({lanes_of<T>(out) + lane, 0}, {&result, 0}, 1, rest);
 }
 
 #ifdef __AVX2__
 void compute_exp(char* out, const Source& a, const Source& /*b*/, const Source& /*c*/, int count,
-                 void* /*function*/) {
+                 void* function) {
   constexpr std::ptrdiff_t width = Simd<float>::lanes;
   constexpr int together = 4;
   const Source source = a;  // Or each store would make it be read again.
-  for (int chunk = 0; chunk * chunk_lanes < count; ++chunk) {
+  const int chunks = count / chunk_lanes;
+  for (int chunk = 0; chunk < chunks; ++chunk) {
     const auto* given = chunk_of<float>(source, chunk);
     auto* results = lanes_of<float>(out) + std::ptrdiff_t{chunk} * chunk_lanes;
     for (std::ptrdiff_t lane = 0; lane < chunk_lanes; lane += together * width) {
@@ -150,66 +187,11 @@ void compute_exp(char* out, const Source& a, const Source& /*b*/, const Source& 
       for (int i = 0; i < together; ++i) Simd<float>::store(results + lane + i * width, x[i]);
     }
   }
+  const Source rest{source.data + chunks * source.chunk_step, 0};
+  compute_call<float, 1>(out + sizeof(float) * chunk_lanes * chunks, rest, rest, rest, count % chunk_lanes,
+                         function);
 }
 #endif
-
-/// Calls `move(lane, offset)` over the block, with the strides that vectorise well as constants.
-template <class Move>
-__attribute__((always_inline)) inline void for_each_element(const Block block, Move move) {
-  const auto with_stride = [&](auto stride) {
-    for (int row = 0; row < block.rows; ++row) {
-      const std::int64_t lane = block.lane + row * block.length;
-      const std::int64_t offset = block.offset + row * block.row_stride;
-#pragma omp simd
-      for (std::int64_t i = 0; i < block.length; ++i) move(lane + i, offset + i * stride());
-    }
-  };
-  if (block.stride == 1) return with_stride([] { return 1; });
-  if (block.stride == 0) return with_stride([] { return 0; });
-  const bool lines_collide = block.row_stride == 1 && block.rows >= 8 && block.stride % 256 == 0;
-  if (!lines_collide) return with_stride([&] { return block.stride; });
-  // Each row would evict the cache lines that the next one needs. So the first row asks for them all, and the
-  // rest finishes one line before the next.
-  for (std::int64_t i = 0; i < block.length; ++i) move(block.lane + i, block.offset + i * block.stride);
-  for (std::int64_t i = 0; i < block.length; ++i) {
-#pragma GCC unroll 8
-    for (std::int64_t row = 1; row < block.rows; ++row)
-      move(block.lane + row * block.length + i, block.offset + row + i * block.stride);
-  }
-}
-
-template <class T, int components>
-struct Mover {
-  using Item = typename Lane<T>::Type;
-
-  static void read(Parts lanes, std::int64_t lane, const void* data, std::int64_t offset) {
-    const Item* element = static_cast<const Item*>(data) + offset * components;
-    const T first = element[0];
-    const T last = element[components - 1];
-    lanes_of<T>(lanes.first)[lane] = first;
-    if constexpr (components == 2) lanes_of<T>(lanes.second)[lane] = last;
-  }
-
-  static void load(Parts lanes, const void* data, const Block& block) {
-    if constexpr (components == 1) {
-      if (Transposer<T>::suits(block)) return Transposer<T>::load(lanes.first, data, block);
-    }
-    for_each_element(block, [=](std::int64_t lane, std::int64_t offset) { read(lanes, lane, data, offset); });
-  }
-
-  static void store(Parts lanes, void* data, const Block& block) {
-    for_each_element(block, [=](std::int64_t lane, std::int64_t offset) {
-      Item* element = static_cast<Item*>(data) + offset * components;
-      element[0] = lanes_of<T>(lanes.first)[lane];
-      if constexpr (components == 2) element[1] = lanes_of<T>(lanes.second)[lane];
-    });
-  }
-
-  static void gather(Parts lanes, const void* data, const std::int64_t* offsets, int count) {
-#pragma GCC unroll 4
-    for (int lane = 0; lane < count; ++lane) read(lanes, lane, data, offsets[lane]);
-  }
-};
 
 Compute find_arithmetic(unsigned opcode, unsigned type) {
   Compute found = nullptr;
@@ -279,8 +261,9 @@ Compute find_call(unsigned type, unsigned arity, [[maybe_unused]] void* function
 Moves find_moves(unsigned type, unsigned components) {
   Moves found{};
   visit_size(type, [&]<class T>(Tag<T>) {
-    found = components == 2 ? Moves{Mover<T, 2>::load, Mover<T, 2>::store, Mover<T, 2>::gather}
-                            : Moves{Mover<T, 1>::load, Mover<T, 1>::store, Mover<T, 1>::gather};
+    found = components == 2
+                ? Moves{Mover<T, 2>::load, Mover<T, 2>::store, Mover<T, 2>::gather, nullptr}
+                : Moves{Mover<T, 1>::load, Mover<T, 1>::store, Mover<T, 1>::gather, Mover<T, 1>::store_where};
   });
   return found;
 }
@@ -291,8 +274,7 @@ void positions(std::int64_t* lanes, const Block& block) {
 
 template <class T>
 void fill_with(char* lanes, const void* value, int count) {
-  const T item = *static_cast<const typename Lane<T>::Type*>(value);
-  for (int lane = 0; lane < count; ++lane) lanes_of<T>(lanes)[lane] = item;
+  fill_rows<T>({lanes, 0}, {value, 0}, 1, count);
 }
 
 void fill(char* lanes, const void* value, std::size_t size, int count) {
@@ -309,7 +291,9 @@ bool all_in_range(const Source& indices, const Source& extents, int count) {
   for (int chunk = 0; chunk * chunk_lanes < count; ++chunk) {
     const auto* index = chunk_of<u64>(indices, chunk);
     const auto* extent = chunk_of<u64>(extents, chunk);
-    for (int lane = 0; lane < chunk_lanes; ++lane) signs |= index[lane] | (extent[lane] - 1 - index[lane]);
+    const int left = count - chunk * chunk_lanes;
+    const int lanes = left < chunk_lanes ? left : chunk_lanes;
+    for (int lane = 0; lane < lanes; ++lane) signs |= index[lane] | (extent[lane] - 1 - index[lane]);
   }
   return signs >> 63U == 0;
 }

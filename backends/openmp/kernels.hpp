@@ -6,8 +6,7 @@
 
 namespace trine::openmp {
 
-/// Loops work on whole chunks, so a tail goes through the same vector code as the rest and gets the same
-/// bits.
+/// Loops are unrolled over a chunk, and one chunk of a repeated value stands for them all.
 constexpr int chunk_lanes = 64;
 constexpr int most_tile_lanes = 4096;
 constexpr std::ptrdiff_t cache_line = 64;
@@ -21,7 +20,8 @@ struct Source {
   std::ptrdiff_t ahead = 0;  ///< In bytes: how far on a loop that is slower than memory should prefetch.
 };
 
-/// Computes whole chunks, until `count` lanes are done. `out` may be the data of an input of the same size.
+/// Touches exactly `count` lanes, so it can work on arrays in place. `out` may be the data of an input of the
+/// same size.
 /// `function` is the vector math routine, for the kernels that call one.
 using Compute = void (*)(char* out, const Source& a, const Source& b, const Source& c, int count,
                          void* function);
@@ -29,8 +29,9 @@ using Compute = void (*)(char* out, const Source& a, const Source& b, const Sour
 /// Merges whole chunks of `values`, one after another, into the one chunk of `state`.
 using Absorb = void (*)(char* state, const Source& values, int chunks);
 
-/// Merges the upper half of a chunk into the lower, and so on until one lane is left.
-using FoldChunk = void (*)(char* state);
+/// Merges the upper half of up to a chunk of lanes into the lower, and so on until one lane is left. The
+/// middle one of an odd number waits for the next round.
+using FoldChunk = void (*)(char* state, int count);
 
 /// Rows of elements in memory, which are consecutive lanes of a tile. Strides are in elements.
 struct Block {
@@ -43,7 +44,14 @@ struct Block {
 
   /// The same points as one row, if each row goes on where the last one ends.
   Block joined() const {
-    return row_stride == length * stride ? Block{lane, 1, rows * length, offset, 0, stride} : *this;
+    const bool joins = row_stride == length * stride;
+    return {lane, joins ? 1 : rows, joins ? rows * length : length, offset, joins ? 0 : row_stride, stride};
+  }
+  bool is_dense() const { return (stride == 1 || length == 1) && (rows == 1 || row_stride == length); }
+  bool is_one_element() const { return stride == 0 && (rows == 1 || row_stride == 0); }
+  /// The first component of each element, with strides that count components.
+  Block in_components(int components) const {
+    return {lane, rows, length, offset * components, row_stride * components, stride * components};
   }
   /// Only whole cache lines can be written past the cache, and a short row of such elements has too few.
   bool suits_streaming(std::int64_t size) const { return stride == 1 && length * size >= 4 * cache_line; }
@@ -60,6 +68,8 @@ struct Moves {
   void (*load)(Parts lanes, const void* data, const Block& block);
   void (*store)(Parts lanes, void* data, const Block& block);
   void (*gather)(Parts lanes, const void* data, const std::int64_t* offsets, int count);
+  /// Only for real elements. Those whose byte of `mask` is 0 and not 1 are neither read nor written.
+  void (*store_where)(const char* mask, const char* lanes, void* data, const Block& block);
 };
 
 struct Kernels {
@@ -82,7 +92,7 @@ struct Kernels {
   void (*positions)(std::int64_t* lanes, const Block& block);
   /// Sets `count` lanes to the element of `size` bytes at `value`.
   void (*fill)(char* lanes, const void* value, std::size_t size, int count);
-  /// Whether every 64-bit index in these chunks lies from 0 to below its extent.
+  /// Whether every 64-bit index lies from 0 to below its extent.
   bool (*all_in_range)(const Source& indices, const Source& extents, int count);
   /// Copies past the cache. Other threads see the bytes only after `fence`.
   void (*stream)(char* destination, const char* source, std::size_t bytes);

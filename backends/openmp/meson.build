@@ -34,10 +34,10 @@ embedded_prelude = custom_target(
 
 backend_code += {'openmp': declare_dependency(
   link_whole: static_library('openmp',
-    files('compiled/body.cpp', 'compiled/compiler.cpp', 'compiled/emitter.cpp', 'compiled/formulas.cpp',
-          'compiled/lanes.cpp', 'compiled/values.cpp', 'cpu_level.cpp', 'machine.cpp', 'machine_state.cpp', 'plugin.cpp',
-          'prefetcher.cpp', 'scan.cpp', 'schedule.cpp', 'short_map.cpp', 'sort.cpp', 'streamer.cpp', 'tallies.cpp',
-          'team.cpp', 'tile.cpp', 'tile_program.cpp'),
+    files('arena.cpp', 'batch.cpp', 'compiled/body.cpp', 'compiled/compiler.cpp', 'compiled/emitter.cpp',
+          'compiled/formulas.cpp', 'compiled/lanes.cpp', 'compiled/values.cpp', 'cpu_level.cpp', 'in_place.cpp',
+          'plugin.cpp', 'prefetcher.cpp', 'reduction_state.cpp', 'scan.cpp', 'schedule.cpp', 'sort.cpp', 'streamer.cpp',
+          'tallies.cpp', 'tasks.cpp', 'team.cpp', 'tile.cpp', 'tile_interpreter.cpp', 'tile_program.cpp'),
     embedded_prelude,
     isolated_code,
     dependencies: [backend_common, openmp],

@@ -7,6 +7,7 @@
 #include "backends/cpu/large_stack.hpp"
 #include "backends/cpu/openblas.hpp"
 #include "backends/cpu/routines.hpp"
+#include "backends/openmp/batch.hpp"
 #include "backends/openmp/compiled/emitter.hpp"
 #include "backends/openmp/cpu_level.hpp"
 #include "backends/openmp/routines.hpp"
@@ -15,19 +16,6 @@
 
 namespace trine::openmp {
 namespace {
-
-class Prepared {
- public:
-  explicit Prepared(const trine_program& program)
-      : tiles_(program), short_map_(tiles_), compiled_(program, tiles_.outputs) {}
-  Launch with(const trine_arguments& arguments) { return {tiles_, short_map_, compiled_, arguments}; }
-  void run(const trine_arguments& arguments) { launch(with(arguments)); }
-
- private:
-  const TileProgram tiles_;
-  const ShortMap short_map_;
-  CompiledBody compiled_;
-};
 
 std::string emit_source(const trine_program& program) {
   return emit_body(program, TileProgram(program).outputs).source;
@@ -82,9 +70,14 @@ trine_backend make_table(const trine_host* host) {
     return plugin::guarded([&] {
       std::vector<Launch> launches;
       for (const trine_stage& stage : std::span(stages, count))
-        launches.push_back(reinterpret_cast<Prepared*>(stage.prepared)->with(stage.arguments));
+        launches.emplace_back(stage.prepared, stage.arguments);
       return launch_rows(launches) ? TRINE_OK : TRINE_UNSUPPORTED;
     });
+  };
+  table.launch_batch = [](trine_queue* /*queue*/, trine_command* commands, std::uint32_t count,
+                          std::uint32_t* started) {
+    const plugin::DefaultArithmetic arithmetic;
+    return plugin::guarded([&] { launch_batch({commands, count}, *started); });
   };
   plugin::use_emitter<emit_source>(table);
   plugin::use_background_compiler(table);

@@ -44,6 +44,32 @@ static inline bool any_lane(Simd<std::int32_t>::Vector truths) {
 #endif
 }
 
+/// Whether `store_picked` has an instruction for elements of this size.
+template <std::size_t size>
+constexpr bool has_masked_stores = vector_bytes == 64 || (vector_bytes == 32 && size >= 4);
+
+/// Copies those of one vector's elements whose byte of `picks` is not 0.
+template <std::size_t size>
+[[gnu::always_inline]] static inline void store_picked([[maybe_unused]] void* to,
+                                                       [[maybe_unused]] const void* from,
+                                                       [[maybe_unused]] const char* picks) {
+#if defined(__AVX512F__)
+  const __m512i bytes = _mm512_maskz_loadu_epi8(~std::uint64_t{0} >> (64 - vector_bytes / size), picks);
+  const __mmask64 mask = _mm512_test_epi8_mask(bytes, bytes);
+  const __m512i values = _mm512_loadu_si512(from);
+  if constexpr (size == 1) _mm512_mask_storeu_epi8(to, mask, values);
+  if constexpr (size == 2) _mm512_mask_storeu_epi16(to, static_cast<__mmask32>(mask), values);
+  if constexpr (size == 4) _mm512_mask_storeu_epi32(to, static_cast<__mmask16>(mask), values);
+  if constexpr (size == 8) _mm512_mask_storeu_epi64(to, static_cast<__mmask8>(mask), values);
+#elif defined(__AVX2__)
+  long long word = 0;
+  __builtin_memcpy(&word, picks, vector_bytes / size);
+  const __m128i bytes = _mm_cmpgt_epi8(_mm_cvtsi64_si128(word), _mm_setzero_si128());
+  const __m256i mask = size == 4 ? _mm256_cvtepi8_epi32(bytes) : _mm256_cvtepi8_epi64(bytes);
+  _mm256_maskstore_epi32(static_cast<int*>(to), mask, _mm256_loadu_si256(static_cast<const __m256i*>(from)));
+#endif
+}
+
 /// Copies past the cache. Other threads see the bytes after `fence`.
 static inline void stream(char* destination, const char* source, std::size_t bytes) {
   std::size_t done = 0;

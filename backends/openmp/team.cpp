@@ -208,17 +208,22 @@ void run_region(Region& region, int threads) {
   region.end.arrive();
 }
 
-void run(const Work& work, bool is_interruptible) {
+void run(const Plan& plan, const Work& work, bool is_interruptible) {
+  const auto work_alone = [&] {
+    plan(1);
+    work(0, 1);
+  };
   // This is a signal handler's work, and the team is busy with the launch that it has interrupted.
-  if (watched != nullptr) return work(0, 1);
+  if (watched != nullptr) return work_alone();
   const trine_team& team = begin_team();
   // The share is held whole, since the cores that a crowded team leaves out are not free for other callers.
   const ThreadShare share(threads_for(team));
-  if (share.count() == 1) return work(0, 1);
+  if (share.count() == 1) return work_alone();
   thread_local Crowding crowding;
   const Clock::time_point start = Clock::now();
   const int threads = crowding.team_size(share.count(), start);
-  if (threads == 1) return work(0, 1);
+  if (threads == 1) return work_alone();
+  plan(threads);
   Region region{team, work};
   if (is_interruptible) region.finish_line.emplace();
   if (forked && gettid() == getpid()) {
@@ -256,8 +261,11 @@ void set_up_teams() {
 
 int available_threads() { return threads_for(begin_team()); }
 
-void run_on_team(const Work& work) { run(work, false); }
-void run_interruptibly(const Work& work) { run(work, true); }
+void run_on_team(const Work& work) {
+  run([](int /*most_threads*/) {}, work, false);
+}
+void run_on_planned_team(const Plan& plan, const Work& work) { run(plan, work, false); }
+void run_interruptibly(const Plan& plan, const Work& work) { run(plan, work, true); }
 
 bool should_stop() {
   if (watched != nullptr && watched->failed.test()) return true;

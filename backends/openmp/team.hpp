@@ -19,9 +19,12 @@ int available_threads();
 /// exception.
 using Work = std::function<void(int thread, int threads)>;
 void run_on_team(const Work& work);
-/// `run_on_team` for work that may never end, and so asks `should_stop`. The calling thread looks out for
-/// Ctrl-C until every other has finished.
-void run_interruptibly(const Work& work);
+/// Called once, before any work, with a number of threads that the team will not exceed.
+using Plan = std::function<void(int most_threads)>;
+void run_on_planned_team(const Plan& plan, const Work& work);
+/// `run_on_planned_team` for work that may never end, and so asks `should_stop`. The calling thread looks out
+/// for Ctrl-C until every other has finished.
+void run_interruptibly(const Plan& plan, const Work& work);
 
 /// Whether the user has pressed Ctrl-C, or another thread of the team has failed. The work must then throw.
 bool should_stop();

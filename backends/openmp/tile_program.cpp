@@ -5,21 +5,38 @@
 
 #include "backends/common/registers.hpp"
 #include "backends/openmp/cpu_level.hpp"
+#include "backends/openmp/in_place.hpp"
+#include "backends/openmp/pointwise.hpp"
 #include "support/regions.hpp"
 
 namespace trine::openmp {
 namespace {
 
 constexpr std::size_t widest_lane = 8;
-// In additions: below this, waking the other threads takes longer than the work.
-constexpr std::int64_t least_threaded_work = std::int64_t{1} << 17;
 
 bool is_uniform(unsigned opcode) { return opcode == TRINE_OP_constant || opcode == TRINE_OP_scalar; }
 bool reads_state(unsigned opcode) { return opcode == TRINE_OP_accumulator || opcode == TRINE_OP_incoming; }
 
+/// In additions, with the store. An element of a strided operand is moved by itself, and may miss the cache.
+std::int64_t cost_of_point(const trine_program& program) {
+  constexpr std::int64_t stride_cost = 4;
+  std::int64_t cost = 1;
+  for (const trine_instruction& step : support::body_of(program))
+    cost += is_pointwise(program, step) ? 1 : support::instruction_cost(step.opcode);
+  for (const trine_operand& operand : support::operands_of(program))
+    cost += operand.walk == TRINE_WALK_STRIDED && operand.components > 0 ? stride_cost : 0;
+  return cost;
+}
+
+std::int64_t least_points_to_stream(const trine_program& program) {
+  if (program.accumulator_count > 0 || program.sink_count == 0) return INT64_MAX;
+  const std::size_t size = support::element_size(program.operands[program.sinks[0].operand]);
+  return least_streamed_bytes / static_cast<std::int64_t>(size);
+}
+
 class Assembler {
  public:
-  explicit Assembler(TileProgram& tiles) : tiles_(tiles), program_(tiles.program) {}
+  explicit Assembler(TileProgram& tiles) : tiles_(tiles), program_(tiles.program), regions_(tiles.program) {}
 
   void run() {
     tiles_.combines_in_place = support::memberwise_opcode(program_).has_value();
@@ -35,6 +52,7 @@ class Assembler {
     tiles_.body = steps(0, program_.combine_begin);
     link_regions();
     list_outputs();
+    plan_in_place_access(tiles_);
     tiles_.combine = steps(program_.combine_begin, program_.finish_begin);
     tiles_.finish = steps(program_.finish_begin, program_.instruction_count);
     specialise_combining();
@@ -128,6 +146,15 @@ class Assembler {
     if (step.compute != nullptr && info.inputs < 2) step.instruction.b = 0;
   }
 
+  void simplify_if_pointwise(Step& step) const {
+    if (!is_pointwise(program_, at(step.value))) return;
+    if (step.instruction.opcode == TRINE_OP_scatter) {
+      step.pointwise_moves = tiles_.kernels.moves(step.instruction.type, 1);
+    } else if (regions_.around(step.value) == support::Regions::none) {
+      step.instruction.opcode = TRINE_OP_load;
+    }
+  }
+
   bool next_is_imaginary_part(std::uint32_t value, std::uint32_t end) const {
     const auto [opcode, type, a, b, c] = at(value);
     if ((opcode != TRINE_OP_load && opcode != TRINE_OP_gather) || c != 0 || value + 1 == end) return false;
@@ -141,12 +168,18 @@ class Assembler {
     for (std::uint32_t value = begin; value < end; ++value) {
       const unsigned opcode = at(value).opcode;
       const std::size_t size = size_of(value);
-      if (is_uniform(opcode)) tiles_.uniforms.push_back({value, size, reserve(size * chunk_lanes)});
-      if (reads_state(opcode)) tiles_.state_readers.push_back(value);
+      if (is_uniform(opcode)) {
+        tiles_.uniforms.push_back({value, size, reserve(size * chunk_lanes),
+                                   support::constant_bits(at(value)),
+                                   opcode == TRINE_OP_scalar ? std::optional(at(value).a) : std::nullopt});
+      }
+      if (opcode == TRINE_OP_accumulator) tiles_.state_readers.push_back(value);
+      if (opcode == TRINE_OP_incoming) tiles_.incoming_readers.push_back(value);
       if (!runs_[value]) continue;
       Step& step = list.emplace_back(Step{at(value), value, size, place_of(value)});
       choose_kernel(step);
-      if (opcode == TRINE_OP_load) step.chunk_place = reserve(size * chunk_lanes);
+      simplify_if_pointwise(step);
+      if (step.instruction.opcode == TRINE_OP_load) step.chunk_place = reserve(size * chunk_lanes);
       step.takes_next = next_is_imaginary_part(value, end);
       if (step.takes_next) step.next_place = place_of(++value);
     }
@@ -155,14 +188,13 @@ class Assembler {
 
   /// A region's value is its mask, so that all its instructions but the jumps are plain computations.
   void link_regions() {
-    const support::Regions regions(program_);
     std::vector<Step>& body = tiles_.body;
     const auto step_of = [&](std::uint32_t value) {
       return static_cast<std::size_t>(std::ranges::lower_bound(body, value, {}, &Step::value) - body.begin());
     };
     for (Step& step : body) {
       const auto [opcode, type, a, b, c] = step.instruction;
-      const std::uint32_t region = regions.around(step.value);
+      const std::uint32_t region = regions_.around(step.value);
       step.mask = region == support::Regions::none ? tiles_.everywhere : region;
       const auto compute = [&](Compute kernel, std::uint32_t result, std::array<std::uint32_t, 3> inputs) {
         step.compute = kernel;
@@ -179,7 +211,7 @@ class Assembler {
         case TRINE_OP_loop_while: {
           const std::uint32_t steered = opcode == TRINE_OP_begin_if ? step.value : region;
           compute(both, steered, {step.mask, a});
-          step.jump = step_of(regions.end_of(steered));
+          step.jump = step_of(regions_.end_of(steered));
           break;
         }
         case TRINE_OP_end:
@@ -191,14 +223,18 @@ class Assembler {
   }
 
   void list_outputs() {
-    for (const Member& member : tiles_.members) tiles_.outputs.push_back(member.input);
+    for (const Member& member : tiles_.members) tiles_.outputs.push_back({member.input, std::nullopt});
     if (!tiles_.members.empty()) return;
-    for (const trine_sink& sink : support::sinks_of(program_))
-      support::for_each_input(program_.operands[sink.operand], sink,
-                              [&](std::uint32_t value) { tiles_.outputs.push_back(value); });
-    tiles_.ends_in_sink = !support::is_irregular(program_) && !tiles_.body.empty() &&
-                          tiles_.body.back().compute != nullptr &&
-                          tiles_.outputs == std::vector{tiles_.body.back().value};
+    for (std::uint32_t number = 0; number < program_.sink_count; ++number) {
+      const trine_sink& sink = program_.sinks[number];
+      const trine_operand& operand = program_.operands[sink.operand];
+      const bool is_dense = operand.components == 1 && operand.walk == TRINE_WALK_CONTIGUOUS;
+      support::for_each_input(operand, sink, [&](std::uint32_t value) {
+        tiles_.outputs.push_back({value, is_dense ? std::optional(number) : std::nullopt});
+      });
+    }
+    tiles_.sinks_are_dense = std::ranges::all_of(
+        tiles_.outputs, [](const Output& output) { return output.dense_sink.has_value(); });
   }
 
   void specialise_combining() {
@@ -233,6 +269,7 @@ class Assembler {
 
   TileProgram& tiles_;
   const trine_program& program_;
+  const support::Regions regions_;
   std::vector<bool> runs_;  ///< For each value, whether a step computes it.
   plugin::Registers registers_;
 };
@@ -243,7 +280,12 @@ TileProgram::TileProgram(const trine_program& source)
     : program(source),
       kernels(CpuLevel::chosen().kernels),
       has_loop(support::body_has(source, TRINE_OP_begin_loop)),
-      least_threaded_points(support::divide_up(least_threaded_work, support::body_cost(source))) {
+      has_tally(std::ranges::any_of(support::operands_of(source),
+                                    [](const trine_operand& operand) { return operand.tally != 0; })),
+      is_divergent(openmp::is_divergent(source)),
+      point_cost(cost_of_point(source)),
+      least_threaded_points(support::divide_up(least_threaded_work, point_cost)),
+      least_streamed_points(least_points_to_stream(source)) {
   Assembler(*this).run();
 }
 

@@ -1,3 +1,4 @@
+#include "backends/common/batches.hpp"
 #include "backends/common/plugin_support.hpp"
 #include "backends/common/reference_interpreter.hpp"
 #include "backends/serial/routines.hpp"
@@ -10,6 +11,7 @@ const trine_backend* trine_backend_entry(const trine_host* host) {
     return TRINE_OK;
   };
   use_prepared_class<ReferenceInterpreter>(table);
+  use_plain_batches<ReferenceInterpreter>(table);
   table.run_routine = [](trine_queue* /*queue*/, const trine_routine_call* call) {
     return guarded([&] { return trine::serial::run_routine(*call); });
   };

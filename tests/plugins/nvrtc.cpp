@@ -88,6 +88,7 @@ const trine_backend* trine_backend_entry(const trine_host* host) {
       return cpu_backend->launch(queue, ours(prepared).on_cpu, arguments);
     };
     table.launch_rows = launch_rows;
+    table.launch_batch = nullptr;
     table.compile_raw = compile_raw;
     table.release_raw = [](trine_queue* /*queue*/, trine_raw_kernel* /*kernel*/) {};
     table.launch_raw = [](trine_queue*, trine_raw_kernel*, const trine_raw_launch*) { return TRINE_FAILED; };

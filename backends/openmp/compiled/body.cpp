@@ -15,11 +15,8 @@ using plugin::JitMode;
 // In additions: about 30 ms of one core, or 1,024 launches of any size. The compiler takes a few times that.
 constexpr std::int64_t work_worth_compiling = std::int64_t{1} << 27;
 
-/// A vector does not cross from one row into the next, whereas a tile does.
-std::int64_t shortest_row(const trine_program& program) {
-  if (plugin::jit_mode() == JitMode::always) return 1;
-  return support::is_irregular(program) ? 3 : chunk_lanes;
-}
+// With fewer, the operands are likely to be in a cache, and asking for them only takes the places of loads.
+constexpr std::int64_t least_prefetched_points = std::int64_t{1} << 20;
 
 }  // namespace
 
@@ -31,29 +28,27 @@ struct CompiledBody::Call {
   void* const* functions;
   int privacy;
   int streams;
+  int prefetches;
   trine_fault fault;
   bool (*should_stop)();
   int stopped;
 };
 
-CompiledBody::CompiledBody(const trine_program& program, const std::vector<std::uint32_t>& outputs)
-    : program_(program),
-      outputs_(outputs),
-      shortest_row_(shortest_row(program)),
-      meter_(work_worth_compiling, work_worth_compiling / 1024) {
+CompiledBody::CompiledBody(const trine_program& program, const std::vector<Output>& outputs)
+    : program_(program), outputs_(outputs), meter_(work_worth_compiling, work_worth_compiling / 1024) {
   if (plugin::jit_mode() == JitMode::always)
     plugin::compile_now([&] { load(compile_library(emit_body(program, outputs).source)); });
 }
 
-void CompiledBody::note_launch(const trine_arguments& arguments) {
-  if (!meter_.earns_compiling(program_, arguments)) return;
+void CompiledBody::start_compiler() {
   plugin::compile_behind([&]() -> std::function<void()> {
     Emitted emitted = emit_body(program_, outputs_);
     if (!emitted.is_quicker) return nullptr;
-    return [wanted = std::weak_ptr(delivery_), source = std::move(emitted.source)] {
+    return [wanted = std::weak_ptr(delivery_), emitted = std::move(emitted)] {
       const std::shared_ptr<Delivery> delivery = wanted.lock();
       if (!delivery) return;
-      delivery->library = compile_library(source);
+      delivery->library = compile_library(emitted.source);
+      delivery->shortest_row = emitted.shortest_row;
       delivery->arrived = true;
     };
   });
@@ -72,24 +67,22 @@ void CompiledBody::load(const std::string& library) {
   function_ = reinterpret_cast<Function>(library_.emplace(library).find(compiled_body_name));
 }
 
-bool CompiledBody::is_ready_for(const std::int64_t* extents) {
-  if (delivery_->arrived && delivery_->arrived.exchange(false))
-    plugin::logging_failure([&] { load(std::exchange(delivery_->library, {})); });
-  return function_ != nullptr && extents[support::innermost_axis(program_)] >= shortest_row_;
+void CompiledBody::take_delivery() {
+  if (!delivery_->arrived.exchange(false)) return;
+  shortest_row_ = delivery_->shortest_row;
+  plugin::logging_failure([&] { load(std::exchange(delivery_->library, {})); });
 }
 
-void CompiledBody::run(const Tile& tile, const ThreadArguments& arguments, char* const* outputs,
-                       Block* blocks) const {
-  // A smaller result is better left in the cache for whatever reads it next.
-  constexpr std::int64_t least_streamed_points = std::int64_t{4} << 20;
-  const support::DomainSize size = support::domain_size(program_, arguments.extents);
+void CompiledBody::run(const Tile& tile, const ThreadArguments& arguments, std::int64_t points,
+                       char* const* outputs, Block* blocks) const {
   Call call{blocks,
             arguments.data,
             arguments.scalars,
             outputs,
             functions_.data(),
             static_cast<int>(arguments.privacy),
-            size.kept * size.reduced >= least_streamed_points,
+            points >= least_streamed_points,
+            points >= least_prefetched_points,
             {},
             should_stop,
             0};

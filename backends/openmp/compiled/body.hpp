@@ -13,23 +13,35 @@
 #include "backends/openmp/compiled/compiler.hpp"
 #include "backends/openmp/tallies.hpp"
 #include "backends/openmp/tile.hpp"
+#include "backends/openmp/tile_program.hpp"
+#include "support/program_info.hpp"
 
 namespace trine::openmp {
 
-/// The compiled tier of a program: its body as one function. The interpreter's code still stores the results
-/// and merges the states, so the order of a reduction does not depend on the tier.
+/// The compiled tier of a program: its body as one function. It writes dense sinks itself. The interpreter's
+/// code stores the other results and merges the states, so the order of a reduction does not depend on the
+/// tier.
 class CompiledBody {
  public:
-  /// `outputs` are the values that are wanted from the body.
-  CompiledBody(const trine_program& program, const std::vector<std::uint32_t>& outputs);
+  /// From here its scatters may go past the cache, and other threads then see them only after a fence.
+  static constexpr std::int64_t least_streamed_points = std::int64_t{4} << 20;
+
+  CompiledBody(const trine_program& program, const std::vector<Output>& outputs);
 
   /// Call it before each launch. Once the program has earned it, this starts the compiler, whose result even
   /// that launch takes up.
-  void note_launch(const trine_arguments& arguments);
+  void note_launch(const trine_arguments& arguments) {
+    if (meter_.earns_compiling(program_, arguments)) start_compiler();
+  }
   /// Whether `run` may be called, for a launch of these extents whose tiles run along the innermost axis.
-  bool is_ready_for(const std::int64_t* extents);
-  /// Other threads may see its stores only after a fence.
-  void run(const Tile& tile, const ThreadArguments& arguments, char* const* outputs, Block* blocks) const;
+  bool is_ready_for(const std::int64_t* extents) {
+    if (delivery_->arrived) [[unlikely]]
+      take_delivery();
+    return function_ != nullptr && extents[support::innermost_axis(program_)] >= shortest_row_;
+  }
+  /// An output goes to its buffer, or if that is null, to its dense sink. The launch has `points` in all.
+  void run(const Tile& tile, const ThreadArguments& arguments, std::int64_t points, char* const* outputs,
+           Block* blocks) const;
 
  private:
   struct Call;
@@ -37,14 +49,17 @@ class CompiledBody {
   /// Where the background thread leaves the library. Loading it is left to a launch, for which `fork` waits.
   struct Delivery {
     std::string library;
+    int shortest_row = 0;
     std::atomic<bool> arrived{false};
   };
 
+  void start_compiler();
+  void take_delivery();
   void load(const std::string& library);
 
   const trine_program& program_;
-  const std::vector<std::uint32_t>& outputs_;
-  const std::int64_t shortest_row_;
+  const std::vector<Output>& outputs_;
+  int shortest_row_ = 1;  ///< Set before the function is.
   plugin::WorkMeter meter_;
   const std::shared_ptr<Delivery> delivery_ = std::make_shared<Delivery>();
   std::optional<LoadedLibrary> library_;

@@ -6,6 +6,7 @@
 
 #include "backends/openmp/compiled/formulas.hpp"
 #include "backends/openmp/compiled/values.hpp"
+#include "backends/openmp/pointwise.hpp"
 #include "backends/openmp/tallies.hpp"
 
 namespace trine::openmp {
@@ -22,46 +23,47 @@ constexpr const char* source_template = R"(#define LANES {lanes}
 void {name}(struct call* call) {{
 {once}  for (int row = 0; row < rows; ++row) {{
 {each_row}    for (i64 at = 0, count; at < length; at += count) {{
-      count = at == 0 && head != 0 ? head : PART_COUNT * LANES;
-      if (count > length - at) count = length - at;
-{each_vector}    }}
-  }}
+{whole_vectors}      count = at < head && head < length ? head - at : length - at;
+      if (count > {masked_parts} * LANES) count = {masked_parts} * LANES;
+{masked_vectors}    }}
+{next_row}  }}
 }}
+)";
+
+constexpr const char* whole_vectors_template = R"(      if (at >= head) {{
+        for (; at + PART_COUNT * LANES <= length; at += PART_COUNT * LANES) {{
+{}        }}
+        if (at == length) break;
+      }}
 )";
 
 class Emitter {
  public:
-  Emitter(const trine_program& program, const std::vector<std::uint32_t>& outputs)
+  Emitter(const trine_program& program, const std::vector<Output>& outputs)
       : program_(program),
         outputs_(outputs),
         values_(program, CpuLevel::chosen()),
         lanes_(values_.lanes()),
+        is_divergent_(is_divergent(program)),
+        calls_math_(std::ranges::any_of(support::body_of(program),
+                                        [](const trine_instruction& step) {
+                                          return CpuLevel::chosen().vector_function(step.opcode, step.type) !=
+                                                 nullptr;
+                                        })),
         parts_(part_count()) {}
 
   Emitted run() {
-    std::vector<Lines> statements;
-    statements.reserve(program_.combine_begin);
+    statements_.reserve(program_.combine_begin);
     for (std::uint32_t value = 0; value < program_.combine_begin; ++value)
-      statements.push_back(statement(value));
-    Lines stores;
+      statements_.push_back(statement(value));
+    // These follow every load, since a sink may be an input too.
     for (std::size_t output = 0; output < outputs_.size(); ++output) {
-      stores.push_back(fmt::format("*({}_unaligned*)(output{} + at + $ * LANES) = {};",
-                                   type_of(outputs_[output]), output, values_.vector(outputs_[output])));
+      const std::uint32_t value = outputs_[output].value;
+      stores_.push_back(store(at(value).type, "bits_$, active_$",
+                              fmt::format("output{} + at + $ * LANES", output), values_.vector(value)));
     }
     values_.complete();
-
-    std::string body =
-        expand({"u64 bits_$ = ALL_BITS; mask active_$ = ~(mask){0};",
-                "if (__builtin_expect(count < PART_COUNT * LANES, 0)) {",
-                "  bits_$ = FIRST_BITS(count - $ * LANES); active_$ = FIRST_LANES(count - $ * LANES);", "}"},
-               6);
-    std::size_t indent = 6;
-    for (std::uint32_t value = 0; value < program_.combine_begin; ++value) {
-      if (at(value).opcode == TRINE_OP_end) indent -= 2;
-      body += expand(statements[value], indent) + expand(values_.lines_at(value), indent);
-      if (support::begins_region(at(value).opcode)) indent += 2;
-    }
-    return {assemble(body + expand(stores, indent)), is_quicker()};
+    return {assemble(), is_quicker(), shortest_row()};
   }
 
  private:
@@ -71,25 +73,26 @@ class Emitter {
   /// More parts hide more latency: a loop's while there are registers for them, and that of the vector math,
   /// whose calls leave nothing in a register anyway. A user's rows may be too short to fill them.
   int part_count() const {
-    const CpuLevel& level = CpuLevel::chosen();
-    const bool has_32_registers = level.vector_bytes == 64;
-    const bool calls_math =
-        std::ranges::any_of(support::body_of(program_), [&](const trine_instruction& step) {
-          return level.vector_function(step.opcode, step.type) != nullptr;
-        });
-    if (calls_math && !support::is_irregular(program_)) return 4;
+    const bool has_32_registers = CpuLevel::chosen().vector_bytes == 64;
+    if (calls_math_ && !is_divergent_) return 4;
     return has_32_registers && support::body_has(program_, TRINE_OP_begin_loop) ? 4 : 2;
   }
+
+  /// Whether the body is written twice: for whole vectors, and for the ends of rows, a masked vector at a
+  /// time. That would only lengthen the compile of one that has masks anyway, or that spends its time in
+  /// calls.
+  bool has_unmasked_loop() const { return !is_divergent_ && !calls_math_; }
+  int lane_count() const { return CpuLevel::chosen().vector_bytes / static_cast<int>(values_.widest()); }
 
   static std::string for_part(std::string line, int part) {
     std::replace(line.begin(), line.end(), '$', static_cast<char>('0' + part));
     return line;
   }
 
-  std::string expand(const Lines& lines, std::size_t indent) const {
+  static std::string expand(const Lines& lines, std::size_t indent, int parts = 1) {
     std::string text;
     for (const std::string& line : lines) {
-      for (int part = 0; part < (line.find('$') == std::string::npos ? 1 : parts_); ++part)
+      for (int part = 0; part < (line.find('$') == std::string::npos ? 1 : parts); ++part)
         text += fmt::format("{:{}}{}\n", "", indent, for_part(line, part));
     }
     return text;
@@ -102,12 +105,58 @@ class Emitter {
     return "(" + all + ") != 0";
   }
 
-  std::string assemble(const std::string& body) const {
+  /// The body and the stores for some vectors, after `opening` has said which of their lanes are active.
+  std::string vectors(const Lines& opening, int parts, std::size_t indent) const {
+    std::string text = expand(opening, indent, parts);
+    for (std::uint32_t value = 0; value < program_.combine_begin; ++value) {
+      if (at(value).opcode == TRINE_OP_end) indent -= 2;
+      text += expand(statements_[value], indent, parts) + expand(values_.lines_at(value), indent, parts);
+      if (support::begins_region(at(value).opcode)) indent += 2;
+    }
+    return text + expand(stores_, indent, parts);
+  }
+
+  Lines prefetches() const {
+    Lines lines;
+    for (const trine_instruction& step : support::body_of(program_)) {
+      if (step.opcode != TRINE_OP_load && (step.opcode != TRINE_OP_gather || !is_pointwise(program_, step)))
+        continue;
+      const trine_operand& operand = program_.operands[step.b];
+      if (operand.walk == TRINE_WALK_CONTIGUOUS && operand.components == 1)
+        lines.push_back(fmt::format("PREFETCH(data{} + at + $ * LANES);", step.b));
+    }
+    return lines;
+  }
+
+  std::string whole_vectors() const {
+    if (!has_unmasked_loop()) return "";
+    Lines opening = prefetches();
+    opening.insert(opening.begin(), "if (prefetches) {");
+    opening.insert(opening.end(), {"}", "const u64 bits_$ = ALL_BITS; const mask active_$ = ~(mask){0};"});
+    return fmt::format(fmt::runtime(whole_vectors_template), vectors(opening, parts_, 10));
+  }
+
+  std::string masked_vectors() const {
+    if (has_unmasked_loop())
+      return vectors({"const u64 bits_$ = FIRST_BITS(count); const mask active_$ = FIRST_LANES(count);"}, 1,
+                     6);
+    // Some processors do not prefetch for masked loads by themselves.
+    Lines opening = is_divergent_ ? Lines{} : prefetches();
+    opening.insert(
+        opening.end(),
+        {"u64 bits_$ = ALL_BITS; mask active_$ = ~(mask){0};",
+         "if (__builtin_expect(count < PART_COUNT * LANES, 0)) {",
+         "  bits_$ = FIRST_BITS(count - $ * LANES); active_$ = FIRST_LANES(count - $ * LANES);", "}"});
+    return vectors(opening, parts_, 6);
+  }
+
+  std::string assemble() const {
     Lines once{"const int rows = call->blocks[0].rows, length = call->blocks[0].length;",
-               "const int streams = call->streams;", "void* const* const functions = call->functions;"};
+               "const int streams = call->streams, prefetches = call->prefetches;",
+               "void* const* const functions = call->functions;"};
     if (support::body_has(program_, TRINE_OP_begin_loop))
       once.emplace_back("int iterations_left = ITERATIONS_BETWEEN_CHECKS;");
-    Lines each_row;
+    Lines next_row;
     for (std::size_t scalar = 0; scalar < program_.scalar_count; ++scalar)
       once.push_back(fmt::format("const u64 scalar{0} = call->scalars[{0}];", scalar));
     for (std::size_t number = 0; number < program_.operand_count; ++number) {
@@ -115,33 +164,44 @@ class Emitter {
       once.push_back(operand.walk == TRINE_WALK_CONTIGUOUS
                          ? fmt::format("const i64 stride{} = 1;", number)
                          : fmt::format("const i64 stride{0} = call->blocks[{0}].stride;", number));
-      each_row.push_back(fmt::format(
-          "const i64 offset{0} = call->blocks[{0}].offset + row * call->blocks[{0}].row_stride;", number));
+      once.push_back(fmt::format("const i64 row_stride{0} = call->blocks[{0}].row_stride;", number));
+      once.push_back(fmt::format("i64 offset{0} = call->blocks[{0}].offset;", number));
+      next_row.push_back(fmt::format("offset{0} += row_stride{0};", number));
       if (operand.components == 0) continue;
-      each_row.push_back(fmt::format("{1}* const data{0} = ({1}*)call->data[{0}] + offset{0} * {2};", number,
-                                     type_info[operand.type].name, operand.components));
+      once.push_back(fmt::format("{1}* data{0} = ({1}*)call->data[{0}] + offset{0} * {2};", number,
+                                 type_info[operand.type].name, operand.components));
+      next_row.push_back(fmt::format("data{0} += row_stride{0} * {1};", number, operand.components));
     }
-    for (std::size_t output = 0; output < outputs_.size(); ++output) {
-      each_row.push_back(fmt::format(
-          "{1}* const output{0} = ({1}*)call->outputs[{0}] + call->blocks[0].lane + row * length;", output,
-          type_of(outputs_[output])));
+    for (std::size_t number = 0; number < outputs_.size(); ++number) {
+      const auto [value, sink] = outputs_[number];
+      once.push_back(fmt::format("{1}* output{0} = ({1}*)call->outputs[{0}]; i64 output_stride{0} = length;",
+                                 number, type_of(value)));
+      const std::string in_sink =
+          sink ? fmt::format("if (!output{0}) output{0} = data{1}, output_stride{0} = row_stride{1}; else ",
+                             number, program_.sinks[*sink].operand)
+               : "";
+      once.push_back(fmt::format("{}output{} += call->blocks[0].lane;", in_sink, number));
+      next_row.push_back(fmt::format("output{0} += output_stride{0};", number));
     }
-    each_row.emplace_back("i64 head = 0;");
-    const Lines aligning = align_stores();
-    each_row.insert(each_row.end(), aligning.begin(), aligning.end());
-    const std::size_t lanes = static_cast<std::size_t>(CpuLevel::chosen().vector_bytes) / values_.widest();
+    Lines each_row = align_stores();
+    each_row.insert(each_row.begin(), "i64 head = 0;");
     std::string steps = "0";
-    for (std::size_t lane = 1; lane < lanes; ++lane) steps += fmt::format(", {}", lane);
-    return fmt::format(fmt::runtime(source_template), fmt::arg("lanes", lanes),
-                       fmt::arg("widest", values_.widest()), fmt::arg("parts", parts_),
-                       fmt::arg("steps", steps), fmt::arg("prelude", prelude()),
-                       fmt::arg("name", compiled_body_name), fmt::arg("once", expand(once, 2)),
-                       fmt::arg("each_row", expand(each_row, 4)), fmt::arg("each_vector", body));
+    for (int lane = 1; lane < lane_count(); ++lane) steps += fmt::format(", {}", lane);
+    return fmt::format(
+        fmt::runtime(source_template), fmt::arg("lanes", lane_count()), fmt::arg("widest", values_.widest()),
+        fmt::arg("parts", parts_), fmt::arg("steps", steps), fmt::arg("prelude", prelude()),
+        fmt::arg("name", compiled_body_name), fmt::arg("once", expand(once, 2)),
+        fmt::arg("each_row", expand(each_row, 4)), fmt::arg("whole_vectors", whole_vectors()),
+        fmt::arg("masked_parts", has_unmasked_loop() ? 1 : parts_),
+        fmt::arg("masked_vectors", masked_vectors()), fmt::arg("next_row", expand(next_row, 4)));
   }
 
-  /// Makes a row's first vector end where the streamed store reaches a cache line, if its address is known by
-  /// then.
+  /// Makes a row's first vector end where a store reaches a cache line: that of a long row's first dense
+  /// sink, since a store across two lines takes twice as long; or the streamed one, if its address is known
+  /// by then.
   Lines align_stores() const {
+    if (!streamed_ && has_unmasked_loop() && !outputs_.empty() && outputs_[0].dense_sink)
+      return {"if (length >= 12 * LANES) head = LANES_TO_CACHE_LINE(output0);"};
     if (!streamed_) return {};
     const auto& [store, address] = *streamed_;
     std::vector<bool> needed(store + 1);
@@ -162,8 +222,15 @@ class Emitter {
 
   bool is_read(std::uint32_t operand) const {
     return std::ranges::any_of(support::body_of(program_), [&](const trine_instruction& step) {
-      return step.opcode == TRINE_OP_gather && step.b == operand;
+      return (step.opcode == TRINE_OP_gather || step.opcode == TRINE_OP_load) && step.b == operand;
     });
+  }
+
+  /// `lanes` are the active ones, as bits and as a mask.
+  static std::string store(unsigned type, const std::string& lanes, const std::string& place,
+                           const std::string& vector) {
+    return fmt::format("STORE_{0}({1}, {2}, {3}, {4});", 8 * type_info[type].size, type_info[type].name,
+                       lanes, place, vector);
   }
 
   Lines store_contiguous(std::uint32_t value) {
@@ -171,26 +238,41 @@ class Emitter {
     const std::string address = values_.address(TRINE_TARGET_OPERAND(c), 0, a, "0");
     const std::string place = address + " + $ * LANES";
     const std::string bits = values_.active_bits(value);
-    if (type_info[type].size < 4)
-      return {values_.fill(value, "STORE_ANY({T}, {a}, {b}, {c});", bits, place, values_.vector(b))};
-    const bool streams = !is_read(TRINE_TARGET_OPERAND(c));
-    if (streams && !streamed_) streamed_ = {value, address};
-    return {(streams ? "STREAM_OR_" : "") + values_.fill(value, "STORE({T}, {I}, {letter}, {a}, {b}, {c});",
-                                                         bits + ", " + values_.active(value), place,
-                                                         values_.vector(b))};
+    const std::string plain = store(type, bits + ", " + values_.active(value), place, values_.vector(b));
+    const bool is_masked = !is_divergent_ && lanes_.mask_at(value) != support::Regions::none;
+    if (type_info[type].size < 4 || is_masked || is_read(TRINE_TARGET_OPERAND(c))) return {plain};
+    if (!streamed_) streamed_ = {value, address};
+    return {values_.fill(value, "STREAM_OR({T}, {a}, {b}, {c}) ", bits, place, values_.vector(b)) + plain};
   }
 
   bool is_quicker() const {
-    if (support::is_irregular(program_)) return true;
-    int steps = 0;
+    if (is_divergent_) return true;
+    // The interpreter makes a pass for each step, and may copy each further result.
+    int passes = std::max(static_cast<int>(program_.sink_count) - 1, 0);
+    // It also copies the rows of a map, unless they are long.
+    if (program_.accumulator_count == 0 && program_.kept_rank > 1) ++passes;
     for (std::uint32_t value = 0; value < program_.combine_begin; ++value) {
       const trine_instruction& instruction = at(value);
-      if (lanes_.is_uniform(value)) continue;
+      const unsigned opcode = instruction.opcode;
+      if (lanes_.is_uniform(value) || opcode == TRINE_OP_begin_if || opcode == TRINE_OP_end) continue;
       if (!lanes_.is_truth(value) && type_info[instruction.type].size * 2 < values_.widest()) return false;
-      if (instruction.opcode != TRINE_OP_load)
-        steps += support::is_transcendental(instruction.opcode) ? -1 : 1;
+      if (opcode == TRINE_OP_load || (opcode == TRINE_OP_gather && is_pointwise(program_, instruction)))
+        continue;
+      passes += support::is_transcendental(opcode) ? -1 : 1;
     }
-    return steps >= 3 && !values_.goes_by_lane();
+    return passes >= 3 && !values_.goes_by_lane();
+  }
+
+  int shortest_row() const {
+    if (is_divergent_) return 3;
+    const int vector_bytes = CpuLevel::chosen().vector_bytes;
+    const auto is_narrow = [](const trine_operand& operand) {
+      return operand.components > 0 && type_info[operand.type].size < 4;
+    };
+    const bool has_masked_moves =
+        vector_bytes == 64 ||
+        (vector_bytes == 32 && std::ranges::none_of(support::operands_of(program_), is_narrow));
+    return has_unmasked_loop() && has_masked_moves ? std::max(lane_count() / 2, 4) : chunk_lanes;
   }
 
   /// What must run whether or not a value is asked for.
@@ -225,7 +307,7 @@ class Emitter {
     const std::string bits = ValueWriter::region_name("bits", value);
     return {fmt::format("const mask {} = {} & {};", active, values_.active(value), values_.mask(at(value).a)),
             fmt::format("const u64 {} = bits_of({});", bits, active),
-            may_run_idle(value) ? "{" : fmt::format("if ({}) {{", any(bits))};
+            !is_divergent_ || may_run_idle(value) ? "{" : fmt::format("if ({}) {{", any(bits))};
   }
 
   Lines begin_loop(std::uint32_t value) const {
@@ -296,24 +378,28 @@ class Emitter {
   }
 
   bool is_used(std::uint32_t value) const {
-    bool used = std::ranges::find(outputs_, value) != outputs_.end();
+    bool used = std::ranges::find(outputs_, value, &Output::value) != outputs_.end();
     for (const trine_instruction& instruction : support::body_of(program_))
       support::for_each_input(instruction, [&](std::uint32_t input) { used = used || input == value; });
     return used;
   }
 
   const trine_program& program_;
-  const std::vector<std::uint32_t>& outputs_;
+  const std::vector<Output>& outputs_;
   ValueWriter values_;
   const LaneAnalysis& lanes_;
+  const bool is_divergent_;
+  const bool calls_math_;
   const int parts_;
+  std::vector<Lines> statements_;  ///< For each instruction.
+  Lines stores_;                   ///< Of the outputs.
   /// The first store that may go past the cache, and its address in the first lane.
   std::optional<std::pair<std::uint32_t, std::string>> streamed_;
 };
 
 }  // namespace
 
-Emitted emit_body(const trine_program& program, const std::vector<std::uint32_t>& outputs) {
+Emitted emit_body(const trine_program& program, const std::vector<Output>& outputs) {
   return Emitter(program, outputs).run();
 }
 

@@ -31,7 +31,7 @@ struct call {
   const u64* scalars;
   char* const* outputs;
   void* const* functions;
-  int privacy, streams;
+  int privacy, streams, prefetches;
   u64 fault_site, fault_value;
   _Bool (*should_stop)(void);
   int stopped;
@@ -152,37 +152,61 @@ static inline u64 bits_of(mask m) {
   return bits;
 }
 
-/* Memory. These work anywhere; the macros after them need lanes of 4 or 8 bytes. Lanes outside the bits or
-   the mask are not touched. */
+/* Memory. LOAD_8 to LOAD_64 and STORE_8 to STORE_64 move consecutive lanes of that many bits. Lanes outside
+   the bits, or the mask m that goes with them, are not touched. */
+#define PREFETCH(first) __builtin_prefetch((const char*)(first) + 4096, 0, 2)
 #define LOAD_BY_LANE(T, bits, address)     \
   ({                                       \
     T items[LANES] = {0};                  \
     EACH_LANE(bits) items[k] = *(address); \
     *(T##_unaligned*)items;                \
   })
-/* Some processors do not prefetch for masked loads by themselves. */
-#define PREFETCHING(first) (__builtin_prefetch((const char*)(first) + 4096, 0, 2), (first))
-#define LOAD_ANY(T, bits, first) \
+#define LOAD_ANY(T, bits, m, first) \
   ((bits) == ALL_BITS ? *(const T##_unaligned*)(first) : LOAD_BY_LANE(T, bits, (first) + k))
-#define STORE_ANY(T, bits, first, value) \
-  if ((bits) == ALL_BITS)                \
-    *(T##_unaligned*)(first) = (value);  \
-  else                                   \
+#define STORE_ANY(T, bits, m, first, value) \
+  if ((bits) == ALL_BITS)                   \
+    *(T##_unaligned*)(first) = (value);     \
+  else                                      \
     EACH_LANE(bits)(first)[k] = (value)[k]
+#define LOAD_ALL(T, first)                             \
+  ({                                                   \
+    const T##v whole = *(const T##_unaligned*)(first); \
+    (T##v) whole;                                      \
+  })
+#define SURELY_ALL(bits) (__builtin_constant_p(bits) && (bits) == ALL_BITS)
 
 #if defined(__AVX512F__)
-#define LOAD(T, I, letter, bits, m, first)                             \
+/* A vector of eight bytes is not an operand, so it is moved as the lower half of a pair of words. */
+typedef i64 word_pair __attribute__((vector_size(16)));
+#define LOAD_AS(Register, instruction, T, bits, first)                 \
   ({                                                                   \
-    T##v loaded;                                                       \
-    __asm__("vmovup" FLOAT_##letter " %1, %0%{%2%}%{z%}"               \
+    Register loaded;                                                   \
+    __asm__(instruction " %1, %0%{%2%}%{z%}"                           \
             : "=v"(loaded)                                             \
-            : "m"(*(const T##_unaligned*)(first)), "Yk"((u16)(bits))); \
+            : "m"(*(const T##_unaligned*)(first)), "Yk"((u64)(bits))); \
     loaded;                                                            \
   })
-#define STORE(T, I, letter, bits, m, first, value) \
-  __asm__("vmovup" FLOAT_##letter " %1, %0%{%2%}"  \
-          : "+m"(*(T##_unaligned*)(first))         \
-          : "v"(value), "Yk"((u16)(bits)))
+#define LOAD(instruction, T, bits, first) \
+  (SURELY_ALL(bits) ? LOAD_ALL(T, first) : LOAD_AS(T##v, instruction, T, bits, first))
+#define STORE(instruction, T, bits, first, value, operand) \
+  if (SURELY_ALL(bits))                                    \
+    *(T##_unaligned*)(first) = (value);                    \
+  else                                                     \
+    __asm__(instruction " %1, %0%{%2%}" : "+m"(*(T##_unaligned*)(first)) : "v"(operand), "Yk"((u64)(bits)))
+#if LANES == 8
+#define LOAD_8(T, bits, m, first) \
+  (SURELY_ALL(bits) ? LOAD_ALL(T, first) : (T##v)LOAD_AS(word_pair, "vmovdqu8", T, bits, first)[0])
+#define STORE_8(T, bits, m, first, value) STORE("vmovdqu8", T, bits, first, value, (word_pair){(i64)(value)})
+#else
+#define LOAD_8(T, bits, m, first) LOAD("vmovdqu8", T, bits, first)
+#define STORE_8(T, bits, m, first, value) STORE("vmovdqu8", T, bits, first, value, value)
+#endif
+#define LOAD_16(T, bits, m, first) LOAD("vmovdqu16", T, bits, first)
+#define LOAD_32(T, bits, m, first) LOAD("vmovups", T, bits, first)
+#define LOAD_64(T, bits, m, first) LOAD("vmovupd", T, bits, first)
+#define STORE_16(T, bits, m, first, value) STORE("vmovdqu16", T, bits, first, value, value)
+#define STORE_32(T, bits, m, first, value) STORE("vmovups", T, bits, first, value, value)
+#define STORE_64(T, bits, m, first, value) STORE("vmovupd", T, bits, first, value, value)
 #define GATHER(T, I, letters, bits, m, table, offsets)                                       \
   ({                                                                                         \
     T##v gathered = {0};                                                                     \
@@ -194,22 +218,24 @@ static inline u64 bits_of(mask m) {
   })
 #define ROUNDING "vrndscalep"
 #elif defined(__AVX2__)
-#define LOAD(T, I, letter, bits, m, first)                              \
-  ({                                                                    \
+#define LOAD(instruction, T, I, bits, m, first)                         \
+  (SURELY_ALL(bits) ? LOAD_ALL(T, first) : ({                           \
     T##v loaded;                                                        \
-    __asm__("vpmaskmov" #letter " %1, %2, %0"                           \
+    __asm__(instruction " %1, %2, %0"                                   \
             : "=x"(loaded)                                              \
             : "m"(*(const T##_unaligned*)(first)), "x"(CONVERT(I, m))); \
     loaded;                                                             \
-  })
+  }))
 /* A masked store is slow on some processors. */
-#define STORE(T, I, letter, bits, m, first, value) \
-  if ((bits) == ALL_BITS)                          \
-    *(T##_unaligned*)(first) = (value);            \
-  else                                             \
-    __asm__("vpmaskmov" #letter " %1, %2, %0"      \
-            : "+m"(*(T##_unaligned*)(first))       \
-            : "x"(value), "x"(CONVERT(I, m)))
+#define STORE(instruction, T, I, bits, m, first, value) \
+  if ((bits) == ALL_BITS)                               \
+    *(T##_unaligned*)(first) = (value);                 \
+  else                                                  \
+    __asm__(instruction " %1, %2, %0" : "+m"(*(T##_unaligned*)(first)) : "x"(value), "x"(CONVERT(I, m)))
+#define LOAD_32(T, bits, m, first) LOAD("vpmaskmovd", T, i32, bits, m, first)
+#define LOAD_64(T, bits, m, first) LOAD("vpmaskmovq", T, i64, bits, m, first)
+#define STORE_32(T, bits, m, first, value) STORE("vpmaskmovd", T, i32, bits, m, first, value)
+#define STORE_64(T, bits, m, first, value) STORE("vpmaskmovq", T, i64, bits, m, first, value)
 #define GATHER(T, I, letters, bits, m, table, offsets)                                       \
   ({                                                                                         \
     T##v gathered = {0};                                                                     \
@@ -221,20 +247,28 @@ static inline u64 bits_of(mask m) {
   })
 #define ROUNDING "vroundp"
 #else
-#define LOAD(T, I, letter, bits, m, first) LOAD_ANY(T, bits, first)
-#define STORE(T, I, letter, bits, m, first, value) STORE_ANY(T, bits, first, value)
+#define LOAD_32 LOAD_ANY
+#define LOAD_64 LOAD_ANY
+#define STORE_32 STORE_ANY
+#define STORE_64 STORE_ANY
 #define GATHER(T, I, letters, bits, m, table, offsets) LOAD_BY_LANE(T, bits, (table) + (offsets)[k])
+#endif
+#if !defined(__AVX512F__)
+#define LOAD_8 LOAD_ANY
+#define LOAD_16 LOAD_ANY
+#define STORE_8 STORE_ANY
+#define STORE_16 STORE_ANY
 #endif
 #define LANES_TO_CACHE_LINE(address) (-(u64)(address) % 64 / sizeof *(address) % (PART_COUNT * LANES))
 #if defined(__AVX2__)
-/* A large result that is not read goes past the cache, which spares reading its lines first. */
-#define STREAM_OR_STORE(T, I, letter, bits, m, first, value)                  \
+/* A large result that is not read goes past the cache, which spares reading its lines first. The ordinary
+   store must follow. */
+#define STREAM_OR(T, bits, first, value)                                      \
   if (streams && (bits) == ALL_BITS && (u64)(first) % sizeof(T##v) == 0)      \
     __asm__("vmovntps %1, %0" : "=m"(*(T##_unaligned*)(first)) : "v"(value)); \
-  else                                                                        \
-    STORE(T, I, letter, bits, m, first, value)
+  else
 #else
-#define STREAM_OR_STORE STORE
+#define STREAM_OR(T, bits, first, value)
 #endif
 #define FLOAT_d "s"
 #define FLOAT_q "d"

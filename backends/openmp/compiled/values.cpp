@@ -216,14 +216,11 @@ std::string ValueWriter::read_memory(std::uint32_t value) {
   const std::optional<std::uint32_t> offset = opcode == TRINE_OP_gather ? std::optional(a) : std::nullopt;
   const trine_operand& operand = program_.operands[b];
   const bool wide = type_info[type].size >= 4;
-  const std::string lanes = active_bits(value) + (wide ? ", " + active(value) : "");
+  const std::string lanes = active_bits(value) + ", " + active(value);
   if (operand.components == 1 &&
       lanes_.address_spread(b, offset ? lanes_.spread(a) : Spread::uniform) == Spread::linear) {
     const std::string first = address(b, c, offset, "0") + " + $ * LANES";
-    if (!wide) return fill(value, "LOAD_ANY({T}, {a}, {b})", lanes, first);
-    const bool is_stream = opcode == TRINE_OP_load && !support::is_irregular(program_);
-    return fill(value, "LOAD({T}, {I}, {letter}, {a}, {b})", lanes,
-                is_stream ? "PREFETCHING(" + first + ")" : first);
+    return fill(value, "LOAD_{bits}({T}, {a}, {b})", lanes, first);
   }
   const bool by_lane = operand.components == 2 || !wide || operand.walk != TRINE_WALK_REPEATED;
   goes_by_lane_ = goes_by_lane_ || by_lane || !level_.gathers_quickly();

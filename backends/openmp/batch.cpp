@@ -1,0 +1,220 @@
+// Runs a sequence of launches in one parallel region.
+//
+// The sequence is cut into steps, with a wait between each and the next. A step is either a phase of one
+// pass, of which every thread takes the same share each time and so finds its rows in its own cache; or a run
+// of small passes, which the first thread takes alone.
+//
+// Nothing may fail once the first step has begun, or a command would be left half done. So the region gets
+// all its memory before that, and a command that may allocate as it goes is launched by itself, between two
+// regions.
+#include "backends/openmp/batch.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <new>
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "backends/common/batches.hpp"
+#include "backends/openmp/crowding.hpp"
+#include "backends/openmp/lockstep.hpp"
+#include "backends/openmp/schedule.hpp"
+#include "backends/openmp/tasks.hpp"
+#include "backends/openmp/team.hpp"
+#include "support/text.hpp"
+
+namespace trine::openmp {
+namespace {
+
+using std::int64_t;
+using std::chrono::microseconds;
+
+/// In additions: what a step loses to waiting, and to each thread's set-up.
+constexpr int64_t step_overhead = int64_t{1} << 14;
+
+/// Whether a phase is worth threads that are already running. Even a cheap one is, if it has many points: its
+/// neighbours' data is spread over the threads' caches, and one thread would have to fetch it all.
+bool is_worth_sharing(const Launch& launch, int64_t points) {
+  return points > plugin::most_small_points || points * launch.tiles.point_cost >= 2 * step_overhead;
+}
+
+/// Prefetching, streaming and private tables allocate, and uneven points need threads that help each other.
+bool needs_own_region(const Launch& launch) {
+  if (launch.points >= Prefetcher::least_points || launch.streams()) return true;
+  return (launch.tiles.is_divergent || launch.tiles.has_tally) && is_worth_sharing(launch, launch.points);
+}
+
+/// Longer than it takes to wake a thread, or one that slept would make the others sleep at the next step.
+microseconds patience() {
+  static const microseconds time(support::setting("OMP_WAIT_POLICY") == "passive" ? 30 : 300);
+  return time;
+}
+
+class Sequence {
+ public:
+  Sequence(std::span<const trine_command> commands, std::span<const Launch> launches) : launches_(launches) {
+    tasks_.reserve(launches.size());
+    parts_.reserve(launches.size());
+    for (const Launch& launch : launches) {
+      if (launch.reduces()) {
+        tasks_.emplace_back(std::in_place_type<ReductionTasks>, launch);
+      } else {
+        tasks_.emplace_back(std::in_place_type<MapTasks>, launch);
+      }
+      arena_bytes_ = std::max(arena_bytes_, launch.arena_bytes);
+    }
+    for (std::size_t first = 0, end = 0; first < commands.size(); first = end) {
+      for (end = first + 1; end < commands.size() && commands[end].is_piece != 0;) ++end;
+      for (const int phase : {0, 1}) add_step(first, end, phase);
+    }
+  }
+
+  /// Returns false if the threads often had to sleep, as they do when there are too few free cores.
+  bool run() {
+    for (const Launch& launch : launches_) launch.compiled.note_launch(launch.arguments);
+    run_on_planned_team([&](int threads) { lockstep_.emplace(threads, patience()); },
+                        [&](int thread, int threads) { take_part(thread, threads); });
+    if (lacks_memory_) throw std::bad_alloc();
+    return lockstep_->stalls() <= 2 + std::ssize(steps_) / 4;
+  }
+
+ private:
+  using Tasks = std::variant<MapTasks, ReductionTasks>;
+
+  /// One phase of one command.
+  struct Part {
+    std::size_t command;
+    int phase;
+    Phase size;
+    bool is_shared;
+  };
+  struct Step {
+    std::size_t end;  ///< Its parts follow those of the previous step.
+    bool is_shared;
+  };
+
+  void add_step(std::size_t first, std::size_t end, int phase) {
+    const std::size_t earlier_parts = parts_.size();
+    bool is_shared = false;
+    for (std::size_t command = first; command < end; ++command) {
+      const auto add_part = [&](const auto& tasks) {
+        if (phase >= tasks.phase_count()) return;
+        const Phase size = tasks.phase(phase);
+        const bool shares = size.tasks > 1 && is_worth_sharing(launches_[command], size.points);
+        parts_.push_back({command, phase, size, shares});
+        is_shared = is_shared || shares;
+      };
+      std::visit(add_part, tasks_[command]);
+    }
+    if (parts_.size() == earlier_parts) return;
+    if (!is_shared && !steps_.empty() && !steps_.back().is_shared) steps_.pop_back();
+    steps_.push_back({parts_.size(), is_shared});
+  }
+
+  void take_part(int thread, int threads) {
+    std::optional<Arena> arena;
+    try {
+      arena.emplace(arena_bytes_);
+    } catch (const std::bad_alloc&) {
+      lacks_memory_ = true;
+    }
+    // Getting the memory counts as a step of all the threads.
+    int done = 1;
+    lockstep_->finish(thread, done);
+    lockstep_->wait(threads, done);
+    if (lacks_memory_) return;
+
+    int previous_threads = 0;
+    std::size_t first = 0;
+    for (const Step& step : steps_) {
+      const int step_threads = step.is_shared ? threads : 1;
+      if (thread < step_threads) {
+        prefetch_arguments(parts_[first].command);
+        lockstep_->wait(previous_threads, done);
+        for (std::size_t part = first; part < step.end; ++part)
+          run_part(parts_[part], part - first, thread, step_threads, *arena);
+        lockstep_->finish(thread, done + 1);
+      }
+      ++done;
+      previous_threads = step_threads;
+      first = step.end;
+    }
+  }
+
+  /// They lie in the caller's cache, and can travel while this thread waits.
+  void prefetch_arguments(std::size_t command) const {
+    const trine_arguments& arguments = launches_[command].arguments;
+    __builtin_prefetch(&tasks_[command]);
+    __builtin_prefetch(arguments.extents);
+    __builtin_prefetch(arguments.data);
+    __builtin_prefetch(arguments.strides);
+    __builtin_prefetch(arguments.scalars);
+  }
+
+  /// A small piece of a shared pass goes to one thread, which its `place` in the step picks.
+  void run_part(const Part& part, std::size_t place, int thread, int threads, Arena& arena) const {
+    if (!part.is_shared && threads > 1 && static_cast<int>(place) % threads != thread) return;
+    const Range share = part.is_shared ? part.size.share(thread, threads) : Range{0, part.size.tasks};
+    if (share.first == share.end) return;
+    const ThreadArguments arguments{launches_[part.command].arguments,
+                                    part.is_shared && threads > 1 ? Privacy::none : Privacy::alone};
+    arena.clear();
+    std::visit([&](const auto& tasks) { tasks.run(part.phase, share, arguments, arena); },
+               tasks_[part.command]);
+  }
+
+  std::span<const Launch> launches_;
+  std::vector<Tasks> tasks_;  ///< For each command.
+  std::vector<Part> parts_;
+  std::vector<Step> steps_;
+  std::size_t arena_bytes_ = 0;
+  std::atomic<bool> lacks_memory_{false};
+  std::optional<Lockstep> lockstep_;
+};
+
+/// Whether the work that threads would share pays for waking them.
+bool is_worth_region(std::span<const Launch> launches) {
+  int64_t gain = 0;
+  for (const Launch& launch : launches) {
+    if (is_worth_sharing(launch, launch.points))
+      gain += std::max<int64_t>(launch.points * launch.tiles.point_cost - step_overhead, 0);
+  }
+  return launches.size() > 1 && gain >= least_threaded_work;
+}
+
+/// For commands of which none needs a region of its own.
+void run_sequence(std::span<const trine_command> commands, std::span<const Launch> launches,
+                  std::uint32_t& finished) {
+  // While cores are scarce, each launch decides for itself whether it is worth threads.
+  constexpr std::chrono::milliseconds time_until_retry{100};
+  thread_local Clock::time_point retry;
+  if (is_worth_region(launches) && Clock::now() >= retry) {
+    if (!Sequence(commands, launches).run()) retry = Clock::now() + time_until_retry;
+    finished += static_cast<std::uint32_t>(launches.size());
+    return;
+  }
+  for (const Launch& each : launches) {
+    launch(each);
+    ++finished;
+  }
+}
+
+}  // namespace
+
+void launch_batch(std::span<trine_command> commands, std::uint32_t& finished) {
+  std::vector<Launch> launches;
+  launches.reserve(commands.size());
+  for (const trine_command& command : commands) launches.emplace_back(command.prepared, command.arguments);
+  plugin::mark_shared_launches(commands, [&](std::size_t index) { return launches[index].points; });
+  while (finished < commands.size()) {
+    const std::span<const Launch> rest = std::span(launches).subspan(finished);
+    const auto ordinary =
+        static_cast<std::size_t>(std::ranges::find_if(rest, needs_own_region) - rest.begin());
+    const std::size_t count = std::max<std::size_t>(ordinary, 1);
+    run_sequence(commands.subspan(finished, count), rest.first(count), finished);
+  }
+}
+
+}  // namespace trine::openmp
