@@ -32,17 +32,20 @@ using std::int64_t;
 using std::chrono::microseconds;
 
 /// In additions: what a step loses to waiting, and to each thread's set-up.
-constexpr int64_t step_overhead = int64_t{1} << 14;
+constexpr int64_t step_overhead = int64_t{1} << 15;
 
 /// Whether a phase is worth threads that are already running. Even a cheap one is, if it has many points: its
 /// neighbours' data is spread over the threads' caches, and one thread would have to fetch it all.
 bool is_worth_sharing(const Launch& launch, int64_t points) {
-  return points > plugin::most_small_points || points * launch.tiles.point_cost >= 2 * step_overhead;
+  constexpr int64_t many_points = 6000;
+  return points >= std::min(many_points, launch.tiles.least_threaded_points);
 }
 
-/// Prefetching, streaming and private tables allocate, and uneven points need threads that help each other.
+/// Prefetching, streaming and private tables allocate. Uneven points need threads that help each other, and
+/// so does long work, since cores that are shared differ in speed.
 bool needs_own_region(const Launch& launch) {
-  if (launch.points >= Prefetcher::least_points || launch.streams()) return true;
+  const int64_t long_launch = std::min(64 * launch.tiles.least_threaded_points, Prefetcher::least_points);
+  if (launch.points >= long_launch || launch.streams()) return true;
   return (launch.tiles.is_divergent || launch.tiles.has_tally) && is_worth_sharing(launch, launch.points);
 }
 

@@ -214,7 +214,7 @@ TEST_CASE("a masked store changes only the elements that are picked") {
 
 TEST_CASE("a batch of copies, stencils, boundary writes and sums runs in order") {
   // Too small for threads, worth them in one region, and with sums that are split.
-  for (const int64_t side : {10, 70, 150}) {
+  for (const int64_t side : {10, 100, 150}) {
     constexpr int iterations = 12;
     const int64_t inner = side - 2;
     const Shape grid{side, 1};
