@@ -19,7 +19,7 @@ class DefaultArithmetic {
   // Much quicker than <cfenv>, which also saves the x87 unit. Writing the register still takes as long as a
   // tiny launch, so that is done only to change it.
   DefaultArithmetic() {
-    if ((saved_ & ~unsigned{_MM_EXCEPT_MASK}) != _MM_MASK_MASK) _mm_setcsr(_MM_MASK_MASK);
+    if ((saved_ & ~_MM_EXCEPT_MASK) != _MM_MASK_MASK) _mm_setcsr(_MM_MASK_MASK);
   }
   ~DefaultArithmetic() {
     if (_mm_getcsr() != saved_) _mm_setcsr(saved_);

@@ -179,12 +179,14 @@ class Sequence {
 
 /// Whether the work that threads would share pays for waking them.
 bool is_worth_region(std::span<const Launch> launches) {
+  if (launches.size() == 1) return false;
   int64_t gain = 0;
   for (const Launch& launch : launches) {
+    if (launch.points >= launch.tiles.least_threaded_points) return true;
     if (is_worth_sharing(launch, launch.points))
       gain += std::max<int64_t>(launch.points * launch.tiles.point_cost - step_overhead, 0);
   }
-  return launches.size() > 1 && gain >= least_threaded_work;
+  return gain >= least_threaded_work;
 }
 
 /// For commands of which none needs a region of its own.
