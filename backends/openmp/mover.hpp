@@ -57,9 +57,10 @@ __attribute__((always_inline)) inline void copy_rows(Rows<void> to, Rows<const v
                                                      int length) {
   for_each_vector<T>(rows, length, [=]<std::size_t bytes>(Width<bytes>, int row, std::size_t at) {
     using Items [[gnu::vector_size(bytes)]] = T;
+    const std::size_t column = at / sizeof(T);
     Items items;
-    __builtin_memcpy(&items, static_cast<const T*>(from.first) + row * from.stride + at / sizeof(T), bytes);
-    __builtin_memcpy(static_cast<T*>(to.first) + row * to.stride + at / sizeof(T), &items, bytes);
+    __builtin_memcpy(&items, static_cast<const T*>(from.first) + row * from.stride + column, bytes);
+    __builtin_memcpy(static_cast<T*>(to.first) + row * to.stride + column, &items, bytes);
   });
 }
 
@@ -69,10 +70,11 @@ __attribute__((always_inline)) inline void fill_rows(Rows<void> to, Rows<const v
                                                      int length) {
   for_each_vector<T>(rows, length, [=]<std::size_t bytes>(Width<bytes>, int row, std::size_t at) {
     using Items [[gnu::vector_size(bytes)]] = T;
+    const std::size_t column = at / sizeof(T);
     T item;
     __builtin_memcpy(&item, static_cast<const T*>(from.first) + row * from.stride, sizeof item);
     const Items items = item + Items{};
-    __builtin_memcpy(static_cast<T*>(to.first) + row * to.stride + at / sizeof(T), &items, bytes);
+    __builtin_memcpy(static_cast<T*>(to.first) + row * to.stride + column, &items, bytes);
   });
 }
 

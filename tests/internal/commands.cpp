@@ -78,7 +78,7 @@ class Command {
   }
   Command(const Command&) = delete;
   Command& operator=(const Command&) = delete;
-  ~Command() { backend().release(nullptr, prepared_); }
+  ~Command() { backend_.release(nullptr, prepared_); }
 
   trine_command in_batch(bool is_piece = false) const {
     return {prepared_, layout_.arguments(), is_piece, 0};
@@ -89,6 +89,7 @@ class Command {
   }
 
  private:
+  const trine_backend& backend_ = backend();
   ir::Program program_;
   trine_program view_{};
   ir::Layout layout_;
