@@ -14,6 +14,8 @@ nanobind = declare_dependency(
   dependencies: nanobind_headers)
 
 binding_sources = files(
+  'src/arithmetic.cpp',
+  'src/array_object.cpp',
   'src/array_type.cpp',
   'src/buffers.cpp',
   'src/calls.cpp',
@@ -28,9 +30,12 @@ binding_sources = files(
   'src/kernels.cpp',
   'src/module.cpp',
   'src/numerical.cpp',
+  'src/operands.cpp',
+  'src/operators.cpp',
   'src/runtime.cpp',
   'src/scalars.cpp',
   'src/series.cpp',
+  'src/shortcuts.cpp',
   'src/signal.cpp',
   'src/spatial.cpp',
   'src/streams.cpp',

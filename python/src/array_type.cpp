@@ -1,215 +1,203 @@
-// The Array class. Its operators are type slots, which are the quickest way in; the package adds its methods.
+// The Array class: its attributes, and its conversions to Python's numbers. The package adds its methods.
 #include <array>
 #include <complex>
+#include <string>
+#include <utility>
+#include <vector>
 
+#include <fmt/core.h>
+
+#include "python/src/arithmetic.hpp"
+#include "python/src/array_object.hpp"
 #include "python/src/buffers.hpp"
+#include "python/src/operators.hpp"
 #include "python/src/scalars.hpp"
 #include "python/src/subscripts.hpp"
 
 namespace trine::python {
 namespace {
 
-using Binary = Array (*)(Operand, Operand);
-
+/// For a slot that gives a number, and -1 for an error.
 template <class Action>
-PyObject* slot(const Action& action) noexcept {
+auto guarded_number(const Action& action) noexcept -> decltype(action()) {
   try {
-    return action().release().ptr();
+    return action();
   } catch (...) {
     raise_in_python();
-    return nullptr;
+    return -1;
   }
 }
 
-/// `which` is the operator's type slot.
-template <class First, class Second, class Action>
-PyObject* with_operands(int which, PyObject* a, PyObject* b, const Action& action) {
-  return slot([&]() -> nb::object {
-    if (!is_array_like(a) || !is_array_like(b) || has_own_rule(a, which) || has_own_rule(b, which))
-      return nb::borrow(Py_NotImplemented);
-    Arguments arguments("operator", std::array{a, b});
-    auto first = arguments.as<First>(a);
-    return action(std::move(first), arguments.as<Second>(b));
+template <nb::object (*function)(nb::handle)>
+PyObject* slot_of(PyObject* x) {
+  return guarded([&] { return function(x); });
+}
+
+template <nb::object (*function)(nb::handle)>
+PyObject* getter_of(PyObject* x, void* /*closure*/) {
+  return slot_of<function>(x);
+}
+
+/// An array's length may depend on work, such as that of a mask.
+const Shape& shape_of(nb::handle x) {
+  static const Shape no_axes;
+  const ArrayObject& given = *array_object(x);
+  if (given.is_scalar) return no_axes;
+  return *without_gil<WithoutGilIfWorking>([&] { return &given.array->shape(); });
+}
+
+std::int64_t size_of(nb::handle x) {
+  const ArrayObject& given = *array_object(x);
+  return given.is_scalar ? 1 : without_gil<WithoutGilIfWorking>([&] { return given.array->size(); });
+}
+
+nb::object item(nb::handle x) {
+  if (array_object(x) == nullptr) throw TypeError("item: expected an array");
+  const Scalar value = scalar_of(number_in(x));
+  switch (value.dtype()) {
+    case bool_: return nb::bool_(value.integer_bits() != 0);
+    case int64: return checked(PyLong_FromLongLong(static_cast<long long>(value.integer_bits())));
+    case uint64: return checked(PyLong_FromUnsignedLongLong(value.integer_bits()));
+    case float64: return checked(PyFloat_FromDouble(value.value().real()));
+    default: return checked(PyComplex_FromDoubles(value.value().real(), value.value().imag()));
+  }
+}
+
+nb::object as_number(nb::handle x, const char* kind) {
+  if (array_object(x) != nullptr && array_object(x)->ndim() > 0) {
+    throw TypeError(
+        fmt::format("only a 0-d array converts to {}, not one of shape {}", kind, to_string(shape_of(x))));
+  }
+  return item(x);
+}
+
+nb::object as_int(nb::handle x) { return checked(PyNumber_Long(as_number(x, "an int").ptr())); }
+nb::object as_float(nb::handle x) { return checked(PyNumber_Float(as_number(x, "a float").ptr())); }
+
+nb::object as_index(nb::handle x) {
+  if (const DType dtype = array_object(x)->dtype(); dtype == bool_ || dtype >= float16)
+    throw TypeError(fmt::format("an array of {} is not an index", name(dtype)));
+  return as_number(x, "an index");
+}
+
+int truth(PyObject* x) {
+  const std::optional<Immediate>& immediate = array_object(x)->immediate;
+  if (immediate && immediate->number.dtype < float16) return immediate->number.bits[0] != 0 ? 1 : 0;
+  return guarded_number([&] {
+    if (size_of(x) != 1) {
+      throw ValueError(fmt::format("the truth of an array of shape {} is ambiguous; use any or all",
+                                   to_string(shape_of(x))));
+    }
+    return PyObject_IsTrue(item(x).ptr());
   });
 }
 
-template <Array (*function)(Array)>
-PyObject* unary(PyObject* x) {
-  return slot([&] {
-    Array operand = Arguments("operator", {}).array(x);
-    return to_python(
-        without_gil<WithoutGilIfWorking>([&] { return finished(function(std::move(operand))); }));
+Py_hash_t hash(PyObject* x) {
+  return guarded_number([&] {
+    if (!is_scalar(x))
+      throw TypeError("an array is unhashable, unlike its elements; use item, tolist or tobytes");
+    return PyObject_Hash(item(x).ptr());
   });
 }
 
-PyObject* elementwise(int which, Binary function, PyObject* a, PyObject* b) {
-  const auto call = [&](Operand&& first, Operand&& second) {
-    return to_python(without_gil<WithoutGilIfWorking>(
-        [&] { return finished(function(std::move(first), std::move(second))); }));
-  };
-  std::optional<Operand> first = plain_operand(a);
-  std::optional<Operand> second = plain_operand(b);
-  if (first && second) return slot([&] { return call(*std::move(first), *std::move(second)); });
-  return with_operands<Operand, Operand>(which, a, b, call);
-}
-
-template <int which, Binary function>
-PyObject* binary(PyObject* a, PyObject* b) {
-  return elementwise(which, function, a, b);
-}
-
-PyObject* product(PyObject* a, PyObject* b) {
-  // A sequence is left to repeat itself, as it is beside NumPy's scalars.
-  const auto repeats = [](PyObject* sequence, PyObject* count) {
-    return (PyList_Check(sequence) || PyTuple_Check(sequence)) && is_scalar(count);
-  };
-  if (repeats(a, b)) Py_RETURN_NOTIMPLEMENTED;
-  if (repeats(b, a)) return PyNumber_Multiply(b, a);
-  return elementwise(Py_nb_multiply, multiply, a, b);
-}
-
-PyObject* matrix_product(PyObject* a, PyObject* b) {
-  return with_operands<Array, Array>(Py_nb_matrix_multiply, a, b, [](Array first, Array second) {
-    return to_python(without_gil([&] { return finished(matmul(std::move(first), std::move(second))); }));
+Py_ssize_t length(PyObject* x) {
+  return guarded_number([&]() -> Py_ssize_t {
+    const Shape& shape = shape_of(x);
+    if (shape.empty()) throw TypeError("a 0-d array has no length");
+    return shape[0];
   });
-}
-
-template <int which, class Taken, Array (*function)(Taken, Taken)>
-PyObject* in_place(PyObject* a, PyObject* b) {
-  // A scalar cannot change, so Python binds the name to a new one.
-  if (is_scalar(a)) Py_RETURN_NOTIMPLEMENTED;
-  PyObject* const result = with_operands<Array, Taken>(which, a, b, [&](const Array& target, Taken other) {
-    without_gil([&] { copyto(target, function(target, std::move(other))); });
-    return nb::borrow(a);
-  });
-  if (result != Py_NotImplemented) return result;
-  // Left to the other operand, the statement would rebind the name, and write nothing.
-  Py_DECREF(result);
-  return PyErr_Format(PyExc_TypeError,
-                      "an array cannot be updated in place by a %s; pass trine.asarray of it",
-                      Py_TYPE(b)->tp_name);
-}
-
-template <PyObject* (*function)(PyObject*, PyObject*)>
-PyObject* without_modulus(PyObject* a, PyObject* b, PyObject* modulus) {
-  if (modulus != Py_None) Py_RETURN_NOTIMPLEMENTED;
-  return function(a, b);
-}
-
-/// A product of the wrong shape must not be broadcast into place.
-Array matmul_of_same_shape(Array a, Array b) {
-  const Shape shape = a.shape();
-  Array product = matmul(std::move(a), std::move(b));
-  if (product.shape() != shape)
-    throw ShapeError("@=: the product's shape " + to_string(product.shape()) + " is not " + to_string(shape));
-  return product;
-}
-
-PyObject* compare(PyObject* a, PyObject* b, int comparison) {
-  static_assert(Py_LT == 0 && Py_LE == 1 && Py_EQ == 2 && Py_NE == 3 && Py_GT == 4 && Py_GE == 5);
-  constexpr std::array<Binary, 6> functions{less, less_equal, equal, not_equal, greater, greater_equal};
-  return elementwise(Py_tp_richcompare, functions[comparison], a, b);
 }
 
 PyObject* subscript(PyObject* x, PyObject* key) {
-  return slot([&] { return to_python(get_item(x, key)); });
+  return guarded([&] { return get_item(x, key); });
 }
 
 int assign_subscript(PyObject* x, PyObject* key, PyObject* values) {
-  const nb::object done = nb::steal(slot([&] {
+  return guarded_number([&] {
     if (values == nullptr) throw ValueError("an array's elements cannot be deleted");
     set_item(x, key, values);
-    return nb::none();
-  }));
-  return done.is_valid() ? 0 : -1;
+    return 0;
+  });
 }
 
-template <class T>
-T read(const Array& x) {
-  return without_gil([&] { return x.item<T>(); });
+nb::object shape(nb::handle x) { return to_python(shape_of(x)); }
+nb::object ndim(nb::handle x) { return nb::int_(array_object(x)->ndim()); }
+nb::object size(nb::handle x) { return nb::int_(size_of(x)); }
+nb::object dtype(nb::handle x) { return to_python(array_object(x)->dtype()); }
+nb::object device(nb::handle x) { return to_python(array_object(x)->device()); }
+
+nb::object writable(nb::handle x) {
+  return nb::bool_(!is_scalar(x) &&
+                   without_gil<WithoutGilIfWorking>([&] { return array_object(x)->array->writable(); }));
 }
 
-nb::object item(const Array& x) {
-  if (x.dtype() == bool_) return nb::bool_(read<bool>(x));
-  if (x.dtype() == uint64) return nb::int_(read<std::uint64_t>(x));
-  if (x.dtype() < float16) return nb::int_(read<std::int64_t>(x));
-  if (x.dtype() < complex64) return nb::float_(read<double>(x));
-  const auto value = read<std::complex<double>>(x);
-  return nb::steal(PyComplex_FromDoubles(value.real(), value.imag()));
+int set_shape(PyObject* x, PyObject* extents, void* /*closure*/) {
+  if (extents == nullptr || is_scalar(x)) {
+    PyErr_SetString(PyExc_AttributeError,
+                    extents == nullptr ? "a shape cannot be deleted" : "a scalar's shape cannot be set");
+    return -1;
+  }
+  return guarded_number([&] {
+    const auto wanted = Arguments("shape", {}).as<Shape>(extents);
+    Array reshaped = without_gil([&, old = *array_in(x)] { return reshape(old, wanted, false); });
+    array_object(x)->array = std::move(reshaped);
+    return 0;
+  });
 }
 
-void set_shape(nb::handle self, nb::handle shape) {
-  if (is_scalar(self)) throw nb::attribute_error("a scalar's shape cannot be set");
-  Arguments arguments("shape", {});
-  const Array x = arguments.array(self);
-  const auto extents = arguments.as<Shape>(shape);
-  Array reshaped = without_gil([&] { return reshape(x, extents, false); });
-  *nb::inst_ptr<Array>(self) = std::move(reshaped);
-}
-
-void construct(Array* self, const nb::object& shape, const nb::object& dtype, const nb::object& order) {
-  const nb::object made = nb::module_::import_("trine").attr("empty")(shape, dtype, nb::arg("order") = order);
-  new (self) Array(*array_in(made));
-}
-
-template <class Function>
-PyType_Slot fill(int number, Function* function) {
-  return {number, reinterpret_cast<void*>(function)};
+PyObject* construct(PyTypeObject* /*type*/, PyObject* arguments, PyObject* keywords) {
+  return guarded([&] {
+    const nb::object empty = nb::module_::import_("trine").attr("empty");
+    return checked(PyObject_Call(empty.ptr(), arguments, keywords));
+  });
 }
 
 }  // namespace
 
 void define_array(nb::module_& module) {
-  static const std::array slots{
-      fill(Py_nb_negative, &unary<negative>),
-      fill(Py_nb_positive, &unary<positive>),
-      fill(Py_nb_absolute, &unary<abs>),
-      fill(Py_nb_invert, &unary<bitwise_invert>),
-#define TRINE_SLOTS(name, function)                    \
-  fill(Py_nb_##name, &binary<Py_nb_##name, function>), \
-      fill(Py_nb_inplace_##name, &in_place<Py_nb_##name, Operand, function>)
-      TRINE_SLOTS(add, add),
-      TRINE_SLOTS(subtract, subtract),
-      TRINE_SLOTS(true_divide, divide),
-      TRINE_SLOTS(floor_divide, floor_divide),
-      TRINE_SLOTS(remainder, remainder),
-      TRINE_SLOTS(and, bitwise_and),
-      TRINE_SLOTS(or, bitwise_or),
-      TRINE_SLOTS(xor, bitwise_xor),
-      TRINE_SLOTS(lshift, bitwise_left_shift),
-      TRINE_SLOTS(rshift, bitwise_right_shift),
-#undef TRINE_SLOTS
-      fill(Py_nb_multiply, &product),
-      fill(Py_nb_inplace_multiply, &in_place<Py_nb_multiply, Operand, multiply>),
-      fill(Py_nb_power, &without_modulus<binary<Py_nb_power, pow>>),
-      fill(Py_nb_inplace_power, &without_modulus<in_place<Py_nb_power, Operand, pow>>),
-      fill(Py_nb_matrix_multiply, &matrix_product),
-      fill(Py_nb_inplace_matrix_multiply, &in_place<Py_nb_matrix_multiply, Array, matmul_of_same_shape>),
-      fill(Py_tp_richcompare, &compare),
-      fill(Py_mp_subscript, &subscript),
-      fill(Py_mp_ass_subscript, &assign_subscript),
-      fill(Py_bf_getbuffer, &get_buffer),
-      fill(Py_bf_releasebuffer, &release_buffer),
-      PyType_Slot{0, nullptr}};
+  static std::array<PyGetSetDef, 7> attributes{{
+      {"shape", getter_of<shape>, set_shape,
+       "The extent of each axis. Assigning to it reshapes the array, if that needs no copy.", nullptr},
+      {"ndim", getter_of<ndim>, nullptr, "The number of axes.", nullptr},
+      {"size", getter_of<size>, nullptr, "The number of elements.", nullptr},
+      {"dtype", getter_of<dtype>, nullptr, "NumPy's dtype of the elements.", nullptr},
+      {"device", getter_of<device>, nullptr, "Where the elements are.", nullptr},
+      {"writable", getter_of<writable>, nullptr, "False for broadcast views and the like.", nullptr},
+  }};
+  static std::array<PyMemberDef, 2> members{
+      {{"__weaklistoffset__", T_PYSSIZET, sizeof(PyObject), READONLY, nullptr}}};
+  static char doc[] =
+      "Array(shape, dtype=None, *, order=None)\n--\n\n"
+      "An N-dimensional array on a device. Make one with `asarray`, `zeros` and the like.\n\n"
+      "Calling the class gives elements that are not set, as `empty` does.";
+  std::vector<PyType_Slot> slots = operator_slots();
+  slots.insert(slots.end(), {type_slot(Py_tp_new, &construct),
+                             type_slot(Py_tp_dealloc, &delete_object),
+                             type_slot(Py_tp_doc, doc),
+                             type_slot(Py_tp_getset, attributes.data()),
+                             type_slot(Py_tp_members, members.data()),
+                             type_slot(Py_tp_hash, &hash),
+                             type_slot(Py_nb_bool, &truth),
+                             type_slot(Py_nb_int, &slot_of<as_int>),
+                             type_slot(Py_nb_float, &slot_of<as_float>),
+                             type_slot(Py_nb_index, &slot_of<as_index>),
+                             type_slot(Py_sq_length, &length),
+                             type_slot(Py_mp_length, &length),
+                             type_slot(Py_mp_subscript, &subscript),
+                             type_slot(Py_mp_ass_subscript, &assign_subscript),
+                             type_slot(Py_bf_getbuffer, &get_buffer),
+                             type_slot(Py_bf_releasebuffer, &release_buffer),
+                             {0, nullptr}});
+  PyType_Spec specification{"trine.Array", sizeof(ArrayObject), 0, Py_TPFLAGS_DEFAULT, slots.data()};
+  const nb::handle type = checked(PyType_FromSpec(&specification)).release();
+  array_type = reinterpret_cast<PyTypeObject*>(type.ptr());
+  module.attr("Array") = type;
 
-  nb::class_<Array>(module, "Array", nb::type_slots(slots.data()), nb::is_weak_referenceable(),
-                    nb::is_final(),
-                    "An N-dimensional array on a device. Make one with `asarray`, `zeros` and the like.")
-      .def("__init__", construct, nb::arg("shape"), nb::arg("dtype") = nb::none(), nb::kw_only(),
-           nb::arg("order") = nb::none(),
-           "Elements that are not set, as from `empty`. To convert values, use `asarray`.")
-      .def_prop_rw(
-          "shape", [](const Array& x) { return to_python(x.shape()); }, set_shape,
-          "The extent of each axis. Assigning to it reshapes the array, if that needs no copy.")
-      .def_prop_ro("ndim", &Array::ndim, "The number of axes.")
-      .def_prop_ro("size", &Array::size, "The number of elements.")
-      .def_prop_ro(
-          "dtype", [](const Array& x) { return to_python(x.dtype()); }, "NumPy's dtype of the elements.")
-      .def_prop_ro("device", &Array::device, "Where the elements are.")
-      .def_prop_ro("writable", &Array::writable, "False for broadcast views and the like.");
   module.def("item", item);
+  module.def("as_number", as_number);
   module.def("is_scalar", is_scalar, nb::arg().none());
-  module.def("element_strides", [](const Array& x) { return to_python(x.strides()); });
+  define_operation(
+      module, "element_strides", +[](const Array& x) { return x.strides(); });
   module.def("add_at", [](const nb::args& given) { add_to_items(given[0], given[1], given[2]); });
 }
 

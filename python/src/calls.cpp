@@ -3,10 +3,14 @@
 #include <algorithm>
 #include <array>
 #include <complex>
+#include <deque>
+#include <utility>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "python/src/array_object.hpp"
+#include "python/src/operands.hpp"
 #include "python/src/scalars.hpp"
 
 namespace trine::python {
@@ -26,15 +30,32 @@ struct Known {
 
 nb::handle kept(nb::object object) { return object.release(); }
 
-nb::object checked(PyObject* result) {
-  if (result == nullptr) throw nb::python_error();
-  return nb::steal(result);
+/// A function of `define_with`. It is never destroyed.
+struct Definition {
+  const char* name;
+  std::size_t count;
+  Invoker invoke;
+  AnyFunction function;
+  bool scalars;
+};
+
+PyObject* call_definition(PyObject* capsule, PyObject* const* objects, Py_ssize_t given) {
+  return guarded([&] {
+    const auto& [name, count, invoke, function, scalars] =
+        *static_cast<const Definition*>(PyCapsule_GetPointer(capsule, nullptr));
+    if (std::cmp_not_equal(given, count))
+      throw TypeError(fmt::format("{}: expected {} arguments, not {}", name, count, given));
+    Arguments arguments(name, {objects, count});
+    return invoke(function, arguments, objects, scalars);
+  });
 }
 
-/// It has no subclasses.
-nb::handle array_type() {
-  static const nb::handle type = nb::type<Array>();
-  return type;
+std::optional<DType> find_dtype(const std::array<nb::handle, dtype_count>& objects, nb::handle object) {
+  // The most common dtypes are late in the list.
+  for (std::size_t number = dtype_count; number-- > 0;) {
+    if (object.is(objects[number])) return static_cast<DType>(number);
+  }
+  return std::nullopt;
 }
 
 bool is_instance(nb::handle object, nb::handle type) {
@@ -56,19 +77,6 @@ void start_conversions(nb::module_& module) {
   }
 }
 
-const Array* array_in(nb::handle object) {
-  return object.type().is(array_type()) && nb::inst_ready(object) ? nb::inst_ptr<Array>(object) : nullptr;
-}
-
-std::optional<Operand> plain_operand(nb::handle object) {
-  if (const Array* given = array_in(object)) return *given;
-  if (PyFloat_CheckExact(object.ptr())) return PyFloat_AS_DOUBLE(object.ptr());
-  if (!PyLong_CheckExact(object.ptr())) return std::nullopt;
-  int overflow = 0;
-  const long long value = PyLong_AsLongLongAndOverflow(object.ptr(), &overflow);
-  return overflow == 0 ? std::optional<Operand>(value) : std::nullopt;
-}
-
 bool is_python_number(nb::handle object) {
   PyObject* const given = object.ptr();
   if (PyLong_Check(given) || PyFloat_CheckExact(given)) return true;
@@ -78,10 +86,14 @@ bool is_python_number(nb::handle object) {
 
 bool is_numpy_scalar(nb::handle object) { return is_instance(object, known.numpy_scalar); }
 
+std::optional<DType> dtype_of_numpy_scalar(nb::handle object) {
+  return find_dtype(known.scalar_types, object.type());
+}
+
 bool is_array_like(nb::handle object) {
-  return array_in(object) != nullptr || is_python_number(object) || is_instance(object, known.numpy_array) ||
-         is_instance(object, known.numpy_scalar) || PyList_Check(object.ptr()) ||
-         PyTuple_Check(object.ptr()) || PyRange_Check(object.ptr());
+  return array_object(object) != nullptr || is_python_number(object) ||
+         is_instance(object, known.numpy_array) || is_instance(object, known.numpy_scalar) ||
+         PyList_Check(object.ptr()) || PyTuple_Check(object.ptr()) || PyRange_Check(object.ptr());
 }
 
 bool has_own_rule(nb::handle object, int slot) {
@@ -98,7 +110,7 @@ Arguments::Arguments(const char* operation, std::span<PyObject* const> objects) 
 }
 
 void Arguments::notice(nb::handle object) {
-  const Array* given = array_in(object);
+  const ArrayObject* given = array_object(object);
   if (given == nullptr) return;
   if (!device_) device_ = given->device();
   inexact_ = inexact_ || given->dtype() >= float16;
@@ -110,6 +122,11 @@ void Arguments::refuse(nb::handle object, const char* wanted) const {
 
 Array Arguments::array(nb::handle object, std::optional<DType> dtype) {
   if (const Array* given = array_in(object)) return *given;
+  if (PlainOperand plain; !dtype && plain.read(object)) {
+    device_ = convert(nb::none(), As<Device>{});
+    inexact_ = inexact_ || plain.number.dtype >= float16;
+    return without_gil<WithoutGilIfWorking>([&] { return detail::array_of(plain.number, *device_); });
+  }
   static const nb::handle asarray = kept(nb::module_::import_("trine._exchange").attr("as_operand"));
   const nb::object given_dtype = dtype ? to_python(*dtype) : nb::none();
   const nb::object given_device = device_ ? to_python(*device_) : nb::none();
@@ -120,13 +137,13 @@ Array Arguments::array(nb::handle object, std::optional<DType> dtype) {
 }
 
 Operand Arguments::convert(nb::handle object, As<Operand>) {
-  if (std::optional<Operand> plain = plain_operand(object)) return *std::move(plain);
+  if (const Array* given = array_in(object)) return *given;
   if (is_python_number(object)) return convert(object, As<Scalar>{});
   return array(object);
 }
 
 Scalar Arguments::convert(nb::handle object, As<Scalar>) const {
-  if (const Array* given = array_in(object); given != nullptr && given->ndim() > 0)
+  if (const ArrayObject* given = array_object(object); given != nullptr && given->ndim() > 0)
     refuse(object, "a number or a 0-d array");
   const nb::object number =
       is_python_number(object) || !nb::hasattr(object, "item") ? nb::borrow(object) : object.attr("item")();
@@ -147,11 +164,9 @@ Scalar Arguments::convert(nb::handle object, As<Scalar>) const {
 }
 
 DType Arguments::convert(nb::handle object, As<DType>) const {
-  for (std::size_t number = 0; number < dtype_count; ++number) {
-    if (object.is(known.dtypes[number]) || object.is(known.scalar_types[number]))
-      return static_cast<DType>(number);
-  }
-  const nb::object dtype = known.make_dtype(object);
+  if (const std::optional<DType> found = find_dtype(known.scalar_types, object)) return *found;
+  const nb::object dtype = find_dtype(known.dtypes, object) ? nb::borrow(object) : known.make_dtype(object);
+  if (const std::optional<DType> found = find_dtype(known.dtypes, dtype)) return *found;
   const std::string given = convert(dtype.attr("name"), As<std::string>{});
   for (std::size_t number = 0; number < dtype_count; ++number) {
     if (given == name(static_cast<DType>(number))) return static_cast<DType>(number);
@@ -160,14 +175,14 @@ DType Arguments::convert(nb::handle object, As<DType>) const {
 }
 
 Device Arguments::convert(nb::handle object, As<Device>) const {
-  if (nb::isinstance<Device>(object)) return nb::cast<Device>(object);
   if (object.is_none()) {
     if (device_) return *device_;
     PyObject* value = nullptr;
     PyContextVar_Get(known.chosen_device.ptr(), nullptr, &value);
     const nb::object chosen = checked(value);
-    return chosen.is_none() ? without_gil(default_device) : nb::cast<Device>(chosen);
+    return chosen.is_none() ? without_gil<WithoutGilIfWorking>(default_device) : nb::cast<Device>(chosen);
   }
+  if (nb::isinstance<Device>(object)) return nb::cast<Device>(object);
   if (!PyUnicode_Check(object.ptr())) refuse(object, "a device or its name");
   const std::string text = convert(object, As<std::string>{});
   return without_gil([&] { return Device(text); });
@@ -238,14 +253,6 @@ std::size_t Arguments::place_among(nb::handle object, const std::vector<std::str
   return static_cast<std::size_t>(found - words.begin());
 }
 
-nb::object to_python(Array array) {
-  // `nb::cast` would look the class up each time.
-  nb::object made = nb::inst_alloc(array_type());
-  new (nb::inst_ptr<Array>(made)) Array(std::move(array));
-  nb::inst_mark_ready(made);
-  return made;
-}
-
 nb::object to_python(std::vector<Array> arrays) {
   nb::list items;
   for (Array& array : arrays) items.append(to_python(std::move(array)));
@@ -255,7 +262,7 @@ nb::object to_python(std::vector<Array> arrays) {
 nb::object to_python(const Shape& shape) {
   nb::object tuple = checked(PyTuple_New(std::ssize(shape)));
   for (Py_ssize_t i = 0; i < std::ssize(shape); ++i)
-    PyTuple_SetItem(tuple.ptr(), i, kept(nb::int_(shape[i])).ptr());
+    PyTuple_SET_ITEM(tuple.ptr(), i, kept(checked(PyLong_FromLongLong(shape[i]))).ptr());
   return tuple;
 }
 
@@ -264,16 +271,20 @@ nb::object to_python(Device device) { return nb::cast(device, nb::rv_policy::cop
 nb::object to_python(const std::string& text) { return nb::str(text.data(), text.size()); }
 nb::object to_python(bool value) { return nb::bool_(value); }
 
+nb::object fast_function(const char* name, FastFunction function, nb::handle self) {
+  // Python keeps a pointer to it for as long as the function lives, which is to the end.
+  static auto& methods = *new std::deque<PyMethodDef>;
+  methods.push_back(
+      {name, reinterpret_cast<PyCFunction>(reinterpret_cast<AnyFunction>(function)), METH_FASTCALL, nullptr});
+  return checked(PyCFunction_New(&methods.back(), self.ptr()));
+}
+
 void define_with(nb::module_& module, const char* name, std::size_t count, Invoker invoke,
                  AnyFunction function) {
-  const bool scalars = gives_scalars(name);
-  module.def(name, [=](const nb::args& given) {
-    if (given.size() != count)
-      throw TypeError(fmt::format("{}: expected {} arguments, not {}", name, count, given.size()));
-    const std::span objects(PySequence_Fast_ITEMS(given.ptr()), count);
-    Arguments arguments(name, objects);
-    return finished(invoke(function, arguments, objects.data()), scalars);
-  });
+  static auto& definitions = *new std::deque<Definition>;
+  definitions.push_back({name, count, invoke, function, gives_scalars(name)});
+  module.attr(name) =
+      fast_function(name, call_definition, checked(PyCapsule_New(&definitions.back(), nullptr, nullptr)));
 }
 
 }  // namespace trine::python

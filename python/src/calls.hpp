@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <exception>
 #include <optional>
 #include <span>
 #include <string>
@@ -32,12 +33,30 @@ void start_interrupts();
 /// Sets Python's error from the exception that is being handled.
 void raise_in_python() noexcept;
 
-/// Null for any other object.
+/// Gives Python a new reference to what `action` returns, or else null and the error that it throws.
+template <class Action>
+PyObject* guarded(const Action& action) noexcept {
+  try {
+    return action().release().ptr();
+  } catch (...) {
+    raise_in_python();
+    return nullptr;
+  }
+}
+
+/// Takes over the result of a function of Python's, or throws the error that null stands for.
+inline nb::object checked(PyObject* result) {
+  if (result == nullptr) throw nb::python_error();
+  return nb::steal(result);
+}
+
+/// Null for any other object. It makes an array for a scalar that is only a number so far, so call it with
+/// the GIL, and outside any scope that may release that.
 const Array* array_in(nb::handle object);
 bool is_python_number(nb::handle object);
 bool is_numpy_scalar(nb::handle object);
-/// An array, or a number that needs no care: the operands that come often.
-std::optional<Operand> plain_operand(nb::handle object);
+/// Nothing for any other object, a subclass's too.
+std::optional<DType> dtype_of_numpy_scalar(nb::handle object);
 /// Whether an operator should take it, and not leave it to the other operand.
 bool is_array_like(nb::handle object);
 /// Whether it is of a subclass of NumPy's array that has taken over the operator in this type slot, as
@@ -58,8 +77,8 @@ class WithoutGil {
   PyThreadState* state_;
 };
 
-/// For an elementwise call, which mostly just records its operation. To give up the GIL would add to
-/// that, and beside a busy thread, milliseconds to get it back.
+/// For a call that mostly just records its operation, or does tiny work. To give up the GIL would add to
+/// that, and beside a busy thread, milliseconds to get it back. These scopes must not be nested.
 class WithoutGilIfWorking : detail::BeforeWork {
  public:
   WithoutGilIfWorking()
@@ -163,15 +182,29 @@ nb::object to_python(Device device);
 nb::object to_python(const std::string& text);
 nb::object to_python(bool value);
 
+/// A result as Python gets it: a scalar if it is 0-d and `scalars` is true. A view that would add axes to a
+/// scalar becomes an array of its own. It may run work.
+nb::object finished(Array result, bool scalars = true);
+nb::object finished(std::vector<Array> results, bool scalars = true);
+template <class Other>
+nb::object finished(const Other& result, bool /*scalars*/) {
+  return to_python(result);
+}
+
+/// A function that takes its arguments by position, by Python's quickest convention.
+using FastFunction = PyObject* (*)(PyObject* self, PyObject* const* objects, Py_ssize_t count);
+nb::object fast_function(const char* name, FastFunction function, nb::handle self = {});
+
 using AnyFunction = void (*)();
-using Invoker = nb::object (*)(AnyFunction function, Arguments& arguments, PyObject* const* objects);
+using Invoker = nb::object (*)(AnyFunction function, Arguments& arguments, PyObject* const* objects,
+                               bool scalars);
 void define_with(nb::module_& module, const char* name, std::size_t count, Invoker invoke,
                  AnyFunction function);
 
 template <class Release, class Result, class... Parameters>
 void define_releasing(nb::module_& module, const char* name, Result (*function)(Parameters...)) {
-  const Invoker invoke = [](AnyFunction erased, Arguments& arguments,
-                            PyObject* const* objects) -> nb::object {
+  const Invoker invoke = [](AnyFunction erased, Arguments& arguments, PyObject* const* objects,
+                            [[maybe_unused]] bool scalars) -> nb::object {
     auto values =
         arguments.all<std::remove_cvref_t<Parameters>...>(objects, std::index_sequence_for<Parameters...>{});
     const auto call = [&] {
@@ -181,7 +214,7 @@ void define_releasing(nb::module_& module, const char* name, Result (*function)(
       without_gil<Release>(call);
       return nb::none();
     } else {
-      return to_python(without_gil<Release>(call));
+      return finished(without_gil<Release>(call), scalars);
     }
   };
   define_with(module, name, sizeof...(Parameters), invoke, reinterpret_cast<AnyFunction>(function));
@@ -193,7 +226,14 @@ void define(nb::module_& module, const char* name, Result (*function)(Parameters
   define_releasing<WithoutGil>(module, name, function);
 }
 
+/// As `define`, for a function whose only long work is on a device, so that it can keep the GIL until then.
+template <class Result, class... Parameters>
+void define_operation(nb::module_& module, const char* name, Result (*function)(Parameters...)) {
+  define_releasing<WithoutGilIfWorking>(module, name, function);
+}
+
 void define_array(nb::module_& module);
+void define_shortcuts(nb::module_& module);
 void define_runtime(nb::module_& module);
 void define_exchange(nb::module_& module);
 void define_files(nb::module_& module);
@@ -209,3 +249,21 @@ void define_streams(nb::module_& module);
 void define_validation(nb::module_& module);
 
 }  // namespace trine::python
+
+/// The Array class is not one of nanobind's, so its functions need to be told how to convert one.
+template <>
+struct nanobind::detail::type_caster<trine::Array> {
+  NB_TYPE_CASTER(trine::Array, const_name("Array"))
+
+  bool from_python(handle object, std::uint32_t /*flags*/, cleanup_list* /*cleanup*/) noexcept try {
+    const trine::Array* given = trine::python::array_in(object);
+    if (given != nullptr) value = *given;
+    return given != nullptr;
+  } catch (const std::exception&) {
+    return false;
+  }
+
+  static handle from_cpp(trine::Array array, rv_policy /*policy*/, cleanup_list* /*cleanup*/) noexcept {
+    return trine::python::guarded([&] { return trine::python::to_python(std::move(array)); });
+  }
+};

@@ -1,7 +1,9 @@
-// Each takes its operands and then `out`, so that a result can be fused into its destination.
+// The elementwise functions. Each takes its operands and then `out`, so that a result can be fused into its
+// destination. The dict `plain` has the shortcut of each, which takes only plain operands.
 #include <trine/elementwise.hpp>
 
 #include "python/src/calls.hpp"
+#include "python/src/operands.hpp"
 
 namespace trine::python {
 namespace {
@@ -22,11 +24,49 @@ Array binary(Operand a, Operand b, std::optional<Array> out) {
   return finish(function(std::move(a), std::move(b)), std::move(out));
 }
 
+template <auto function>
+PyObject* plain(PyObject* /*self*/, PyObject* const* objects, Py_ssize_t count) {
+  return guarded([&] {
+    nb::object result;
+    if constexpr (std::is_same_v<decltype(function), Unary>) {
+      if (count == 1) result = apply_plain(function, rule_of<function>, objects[0]);
+    } else if (count == 2) {
+      result = apply_plain(function, rule_of<function>, objects[0], objects[1]);
+    }
+    return result.is_valid() ? result : nb::borrow(Py_NotImplemented);
+  });
+}
+
+/// The shortcut of `__array_ufunc__`, through which an operator goes if its left operand is a NumPy scalar.
+/// `self` has the shortcuts by NumPy's ufuncs.
+PyObject* plain_ufunc(PyObject* self, PyObject* const* objects, Py_ssize_t count) {
+  constexpr Py_ssize_t first_input = 3;
+  const bool is_call = count > first_input && PyUnicode_CheckExact(objects[2]) &&
+                       PyUnicode_CompareWithASCIIString(objects[2], "__call__") == 0;
+  PyObject* const shortcut = is_call ? PyDict_GetItem(self, objects[1]) : nullptr;
+  if (shortcut == nullptr) Py_RETURN_NOTIMPLEMENTED;
+  return PyObject_Vectorcall(shortcut, objects + first_input, count - first_input, nullptr);
+}
+
 }  // namespace
 
 void define_elementwise(nb::module_& module) {
-#define TRINE_UNARY(name) define_releasing<WithoutGilIfWorking>(module, #name, unary<trine::name>)
-#define TRINE_BINARY(name) define_releasing<WithoutGilIfWorking>(module, #name, binary<trine::name>)
+  const nb::dict by_name;
+  const nb::dict by_ufunc;
+  const nb::module_ numpy = nb::module_::import_("numpy");
+  const auto add_shortcut = [&](const char* name, FastFunction function) {
+    const nb::object shortcut = fast_function(name, function);
+    by_name[name] = shortcut;
+    if (nb::hasattr(numpy, name)) by_ufunc[nb::getattr(numpy, name)] = shortcut;
+  };
+  module.attr("plain") = by_name;
+  module.attr("plain_ufunc") = fast_function("plain_ufunc", plain_ufunc, by_ufunc);
+#define TRINE_UNARY(name)                              \
+  define_operation(module, #name, unary<trine::name>); \
+  add_shortcut(#name, plain<static_cast<Unary>(trine::name)>)
+#define TRINE_BINARY(name)                              \
+  define_operation(module, #name, binary<trine::name>); \
+  add_shortcut(#name, plain<static_cast<Binary>(trine::name)>)
   TRINE_UNARY(abs);
   TRINE_UNARY(acos);
   TRINE_UNARY(acosh);
@@ -96,21 +136,22 @@ void define_elementwise(nb::module_& module) {
   TRINE_BINARY(subtract);
 #undef TRINE_UNARY
 #undef TRINE_BINARY
-  define(
+  define_operation(
       module, "round", +[](Array x, std::int64_t decimals) { return round(std::move(x), decimals); });
-  define(module, "where", static_cast<Array (*)(Array, Operand, Operand)>(where));
-  define(module, "clip", static_cast<Array (*)(Array, std::optional<Operand>, std::optional<Operand>)>(clip));
-  define(module, "nan_to_num", nan_to_num);
-  define(
+  define_operation(module, "where", static_cast<Array (*)(Array, Operand, Operand)>(where));
+  define_operation(module, "clip",
+                   static_cast<Array (*)(Array, std::optional<Operand>, std::optional<Operand>)>(clip));
+  define_operation(module, "nan_to_num", nan_to_num);
+  define_operation(
       module, "isclose", +[](Operand a, Operand b, double rtol, double atol, bool equal_nan) {
         return isclose(std::move(a), std::move(b), {.rtol = rtol, .atol = atol, .equal_nan = equal_nan});
       });
-  define(
+  define_operation(
       module, "allclose", +[](Operand a, Operand b, double rtol, double atol, bool equal_nan) {
         return allclose(std::move(a), std::move(b), {.rtol = rtol, .atol = atol, .equal_nan = equal_nan});
       });
-  define(module, "array_equal", array_equal);
-  define(module, "copyto", copyto);
+  define_operation(module, "array_equal", array_equal);
+  define_operation(module, "copyto", copyto);
 }
 
 }  // namespace trine::python

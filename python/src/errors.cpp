@@ -1,4 +1,6 @@
 // The library's exceptions as Python's.
+#include <stdexcept>
+
 #include "python/src/calls.hpp"
 
 namespace trine::python {
@@ -75,6 +77,8 @@ void raise_in_python() noexcept {
     set_error(PyExc_MemoryError, error);
   } catch (const std::bad_alloc&) {
     PyErr_NoMemory();
+  } catch (const std::length_error& error) {
+    set_error(PyExc_ValueError, error);
   } catch (const std::exception& error) {
     set_error(PyExc_RuntimeError, error);
   }

@@ -68,8 +68,8 @@ Arrays counting(Array x, Bins bins, const optional<std::vector<Scalar>>& range, 
   return {result.counts, result.edges};
 }
 
-#define TRINE_AS_IS(name) define(module, #name, trine::name)
-#define TRINE_THROUGH(adapter, name) define(module, #name, adapter<trine::name>)
+#define TRINE_AS_IS(name) define_operation(module, #name, trine::name)
+#define TRINE_THROUGH(adapter, name) define_operation(module, #name, adapter<trine::name>)
 
 void define_creation(nb::module_& module) {
   TRINE_AS_IS(empty);
@@ -82,13 +82,13 @@ void define_creation(nb::module_& module) {
   TRINE_AS_IS(triu);
   TRINE_AS_IS(diag);
   TRINE_AS_IS(meshgrid);
-  define<Array, Scalar, Scalar, Scalar, optional<DType>, Device>(module, "arange", arange);
-  define(
+  define_operation<Array, Scalar, Scalar, Scalar, optional<DType>, Device>(module, "arange", arange);
+  define_operation(
       module, "checked_dtype", +[](DType dtype) { return dtype; });
 }
 
 void define_manipulation(nb::module_& module) {
-  define<Array, Array, DType>(module, "astype", astype);
+  define_operation<Array, Array, DType>(module, "astype", astype);
   TRINE_AS_IS(broadcast_arrays);
   TRINE_AS_IS(broadcast_shapes);
   TRINE_AS_IS(broadcast_to);
@@ -97,13 +97,13 @@ void define_manipulation(nb::module_& module) {
   TRINE_AS_IS(diff);
   TRINE_AS_IS(expand_dims);
   TRINE_AS_IS(flip);
-  define<Array, Array>(module, "imag", imag);
+  define_operation<Array, Array>(module, "imag", imag);
   TRINE_AS_IS(matrix_transpose);
   TRINE_AS_IS(moveaxis);
   TRINE_AS_IS(nonzero);
   TRINE_AS_IS(permute_dims);
   TRINE_AS_IS(ravel);
-  define<Array, Array>(module, "real", real);
+  define_operation<Array, Array>(module, "real", real);
   TRINE_AS_IS(repeat);
   TRINE_AS_IS(reshape);
   TRINE_AS_IS(roll);
@@ -116,9 +116,9 @@ void define_manipulation(nb::module_& module) {
   TRINE_AS_IS(transpose);
   TRINE_AS_IS(unstack);
   define<std::string, const Array&>(module, "to_string", to_string);
-  define(
+  define_operation(
       module, "as_arrays", +[](Arrays arrays) { return arrays; });
-  define(
+  define_operation(
       module, "pad",
       +[](Array x, const std::vector<PadWidth>& widths, PadMode mode, Scalar before, Scalar after) {
         return pad(std::move(x), widths, {.mode = mode, .value = before, .value_after = after});
@@ -158,7 +158,7 @@ void define_reductions(nb::module_& module) {
   TRINE_AS_IS(cumulative_min);
   TRINE_AS_IS(cumulative_max);
   TRINE_AS_IS(bincount);
-  define(
+  define_operation(
       module, "cov",
       +[](Array x, std::optional<Array> y, bool rowvar, bool bias, std::optional<std::int64_t> ddof,
           std::optional<Array> fweights, std::optional<Array> aweights, std::optional<DType> dtype) {
@@ -170,8 +170,8 @@ void define_reductions(nb::module_& module) {
                                   .aweights = std::move(aweights),
                                   .dtype = dtype});
       });
-  define(module, "histogram", counting<int64_t>);
-  define(module, "histogram_between", counting<Array>);
+  define_operation(module, "histogram", counting<int64_t>);
+  define_operation(module, "histogram_between", counting<Array>);
 }
 
 void define_sorting(nb::module_& module) {
@@ -179,22 +179,22 @@ void define_sorting(nb::module_& module) {
   TRINE_THROUGH(sorting, argsort);
   TRINE_AS_IS(searchsorted);
   TRINE_AS_IS(isin);
-  define(
+  define_operation(
       module, "interp",
       +[](Array x, Array points, Array values, optional<Scalar> left, optional<Scalar> right,
           optional<double> period) {
         return interp(std::move(x), std::move(points), std::move(values),
                       {.left = left, .right = right, .period = period});
       });
-  define(
+  define_operation(
       module, "unique_values",
       +[](Array x, bool equal_nan) { return unique_values(std::move(x), {.equal_nan = equal_nan}); });
-  define(
+  define_operation(
       module, "unique_counts", +[](Array x) {
         const UniqueCounts unique = unique_counts(std::move(x));
         return Arrays{unique.values, unique.counts};
       });
-  define(
+  define_operation(
       module, "unique_all", +[](Array x, bool equal_nan) {
         const UniqueAll unique = unique_all(std::move(x), {.equal_nan = equal_nan});
         return Arrays{unique.values, unique.indices, unique.inverse_indices, unique.counts};

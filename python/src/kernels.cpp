@@ -8,7 +8,6 @@
 #include <nanobind/stl/vector.h>
 
 #include "python/src/calls.hpp"
-#include "python/src/scalars.hpp"
 
 namespace trine::python {
 namespace {
@@ -128,7 +127,7 @@ void define_function_class(nb::module_& module) {
           [](const Function& function, nb::handle body, const nb::tuple& given, nb::handle shape,
              Reduce reduce) {
             tracing::Call call = call_of(body, given, shape, reduce);
-            return finished(to_python(without_gil([&] { return function.run(std::move(call)); })));
+            return finished(without_gil([&] { return function.run(std::move(call)); }));
           },
           nb::arg(), nb::arg(), nb::arg().none(), nb::arg())
       .def(

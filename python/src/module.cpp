@@ -8,6 +8,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): the 
   start_conversions(module);
   start_interrupts();
   define_array(module);
+  define_shortcuts(module);
   define_runtime(module);
   define_exchange(module);
   define_files(module);

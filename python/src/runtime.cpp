@@ -56,7 +56,7 @@ void define_devices(nb::module_& module) {
       .def(
           "__eq__", [](Device a, const std::string& name) { return a.name() == name; }, nb::is_operator());
 
-  define(
+  define_operation(
       module, "checked_device", +[](Device device) { return device; });
   module.def("backends", [] {
     nb::list found;
@@ -70,7 +70,7 @@ void define_devices(nb::module_& module) {
 PyObject* evaluate(PyObject* /*module*/, PyObject* const* objects, Py_ssize_t count) try {
   const std::span given(objects, count);
   if (const Array* only = count == 1 ? array_in(given[0]) : nullptr) {
-    without_gil([&] { eval(*only); });
+    without_gil<WithoutGilIfWorking>([x = *only] { eval(x); });
     Py_RETURN_NONE;
   }
   Arguments arguments("eval", given);

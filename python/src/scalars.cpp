@@ -5,22 +5,13 @@
 #include <utility>
 
 #include "core/src/array/scalars.hpp"
+#include "python/src/array_object.hpp"
 
 namespace trine::python {
-namespace {
-
-void finish_in_place(nb::handle object, bool scalars) {
-  const Array* result = array_in(object);
-  if (result == nullptr || (result->ndim() > 0 ? !detail::views_scalar(*result) : !scalars)) return;
-  Array& own = *nb::inst_ptr<Array>(object);
-  own = without_gil<WithoutGilIfWorking>([&] { return finished(std::move(own), scalars); });
-}
-
-}  // namespace
 
 bool is_scalar(nb::handle object) {
-  const Array* given = array_in(object);
-  return given != nullptr && detail::views_scalar(*given);
+  const ArrayObject* given = array_object(object);
+  return given != nullptr && given->is_scalar;
 }
 
 bool gives_scalars(std::string_view function) {
@@ -37,18 +28,23 @@ bool gives_scalars(std::string_view function) {
          !is_among({"cov", "isin", "tensordot", "tensordot_over", "unique_all", "where"});
 }
 
-Array finished(Array result, bool scalars) {
-  if (result.ndim() == 0) return scalars ? detail::as_scalar(std::move(result)) : std::move(result);
-  return detail::views_scalar(result) ? copy(std::move(result)) : std::move(result);
+nb::object finished(Array result, bool scalars) {
+  const bool views_scalar = detail::views_scalar(result);
+  if (result.ndim() > 0) {
+    if (views_scalar) result = without_gil<WithoutGilIfWorking>([&] { return copy(std::move(result)); });
+    return new_object(std::move(result), false);
+  }
+  if (views_scalar || !scalars) return new_object(std::move(result), views_scalar);
+  if (const std::optional<Number> value = detail::current_value(result))
+    return new_object({*value, result.device()});
+  return new_object(without_gil<WithoutGilIfWorking>([&] { return detail::as_scalar(std::move(result)); }),
+                    true);
 }
 
-nb::object finished(nb::object result, bool scalars) {
-  if (PyTuple_CheckExact(result.ptr())) {
-    for (const nb::handle member : nb::borrow<nb::tuple>(result)) finish_in_place(member, scalars);
-  } else {
-    finish_in_place(result, scalars);
-  }
-  return result;
+nb::object finished(std::vector<Array> results, bool scalars) {
+  nb::list items;
+  for (Array& result : results) items.append(finished(std::move(result), scalars));
+  return nb::tuple(items);
 }
 
 }  // namespace trine::python

@@ -2,61 +2,178 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
 
 #include <fmt/core.h>
 
 #include "core/src/array/scalars.hpp"
+#include "core/src/array/views.hpp"
+#include "python/src/array_object.hpp"
+#include "python/src/operands.hpp"
 #include "python/src/scalars.hpp"
 
 namespace trine::python {
 namespace {
 
-class Subscript {
+std::span<PyObject* const> entries_of(PyObject* const& key) {
+  if (!PyTuple_Check(key)) return {&key, 1};
+  return {&PyTuple_GET_ITEM(key, 0), static_cast<std::size_t>(PyTuple_GET_SIZE(key))};
+}
+
+/// Reads a Python int or an integer scalar, if its value is at hand and fits in int64.
+[[gnu::always_inline]] inline bool read_integer(PyObject* object, std::int64_t& value) {
+  if (PyLong_CheckExact(object)) {
+    int overflow = 0;
+    value = PyLong_AsLongLongAndOverflow(object, &overflow);
+    return overflow == 0;
+  }
+  PlainOperand given;
+  if (!given.read(object) || given.array != nullptr) return false;
+  const DType dtype = given.number.dtype;
+  value = static_cast<std::int64_t>(given.number.bits[0]);
+  return dtype != bool_ && dtype < float16 && (dtype != uint64 || value >= 0);
+}
+
+[[gnu::always_inline]] inline Slice slice_from(PyObject* entry) {
+  const auto& given = *reinterpret_cast<PySliceObject*>(entry);
+  // The ends of the range stand for bounds that are left out, and are clipped like any others.
+  std::int64_t low = 0;
+  std::int64_t high = INT64_MAX;
+  if (given.step == Py_None && (given.start == Py_None || read_integer(given.start, low)) &&
+      (given.stop == Py_None || read_integer(given.stop, high)))
+    return {low, high};
+  Py_ssize_t start = 0;
+  Py_ssize_t stop = 0;
+  Py_ssize_t step = 0;
+  if (PySlice_Unpack(entry, &start, &stop, &step) != 0) throw nb::python_error();
+  return {start, stop, step};
+}
+
+/// A subscript that has no arrays.
+struct BasicKey {
+  std::span<const Index> indices;
+  bool has_only_integers = true;
+};
+
+/// Reads the keys that come often, with no allocation.
+class PlainKey : public BasicKey {
  public:
-  Subscript(nb::handle x, nb::handle key)
-      : arguments_("subscript", std::array{x.ptr()}), array_(arguments_.array(x)) {
-    if (!PyTuple_Check(key.ptr())) {
-      add(key);
-      return;
+  PlainKey() {}  // NOLINT(modernize-use-equals-default): that would be deleted, for the union.
+
+  /// False for any other key.
+  [[gnu::always_inline]] bool read(PyObject* const& key) {
+    const std::span entries = entries_of(key);
+    if (entries.size() > capacity) return false;
+    Index* next = room;
+    for (PyObject* entry : entries) {
+      const bool is_slice = PySlice_Check(entry);
+      if (is_slice || entry == Py_None || entry == Py_Ellipsis) {
+        std::construct_at(next++,
+                          is_slice ? Index(slice_from(entry)) : (entry == Py_None ? newaxis : ellipsis));
+        has_only_integers = false;
+      } else if (std::int64_t position = 0; read_integer(entry, position)) {
+        std::construct_at(next++, position);
+      } else {
+        return false;
+      }
     }
-    for (const nb::handle entry : nb::borrow<nb::tuple>(key)) add(entry);
+    indices = {room, next};
+    return true;
   }
 
-  Array get() {
-    if (has_arrays()) {
-      // The library itself checks the indices of an assignment or of an empty result at the call.
-      if (!picks_nothing_ && axes_used_ <= array_.ndim()) check_host_indices();
-      return without_gil([&] { return copy_at(array_, std::move(selectors_)); });
-    }
-    const WithoutGil released;
-    Array view = array_[indices_];
-    const auto is_integer = [](const Index& index) { return index.kind() == Index::Kind::integer; };
-    if (view.ndim() == 0 && std::ranges::all_of(indices_, is_integer))
-      return detail::as_scalar(std::move(view), array_.ndim() > 0);
+ private:
+  static constexpr std::size_t capacity = 8;
+  union {
+    Index room[capacity];
+  };
+};
+
+/// With `copies`, the result is a copy unless it is a scalar.
+nb::object get_basic(nb::handle object, const BasicKey& key, bool copies) {
+  const Array& x = *array_in(object);
+  const bool of_scalar = array_object(object)->is_scalar;
+  const bool is_scalar = key.has_only_integers && std::ssize(key.indices) == x.ndim();
+  const bool is_element = !key.indices.empty();
+  if (Number value; is_scalar && !of_scalar && without_gil<WithoutGilIfWorking>([&] {
+                      return detail::read_element(x, key.indices, value);
+                    }))
+    return new_object({value, x.device(), is_element});
+  Array result = without_gil<WithoutGilIfWorking>([&] {
+    Array view = x[key.indices];
+    if (is_scalar) return detail::as_scalar(std::move(view), is_element);
+    if (!copies && !of_scalar) return view;
     const DType dtype = view.dtype();
-    return copies_ || detail::views_scalar(view) ? astype(std::move(view), dtype) : view;
+    return astype(std::move(view), dtype);
+  });
+  return new_object(std::move(result), is_scalar);
+}
+
+/// False, with nothing done, unless the values are plain.
+bool set_plain(const Array& x, const BasicKey& key, nb::handle values) {
+  PlainOperand given;
+  if (!given.read(values)) return false;
+  Number stored;
+  const bool is_cast = given.array == nullptr && (!given.device || given.device == x.device()) &&
+                       cast(given, x.dtype(), stored);
+  const WithoutGilIfWorking released;
+  if (is_cast && key.has_only_integers && detail::write_element(x, key.indices, stored)) return true;
+  const auto operand = [&]() -> Operand {
+    if (given.array != nullptr) return *given.array;
+    if (is_cast || given.is_weak) return scalar_of(is_cast ? stored : given.number);
+    return detail::array_of(given.number, given.device.value_or(x.device()));
+  };
+  detail::assign_to_view(x, key.indices, operand());
+  return true;
+}
+
+/// Any subscript. It asks an array in the key for no length, which may have to be waited for.
+class Subscript {
+ public:
+  Subscript(nb::handle x, PyObject* const& key)
+      : object_(x), arguments_("subscript", std::array{x.ptr()}), array_(arguments_.array(x)) {
+    for (PyObject* entry : entries_of(key)) add(entry);
+  }
+
+  nb::object get() {
+    if (!has_arrays()) {
+      const auto is_integer = [](const Index& index) { return index.kind() == Index::Kind::integer; };
+      return get_basic(object_, {indices_, std::ranges::all_of(indices_, is_integer)}, copies_);
+    }
+    check_host_indices();
+    return to_python(without_gil<WithoutGilIfWorking>([&] { return copy_at(array_, selectors()); }));
   }
 
   void set(nb::handle given) {
     // A list's numbers are weak, as a lone one is.
     const bool is_list = PyList_Check(given.ptr()) || PyTuple_Check(given.ptr());
     Operand values = is_list ? arguments_.array(given, array_.dtype()) : arguments_.as<Operand>(given);
-    const WithoutGil released;
-    if (has_arrays()) return assign_at(array_, std::move(selectors_), std::move(values));
-    array_[indices_] = std::move(values);
+    const WithoutGilIfWorking released;
+    if (has_arrays()) return assign_at(array_, selectors(), std::move(values));
+    detail::assign_to_view(array_, indices_, std::move(values));
   }
 
   void add_to(nb::handle given) {
     auto values = arguments_.as<Operand>(given);
-    const WithoutGil released;
-    add_at(array_, std::move(selectors_), std::move(values));
+    const WithoutGilIfWorking released;
+    add_at(array_, selectors(), std::move(values));
   }
 
  private:
+  struct Picks {
+    Array array;
+    std::size_t indices_before;
+  };
+
   struct HostIndices {
     nb::object indices;
     std::int64_t axes_before;  ///< That the earlier entries use, without those of an ellipsis.
     bool follows_ellipsis;
+    std::optional<std::pair<std::int64_t, std::int64_t>> bounds;  ///< The least and greatest, if known.
   };
 
   template <class... Given>
@@ -64,12 +181,34 @@ class Subscript {
     return unless_exiting([&] { return nb::module_::import_("trine._indices").attr(function)(given...); });
   }
 
-  bool has_arrays() const { return indices_.size() < selectors_.size(); }
+  bool has_arrays() const { return !picks_.empty(); }
 
+  /// Hands the arrays over.
+  std::vector<Selector> selectors() {
+    std::vector<Selector> all;
+    all.reserve(indices_.size() + picks_.size());
+    std::size_t next = 0;
+    for (Picks& picks : picks_) {
+      for (; next < picks.indices_before; ++next) all.emplace_back(indices_[next]);
+      all.emplace_back(std::move(picks.array));
+    }
+    for (; next < indices_.size(); ++next) all.emplace_back(indices_[next]);
+    return all;
+  }
+
+  /// The library itself checks the indices of an assignment or of an empty result at the call.
   void check_host_indices() const {
-    for (const auto& [indices, axes_before, follows_ellipsis] : host_indices_) {
+    if (host_indices_.empty() || axes_used_ > array_.ndim()) return;
+    const auto [shape, picks_nothing] = without_gil<WithoutGilIfWorking>([&] {
+      return std::pair(array_.shape(), std::ranges::any_of(picks_, [](const Picks& picks) {
+                         return picks.array.size() == 0;
+                       }));
+    });
+    if (picks_nothing) return;
+    for (const auto& [indices, axes_before, follows_ellipsis, bounds] : host_indices_) {
       const std::int64_t axis = axes_before + (follows_ellipsis ? array_.ndim() - axes_used_ : 0);
-      call_package("require_in_range", "subscript", indices, axis, array_.shape()[axis]);
+      if (bounds && bounds->first >= -shape[axis] && bounds->second < shape[axis]) continue;
+      call_package("require_in_range", "subscript", indices, axis, shape[axis]);
     }
   }
 
@@ -77,25 +216,44 @@ class Subscript {
     axes_used_ += index.kind() == Index::Kind::integer || index.kind() == Index::Kind::slice ? 1 : 0;
     has_ellipsis_ = has_ellipsis_ || index.kind() == Index::Kind::remaining_axes;
     indices_.push_back(index);
-    selectors_.emplace_back(index);
   }
 
-  void add(nb::handle entry) {
-    if (entry.is_none()) return add(newaxis);
-    if (entry.ptr() == Py_Ellipsis) return add(ellipsis);
-    if (PySlice_Check(entry.ptr())) return add(slice_from(entry));
-    const bool is_truth = PyBool_Check(entry.ptr());
-    if (!is_truth && PyIndex_Check(entry.ptr()) != 0 && PySequence_Check(entry.ptr()) == 0 &&
-        array_in(entry) == nullptr) {
-      const Py_ssize_t position = PyNumber_AsSsize_t(entry.ptr(), PyExc_IndexError);
+  void add_picks(Array picks) {
+    axes_used_ += picks.dtype() == bool_ ? picks.ndim() : 1;
+    picks_.push_back({std::move(picks), indices_.size()});
+  }
+
+  /// False for anything but a list of Python's integers.
+  bool add_integer_list(PyObject* entry) {
+    if (!PyList_CheckExact(entry) || PyList_GET_SIZE(entry) == 0) return false;
+    std::vector<std::int64_t> positions(static_cast<std::size_t>(PyList_GET_SIZE(entry)));
+    for (std::size_t i = 0; i < positions.size(); ++i) {
+      PyObject* const item = PyList_GET_ITEM(entry, i);
+      if (!PyLong_CheckExact(item) || !read_integer(item, positions[i])) return false;
+    }
+    const auto [least, greatest] = std::ranges::minmax(positions);
+    host_indices_.push_back({nb::borrow(entry), axes_used_, has_ellipsis_, {{least, greatest}}});
+    add_picks(without_gil<WithoutGilIfWorking>(
+        [&] { return from_host(positions.data(), positions.size(), int64, array_.device()); }));
+    return true;
+  }
+
+  void add(PyObject* entry) {
+    if (entry == Py_None) return add(newaxis);
+    if (entry == Py_Ellipsis) return add(ellipsis);
+    if (PySlice_Check(entry)) return add(slice_from(entry));
+    if (std::int64_t position = 0; read_integer(entry, position)) return add(Index(position));
+    if (add_integer_list(entry)) return;
+    const bool on_host = array_object(entry) == nullptr;
+    if (on_host && !PyBool_Check(entry) && PyIndex_Check(entry) != 0 && PySequence_Check(entry) == 0) {
+      const Py_ssize_t position = PyNumber_AsSsize_t(entry, PyExc_IndexError);
       if (PyErr_Occurred() != nullptr) throw nb::python_error();
       return add(Index(position));
     }
     if (!is_array_like(entry))
       throw IndexError(fmt::format("subscript: {} is not an integer, slice, ellipsis, None or array",
                                    nb::inst_name(entry).c_str()));
-    const bool on_host = array_in(entry) == nullptr;
-    const nb::object given = on_host ? call_package("as_indices", entry) : nb::borrow(entry);
+    const nb::object given = on_host ? call_package("as_indices", nb::handle(entry)) : nb::borrow(entry);
     Array picks = arguments_.array(given);
     if (picks.dtype() >= float16)
       throw IndexError(
@@ -103,54 +261,54 @@ class Subscript {
     if (picks.ndim() == 0 && picks.dtype() != bool_) {
       // It picks as an integer does, but only a scalar gives a view.
       copies_ = copies_ || !is_scalar(entry);
-      const auto read = [&] {
-        return picks.dtype() == uint64 ? Index(picks.item<std::uint64_t>())
-                                       : Index(picks.item<std::int64_t>());
-      };
-      return add(without_gil(read));
+      const Number position = number_in(on_host ? to_python(std::move(picks)) : given);
+      return add(position.dtype == uint64 ? Index(position.bits[0])
+                                          : Index(static_cast<std::int64_t>(position.bits[0])));
     }
-    if (on_host && picks.dtype() != bool_) host_indices_.push_back({given, axes_used_, has_ellipsis_});
-    picks_nothing_ = picks_nothing_ || picks.size() == 0;
-    axes_used_ += picks.dtype() == bool_ ? picks.ndim() : 1;
-    selectors_.emplace_back(std::move(picks));
+    if (on_host && picks.dtype() != bool_)
+      host_indices_.push_back({given, axes_used_, has_ellipsis_, std::nullopt});
+    add_picks(std::move(picks));
   }
 
-  static Slice slice_from(nb::handle entry) {
-    // Python gives the ends of its own range for what is left out, and those are clipped like any others.
-    Py_ssize_t start = 0;
-    Py_ssize_t stop = 0;
-    Py_ssize_t step = 0;
-    if (PySlice_Unpack(entry.ptr(), &start, &stop, &step) != 0) throw nb::python_error();
-    return {start, stop, step};
-  }
-
+  nb::handle object_;
   Arguments arguments_;
   Array array_;
   std::vector<Index> indices_;
-  std::vector<Selector> selectors_;
+  std::vector<Picks> picks_;
   std::vector<HostIndices> host_indices_;
   std::int64_t axes_used_ = 0;
   bool has_ellipsis_ = false;
   bool copies_ = false;
-  bool picks_nothing_ = false;
 };
+
+/// The Array API standard has no scalars, so code that follows it assigns to a reduction's result.
+void set_scalar(nb::handle x, nb::handle key, nb::handle values) {
+  const Array scalar = *array_in(x);
+  // That of an element is refused, since it would be meant for the element's array.
+  if (detail::views_element(scalar)) return Subscript(x, key.ptr()).set(values);
+  const nb::object changed = to_python(without_gil([&] { return copy(scalar); }));
+  Subscript(changed, key.ptr()).set(values);
+  Array result = without_gil([&, elements = *array_in(changed)] { return detail::as_scalar(elements); });
+  array_object(x)->immediate.reset();
+  array_object(x)->array = std::move(result);
+}
 
 }  // namespace
 
-Array get_item(nb::handle x, nb::handle key) { return Subscript(x, key).get(); }
+nb::object get_item(nb::handle x, nb::handle key) {
+  if (PlainKey plain; plain.read(key.ptr())) return get_basic(x, plain, false);
+  return Subscript(x, key.ptr()).get();
+}
 
 void set_item(nb::handle x, nb::handle key, nb::handle values) {
-  if (!is_scalar(x) || detail::views_element(*array_in(x))) return Subscript(x, key).set(values);
-  // The Array API standard has no scalars, so code that follows it assigns to a reduction's result.
-  Array scalar = *array_in(x);
-  const nb::object changed = to_python(without_gil([&] { return copy(scalar); }));
-  Subscript(changed, key).set(values);
-  scalar = without_gil([&] { return detail::as_scalar(*array_in(changed)); });
-  *nb::inst_ptr<Array>(x) = std::move(scalar);
+  const ArrayObject& target = *array_object(x);
+  if (target.is_scalar) return set_scalar(x, key, values);
+  if (PlainKey plain; plain.read(key.ptr()) && set_plain(*target.array, plain, values)) return;
+  Subscript(x, key.ptr()).set(values);
 }
 
 void add_to_items(nb::handle x, nb::handle key, nb::handle values) {
-  unless_exiting([&] { Subscript(x, key).add_to(values); });
+  unless_exiting([&] { Subscript(x, key.ptr()).add_to(values); });
 }
 
 }  // namespace trine::python

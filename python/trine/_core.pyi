@@ -162,6 +162,21 @@ class Array:
     def __abs__(self) -> Array: ...
     def __invert__(self) -> Array: ...
 
+class Shortcut:
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        entry: Callable[..., Any],
+        least: int,
+        most: int,
+        defaults: tuple[Any, ...],
+        /,
+    ) -> None: ...
+
+@final
+class ShortcutFunction(Shortcut):
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any: ...
+
 class Device:
     def __init__(self, name: DeviceLike) -> None: ...
     @property
@@ -213,6 +228,7 @@ _Several: TypeAlias = Callable[..., tuple[Array, ...]]
 
 tracing = _tracing
 chosen_device: ContextVar[Device | None]
+plain: dict[str, Callable[..., Any]]
 version: str
 as_arrays: _Several
 asof_join: _Several
@@ -239,6 +255,7 @@ unstack: _Several
 
 def allclose(a: object, b: object, rtol: float, atol: float, equal_nan: bool, /) -> bool: ...
 def array_equal(a: ArrayLike, b: ArrayLike, equal_nan: bool, /) -> bool: ...
+def as_number(x: Array, kind: str, /) -> Any: ...
 def backends() -> list[tuple[str, list[str], str]]: ...
 def broadcast_shapes(shapes: tuple[ShapeLike, ...], /) -> tuple[int, ...]: ...
 def checked_device(device: DeviceLike | None, /) -> Device: ...

@@ -10,6 +10,7 @@ from . import _core
 from ._core import Array
 from ._exchange import as_operand
 from ._orders import in_order
+from ._shortcuts import shortcut
 from ._typing import ArrayLike, DeviceLike, DTypeLike, Number, Order, ShapeLike
 
 __all__ = [
@@ -53,6 +54,7 @@ def _like(
     return in_order(made, order, model, unset=make is empty)
 
 
+@shortcut(_core.empty, 1, 2, defaults=(np.float64, None))
 def empty(
     shape: ShapeLike, dtype: DTypeLike | None = None, *, order: Order = "C", device: DeviceLike | None = None
 ) -> Array:
@@ -60,6 +62,7 @@ def empty(
     return in_order(_core.empty(shape, _or_float(dtype), device), order, unset=True)
 
 
+@shortcut(_core.zeros, 1, 2, defaults=(np.float64, None))
 def zeros(
     shape: ShapeLike, dtype: DTypeLike | None = None, *, order: Order = "C", device: DeviceLike | None = None
 ) -> Array:
@@ -67,6 +70,7 @@ def zeros(
     return in_order(_core.zeros(shape, _or_float(dtype), device), order)
 
 
+@shortcut(_core.ones, 1, 2, defaults=(np.float64, None))
 def ones(
     shape: ShapeLike, dtype: DTypeLike | None = None, *, order: Order = "C", device: DeviceLike | None = None
 ) -> Array:
@@ -90,6 +94,7 @@ def full(
     return in_order(filled, order)
 
 
+@shortcut(_core.empty_like, 1)
 def empty_like(
     x: ArrayLike,
     /,
@@ -103,6 +108,7 @@ def empty_like(
     return _like(empty, x, dtype, order, device, shape)
 
 
+@shortcut(_core.zeros_like, 1)
 def zeros_like(
     x: ArrayLike,
     /,
@@ -116,6 +122,7 @@ def zeros_like(
     return _like(zeros, x, dtype, order, device, shape)
 
 
+@shortcut(_core.ones_like, 1)
 def ones_like(
     x: ArrayLike,
     /,

@@ -5,6 +5,7 @@ from typing import overload
 from . import _core, _reductions
 from ._core import Array
 from ._orders import is_column_major, row_major
+from ._shortcuts import shortcut
 from ._typing import ArrayLike
 from ._ufunc import Addition, Associative, Binary, Unary, operands, store
 
@@ -182,6 +183,7 @@ def round(x: ArrayLike, /, decimals: int = 0, out: Array | None = None) -> Array
     return store(rounded if keeps_order else row_major(rounded), out)
 
 
+@shortcut(_core.clip, 3)
 def clip(
     x: ArrayLike,
     /,
@@ -200,6 +202,7 @@ def clip(
 def where(condition: ArrayLike, /) -> tuple[Array, ...]: ...
 @overload
 def where(condition: ArrayLike, x1: ArrayLike, x2: ArrayLike, /) -> Array: ...
+@shortcut(_core.where, 3)
 def where(
     condition: ArrayLike, x1: ArrayLike | None = None, x2: ArrayLike | None = None, /
 ) -> Array | tuple[Array, ...]:
@@ -209,6 +212,7 @@ def where(
     return _core.where(condition, x1, x2)
 
 
+@shortcut(_core.real, 1)
 def real(x: ArrayLike, /) -> Array:
     """A view of the real parts."""
     return _core.real(x)

@@ -22,12 +22,15 @@ _HOST_TYPES = (1, 3)  # DLPack's plain and pinned memory
 
 def _converted(x: Array, dtype: DTypeLike | None, device: DeviceLike | None, copy: bool | None) -> Array:
     wanted = x.dtype if dtype is None else _core.checked_dtype(dtype)
-    place = x.device if device is None else Device(device)
-    if wanted == x.dtype and place == x.device:
+    place = None if device is None else Device(device)
+    stays = place is None or place == x.device
+    if wanted == x.dtype and stays:
         return _core.astype(x, wanted) if copy or (copy is None and _core.is_scalar(x)) else x
     if copy is False:
-        raise ValueError(f"{x.dtype} on {x.device} cannot become {wanted} on {place} without a copy")
-    moved = _core.to_device(x, place)
+        raise ValueError(
+            f"{x.dtype} on {x.device} cannot become {wanted} on {place or x.device} without a copy"
+        )
+    moved = x if stays else _core.to_device(x, place)
     return moved if wanted == x.dtype else _core.astype(moved, wanted)
 
 

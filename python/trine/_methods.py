@@ -1,9 +1,10 @@
 """The methods of Array. `install` adds them to the compiled class, and `_core.pyi` declares them."""
 
 import contextlib
+import itertools
 import operator
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from types import ModuleType
 from typing import Any
 
@@ -20,6 +21,7 @@ from . import (
     _sorting,
 )
 from ._core import Array
+from ._shortcuts import shortcut
 from ._typing import DeviceLike, Order
 
 _API_VERSIONS = (None, "2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
@@ -33,12 +35,6 @@ _FUNCTIONS = {
     _reductions: "all any argmax argmin cumprod cumsum max mean min prod std sum var",
     _sorting: "argsort searchsorted",
 }
-
-
-def _as_number(x: Array, kind: str) -> Any:
-    if x.ndim != 0:
-        raise TypeError(f"only a 0-d array converts to {kind}, not one of shape {x.shape}")
-    return _core.item(x)
 
 
 def _like_self(self: Array, result: Array) -> Array:
@@ -57,11 +53,13 @@ def _to_device(self: Array, device: DeviceLike, /, *, stream: _core.Stream | Non
         return _like_self(self, _exchange.asarray(self, device=device))
 
 
+@shortcut(_core.copy_by_rows, 1)
 def _copy(self: Array, /, order: Order = "C") -> Array:
     """A copy, which is row-major unless another of NumPy's orders is named."""
     return _like_self(self, _manipulation.copy(self, order))
 
 
+@shortcut(_core.item, 1)
 def _item(self: Array, /, *index: int) -> Any:
     """The only element, or the one at a flat position or at indices, as a Python number."""
     return _core.item(self if not index else (self.ravel() if len(index) == 1 else self)[index])
@@ -77,12 +75,7 @@ def _tobytes(self: Array, /) -> bytes:
     return _exchange.to_numpy(self, copy=True).tobytes()
 
 
-def _hash(self: Array, /) -> int:
-    if not _core.is_scalar(self):
-        raise TypeError("an array is unhashable, unlike its elements; use item, tolist or tobytes")
-    return hash(_core.item(self))
-
-
+@shortcut(_core.reshape, 2, defaults=(None,))
 def _reshape(self: Array, /, *shape: Any, copy: bool | None = None) -> Array:
     """`trine.reshape`, with the shape as a tuple or as several arguments."""
     return _core.reshape(self, _one_or_many(shape), copy)
@@ -121,26 +114,8 @@ def _set_imag(self: Array, values: Any) -> None:
     self.imag[...] = values
 
 
-def _bool(self: Array, /) -> bool:
-    if self.size != 1:
-        raise ValueError(f"the truth of an array of shape {self.shape} is ambiguous; use any or all")
-    return bool(_core.item(self))
-
-
-def _index(self: Array, /) -> int:
-    if self.dtype.kind not in "iu":
-        raise TypeError(f"an array of {self.dtype} is not an index")
-    return operator.index(_as_number(self, "an index"))
-
-
-def _len(self: Array, /) -> int:
-    if self.ndim == 0:
-        raise TypeError("a 0-d array has no length")
-    return self.shape[0]
-
-
-def _iter(self: Array, /) -> Iterator[Array]:
-    return map(self.__getitem__, range(len(self)))
+def _elements(self: Array, positions: Iterable[int]) -> Iterator[Array]:
+    return map(operator.getitem, itertools.repeat(self), positions)
 
 
 def _repr(self: Array, /) -> str:
@@ -150,11 +125,11 @@ def _repr(self: Array, /) -> str:
 
 
 def _format(self: Array, specification: str, /) -> str:
-    return format(_as_number(self, "a formatted number"), specification) if specification else str(self)
+    return format(_core.as_number(self, "a formatted number"), specification) if specification else str(self)
 
 
 def _round(self: Array, digits: int | None = None, /) -> int | Array:
-    return round(_as_number(self, "an int")) if digits is None else self.round(digits)
+    return round(_core.as_number(self, "an int")) if digits is None else self.round(digits)
 
 
 def _namespace(self: Array, /, *, api_version: str | None = None) -> ModuleType:
@@ -196,17 +171,12 @@ def install() -> None:
         "__cuda_array_interface__": property(_memory.cuda_interface),
         "__dlpack__": _exchange.to_dlpack,
         "__dlpack_device__": _exchange.dlpack_device,
-        "__bool__": _bool,
-        "__complex__": lambda x: complex(_as_number(x, "a complex")),
-        "__float__": lambda x: float(_as_number(x, "a float")),
-        "__int__": lambda x: int(_as_number(x, "an int")),
-        "__index__": _index,
+        "__complex__": lambda x: complex(_core.as_number(x, "a complex")),
         "__round__": _round,
-        "__len__": _len,
         # Dask's workers fall back on this where nothing has imported trine.dask.
         "__sizeof__": lambda x: object.__sizeof__(x) + x.nbytes,
-        "__iter__": _iter,
-        "__reversed__": lambda x: map(x.__getitem__, reversed(range(len(x)))),
+        "__iter__": lambda x: _elements(x, range(len(x))),
+        "__reversed__": lambda x: _elements(x, reversed(range(len(x)))),
         "__trunc__": lambda x: int(x),
         "__bytes__": _tobytes,
         "__contains__": lambda x, value: bool(_reductions.any(x == value)),
@@ -218,8 +188,6 @@ def install() -> None:
         "__str__": lambda x: _core.to_string(x),
         "__repr__": _repr,
         "__format__": _format,
-        "__hash__": _hash,
-        "__module__": "trine",
     }
     for module, names in _FUNCTIONS.items():
         members.update({name: getattr(module, name) for name in names.split()})

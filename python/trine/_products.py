@@ -7,17 +7,20 @@ import numpy as np
 from . import _core
 from ._core import Array
 from ._indices import as_indices, require_in_range
+from ._shortcuts import shortcut
 from ._typing import ArrayLike, DTypeLike, ShapeLike
 from ._ufunc import store
 
 __all__ = ["cross", "diagonal", "dot", "matmul", "outer", "subset_dot", "tensordot", "trace", "vecdot"]
 
 
+@shortcut(_core.matmul, 2)
 def matmul(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None) -> Array:
     """The products of the matrices in the last two axes. A vector counts as a row, or a column."""
     return store(_core.matmul(x1, x2), out)
 
 
+@shortcut(_core.dot, 2)
 def dot(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None) -> Array:
     """Sums over the last axis of `x1`, and the one before the last of `x2`."""
     return store(_core.dot(x1, x2), out)
@@ -31,6 +34,7 @@ def subset_dot(indices: ArrayLike, a: ArrayLike, b: ArrayLike, /) -> Array:
     return _core.subset_dot(indices, a, b)
 
 
+@shortcut(_core.vecdot, 2, defaults=(-1,))
 def vecdot(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1) -> Array:
     """The sum of `conj(x1) * x2` along the axis."""
     return _core.vecdot(x1, x2, axis)

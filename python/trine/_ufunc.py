@@ -1,7 +1,7 @@
 """The objects that the elementwise functions are, and `out=`."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from . import _core
 from ._core import Array
@@ -32,46 +32,54 @@ def operands(x1: Any, x2: Any) -> tuple[Any, Any]:
     return (as_operand(x1) if type(x1) in _NUMBERS and type(x2) in _NUMBERS else x1), x2
 
 
-class Ufunc:
-    """An elementwise function. It broadcasts and promotes as NumPy's does."""
+class Ufunc(_core.Shortcut):
+    """An elementwise function. It broadcasts and promotes as NumPy's does.
 
-    def __init__(self, name: str, doc: str) -> None:
+    A call with plain operands goes straight to C++, and any other to `call`.
+    """
+
+    def __init__(self, name: str, doc: str, call: Callable[..., Array], count: int) -> None:
+        super().__init__(call, _core.plain[name], count, count, ())
         self.__name__ = name
         self.__doc__ = doc
         self.__module__ = "trine"
+        self.__wrapped__ = call  # For its signature.
         self._run: Callable[..., Array] = getattr(_core, name)
-
-    def __repr__(self) -> str:
-        return f"<trine function {self.__name__}>"
-
-    def __reduce__(self) -> str:
-        return self.__name__
 
 
 class Unary(Ufunc):
-    def __call__(self, x: ArrayLike, /, out: Array | None = None) -> Array:
+    def __init__(self, name: str, doc: str) -> None:
+        super().__init__(name, doc, self._call, 1)
+
+    def _call(self, x: ArrayLike, /, out: Array | None = None) -> Array:
         if out is None:
             return self._run(x, None)
         _require_array(out)
         self._run(x, out)
         return out
 
+    if TYPE_CHECKING:
+        __call__ = _call
+
 
 class Binary(Ufunc):
-    def __call__(self, x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None) -> Array:
+    def __init__(self, name: str, doc: str) -> None:
+        super().__init__(name, doc, self._call, 2)
+
+    def _call(self, x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None) -> Array:
         if out is None:
             return self._run(*operands(x1, x2), None)
         _require_array(out)
         self._run(*operands(x1, x2), out)
         return out
 
+    if TYPE_CHECKING:
+        __call__ = _call
+
     def outer(self, x1: ArrayLike, x2: ArrayLike, /) -> Array:
         """The function of every pair, in the shape `x1.shape + x2.shape`."""
-        first = as_operand(
-            x1, device=x2.device if isinstance(x2, Array) and not isinstance(x1, Array) else None
-        )
-        second = x2 if isinstance(x2, Array) else as_operand(x2, device=first.device)
-        return self(first[(..., *[None] * second.ndim)], second)
+        first, second = _core.as_arrays((x1, x2))
+        return self(first[(...,) + (None,) * second.ndim], second)
 
 
 class Associative(Binary):

@@ -22,6 +22,7 @@ package_files = files(
   '_products.py',
   '_reductions.py',
   '_runtime.py',
+  '_shortcuts.py',
   '_sorting.py',
   '_statistics.py',
   '_subclasses.py',

@@ -1,8 +1,12 @@
+#include "array/views.hpp"
+
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include <trine/manipulation.hpp>
 
+#include <trine/program.h>
 #include "array/state.hpp"
 #include "base/fail.hpp"
 
@@ -19,7 +23,8 @@ void append_axis(View& view, std::int64_t extent, std::int64_t stride) {
   view.strides.push_back(stride);
 }
 
-void append_slice(View& view, const Slice& slice, std::int64_t extent, std::int64_t stride) {
+/// Returns the first position, or 0 if there is none.
+std::int64_t append_slice(View& view, const Slice& slice, std::int64_t extent, std::int64_t stride) {
   if (slice.step == 0) throw ValueError("index: a slice's step cannot be 0");
   const bool forward = slice.step > 0;
   const std::int64_t first = forward ? 0 : -1;
@@ -30,9 +35,61 @@ void append_slice(View& view, const Slice& slice, std::int64_t extent, std::int6
   const std::int64_t start = place(slice.start, forward ? first : last);
   const std::int64_t distance = place(slice.stop, forward ? last : first) - start;
   const bool any = forward ? distance > 0 : distance < 0;
-  const std::int64_t count = any ? (distance - (forward ? 1 : -1)) / slice.step + 1 : 0;
-  if (any) view.offset += start * stride * itemsize(view.dtype);
+  // Most slices need no division, which costs as much as all the rest.
+  const std::int64_t count =
+      !any ? 0 : (slice.step == 1 ? distance : (distance - (forward ? 1 : -1)) / slice.step + 1);
   append_axis(view, count, count > 1 ? stride * slice.step : stride);
+  return any ? start : 0;
+}
+
+View subscripted(const View& old, std::span<const Index> indices) {
+  std::size_t used = 0;
+  std::size_t ellipses = 0;
+  for (const Index& index : indices) {
+    used += index.kind() == Index::Kind::integer || index.kind() == Index::Kind::slice ? 1 : 0;
+    ellipses += index.kind() == Index::Kind::remaining_axes ? 1 : 0;
+  }
+  const std::size_t rank = old.shape.size();
+  if (used > rank)
+    fail<IndexError>("index: {} indices are too many for shape {}", used, to_string(old.shape));
+  if (ellipses > 1) throw IndexError("index: there can be only one ellipsis");
+
+  View view = without_axes(old);
+  const std::int64_t* const extents = old.shape.begin();
+  const std::int64_t* const strides = old.strides.begin();
+  std::int64_t skipped = 0;
+  std::size_t axis = 0;
+  const auto keep_axes_until = [&](std::size_t end) {
+    for (; axis < end; ++axis) append_axis(view, extents[axis], strides[axis]);
+  };
+  for (const Index& index : indices) {
+    switch (index.kind()) {
+      case Index::Kind::integer: {
+        const std::int64_t position = index.position();
+        if (position < -extents[axis] || position >= extents[axis])
+          fail<IndexError>("index: {} is out of range for axis {} of size {}", position, axis, extents[axis]);
+        skipped += (position < 0 ? position + extents[axis] : position) * strides[axis];
+        ++axis;
+        break;
+      }
+      case Index::Kind::slice:
+        skipped += append_slice(view, index.slice(), extents[axis], strides[axis]) * strides[axis];
+        ++axis;
+        break;
+      case Index::Kind::new_axis: append_axis(view, 1, 0); break;
+      case Index::Kind::remaining_axes: keep_axes_until(axis + rank - used); break;
+    }
+  }
+  keep_axes_until(rank);
+  view.offset += skipped * itemsize(old.dtype);
+  // No extent has grown, so only the number of axes can be too large.
+  if (view.shape.size() > TRINE_MAX_RANK) checked_bytes(view.shape, 1, "index");
+  return view;
+}
+
+bool are_same_elements(const View& a, const View& b) {
+  return a.storage == b.storage && a.offset == b.offset && a.dtype == b.dtype && a.shape == b.shape &&
+         a.strides == b.strides;
 }
 
 Shape with_extent_worked_out(const Shape& old_shape, const Shape& given, std::int64_t itemsize) {
@@ -83,60 +140,31 @@ Array complex_part(const Array& x, std::int64_t part) {
 }  // namespace
 
 Array Array::operator[](std::span<const Index> indices) const {
-  const View& old = state_of(*this);
-  const auto count = [&](Index::Kind kind) {
-    return static_cast<std::size_t>(std::count_if(indices.begin(), indices.end(),
-                                                  [&](const Index& index) { return index.kind() == kind; }));
-  };
-  const std::size_t used = count(Index::Kind::integer) + count(Index::Kind::slice);
-  if (used > old.shape.size())
-    fail<IndexError>("index: {} indices are too many for shape {}", used, to_string(old.shape));
-  if (count(Index::Kind::remaining_axes) > 1) throw IndexError("index: there can be only one ellipsis");
+  return make_view(*this, subscripted(state_of(*this), indices));
+}
 
-  View view = without_axes(old);
-  std::size_t axis = 0;
-  const auto keep_axes_until = [&](std::size_t end) {
-    for (; axis < end; ++axis) append_axis(view, old.shape[axis], old.strides[axis]);
-  };
-  for (const Index& index : indices) {
-    switch (index.kind()) {
-      case Index::Kind::integer: {
-        const std::int64_t position = index.position();
-        if (position < -old.shape[axis] || position >= old.shape[axis]) {
-          fail<IndexError>("index: {} is out of range for axis {} of size {}", position, axis,
-                           old.shape[axis]);
-        }
-        view.offset +=
-            (position < 0 ? position + old.shape[axis] : position) * old.strides[axis] * itemsize(old.dtype);
-        ++axis;
-        break;
-      }
-      case Index::Kind::slice:
-        append_slice(view, index.slice(), old.shape[axis], old.strides[axis]);
-        ++axis;
-        break;
-      case Index::Kind::new_axis: append_axis(view, 1, 0); break;
-      case Index::Kind::remaining_axes: keep_axes_until(axis + old.shape.size() - used); break;
-    }
-  }
-  keep_axes_until(old.shape.size());
-  checked_bytes(view.shape, 1, "index");
-  return make_view(*this, std::move(view));
+void detail::assign_to_view(const Array& x, std::span<const Index> indices, Operand values) {
+  View target = subscripted(state_of(x), indices);
+  if (!Access::scalar(values) && x.writable() && are_same_elements(target, state_of(Access::array(values))))
+    return;
+  make_view(x, std::move(target)).assign(std::move(values));
 }
 
 Array reshape(Array x, const Shape& shape, std::optional<bool> copy) {
   Array source = consume(x);
-  const Shape new_shape = with_extent_worked_out(source.shape(), shape, itemsize(source.dtype()));
-  const bool possible = reshaped_strides(state_of(source), new_shape).has_value();
-  if (!possible && copy == false) {
+  Shape new_shape = with_extent_worked_out(source.shape(), shape, itemsize(source.dtype()));
+  std::optional<Shape> strides = reshaped_strides(state_of(source), new_shape);
+  if (!strides && copy == false) {
     fail<ValueError>("reshape: shape {} with strides {} cannot become {} without a copy",
                      to_string(source.shape()), to_string(source.strides()), to_string(shape));
   }
-  if (!possible || copy == true) source = trine::copy(source);
-  View view = state_of(source);
-  view.strides = reshaped_strides(view, new_shape).value();
-  view.shape = new_shape;
-  return make_view(source, std::move(view));
+  if (!strides || copy == true) {
+    source = trine::copy(source);
+    strides = reshaped_strides(state_of(source), new_shape);
+  }
+  const View& old = state_of(source);
+  return make_view(source,
+                   {old.storage, old.offset, std::move(new_shape), std::move(strides).value(), old.dtype});
 }
 
 Array ravel(Array x) {
@@ -160,8 +188,10 @@ Array permute_dims(Array x, const Shape& axes) {
 }
 
 Array transpose(Array x) {
-  const Shape axes = column_major_order(x.shape().size());
-  return permute_dims(std::move(x), axes);
+  View view = state_of(x);
+  std::ranges::reverse(view.shape);
+  std::ranges::reverse(view.strides);
+  return make_view(consume(x), std::move(view));
 }
 
 Array broadcast_to(Array x, const Shape& shape) {

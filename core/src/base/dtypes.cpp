@@ -38,9 +38,14 @@ constexpr std::array<Traits, 14> all_traits{{
     {"complex128", 16, Kind::complex},
 }};
 
+/// It is out of line so that the many small functions that look a dtype up need no stack frame.
+[[noreturn, gnu::noinline]] void fail_for_dtype(std::size_t index) {
+  detail::fail<TypeError>("{} is not the number of a dtype", index);
+}
+
 const Traits& traits(DType dtype) {
   const auto index = static_cast<std::size_t>(dtype);
-  if (index >= all_traits.size()) detail::fail<TypeError>("{} is not the number of a dtype", index);
+  if (index >= all_traits.size()) fail_for_dtype(index);
   return all_traits[index];
 }
 
@@ -88,6 +93,7 @@ std::int64_t itemsize(DType dtype) { return traits(dtype).size; }
 std::ostream& operator<<(std::ostream& stream, DType dtype) { return stream << name(dtype); }
 
 DType result_type(DType a, DType b) {
+  if (a == b && static_cast<std::size_t>(a) < all_traits.size()) return a;
   if (traits(a).kind > traits(b).kind) std::swap(a, b);
   const Traits& lower = traits(a);
   const Traits& higher = traits(b);
@@ -177,6 +183,8 @@ bool fits(const Scalar& scalar, DType dtype) {
 }
 
 ElementBits bits_of(const Scalar& scalar, DType dtype, std::string_view operation) {
+  if (dtype == float64 && scalar.dtype() != complex128)
+    return {std::bit_cast<std::uint64_t>(scalar.value().real()), 0};
   if (!fits(scalar, dtype)) {
     if (is_complex(scalar.dtype()))
       fail<TypeError>("{}: a complex scalar cannot be {}", operation, name(dtype));

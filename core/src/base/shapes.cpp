@@ -48,13 +48,15 @@ std::int64_t checked_bytes(const Shape& shape, std::int64_t itemsize, std::strin
   // The limit leaves room to round a size up. Empty axes count as 1, since strides must not overflow either.
   constexpr std::int64_t limit = std::int64_t{1} << 62;
   std::int64_t bytes = itemsize;
+  bool is_empty = false;
   for (const std::int64_t extent : shape) {
+    is_empty = is_empty || extent == 0;
     if (extent < 0) fail<ShapeError>("{}: shape {} has a negative extent", operation, to_string(shape));
     if (__builtin_mul_overflow(bytes, std::max<std::int64_t>(extent, 1), &bytes) || bytes > limit) {
       fail<ShapeError>("{}: the size of shape {} overflows", operation, to_string(shape));
     }
   }
-  return element_count(shape) * itemsize;
+  return is_empty ? 0 : bytes;
 }
 
 void require_matrices(const Shape& shape, std::string_view operation) {
@@ -133,8 +135,9 @@ Shape reduced_list(const Shape& list, AxisSet reduced, bool keepdims) {
 }
 
 Shape row_major_order(std::size_t rank) {
-  Shape order;
-  for (std::size_t axis = 0; axis < rank; ++axis) order.push_back(static_cast<std::int64_t>(axis));
+  Shape order = Shape::filled(rank, 0);
+  std::int64_t axis = 0;
+  for (std::int64_t& entry : order) entry = axis++;
   return order;
 }
 
@@ -145,17 +148,21 @@ Shape column_major_order(std::size_t rank) {
 }
 
 Shape memory_order(const Shape& shape, const Shape& strides) {
-  Shape moving;
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    if (shape[axis] > 1) moving.push_back(static_cast<std::int64_t>(axis));
-  }
-  const auto distance = [&](std::int64_t axis) {
+  const auto distance = [&](std::size_t axis) {
     return strides[axis] == 0 ? INT64_MAX : std::abs(strides[axis]);
   };
+  Shape order = row_major_order(shape.size());
+  Shape moving;
+  bool descends = true;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] <= 1) continue;
+    descends = descends && (moving.empty() || distance(moving[moving.size() - 1]) >= distance(axis));
+    moving.push_back(static_cast<std::int64_t>(axis));
+  }
+  if (descends) return order;
   std::sort(moving.begin(), moving.end(), [&](std::int64_t a, std::int64_t b) {
     return distance(a) != distance(b) ? distance(a) > distance(b) : a < b;
   });
-  Shape order = row_major_order(shape.size());
   const std::int64_t* next = moving.begin();
   for (std::size_t place = 0; place < shape.size(); ++place) {
     if (shape[place] > 1) order[place] = *next++;

@@ -1,0 +1,136 @@
+#include "array/elements.hpp"
+
+#include <cstring>
+#include <utility>
+
+#include <trine/runtime.hpp>
+
+#include "array/state.hpp"
+#include "runtime/runtime_lock.hpp"
+
+namespace trine::detail {
+namespace {
+
+/// An element of a larger result that has never been written to is computed by itself.
+constexpr std::int64_t most_bytes_stored_for_a_read = std::int64_t{64} << 20;
+
+/// Validation is there to exercise the backend, so it gets every launch.
+bool is_in_reach(const View& view) {
+  static const bool validates = validating();
+  const DeviceState& device = view.storage->device;
+  return view.dtype != float16 && device.memory() == TRINE_MEMORY_HOST && !validates;  // STAND-IN
+}
+
+/// In bytes. Nothing unless there is one index in range for each axis.
+std::optional<std::int64_t> offset_of(const View& view, std::span<const Index> indices) {
+  if (indices.size() != view.shape.size()) return std::nullopt;
+  const std::int64_t* extent = view.shape.begin();
+  const std::int64_t* stride = view.strides.begin();
+  std::int64_t elements = 0;
+  for (const Index& index : indices) {
+    const std::int64_t position = index.position() + (index.position() < 0 ? *extent : 0);
+    if (position < 0 || position >= *extent++) return std::nullopt;
+    elements += position * *stride++;
+  }
+  return view.offset + elements * itemsize(view.dtype);
+}
+
+/// The launches of a current storage have ended, so this waits for nothing.
+bool has_failed(const Storage& storage) { return !storage.faults.empty() && storage.faults.any_failed(true); }
+
+template <class Part>
+std::uint64_t load(const void* element, std::size_t part = 0) {
+  Part value;
+  std::memcpy(&value, static_cast<const char*>(element) + part * sizeof value, sizeof value);
+  return static_cast<std::uint64_t>(std::int64_t{0} + value);
+}
+
+template <class Part>
+void store(void* element, const Number& value, std::size_t parts = 1) {
+  const std::array narrowed{static_cast<Part>(value.bits[0]), static_cast<Part>(value.bits[1])};
+  std::memcpy(element, narrowed.data(), parts * sizeof(Part));
+}
+
+void store_number(void* element, const Number& value) {
+  switch (itemsize(value.dtype)) {
+    case 1: return store<std::uint8_t>(element, value);
+    case 2: return store<std::uint16_t>(element, value);
+    case 4: return store<std::uint32_t>(element, value);
+    case 8:
+      return value.dtype == complex64 ? store<std::uint32_t>(element, value, 2)
+                                      : store<std::uint64_t>(element, value);
+    default: return store<std::uint64_t>(element, value, 2);
+  }
+}
+
+}  // namespace
+
+Number number_at(const void* element, DType dtype) {
+  switch (dtype) {
+    // Other code may have stored any byte for true.
+    case bool_: return {{load<std::uint8_t>(element) != 0 ? 1U : 0U}, dtype};
+    case int8: return {{load<std::int8_t>(element)}, dtype};
+    case int16: return {{load<std::int16_t>(element)}, dtype};
+    case int32: return {{load<std::int32_t>(element)}, dtype};
+    case uint8: return {{load<std::uint8_t>(element)}, dtype};
+    case uint16: return {{load<std::uint16_t>(element)}, dtype};
+    case uint32:
+    case float32: return {{load<std::uint32_t>(element)}, dtype};
+    case complex64: return {{load<std::uint32_t>(element), load<std::uint32_t>(element, 1)}, dtype};
+    case complex128: return {{load<std::int64_t>(element), load<std::int64_t>(element, 1)}, dtype};
+    default: return {{load<std::int64_t>(element)}, dtype};
+  }
+}
+
+bool read_element(const Array& x, std::span<const Index> indices, Number& value) {
+  const View& view = state_of(x);
+  const std::optional<std::int64_t> offset = is_in_reach(view) ? offset_of(view, indices) : std::nullopt;
+  if (!offset) return false;
+  const Storage& storage = *view.storage;
+  // Another thread may write between the evaluation and the read.
+  while (true) {
+    {
+      const RuntimeLock lock;
+      if (storage.is_current()) {
+        if (has_failed(storage)) return false;
+        value = number_at(storage.address(*offset), view.dtype);
+        return true;
+      }
+      if (storage.version == 0 && storage.bytes > most_bytes_stored_for_a_read) return false;
+    }
+    eval(x);
+  }
+}
+
+std::optional<Number> current_value(const Array& x) {
+  const View& view = state_of(x);
+  if (!is_in_reach(view)) return std::nullopt;
+  const RuntimeLock lock;
+  if (!view.storage->is_current() || has_failed(*view.storage)) return std::nullopt;
+  return number_at(view.storage->address(view.offset), view.dtype);
+}
+
+bool write_element(const Array& x, std::span<const Index> indices, const Number& value) {
+  const ArrayState& state = state_of(x);
+  const std::optional<std::int64_t> offset =
+      state.writable && is_in_reach(state) ? offset_of(state, indices) : std::nullopt;
+  if (!offset) return false;
+  Storage& storage = *state.storage;
+  const RuntimeLock lock;
+  if (!storage.is_idle() || has_failed(storage)) return false;
+  ++storage.version;
+  store_number(storage.address(*offset), value);
+  return true;
+}
+
+Array array_of(const Number& value, Device device) {
+  // By way of a Scalar, a thread that flushes subnormals would lose those of float32.
+  Input input;
+  input.dtype = input.as = value.dtype;
+  input.bits = value.bits;
+  Node node("scalar", pass_through, value.dtype, {Shape(), Shape()});
+  node.inputs.push_back(std::move(input));
+  return make_pending(std::move(node), Access::state(device));
+}
+
+}  // namespace trine::detail

@@ -1,0 +1,55 @@
+// The objects of Python's Array class.
+//
+// One holds an array, an immediate, or both. An immediate is a scalar whose value is known on the host, so
+// that it can be read and computed with at no more cost than one of NumPy's. It gets an array only when a
+// function needs one; a scalar that began as an array gets an immediate once its value has been seen. A
+// scalar never changes, so the two cannot come to differ. Everything here needs the GIL.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "core/src/array/elements.hpp"
+#include "python/src/calls.hpp"
+
+namespace trine::python {
+
+using detail::Number;
+
+struct Immediate {
+  Number number;
+  Device device;
+  bool is_element = false;  ///< As `detail::views_element` says.
+};
+
+struct ArrayObject {
+  DType dtype() const { return immediate ? immediate->number.dtype : array->dtype(); }
+  Device device() const { return immediate ? immediate->device : array->device(); }
+  std::int64_t ndim() const { return is_scalar ? 0 : array->ndim(); }
+  /// Gives a scalar that has only an array this value.
+  void remember(const Number& value);
+
+  PyObject head;
+  PyObject* weak_references;
+  bool is_scalar;
+  std::optional<Array> array;
+  std::optional<Immediate> immediate;
+};
+
+/// It has no subclasses, and is never freed.
+inline PyTypeObject* array_type = nullptr;
+
+/// Null for any other object.
+inline ArrayObject* array_object(nb::handle object) {
+  return Py_IS_TYPE(object.ptr(), array_type) ? reinterpret_cast<ArrayObject*>(object.ptr()) : nullptr;
+}
+
+nb::object new_object(Array array, bool is_scalar);
+nb::object new_object(const Immediate& immediate);
+/// The class's `tp_dealloc`.
+void delete_object(PyObject* object);
+
+/// The only element of an array, in float32 for float16. It waits for the device, and raises its errors.
+Number number_in(nb::handle object);
+
+}  // namespace trine::python
