@@ -93,9 +93,9 @@ struct Promotions {
     }
   }
 
-  DType of(const NumberOperand& a, const NumberOperand& b) const {
-    if (a.is_weak) return weak[b.number.dtype][a.number.dtype];
-    return (b.is_weak ? weak : strong)[a.number.dtype][b.number.dtype];
+  DType of(NumberOperand a, NumberOperand b) const {
+    if (a.is_weak) return weak[b.number->dtype][a.number->dtype];
+    return (b.is_weak ? weak : strong)[a.number->dtype][b.number->dtype];
   }
 
   ByDType<ByDType<DType>> strong{};
@@ -152,14 +152,14 @@ struct Power : operation::multiply {
 enum class Family : std::uint8_t { arithmetic, quotient, root, power, comparison, logic };
 
 /// The library squares an array only for a weak 2, and refuses an integer's negative powers.
-bool is_plain_exponent(const NumberOperand& exponent, DType dtype) {
-  const auto& [bits, own] = exponent.number;
+bool is_plain_exponent(NumberOperand exponent, DType dtype) {
+  const auto& [bits, own] = *exponent.number;
   if (is_exact(dtype)) return !is_signed(own) || static_cast<std::int64_t>(bits[0]) >= 0;
   return exponent.is_weak && bits[0] == (own == float64 ? bits_of(2.0) : 2);
 }
 
-[[gnu::always_inline]] inline bool cast_real(const NumberOperand& given, DType dtype, Bits& result) {
-  const auto& [bits, own] = given.number;
+[[gnu::always_inline]] inline bool cast_real(NumberOperand given, DType dtype, Bits& result) {
+  const auto& [bits, own] = *given.number;
   result = bits[0];
   if (own == dtype) return true;
   const Cast function = casts[own][dtype];
@@ -246,7 +246,7 @@ const Rule* rule_among(const Rows& rows, Function function) {
 const Rule* find_rule(Unary function) { return rule_among(unary_rules, function); }
 const Rule* find_rule(Binary function) { return rule_among(binary_rules, function); }
 
-bool compute(const Rule& rule, const NumberOperand& a, const NumberOperand& b, Number& result) {
+bool compute(const Rule& rule, NumberOperand a, NumberOperand b, Number& result) {
   DType dtype = promotions.of(a, b);
   if (!is_exact(dtype) && !has_default_arithmetic()) return false;
   switch (rule.family) {
@@ -262,8 +262,9 @@ bool compute(const Rule& rule, const NumberOperand& a, const NumberOperand& b, N
       break;
     case Family::comparison:
       // Integers are compared exactly, even if one is weak and does not fit the other's dtype.
-      if (!is_exact(a.number.dtype) || !is_exact(b.number.dtype) || dtype == uint64) break;
-      if (a.number.dtype == uint64 || b.number.dtype == uint64) return false;
+      if (a.number->dtype == b.number->dtype || dtype == uint64) break;
+      if (!is_exact(a.number->dtype) || !is_exact(b.number->dtype)) break;
+      if (a.number->dtype == uint64 || b.number->dtype == uint64) return false;
       dtype = int64;
       break;
     case Family::logic: dtype = bool_; break;
@@ -276,10 +277,10 @@ bool compute(const Rule& rule, const NumberOperand& a, const NumberOperand& b, N
   return true;
 }
 
-bool cast(const NumberOperand& given, DType dtype, Number& result) {
+bool cast(NumberOperand given, DType dtype, Number& result) {
   if (!has_default_arithmetic()) return false;
-  result = {given.number.bits, dtype};
-  if (given.number.dtype == dtype) return true;
+  result = {given.number->bits, dtype};
+  if (given.number->dtype == dtype) return true;
   const DType part = !is_complex(dtype) ? dtype : (dtype == complex64 ? float32 : float64);
   return cast_real(given, part, result.bits[0]);
 }

@@ -19,7 +19,7 @@ using Binary = Array (*)(Operand, Operand);
 
 /// A number as an operand. Python's own are weak.
 struct NumberOperand {
-  Number number;
+  const Number* number = nullptr;
   bool is_weak = false;
 };
 
@@ -32,10 +32,10 @@ template <auto function>
 inline const Rule* const rule_of = find_rule(function);
 
 /// At most one operand may be weak. A unary function gets its operand twice.
-bool compute(const Rule& rule, const NumberOperand& a, const NumberOperand& b, Number& result);
+bool compute(const Rule& rule, NumberOperand a, NumberOperand b, Number& result);
 
 /// The number as an assignment would store it in an array of this dtype.
-bool cast(const NumberOperand& given, DType dtype, Number& result);
+bool cast(NumberOperand given, DType dtype, Number& result);
 
 /// The weak scalar of the same value. That of a float32 depends on the thread's mode, unless the number has
 /// passed `cast`.

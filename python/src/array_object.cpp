@@ -14,7 +14,7 @@ namespace {
 std::array<void*, 64> spare_blocks;
 std::size_t spare_count = 0;
 
-ArrayObject& allocate(bool is_scalar) {
+[[gnu::always_inline]] inline ArrayObject& allocate(bool is_scalar) {
   void* const block = spare_count > 0 ? spare_blocks[--spare_count] : PyObject_Malloc(sizeof(ArrayObject));
   if (block == nullptr) throw std::bad_alloc();
   auto* const object = new (block) ArrayObject;
@@ -38,7 +38,11 @@ Number download(const Array& x) {
 }  // namespace
 
 void ArrayObject::remember(const Number& value) {
-  immediate = {value, array->device(), detail::views_element(*array)};
+  immediate.emplace(array->device(), detail::views_element(*array)).number = value;
+}
+
+void ArrayObject::remember_if_current() {
+  if (const std::optional<Number> value = detail::current_value(*array)) remember(*value);
 }
 
 nb::object new_object(Array array, bool is_scalar) {
@@ -47,9 +51,9 @@ nb::object new_object(Array array, bool is_scalar) {
   return nb::steal(&object.head);
 }
 
-nb::object new_object(const Immediate& immediate) {
+nb::object new_immediate(Device device, bool is_element) {
   ArrayObject& object = allocate(true);
-  object.immediate.emplace(immediate);
+  object.immediate.emplace(device, is_element);
   return nb::steal(&object.head);
 }
 
@@ -83,7 +87,7 @@ const Array* array_in(nb::handle object) {
   return &*given->array;
 }
 
-Number number_in(nb::handle object) {
+Number read_item(nb::handle object) {
   ArrayObject& given = *array_object(object);
   if (given.immediate) return given.immediate->number;
   const Number value = without_gil<WithoutGilIfWorking>([x = *given.array] { return download(x); });

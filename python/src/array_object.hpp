@@ -17,9 +17,11 @@ namespace trine::python {
 using detail::Number;
 
 struct Immediate {
-  Number number;
+  Immediate(Device place, bool of_element) : device(place), is_element(of_element) {}
+
+  Number number;  ///< Fill it in place: to copy what has just been written in parts stalls the processor.
   Device device;
-  bool is_element = false;  ///< As `detail::views_element` says.
+  bool is_element;  ///< As `detail::views_element` says.
 };
 
 struct ArrayObject {
@@ -28,6 +30,8 @@ struct ArrayObject {
   std::int64_t ndim() const { return is_scalar ? 0 : array->ndim(); }
   /// Gives a scalar that has only an array this value.
   void remember(const Number& value);
+  /// Does so if the work behind that array has been done on the host.
+  void remember_if_current();
 
   PyObject head;
   PyObject* weak_references;
@@ -45,11 +49,15 @@ inline ArrayObject* array_object(nb::handle object) {
 }
 
 nb::object new_object(Array array, bool is_scalar);
-nb::object new_object(const Immediate& immediate);
+/// A scalar whose number is still to be set, through `number_of`.
+nb::object new_immediate(Device device, bool is_element = false);
+inline Number& number_of(nb::handle immediate) {
+  return reinterpret_cast<ArrayObject*>(immediate.ptr())->immediate->number;
+}
 /// The class's `tp_dealloc`.
 void delete_object(PyObject* object);
 
 /// The only element of an array, in float32 for float16. It waits for the device, and raises its errors.
-Number number_in(nb::handle object);
+Number read_item(nb::handle object);
 
 }  // namespace trine::python

@@ -124,8 +124,8 @@ Array Arguments::array(nb::handle object, std::optional<DType> dtype) {
   if (const Array* given = array_in(object)) return *given;
   if (PlainOperand plain; !dtype && plain.read(object)) {
     device_ = convert(nb::none(), As<Device>{});
-    inexact_ = inexact_ || plain.number.dtype >= float16;
-    return without_gil<WithoutGilIfWorking>([&] { return detail::array_of(plain.number, *device_); });
+    inexact_ = inexact_ || plain.number->dtype >= float16;
+    return without_gil<WithoutGilIfWorking>([&] { return detail::array_of(*plain.number, *device_); });
   }
   static const nb::handle asarray = kept(nb::module_::import_("trine._exchange").attr("as_operand"));
   const nb::object given_dtype = dtype ? to_python(*dtype) : nb::none();

@@ -94,9 +94,13 @@ PyObject* update(PyObject* a, PyObject* b, Array (*function)(Taken, Taken), int 
 
 template <int which, class Taken, Array (*function)(Taken, Taken)>
 PyObject* in_place(PyObject* a, PyObject* b) {
-  // A scalar cannot change, so Python binds the name to a new one.
-  if (array_object(a)->is_scalar) Py_RETURN_NOTIMPLEMENTED;
-  return update(a, b, function, which);
+  if (!array_object(a)->is_scalar) return update(a, b, function, which);
+  // A scalar cannot change, so Python binds the name to a new one, from the plain operator.
+  if constexpr (std::is_same_v<Taken, Operand>) {
+    if (array_object(b) != nullptr || PyFloat_CheckExact(b) || PyLong_CheckExact(b))
+      return binary<which, function>(a, b);
+  }
+  Py_RETURN_NOTIMPLEMENTED;
 }
 
 template <PyObject* (*function)(PyObject*, PyObject*)>

@@ -35,8 +35,11 @@ nb::object finished(Array result, bool scalars) {
     return new_object(std::move(result), false);
   }
   if (views_scalar || !scalars) return new_object(std::move(result), views_scalar);
-  if (const std::optional<Number> value = detail::current_value(result))
-    return new_object({*value, result.device()});
+  if (const std::optional<Number> value = detail::current_value(result)) {
+    nb::object scalar = new_immediate(result.device());
+    number_of(scalar) = *value;
+    return scalar;
+  }
   return new_object(without_gil<WithoutGilIfWorking>([&] { return detail::as_scalar(std::move(result)); }),
                     true);
 }

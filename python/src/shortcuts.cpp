@@ -147,6 +147,12 @@ PyObject* like_array(PyObject* /*self*/, PyObject* const* objects, Py_ssize_t co
   });
 }
 
+/// The entry of `asarray`.
+PyObject* same_array(PyObject* /*self*/, PyObject* const* objects, Py_ssize_t count) {
+  const ArrayObject* given = count == 1 ? array_object(objects[0]) : nullptr;
+  return Py_NewRef(given == nullptr || given->is_scalar ? Py_NotImplemented : objects[0]);
+}
+
 Array copy_by_rows(const Array& x) { return copy(x); }
 Array copy_in_order(const Array& x) { return astype(x, x.dtype()); }
 
@@ -167,6 +173,7 @@ void define_shortcuts(nb::module_& module) {
   add("copy_in_order", like_array<copy_in_order>);
   add("empty_like", like_array<in_same_dtype<empty_like>>);
   add("ones_like", like_array<in_same_dtype<ones_like>>);
+  add("same_array", same_array);
   add("zeros_like", like_array<in_same_dtype<zeros_like>>);
 }
 

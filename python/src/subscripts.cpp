@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <memory>
+#include <new>
 #include <optional>
 #include <span>
 #include <utility>
@@ -25,33 +25,37 @@ std::span<PyObject* const> entries_of(PyObject* const& key) {
   return {&PyTuple_GET_ITEM(key, 0), static_cast<std::size_t>(PyTuple_GET_SIZE(key))};
 }
 
-/// Reads a Python int or an integer scalar, if its value is at hand and fits in int64.
-[[gnu::always_inline]] inline bool read_integer(PyObject* object, std::int64_t& value) {
-  if (PyLong_CheckExact(object)) {
-    int overflow = 0;
-    value = PyLong_AsLongLongAndOverflow(object, &overflow);
-    return overflow == 0;
-  }
+bool read_integer_scalar(PyObject* object, std::int64_t& value) {
   PlainOperand given;
-  if (!given.read(object) || given.array != nullptr) return false;
-  const DType dtype = given.number.dtype;
-  value = static_cast<std::int64_t>(given.number.bits[0]);
+  if (!given.read(object) || given.number == nullptr) return false;
+  const DType dtype = given.number->dtype;
+  value = static_cast<std::int64_t>(given.number->bits[0]);
   return dtype != bool_ && dtype < float16 && (dtype != uint64 || value >= 0);
 }
 
-[[gnu::always_inline]] inline Slice slice_from(PyObject* entry) {
-  const auto& given = *reinterpret_cast<PySliceObject*>(entry);
-  // The ends of the range stand for bounds that are left out, and are clipped like any others.
-  std::int64_t low = 0;
-  std::int64_t high = INT64_MAX;
-  if (given.step == Py_None && (given.start == Py_None || read_integer(given.start, low)) &&
-      (given.stop == Py_None || read_integer(given.stop, high)))
-    return {low, high};
-  Py_ssize_t start = 0;
-  Py_ssize_t stop = 0;
-  Py_ssize_t step = 0;
-  if (PySlice_Unpack(entry, &start, &stop, &step) != 0) throw nb::python_error();
-  return {start, stop, step};
+/// Reads a Python int or an integer scalar, if its value is at hand and fits in int64.
+[[gnu::always_inline]] inline bool read_integer(PyObject* object, std::int64_t& value) {
+  return PyLong_CheckExact(object) ? read_int(object, value) : read_integer_scalar(object, value);
+}
+
+/// The ends of the range stand for bounds that are left out, and are clipped like any others.
+struct Bounds {
+  Index index() const { return Slice{start, stop, step}; }
+
+  std::int64_t start = 0;
+  std::int64_t stop = INT64_MAX;
+  std::int64_t step = 1;
+};
+
+[[gnu::always_inline]] inline Bounds bounds_of(PyObject* slice) {
+  const auto& given = *reinterpret_cast<PySliceObject*>(slice);
+  Bounds bounds;
+  const bool is_plain = given.step == Py_None &&
+                        (given.start == Py_None || read_integer(given.start, bounds.start)) &&
+                        (given.stop == Py_None || read_integer(given.stop, bounds.stop));
+  if (!is_plain && PySlice_Unpack(slice, &bounds.start, &bounds.stop, &bounds.step) != 0)
+    throw nb::python_error();
+  return bounds;
 }
 
 /// A subscript that has no arrays.
@@ -71,13 +75,14 @@ class PlainKey : public BasicKey {
     if (entries.size() > capacity) return false;
     Index* next = room;
     for (PyObject* entry : entries) {
-      const bool is_slice = PySlice_Check(entry);
-      if (is_slice || entry == Py_None || entry == Py_Ellipsis) {
-        std::construct_at(next++,
-                          is_slice ? Index(slice_from(entry)) : (entry == Py_None ? newaxis : ellipsis));
+      if (PySlice_Check(entry)) {
+        new (next++) Index(bounds_of(entry).index());
+        has_only_integers = false;
+      } else if (entry == Py_None || entry == Py_Ellipsis) {
+        new (next++) Index(entry == Py_None ? newaxis : ellipsis);
         has_only_integers = false;
       } else if (std::int64_t position = 0; read_integer(entry, position)) {
-        std::construct_at(next++, position);
+        new (next++) Index(position);
       } else {
         return false;
       }
@@ -93,20 +98,28 @@ class PlainKey : public BasicKey {
   };
 };
 
+/// No object unless the element can be read in place. The array is not a scalar.
+nb::object get_element(const Array& x, std::span<const Index> indices) {
+  nb::object element = new_immediate(x.device(), !indices.empty());
+  Number& value = number_of(element);
+  if (!without_gil<WithoutGilIfWorking>([&] { return detail::read_element(x, indices, value); }))
+    element.reset();
+  return element;
+}
+
 /// With `copies`, the result is a copy unless it is a scalar.
 nb::object get_basic(nb::handle object, const BasicKey& key, bool copies) {
-  const Array& x = *array_in(object);
-  const bool of_scalar = array_object(object)->is_scalar;
+  const ArrayObject& own = *array_object(object);
+  const Array& x = own.is_scalar ? *array_in(object) : *own.array;
+  if (key.has_only_integers && !own.is_scalar) {
+    if (nb::object element = get_element(x, key.indices); element.is_valid()) return element;
+  }
   const bool is_scalar = key.has_only_integers && std::ssize(key.indices) == x.ndim();
-  const bool is_element = !key.indices.empty();
-  if (Number value; is_scalar && !of_scalar && without_gil<WithoutGilIfWorking>([&] {
-                      return detail::read_element(x, key.indices, value);
-                    }))
-    return new_object({value, x.device(), is_element});
+  copies = copies || own.is_scalar;
   Array result = without_gil<WithoutGilIfWorking>([&] {
     Array view = x[key.indices];
-    if (is_scalar) return detail::as_scalar(std::move(view), is_element);
-    if (!copies && !of_scalar) return view;
+    if (is_scalar) return detail::as_scalar(std::move(view), !key.indices.empty());
+    if (!copies) return view;
     const DType dtype = view.dtype();
     return astype(std::move(view), dtype);
   });
@@ -117,17 +130,20 @@ nb::object get_basic(nb::handle object, const BasicKey& key, bool copies) {
 bool set_plain(const Array& x, const BasicKey& key, nb::handle values) {
   PlainOperand given;
   if (!given.read(values)) return false;
-  Number stored;
-  const bool is_cast = given.array == nullptr && (!given.device || given.device == x.device()) &&
-                       cast(given, x.dtype(), stored);
   const WithoutGilIfWorking released;
-  if (is_cast && key.has_only_integers && detail::write_element(x, key.indices, stored)) return true;
-  const auto operand = [&]() -> Operand {
-    if (given.array != nullptr) return *given.array;
-    if (is_cast || given.is_weak) return scalar_of(is_cast ? stored : given.number);
-    return detail::array_of(given.number, given.device.value_or(x.device()));
-  };
-  detail::assign_to_view(x, key.indices, operand());
+  if (given.array != nullptr) {
+    detail::assign_to_view(x, key.indices, *given.array);
+    return true;
+  }
+  const Device device = x.device();
+  Number stored;
+  if (given.device_or(device) != device || !cast(given, x.dtype(), stored)) {
+    detail::assign_to_view(x, key.indices,
+                           given.is_weak ? Operand(scalar_of(*given.number))
+                                         : detail::array_of(*given.number, given.device_or(device)));
+  } else if (!key.has_only_integers || !detail::write_element(x, key.indices, stored)) {
+    detail::assign_to_view(x, key.indices, scalar_of(stored));
+  }
   return true;
 }
 
@@ -241,7 +257,7 @@ class Subscript {
   void add(PyObject* entry) {
     if (entry == Py_None) return add(newaxis);
     if (entry == Py_Ellipsis) return add(ellipsis);
-    if (PySlice_Check(entry)) return add(slice_from(entry));
+    if (PySlice_Check(entry)) return add(bounds_of(entry).index());
     if (std::int64_t position = 0; read_integer(entry, position)) return add(Index(position));
     if (add_integer_list(entry)) return;
     const bool on_host = array_object(entry) == nullptr;
@@ -261,7 +277,7 @@ class Subscript {
     if (picks.ndim() == 0 && picks.dtype() != bool_) {
       // It picks as an integer does, but only a scalar gives a view.
       copies_ = copies_ || !is_scalar(entry);
-      const Number position = number_in(on_host ? to_python(std::move(picks)) : given);
+      const Number position = read_item(on_host ? to_python(std::move(picks)) : given);
       return add(position.dtype == uint64 ? Index(position.bits[0])
                                           : Index(static_cast<std::int64_t>(position.bits[0])));
     }

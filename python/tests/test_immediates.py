@@ -289,6 +289,7 @@ def test_a_shortcut_does_what_its_function_does():
     x = tr.asarray(np.arange(9.0).reshape(3, 3)).T
     calls = [(x,), (x, 1), (x, x), (x, 9), (x, 1, 0), (x, x, x), (x[0, 0],), ((2, 3),), (2, "i1"), ((x, x),)]
     functions = [each for each in (*vars(tr).values(), *vars(tr.Array).values()) if hasattr(each, "__wrapped__")]
+    functions.remove(tr.Array.__array_ufunc__)
     shortcuts = [each for each in functions if isinstance(each, tr._core.Shortcut | tr._core.ShortcutFunction)]
     assert {tr.dot, tr.sum, tr.zeros, tr.sqrt, tr.Array.copy} <= set(shortcuts)
 
@@ -303,6 +304,8 @@ def test_a_shortcut_does_what_its_function_does():
         return result.dtype, result.shape, result.strides, tr._core.is_scalar(result), values
 
     for function, arguments in itertools.product(shortcuts, calls):
+        if function.__name__.startswith("_") and not isinstance(arguments[0], tr.Array):
+            continue  # It is a method.
         assert described(function, arguments) == described(function.__wrapped__, arguments), function
 
 

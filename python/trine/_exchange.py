@@ -11,6 +11,7 @@ from ._core import Array, Device
 from ._errors import ShapeError
 from ._memory import from_cuda_interface
 from ._orders import axes_in, is_column_major, row_major
+from ._shortcuts import shortcut
 from ._subclasses import has_own_functions
 from ._typing import DeviceLike, DTypeLike, Order, ShapeLike
 
@@ -79,6 +80,7 @@ def _ordered(x: Array, order: Order, copy: bool | None) -> Array:
     return ordered
 
 
+@shortcut(_core.same_array, 1)
 def asarray(
     obj: Any,
     /,

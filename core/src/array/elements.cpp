@@ -15,14 +15,15 @@ namespace {
 constexpr std::int64_t most_bytes_stored_for_a_read = std::int64_t{64} << 20;
 
 /// Validation is there to exercise the backend, so it gets every launch.
-bool is_in_reach(const View& view) {
+[[gnu::always_inline]] inline bool is_in_reach(const View& view) {
   static const bool validates = validating();
   const DeviceState& device = view.storage->device;
   return view.dtype != float16 && device.memory() == TRINE_MEMORY_HOST && !validates;  // STAND-IN
 }
 
 /// In bytes. Nothing unless there is one index in range for each axis.
-std::optional<std::int64_t> offset_of(const View& view, std::span<const Index> indices) {
+[[gnu::always_inline]] inline std::optional<std::int64_t> offset_of(const View& view,
+                                                                    std::span<const Index> indices) {
   if (indices.size() != view.shape.size()) return std::nullopt;
   const std::int64_t* extent = view.shape.begin();
   const std::int64_t* stride = view.strides.begin();
@@ -63,9 +64,7 @@ void store_number(void* element, const Number& value) {
   }
 }
 
-}  // namespace
-
-Number number_at(const void* element, DType dtype) {
+[[gnu::always_inline]] inline Number load_number(const void* element, DType dtype) {
   switch (dtype) {
     // Other code may have stored any byte for true.
     case bool_: return {{load<std::uint8_t>(element) != 0 ? 1U : 0U}, dtype};
@@ -82,6 +81,10 @@ Number number_at(const void* element, DType dtype) {
   }
 }
 
+}  // namespace
+
+Number number_at(const void* element, DType dtype) { return load_number(element, dtype); }
+
 bool read_element(const Array& x, std::span<const Index> indices, Number& value) {
   const View& view = state_of(x);
   const std::optional<std::int64_t> offset = is_in_reach(view) ? offset_of(view, indices) : std::nullopt;
@@ -93,7 +96,7 @@ bool read_element(const Array& x, std::span<const Index> indices, Number& value)
       const RuntimeLock lock;
       if (storage.is_current()) {
         if (has_failed(storage)) return false;
-        value = number_at(storage.address(*offset), view.dtype);
+        value = load_number(storage.address(*offset), view.dtype);
         return true;
       }
       if (storage.version == 0 && storage.bytes > most_bytes_stored_for_a_read) return false;
