@@ -94,6 +94,7 @@ struct Promotions {
   }
 
   DType of(NumberOperand a, NumberOperand b) const {
+    if (a.number->dtype == b.number->dtype) return a.number->dtype;
     if (a.is_weak) return weak[b.number->dtype][a.number->dtype];
     return (b.is_weak ? weak : strong)[a.number->dtype][b.number->dtype];
   }
@@ -273,16 +274,20 @@ bool compute(const Rule& rule, NumberOperand a, NumberOperand b, Number& result)
   Bits first = 0;
   Bits second = 0;
   if (kernel == nullptr || !cast_real(a, dtype, first) || !cast_real(b, dtype, second)) return false;
-  result = {{kernel(first, second)}, rule.family == Family::comparison ? bool_ : dtype};
+  result.bits[0] = kernel(first, second);
+  result.bits[1] = 0;
+  result.dtype = rule.family == Family::comparison ? bool_ : dtype;
   return true;
 }
 
 bool cast(NumberOperand given, DType dtype, Number& result) {
   if (!has_default_arithmetic()) return false;
-  result = {given.number->bits, dtype};
-  if (given.number->dtype == dtype) return true;
-  const DType part = !is_complex(dtype) ? dtype : (dtype == complex64 ? float32 : float64);
-  return cast_real(given, part, result.bits[0]);
+  result.bits = {};
+  result.dtype = dtype;
+  if (!is_complex(dtype)) return cast_real(given, dtype, result.bits[0]);
+  result.bits = given.number->bits;
+  return given.number->dtype == dtype ||
+         cast_real(given, dtype == complex64 ? float32 : float64, result.bits[0]);
 }
 
 Scalar scalar_of(const Number& number) {

@@ -48,8 +48,10 @@ std::uint64_t load(const void* element, std::size_t part = 0) {
 
 template <class Part>
 void store(void* element, const Number& value, std::size_t parts = 1) {
-  const std::array narrowed{static_cast<Part>(value.bits[0]), static_cast<Part>(value.bits[1])};
-  std::memcpy(element, narrowed.data(), parts * sizeof(Part));
+  for (std::size_t part = 0; part < parts; ++part) {
+    const auto narrowed = static_cast<Part>(value.bits[part]);
+    std::memcpy(static_cast<char*>(element) + part * sizeof narrowed, &narrowed, sizeof narrowed);
+  }
 }
 
 void store_number(void* element, const Number& value) {
@@ -64,26 +66,34 @@ void store_number(void* element, const Number& value) {
   }
 }
 
-[[gnu::always_inline]] inline Number load_number(const void* element, DType dtype) {
+/// It sets the members one by one, since a Number that is built first and then copied stalls the processor.
+[[gnu::always_inline]] inline void load_number(const void* element, DType dtype, Number& value) {
+  value.dtype = dtype;
+  value.bits[1] = 0;
+  std::uint64_t& real = value.bits[0];
   switch (dtype) {
     // Other code may have stored any byte for true.
-    case bool_: return {{load<std::uint8_t>(element) != 0 ? 1U : 0U}, dtype};
-    case int8: return {{load<std::int8_t>(element)}, dtype};
-    case int16: return {{load<std::int16_t>(element)}, dtype};
-    case int32: return {{load<std::int32_t>(element)}, dtype};
-    case uint8: return {{load<std::uint8_t>(element)}, dtype};
-    case uint16: return {{load<std::uint16_t>(element)}, dtype};
+    case bool_: real = load<std::uint8_t>(element) != 0 ? 1 : 0; break;
+    case int8: real = load<std::int8_t>(element); break;
+    case int16: real = load<std::int16_t>(element); break;
+    case int32: real = load<std::int32_t>(element); break;
+    case uint8: real = load<std::uint8_t>(element); break;
+    case uint16: real = load<std::uint16_t>(element); break;
     case uint32:
-    case float32: return {{load<std::uint32_t>(element)}, dtype};
-    case complex64: return {{load<std::uint32_t>(element), load<std::uint32_t>(element, 1)}, dtype};
-    case complex128: return {{load<std::int64_t>(element), load<std::int64_t>(element, 1)}, dtype};
-    default: return {{load<std::int64_t>(element)}, dtype};
+    case float32: real = load<std::uint32_t>(element); break;
+    case complex64: value.bits = {load<std::uint32_t>(element), load<std::uint32_t>(element, 1)}; break;
+    case complex128: value.bits = {load<std::int64_t>(element), load<std::int64_t>(element, 1)}; break;
+    default: real = load<std::int64_t>(element);
   }
 }
 
 }  // namespace
 
-Number number_at(const void* element, DType dtype) { return load_number(element, dtype); }
+Number number_at(const void* element, DType dtype) {
+  Number value;
+  load_number(element, dtype, value);
+  return value;
+}
 
 bool read_element(const Array& x, std::span<const Index> indices, Number& value) {
   const View& view = state_of(x);
@@ -96,7 +106,7 @@ bool read_element(const Array& x, std::span<const Index> indices, Number& value)
       const RuntimeLock lock;
       if (storage.is_current()) {
         if (has_failed(storage)) return false;
-        value = load_number(storage.address(*offset), view.dtype);
+        load_number(storage.address(*offset), view.dtype, value);
         return true;
       }
       if (storage.version == 0 && storage.bytes > most_bytes_stored_for_a_read) return false;
