@@ -9,7 +9,7 @@
 
 #include <trine/array.hpp>
 
-#include "core/src/array/elements.hpp"
+#include "core/src/array/numbers.hpp"
 
 namespace trine::python {
 

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <memory>
-#include <new>
 #include <utility>
 
 #include "core/src/array/scalars.hpp"
@@ -10,29 +9,16 @@
 namespace trine::python {
 namespace {
 
-/// The memory of objects that were freed. A statement makes and drops several.
-std::array<void*, 64> spare_blocks;
-std::size_t spare_count = 0;
-
-[[gnu::always_inline]] inline ArrayObject& allocate(bool is_scalar) {
-  void* const block = spare_count > 0 ? spare_blocks[--spare_count] : PyObject_Malloc(sizeof(ArrayObject));
-  if (block == nullptr) throw std::bad_alloc();
-  auto* const object = new (block) ArrayObject;
-  PyObject_Init(&object->head, array_type);
-  object->weak_references = nullptr;
-  object->is_scalar = is_scalar;
-  return *object;
-}
-
 Number download(const Array& x) {
   if (x.size() != 1)
     throw ShapeError("item: shape " + to_string(x.shape()) + " does not have exactly one element");
   Number value;
-  if (detail::read_element(x, {}, value)) return value;
+  if (detail::read_element(x, value)) return value;
   const DType dtype = x.dtype() == float16 ? float32 : x.dtype();
   std::array<std::uint64_t, 2> element{};
   x.copy_to_host(element.data(), 1, dtype);
-  return detail::number_at(element.data(), dtype);
+  value.load(element.data(), dtype);
+  return value;
 }
 
 }  // namespace
@@ -42,18 +28,12 @@ void ArrayObject::remember(const Number& value) {
 }
 
 void ArrayObject::remember_if_current() {
-  if (const std::optional<Number> value = detail::current_value(*array)) remember(*value);
+  if (Number value; detail::read_if_current(*array, value)) remember(value);
 }
 
 nb::object new_object(Array array, bool is_scalar) {
-  ArrayObject& object = allocate(is_scalar);
+  ArrayObject& object = allocate_object(is_scalar);
   object.array.emplace(std::move(array));
-  return nb::steal(&object.head);
-}
-
-nb::object new_immediate(Device device, bool is_element) {
-  ArrayObject& object = allocate(true);
-  object.immediate.emplace(device, is_element);
   return nb::steal(&object.head);
 }
 
@@ -66,8 +46,8 @@ void delete_object(PyObject* object) {
   auto* const own = reinterpret_cast<ArrayObject*>(object);
   if (own->weak_references != nullptr) unless_exiting([&] { PyObject_ClearWeakRefs(object); });
   std::destroy_at(own);
-  if (spare_count < spare_blocks.size()) {
-    spare_blocks[spare_count++] = own;
+  if (spare.count < spare.blocks.size()) {
+    spare.blocks[spare.count++] = own;
   } else {
     PyObject_Free(own);
   }

@@ -6,7 +6,10 @@
 // scalar never changes, so the two cannot come to differ. Everything here needs the GIL.
 #pragma once
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
+#include <new>
 #include <optional>
 
 #include "core/src/array/elements.hpp"
@@ -19,9 +22,18 @@ using detail::Number;
 struct Immediate {
   Immediate(Device place, bool of_element) : device(place), is_element(of_element) {}
 
-  Number number;  ///< Fill it in place: to copy what has just been written in parts stalls the processor.
+  Number number;
   Device device;
   bool is_element;  ///< As `detail::views_element` says.
+};
+
+/// Spares a loop over an array's elements the library's lock. The map is good while `call_counts.begun` is as
+/// it was when that was filled.
+struct ElementCache {
+  std::uint64_t readable_at = 0;
+  std::uint64_t writable_at = 0;
+  std::optional<Device> device;  ///< Once an element has been reached.
+  detail::ElementMap map;
 };
 
 struct ArrayObject {
@@ -38,6 +50,7 @@ struct ArrayObject {
   bool is_scalar;
   std::optional<Array> array;
   std::optional<Immediate> immediate;
+  ElementCache elements;
 };
 
 /// It has no subclasses, and is never freed.
@@ -48,9 +61,32 @@ inline ArrayObject* array_object(nb::handle object) {
   return Py_IS_TYPE(object.ptr(), array_type) ? reinterpret_cast<ArrayObject*>(object.ptr()) : nullptr;
 }
 
+/// The memory of objects that were freed. A statement makes and drops several.
+struct SpareBlocks {
+  std::array<void*, 64> blocks{};
+  std::size_t count = 0;
+};
+inline constinit SpareBlocks spare;
+
+[[gnu::always_inline]] inline ArrayObject& allocate_object(bool is_scalar) {
+  void* const block = spare.count > 0 ? spare.blocks[--spare.count] : PyObject_Malloc(sizeof(ArrayObject));
+  if (block == nullptr) throw std::bad_alloc();
+  auto* const object = new (block) ArrayObject;
+  PyObject_Init(&object->head, array_type);
+  object->weak_references = nullptr;
+  object->is_scalar = is_scalar;
+  return *object;
+}
+
 nb::object new_object(Array array, bool is_scalar);
+
 /// A scalar whose number is still to be set, through `number_of`.
-nb::object new_immediate(Device device, bool is_element = false);
+[[gnu::always_inline]] inline nb::object new_immediate(Device device, bool is_element = false) {
+  ArrayObject& object = allocate_object(true);
+  object.immediate.emplace(device, is_element);
+  return nb::steal(&object.head);
+}
+
 inline Number& number_of(nb::handle immediate) {
   return reinterpret_cast<ArrayObject*>(immediate.ptr())->immediate->number;
 }

@@ -140,6 +140,7 @@ int set_shape(PyObject* x, PyObject* extents, void* /*closure*/) {
   return guarded_number([&] {
     const auto wanted = Arguments("shape", {}).as<Shape>(extents);
     Array reshaped = without_gil([&, old = *array_in(x)] { return reshape(old, wanted, false); });
+    array_object(x)->elements = {};
     array_object(x)->array = std::move(reshaped);
     return 0;
   });

@@ -63,14 +63,27 @@ bool is_array_like(nb::handle object);
 /// `numpy.matrix` has `*`, or all of NumPy's functions.
 bool has_own_rule(nb::handle object, int slot);
 
+/// Counts the scopes below. Every call that may record or run an operation is made in one, so while none is
+/// under way and none begins, no array changes its state. It needs the GIL.
+struct CallCounts {
+  std::uint64_t begun = 1;
+  int without_gil = 0;
+};
+inline constinit CallCounts call_counts;
+
 /// Lets other threads run Python while it lives.
 class WithoutGil {
  public:
-  WithoutGil() : state_(PyEval_SaveThread()) {}
+  WithoutGil() {
+    ++call_counts.begun;
+    ++call_counts.without_gil;
+    state_ = PyEval_SaveThread();
+  }
   WithoutGil(const WithoutGil&) = delete;
   WithoutGil& operator=(const WithoutGil&) = delete;
   ~WithoutGil() {
     unless_exiting([&] { PyEval_RestoreThread(state_); });
+    --call_counts.without_gil;
   }
 
  private:
@@ -84,7 +97,9 @@ class WithoutGilIfWorking : detail::BeforeWork {
   WithoutGilIfWorking()
       : BeforeWork([](BeforeWork& scope) noexcept {
           static_cast<WithoutGilIfWorking&>(scope).released_.emplace();
-        }) {}
+        }) {
+    ++call_counts.begun;
+  }
 
  private:
   std::optional<WithoutGil> released_;

@@ -26,7 +26,7 @@ nb::object by_library(const Action& action) {
   return finished(without_gil<WithoutGilIfWorking>([&] {
     Array result = action();
     Number unused;
-    detail::read_element(result, {}, unused);
+    detail::read_element(result, unused);
     return result;
   }));
 }
@@ -55,12 +55,12 @@ bool PlainOperand::read_rare(nb::handle object) {
   if (PyBool_Check(given)) {
     converted_ = {{given == Py_True ? 1U : 0U}, bool_};
   } else if (PyComplex_CheckExact(given)) {
-    converted_ = detail::number_at(&reinterpret_cast<PyComplexObject*>(given)->cval, complex128);
+    converted_.load(&reinterpret_cast<PyComplexObject*>(given)->cval, complex128);
   } else {
     const std::optional<DType> dtype = dtype_of_numpy_scalar(object);
     if (!dtype || dtype == float16) return false;
     // NumPy's C interface fixes that the value follows the object's head.
-    converted_ = detail::number_at(given + 1, *dtype);
+    converted_.load(given + 1, *dtype);
     is_weak = false;
   }
   return true;

@@ -35,11 +35,8 @@ nb::object finished(Array result, bool scalars) {
     return new_object(std::move(result), false);
   }
   if (views_scalar || !scalars) return new_object(std::move(result), views_scalar);
-  if (const std::optional<Number> value = detail::current_value(result)) {
-    nb::object scalar = new_immediate(result.device());
-    number_of(scalar) = *value;
+  if (nb::object scalar = new_immediate(result.device()); detail::read_if_current(result, number_of(scalar)))
     return scalar;
-  }
   return new_object(without_gil<WithoutGilIfWorking>([&] { return detail::as_scalar(std::move(result)); }),
                     true);
 }

@@ -98,23 +98,43 @@ class PlainKey : public BasicKey {
   };
 };
 
-/// No object unless the element can be read in place. The array is not a scalar.
-nb::object get_element(const Array& x, std::span<const Index> indices) {
-  nb::object element = new_immediate(x.device(), !indices.empty());
-  Number& value = number_of(element);
-  if (!without_gil<WithoutGilIfWorking>([&] { return detail::read_element(x, indices, value); }))
-    element.reset();
-  return element;
+/// Reads or writes one element by `access`, which fills the object's map, and keeps that map if it can.
+template <class Access>
+bool access_element(ArrayObject& x, bool writes, const Access& access) {
+  ElementCache& cache = x.elements;
+  const std::uint64_t before = call_counts.begun;
+  detail::ElementMap map;
+  if (!without_gil<WithoutGilIfWorking>([&] { return access(*x.array, map); })) return false;
+  // The first access may have recorded operations, to find the array's length. A later one records none, and
+  // so need not count as a call, which would outdate the maps of other arrays.
+  if (!cache.device) {
+    cache.device = x.array->device();
+  } else if (call_counts.begun == before + 1 && call_counts.without_gil == 0) {
+    call_counts.begun = cache.readable_at = before;
+    if (writes) cache.writable_at = before;
+    cache.map = map;
+  }
+  return true;
+}
+
+/// Null unless the key has an integer in range for each axis. The map must be good.
+[[gnu::always_inline]] inline void* cached_element(const ElementCache& cache, PyObject* const& key) {
+  return cache.map.find(
+      entries_of(key), [](PyObject* entry, std::int64_t& position) { return read_integer(entry, position); });
 }
 
 /// With `copies`, the result is a copy unless it is a scalar.
 nb::object get_basic(nb::handle object, const BasicKey& key, bool copies) {
-  const ArrayObject& own = *array_object(object);
+  ArrayObject& own = *array_object(object);
   const Array& x = own.is_scalar ? *array_in(object) : *own.array;
-  if (key.has_only_integers && !own.is_scalar) {
-    if (nb::object element = get_element(x, key.indices); element.is_valid()) return element;
-  }
   const bool is_scalar = key.has_only_integers && std::ssize(key.indices) == x.ndim();
+  if (is_scalar && !own.is_scalar) {
+    nb::object element = new_immediate(x.device(), !key.indices.empty());
+    const auto read = [&](const Array& array, detail::ElementMap& map) {
+      return detail::read_element(array, key.indices, number_of(element), map);
+    };
+    if (access_element(own, false, read)) return element;
+  }
   copies = copies || own.is_scalar;
   Array result = without_gil<WithoutGilIfWorking>([&] {
     Array view = x[key.indices];
@@ -127,23 +147,40 @@ nb::object get_basic(nb::handle object, const BasicKey& key, bool copies) {
 }
 
 /// False, with nothing done, unless the values are plain.
-bool set_plain(const Array& x, const BasicKey& key, nb::handle values) {
+bool set_plain(ArrayObject& target, const BasicKey& key, nb::handle values) {
   PlainOperand given;
   if (!given.read(values)) return false;
-  const WithoutGilIfWorking released;
-  if (given.array != nullptr) {
-    detail::assign_to_view(x, key.indices, *given.array);
+  const Array& x = *target.array;
+  Number stored;
+  const bool is_cast =
+      given.number != nullptr && given.device_or(x.device()) == x.device() && cast(given, x.dtype(), stored);
+  const auto write = [&](const Array& array, detail::ElementMap& map) {
+    return detail::write_element(array, key.indices, stored, map);
+  };
+  if (is_cast && key.has_only_integers && access_element(target, true, write)) return true;
+  const auto operand = [&]() -> Operand {
+    if (given.array != nullptr) return *given.array;
+    if (is_cast || given.is_weak) return scalar_of(is_cast ? stored : *given.number);
+    return detail::array_of(*given.number, given.device_or(x.device()));
+  };
+  without_gil<WithoutGilIfWorking>([&] { detail::assign_to_view(x, key.indices, operand()); });
+  return true;
+}
+
+/// False, with nothing done, unless the values are a number for one element. The map must be good for writes.
+[[gnu::always_inline]] inline bool set_cached(const ElementCache& cache, PyObject* key, nb::handle values) {
+  void* const element = cached_element(cache, key);
+  PlainOperand given;
+  if (element == nullptr || !given.read(values) || given.number == nullptr ||
+      given.device_or(*cache.device) != *cache.device)
+    return false;
+  if (given.number->dtype == cache.map.dtype) {
+    given.number->store(element);
     return true;
   }
-  const Device device = x.device();
   Number stored;
-  if (given.device_or(device) != device || !cast(given, x.dtype(), stored)) {
-    detail::assign_to_view(x, key.indices,
-                           given.is_weak ? Operand(scalar_of(*given.number))
-                                         : detail::array_of(*given.number, given.device_or(device)));
-  } else if (!key.has_only_integers || !detail::write_element(x, key.indices, stored)) {
-    detail::assign_to_view(x, key.indices, scalar_of(stored));
-  }
+  if (!cast(given, cache.map.dtype, stored)) return false;
+  stored.store(element);
   return true;
 }
 
@@ -309,18 +346,34 @@ void set_scalar(nb::handle x, nb::handle key, nb::handle values) {
   array_object(x)->array = std::move(result);
 }
 
+[[gnu::noinline]] nb::object get_uncached(nb::handle x, PyObject* key) {
+  if (PlainKey plain; plain.read(key)) return get_basic(x, plain, false);
+  return Subscript(x, key).get();
+}
+
+[[gnu::noinline]] void set_uncached(nb::handle x, PyObject* key, nb::handle values) {
+  ArrayObject& target = *array_object(x);
+  if (target.is_scalar) return set_scalar(x, key, values);
+  if (PlainKey plain; plain.read(key) && set_plain(target, plain, values)) return;
+  Subscript(x, key).set(values);
+}
+
 }  // namespace
 
 nb::object get_item(nb::handle x, nb::handle key) {
-  if (PlainKey plain; plain.read(key.ptr())) return get_basic(x, plain, false);
-  return Subscript(x, key.ptr()).get();
+  const ElementCache& cache = array_object(x)->elements;
+  const void* const element =
+      cache.readable_at == call_counts.begun ? cached_element(cache, key.ptr()) : nullptr;
+  if (element == nullptr) return get_uncached(x, key.ptr());
+  nb::object scalar = new_immediate(*cache.device, cache.map.rank > 0);
+  number_of(scalar).load(element, cache.map.dtype);
+  return scalar;
 }
 
 void set_item(nb::handle x, nb::handle key, nb::handle values) {
-  const ArrayObject& target = *array_object(x);
-  if (target.is_scalar) return set_scalar(x, key, values);
-  if (PlainKey plain; plain.read(key.ptr()) && set_plain(*target.array, plain, values)) return;
-  Subscript(x, key.ptr()).set(values);
+  const ElementCache& cache = array_object(x)->elements;
+  if (cache.writable_at != call_counts.begun || !set_cached(cache, key.ptr(), values))
+    set_uncached(x, key.ptr(), values);
 }
 
 void add_to_items(nb::handle x, nb::handle key, nb::handle values) {

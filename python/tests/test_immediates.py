@@ -9,6 +9,7 @@ import operator
 import pickle
 import platform
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -167,9 +168,11 @@ def test_an_element_takes_a_number_as_a_slice_takes_an_array(target):
         host, array, scalars = values_of(source)
         want = outcome(at_once, array)
         for values, key in (scalars, int), (host, int), (scalars, lambda i: slice(i, i + 1)):
-            assert_alike(outcome(stored, key, values), want, source)
+            with quietly():
+                assert_alike(outcome(stored, key, values), want, source)
     for number in WEAK:
-        assert_alike(outcome(stored, int, [number]), outcome(tr.full, 1, number, target), number)
+        with quietly():
+            assert_alike(outcome(stored, int, [number]), outcome(tr.full, 1, number, target), number)
 
 
 @each("dtype", DTYPES)
@@ -207,6 +210,56 @@ def test_an_element_keeps_its_place_among_pending_work():
     kept = x[4]
     x[4] = 0
     assert [each.item() for each in (earlier[3], x[3], kept, x[4])] == [6, 0, 5, 0]
+
+
+@each(
+    "statement",
+    [
+        "kept = x * 2",
+        "kept = x[x > 1]",
+        "kept = x.copy(); x[:] = 5",
+        "kept = x[::2] + 1; x += 1",
+        "kept = x[1:]; kept[0] = 7; kept[0] = 8; kept[0] = 9",
+        "kept = x.sum()",
+        "kept = x[[1, 2]]; x[[0, 1]] = 4",
+        "kept = x > 1; x[kept] = 3",
+    ],
+)
+@each("size", [6, 100_000])
+def test_a_run_of_element_accesses_notices_other_calls(statement, size):
+    def run(xp):
+        names = {"x": xp.asarray(np.arange(float(size)))}
+        x, seen = names["x"], []
+        for turn in range(3):
+            for i in range(4):
+                x[i] = x[i + 1] + turn
+                seen.append(x[i])
+            exec(statement, names)
+            for i in range(4):
+                x[i] -= 10
+            seen.append(names["kept"])
+        return [x, *seen]
+
+    assert_same(run(tr), run(np))
+
+
+def test_elements_follow_a_new_shape():
+    x = tr.asarray(np.arange(6).reshape(2, 3))
+    assert [x[1, 0].item() for _ in range(3)] == [3] * 3
+    x.shape = (3, 2)
+    assert [x[1, 0].item() for _ in range(3)] == [2] * 3
+
+
+def test_threads_write_their_own_elements_beside_slices():
+    x = tr.asarray(np.zeros(200_000))
+
+    def count(i):
+        for _ in range(3000 if i < 2 else 30):
+            x[i if i < 2 else slice(2, None)] += 1
+
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(count, range(3)))
+    assert_same(x, np.concatenate([[3000.0] * 2, np.full(199_998, 30.0)]))
 
 
 def test_an_element_of_a_failed_result_raises():
