@@ -37,7 +37,7 @@ constexpr bool is_complex(DType dtype) { return dtype >= complex64; }
 /// Whether the thread rounds to nearest, keeps subnormals and does not trap, as the backends do.
 bool has_default_arithmetic() {
 #ifdef __x86_64__
-  return (_mm_getcsr() & ~unsigned{_MM_EXCEPT_MASK}) == _MM_MASK_MASK;
+  return (_mm_getcsr() & ~_MM_EXCEPT_MASK) == _MM_MASK_MASK;
 #else
   const volatile float smallest_normal = FLT_MIN;
   return std::fegetround() == FE_TONEAREST && smallest_normal / 2 != 0;

@@ -314,7 +314,7 @@ class Subscript {
     if (picks.ndim() == 0 && picks.dtype() != bool_) {
       // It picks as an integer does, but only a scalar gives a view.
       copies_ = copies_ || !is_scalar(entry);
-      const Number position = read_item(on_host ? to_python(std::move(picks)) : given);
+      const Number position = read_item(on_host ? to_python(picks) : given);
       return add(position.dtype == uint64 ? Index(position.bits[0])
                                           : Index(static_cast<std::int64_t>(position.bits[0])));
     }

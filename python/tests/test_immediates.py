@@ -341,9 +341,13 @@ def test_weak_references_end_with_their_object():
 def test_a_shortcut_does_what_its_function_does():
     x = tr.asarray(np.arange(9.0).reshape(3, 3)).T
     calls = [(x,), (x, 1), (x, x), (x, 9), (x, 1, 0), (x, x, x), (x[0, 0],), ((2, 3),), (2, "i1"), ((x, x),)]
-    functions = [each for each in (*vars(tr).values(), *vars(tr.Array).values()) if hasattr(each, "__wrapped__")]
+    functions = [
+        each for each in (*vars(tr).values(), *vars(tr.Array).values()) if hasattr(each, "__wrapped__")
+    ]
     functions.remove(tr.Array.__array_ufunc__)
-    shortcuts = [each for each in functions if isinstance(each, tr._core.Shortcut | tr._core.ShortcutFunction)]
+    shortcuts = [
+        each for each in functions if isinstance(each, tr._core.Shortcut | tr._core.ShortcutFunction)
+    ]
     assert {tr.dot, tr.sum, tr.zeros, tr.sqrt, tr.Array.copy} <= set(shortcuts)
 
     def described(function, arguments):

@@ -68,7 +68,10 @@ def test_reset_affinity_frees_a_pool_of_workers(tmp_path, imports, method):
         ("tr.exp(shared)", True),
         ("tr.exp(x, out=shared)", True),
         ("deep = tr.sin(deep) + 1", True),
+        ("tr.sin(x)[0]", True),
         ("tr.exp(-x) * 2 < x", False),
+        ("tr.flip(x[1:]).reshape(-1, 1).sum(1)", False),
+        ("shared[0] += shared[1]", False),
     ],
 )
 def test_other_threads_run_during_work_but_not_while_it_is_recorded(tmp_path, call, others_run):

@@ -54,7 +54,7 @@ def _like(
     return in_order(made, order, model, unset=make is empty)
 
 
-@shortcut(_core.empty, 1, 2, defaults=(np.float64, None))
+@shortcut
 def empty(
     shape: ShapeLike, dtype: DTypeLike | None = None, *, order: Order = "C", device: DeviceLike | None = None
 ) -> Array:
@@ -62,7 +62,7 @@ def empty(
     return in_order(_core.empty(shape, _or_float(dtype), device), order, unset=True)
 
 
-@shortcut(_core.zeros, 1, 2, defaults=(np.float64, None))
+@shortcut
 def zeros(
     shape: ShapeLike, dtype: DTypeLike | None = None, *, order: Order = "C", device: DeviceLike | None = None
 ) -> Array:
@@ -70,7 +70,7 @@ def zeros(
     return in_order(_core.zeros(shape, _or_float(dtype), device), order)
 
 
-@shortcut(_core.ones, 1, 2, defaults=(np.float64, None))
+@shortcut
 def ones(
     shape: ShapeLike, dtype: DTypeLike | None = None, *, order: Order = "C", device: DeviceLike | None = None
 ) -> Array:
@@ -94,7 +94,7 @@ def full(
     return in_order(filled, order)
 
 
-@shortcut(_core.empty_like, 1)
+@shortcut
 def empty_like(
     x: ArrayLike,
     /,
@@ -108,7 +108,7 @@ def empty_like(
     return _like(empty, x, dtype, order, device, shape)
 
 
-@shortcut(_core.zeros_like, 1)
+@shortcut
 def zeros_like(
     x: ArrayLike,
     /,
@@ -122,7 +122,7 @@ def zeros_like(
     return _like(zeros, x, dtype, order, device, shape)
 
 
-@shortcut(_core.ones_like, 1)
+@shortcut
 def ones_like(
     x: ArrayLike,
     /,

@@ -183,7 +183,7 @@ def round(x: ArrayLike, /, decimals: int = 0, out: Array | None = None) -> Array
     return store(rounded if keeps_order else row_major(rounded), out)
 
 
-@shortcut(_core.clip, 3)
+@shortcut
 def clip(
     x: ArrayLike,
     /,
@@ -202,7 +202,7 @@ def clip(
 def where(condition: ArrayLike, /) -> tuple[Array, ...]: ...
 @overload
 def where(condition: ArrayLike, x1: ArrayLike, x2: ArrayLike, /) -> Array: ...
-@shortcut(_core.where, 3)
+@shortcut
 def where(
     condition: ArrayLike, x1: ArrayLike | None = None, x2: ArrayLike | None = None, /
 ) -> Array | tuple[Array, ...]:
@@ -212,7 +212,7 @@ def where(
     return _core.where(condition, x1, x2)
 
 
-@shortcut(_core.real, 1)
+@shortcut
 def real(x: ArrayLike, /) -> Array:
     """A view of the real parts."""
     return _core.real(x)

@@ -80,7 +80,7 @@ def _ordered(x: Array, order: Order, copy: bool | None) -> Array:
     return ordered
 
 
-@shortcut(_core.same_array, 1)
+@shortcut
 def asarray(
     obj: Any,
     /,

@@ -54,19 +54,19 @@ __all__ = [
 ]
 
 
-@shortcut(_core.reshape, 2, defaults=(None,))
+@shortcut
 def reshape(x: ArrayLike, /, shape: ShapeLike, *, copy: bool | None = None) -> Array:
     """A view if the strides allow one, and otherwise a copy. One extent may be -1."""
     return _core.reshape(x, shape, copy)
 
 
-@shortcut(_core.ravel, 1)
+@shortcut
 def ravel(x: ArrayLike, /) -> Array:
     """1-d: a view if the array is row-major without gaps, and otherwise a copy."""
     return _core.ravel(x)
 
 
-@shortcut(_core.copy_in_order, 1)
+@shortcut
 def copy(x: ArrayLike, /, order: Order = "K") -> Array:
     """A copy, which keeps the order of the axes in memory unless another of NumPy's orders is named."""
     x = x if isinstance(x, Array) else as_operand(x)
@@ -86,7 +86,7 @@ def permute_dims(x: ArrayLike, /, axes: Sequence[int]) -> Array:
     return _core.permute_dims(x, axes)
 
 
-@shortcut(_core.transpose, 1)
+@shortcut
 def transpose(x: ArrayLike, /, axes: Sequence[int] | None = None) -> Array:
     """`permute_dims`; by default the axes are reversed."""
     return _core.transpose(x) if axes is None else _core.permute_dims(x, axes)
@@ -117,7 +117,7 @@ def squeeze(x: ArrayLike, /, axis: Axes = None) -> Array:
     return _core.squeeze(x, axis)
 
 
-@shortcut(_core.flip, 1, 2, defaults=(None,))
+@shortcut
 def flip(x: ArrayLike, /, axis: Axes = None) -> Array:
     """A view that runs backward along these axes."""
     return _core.flip(x, axis)
@@ -143,13 +143,13 @@ def broadcast_shapes(*shapes: ShapeLike) -> tuple[int, ...]:
     return _core.broadcast_shapes(shapes)
 
 
-@shortcut(_core.concat, 1, 2, defaults=(0,))
+@shortcut
 def concat(arrays: Arrays, /, axis: int | None = 0, out: Array | None = None) -> Array:
     """Joins along an existing axis; with None, joins the flattened arrays."""
     return store(_core.concat(arrays, axis), out)
 
 
-@shortcut(_core.stack, 1, 2, defaults=(0,))
+@shortcut
 def stack(arrays: Arrays, /, axis: int = 0, out: Array | None = None) -> Array:
     """Joins arrays of one shape along a new axis."""
     return store(_core.stack(arrays, axis), out)
@@ -185,7 +185,7 @@ def vstack(arrays: Arrays, /) -> Array:
     return concat(_with_rank(arrays, 2))
 
 
-@shortcut(_core.roll, 2, 3, defaults=(None,))
+@shortcut
 def roll(x: ArrayLike, /, shift: ShapeLike, axis: Axes = None) -> Array:
     """Moves elements forward, and around the end. Without axes, it rolls the flattened array."""
     return _core.roll(x, shift, axis)

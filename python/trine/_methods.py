@@ -53,13 +53,13 @@ def _to_device(self: Array, device: DeviceLike, /, *, stream: _core.Stream | Non
         return _like_self(self, _exchange.asarray(self, device=device))
 
 
-@shortcut(_core.copy_by_rows, 1)
+@shortcut
 def _copy(self: Array, /, order: Order = "C") -> Array:
     """A copy, which is row-major unless another of NumPy's orders is named."""
     return _like_self(self, _manipulation.copy(self, order))
 
 
-@shortcut(_core.item, 1)
+@shortcut
 def _item(self: Array, /, *index: int) -> Any:
     """The only element, or the one at a flat position or at indices, as a Python number."""
     return _core.item(self if not index else (self.ravel() if len(index) == 1 else self)[index])
@@ -75,7 +75,7 @@ def _tobytes(self: Array, /) -> bytes:
     return _exchange.to_numpy(self, copy=True).tobytes()
 
 
-@shortcut(_core.reshape, 2, defaults=(None,))
+@shortcut
 def _reshape(self: Array, /, *shape: Any, copy: bool | None = None) -> Array:
     """`trine.reshape`, with the shape as a tuple or as several arguments."""
     return _core.reshape(self, _one_or_many(shape), copy)

@@ -11,7 +11,7 @@ from typing import Any, cast
 import numpy as np
 
 from . import _elementwise, _flat_indices, _products
-from ._core import Array, Device, plain_ufunc
+from ._core import Array, Device
 from ._exchange import asarray
 from ._runtime import use_device
 from ._shortcuts import shortcut
@@ -54,7 +54,7 @@ def _cast_for(ufunc: np.ufunc, inputs: tuple[Any, ...], dtype: Any, device: Devi
     )
 
 
-@shortcut(plain_ufunc, 4, 5)
+@shortcut
 def array_ufunc(self: Array, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
     if any(_is_foreign(type(x), "__array_ufunc__") for x in (*inputs, *options.get("out", ()))):
         return NotImplemented

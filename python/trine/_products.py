@@ -14,13 +14,13 @@ from ._ufunc import store
 __all__ = ["cross", "diagonal", "dot", "matmul", "outer", "subset_dot", "tensordot", "trace", "vecdot"]
 
 
-@shortcut(_core.matmul, 2)
+@shortcut
 def matmul(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None) -> Array:
     """The products of the matrices in the last two axes. A vector counts as a row, or a column."""
     return store(_core.matmul(x1, x2), out)
 
 
-@shortcut(_core.dot, 2)
+@shortcut
 def dot(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None) -> Array:
     """Sums over the last axis of `x1`, and the one before the last of `x2`."""
     return store(_core.dot(x1, x2), out)
@@ -34,7 +34,7 @@ def subset_dot(indices: ArrayLike, a: ArrayLike, b: ArrayLike, /) -> Array:
     return _core.subset_dot(indices, a, b)
 
 
-@shortcut(_core.vecdot, 2, defaults=(-1,))
+@shortcut
 def vecdot(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1) -> Array:
     """The sum of `conj(x1) * x2` along the axis."""
     return _core.vecdot(x1, x2, axis)

@@ -86,7 +86,7 @@ def _along(x: ArrayLike, axis: int | None) -> tuple[ArrayLike, int]:
     return (_core.ravel(x), 0) if axis is None else (x, axis)
 
 
-@shortcut(_core.sum, 1, 2, defaults=(None, False, None))
+@shortcut
 def sum(
     x: ArrayLike,
     /,
@@ -99,7 +99,7 @@ def sum(
     return store(_core.sum(x, axis, keepdims, _working(x, dtype, out)), out)
 
 
-@shortcut(_core.prod, 1, 2, defaults=(None, False, None))
+@shortcut
 def prod(
     x: ArrayLike,
     /,
@@ -136,7 +136,7 @@ def nanprod(
     return store(_core.nanprod(x, axis, keepdims, _working(x, dtype, out)), out)
 
 
-@shortcut(_core.mean, 1, 2, defaults=(None, False))
+@shortcut
 def mean(
     x: ArrayLike,
     /,
@@ -161,7 +161,7 @@ def nanmean(
     return _average(_core.nanmean, x, dtype, out, axis, keepdims)
 
 
-@shortcut(_core.var, 1, 2, defaults=(None, False, 0))
+@shortcut
 def var(
     x: ArrayLike,
     /,
@@ -177,7 +177,7 @@ def var(
     return _average(_core.var, x, dtype, out, axis, keepdims, _either(ddof, correction))
 
 
-@shortcut(_core.std, 1, 2, defaults=(None, False, 0))
+@shortcut
 def std(
     x: ArrayLike,
     /,
@@ -223,13 +223,13 @@ def nanstd(
     return _average(_core.nanstd, x, dtype, out, axis, keepdims, _either(ddof, correction))
 
 
-@shortcut(_core.min, 1, 2, defaults=(None, False))
+@shortcut
 def min(x: ArrayLike, /, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
     """The least element. NaN propagates."""
     return store(_core.min(x, axis, keepdims), out)
 
 
-@shortcut(_core.max, 1, 2, defaults=(None, False))
+@shortcut
 def max(x: ArrayLike, /, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
     """The greatest element. NaN propagates."""
     return store(_core.max(x, axis, keepdims), out)
@@ -245,13 +245,13 @@ def nanmax(x: ArrayLike, /, axis: Axes = None, out: Array | None = None, keepdim
     return store(_core.nanmax(x, axis, keepdims), out)
 
 
-@shortcut(_core.argmin, 1, 2, defaults=(None, False))
+@shortcut
 def argmin(x: ArrayLike, /, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
     """The position of the first least element, or of the first NaN."""
     return store(_core.argmin(x, axis, keepdims), out)
 
 
-@shortcut(_core.argmax, 1, 2, defaults=(None, False))
+@shortcut
 def argmax(x: ArrayLike, /, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
     """The position of the first greatest element, or of the first NaN."""
     return store(_core.argmax(x, axis, keepdims), out)
@@ -267,13 +267,13 @@ def nanargmax(x: ArrayLike, /, axis: Axes = None, out: Array | None = None, keep
     return store(_core.nanargmax(x, axis, keepdims), out)
 
 
-@shortcut(_core.any, 1, 2, defaults=(None, False))
+@shortcut
 def any(x: ArrayLike, /, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
     """Whether any element is not zero."""
     return store(_core.any(x, axis, keepdims), out)
 
 
-@shortcut(_core.all, 1, 2, defaults=(None, False))
+@shortcut
 def all(x: ArrayLike, /, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
     """Whether no element is zero."""
     return store(_core.all(x, axis, keepdims), out)
@@ -291,7 +291,7 @@ def nanmedian(
     return store(_core.nanmedian(x, axis, keepdims), out)
 
 
-@shortcut(_core.count_nonzero, 1, 2, defaults=(None, False))
+@shortcut
 def count_nonzero(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
     """How many elements are not zero."""
     return _core.count_nonzero(x, axis, keepdims)
