@@ -17,7 +17,7 @@ constexpr std::int64_t most_bytes_stored_for_a_read = std::int64_t{64} << 20;
 bool is_in_reach(const View& view, std::size_t indices) {
   static const bool validates = validating();
   if (indices != view.shape.size() || view.dtype == float16 || validates) return false;
-  return view.storage->device.memory() == TRINE_MEMORY_HOST;  // STAND-IN
+  return view.storage->device.is_synchronous_host();
 }
 
 /// The element of a current storage, or null if it is out of range or its values come from a failed check.

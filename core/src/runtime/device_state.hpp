@@ -77,6 +77,10 @@ class DeviceState {
   const std::string& name() const { return name_; }
   std::int32_t number() const { return number_; }
   unsigned memory() const { return backend_.memory; }
+  /// Whether core may read the memory itself as soon as a call has returned.
+  bool is_synchronous_host() const {
+    return memory() == TRINE_MEMORY_HOST && backend_.synchronize == nullptr;
+  }
   std::int64_t total_bytes() const { return total_bytes_; }
   DeviceInfo info();
 
