@@ -2,61 +2,231 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
+#include <new>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
 
 #include <fmt/core.h>
 
 #include "core/src/array/scalars.hpp"
+#include "core/src/array/views.hpp"
+#include "python/src/array_object.hpp"
+#include "python/src/operands.hpp"
 #include "python/src/scalars.hpp"
 
 namespace trine::python {
 namespace {
 
-class Subscript {
+std::span<PyObject* const> entries_of(PyObject* const& key) {
+  if (!PyTuple_Check(key)) return {&key, 1};
+  return {&PyTuple_GET_ITEM(key, 0), static_cast<std::size_t>(PyTuple_GET_SIZE(key))};
+}
+
+bool read_integer_scalar(PyObject* object, std::int64_t& value) {
+  PlainOperand given;
+  if (!given.read(object) || given.number == nullptr) return false;
+  const DType dtype = given.number->dtype;
+  value = static_cast<std::int64_t>(given.number->bits[0]);
+  return dtype != bool_ && dtype < float16 && (dtype != uint64 || value >= 0);
+}
+
+/// Reads a Python int or an integer scalar, if its value is at hand and fits in int64.
+[[gnu::always_inline]] inline bool read_integer(PyObject* object, std::int64_t& value) {
+  return PyLong_CheckExact(object) ? read_int(object, value) : read_integer_scalar(object, value);
+}
+
+/// The ends of the range stand for bounds that are left out, and are clipped like any others.
+struct Bounds {
+  Index index() const { return Slice{start, stop, step}; }
+
+  std::int64_t start = 0;
+  std::int64_t stop = INT64_MAX;
+  std::int64_t step = 1;
+};
+
+[[gnu::always_inline]] inline Bounds bounds_of(PyObject* slice) {
+  const auto& given = *reinterpret_cast<PySliceObject*>(slice);
+  Bounds bounds;
+  const bool is_plain = given.step == Py_None &&
+                        (given.start == Py_None || read_integer(given.start, bounds.start)) &&
+                        (given.stop == Py_None || read_integer(given.stop, bounds.stop));
+  if (!is_plain && PySlice_Unpack(slice, &bounds.start, &bounds.stop, &bounds.step) != 0)
+    throw nb::python_error();
+  return bounds;
+}
+
+/// A subscript that has no arrays.
+struct BasicKey {
+  std::span<const Index> indices;
+  bool has_only_integers = true;
+};
+
+/// Reads the keys that come often, with no allocation.
+class PlainKey : public BasicKey {
  public:
-  Subscript(nb::handle x, nb::handle key)
-      : arguments_("subscript", std::array{x.ptr()}), array_(arguments_.array(x)) {
-    if (!PyTuple_Check(key.ptr())) {
-      add(key);
-      return;
+  PlainKey() {}  // NOLINT(modernize-use-equals-default): that would be deleted, for the union.
+
+  /// False for any other key.
+  [[gnu::always_inline]] bool read(PyObject* const& key) {
+    const std::span entries = entries_of(key);
+    if (entries.size() > capacity) return false;
+    Index* next = room;
+    for (PyObject* entry : entries) {
+      if (PySlice_Check(entry)) {
+        new (next++) Index(bounds_of(entry).index());
+        has_only_integers = false;
+      } else if (entry == Py_None || entry == Py_Ellipsis) {
+        new (next++) Index(entry == Py_None ? newaxis : ellipsis);
+        has_only_integers = false;
+      } else if (std::int64_t position = 0; read_integer(entry, position)) {
+        new (next++) Index(position);
+      } else {
+        return false;
+      }
     }
-    for (const nb::handle entry : nb::borrow<nb::tuple>(key)) add(entry);
+    indices = {room, next};
+    return true;
   }
 
-  Array get() {
-    if (has_arrays()) {
-      // The library itself checks the indices of an assignment or of an empty result at the call.
-      if (!picks_nothing_ && axes_used_ <= array_.ndim()) check_host_indices();
-      return without_gil([&] { return copy_at(array_, std::move(selectors_)); });
-    }
-    const WithoutGil released;
-    Array view = array_[indices_];
-    const auto is_integer = [](const Index& index) { return index.kind() == Index::Kind::integer; };
-    if (view.ndim() == 0 && std::ranges::all_of(indices_, is_integer))
-      return detail::as_scalar(std::move(view), array_.ndim() > 0);
+ private:
+  static constexpr std::size_t capacity = 8;
+  union {
+    Index room[capacity];
+  };
+};
+
+/// Reads or writes one element by `access`, which fills the object's map, and keeps that map if it can.
+template <class Access>
+bool access_element(ArrayObject& x, bool writes, const Access& access) {
+  ElementCache& cache = x.elements;
+  const std::uint64_t before = call_counts.begun;
+  detail::ElementMap map;
+  if (!without_gil<WithoutGilIfWorking>([&] { return access(*x.array, map); })) return false;
+  // The first access may have recorded operations, to find the array's length. A later one records none, and
+  // so need not count as a call, which would outdate the maps of other arrays.
+  if (!cache.device) {
+    cache.device = x.array->device();
+  } else if (call_counts.begun == before + 1 && call_counts.without_gil == 0) {
+    call_counts.begun = cache.readable_at = before;
+    if (writes) cache.writable_at = before;
+    cache.map = map;
+  }
+  return true;
+}
+
+/// Null unless the key has an integer in range for each axis. The map must be good.
+[[gnu::always_inline]] inline void* cached_element(const ElementCache& cache, PyObject* const& key) {
+  return cache.map.find(
+      entries_of(key), [](PyObject* entry, std::int64_t& position) { return read_integer(entry, position); });
+}
+
+/// With `copies`, the result is a copy unless it is a scalar.
+nb::object get_basic(nb::handle object, const BasicKey& key, bool copies) {
+  ArrayObject& own = *array_object(object);
+  const Array& x = own.is_scalar ? *array_in(object) : *own.array;
+  const bool is_scalar = key.has_only_integers && std::ssize(key.indices) == x.ndim();
+  if (is_scalar && !own.is_scalar) {
+    nb::object element = new_immediate(x.device(), !key.indices.empty());
+    const auto read = [&](const Array& array, detail::ElementMap& map) {
+      return detail::read_element(array, key.indices, number_of(element), map);
+    };
+    if (access_element(own, false, read)) return element;
+  }
+  copies = copies || own.is_scalar;
+  Array result = without_gil<WithoutGilIfWorking>([&] {
+    Array view = x[key.indices];
+    if (is_scalar) return detail::as_scalar(std::move(view), !key.indices.empty());
+    if (!copies) return view;
     const DType dtype = view.dtype();
-    return copies_ || detail::views_scalar(view) ? astype(std::move(view), dtype) : view;
+    return astype(std::move(view), dtype);
+  });
+  return new_object(std::move(result), is_scalar);
+}
+
+/// False, with nothing done, unless the values are plain.
+bool set_plain(ArrayObject& target, const BasicKey& key, nb::handle values) {
+  PlainOperand given;
+  if (!given.read(values)) return false;
+  const Array& x = *target.array;
+  Number stored;
+  const bool is_cast =
+      given.number != nullptr && given.device_or(x.device()) == x.device() && cast(given, x.dtype(), stored);
+  const auto write = [&](const Array& array, detail::ElementMap& map) {
+    return detail::write_element(array, key.indices, stored, map);
+  };
+  if (is_cast && key.has_only_integers && access_element(target, true, write)) return true;
+  const auto operand = [&]() -> Operand {
+    if (given.array != nullptr) return *given.array;
+    if (is_cast || given.is_weak) return scalar_of(is_cast ? stored : *given.number);
+    return detail::array_of(*given.number, given.device_or(x.device()));
+  };
+  without_gil<WithoutGilIfWorking>([&] { detail::assign_to_view(x, key.indices, operand()); });
+  return true;
+}
+
+/// False, with nothing done, unless the values are a number for one element. The map must be good for writes.
+[[gnu::always_inline]] inline bool set_cached(const ElementCache& cache, PyObject* key, nb::handle values) {
+  void* const element = cached_element(cache, key);
+  PlainOperand given;
+  if (element == nullptr || !given.read(values) || given.number == nullptr ||
+      given.device_or(*cache.device) != *cache.device)
+    return false;
+  if (given.number->dtype == cache.map.dtype) {
+    given.number->store(element);
+    return true;
+  }
+  Number stored;
+  if (!cast(given, cache.map.dtype, stored)) return false;
+  stored.store(element);
+  return true;
+}
+
+/// Any subscript. It asks an array in the key for no length, which may have to be waited for.
+class Subscript {
+ public:
+  Subscript(nb::handle x, PyObject* const& key)
+      : object_(x), arguments_("subscript", std::array{x.ptr()}), array_(arguments_.array(x)) {
+    for (PyObject* entry : entries_of(key)) add(entry);
+  }
+
+  nb::object get() {
+    if (!has_arrays()) {
+      const auto is_integer = [](const Index& index) { return index.kind() == Index::Kind::integer; };
+      return get_basic(object_, {indices_, std::ranges::all_of(indices_, is_integer)}, copies_);
+    }
+    check_host_indices();
+    return to_python(without_gil<WithoutGilIfWorking>([&] { return copy_at(array_, selectors()); }));
   }
 
   void set(nb::handle given) {
     // A list's numbers are weak, as a lone one is.
     const bool is_list = PyList_Check(given.ptr()) || PyTuple_Check(given.ptr());
     Operand values = is_list ? arguments_.array(given, array_.dtype()) : arguments_.as<Operand>(given);
-    const WithoutGil released;
-    if (has_arrays()) return assign_at(array_, std::move(selectors_), std::move(values));
-    array_[indices_] = std::move(values);
+    const WithoutGilIfWorking released;
+    if (has_arrays()) return assign_at(array_, selectors(), std::move(values));
+    detail::assign_to_view(array_, indices_, std::move(values));
   }
 
   void add_to(nb::handle given) {
     auto values = arguments_.as<Operand>(given);
-    const WithoutGil released;
-    add_at(array_, std::move(selectors_), std::move(values));
+    const WithoutGilIfWorking released;
+    add_at(array_, selectors(), std::move(values));
   }
 
  private:
+  struct Picks {
+    Array array;
+    std::size_t indices_before;
+  };
+
   struct HostIndices {
     nb::object indices;
     std::int64_t axes_before;  ///< That the earlier entries use, without those of an ellipsis.
     bool follows_ellipsis;
+    std::optional<std::pair<std::int64_t, std::int64_t>> bounds;  ///< The least and greatest, if known.
   };
 
   template <class... Given>
@@ -64,12 +234,34 @@ class Subscript {
     return unless_exiting([&] { return nb::module_::import_("trine._indices").attr(function)(given...); });
   }
 
-  bool has_arrays() const { return indices_.size() < selectors_.size(); }
+  bool has_arrays() const { return !picks_.empty(); }
 
+  /// Hands the arrays over.
+  std::vector<Selector> selectors() {
+    std::vector<Selector> all;
+    all.reserve(indices_.size() + picks_.size());
+    std::size_t next = 0;
+    for (Picks& picks : picks_) {
+      for (; next < picks.indices_before; ++next) all.emplace_back(indices_[next]);
+      all.emplace_back(std::move(picks.array));
+    }
+    for (; next < indices_.size(); ++next) all.emplace_back(indices_[next]);
+    return all;
+  }
+
+  /// The library itself checks the indices of an assignment or of an empty result at the call.
   void check_host_indices() const {
-    for (const auto& [indices, axes_before, follows_ellipsis] : host_indices_) {
+    if (host_indices_.empty() || axes_used_ > array_.ndim()) return;
+    const auto [shape, picks_nothing] = without_gil<WithoutGilIfWorking>([&] {
+      return std::pair(array_.shape(), std::ranges::any_of(picks_, [](const Picks& picks) {
+                         return picks.array.size() == 0;
+                       }));
+    });
+    if (picks_nothing) return;
+    for (const auto& [indices, axes_before, follows_ellipsis, bounds] : host_indices_) {
       const std::int64_t axis = axes_before + (follows_ellipsis ? array_.ndim() - axes_used_ : 0);
-      call_package("require_in_range", "subscript", indices, axis, array_.shape()[axis]);
+      if (bounds && bounds->first >= -shape[axis] && bounds->second < shape[axis]) continue;
+      call_package("require_in_range", "subscript", indices, axis, shape[axis]);
     }
   }
 
@@ -77,25 +269,44 @@ class Subscript {
     axes_used_ += index.kind() == Index::Kind::integer || index.kind() == Index::Kind::slice ? 1 : 0;
     has_ellipsis_ = has_ellipsis_ || index.kind() == Index::Kind::remaining_axes;
     indices_.push_back(index);
-    selectors_.emplace_back(index);
   }
 
-  void add(nb::handle entry) {
-    if (entry.is_none()) return add(newaxis);
-    if (entry.ptr() == Py_Ellipsis) return add(ellipsis);
-    if (PySlice_Check(entry.ptr())) return add(slice_from(entry));
-    const bool is_truth = PyBool_Check(entry.ptr());
-    if (!is_truth && PyIndex_Check(entry.ptr()) != 0 && PySequence_Check(entry.ptr()) == 0 &&
-        array_in(entry) == nullptr) {
-      const Py_ssize_t position = PyNumber_AsSsize_t(entry.ptr(), PyExc_IndexError);
+  void add_picks(Array picks) {
+    axes_used_ += picks.dtype() == bool_ ? picks.ndim() : 1;
+    picks_.push_back({std::move(picks), indices_.size()});
+  }
+
+  /// False for anything but a list of Python's integers.
+  bool add_integer_list(PyObject* entry) {
+    if (!PyList_CheckExact(entry) || PyList_GET_SIZE(entry) == 0) return false;
+    std::vector<std::int64_t> positions(static_cast<std::size_t>(PyList_GET_SIZE(entry)));
+    for (std::size_t i = 0; i < positions.size(); ++i) {
+      PyObject* const item = PyList_GET_ITEM(entry, i);
+      if (!PyLong_CheckExact(item) || !read_integer(item, positions[i])) return false;
+    }
+    const auto [least, greatest] = std::ranges::minmax(positions);
+    host_indices_.push_back({nb::borrow(entry), axes_used_, has_ellipsis_, {{least, greatest}}});
+    add_picks(without_gil<WithoutGilIfWorking>(
+        [&] { return from_host(positions.data(), positions.size(), int64, array_.device()); }));
+    return true;
+  }
+
+  void add(PyObject* entry) {
+    if (entry == Py_None) return add(newaxis);
+    if (entry == Py_Ellipsis) return add(ellipsis);
+    if (PySlice_Check(entry)) return add(bounds_of(entry).index());
+    if (std::int64_t position = 0; read_integer(entry, position)) return add(Index(position));
+    if (add_integer_list(entry)) return;
+    const bool on_host = array_object(entry) == nullptr;
+    if (on_host && !PyBool_Check(entry) && PyIndex_Check(entry) != 0 && PySequence_Check(entry) == 0) {
+      const Py_ssize_t position = PyNumber_AsSsize_t(entry, PyExc_IndexError);
       if (PyErr_Occurred() != nullptr) throw nb::python_error();
       return add(Index(position));
     }
     if (!is_array_like(entry))
       throw IndexError(fmt::format("subscript: {} is not an integer, slice, ellipsis, None or array",
                                    nb::inst_name(entry).c_str()));
-    const bool on_host = array_in(entry) == nullptr;
-    const nb::object given = on_host ? call_package("as_indices", entry) : nb::borrow(entry);
+    const nb::object given = on_host ? call_package("as_indices", nb::handle(entry)) : nb::borrow(entry);
     Array picks = arguments_.array(given);
     if (picks.dtype() >= float16)
       throw IndexError(
@@ -103,54 +314,70 @@ class Subscript {
     if (picks.ndim() == 0 && picks.dtype() != bool_) {
       // It picks as an integer does, but only a scalar gives a view.
       copies_ = copies_ || !is_scalar(entry);
-      const auto read = [&] {
-        return picks.dtype() == uint64 ? Index(picks.item<std::uint64_t>())
-                                       : Index(picks.item<std::int64_t>());
-      };
-      return add(without_gil(read));
+      const Number position = read_item(on_host ? to_python(picks) : given);
+      return add(position.dtype == uint64 ? Index(position.bits[0])
+                                          : Index(static_cast<std::int64_t>(position.bits[0])));
     }
-    if (on_host && picks.dtype() != bool_) host_indices_.push_back({given, axes_used_, has_ellipsis_});
-    picks_nothing_ = picks_nothing_ || picks.size() == 0;
-    axes_used_ += picks.dtype() == bool_ ? picks.ndim() : 1;
-    selectors_.emplace_back(std::move(picks));
+    if (on_host && picks.dtype() != bool_)
+      host_indices_.push_back({given, axes_used_, has_ellipsis_, std::nullopt});
+    add_picks(std::move(picks));
   }
 
-  static Slice slice_from(nb::handle entry) {
-    // Python gives the ends of its own range for what is left out, and those are clipped like any others.
-    Py_ssize_t start = 0;
-    Py_ssize_t stop = 0;
-    Py_ssize_t step = 0;
-    if (PySlice_Unpack(entry.ptr(), &start, &stop, &step) != 0) throw nb::python_error();
-    return {start, stop, step};
-  }
-
+  nb::handle object_;
   Arguments arguments_;
   Array array_;
   std::vector<Index> indices_;
-  std::vector<Selector> selectors_;
+  std::vector<Picks> picks_;
   std::vector<HostIndices> host_indices_;
   std::int64_t axes_used_ = 0;
   bool has_ellipsis_ = false;
   bool copies_ = false;
-  bool picks_nothing_ = false;
 };
+
+/// The Array API standard has no scalars, so code that follows it assigns to a reduction's result.
+void set_scalar(nb::handle x, nb::handle key, nb::handle values) {
+  const Array scalar = *array_in(x);
+  // That of an element is refused, since it would be meant for the element's array.
+  if (detail::views_element(scalar)) return Subscript(x, key.ptr()).set(values);
+  const nb::object changed = to_python(without_gil([&] { return copy(scalar); }));
+  Subscript(changed, key.ptr()).set(values);
+  Array result = without_gil([&, elements = *array_in(changed)] { return detail::as_scalar(elements); });
+  array_object(x)->immediate.reset();
+  array_object(x)->array = std::move(result);
+}
+
+[[gnu::noinline]] nb::object get_uncached(nb::handle x, PyObject* key) {
+  if (PlainKey plain; plain.read(key)) return get_basic(x, plain, false);
+  return Subscript(x, key).get();
+}
+
+[[gnu::noinline]] void set_uncached(nb::handle x, PyObject* key, nb::handle values) {
+  ArrayObject& target = *array_object(x);
+  if (target.is_scalar) return set_scalar(x, key, values);
+  if (PlainKey plain; plain.read(key) && set_plain(target, plain, values)) return;
+  Subscript(x, key).set(values);
+}
 
 }  // namespace
 
-Array get_item(nb::handle x, nb::handle key) { return Subscript(x, key).get(); }
+nb::object get_item(nb::handle x, nb::handle key) {
+  const ElementCache& cache = array_object(x)->elements;
+  const void* const element =
+      cache.readable_at == call_counts.begun ? cached_element(cache, key.ptr()) : nullptr;
+  if (element == nullptr) return get_uncached(x, key.ptr());
+  nb::object scalar = new_immediate(*cache.device, cache.map.rank > 0);
+  number_of(scalar).load(element, cache.map.dtype);
+  return scalar;
+}
 
 void set_item(nb::handle x, nb::handle key, nb::handle values) {
-  if (!is_scalar(x) || detail::views_element(*array_in(x))) return Subscript(x, key).set(values);
-  // The Array API standard has no scalars, so code that follows it assigns to a reduction's result.
-  Array scalar = *array_in(x);
-  const nb::object changed = to_python(without_gil([&] { return copy(scalar); }));
-  Subscript(changed, key).set(values);
-  scalar = without_gil([&] { return detail::as_scalar(*array_in(changed)); });
-  *nb::inst_ptr<Array>(x) = std::move(scalar);
+  const ElementCache& cache = array_object(x)->elements;
+  if (cache.writable_at != call_counts.begun || !set_cached(cache, key.ptr(), values))
+    set_uncached(x, key.ptr(), values);
 }
 
 void add_to_items(nb::handle x, nb::handle key, nb::handle values) {
-  unless_exiting([&] { Subscript(x, key).add_to(values); });
+  unless_exiting([&] { Subscript(x, key.ptr()).add_to(values); });
 }
 
 }  // namespace trine::python

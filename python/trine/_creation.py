@@ -10,6 +10,7 @@ from . import _core
 from ._core import Array
 from ._exchange import as_operand
 from ._orders import in_order
+from ._shortcuts import shortcut
 from ._typing import ArrayLike, DeviceLike, DTypeLike, Number, Order, ShapeLike
 
 __all__ = [
@@ -53,6 +54,7 @@ def _like(
     return in_order(made, order, model, unset=make is empty)
 
 
+@shortcut
 def empty(
     shape: ShapeLike, dtype: DTypeLike | None = None, *, order: Order = "C", device: DeviceLike | None = None
 ) -> Array:
@@ -60,6 +62,7 @@ def empty(
     return in_order(_core.empty(shape, _or_float(dtype), device), order, unset=True)
 
 
+@shortcut
 def zeros(
     shape: ShapeLike, dtype: DTypeLike | None = None, *, order: Order = "C", device: DeviceLike | None = None
 ) -> Array:
@@ -67,6 +70,7 @@ def zeros(
     return in_order(_core.zeros(shape, _or_float(dtype), device), order)
 
 
+@shortcut
 def ones(
     shape: ShapeLike, dtype: DTypeLike | None = None, *, order: Order = "C", device: DeviceLike | None = None
 ) -> Array:
@@ -90,6 +94,7 @@ def full(
     return in_order(filled, order)
 
 
+@shortcut
 def empty_like(
     x: ArrayLike,
     /,
@@ -103,6 +108,7 @@ def empty_like(
     return _like(empty, x, dtype, order, device, shape)
 
 
+@shortcut
 def zeros_like(
     x: ArrayLike,
     /,
@@ -116,6 +122,7 @@ def zeros_like(
     return _like(zeros, x, dtype, order, device, shape)
 
 
+@shortcut
 def ones_like(
     x: ArrayLike,
     /,

@@ -11,6 +11,7 @@ from ._core import Array, Device
 from ._errors import ShapeError
 from ._memory import from_cuda_interface
 from ._orders import axes_in, is_column_major, row_major
+from ._shortcuts import shortcut
 from ._subclasses import has_own_functions
 from ._typing import DeviceLike, DTypeLike, Order, ShapeLike
 
@@ -22,12 +23,15 @@ _HOST_TYPES = (1, 3)  # DLPack's plain and pinned memory
 
 def _converted(x: Array, dtype: DTypeLike | None, device: DeviceLike | None, copy: bool | None) -> Array:
     wanted = x.dtype if dtype is None else _core.checked_dtype(dtype)
-    place = x.device if device is None else Device(device)
-    if wanted == x.dtype and place == x.device:
+    place = None if device is None else Device(device)
+    stays = place is None or place == x.device
+    if wanted == x.dtype and stays:
         return _core.astype(x, wanted) if copy or (copy is None and _core.is_scalar(x)) else x
     if copy is False:
-        raise ValueError(f"{x.dtype} on {x.device} cannot become {wanted} on {place} without a copy")
-    moved = _core.to_device(x, place)
+        raise ValueError(
+            f"{x.dtype} on {x.device} cannot become {wanted} on {place or x.device} without a copy"
+        )
+    moved = x if stays else _core.to_device(x, place)
     return moved if wanted == x.dtype else _core.astype(moved, wanted)
 
 
@@ -76,6 +80,7 @@ def _ordered(x: Array, order: Order, copy: bool | None) -> Array:
     return ordered
 
 
+@shortcut
 def asarray(
     obj: Any,
     /,
