@@ -8,8 +8,7 @@ namespace trine::cuda {
 namespace {
 
 static_assert(sizeof(Step) == 16 && interpreter_words == TRINE_MAX_ARGUMENT_WORDS);
-static_assert(sizeof(Bytecode) + sizeof(Arguments<interpreter_words>) <= 4096,
-              "the limit on kernel parameters");
+static_assert(sizeof(Interpretation) <= 4096, "the limit on kernel parameters");
 
 Step to_step(const trine_program& program, trine_instruction instruction, unsigned input_type,
              unsigned slot) {

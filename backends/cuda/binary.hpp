@@ -24,6 +24,8 @@ class Binary {
 
   /// Null until it is built.
   CUfunction function() const { return built_->function; }
+  /// Whoever copies this keeps the function loaded.
+  const std::shared_ptr<const void>& owner() const { return owner_; }
 
   void build_now(const Emit& emit) {
     plugin::compile_now([&] { built_->build(emit()); });
@@ -44,7 +46,7 @@ class Binary {
     explicit Built(const Device& home) : device(home) {}
 
     void build(const std::string& source) {
-      module.emplace(device.context(), Compiler::instance().image(source, device.architecture()));
+      module.emplace(device.context(), Compiler::instance().image(source, device.architecture()).data());
       function = module->function(compiled_kernel_name);
     }
 
@@ -57,6 +59,7 @@ class Binary {
   static constexpr std::int64_t work_worth_compiling = std::int64_t{1} << 22;
 
   const std::shared_ptr<Built> built_;  ///< Shared with the job that compiles it.
+  const std::shared_ptr<const void> owner_ = built_;
   plugin::WorkMeter meter_{work_worth_compiling, work_worth_compiling / 16};
 };
 

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "backends/cuda/in_place.hpp"
 #include "backends/cuda/schedule.hpp"
 #include "support/program_info.hpp"
 
@@ -31,6 +32,7 @@ Body::Body(const trine_program& program, bool in_grid, int width)
     : program_(program),
       in_grid_(in_grid),
       width_(width),
+      defers_stores_(can_defer_stores(program)),
       quads_(program, width),
       unforeseeable_(unforeseeable_values(program)) {}
 
@@ -70,6 +72,9 @@ std::string Body::expression(std::uint32_t value) const {
       return fmt::format("{}.items[{}]", in_grid_ ? element_at(b) : fmt::format("in{}.items[lane]", b), c);
     case TRINE_OP_position: return in_grid_ && c != 0 ? fmt::format("coordinates[{}]", c - 1) : position(b);
     case TRINE_OP_scatter:
+      if (defers_stores_)
+        return fmt::format("out{}.items[lane].items[0] = {}(v{})", TRINE_TARGET_OPERAND(c), type_of(value),
+                           b);
       return fmt::format("scatter<{}>({}, &{}.items[{}], v{})", type_of(value), TRINE_TARGET_UPDATE(c),
                          element_at(TRINE_TARGET_OPERAND(c), fmt::format(" + v{}", a)),
                          TRINE_TARGET_COMPONENT(c), b);
@@ -118,7 +123,7 @@ bool Body::only_counts() const {
 }
 
 std::uint32_t Body::early_end() const {
-  if (in_grid_ || width_ == 1 || !support::body_has(program_, TRINE_OP_scatter)) return 0;
+  if (in_grid_ || width_ == 1 || defers_stores_ || !support::body_has(program_, TRINE_OP_scatter)) return 0;
   const auto body = support::body_of(program_);
   const auto ends = [](const trine_instruction& step) {
     return support::has_effect(step.opcode) || support::begins_region(step.opcode) ||

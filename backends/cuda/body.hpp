@@ -17,6 +17,8 @@ class Body {
   Body(const trine_program& program, bool in_grid, int width);
 
   const Quads& quads() const { return quads_; }
+  /// Whether a scatter to operand N only fills its lane of `outN`, which the caller declares and stores.
+  bool defers_stores() const { return defers_stores_; }
   std::string_view type_of(std::uint32_t value) const;
   /// The template arguments that describe an operand's element.
   std::string element(std::uint32_t operand) const;
@@ -41,6 +43,7 @@ class Body {
   const trine_program& program_;
   const bool in_grid_;
   const int width_;
+  const bool defers_stores_;
   const Quads quads_;
   const std::vector<bool> unforeseeable_;
 };

@@ -1,17 +1,18 @@
 #include "backends/cuda/device.hpp"
 
-#include <algorithm>
 #include <string>
+#include <utility>
 
 #include "backends/common/plugin_support.hpp"
 #include "backends/cuda/embedded.hpp"
 #include "backends/cuda/schedule.hpp"
+#include "backends/cuda/sequence.hpp"
 
 namespace trine::cuda {
 
 void Deallocate::operator()(void* address) const {
   plugin::guarded([&] {
-    device->free_block(device->spare_blocks().keep({address, bytes, device->stream()}));
+    device->free_blocks(device->spare_blocks().keep({address, bytes, device->stream()}));
   });
 }
 
@@ -20,6 +21,7 @@ Device::Device(const Gpu& gpu) : Gpu(gpu), spare_blocks_(std::make_shared<SpareB
   try {
     const CurrentContext current(context_);
     load_interpreter();
+    sequence_kernels_ = std::make_shared<SequenceKernels>(context_);
     allocator_ = std::make_shared<Allocator>(gpu);
     create_stream();
   } catch (const std::exception&) {
@@ -69,15 +71,13 @@ std::size_t Device::free_bytes() const {
 }
 
 void* Device::allocate(std::size_t bytes) const {
-  if (bytes > SpareBlocks::most_small_bytes) {
-    for (const SpareBlocks::Block& block : spare_blocks_->take_all_above(SpareBlocks::most_small_bytes))
-      free_block(block);
-  }
-  return allocator_->allocate(bytes, stream_);
+  if (bytes > SpareBlocks::most_medium_bytes) free_blocks(spare_blocks_->take_all_large());
+  return allocator_->allocate(SpareBlocks::capacity_for(bytes), stream_);
 }
 
-void Device::free_block(const SpareBlocks::Block& block) const {
-  if (block.address != nullptr) allocator_->deallocate(block.address, block.bytes, block.stream);
+void Device::free_blocks(const SpareBlocks::List& blocks) const {
+  for (const auto& [address, bytes, stream] : blocks)
+    allocator_->deallocate(address, SpareBlocks::capacity_for(bytes), stream);
 }
 
 DeviceBlock Device::workspace(std::size_t bytes) const {
@@ -118,11 +118,13 @@ void Device::download(void* host, const void* address, std::size_t bytes) const 
 void Device::synchronize() const { check(driver().cuStreamSynchronize(stream_), "waiting for the device"); }
 
 void Device::trim() const {
-  const SpareBlocks::List spare = spare_blocks_->take_all_above(0);
-  for (const SpareBlocks::Block& block : spare) free_block(block);
+  const SpareBlocks::List spare = spare_blocks_->take_all();
+  free_blocks(spare);
   // A block counts as free only once its stream has passed its release.
+  CUstream previous = nullptr;
   for (const SpareBlocks::Block& block : spare) {
-    if (block.address != nullptr) check(driver().cuStreamSynchronize(block.stream), "waiting for the device");
+    if (std::exchange(previous, block.stream) != block.stream)
+      check(driver().cuStreamSynchronize(block.stream), "waiting for the device");
   }
   synchronize();
   allocator_->trim();
@@ -131,6 +133,11 @@ void Device::trim() const {
 void Device::lend_scratch(Geometry& geometry) const {
   geometry.partials = static_cast<u64*>(partials_);
   geometry.tickets = static_cast<unsigned*>(tickets_);
+}
+
+void Device::launch(const KernelLaunch& kernel) const {
+  void* parameter = const_cast<std::byte*>(kernel.parameter.data());
+  launch(kernel.function, kernel.grid, kernel.block, kernel.shared_bytes, &parameter);
 }
 
 void Device::launch(CUfunction kernel, Extents grid, Extents block, std::size_t shared_bytes,
@@ -142,8 +149,7 @@ void Device::launch(CUfunction kernel, Extents grid, Extents block, std::size_t 
 
 void Device::launch(CUfunction kernel, std::int64_t blocks, std::size_t shared_bytes,
                     void** parameters) const {
-  launch(kernel, {static_cast<unsigned>(std::min<std::int64_t>(blocks, INT32_MAX)), 1, 1},
-         {block_threads, 1, 1}, shared_bytes, parameters);
+  launch(kernel, grid_of(blocks), {block_threads, 1, 1}, shared_bytes, parameters);
 }
 
 }  // namespace trine::cuda

@@ -10,11 +10,13 @@
 #include "backends/cuda/device/launch.hpp"
 #include "backends/cuda/driver.hpp"
 #include "backends/cuda/gpu.hpp"
+#include "backends/cuda/kernel_launch.hpp"
 #include "backends/cuda/spare_blocks.hpp"
 
 namespace trine::cuda {
 
 class Device;
+class SequenceKernels;
 
 /// Frees a block of device memory in stream order.
 struct Deallocate {
@@ -40,8 +42,8 @@ class Device : public Gpu {
 
   /// From the pool, so the spare blocks are to be tried first.
   void* allocate(std::size_t bytes) const;
-  /// Returns the block to the pool in the order of its stream, unless it is empty.
-  void free_block(const SpareBlocks::Block& block) const;
+  /// Returns each block to the pool in the order of its stream.
+  void free_blocks(const SpareBlocks::List& blocks) const;
   SpareBlocks& spare_blocks() const { return *spare_blocks_; }
   /// Null for no bytes.
   DeviceBlock workspace(std::size_t bytes) const;
@@ -71,6 +73,7 @@ class Device : public Gpu {
   /// Points the geometry to scratch memory. A queue's launches run one after another, so all can share it.
   void lend_scratch(Geometry& geometry) const;
   using Extents = std::array<unsigned, 3>;
+  void launch(const KernelLaunch& kernel) const;
   void launch(CUfunction kernel, Extents grid, Extents block, std::size_t shared_bytes,
               void** parameters) const;
   /// For the kernels that loop over whatever work their grid does not cover.
@@ -78,6 +81,7 @@ class Device : public Gpu {
 
   CUfunction interpreter() const { return interpreter_; }
   CUfunction map_interpreter() const { return map_interpreter_; }
+  SequenceKernels& sequence_kernels() const { return *sequence_kernels_; }
   /// The shared memory that the interpreter has for slots.
   std::size_t slot_room() const { return slot_room_; }
 
@@ -90,6 +94,7 @@ class Device : public Gpu {
   CUfunction interpreter_ = nullptr;
   CUfunction map_interpreter_ = nullptr;
   std::size_t slot_room_ = 0;
+  std::shared_ptr<SequenceKernels> sequence_kernels_;
   std::shared_ptr<Allocator> allocator_;
   std::shared_ptr<SpareBlocks> spare_blocks_;
   void* partials_ = nullptr;

@@ -65,6 +65,13 @@ struct Driver {
   TRINE_IMPORT_OPTIONAL(cuFuncGetAttribute);
   TRINE_IMPORT_OPTIONAL(cuFuncSetAttribute);
   TRINE_IMPORT_OPTIONAL(cuLaunchKernel);
+  TRINE_IMPORT_OPTIONAL(cuGraphCreate);
+  TRINE_IMPORT_OPTIONAL(cuGraphDestroy);
+  TRINE_IMPORT_OPTIONAL(cuGraphAddKernelNode);
+  TRINE_IMPORT_OPTIONAL(cuGraphInstantiateWithFlags);
+  TRINE_IMPORT_OPTIONAL(cuGraphExecDestroy);
+  TRINE_IMPORT_OPTIONAL(cuGraphExecKernelNodeSetParams);
+  TRINE_IMPORT_OPTIONAL(cuGraphLaunch);
   // CUDA 13's header renames this to a version that older drivers lack.
   const support::OptionalImport<CUresult(float*, CUevent, CUevent)> elapsed_time{library,
                                                                                  "cuEventElapsedTime"};

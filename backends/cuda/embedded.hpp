@@ -13,7 +13,8 @@ struct EmbeddedHeader {
 /// The headers that generated kernels include.
 std::span<const EmbeddedHeader> device_headers();
 
-/// The fat binary of device/interpreter.cu.
+/// The fat binaries of device/interpreter.cu and device/sequence.cu.
 const void* interpreter_image();
+const void* sequence_image();
 
 }  // namespace trine::cuda

@@ -2,9 +2,11 @@
 
 #include <map>
 #include <utility>
+#include <vector>
 
 #include <fmt/core.h>
 
+#include "backends/cuda/in_place.hpp"
 #include "backends/cuda/machine.hpp"
 #include "backends/cuda/schedule.hpp"
 #include "support/program_info.hpp"
@@ -87,11 +89,16 @@ std::string emit_source(const trine_program& program) {
   const int spacing = compiled_spacing(program);
   trine_program walked = program;
   if (spacing > 1) walked.row_multiple = 1;  // Points that lie apart may be in different rows.
+  std::vector<trine_instruction> instructions;
+  if (can_defer_stores(program)) {
+    instructions = with_gathers_as_loads(program);
+    walked.instructions = instructions.data();
+  }
   const Machine machine(walked, compiled_width(program), Machine::Inputs::loaded, spacing);
   // With the registers that two blocks leave each other, all the gathers of a thread's steps are in flight at
   // once.
   const bool gathers_down_columns =
-      schedule_of(program) == Schedule::columns && support::body_has(program, TRINE_OP_gather);
+      schedule_of(program) == Schedule::columns && support::body_has(walked, TRINE_OP_gather);
   return source_with(machine.definition("Machine"), parameter(program, "arguments"), machine.whole_launch(),
                      gathers_down_columns ? "block_threads, 2" : "block_threads");
 }

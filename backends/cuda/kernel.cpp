@@ -1,7 +1,6 @@
 #include "backends/cuda/kernel.hpp"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "backends/common/background_worker.hpp"
@@ -25,6 +24,10 @@ bool is_worth_waiting(const trine_program& program, const trine_arguments& argum
   return points * plugin::steps_of_a_point(program, arguments.scalars) > 6e10;
 }
 
+void submit(const Device& queue, const KernelLaunch& launch, Launcher::Batch* batch) {
+  batch != nullptr ? batch->add(launch) : queue.launch(launch);
+}
+
 }  // namespace
 
 Kernel::Kernel(const Device& home, const trine_program& program)
@@ -32,7 +35,8 @@ Kernel::Kernel(const Device& home, const trine_program& program)
       program_(program),
       number_(++kernels_made),
       compiled_schedule_(compiled_schedule(program)),
-      compiled_width_(compiled_width(program)) {
+      compiled_width_(compiled_width(program)),
+      unused_bytes_((interpreter_words - word_count(program)) * sizeof(u64)) {
   if (plugin::jit_mode() == plugin::JitMode::always) {
     binary_.build_now([&] { return emit_source(program); });
     return;
@@ -57,70 +61,86 @@ void Kernel::pack(const Device& queue, const trine_arguments& arguments, int wid
   pack_words(program_, arguments, packed.words);
 }
 
-void Kernel::launch(const Device& queue, const trine_arguments& arguments) {
-  const auto emit = [&] { return emit_source(program_); };
+template <class Parameter>
+std::span<const std::byte> Kernel::used_part(const Parameter& parameter) const {
+  return std::as_bytes(std::span(&parameter, 1)).first(sizeof parameter - unused_bytes_);
+}
+
+void Kernel::note_interpreted(const trine_arguments& arguments) {
+  binary_.note_launch(program_, arguments, [&] { return emit_source(program_); });
+}
+
+void Kernel::launch(const Device& queue, const trine_arguments& arguments, Launcher::Batch* batch) {
   if (binary_.function() == nullptr && is_worth_waiting(program_, arguments)) {
-    binary_.note_launch(program_, arguments, emit);
+    note_interpreted(arguments);
     plugin::BackgroundWorker::instance().wait_until_idle();
   }
   CUfunction compiled = binary_.function();
   if (compiled == nullptr) {
-    interpret(queue, arguments);
-    return binary_.note_launch(program_, arguments, emit);
+    interpret(queue, arguments, batch);
+    return note_interpreted(arguments);
   }
   Packed packed;
   pack(queue, arguments, compiled_width_, packed);
-  if (compiled_schedule_ == Schedule::grid) return launch_grid(queue, compiled, packed, arguments.extents);
+  KernelLaunch launch{compiled, {}, {block_threads, 1, 1}, 0, used_part(packed), &binary_.owner()};
+  if (compiled_schedule_ == Schedule::grid)
+    return launch_grid(queue, launch, packed.geometry, arguments.extents, batch);
   std::int64_t blocks = packed.geometry.tiles * packed.geometry.splits;
-  const std::size_t shared_bytes = tally_bytes(program_, arguments.scalars);
+  launch.shared_bytes = tally_bytes(program_, arguments.scalars);
   // Each block ends by adding its copy to the table, so there should be just enough to fill the device.
-  if (shared_bytes > 0) blocks = std::min<std::int64_t>(blocks, 8 * queue.multiprocessors());
-  void* parameter = &packed;
-  queue.launch(compiled, blocks, shared_bytes, &parameter);
+  if (launch.shared_bytes > 0) blocks = std::min<std::int64_t>(blocks, 8 * queue.multiprocessors());
+  launch.grid = grid_of(blocks);
+  submit(queue, launch, batch);
 }
 
-void Kernel::launch_grid(const Device& queue, CUfunction function, Packed& packed,
-                         const std::int64_t* extents) const {
+void Kernel::launch_grid(const Device& queue, KernelLaunch& launch, Geometry& geometry,
+                         const std::int64_t* extents, Launcher::Batch* batch) const {
   constexpr std::int64_t most_blocks = 65535;  // Along y and z.
-  const Device::Extents block = grid_block(program_, extents);
+  launch.block = grid_block(program_, extents);
   const auto blocks_from = [&](long long first, int direction) {
     const int axis = program_.kept_rank - 1 - direction;
-    return support::divide_up((axis >= 0 ? extents[axis] : 1) - first, block.at(direction));
+    return support::divide_up((axis >= 0 ? extents[axis] : 1) - first, launch.block.at(direction));
   };
-  void* parameter = &packed;
-  long long& y = packed.geometry.first_y;
-  long long& z = packed.geometry.first_z;
+  long long& y = geometry.first_y;
+  long long& z = geometry.first_z;
   if (blocks_from(0, 0) > INT32_MAX) throw std::runtime_error("the launch's last axis is too long");
-  for (z = 0; blocks_from(z, 2) > 0; z += most_blocks * block[2]) {
-    for (y = 0; blocks_from(y, 1) > 0; y += most_blocks * block[1]) {
-      const Device::Extents grid{static_cast<unsigned>(blocks_from(0, 0)),
-                                 static_cast<unsigned>(std::min(blocks_from(y, 1), most_blocks)),
-                                 static_cast<unsigned>(std::min(blocks_from(z, 2), most_blocks))};
-      queue.launch(function, grid, block, 0, &parameter);
+  for (z = 0; blocks_from(z, 2) > 0; z += most_blocks * launch.block[2]) {
+    for (y = 0; blocks_from(y, 1) > 0; y += most_blocks * launch.block[1]) {
+      launch.grid = {static_cast<unsigned>(blocks_from(0, 0)),
+                     static_cast<unsigned>(std::min(blocks_from(y, 1), most_blocks)),
+                     static_cast<unsigned>(std::min(blocks_from(z, 2), most_blocks))};
+      submit(queue, launch, batch);
     }
   }
 }
 
-void Kernel::interpret(const Device& queue, const trine_arguments& arguments) {
-  Packed packed;
+void Kernel::interpret(const Device& queue, const trine_arguments& arguments, Launcher::Batch* batch) {
+  Interpretation parameter;
+  auto& [code, packed] = parameter;
+  code = code_;
   pack(queue, arguments, standard_width, packed);
   if (&queue != &home_ && uploaded_) {
     interpreted_elsewhere_ = true;
     uploaded_->hold_back(queue.stream());
   }
-  Bytecode code = code_;
   std::int64_t blocks = packed.geometry.tiles * packed.geometry.splits;
   std::size_t shared_bytes = static_cast<std::size_t>(code.slot_count) * slot_bytes;
   DeviceBlock spilled;
   if (shared_bytes > queue.slot_room()) {
+    // The workspace is freed on return, so this launch cannot wait in a batch.
+    if (batch != nullptr) std::exchange(batch, nullptr)->flush();
     blocks = std::min<std::int64_t>(blocks, queue.multiprocessors());
     spilled = queue.workspace(static_cast<std::size_t>(blocks) * std::exchange(shared_bytes, 0));
     code.spilled_slots = spilled.get();
   }
-  std::array<void*, 2> parameters{&code, &packed};
   const bool is_plain_map = code.schedule == Schedule::map && code.spilled_slots == nullptr;
-  queue.launch(is_plain_map ? queue.map_interpreter() : queue.interpreter(), blocks, shared_bytes,
-               parameters.data());
+  submit(queue,
+         {is_plain_map ? queue.map_interpreter() : queue.interpreter(),
+          grid_of(blocks),
+          {block_threads, 1, 1},
+          static_cast<unsigned>(shared_bytes),
+          used_part(parameter)},
+         batch);
 }
 
 }  // namespace trine::cuda

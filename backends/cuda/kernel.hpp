@@ -1,8 +1,10 @@
 #pragma once
 
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 
 #include <trine/program.h>
 
@@ -10,6 +12,7 @@
 #include "backends/cuda/binary.hpp"
 #include "backends/cuda/device.hpp"
 #include "backends/cuda/events.hpp"
+#include "backends/cuda/launcher.hpp"
 
 namespace trine::cuda {
 
@@ -28,22 +31,29 @@ class Kernel {
   /// No other kernel of this process has had it.
   std::uint64_t number() const { return number_; }
 
-  /// On any queue of the home's GPU.
-  void launch(const Device& queue, const trine_arguments& arguments);
-  /// The same, but it never compiles. TRINE_JIT must not be `always`.
-  void interpret(const Device& queue, const trine_arguments& arguments);
+  /// On any queue of the home's GPU: at once, or as part of a batch of that queue.
+  void launch(const Device& queue, const trine_arguments& arguments, Launcher::Batch* batch = nullptr);
+  /// Launches the interpreter, without counting toward compiling. TRINE_JIT must not be `always`.
+  void interpret(const Device& queue, const trine_arguments& arguments, Launcher::Batch* batch = nullptr);
+  /// Counts an interpreter's run of the program toward compiling it.
+  void note_interpreted(const trine_arguments& arguments);
   /// A compiled kernel takes as many of the words as it has.
   void pack(const Device& queue, const trine_arguments& arguments, int width, Packed& packed) const;
 
  private:
-  void launch_grid(const Device& queue, CUfunction function, Packed& packed,
-                   const std::int64_t* extents) const;
+  /// Fills in the launch's grid and block. `geometry` is part of its parameter.
+  void launch_grid(const Device& queue, KernelLaunch& launch, Geometry& geometry, const std::int64_t* extents,
+                   Launcher::Batch* batch) const;
+  /// The part of a kernel's parameter that this program reads. It must end in a Packed.
+  template <class Parameter>
+  std::span<const std::byte> used_part(const Parameter& parameter) const;
 
   const Device& home_;
   const trine_program& program_;
   const std::uint64_t number_;
   const Schedule compiled_schedule_;
   const int compiled_width_;
+  const std::size_t unused_bytes_;  ///< At the end of a Packed.
   Binary binary_{home_};
 
   DeviceBlock steps_;

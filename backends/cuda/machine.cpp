@@ -194,16 +194,22 @@ std::string Machine::point_body() const {
 std::string Machine::group_body() const {
   std::string before = positions() + loads() + body_.quads().statements() + body_.early_gathers();
   // Other lanes repeat the last point, which must not write twice.
-  std::string each_lane =
-      support::body_has(program_, TRINE_OP_scatter) ? "      if (lane >= group.count) break;\n" : "";
+  const bool scatters = support::body_has(program_, TRINE_OP_scatter) && !body_.defers_stores();
+  std::string each_lane = scatters ? "      if (lane >= group.count) break;\n" : "";
   each_lane += body_.statements(0, program_.combine_begin, 6);
   std::string after;
+  const auto store_lanes = [&](std::uint32_t operand) {
+    before += fmt::format("    Lanes<{}, width> out{};\n", body_.element(operand), operand);
+    after += fmt::format("    operand({0}).store<{1}, width>({2}, group, out{0});\n", operand,
+                         body_.element(operand), access(operand));
+  };
+  for (const trine_instruction& step : support::body_of(program_)) {
+    if (step.opcode == TRINE_OP_scatter && body_.defers_stores()) store_lanes(TRINE_TARGET_OPERAND(step.c));
+  }
   if (schedule_ == Schedule::map) {
     for (const trine_sink& sink : support::sinks_of(program_)) {
-      before += fmt::format("    Lanes<{}, width> out{};\n", body_.element(sink.operand), sink.operand);
+      store_lanes(sink.operand);
       each_lane += fmt::format("      out{}.items[lane] = {};\n", sink.operand, stored_element(sink));
-      after += fmt::format("    operand({0}).store<{1}, width>({2}, group, out{0});\n", sink.operand,
-                           body_.element(sink.operand), access(sink.operand));
     }
   } else {
     each_lane += fmt::format(

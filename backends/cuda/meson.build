@@ -66,11 +66,19 @@ foreach age, targets : targets_by_age
   endif
 endforeach
 
-interpreter_image = custom_target(
-  input: 'device/interpreter.cu',
-  output: 'interpreter.fatbin',
-  depfile: 'interpreter.d',
-  command: [nvcc, nvcc_flags, one_ptx, '-fatbin', '@INPUT@', '-o', '@OUTPUT@', '-MD', '-MF', '@DEPFILE@'])
+embedded_images = []
+foreach name : ['interpreter', 'sequence']
+  image = custom_target(
+    input: 'device' / name + '.cu',
+    output: name + '.fatbin',
+    depfile: name + '.d',
+    command: [nvcc, nvcc_flags, one_ptx, '-fatbin', '@INPUT@', '-o', '@OUTPUT@', '-MD', '-MF', '@DEPFILE@'])
+  embedded_images += custom_target(
+    input: image,
+    output: name + '_image.cpp',
+    command: [embed, 'backends/cuda/embedded.hpp', 'trine::cuda::' + name + '_image', 'image', '@INPUT@'],
+    capture: true)
+endforeach
 
 routine_kernels = []
 foreach name, targets : {'distances': one_ptx, 'helpers': one_ptx, 'iir': one_ptx, 'iir_lines': one_ptx,
@@ -83,11 +91,6 @@ foreach name, targets : {'distances': one_ptx, 'helpers': one_ptx, 'iir': one_pt
               '@INPUT@', '-o', '@OUTPUT@', '-MD', '-MF', '@DEPFILE@'])
 endforeach
 
-embedded_image = custom_target(
-  input: interpreter_image,
-  output: 'embedded_image.cpp',
-  command: [embed, 'backends/cuda/embedded.hpp', 'trine::cuda::interpreter_image', 'image', '@INPUT@'],
-  capture: true)
 embedded_headers = custom_target(
   input: files(
     '../../core/include/trine/opcodes.h',
@@ -107,8 +110,8 @@ embedded_headers = custom_target(
 # The part that needs no GPU, so that tests can use it anywhere.
 cuda_compiler = declare_dependency(
   link_with: static_library('cuda-compiler',
-    files('assembler.cpp', 'body.cpp', 'compiler.cpp', 'emitter.cpp', 'held_inputs.cpp', 'machine.cpp', 'quads.cpp',
-          'raw_source.cpp', 'schedule.cpp', 'signal_shield.cpp'),
+    files('assembler.cpp', 'body.cpp', 'compiler.cpp', 'emitter.cpp', 'held_inputs.cpp', 'in_place.cpp',
+          'machine.cpp', 'point_program.cpp', 'quads.cpp', 'raw_source.cpp', 'schedule.cpp', 'signal_shield.cpp'),
     embedded_headers,
     dependencies: [backend_common, cuda_headers],
     gnu_symbol_visibility: 'inlineshidden'),
@@ -121,10 +124,11 @@ endforeach
 
 backend_code += {'cuda': declare_dependency(
   link_whole: static_library('cuda',
-    files('allocator.cpp', 'device.cpp', 'driver.cpp', 'events.cpp', 'gpu.cpp', 'kernel.cpp', 'plugin.cpp', 'raw_kernel.cpp',
-          'row_kernels.cpp', 'transfers.cpp', 'routines/blas.cpp', 'routines/fft.cpp', 'routines/routines.cpp',
+    files('allocator.cpp', 'batches.cpp', 'device.cpp', 'driver.cpp', 'events.cpp', 'gpu.cpp', 'graph.cpp',
+          'graph_cache.cpp', 'kernel.cpp', 'launcher.cpp', 'plugin.cpp', 'raw_kernel.cpp', 'row_kernels.cpp', 'sequence.cpp',
+          'spare_blocks.cpp', 'transfers.cpp', 'routines/blas.cpp', 'routines/fft.cpp', 'routines/routines.cpp',
           'routines/solver.cpp', 'routines/tf32.cpp'),
-    embedded_image, routine_kernels,
+    embedded_images, routine_kernels,
     cpp_args: ['-Wno-overlength-strings', '-DTRINE_OLDEST_ARCHITECTURE=' + cuda_targets[0].replace('sm_', '')],
     dependencies: cuda_compiler,
     gnu_symbol_visibility: 'inlineshidden'),

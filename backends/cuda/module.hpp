@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "backends/common/plugin_support.hpp"
 #include "backends/cuda/driver.hpp"
 
@@ -10,9 +8,9 @@ namespace trine::cuda {
 /// Machine code or PTX that has been loaded into a context.
 class Module {
  public:
-  Module(CUcontext context, const std::string& image) : context_(context) {
+  Module(CUcontext context, const void* image) : context_(context) {
     const CurrentContext current(context_);
-    check(driver().cuModuleLoadData(&module_, image.data()), "loading a compiled kernel");
+    check(driver().cuModuleLoadData(&module_, image), "loading a compiled kernel");
   }
   Module(const Module&) = delete;
   Module& operator=(const Module&) = delete;

@@ -3,9 +3,10 @@
 
 #include "backends/common/background_worker.hpp"
 #include "backends/common/plugin_support.hpp"
+#include "backends/cuda/batches.hpp"
 #include "backends/cuda/compiler.hpp"
 #include "backends/cuda/emitter.hpp"
-#include "backends/cuda/kernel.hpp"
+#include "backends/cuda/prepared.hpp"
 #include "backends/cuda/queue.hpp"
 #include "backends/cuda/raw_kernel.hpp"
 #include "backends/cuda/row_kernels.hpp"
@@ -16,13 +17,6 @@ namespace {
 
 using plugin::guarded;
 
-struct Prepared {
-  Prepared(const Device& home, const trine_program& program) : kernel(home, program), row_kernels(home) {}
-  Kernel kernel;
-  RowKernels row_kernels;
-};
-
-Prepared& prepared_of(trine_prepared* prepared) { return *reinterpret_cast<Prepared*>(prepared); }
 LazyQueue& queue_of(trine_queue* queue) { return *reinterpret_cast<LazyQueue*>(queue); }
 
 /// Runs `action(device)` with the device's context current.
@@ -98,9 +92,9 @@ void add_memory(trine_backend& table) {
   };
   table.deallocate = [](trine_queue* queue, void* address, std::size_t bytes) {
     const Queue& own = *queue_of(queue).if_started();
-    const SpareBlocks::Block unwanted = own.spare_blocks().keep({address, bytes, own.stream()});
-    if (unwanted.address != nullptr)
-      if_in_use(queue, [&](const Device& /*device*/) { own.free_block(unwanted); });
+    SpareBlocks::List unwanted;
+    guarded([&] { unwanted = own.spare_blocks().keep({address, bytes, own.stream()}); });
+    if (!unwanted.empty()) if_in_use(queue, [&](const Device& device) { device.free_blocks(unwanted); });
   };
   table.upload = [](trine_queue* queue, void* address, const void* host, std::size_t bytes) {
     return on_device(queue, [&](const Queue& device) { device.transfers.upload(address, host, bytes); });
@@ -118,6 +112,7 @@ void add_memory(trine_backend& table) {
     return if_in_use(queue, [](const Queue& device) {
       device.routines.trim();
       device.transfers.trim();
+      device.launcher.trim();
       device.trim();
     });
   };
@@ -135,6 +130,10 @@ void add_kernels(trine_backend& table) {
   table.launch = [](trine_queue* queue, trine_prepared* prepared, const trine_arguments* arguments) {
     return on_device(queue,
                      [&](const Device& device) { prepared_of(prepared).kernel.launch(device, *arguments); });
+  };
+  table.launch_batch = [](trine_queue* queue, trine_command* commands, std::uint32_t count,
+                          std::uint32_t* started) {
+    return on_device(queue, [&](const Queue& device) { launch_batch(device, {commands, count}, *started); });
   };
   table.launch_rows = [](trine_queue* queue, const trine_stage* given, std::uint32_t count) {
     return on_device(queue, [&](const Device& device) {

@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "backends/cuda/device.hpp"
+#include "backends/cuda/launcher.hpp"
 #include "backends/cuda/routines/routines.hpp"
 #include "backends/cuda/transfers.hpp"
 
@@ -15,6 +16,7 @@ struct Queue : Device {
   explicit Queue(const Device& device) : Device(device) {}
   mutable Routines routines{*this};
   mutable Transfers transfers{*this};
+  mutable Launcher launcher{*this};
 };
 
 /// What core holds as a `trine_queue`. A GPU's first queue, and so its context, is made at its first use. A

@@ -4,7 +4,7 @@ namespace trine::cuda {
 
 RawKernel::RawKernel(const Device& device, const Compiler::Binary& binary)
     : trine_raw_kernel{},
-      module_(device.context(), binary.image),
+      module_(device.context(), binary.image.data()),
       function_(module_.function(binary.symbol.c_str())) {
   CUdeviceptr address = 0;
   std::size_t bytes = 0;

@@ -10,7 +10,6 @@ namespace trine::cuda {
 namespace {
 
 constexpr std::size_t most_stages = 4;
-constexpr std::size_t most_parameter_bytes = 4096;
 constexpr std::size_t most_binaries = 16;
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "backends/cuda/in_place.hpp"
 #include "support/program_info.hpp"
 
 namespace trine::cuda {
@@ -133,11 +134,14 @@ int compiled_spacing(const trine_program& program) {
   const bool writes_singly = std::ranges::any_of(support::sinks_of(program), [&](const trine_sink& sink) {
     return access_of(program, program.operands[sink.operand], compiled_width(program)) != Access::packed;
   });
+  const bool scatters_in_place =
+      std::ranges::any_of(support::body_of(program),
+                          [&](const trine_instruction& step) { return stores_at_own_point(program, step); });
   // Narrow inputs would lose more than that gains, and a transpose has been tiled for neighbouring points.
   const bool suits =
       schedule_of(program) == Schedule::map && !is_pointwise(program) && widest_stream(program) >= 4 &&
       std::ranges::count(support::operands_of(program), TRINE_WALK_STRIDED, &trine_operand::walk) == 0;
-  return suits && writes_singly ? warp_threads : 1;
+  return suits && (writes_singly || scatters_in_place) ? warp_threads : 1;
 }
 
 Access access_of(const trine_program& program, const trine_operand& operand, int width) {

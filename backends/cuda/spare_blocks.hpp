@@ -2,15 +2,17 @@
 
 #include <array>
 #include <cstddef>
+#include <map>
 #include <mutex>
-#include <utility>
+#include <vector>
 
 #include "backends/cuda/driver.hpp"
 
 namespace trine::cuda {
 
-/// The latest few blocks that a GPU's queues have freed. Later work on the same stream may use one at once,
-/// which spares a loop of short calls two trips to the driver each.
+/// Blocks that a GPU's queues have freed. Later work on the same stream may use one at once, which spares it
+/// two trips to the driver. Small blocks are kept in free lists by size class, since a batch has hundreds; of
+/// the others, the latest few are kept.
 class SpareBlocks {
  public:
   struct Block {
@@ -18,46 +20,35 @@ class SpareBlocks {
     std::size_t bytes = 0;
     CUstream stream = nullptr;
   };
-  using List = std::array<Block, 16>;
+  using List = std::vector<Block>;
 
   /// A larger block is given up whenever another large size is wanted, since only the pool can cut it anew.
-  static constexpr std::size_t most_small_bytes = std::size_t{4} << 20;
+  static constexpr std::size_t most_medium_bytes = std::size_t{4} << 20;
+
+  /// The size to allocate, so that the block can serve its whole class.
+  static std::size_t capacity_for(std::size_t bytes);
 
   explicit SpareBlocks(std::size_t device_bytes) : most_bytes_(device_bytes / 128) {}
 
-  /// Null if there is none of this size.
-  void* take(std::size_t bytes, CUstream stream) {
-    const std::lock_guard lock(mutex_);
-    for (Block& block : blocks_) {
-      if (block.bytes == bytes && block.stream == stream) return std::exchange(block, {}).address;
-    }
-    return nullptr;
-  }
-
-  /// Returns the block that must be freed instead, which may be empty.
-  Block keep(const Block& freed) {
-    if (freed.bytes > most_bytes_) return freed;
-    const std::lock_guard lock(mutex_);
-    for (Block& block : blocks_) {
-      if (block.address == nullptr) return std::exchange(block, freed);
-    }
-    return std::exchange(blocks_.at(++evictions_ % blocks_.size()), freed);
-  }
-
-  /// The other entries are empty.
-  List take_all_above(std::size_t bytes) {
-    const std::lock_guard lock(mutex_);
-    List taken;
-    for (std::size_t place = 0; place < blocks_.size(); ++place) {
-      if (blocks_[place].bytes > bytes) std::swap(taken[place], blocks_[place]);
-    }
-    return taken;
-  }
+  /// Null if there is none for this size.
+  void* take(std::size_t bytes, CUstream stream);
+  /// Returns the blocks that must be freed instead; usually none.
+  List keep(const Block& freed);
+  List take_all_large();
+  List take_all();
 
  private:
-  const std::size_t most_bytes_;
+  static constexpr std::size_t class_count = 72;
+  using FreeLists = std::array<std::vector<void*>, class_count>;
+
+  void move_small_blocks(List& taken);
+  void move_latest_above(std::size_t bytes, List& taken);
+
+  const std::size_t most_bytes_;  ///< Of one block, and of all the small ones together.
   std::mutex mutex_;
-  List blocks_;
+  std::map<CUstream, FreeLists> small_;
+  std::size_t small_bytes_ = 0;
+  std::array<Block, 16> latest_;
   std::size_t evictions_ = 0;
 };
 

@@ -36,13 +36,13 @@ std::string list() {
   return support::join(descriptions, ", ") + cuda.problem;
 }
 
-/// Uploads and frees more blocks than are kept spare, and gives the bytes that stay held.
+/// Uploads and frees blocks of 40 size classes, and gives the bytes that stay held.
 std::string churn() {
   round_trip(default_device());
   trim_memory();
   const std::int64_t before = default_device().info().reserved_bytes;
-  for (int size = 1; size <= 40; ++size) {
-    if (asarray(std::vector(size * 100, size))[-1].item<int>() != size) return "wrong";
+  for (int turn = 0, size = 1000; turn < 40; ++turn, size += size / 7) {
+    if (asarray(std::vector(size, size))[-1].item<int>() != size) return "wrong";
   }
   const bool has_grown = default_device().info().reserved_bytes > before;
   trim_memory();

@@ -1,6 +1,7 @@
 // The CUDA backend on hardware and libraries that are not at hand. It needs no GPU; stubs/ has the variables.
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "tests/cuda/libraries.hpp"
 
@@ -111,6 +112,23 @@ TEST_CASE("a GPU without memory pools works, and frees no block that its stream 
   }
   CHECK_EQ(stubs.jobs("", "copy"), "copy: 7");
   CHECK_HAS(stubs.calls("cuMemAlloc"), "cuMemAllocFromPoolAsync");
+}
+
+TEST_CASE("a repeated chain of kernels becomes one graph, unless the driver cannot make it") {
+  const Stubs stubs;
+  const auto calls_with = [&](const std::string& variables) {
+    CHECK_HAS(stubs.run(variables + " " + program("tests/trine-tests") + " --test-case='a repeated batch*'"),
+              "SUCCESS");
+    std::vector<int> counts;
+    for (const char* call :
+         {"cuLaunchKernel", "cuGraphInstantiate", "cuGraphExecKernelNode", "cuGraphLaunch"})
+      counts.push_back(count_of(stubs.calls(call), call));
+    return counts;
+  };
+  // Ten batches have five kernels each, and one scalar that changes.
+  CHECK(calls_with("") == std::vector{5, 1, 8, 9});
+  CHECK(calls_with("STUB_GRAPHS=0") == std::vector{50, 1, 0, 0});
+  CHECK(calls_with("STUB_LACKS=cuGraphLaunch") == std::vector{50, 0, 0, 0});
 }
 
 TEST_CASE("a function that a library lacks affects only the routine that needs it") {

@@ -57,4 +57,10 @@ struct Bytecode {
 
 constexpr int interpreter_words = 480;
 
+/// The one parameter of the interpreter's kernels.
+struct Interpretation {
+  Bytecode code;
+  Arguments<interpreter_words> arguments;
+};
+
 }  // namespace trine::cuda

@@ -347,8 +347,8 @@ struct MapInterpreter : Interpreter {
 }  // namespace
 
 extern "C" __global__ void __launch_bounds__(block_threads, 2)
-    trine_interpret(const __grid_constant__ Bytecode code,
-                    const __grid_constant__ Arguments<interpreter_words> arguments) {
+    trine_interpret(const __grid_constant__ Interpretation parameter) {
+  const auto& [code, arguments] = parameter;
   extern __shared__ uint4 shared_slots[];
   uint4* slots = shared_slots;
   if (code.spilled_slots != nullptr) {
@@ -366,8 +366,8 @@ extern "C" __global__ void __launch_bounds__(block_threads, 2)
 
 /// For maps whose slots are in shared memory. It needs half the registers, and is twice as quick.
 extern "C" __global__ void __launch_bounds__(block_threads, 4)
-    trine_interpret_map(const __grid_constant__ Bytecode code,
-                        const __grid_constant__ Arguments<interpreter_words> arguments) {
+    trine_interpret_map(const __grid_constant__ Interpretation parameter) {
+  const auto& [code, arguments] = parameter;
   extern __shared__ uint4 shared_slots[];
   MapInterpreter interpreter(code, arguments.words, shared_slots + threadIdx.x);
   run_map(interpreter, arguments.geometry);

@@ -96,6 +96,10 @@ __device__ __forceinline__ bool is_last_split(const Geometry& geometry, Index ti
   return is_last;
 }
 
+/// True for a Machine whose teams never span warps, so that merging needs no barrier or shared memory.
+template <class Machine>
+constexpr bool merges_within_warps = false;
+
 /// Leaves the team's totals with its first member. The tree is fixed.
 template <class Machine, int results>
 __device__ __forceinline__ void merge_team(Machine& machine, int team, int spacing,
@@ -103,9 +107,10 @@ __device__ __forceinline__ void merge_team(Machine& machine, int team, int spaci
 #pragma unroll 1
   for (int half = team / 2; half > 0; half /= 2) {
     const int distance = half * spacing;
+    const bool in_own_warp = merges_within_warps<Machine> || distance < warp_threads;
 #pragma unroll
     for (auto& state : states)
-      state = machine.combine(state, value_of_thread(state, threadIdx.x + distance, distance < warp_threads));
+      state = machine.combine(state, value_of_thread(state, threadIdx.x + distance, in_own_warp));
   }
 }
 

@@ -7,6 +7,7 @@
 // STUB_FULL            1 if no context fits, and 2 if nothing fits beside one.
 // STUB_PROHIBITED      1 for that compute mode.
 // STUB_POOLS           0 if there are none, and 2 if they are claimed but refused.
+// STUB_GRAPHS          0 if none can be instantiated.
 #include <cstdlib>
 #include <cstring>
 #include <map>
@@ -169,4 +170,15 @@ STUB(cuModuleGetGlobal_v2, [](const void** address, size_t* bytes) {
 STUB(cuFuncGetAttribute, [](int* value) { return give(value, 1024); });
 RECORDED(cuFuncSetAttribute);
 RECORDED(cuLaunchKernel);
+
+STUB(cuGraphCreate, make_handle);
+RECORDED(cuGraphDestroy);
+STUB(cuGraphAddKernelNode_v2, make_handle);
+STUB(cuGraphInstantiateWithFlags, [](void** executable) {
+  record("cuGraphInstantiateWithFlags");
+  return setting("STUB_GRAPHS", 1) != 0 ? make_handle(executable) : not_supported;
+});
+RECORDED(cuGraphExecDestroy);
+RECORDED(cuGraphExecKernelNodeSetParams_v2);
+RECORDED(cuGraphLaunch);
 // NOLINTEND(readability-identifier-naming)

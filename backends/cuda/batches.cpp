@@ -1,0 +1,46 @@
+#include "backends/cuda/batches.hpp"
+
+#include <algorithm>
+#include <cstddef>
+
+#include "backends/cuda/prepared.hpp"
+#include "backends/cuda/sequence.hpp"
+
+namespace trine::cuda {
+namespace {
+
+/// Returns how many of the first commands the sequence took.
+std::size_t fill(Sequence& sequence, std::span<const trine_command> commands) {
+  std::size_t count = 0;
+  for (const trine_command& command : commands) {
+    const Prepared& prepared = prepared_of(command.prepared);
+    if (!prepared.for_sequences || !sequence.add(prepared.kernel.program(), *prepared.for_sequences,
+                                                 command.arguments, command.is_piece != 0))
+      break;
+    ++count;
+  }
+  return count;
+}
+
+}  // namespace
+
+void launch_batch(const Queue& queue, std::span<trine_command> commands, std::uint32_t& started) {
+  Launcher::Batch batch(queue.launcher, started);
+  for (std::uint32_t next = 0; next < commands.size();) {
+    Sequence sequence;
+    const std::span run =
+        commands.subspan(next, std::max<std::size_t>(fill(sequence, commands.subspan(next)), 1));
+    const bool is_shared = sequence.is_worth_launching();
+    if (is_shared) batch.add(sequence.finish(queue.sequence_kernels()));
+    for (trine_command& command : run) {
+      Kernel& kernel = prepared_of(command.prepared).kernel;
+      is_shared ? kernel.note_interpreted(command.arguments)
+                : kernel.launch(queue, command.arguments, &batch);
+      command.shared_launch = is_shared && &command != run.data() ? 1 : 0;
+      batch.complete(++next);
+    }
+  }
+  batch.flush();
+}
+
+}  // namespace trine::cuda

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include <trine/plugin.h>
+
+#include "backends/cuda/queue.hpp"
+
+namespace trine::cuda {
+
+/// The table's `launch_batch`: runs of tiny commands become sequences, and the launches go into graphs. It
+/// needs the context to be current.
+void launch_batch(const Queue& queue, std::span<trine_command> commands, std::uint32_t& started);
+
+}  // namespace trine::cuda

@@ -1,0 +1,94 @@
+#include "backends/cuda/graph.hpp"
+
+#include <cstring>
+
+#include "backends/common/plugin_support.hpp"
+
+namespace trine::cuda {
+namespace {
+
+/// Calls `action` with the launch in the driver's form.
+template <class Action>
+CUresult with_node_parameters(const KernelLaunch& launch, const Action& action) {
+  void* parameter = const_cast<std::byte*>(launch.parameter.data());
+  CUDA_KERNEL_NODE_PARAMS node{};
+  node.func = launch.function;
+  node.gridDimX = launch.grid[0];
+  node.gridDimY = launch.grid[1];
+  node.gridDimZ = launch.grid[2];
+  node.blockDimX = launch.block[0];
+  node.blockDimY = launch.block[1];
+  node.blockDimZ = launch.block[2];
+  node.sharedMemBytes = launch.shared_bytes;
+  node.kernelParams = &parameter;
+  return action(&node);
+}
+
+}  // namespace
+
+bool Graph::is_supported() {
+  const Driver& api = driver();
+  return api.cuGraphCreate.exists() && api.cuGraphDestroy.exists() && api.cuGraphAddKernelNode.exists() &&
+         api.cuGraphInstantiateWithFlags.exists() && api.cuGraphExecDestroy.exists() &&
+         api.cuGraphExecKernelNodeSetParams.exists() && api.cuGraphLaunch.exists();
+}
+
+void Graph::Destroy::operator()(CUgraph graph) const {
+  plugin::guarded([&] { driver().cuGraphDestroy(graph); });
+}
+
+void Graph::Destroy::operator()(CUgraphExec executable) const {
+  plugin::guarded([&] { driver().cuGraphExecDestroy(executable); });
+}
+
+bool Graph::Node::matches(const KernelLaunch& launch) const {
+  return function == launch.function && grid == launch.grid && block == launch.block &&
+         shared_bytes == launch.shared_bytes && parameter.size() == launch.parameter.size() &&
+         std::memcmp(parameter.data(), launch.parameter.data(), parameter.size()) == 0;
+}
+
+void Graph::Node::remember(const KernelLaunch& launch) {
+  if (function != launch.function) owner = launch.owner != nullptr ? *launch.owner : nullptr;
+  function = launch.function;
+  grid = launch.grid;
+  block = launch.block;
+  shared_bytes = launch.shared_bytes;
+  parameter.assign(launch.parameter.begin(), launch.parameter.end());
+}
+
+Graph::Graph(std::span<const KernelLaunch> chain) : nodes_(chain.size()) {
+  CUgraph graph = nullptr;
+  check(driver().cuGraphCreate(&graph, 0), "creating a graph");
+  graph_.reset(graph);
+  for (std::size_t place = 0; place < chain.size(); ++place) {
+    Node& node = nodes_[place];
+    node.remember(chain[place]);
+    node.first_owner = node.owner;
+    const CUgraphNode* previous = place > 0 ? &nodes_[place - 1].handle : nullptr;
+    const auto add = [&](const CUDA_KERNEL_NODE_PARAMS* parameters) {
+      return driver().cuGraphAddKernelNode(&node.handle, graph, previous, place > 0 ? 1 : 0, parameters);
+    };
+    check(with_node_parameters(chain[place], add), "adding a kernel to a graph");
+  }
+  CUgraphExec executable = nullptr;
+  check(driver().cuGraphInstantiateWithFlags(&executable, graph, 0), "instantiating a graph");
+  executable_.reset(executable);
+}
+
+void Graph::update(std::span<const KernelLaunch> chain) {
+  for (std::size_t place = 0; place < chain.size(); ++place) {
+    Node& node = nodes_[place];
+    if (node.matches(chain[place])) continue;
+    const auto set = [&](const CUDA_KERNEL_NODE_PARAMS* parameters) {
+      return driver().cuGraphExecKernelNodeSetParams(executable_.get(), node.handle, parameters);
+    };
+    check(with_node_parameters(chain[place], set), "updating a graph");
+    node.remember(chain[place]);
+  }
+}
+
+void Graph::launch(CUstream stream) const {
+  check(driver().cuGraphLaunch(executable_.get(), stream), "launching a graph");
+}
+
+}  // namespace trine::cuda
