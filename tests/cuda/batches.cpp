@@ -349,6 +349,7 @@ TEST_CASE("the small blocks of one batch serve the next") {
     }
     std::ranges::sort(blocks);
     std::vector<void*> starts;
+    starts.reserve(blocks.size());
     for (const auto& [address, bytes] : blocks) starts.push_back(address);
     for (std::size_t i = 1; i < blocks.size(); ++i)
       CHECK_GE(static_cast<char*>(starts[i]) - static_cast<char*>(starts[i - 1]), blocks[i - 1].second);
