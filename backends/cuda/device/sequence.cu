@@ -102,7 +102,7 @@ __device__ __noinline__ u64 compute(const Point point, unsigned step_word, u64 a
 /// What every step needs, in whole registers: unpacking a PointStep would take longer than its arithmetic.
 struct StepHead {
   __device__ __forceinline__ explicit StepHead(unsigned word) {
-    const volatile PointStep& step = *reinterpret_cast<const PointStep*>(shared_words + word);
+    const PointStep& step = *reinterpret_cast<const PointStep*>(shared_words + word);
     shortcut = static_cast<unsigned>(step.shortcut);
     slot = step.slot;
     a = step.a;
@@ -131,34 +131,44 @@ __device__ __forceinline__ u64 add_subtract_or_multiply(bool adds, bool subtract
   return to_bits(adds ? sum : (subtracts ? difference : product));
 }
 
-__device__ __forceinline__ void execute(const Point& point, unsigned steps, unsigned begin, unsigned end) {
+/// Runs the steps from `word` on while they are of the first six shortcuts. A branch in this loop would
+/// double its time.
+__device__ __forceinline__ void run_arithmetic(const Point& point, StepHead& next, unsigned& word,
+                                               unsigned end) {
   using enum Shortcut;
-  StepHead next(steps + begin);
 #pragma unroll 1
-  for (unsigned word = steps + begin; word < steps + end;) {
+  while (word < end && next.is_before(divide_f64)) {
     const StepHead step = next;
     const u64 a = point.value(step.a);
     const u64 b = point.value(step.b);
     next = StepHead(++word);
-    u64 result = step.is_before(add_f32)
-                     ? add_subtract_or_multiply<f64>(step.is(add_f64), step.is(subtract_f64), a, b)
-                     : add_subtract_or_multiply<f32>(step.is(add_f32), step.is(subtract_f32), a, b);
-    if (!step.is_before(divide_f64)) {
-      if (step.is(divide_f64)) {
-        result = to_bits(divide(from_bits<f64>(a), from_bits<f64>(b)));
-      } else if (step.is(none)) {
-        result = compute(point, word - 1, a, b);
-      } else if (step.is(divide_f32)) {
-        result = to_bits(divide(from_bits<f32>(a), from_bits<f32>(b)));
-      } else if (!step.is(begin_if)) {
-        result =
-            step.is(widen) ? to_bits(cast<f64>(from_bits<f32>(a))) : to_bits(cast<f32>(from_bits<f64>(a)));
-      } else if (from_bits<u8>(a) == 0) {
-        word = steps + record_at<PointStep>(word - 1).target;
-        next = StepHead(word);
-      }
+    const u64 wide = add_subtract_or_multiply<f64>(step.is(add_f64), step.is(subtract_f64), a, b);
+    const u64 narrow = add_subtract_or_multiply<f32>(step.is(add_f32), step.is(subtract_f32), a, b);
+    point.slot(step.slot) = step.is_before(add_f32) ? wide : narrow;
+  }
+}
+
+__device__ __forceinline__ void execute(const Point& point, unsigned steps, unsigned begin, unsigned end) {
+  using enum Shortcut;
+#pragma unroll 1
+  for (unsigned word = steps + begin; word < steps + end; ++word) {
+    StepHead step(word);
+    run_arithmetic(point, step, word, steps + end);
+    if (word == steps + end) break;
+    const u64 a = point.value(step.a);
+    const u64 b = point.value(step.b);
+    u64& result = point.slot(step.slot);
+    if (step.is(divide_f64)) {
+      result = to_bits(divide(from_bits<f64>(a), from_bits<f64>(b)));
+    } else if (step.is(none)) {
+      result = compute(point, word, a, b);
+    } else if (step.is(divide_f32)) {
+      result = to_bits(divide(from_bits<f32>(a), from_bits<f32>(b)));
+    } else if (!step.is(begin_if)) {
+      result = step.is(widen) ? to_bits(cast<f64>(from_bits<f32>(a))) : to_bits(cast<f32>(from_bits<f64>(a)));
+    } else if (from_bits<u8>(a) == 0) {
+      word = steps + record_at<PointStep>(word).target - 1;
     }
-    point.slot(step.slot) = result;
   }
 }
 
@@ -194,16 +204,15 @@ __device__ __forceinline__ void store(const Point& point, const CommandHeader& c
   for (unsigned number = 0; number < command.store_count; ++number) {
     const PointAccess access = point.access(command.first_store + number);
     const u64 bits = point.value(access.stored);
-    char* component = point.address<char>(access);
-    if (access.component_bytes == 8) {
-      *reinterpret_cast<u64*>(component) = bits;
-    } else if (access.component_bytes == 4) {
-      *reinterpret_cast<u32*>(component) = from_bits<u32>(bits);
-    } else if (access.component_bytes == 2) {
-      *reinterpret_cast<u16*>(component) = from_bits<u16>(bits);
-    } else {
-      *reinterpret_cast<u8*>(component) = from_bits<u8>(bits);
-    }
+    void* component = point.address<void>(access);
+    // Tests of single bits become predicates, where comparisons would become a chain of branches.
+    const auto store_if = [&]<class T>(Tag<T>) {
+      if ((access.component_bytes & sizeof(T)) != 0) *static_cast<T*>(component) = from_bits<T>(bits);
+    };
+    store_if(Tag<u64>{});
+    store_if(Tag<u32>{});
+    store_if(Tag<u16>{});
+    store_if(Tag<u8>{});
   }
 }
 
