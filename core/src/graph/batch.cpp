@@ -103,9 +103,12 @@ void Batch::add(Plan& plan, const ir::Domain& domain, std::span<const ir::Walk> 
   points_ += std::min(element_count(domain.extents), most_points);
 }
 
-bool Batch::is_prepared() const {
-  return std::ranges::all_of(std::span(entries_).subspan(committed_),
-                             [](const Entry& entry) { return entry.kernel != nullptr; });
+void Batch::prepare(const char* operation) {
+  for (std::size_t place = 0; place < uncommitted_.size(); ++place) {
+    std::shared_ptr<Prepared>& kernel = entries_[committed_ + place].kernel;
+    if (!kernel)
+      uncommitted_[place]->kernel = kernel = device_->prepare(uncommitted_[place]->program, operation);
+  }
 }
 
 void Batch::commit(std::span<Statement* const> members) noexcept {
@@ -220,15 +223,20 @@ void Batch::launch_tail_commands(trine_fault* fault, std::size_t& started) {
       stages.push_back({program, command.arguments});
     } else if (validating()) {
       validation::launch(*device_, program, command.arguments, blocks, tail.description);
+    } else if (fault != nullptr || tail.has_loop) {
+      device_->launch(program, command.arguments, name);
     } else {
       std::shared_ptr<Prepared>& kernel = entries_[place].kernel;
       if (!kernel) kernel = device_->prepare(program, name);
       command.prepared = DeviceState::handle_of(*kernel);
     }
   }
-  if (!validating())
-    return tail.has_stages ? device_->launch_rows(stages, name) : device_->launch(commands_, started, name);
-  if (tail.has_stages) validation::launch_rows(*device_, stages, blocks, tail.description);
+  if (tail.has_stages) {
+    validating() ? validation::launch_rows(*device_, stages, blocks, tail.description)
+                 : device_->launch_rows(stages, name);
+  } else if (!validating() && fault == nullptr && !tail.has_loop) {
+    device_->launch(commands_, started, name);
+  }
 }
 
 void Batch::clear() noexcept {

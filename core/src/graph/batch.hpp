@@ -52,8 +52,8 @@ class Batch {
   void write_to(Storage& storage, const char* operation);
   void add(Plan& plan, const ir::Domain& domain, std::span<const ir::Walk> walks,
            std::span<const std::uint64_t> scalars, bool is_piece);
-  /// Whether the commands since the last commit all have their kernels.
-  bool is_prepared() const;
+  /// Finds the kernels of the commands since the last commit.
+  void prepare(const char* operation);
   /// Takes the statements of those commands out of the queue.
   void commit(std::span<Statement* const> members) noexcept;
 

@@ -119,8 +119,8 @@ Fuser::Verdict Fuser::add_member(Statement& member) {
   if (verdict = finish_step(); verdict != Verdict::done) return verdict;
   const auto step = static_cast<std::uint16_t>(steps_.size() - 1);
   if (!scatters) pass().add({Term::Kind::store, member.node.result, member.node.result, 0, operand, step});
+  writes_ += member.is_write() && std::ranges::count(outputs_, operand, &Output::operand) == 0 ? 1 : 0;
   outputs_.push_back({&member, operand, step});
-  writes_ += member.is_write() ? 1 : 0;
   return verdict;
 }
 

@@ -120,7 +120,7 @@ class Fuser {
   std::vector<Mapping> mappings_;
   std::vector<Step> steps_;
   std::vector<Output> outputs_;
-  std::size_t writes_ = 0;  ///< Among the outputs.
+  std::size_t writes_ = 0;  ///< The operands that writes go to.
   std::size_t rank_ = 0;    ///< The most that its Program can have.
   std::vector<Frame> stack_;
   std::vector<Term> terms_;  ///< The inputs of the frames.

@@ -271,9 +271,10 @@ class Planner {
     promised_bytes_ = 0;
     const bool is_watched = validating() || profiling();
     const Statement& first = *members_[0];
-    if (!has_stages && !is_watched && !first.may_fail && !has_loop && !first.runs_at_call &&
-        batch.is_prepared())
+    if (!has_stages && !is_watched && !first.may_fail && !has_loop && !first.runs_at_call) {
+      batch.prepare(members_.back()->node.name);
       return batch.commit(members_);
+    }
 
     Batch::Tail& tail = batch.tail;
     tail.has_stages = has_stages;

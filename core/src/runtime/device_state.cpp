@@ -147,7 +147,7 @@ void DeviceState::launch(std::span<trine_command> commands, std::size_t& started
   trine_queue* const chosen = queue();
   trine_status status = TRINE_OK;
   std::uint32_t done = 0;
-  if (count > 1 && backend_.launch_batch != nullptr) {
+  if (count > 0 && backend_.launch_batch != nullptr) {
     status = backend_.launch_batch(chosen, rest.data(), count, &done);
     if (status == TRINE_OK) done = count;
   }
