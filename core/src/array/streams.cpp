@@ -143,7 +143,7 @@ StreamScope::StreamScope(Stream stream) : state_(std::make_unique<State>(std::mo
 
 StreamScope::~StreamScope() {
   try {
-    if (std::uncaught_exceptions() == 0) state_->watch.start_results();
+    if (std::uncaught_exceptions() == 0) state_->watch.try_to_start_results();
   } catch (const std::exception&) {
     return;  // The result stays pending, and reports this when it is read.
   }

@@ -5,8 +5,6 @@
 #include <thread>
 #include <utility>
 
-#include <trine/error.hpp>
-
 #include "graph/submit.hpp"
 #include "validation/validate.hpp"
 
@@ -39,7 +37,24 @@ std::unique_ptr<Batch> Batch::take() {
 }
 
 void Batch::free_spare() { delete std::exchange(spare, nullptr); }
-bool Batch::holds_others_writes() { return stalled != nullptr || batches_with_others_writes > 0; }
+bool Batch::holds_others_writes() { return batches_with_others_writes > 0; }
+
+void Batch::drop_unwanted() {
+  const auto is_wanted = [](const Touch& each) {
+    return each.writes && (each.storage->is_held() || each.storage->readers > 0);
+  };
+  for (std::unique_ptr<Batch> rest(std::exchange(stalled, nullptr)); rest;) {
+    std::unique_ptr<Batch> batch = std::exchange(rest, nullptr);
+    rest = std::move(batch->next_stalled_);
+    std::ranges::any_of(batch->touches_, is_wanted) ? stall(std::move(batch)) : batch->clear();
+  }
+}
+
+void Batch::stall(std::unique_ptr<Batch> batch) noexcept {
+  batches_with_others_writes -= std::exchange(batch->has_others_writes_, false) ? 1 : 0;
+  batch->next_stalled_.reset(stalled);
+  stalled = batch.release();
+}
 
 void Batch::wait_for_one(RuntimeLock& lock) {
   if (stalled == nullptr) return lock.wait();
@@ -123,12 +138,14 @@ void Batch::commit(std::span<Statement* const> members) noexcept {
     ++batches_with_others_writes;
   }
   retire(members);
+  tail.members.clear();
 }
 
 void Batch::drop_uncommitted() noexcept {
   commands_.resize(committed_);
   entries_.resize(committed_);
   uncommitted_.clear();
+  for (Statement* member : tail.members) member->is_launching = false;
   tail.members.clear();
 }
 
@@ -144,18 +161,14 @@ void Batch::bind() {
 
 void Batch::submit(RuntimeLock& lock, std::unique_ptr<Batch> batch) {
   if (batch->tail.members.empty()) batch->drop_uncommitted();
+  for (Statement* member : batch->tail.members) member->is_launching = true;
   batch->bind();
   try {
     if (batch->started_ < batch->committed_) batch->launch_committed(lock);
     if (!batch->tail.members.empty()) batch->launch_tail(lock);
   } catch (...) {
     batch->drop_uncommitted();
-    if (batch->started_ == batch->committed_) {
-      batch->clear();
-    } else {
-      batch->next_stalled_.reset(stalled);
-      stalled = batch.release();
-    }
+    batch->started_ == batch->committed_ ? batch->clear() : stall(std::move(batch));
     throw;
   }
   batch->clear();
@@ -189,17 +202,11 @@ void Batch::launch_tail(RuntimeLock& lock) {
       // Where it costs no wait, looking at once spares what follows the care for a failure.
       if (!device_->is_synchronous_host() || record->failed()) FaultRecord::await_report(std::move(record));
     });
-  } catch (const std::exception& error) {
-    const bool writes = std::ranges::any_of(tail.members, &Statement::is_write);
-    if (writes && started > committed_) {
-      // What has been written cannot be taken back, so the rest must follow.
+  } catch (const std::exception&) {
+    // What has been written cannot be taken back, so the rest must follow.
+    if (started > committed_ && std::ranges::any_of(tail.members, &Statement::is_write)) {
       commit(tail.members);
       started_ = started;
-    } else if (dynamic_cast<const BackendError*>(&error) != nullptr) {
-      // Trying again would not help, and the destinations must stay readable.
-      for (Statement* member : tail.members) {
-        if (member->is_write()) dequeue(*member);
-      }
     }
     throw;
   }

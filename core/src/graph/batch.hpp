@@ -40,6 +40,8 @@ class Batch {
   static void wait_for_one(RuntimeLock& lock);
   /// Whether some write that has left the queue may not have reached its device, unknown to its caller.
   static bool holds_others_writes();
+  /// Drops the stalled batches whose results nobody can see.
+  static void drop_unwanted();
   static void free_spare();
 
   /// Whether work for this device may follow.
@@ -69,6 +71,7 @@ class Batch {
     std::size_t scalars;
   };
 
+  static void stall(std::unique_ptr<Batch> batch) noexcept;
   bool reuse_block(Storage& storage);
   void bind();
   void launch_committed(RuntimeLock& lock);

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <bit>
+#include <cstring>
 #include <memory>
 #include <string>
 #include <utility>
@@ -51,6 +52,26 @@ bool may_run_at_call(const DeviceState& device) {
 }
 
 bool is_ready(const Storage& storage) { return storage.is_current() && !storage.faults.may_have_failed(); }
+
+struct Rows {
+  void* first;
+  std::int64_t row_stride;
+  std::int64_t stride;
+};
+
+template <std::int64_t size>
+void copy_rows(const Rows to, const Rows from, std::int64_t rows, std::int64_t length) {
+  for (std::int64_t row = 0; row < rows; ++row) {
+    char* const into = static_cast<char*>(to.first) + row * to.row_stride * size;
+    const char* const out_of = static_cast<const char*>(from.first) + row * from.row_stride * size;
+    if (to.stride == 1 && from.stride == 1) {
+      std::memcpy(into, out_of, length * size);
+      continue;
+    }
+    for (std::int64_t place = 0; place < length; ++place)
+      std::memcpy(into + place * to.stride * size, out_of + place * from.stride * size, size);
+  }
+}
 
 /// Its operands are the destination and then each input that is no scalar.
 ir::Program program_for(const Node& node, Storage& storage, Store store) {
@@ -156,6 +177,31 @@ bool run_if_tiny(const Node& node, Storage& storage, std::int64_t offset, const 
   // The error of a check belongs to whoever reads the result, so the operation is queued after all.
   if (fault.site != 0) storage.deallocate();
   return fault.site == 0;
+}
+
+bool copy_if_tiny(const View& destination, std::int64_t points, const Input& source) {
+  Storage& target = *destination.storage;
+  const std::size_t rank = destination.shape.size();
+  const bool is_number = source.storage == nullptr;
+  if (points > most_points || rank > 2 || !target.is_idle() || !is_ready(target) ||
+      (is_number ? source.dtype == complex64
+                 : !is_ready(*source.storage) || has_loose_bools(source.storage, source.dtype)) ||
+      !may_run_at_call(target.device))
+    return false;
+  const auto last = [&](const Shape& list, std::size_t back, std::int64_t otherwise) {
+    return rank > back ? list[rank - 1 - back] : otherwise;
+  };
+  const Rows to{target.address(destination.offset), last(destination.strides, 1, 0),
+                last(destination.strides, 0, 0)};
+  ElementBits number = source.bits;
+  const Rows from = is_number ? Rows{number.data(), 0, 0}
+                              : Rows{source.storage->address(source.offset), last(source.strides, 1, 0),
+                                     last(source.strides, 0, 0)};
+  constexpr std::array copiers{copy_rows<1>, copy_rows<2>, copy_rows<4>, copy_rows<8>, copy_rows<16>};
+  copiers[std::countr_zero(static_cast<std::uint64_t>(itemsize(destination.dtype)))](
+      to, from, last(destination.shape, 1, 1), last(destination.shape, 0, 1));
+  ++target.version;
+  return true;
 }
 
 void forget_tiny_kernels() { delete std::exchange(table, nullptr); }

@@ -17,6 +17,8 @@ bool is_tiny(const DeviceState& device, std::int64_t points);
 /// Runs the operation now if it is tiny and nothing stands in its way. Otherwise it does nothing, and returns
 /// false. It needs the RuntimeLock, and keeps it.
 bool run_if_tiny(const Node& node, Storage& storage, std::int64_t offset, const Shape& strides, Store store);
+/// The same for a plain assignment, which needs no Program. The two sides must not overlap.
+bool copy_if_tiny(const View& destination, std::int64_t points, const Input& source);
 void forget_tiny_kernels();
 
 }  // namespace trine::detail

@@ -2,17 +2,14 @@
 
 #include <algorithm>
 #include <array>
-#include <climits>
-#include <exception>
 #include <utility>
+#include <vector>
 
 #include <trine/error.hpp>
 
 #include "graph/eager.hpp"
+#include "graph/flush.hpp"
 #include "graph/planner.hpp"
-#include "graph/schedule.hpp"
-#include "runtime/before_work.hpp"
-#include "runtime/interrupts.hpp"
 #include "runtime/registry.hpp"
 
 namespace trine::detail {
@@ -20,103 +17,6 @@ namespace {
 
 using Wish = Demand::Wish;
 using Writes = Demand::Writes;
-
-/// Plans and submits one batch after another. The lock is let go for each, so the schedule is made afresh.
-void meet(RuntimeLock& lock, Demand demand) {
-  for (bool is_under_way = false;;) {
-    std::uint64_t number = 0;
-    const Outlook outlook = schedule(demand, number, is_under_way);
-    if (outlook == Outlook::done) return;
-    if (outlook == Outlook::blocked) {
-      Batch::wait_for_one(lock);
-      continue;
-    }
-    announce_work();
-    std::unique_ptr<Batch> batch = Batch::take();
-    bool is_met = false;
-    std::exception_ptr failure;
-    try {
-      is_met = plan(number, demand.may_leave_last, is_under_way, *batch);
-    } catch (const std::exception&) {
-      // The commands so far may free the memory that was lacking.
-      if (!batch->has_commands()) failure = std::current_exception();
-    }
-    Batch::submit(lock, std::move(batch));
-    if (failure) std::rethrow_exception(failure);
-    if (is_met) return;
-    is_under_way = true;
-    const Unlocked unlocked(lock);
-    if (launch_is_interrupted()) rethrow_interrupt();
-  }
-}
-
-/// What fails stays in the queue, and is reported to whoever needs it.
-void try_to_meet(RuntimeLock& lock, const Demand& demand) try {
-  meet(lock, demand);
-} catch (const MemoryError&) {
-  return;
-}
-
-/// The retained bytes that the latest attempt could not free.
-std::int64_t stubborn_bytes = 0;
-
-void free_retained(RuntimeLock& lock, std::int64_t allowed_bytes) {
-  for (const Wish wish : {Wish::small, Wish::retaining}) {
-    if (queue.retained_bytes > allowed_bytes) try_to_meet(lock, {{}, Writes::all, wish});
-  }
-  stubborn_bytes = queue.retained_bytes > allowed_bytes ? queue.retained_bytes : 0;
-}
-
-/// Only an allocation can add to the memory in use, so this follows or precedes each.
-void bound_retained(RuntimeLock& lock) {
-  stubborn_bytes = std::min(stubborn_bytes, queue.retained_bytes);
-  if (queue.retained_bytes - stubborn_bytes > most_retained_bytes)
-    free_retained(lock, most_retained_bytes / 2);
-}
-
-/// Wishes give way if memory is short, and so does what the queue keeps alive.
-void insist_on(RuntimeLock& lock, Demand demand) {
-  try {
-    meet(lock, demand);
-  } catch (const MemoryError&) {
-    if (queue.retained_bytes == 0 && demand.wish == Wish::none && (!demand.may_widen || queue.writes == 0))
-      throw;
-    free_retained(lock, 0);
-    demand.wish = Wish::none;
-    demand.may_widen = false;
-    meet(lock, demand);
-  }
-  bound_retained(lock);
-}
-
-/// Right after a write, the temporaries of its expression are gone.
-void bound_writes(RuntimeLock& lock) {
-  constexpr int most_writes = 128;
-  // With this much to do, a GPU should not be kept waiting.
-  const bool is_due = queue.writes >= most_writes ||
-                      (queue.writes >= 32 && queue.written_points >= 1 << 22) ||
-                      queue.written_points >= 1 << 29;
-  if (!is_due || !queue.last->is_write()) return;
-  // Each thread runs its own as long as it can, so that threads work side by side.
-  const Writes writes = queue.writes >= 2 * most_writes ? Writes::all : Writes::own;
-  insist_on(lock, {.storages = {}, .writes = writes, .wish = Wish::small, .may_leave_last = true});
-}
-
-/// A full queue is cut where the fewest results are held, which in a loop is at the same place each time. So
-/// little is stored, and the same plans serve again.
-void bound_size(RuntimeLock& lock) {
-  constexpr int span = 512;
-  static int left_over = 0;
-  static int fewest_held = 0;
-  left_over = std::min(left_over, queue.size);
-  const int added = queue.size - left_over;
-  if (added < 2 * span) {
-    fewest_held = added <= span ? queue.held : std::min(fewest_held, queue.held);
-  } else if (queue.held <= fewest_held || added >= 3 * span) {
-    insist_on(lock, {{}, Writes::all, left_over > span ? Wish::all : Wish::deep});
-    left_over = queue.size;
-  }
-}
 
 /// A filled array is its value, without the need to wait for it or to keep it alive.
 void take_constants(Node& node) {
@@ -138,32 +38,48 @@ bool reads_shared(const Node& node) {
       node.inputs, [](const Input& input) { return input.storage != nullptr && input.storage->shares > 0; });
 }
 
-/// Takes a write back out of the queue, unless it has run.
-void withdraw(std::uint64_t number) {
-  for (Statement* statement = queue.last; statement != nullptr && statement->number >= number;
-       statement = statement->previous) {
-    if (statement->number == number && statement->storage().launches_writing == 0) return dequeue(*statement);
-  }
+/// Whether it is likely that memory cannot be found for this many bytes.
+bool is_huge(const DeviceState& device, std::int64_t bytes) {
+  return device.total_bytes() > 0 && bytes > device.total_bytes() / 8;
 }
 
 /// The one place where statements enter the queue.
 void enter(RuntimeLock& lock, Node&& node, Destination&& destination, bool runs_at_call) {
   if (!Unqueued::is_on()) {
-    bound_writes(lock);
-    bound_size(lock);
+    bound_queue(lock);
     runs_at_call = runs_at_call || reads_shared(node) || destination.storage->shares > 0 ||
                    eagerness() == Eagerness::always;
   }
   Statement& statement = enqueue(std::move(node), std::move(destination));
-  if (!runs_at_call) return;
-  statement.runs_at_call = true;
-  const std::uint64_t number = statement.is_write() ? statement.number : 0;
+  Storage* const storage = &statement.storage();
+  // The caller of a write that may well not find its memory should learn that at once.
+  statement.runs_at_call =
+      runs_at_call || (statement.is_write() && is_huge(storage->device, statement.largest_bytes));
+  if (!statement.runs_at_call) return;
+  const std::uint64_t write = statement.is_write() ? statement.number : 0;
   try {
-    evaluate(lock, statement.storage());
+    flush(lock, {{&storage, 1}});
   } catch (...) {
-    if (number != 0) withdraw(number);
+    if (write != 0) withdraw(lock, write);
     throw;
   }
+}
+
+/// A tiny write is queued if work on its arrays is, and would make the next one wait in turn. So after a run
+/// of them, that work is done.
+void end_run_of_tiny_writes(RuntimeLock& lock, const Node& node, Storage& target) {
+  constexpr int longest_run = 16;
+  constexpr std::int64_t most_stored_bytes = std::int64_t{64} << 20;
+  static int run = 0;
+  if (queue.writes == 0 || !is_tiny(target.device, element_count(node.domain.extents))) run = 0;
+  if (++run <= longest_run) return;
+  run = 0;
+  std::vector<Storage*> storages{&target};
+  for (const Input& input : node.inputs) {
+    if (input.storage != nullptr && input.storage->bytes <= most_stored_bytes)
+      storages.push_back(input.storage);
+  }
+  evaluate(lock, storages);
 }
 
 /// A failed check must be known before anything is overwritten, and so must Ctrl-C in a loop on the host.
@@ -222,6 +138,7 @@ bool write(const View& destination, Input&& source, const std::optional<Scatter>
     if (may_overlap(store == Store::scattered ? whole_of(target) : destination, values, quick_search))
       return false;
   }
+  if (!scatter && copy_if_tiny(destination, points, source)) return true;
   Node node(operation, pass_through, destination.dtype,
             {destination.shape, memory_order(destination.shape, destination.strides)});
   node.inputs.push_back(std::move(source));
@@ -236,13 +153,12 @@ bool write(const View& destination, Input&& source, const std::optional<Scatter>
   raise_failures(lock, node, target);
   ++target.version;
   if (run_if_tiny(node, target, destination.offset, destination.strides, store)) return true;
-  // The caller of a write that may well not find its memory should learn that at once. A stream takes the
-  // work that is called for while it is in use.
-  const DeviceState& device = target.device;
-  const bool is_huge =
-      target.data == nullptr && device.total_bytes() > 0 && target.bytes > device.total_bytes() / 8;
+  end_run_of_tiny_writes(lock, node, target);
+  if (run_if_tiny(node, target, destination.offset, destination.strides, store)) return true;
+  // A stream takes the work that is called for while it is in use, and validation should blame the right
+  // line.
   enter(lock, std::move(node), {&target, destination.offset, destination.strides, store},
-        is_huge || device.has_streams());
+        target.device.has_streams() || validating());
   return true;
 }
 
@@ -253,8 +169,8 @@ bool may_fail(const Storage& storage) {
 
 void finish_writes() {
   RuntimeLock lock;
-  if (queue.writes > 0) insist_on(lock, {{}, Writes::all, Wish::small});
-  while (Batch::holds_others_writes()) Batch::wait_for_one(lock);
+  if (queue.writes > 0) flush(lock, {{}, Writes::all, Wish::small});
+  while (Batch::holds_others_writes()) lock.wait();
 }
 
 void allocate(RuntimeLock& lock, Storage& storage, const char* operation) {
@@ -270,7 +186,7 @@ void allocate(RuntimeLock& lock, Storage& storage, const char* operation) {
 }
 
 void evaluate(RuntimeLock& lock, std::span<Storage* const> storages) {
-  insist_on(lock, {.storages = storages, .may_widen = true});
+  flush(lock, {.storages = storages, .may_widen = true});
 }
 
 void make_ready(RuntimeLock& lock, std::span<const Touch> touches) {
@@ -297,6 +213,7 @@ void begin_sharing(RuntimeLock& lock, Storage& storage) {
 }
 
 void free_spare_memory() {
+  Batch::drop_unwanted();
   drop_dead_writes();
   Recycler::trim();
   for (DeviceState* device : open_devices())

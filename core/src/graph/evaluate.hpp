@@ -39,7 +39,7 @@ void finish_writes();
 /// Gives a new storage its memory, after running any work that keeps much of that alive.
 void allocate(RuntimeLock& lock, Storage& storage, const char* operation);
 
-/// Runs the statements that give the storages their values. Those that fail stay in the queue.
+/// Runs the statements that give the storages their values.
 void evaluate(RuntimeLock& lock, std::span<Storage* const> storages);
 inline void evaluate(RuntimeLock& lock, Storage& storage) {
   Storage* const only = &storage;

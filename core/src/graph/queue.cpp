@@ -3,12 +3,18 @@
 #include <algorithm>
 #include <utility>
 
+#include <pthread.h>
+
 namespace trine::detail {
 namespace {
 
 /// Giant arrays are counted as less, so that no sum overflows.
 std::int64_t counted_points(const Statement& statement) {
   return std::min(statement.points, std::int64_t{1} << 40);
+}
+
+__attribute__((constructor)) void watch_for_fork() {
+  pthread_atfork(nullptr, nullptr, [] { queue.last_inherited = queue.latest_number; });
 }
 
 void unlink(Statement& statement) {
@@ -91,6 +97,7 @@ Statement& enqueue(Node&& node, Destination&& destination) {
   statement.points = element_count(statement.node.domain.extents);
   statement.may_fail =
       statement.node.site.raise != nullptr || (subprogram != nullptr && !subprogram->sites.empty());
+  statement.largest_bytes = statement.storage().data == nullptr ? statement.storage().bytes : 0;
   statement.loops = subprogram != nullptr && subprogram->program.has_loop();
   for (const Input& input : statement.node.inputs) {
     if (input.storage == nullptr) continue;
@@ -99,6 +106,7 @@ Statement& enqueue(Node&& node, Destination&& destination) {
     if (const Statement* producer = input.storage->producer) {
       statement.may_fail = statement.may_fail || producer->may_fail;
       statement.loops = statement.loops || producer->loops;
+      statement.largest_bytes = std::max(statement.largest_bytes, producer->largest_bytes);
       statement.size = std::min(statement.size + producer->size, largest_size);
     }
   }

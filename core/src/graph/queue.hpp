@@ -57,11 +57,14 @@ struct Statement : Recycled {
   bool queued = false;
   bool held = false;  ///< It is a definition, and an array still refers to its storage.
 
-  // These three also tell of the pending definitions that it reads.
+  // These four also tell of the pending definitions that it reads.
   bool may_fail = false;  ///< It has a check, or reads a result whose check may have failed.
   bool loops = false;
-  int size = 1;  ///< Roughly how many operations stand behind the result.
+  int size = 1;                    ///< Roughly how many operations stand behind the result.
+  std::int64_t largest_bytes = 0;  ///< Of the storages that may have to be allocated for it.
 
+  bool is_launching = false;  ///< It is in the tail of a batch.
+  bool has_failed = false;    ///< It was wished for, and could not run.
   bool runs_at_call = false;  ///< Its caller waits for it, and takes it back if it fails.
   bool fused_before = false;
 
@@ -70,11 +73,13 @@ struct Statement : Recycled {
     std::uint64_t schedule = 0;  ///< The latest that took it in.
     bool stored = false;         ///< It is to run, and not only to be fused into those that read it.
     bool shared = false;         ///< Two passes, or two positions in one, need its value.
+    bool wished = false;
     bool threatened = false;
     bool retains = false;  ///< It keeps a retained storage alive.
     int cost = 0;          ///< In additions, with what would be fused into it.
+    int cuts = 0;          ///< A measure of the pieces into which joins would cut its pass.
     std::uint64_t context = 0;
-    std::int64_t widest_input = 0;  ///< In bytes.
+    std::int64_t widest_input = 0;  ///< In bytes, among those that have memory or will get it.
     std::int64_t pile = 0;          ///< The bytes that would be freed if it ran.
     // Its places in the fuser's lists. They count only if the entries there point back to it.
     std::uint32_t step = 0;
@@ -100,6 +105,7 @@ struct Queue {
   Statement* last = nullptr;
   std::uint64_t latest_number = 0;
   std::uint64_t latest_walk = 0;
+  std::uint64_t last_inherited = 0;  ///< The latest number at the fork that made this process.
 
   int size = 0;
   int held = 0;

@@ -69,7 +69,9 @@ class Scheduler {
       Statement::Notes& notes = statement->notes;
       if (notes.schedule != walk) continue;
       sum_up_inputs(*statement);
-      notes.stored = notes.stored || statement->is_write() || is_wished(*statement);
+      notes.wished = !notes.stored && !statement->is_write() && is_wished(*statement);
+      notes.stored = notes.stored || statement->is_write() || notes.wished;
+      has_joins = has_joins || statement->node.join;
       any = any || notes.stored;
     }
     return any;
@@ -90,6 +92,21 @@ class Scheduler {
         later_result = statement;
       }
       if (notes.context != 0) hand_context_to_inputs(*statement);
+    }
+  }
+
+  /// Each join multiplies the pieces of the pass that reads it, and the fuser goes through them one by one.
+  void bound_cuts() const {
+    constexpr int most_cuts = 16;
+    for (Statement* statement = first_; statement != nullptr; statement = statement->next) {
+      Statement::Notes& notes = statement->notes;
+      if (notes.schedule != walk || notes.context == 0) continue;
+      for (const Input& input : statement->node.inputs) {
+        const Statement* producer = input.storage != nullptr ? input.storage->producer : nullptr;
+        const int cuts = producer != nullptr && !producer->notes.stored ? producer->notes.cuts : 0;
+        notes.cuts = statement->node.join ? std::max(notes.cuts, 2 * cuts + 1) : notes.cuts + cuts;
+      }
+      notes.stored = notes.stored || notes.cuts > most_cuts;
     }
   }
 
@@ -116,12 +133,19 @@ class Scheduler {
   const uint64_t walk = begin_walk();
   bool is_blocked = false;
   bool has_writes = false;
+  bool has_joins = false;
 
  private:
+  /// A forked child cannot use its parent's GPU.
+  static bool is_stranded(const Statement& statement) {
+    return statement.number <= queue.last_inherited &&
+           statement.storage().device.memory() == TRINE_MEMORY_CUDA;
+  }
+
   bool is_dead(const Statement& statement) const {
     Storage& storage = statement.storage();
-    return statement.is_write() && !storage.is_held() && storage.notes(walk).reads == 0 &&
-           storage.launches_writing == 0;
+    return statement.is_write() && !statement.is_launching &&
+           ((!storage.is_held() && storage.notes(walk).reads == 0) || is_stranded(statement));
   }
 
   void take(Statement& statement) {
@@ -148,8 +172,9 @@ class Scheduler {
       const Statement* producer = input.storage->producer;
       const bool is_pending = producer != nullptr && !producer->notes.stored;
       notes.cost += is_pending && !producer->node.reduces ? producer->notes.cost : 1;
-      notes.widest_input =
-          std::max({notes.widest_input, input.storage->bytes, is_pending ? producer->notes.widest_input : 0});
+      const int64_t bytes =
+          is_pending && input.storage->writers == 0 ? producer->notes.widest_input : input.storage->bytes;
+      notes.widest_input = std::max(notes.widest_input, bytes);
       notes.retains = notes.retains || input.storage->retained || (is_pending && producer->notes.retains);
     }
     notes.cost = std::min(notes.cost, expensive);
@@ -157,19 +182,23 @@ class Scheduler {
 
   bool is_wished(const Statement& statement) const {
     constexpr int shallow = 8;
+    constexpr int very_deep = 256;
     constexpr int64_t small_bytes = 64 << 10;
     Storage& storage = statement.storage();
-    if (demand_.wish == Wish::none || !statement.held || storage.notes(walk).overwritten) return false;
+    if (demand_.wish == Wish::none || !statement.held || statement.has_failed ||
+        storage.notes(walk).overwritten || is_stranded(statement))
+      return false;
     // A result that may fail, or may never end, is left to whoever reads it for as long as can be.
     const bool is_safe = !statement.may_fail && !statement.loops;
     const bool is_small = is_safe && storage.bytes <= statement.notes.widest_input / 4;
-    switch (demand_.wish) {
-      case Wish::small: return is_small;
-      case Wish::retaining: return statement.notes.retains && storage.bytes <= queue.retained_bytes;
-      case Wish::deep:
-        return is_small || statement.size > shallow || (is_safe && storage.bytes <= small_bytes);
-      default: return true;
-    }
+    if (demand_.wish == Wish::small) return is_small;
+    if (demand_.wish == Wish::retaining)
+      return statement.notes.retains && storage.bytes <= queue.retained_bytes;
+    // One that is far larger than its inputs, such as an outer product, may be meant never to be stored.
+    if (storage.bytes > 16 * small_bytes && storage.bytes / 16 > statement.notes.widest_input)
+      return statement.size > very_deep;
+    return demand_.wish == Wish::all || is_small || statement.size > shallow ||
+           (is_safe && storage.bytes <= small_bytes);
   }
 
   void hand_context_to_inputs(const Statement& statement) const {
@@ -213,10 +242,11 @@ Outlook schedule(Demand& demand, uint64_t& number, bool is_under_way) {
     const auto is_being_written = [](const Storage* storage) { return storage->launches_writing > 0; };
     if (!has_work)
       return std::ranges::any_of(demand.storages, is_being_written) ? Outlook::blocked : Outlook::done;
+    number = scheduler.walk;
     if (scheduler.is_blocked) return Outlook::blocked;
     scheduler.store_shared_values();
+    if (scheduler.has_joins) scheduler.bound_cuts();
     if (is_under_way && queue.retained_bytes > most_retained_bytes / 2) scheduler.cut_piles();
-    number = scheduler.walk;
     return Outlook::ready;
   }
 }

@@ -40,8 +40,8 @@ enum class Outlook : std::uint8_t {
   ready,
 };
 
-/// Notes `number` in the statements that it takes, and marks those that are to be stored. `is_under_way` says
-/// that some of the demand has been met already.
+/// Unless it is done, notes `number` in the statements that it takes, and marks those that are to be stored.
+/// `is_under_way` says that some of the demand has been met already.
 Outlook schedule(Demand& demand, std::uint64_t& number, bool is_under_way);
 
 /// Drops the writes that nobody can see.

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "graph/evaluate.hpp"
-#include "graph/queue.hpp"
+#include "graph/flush.hpp"
 
 namespace trine::detail {
 
@@ -12,9 +12,7 @@ Watch::Watch() {
   first_ = queue.latest_number + 1;
 }
 
-void Watch::start_results() const {
-  finish_writes();
-  RuntimeLock lock;
+std::vector<Pin> Watch::results() const {
   std::vector<Pin> results;
   for (const Statement* statement = queue.last; statement != nullptr && statement->number >= first_;
        statement = statement->previous) {
@@ -22,7 +20,21 @@ void Watch::start_results() const {
         !statement->fused_before)
       results.emplace_back(statement->storage());
   }
-  for (const Pin& result : results) evaluate(lock, *result);
+  return results;
+}
+
+void Watch::start_results() const {
+  finish_writes();
+  RuntimeLock lock;
+  for (const Pin& result : results()) evaluate(lock, *result);
+}
+
+void Watch::try_to_start_results() const {
+  RuntimeLock lock;
+  for (const Pin& result : results()) {
+    Storage* const storage = &*result;
+    flush_if_possible(lock, {{&storage, 1}});
+  }
 }
 
 }  // namespace trine::detail

@@ -2,6 +2,9 @@
 
 #include <cstdint>
 #include <thread>
+#include <vector>
+
+#include "graph/storage.hpp"
 
 namespace trine::detail {
 
@@ -13,8 +16,12 @@ class Watch {
 
   /// Runs the writes, and the results that someone holds, unless they are only steps toward another result.
   void start_results() const;
+  /// The same for the results alone. One that fails reports that when it is read.
+  void try_to_start_results() const;
 
  private:
+  std::vector<Pin> results() const;
+
   std::thread::id thread_ = std::this_thread::get_id();
   std::uint64_t first_ = 0;
 };

@@ -114,8 +114,10 @@ void make_room(States& states, const MaskedExpression& newest) {
   for (const Array& array : excess) {
     try {
       eval(array);
-    } catch (const Error&) {
-      continue;  // The array reports this when it is read itself.
+    } catch (const IndexError&) {
+      continue;  // The array reports a failed check when it is read itself.
+    } catch (const ValueError&) {
+      continue;
     }
   }
 }
