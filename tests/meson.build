@@ -56,13 +56,15 @@ static_library('fuzz-targets', 'fuzz/exif.cpp', 'fuzz/npy.cpp', 'fuzz/npz.cpp',
   dependencies: support,
   override_options: ['optimization=0'])
 
+# On the CPU, small arrays would otherwise pass the queue by.
+all_queued = {'TRINE_EAGER': 'never'}
 # Each run is: its name, its variables, its suites.
 on_gpu = {'TRINE_BACKEND': 'cuda', 'TRINE_TEST_OPTIONAL': 'cuda'}
 on_openmp = {'TRINE_BACKEND': 'openmp', 'TRINE_TEST_OPTIONAL': 'openmp'}
 arithmetic_suites = ['commands', 'dtypes', 'integers', 'kernels', 'reals']
 on_each_backend = suites['arrays'] + ['exit', 'installed', 'mpi', 'programs', 'starved']
 runs = [
-  ['serial', {'TRINE_BACKEND': 'serial'}, on_each_backend + suites['internal'] + ['selection']],
+  ['serial', {'TRINE_BACKEND': 'serial'} + all_queued, on_each_backend + suites['internal'] + ['selection']],
   ['openmp', on_openmp, on_each_backend + ['affinity', 'commands', 'tiers']],
   ['openmp-compiled', on_openmp + {'TRINE_JIT': 'always'}, arithmetic_suites + ['fusion', 'gather', 'reductions', 'scatter', 'schedules', 'threads']],
   ['minimal', {'TRINE_BACKEND': 'minimal', 'TRINE_PLUGIN_PATH': meson.current_build_dir()},
@@ -98,6 +100,8 @@ left_out += mpi.found() ? [] : ['mpi']
 main_runs = ['serial', 'openmp', 'openmp-compiled', 'minimal', 'cuda', 'cuda-stubs', 'python-openmp', 'python-cuda']
 # It also leaves these out: they are slow, and differ little from the same suite in another run.
 repeats = ['serial/mpi', 'minimal/mpi', 'openmp/installed']
+# These count what the queue does with small arrays.
+queue_suites = ['fusion', 'memory', 'programs', 'schedules', 'tiers']
 test_cache = meson.current_build_dir() / 'kernel-cache'
 foreach run : runs
   foreach name : run[2]
@@ -111,7 +115,7 @@ foreach run : runs
     test(name, suite_program,
       args: '--test-suite=' + name,
       suite: groups,
-      env: run[1] + {'TRINE_CACHE_DIR': test_cache},
+      env: run[1] + {'TRINE_CACHE_DIR': test_cache} + (name in queue_suites ? all_queued : {}),
       depends: helpers,
       # These need all the CPUs, all of the GPU's memory, or the build's install log to themselves.
       is_parallel: name not in ['affinity', 'context', 'installed'],

@@ -8,6 +8,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "core/src/runtime/warnings.hpp"
+#include "python/src/array_object.hpp"
 #include "python/src/calls.hpp"
 
 namespace trine::python {
@@ -69,13 +70,19 @@ void define_devices(nb::module_& module) {
 /// It is called around every small piece of work that is timed, so it takes the quickest way in.
 PyObject* evaluate(PyObject* /*module*/, PyObject* const* objects, Py_ssize_t count) try {
   const std::span given(objects, count);
-  if (const Array* only = count == 1 ? array_in(given[0]) : nullptr) {
+  // A scalar whose value is known has no work behind it.
+  const auto is_known = [](PyObject* object) {
+    return array_object(object) != nullptr && array_object(object)->immediate;
+  };
+  if (const Array* only = count == 1 && !is_known(given[0]) ? array_in(given[0]) : nullptr) {
     without_gil<WithoutGilIfWorking>([x = *only] { eval(x); });
     Py_RETURN_NONE;
   }
   Arguments arguments("eval", given);
   std::vector<Array> arrays;
-  for (PyObject* object : given) arrays.push_back(arguments.array(object));
+  for (PyObject* object : given) {
+    if (!is_known(object)) arrays.push_back(arguments.array(object));
+  }
   without_gil([&] { eval(arrays); });
   Py_RETURN_NONE;
 } catch (...) {

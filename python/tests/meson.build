@@ -16,6 +16,8 @@ python_runs = [
   ['python-openmp', on_openmp, python_suites + ['manual']],
   ['python-openmp-interpreted', on_openmp + {'TRINE_JIT': 'never'}, kernel_suites],
   ['python-openmp-compiled', on_openmp + {'TRINE_JIT': 'always'}, kernel_suites],
+  ['python-queued', on_openmp + all_queued,
+   ['array', 'elementwise', 'index_errors', 'indexing', 'manipulation', 'masked_writes', 'memory_order', 'reductions']],
   ['python-eigen', on_openmp + {'TRINE_BLAS': 'eigen'}, linalg_suites],
   ['python-cuda', on_gpu, python_suites + ['manual']],
   ['python-cuda-interpreted', on_gpu + {'TRINE_JIT': 'never'}, kernel_suites],
@@ -32,7 +34,8 @@ foreach run : python_runs
     test(name, python,
       args: ['-B', '-m', 'pytest', '--quiet', meson.current_source_dir() / 'test_@0@.py'.format(name)],
       suite: [run[0]] + (run[0] in main_runs ? [] : ['matrix']),
-      env: run[1] + {'PYTHONPATH': meson.project_build_root() / 'python', 'TRINE_CACHE_DIR': test_cache},
+      env: run[1] + {'PYTHONPATH': meson.project_build_root() / 'python', 'TRINE_CACHE_DIR': test_cache}
+        + (name == 'random_programs' ? all_queued : {}),
       depends: python_package + helpers,
       # The longest suites start first, so that none runs alone at the end.
       priority: name in ['dask', 'manual', 'random_programs', 'whole_programs'] ? 1 : 0,

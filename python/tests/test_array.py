@@ -136,16 +136,17 @@ def test_numpy_array_updated_in_place_by_ours():
 
 
 def test_out():
-    x = tr.asarray(np.arange(1000.0))
+    x = tr.asarray(np.arange(10_000.0))
     tr.reset_peak_bytes()
     before = tr.stats()
     assert tr.multiply(x, 2, out=x) is x
+    tr.eval(x)
     assert tr.stats()["peak_bytes"] == before["bytes_in_use"]
     total = tr.zeros((), tr.float32)
     assert tr.sum(x, out=total) is total
-    assert total == 999_000
+    assert total == 99_990_000
     with pytest.raises(TypeError, match="cannot be stored in int64"):
-        tr.sqrt(x, out=tr.arange(1000))
+        tr.sqrt(x, out=tr.arange(10_000))
     with pytest.raises(TypeError, match="must be a Trine array"):
         tr.sqrt(x, out=np.empty(1000))
     with pytest.raises(ValueError, match="shape"):

@@ -101,9 +101,12 @@ def test_ctrl_c_is_noticed_in_a_long_backlog_and_loses_no_write(run, monkeypatch
     run("""
         def relay(xp, size):
             a, b = xp.asarray(np.zeros(size)), xp.asarray(np.ones(size))
-            for _ in range(40):
-                a[1:] += xp.sin(b[:-1]) / 8
-                b[1:] += xp.sin(a[:-1]) / 8
+            for _ in range(15):
+                for ahead, behind in (a, b), (b, a):
+                    wave = behind[:-1]
+                    for _ in range(30):
+                        wave = xp.sin(wave)
+                    ahead[1:] += wave / 8
             return a, b
         a, b = relay(tr, 2**20)
         try:

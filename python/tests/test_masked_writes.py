@@ -33,9 +33,9 @@ def test_a_value_is_stored_where_the_mask_is_true(dtype, compiled):
 
 
 def test_the_mask_and_the_value_fuse_into_one_launch():
-    x, other = tr.asarray(np.zeros(1000)), tr.asarray(np.arange(1000))
-    assert launches_of(lambda: x.__setitem__(other % 3 == 0, other[7, ...] * 2)) == 1
-    assert_same(x, np.where(np.arange(1000) % 3 == 0, 14.0, 0))
+    x, other = tr.asarray(np.zeros(10_000)), tr.asarray(np.arange(10_000.0))
+    assert launches_of(lambda: (x.__setitem__(other % 3 == 0, other[7, ...]), tr.eval(x))) == 1
+    assert_same(x, np.where(np.arange(10_000) % 3 == 0, 7.0, 0))
 
 
 @each(

@@ -39,7 +39,7 @@ def run(statements):
     }
 
 
-@each("statement", ["a[1:-1] += b[1:-1]", "a[:] = a * 2 + 1", "m[:, 0] = m[:, 1]"])
+@each("statement", ["a[1:-1] += b[1:-1]", "a[:] = a * 2 + 1", "m = m.reshape(-1, 20); m[:, 0] = m[:, 1]"])
 def test_a_write_is_one_launch_with_no_temporary(statement):
     cost = run(statement)
     assert cost["launches"] == 1

@@ -55,7 +55,7 @@ TEST_CASE("an expensive result is stored, not computed again") {
 TEST_CASE("an update is one launch in place") {
   Array x = stored(ones(many));
   const Array step = stored(full(many, 0.5));
-  const Cost cost = cost_of([&] { x += step * (x * x + 3); });
+  const Cost cost = cost_of([&] { eval(x += step * (x * x + 3)); });
   CHECK_EQ(cost.launches, 1);
   CHECK_EQ(cost.extra_bytes, 0);
   CHECK_ARRAY(x, float64, Values(many, 3));

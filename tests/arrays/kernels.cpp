@@ -46,7 +46,9 @@ TEST_CASE("a vectorized function loops, broadcasts and fuses") {
   CHECK_ARRAY(escape_time(c, make(int32, {5, 40}, {2, 1})), int64, {2, 1001}, expected);
   Exact total = 0;
   for (std::size_t i = 1001; i < expected.size(); ++i) total += expected[i];
-  const Cost cost = cost_of([&] { CHECK_ARRAY(sum(escape_time(c * 1, 40) + 0), int64, {}, {total}); });
+  const Array twice = broadcast_to(c, {2, 1001});
+  const Cost cost =
+      cost_of([&] { CHECK_ARRAY(sum(escape_time(twice * 1, 40) + 0), int64, {}, {total * 2.0L}); });
   CHECK_EQ(cost.launches, 1);
 }
 
@@ -389,9 +391,9 @@ TEST_CASE("a stream's results are started when its scope ends, and the timer's w
   CHECK_EQ(cost.launches, 1);
   const Timer timer;
   const Timer newer;
-  const Array doubled = total * 2;
+  const Array doubled = broadcast_to(total, many) * 2;
   CHECK_EQ(cost_of([&] { CHECK_GT(timer.seconds(), 0); }).launches, 1);
-  CHECK_EQ(doubled.item<int64_t>(), many * (many - 1));
+  CHECK_EQ(doubled[0].item<int64_t>(), many * (many - 1));
 }
 
 TEST_CASE("a raw kernel runs on a GPU, and is refused elsewhere") {

@@ -22,7 +22,7 @@ TEST_CASE("shared memory is never read late") {
   static_cast<double*>(share(own).data)[0] = 7;
   CHECK_ARRAY(earlier, float64, {1, 2, 3});
   CHECK_ARRAY(own, float64, {7, 1, 2});
-  CHECK_EQ(cost_of([&] { static_cast<void>(own + 1); }).launches, 0);
+  CHECK_EQ(cost_of([&] { static_cast<void>(broadcast_to(own, {many, 3}) + 1); }).launches, 0);
 }
 
 TEST_CASE("two arrays over the same memory may be assigned to each other") {
@@ -103,7 +103,7 @@ TEST_CASE("memory that comes back keeps no chain of owners") {
     last += 1;
     CHECK_ARRAY(first, float64, {0, 0, 0, 1, 1});
     // While any owner lived, the memory would count as shared, and this would run at once.
-    CHECK_EQ(cost_of([&] { static_cast<void>(last + 1); }).launches, 0);
+    CHECK_EQ(cost_of([&] { static_cast<void>(broadcast_to(last, {many, 2}) + 1); }).launches, 0);
   }
 }
 

@@ -1,4 +1,4 @@
-// A plug-in whose device has only 8 MiB of memory.
+// A plug-in whose device has only 8 MiB of memory, and a little for totals.
 #include <atomic>
 #include <cstddef>
 
@@ -8,7 +8,7 @@
 using namespace trine::plugin;
 
 const trine_backend* trine_backend_entry(const trine_host* host) {
-  constexpr std::size_t capacity = std::size_t{8} << 20U;
+  constexpr std::size_t capacity = (std::size_t{8} << 20U) + 4096;
   static std::atomic<std::size_t> used{0};
   static trine_backend table = new_host_table(host);
   use_prepared_class<ReferenceInterpreter>(table);

@@ -134,6 +134,10 @@ bool Fuser::changes(const Statement& member, const Pass::Operand& operand) {
 
 Fuser::Verdict Fuser::add_output(const Statement& member, std::uint16_t& operand) {
   const auto& [storage, start, given_strides, store] = member.destination;
+  if (Statement* producer = storage->producer; member.is_write() && producer != nullptr &&
+                                               !producer->notes.stored && !member.replaces() &&
+                                               !is_overwritten(*storage, member))
+    return this->store(*producer);
   std::int64_t offset = start;
   const Shape& strides = place(0, given_strides, member.node.result, offset);
   const std::size_t known = pass().operands.size();

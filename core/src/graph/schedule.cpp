@@ -154,6 +154,7 @@ class Scheduler {
     Storage& storage = statement.storage();
     is_blocked = is_blocked || storage.launches_writing > 0;
     if (statement.is_write()) {
+      ++storage.notes(walk).writes;
       has_writes = storage.notes(walk).wanted = storage.notes(walk).overwritten = true;
       is_blocked = is_blocked || storage.launches_reading > 0;
     }
@@ -202,24 +203,20 @@ class Scheduler {
   }
 
   void hand_context_to_inputs(const Statement& statement) const {
+    Storage& storage = statement.storage();
+    if (statement.is_write() && --storage.notes(walk).writes == 0 && storage.producer != nullptr &&
+        !statement.replaces())
+      storage.producer->notes.stored = true;
     for (const Input& input : statement.node.inputs) {
       Statement* producer = input.storage != nullptr ? input.storage->producer : nullptr;
       // Behind a write, it is the write's result that is read.
-      if (producer == nullptr ||
-          input.storage->notes(walk).writes + (input.storage == &statement.storage() ? 1 : 0) <
-              input.storage->writers)
-        continue;
+      if (producer == nullptr || input.storage->notes(walk).writes > 0) continue;
       Statement::Notes& notes = producer->notes;
       const uint64_t context = context_of(statement, input, *producer);
       notes.shared = notes.shared || (notes.context != 0 && notes.context != context);
       notes.context = context;
       notes.stored = notes.stored || producer->node.reduces || input.source == Input::Source::table;
     }
-    if (!statement.is_write()) return;
-    Storage& storage = statement.storage();
-    const bool is_first = ++storage.notes(walk).writes >= storage.writers;
-    if (storage.producer != nullptr && is_first && !statement.replaces())
-      storage.producer->notes.stored = true;
   }
 
   const Demand& demand_;
