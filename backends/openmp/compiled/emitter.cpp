@@ -255,7 +255,9 @@ class Emitter {
       const trine_instruction& instruction = at(value);
       const unsigned opcode = instruction.opcode;
       if (lanes_.is_uniform(value) || opcode == TRINE_OP_begin_if || opcode == TRINE_OP_end) continue;
-      if (!lanes_.is_truth(value) && type_info[instruction.type].size * 2 < values_.widest()) return false;
+      // A narrow value fills little of a compiled vector, which costs as much as several passes gain.
+      if (!lanes_.is_truth(value) && type_info[instruction.type].size * 2 < values_.widest())
+        passes -= opcode == TRINE_OP_load ? 1 : 8;
       if (opcode == TRINE_OP_load || (opcode == TRINE_OP_gather && is_pointwise(program_, instruction)))
         continue;
       passes += support::is_transcendental(opcode) ? -1 : 1;

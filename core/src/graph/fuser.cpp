@@ -11,7 +11,7 @@ namespace {
 using std::int64_t, std::uint32_t;
 
 // More streams than this gain nothing from sharing a pass.
-constexpr std::size_t most_operands = 52;
+constexpr std::size_t most_operands = 80;
 // Longer programs take long to compile. A further member, which saves less, joins only a short one.
 constexpr std::size_t most_steps = 640;
 constexpr std::size_t most_steps_for_members = 320;

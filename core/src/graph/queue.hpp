@@ -79,8 +79,9 @@ struct Statement : Recycled {
     int cost = 0;          ///< In additions, with what would be fused into it.
     int cuts = 0;          ///< A measure of the pieces into which joins would cut its pass.
     std::uint64_t context = 0;
-    std::int64_t widest_input = 0;  ///< In bytes, among those that have memory or will get it.
-    std::int64_t pile = 0;          ///< The bytes that would be freed if it ran.
+    std::int64_t widest_input = 0;      ///< In bytes, among those that have memory or will get it.
+    std::int64_t widest_temporary = 0;  ///< The same, among those that nobody holds.
+    std::int64_t pile = 0;              ///< The bytes that would be freed if it ran.
     // Its places in the fuser's lists. They count only if the entries there point back to it.
     std::uint32_t step = 0;
     std::uint32_t fused_place = 0;

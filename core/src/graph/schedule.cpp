@@ -173,9 +173,13 @@ class Scheduler {
       const Statement* producer = input.storage->producer;
       const bool is_pending = producer != nullptr && !producer->notes.stored;
       notes.cost += is_pending && !producer->node.reduces ? producer->notes.cost : 1;
-      const int64_t bytes =
-          is_pending && input.storage->writers == 0 ? producer->notes.widest_input : input.storage->bytes;
+      const bool is_fused = is_pending && input.storage->writers == 0;
+      const int64_t bytes = is_fused ? producer->notes.widest_input : input.storage->bytes;
       notes.widest_input = std::max(notes.widest_input, bytes);
+      // A temporary that is fused now may have to be stored before a write.
+      const int64_t temporary = input.storage->is_held() ? 0 : std::min(bytes, input.storage->bytes);
+      notes.widest_temporary =
+          std::max({notes.widest_temporary, temporary, is_fused ? producer->notes.widest_temporary : 0});
       notes.retains = notes.retains || input.storage->retained || (is_pending && producer->notes.retains);
     }
     notes.cost = std::min(notes.cost, expensive);
@@ -191,7 +195,8 @@ class Scheduler {
       return false;
     // A result that may fail, or may never end, is left to whoever reads it for as long as can be.
     const bool is_safe = !statement.may_fail && !statement.loops;
-    const bool is_small = is_safe && storage.bytes <= statement.notes.widest_input / 4;
+    const bool is_small = is_safe && storage.bytes <= std::max(statement.notes.widest_input / 64,
+                                                               statement.notes.widest_temporary / 4);
     if (demand_.wish == Wish::small) return is_small;
     if (demand_.wish == Wish::retaining)
       return statement.notes.retains && storage.bytes <= queue.retained_bytes;
