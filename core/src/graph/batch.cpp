@@ -11,10 +11,13 @@
 namespace trine::detail {
 namespace {
 
-// Past these, a longer batch saves nothing, and only holds on to memory and keeps Ctrl-C waiting.
+// Past these, a longer batch saves nothing, and only holds on to memory and keeps the device or Ctrl-C
+// waiting. A CPU takes neighbouring passes through its caches together, and so gains from more of them. Its
+// work is counted in additions.
 constexpr std::size_t most_commands = 256;
 constexpr std::int64_t most_points = std::int64_t{1} << 23;
-constexpr std::int64_t most_allocated_bytes = std::int64_t{8} << 20;
+constexpr std::int64_t most_host_work = std::int64_t{1} << 31;
+constexpr std::int64_t most_allocated_bytes = std::int64_t{32} << 20;
 
 // These are never destroyed, since other threads may work during the exit.
 Batch* spare = nullptr;
@@ -66,7 +69,14 @@ void Batch::wait_for_one(RuntimeLock& lock) {
 bool Batch::has_room_for(DeviceState& device) {
   if (device_ == nullptr) device_ = &device;
   return device_ == &device && tail.members.empty() && commands_.size() < most_commands &&
-         points_ < most_points && bytes_allocated_ < most_allocated_bytes;
+         (device.memory() == TRINE_MEMORY_HOST ? work_ < most_host_work : points_ < most_points);
+}
+
+bool Batch::has_memory_for(std::span<Statement* const> members) const {
+  return bytes_allocated_ < most_allocated_bytes ||
+         std::ranges::all_of(members, [&](const Statement* member) {
+           return member->storage().data != nullptr || find_dead_block(member->storage().bytes) != nullptr;
+         });
 }
 
 int Batch::reads_of(const Storage& storage) const {
@@ -78,26 +88,29 @@ void Batch::touch(Storage& storage, bool writes) { reserve(touches_.emplace_back
 
 void Batch::write_to(Storage& storage, const char* operation) {
   touch(storage, true);
-  if (storage.data != nullptr || reuse_block(storage)) return;
+  if (storage.data != nullptr) return;
+  if (Storage* dead = find_dead_block(storage.bytes)) {
+    storage.data = std::exchange(dead->data, nullptr);
+    return;
+  }
   if (!storage.allocate_quickly()) storage.allocate(operation);
   bytes_allocated_ += storage.bytes;
 }
 
-/// A temporary that earlier commands wrote, and that no later one reads, hands on its block. It is likely to
-/// be in a cache, and a loop then has the same addresses at each step.
-bool Batch::reuse_block(Storage& storage) {
-  constexpr std::size_t lookback = 64;
-  if (device_->has_streams()) return false;
-  for (std::size_t place = committed_touches_;
-       place-- > committed_touches_ - std::min(committed_touches_, lookback);) {
+/// A temporary that only this batch's earlier commands still use hands on its block. That is likely to be in
+/// a cache, and a loop then has the same addresses at each step.
+Storage* Batch::find_dead_block(std::int64_t bytes) const {
+  constexpr std::size_t lookback = 128;
+  if (device_->has_streams()) return nullptr;
+  const std::size_t first = committed_touches_ - std::min(committed_touches_, lookback);
+  for (std::size_t place = committed_touches_; place-- > first;) {
     Storage& old = *touches_[place].storage;
-    if (touches_[place].writes && old.bytes == storage.bytes && old.data != nullptr && !old.is_held() &&
-        old.readers == 0 && old.writers == 0 && old.producer == nullptr && !old.exposed) {
-      storage.data = std::exchange(old.data, nullptr);
-      return true;
-    }
+    if (old.bytes == bytes && old.data != nullptr && !old.is_held() && old.readers == 0 && old.writers == 0 &&
+        old.producer == nullptr && !old.exposed &&
+        (old.launches_writing > 0 || old.launches_reading == reads_of(old)))
+      return &old;
   }
-  return false;
+  return nullptr;
 }
 
 void Batch::add(Plan& plan, const ir::Domain& domain, std::span<const ir::Walk> walks,
@@ -115,7 +128,9 @@ void Batch::add(Plan& plan, const ir::Domain& domain, std::span<const ir::Walk> 
   entry.kernel = uncommitted_.emplace_back(plan.variant_for(*device_, merged, classes_))->kernel.lock();
   entries_.push_back(std::move(entry));
   commands_.push_back({nullptr, {}, static_cast<std::uint8_t>(is_piece), 0});
-  points_ += std::min(element_count(domain.extents), most_points);
+  const std::int64_t points = std::min(element_count(domain.extents), most_host_work);
+  points_ += points;
+  work_ += points * plan.cost;
 }
 
 void Batch::prepare(const char* operation) {
@@ -253,7 +268,7 @@ void Batch::clear() noexcept {
   }
   batches_with_others_writes -= std::exchange(has_others_writes_, false) ? 1 : 0;
   committed_ = committed_touches_ = started_ = 0;
-  points_ = bytes_allocated_ = 0;
+  points_ = work_ = bytes_allocated_ = 0;
   device_ = nullptr;
   drop_uncommitted();
   touches_.clear();

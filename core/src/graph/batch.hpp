@@ -46,6 +46,7 @@ class Batch {
 
   /// Whether work for this device may follow.
   bool has_room_for(DeviceState& device);
+  bool has_memory_for(std::span<Statement* const> members) const;
   bool has_commands() const { return committed_ > 0; }
   int reads_of(const Storage& storage) const;
 
@@ -72,7 +73,7 @@ class Batch {
   };
 
   static void stall(std::unique_ptr<Batch> batch) noexcept;
-  bool reuse_block(Storage& storage);
+  Storage* find_dead_block(std::int64_t bytes) const;
   void bind();
   void launch_committed(RuntimeLock& lock);
   void launch_tail(RuntimeLock& lock);
@@ -93,6 +94,7 @@ class Batch {
   std::size_t committed_touches_ = 0;
   std::size_t started_ = 0;
   std::int64_t points_ = 0;
+  std::int64_t work_ = 0;
   std::int64_t bytes_allocated_ = 0;
   bool has_others_writes_ = false;
   std::unique_ptr<Batch> next_stalled_;

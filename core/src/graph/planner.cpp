@@ -63,11 +63,13 @@ class Planner {
       members_.assign(1, first);
       if (first->destination.store == Store::external || can_change_buffers(*first)) {
         if (!store_threatened()) hand_over(*first);
-      } else if (!try_stages(*first) && fuse(*first) && !store_threatened() && !store_shared()) {
-        if (may_leave_last && (is_under_way || batch.has_commands()) && members_.size() < most_members &&
-            is_worth_merging(*first) && queue.last == members_.back())
-          return true;
-        emit(false);
+      } else if (const Stages stages = fuse_stages(*first); stages != Stages::marked) {
+        if (stages == Stages::none && (!fuse(*first) || store_threatened() || store_shared())) continue;
+        const bool may_grow =
+            members_.size() < most_members && is_worth_merging(*first) && queue.last == members_.back();
+        if (may_leave_last && may_grow && (is_under_way || batch.has_commands())) return true;
+        if (!batch.has_memory_for(members_)) return false;
+        emit(stages == Stages::fused);
       }
       if (!batch.tail.members.empty()) return next_stored(queue.first, batch.tail.members) == nullptr;
     }
@@ -75,6 +77,12 @@ class Planner {
   }
 
  private:
+  enum class Stages : std::uint8_t {
+    none,
+    fused,
+    marked,  ///< Something must be stored first.
+  };
+
   bool is_scheduled(const Statement& statement) const { return statement.notes.schedule == schedule_; }
 
   Statement* next_stored(Statement* statement, std::span<Statement* const> ignored = {}) const {
@@ -110,12 +118,11 @@ class Planner {
     batch_->commit(members_);
   }
 
-  /// Reductions of rows may run together with what follows them, as in a softmax. Returns false if there is
-  /// nothing to be done about that.
-  bool try_stages(Statement& first) {
+  /// Reductions of rows may run together with what follows them, as in a softmax.
+  Stages fuse_stages(Statement& first) {
     if (!first.node.reduces || runs_alone(first) || !first.storage().device.can_launch_rows() ||
         !has_rows(first.node.domain))
-      return false;
+      return Stages::none;
     for (Statement* next = &first; next->node.reduces && members_.size() < most_stages;) {
       next = next_stored(next->next);
       if (next == nullptr || next->is_write() || next->node.join || runs_alone(*next) ||
@@ -126,14 +133,14 @@ class Planner {
     }
     const auto is_cheap = [](const Pass& stage) { return plan_for(stage).cost <= most_stage_cost; };
     for (; members_.size() > 1; members_.pop_back()) {
-      if (Statement* obstacle = fuser_.fuse_stages(members_)) return obstacle->notes.stored = true;
-      if (members_.size() < 2) break;
-      if (fuser_.ends_in_reader() && std::ranges::all_of(fuser_.passes(), is_cheap)) {
-        emit(true);
-        return true;
+      if (Statement* obstacle = fuser_.fuse_stages(members_)) {
+        obstacle->notes.stored = true;
+        return Stages::marked;
       }
+      if (members_.size() < 2) break;
+      if (fuser_.ends_in_reader() && std::ranges::all_of(fuser_.passes(), is_cheap)) return Stages::fused;
     }
-    return false;
+    return Stages::none;
   }
 
   void gather_members(Statement& first, std::size_t most) {
@@ -162,7 +169,10 @@ class Planner {
     // Most attempts end at the second member, so the search for more is put off.
     for (std::size_t most = 2;; most *= 4) {
       gather_members(first, most);
-      if (Statement* obstacle = fuser_.fuse(members_)) return !(obstacle->notes.stored = true);
+      if (Statement* obstacle = fuser_.fuse(members_)) {
+        obstacle->notes.stored = true;
+        return false;
+      }
       if (members_.size() < most || most >= most_members) break;
     }
     if (!members_.empty()) return true;
@@ -170,8 +180,9 @@ class Planner {
     members_.assign(1, &first);
     if (store_threatened()) return false;
     for (const Input& input : first.node.inputs) {
-      if (input.storage != nullptr && input.storage->producer != nullptr)
-        return !(input.storage->producer->notes.stored = true);
+      if (input.storage == nullptr || input.storage->producer == nullptr) continue;
+      input.storage->producer->notes.stored = true;
+      return false;
     }
     fail<ValueError>("{}: the destination overlaps the indices or the mask", first.node.name);
   }
