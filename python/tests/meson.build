@@ -10,7 +10,7 @@ python_suites = kernel_suites + linalg_suites + [
   'masked_values', 'masked_writes', 'memory_order', 'numpy_functions', 'openblas_and_stacks', 'other_libraries', 'pickling', 'process',
   'profile', 'program_benchmark', 'protocols', 'random', 'random_programs', 'ranges', 'raw_kernels', 'reductions', 'residency', 'rounding',
   'saving', 'scalars', 'series', 'sorting', 'statistics', 'stored_pickles', 'streams', 'validate', 'validation']
-python_suites += ['simulation_examples', 'statement_launches', 'statement_memory', 'whole_programs']
+python_suites += ['queue', 'simulation_examples', 'statement_launches', 'statement_memory', 'whole_programs']
 python_runs = [
   ['python-serial', {'TRINE_BACKEND': 'serial'}, python_suites],
   ['python-openmp', on_openmp, python_suites + ['manual']],

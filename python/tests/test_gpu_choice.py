@@ -81,3 +81,19 @@ def test_that_warning_can_be_made_an_error(stubbed):
     output, _ = stubbed("tr.ones(1)\nprint('went on')", STUB_FULL="1", PYTHONWARNINGS="error::RuntimeWarning")
     assert output.splitlines()[-1].startswith("RuntimeWarning: trine: work runs on ")
     assert "went on" not in output
+
+
+def test_a_forked_child_leaves_its_parents_queued_gpu_work_alone(stubbed):
+    program = """
+import os
+queued = tr.asarray([0.0] * 5000, device="cuda")
+queued[1:] = 1.0
+if os.fork() == 0:
+    own = tr.asarray([0.0] * 5000, device="openmp")
+    for step in range(1000):
+        own[1:] += 1
+    print(float(own.sum()), flush=True)
+    os._exit(0)
+os.wait()
+"""
+    assert stubbed(program, PYTHONWARNINGS="ignore::DeprecationWarning")[0] == "4999000.0"

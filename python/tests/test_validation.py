@@ -70,6 +70,19 @@ def test_a_wrong_launch_is_caught(fault, expression, complaint):
 
 
 @once
+def test_a_wrong_write_is_caught_though_its_stream_has_ended():
+    program = """
+x, y = tr.asarray([1.0] * 2000), tr.asarray([0.0] * 2000)
+with tr.Stream():
+    y[:] = tr.sin(x)
+tr.synchronize()
+"""
+    status, output = python(program, **wrong("math"), TRINE_VALIDATE="serial")
+    assert status == 1
+    assert re.search("ValidationError: TRINE_VALIDATE: .*sin", output), output
+
+
+@once
 def test_every_wrong_routine_is_caught():
     calls = ["tr.sort(a)", "tr.cumsum(a)", "a @ a", "tr.fft.fft(a)", "tr.linalg.solve(a, a[0])"]
     calls += [f"tr.linalg.{name}(a)" for name in ["cholesky", "qr", "eigh", "eig", "svd"]]
