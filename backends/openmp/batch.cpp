@@ -38,7 +38,7 @@ constexpr int64_t step_overhead = int64_t{1} << 15;
 /// neighbours' data is spread over the threads' caches, and one thread would have to fetch it all.
 bool is_worth_sharing(const Launch& launch, int64_t points) {
   constexpr int64_t many_points = 6000;
-  return points >= std::min(many_points, launch.tiles.least_threaded_points);
+  return points >= std::min(many_points, launch.least_threaded_points);
 }
 
 /// Prefetching, streaming and private tables allocate. Uneven points need threads that help each other, and
@@ -74,13 +74,19 @@ class Sequence {
     }
   }
 
-  /// Returns false if the threads often had to sleep, as they do when there are too few free cores.
+  /// Returns false if the threads often had to sleep, or were slow to start or end, as they are when there
+  /// are too few free cores. The team cannot notice latecomers itself, since no thread starts without the
+  /// others.
   bool run() {
     for (const Launch& launch : launches_) launch.compiled.note_launch(launch.arguments);
+    const Clock::time_point start = Clock::now();
     run_on_planned_team([&](int threads) { lockstep_.emplace(threads, patience()); },
                         [&](int thread, int threads) { take_part(thread, threads); });
     if (lacks_memory_) throw std::bad_alloc();
-    return lockstep_->stalls() <= 2 + std::ssize(steps_) / 4;
+    constexpr std::chrono::milliseconds time_slice{2};
+    const bool was_delayed =
+        Clock::now() - start - working_ > std::max<Clock::duration>(time_slice, working_);
+    return !was_delayed && lockstep_->stalls() <= 2 + std::ssize(steps_) / 4;
   }
 
  private:
@@ -129,6 +135,7 @@ class Sequence {
     lockstep_->wait(threads, done);
     if (lacks_memory_) return;
 
+    const Clock::time_point start = Clock::now();
     int previous_threads = 0;
     std::size_t first = 0;
     for (const Step& step : steps_) {
@@ -144,6 +151,7 @@ class Sequence {
       previous_threads = step_threads;
       first = step.end;
     }
+    if (thread == 0) working_ = Clock::now() - start;
   }
 
   /// They lie in the caller's cache, and can travel while this thread waits.
@@ -175,6 +183,7 @@ class Sequence {
   std::size_t arena_bytes_ = 0;
   std::atomic<bool> lacks_memory_{false};
   std::optional<Lockstep> lockstep_;
+  Clock::duration working_{};  ///< From the first thread's first step to its last.
 };
 
 /// Whether the work that threads would share pays for waking them.
@@ -182,7 +191,7 @@ bool is_worth_region(std::span<const Launch> launches) {
   if (launches.size() == 1) return false;
   int64_t gain = 0;
   for (const Launch& launch : launches) {
-    if (launch.points >= launch.tiles.least_threaded_points) return true;
+    if (launch.points >= launch.least_threaded_points) return true;
     if (is_worth_sharing(launch, launch.points))
       gain += std::max<int64_t>(launch.points * launch.tiles.point_cost - step_overhead, 0);
   }
@@ -209,6 +218,12 @@ void run_sequence(std::span<const trine_command> commands, std::span<const Launc
 }  // namespace
 
 void launch_batch(std::span<trine_command> commands, std::uint32_t& finished) {
+  if (commands.size() == 1) {
+    commands[0].shared_launch = 0;
+    launch({commands[0].prepared, commands[0].arguments});
+    finished = 1;
+    return;
+  }
   std::vector<Launch> launches;
   launches.reserve(commands.size());
   for (const trine_command& command : commands) launches.emplace_back(command.prepared, command.arguments);

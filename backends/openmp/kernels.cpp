@@ -3,6 +3,7 @@
 
 #include "backends/common/dispatch.hpp"
 #include "backends/openmp/mover.hpp"
+#include "backends/openmp/product_kernels.hpp"
 #include "backends/openmp/simd.hpp"
 #include "backends/openmp/vector_math.hpp"
 
@@ -242,6 +243,11 @@ FoldChunk find_fold(unsigned opcode, unsigned type) {
   return found;
 }
 
+ProductKernels find_products(unsigned type) {
+  if (type == TRINE_TYPE_f32) return {ProductAdder<f32>::along, ProductAdder<f32>::across};
+  return {ProductAdder<f64>::along, ProductAdder<f64>::across};
+}
+
 Compute find_select(unsigned type) {
   Compute found = nullptr;
   visit_size(type, [&]<class T>(Tag<T>) { found = compute_select<T>; });
@@ -269,7 +275,7 @@ Moves find_moves(unsigned type, unsigned components) {
 }
 
 void positions(std::int64_t* lanes, const Block& block) {
-  for_each_element(block, [=](std::int64_t lane, std::int64_t offset) { lanes[lane] = offset; });
+  for_each_element<1, 0>(block, [=](std::int64_t lane, std::int64_t offset) { lanes[lane] = offset; });
 }
 
 template <class T>
@@ -300,8 +306,8 @@ bool all_in_range(const Source& indices, const Source& extents, int count) {
 
 }  // namespace
 
-constinit const Kernels TRINE_KERNELS{find_arithmetic, find_cast, find_select,  find_fma, find_add_cast,
-                                      find_absorb,     find_fold, find_call,    improved, find_moves,
-                                      positions,       fill,      all_in_range, stream,   fence};
+constinit const Kernels TRINE_KERNELS{
+    find_arithmetic, find_cast, find_select, find_fma,  find_add_cast, find_absorb,  find_fold, find_products,
+    find_call,       improved,  find_moves,  positions, fill,          all_in_range, stream,    fence};
 
 }  // namespace trine::openmp

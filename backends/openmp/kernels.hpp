@@ -72,6 +72,23 @@ struct Moves {
   void (*store_where)(const char* mask, const char* lanes, void* data, const Block& block);
 };
 
+/// Some reduced points of a sum of products. Term `i` goes to row `i % state_rows` of the state.
+struct Terms {
+  const void* data[2];             ///< Of each factor.
+  const std::int64_t* offsets[2];  ///< For each factor and term.
+  int count;
+  int state_rows;
+  int width;  ///< Of a row of the state.
+};
+
+/// These add products of two arrays' elements to a state of doubles.
+struct ProductKernels {
+  /// For dense factors. Each product goes to the lane with its own place in a chunk.
+  void (*along)(char* state, const void* a, const void* b, std::int64_t count);
+  /// For the results of one block, along whose rows `a` has a stride of 1, and `b` one of 0 or 1.
+  void (*across)(char* state, const Terms& terms, const Block& a, const Block& b);
+};
+
 struct Kernels {
   /// `type` is that of the inputs.
   Compute (*arithmetic)(unsigned opcode, unsigned type);
@@ -83,6 +100,8 @@ struct Kernels {
   /// For the opcodes of simple reductions, and for the casts that `add_cast` has.
   Absorb (*absorb)(unsigned opcode, unsigned to, unsigned from);
   FoldChunk (*fold)(unsigned opcode, unsigned type);
+  /// For f32 and f64.
+  ProductKernels (*products)(unsigned type);
   /// Applies this routine, which `improved` has given.
   Compute (*call)(unsigned type, unsigned arity, void* function);
   /// Such a routine itself, or one of the same signature that is quicker for some arguments.

@@ -32,7 +32,7 @@ class Lockstep {
     Clock::time_point deadline;
     for (int spins = 1; !have_finished(threads, steps); ++spins) {
       pause();
-      if (spins == spins_between_clocks) deadline = Clock::now() + patience_;
+      if (spins == spins_between_clocks) deadline = Clock::now() + patience_.load();
       if (spins % spins_between_clocks == 0 && Clock::now() >= deadline) return sleep(threads, steps);
     }
   }
@@ -64,6 +64,10 @@ class Lockstep {
   void sleep(int threads, int steps) {
     std::unique_lock lock(mutex_);
     if (steps > last_stall_) {
+      // If step after step stalls, threads share a core, and spinning only keeps the other from it.
+      constexpr int stalls_believed = 3;
+      stalls_in_a_row_ = steps == last_stall_ + 1 ? stalls_in_a_row_ + 1 : 1;
+      if (stalls_in_a_row_ == stalls_believed) patience_ = std::chrono::microseconds::zero();
       last_stall_ = steps;
       ++stalls_;
     }
@@ -73,12 +77,13 @@ class Lockstep {
   }
 
   alignas(128) std::vector<Count> counts_;
-  const std::chrono::microseconds patience_;
+  std::atomic<std::chrono::microseconds> patience_;
   std::atomic<int> sleepers_{0};
   std::mutex mutex_;
   std::condition_variable changed_;
   int last_stall_ = 0;
   int stalls_ = 0;
+  int stalls_in_a_row_ = 0;
 };
 
 }  // namespace trine::openmp

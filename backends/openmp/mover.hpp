@@ -78,8 +78,13 @@ __attribute__((always_inline)) inline void fill_rows(Rows<void> to, Rows<const v
   });
 }
 
-/// Calls `move(lane, offset)` over the block, with the strides that vectorise well as constants.
-template <class Move>
+template <std::int64_t stride>
+struct Stride {
+  constexpr std::int64_t operator()() const { return stride; }
+};
+
+/// Calls `move(lane, offset)` over the block, with these strides, which vectorise well, as constants.
+template <std::int64_t... strides, class Move>
 __attribute__((always_inline)) inline void for_each_element(const Block& given, Move move) {
   // It is copied so that stores cannot change it; by members, since a wide load would wait for the caller's
   // stores.
@@ -92,8 +97,7 @@ __attribute__((always_inline)) inline void for_each_element(const Block& given, 
       for (std::int64_t i = 0; i < block.length; ++i) move(lane + i, offset + i * stride());
     }
   };
-  if (block.stride == 1) return with_stride([] { return 1; });
-  if (block.stride == 0) return with_stride([] { return 0; });
+  if (((block.stride == strides && (with_stride(Stride<strides>{}), true)) || ...)) return;
   const bool lines_collide = block.row_stride == 1 && block.rows >= 8 && block.stride % 256 == 0;
   if (!lines_collide) return with_stride([&] { return block.stride; });
   // Each row would evict the cache lines that the next one needs. So the first row asks for them all, and the
@@ -104,6 +108,16 @@ __attribute__((always_inline)) inline void for_each_element(const Block& given, 
     for (std::int64_t row = 1; row < block.rows; ++row)
       move(block.lane + row * block.length + i, block.offset + row + i * block.stride);
   }
+}
+
+/// Whether each of so many offsets is one more than the last.
+template <std::int64_t count>
+__attribute__((always_inline)) inline bool is_run(const std::int64_t* offsets) {
+  if (offsets[count - 1] - offsets[0] != count - 1) return false;
+  std::int64_t differences = 0;
+#pragma omp simd reduction(| : differences)
+  for (std::int64_t i = 0; i < count; ++i) differences |= (offsets[i] - i) ^ offsets[0];
+  return differences == 0;
 }
 
 template <class T, int components>
@@ -130,14 +144,17 @@ struct Mover {
 
   // These two are kept apart, so that a short row does not pay for saving their many registers.
   __attribute__((noinline)) static void load_elements(Parts lanes, const void* data, const Block& block) {
+    const auto move = [=](std::int64_t lane, std::int64_t offset) { read(lanes, lane, data, offset); };
     if constexpr (components == 1) {
       if (Transposer<T>::suits(block)) return Transposer<T>::load(lanes.first, data, block);
+      for_each_element<-1, 2, 3, 4>(block, move);
+    } else {
+      for_each_element<1, 0>(block, move);
     }
-    for_each_element(block, [=](std::int64_t lane, std::int64_t offset) { read(lanes, lane, data, offset); });
   }
 
   __attribute__((noinline)) static void store_elements(Parts lanes, void* data, const Block& block) {
-    for_each_element(block, [=](std::int64_t lane, std::int64_t offset) {
+    for_each_element<components == 1 ? -1 : 1>(block, [=](std::int64_t lane, std::int64_t offset) {
       Item* element = static_cast<Item*>(data) + offset * components;
       element[0] = lanes_of<T>(lanes.first)[lane];
       if constexpr (components == 2) element[1] = lanes_of<T>(lanes.second)[lane];
@@ -172,8 +189,19 @@ struct Mover {
   }
 
   static void gather(Parts lanes, const void* data, const std::int64_t* offsets, int count) {
-#pragma GCC unroll 4
-    for (int lane = 0; lane < count; ++lane) read(lanes, lane, data, offsets[lane]);
+    constexpr std::int64_t group = 16;
+    std::int64_t lane = 0;
+    for (; lane + group <= count; lane += group) {
+      // The positions of a mask or of whole rows come in runs, which can be read as vectors.
+      if (const std::int64_t first = offsets[lane]; is_run<group>(offsets + lane)) {
+#pragma omp simd
+        for (std::int64_t i = 0; i < group; ++i) read(lanes, lane + i, data, first + i);
+      } else {
+#pragma GCC unroll 16
+        for (std::int64_t i = 0; i < group; ++i) read(lanes, lane + i, data, offsets[lane + i]);
+      }
+    }
+    for (; lane < count; ++lane) read(lanes, lane, data, offsets[lane]);
   }
 };
 

@@ -17,9 +17,7 @@
 namespace trine::openmp {
 namespace {
 
-std::string emit_source(const trine_program& program) {
-  return emit_body(program, TileProgram(program).outputs).source;
-}
+std::string emit_source(const trine_program& program) { return emit_body(TileProgram(program)).source; }
 
 // A bad setting is reported at the first launch. Failing here would make `auto` pass over this backend.
 template <class Describe>

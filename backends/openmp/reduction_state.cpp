@@ -24,6 +24,7 @@ void TileInterpreter::combine(const std::vector<Step>& steps, const Incoming& in
 }
 
 void TileInterpreter::accumulate(int count) {
+  if (body_merges_) return;
   Incoming incoming;
   for (std::size_t i = 0; i < program_.accumulator_count; ++i)
     incoming[i] = sources_[tiles_.members[i].input];

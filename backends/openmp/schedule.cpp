@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstdlib>
 #include <deque>
 #include <vector>
 
+#include "backends/common/tiers.hpp"
+#include "backends/openmp/single_step.hpp"
 #include "backends/openmp/tasks.hpp"
 #include "backends/openmp/team.hpp"
 #include "support/program_info.hpp"
@@ -58,7 +61,7 @@ void share_among_team(const Launch& launch, Phase phase, std::size_t arena_bytes
 /// Calls `work(tasks, arguments, arena)` for each thread's shares of the tasks.
 template <class Tasks>
 void share_tasks(const Launch& launch, Phase phase, std::size_t arena_bytes, const Tasks& work) {
-  if (phase.tasks > 1 && (launch.tiles.has_loop || phase.points >= launch.tiles.least_threaded_points))
+  if (phase.tasks > 1 && (launch.tiles.has_loop || phase.points >= launch.least_threaded_points))
     return share_among_team(launch, phase, arena_bytes, work);
   Arena arena(arena_bytes);
   work({0, phase.tasks}, ThreadArguments{launch.arguments, Privacy::alone}, arena);
@@ -93,13 +96,29 @@ struct Worker {
 Prepared::Prepared(const trine_program& program)
     : tiles(program),
       arena_bytes(TileInterpreter::arena_bytes(tiles) + 3 * Tile::arena_bytes(program)),
-      compiled(program, tiles.outputs) {}
+      most_single_step_points(
+          is_single_step(tiles) && plugin::jit_mode() != plugin::JitMode::always ? tiles.lanes : 0),
+      compiled(tiles) {}
+
+int64_t Launch::count_threaded_points() const {
+  constexpr int64_t page_bytes = 4096;
+  constexpr int64_t page_cost = 16;
+  if (support::rank_of(tiles.program) != 1) return tiles.least_threaded_points;
+  int64_t cost = tiles.point_cost;
+  const int64_t* stride = arguments.strides;
+  for (const trine_operand& operand : support::operands_of(tiles.program)) {
+    const auto size = static_cast<int64_t>(support::element_size(operand));
+    cost += std::abs(*stride++) * size >= page_bytes ? page_cost : 0;
+  }
+  return cost == tiles.point_cost ? tiles.least_threaded_points : divide_up(least_threaded_work, cost);
+}
 
 void Prepared::run(const trine_arguments& arguments) {
   launch({reinterpret_cast<trine_prepared*>(this), arguments});
 }
 
 void launch(const Launch& launch) {
+  if (launch.points > 0 && launch.points <= launch.most_single_step_points) return run_single_step(launch);
   launch.compiled.note_launch(launch.arguments);
   launch.reduces() ? run_phases<ReductionTasks>(launch) : run_phases<MapTasks>(launch);
 }

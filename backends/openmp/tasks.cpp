@@ -65,17 +65,19 @@ void MapTasks::run_points(Sweep& sweep, Range points) const {
       [&](const Tile& tile) { interpreter.store(tile); });
 }
 
-ReductionTasks::ReductionTasks(const Launch& launch) : launch_(launch), split_length_(launch.size.reduced) {
-  const TileProgram& tiles = launch.tiles;
-  const auto [kept, reduced] = launch.size;
-  // A shorter row would leave most lanes idle, so the lanes then run along the results.
-  along_rows_ = tiles.program.reduces_innermost != 0 && (reduced >= chunk_lanes || kept == 1);
-  absorbs_ = along_rows_ && tiles.members[0].absorb != nullptr;
-  // The length of a tile varies with the body, so it may shape only work whose order it leaves alone.
-  const int lanes = absorbs_ ? tiles.lanes : standard_lanes;
-  width_ = along_rows_ ? 1 : at_most(lanes, kept);
-  rows_ = at_most(along_rows_ ? lanes : lanes / width_, reduced);
-  bands_ = along_rows_ ? kept : divide_up(kept, width_);
+ReductionTasks::ReductionTasks(const Launch& launch)
+    : launch_(launch),
+      // A shorter row would leave most lanes idle, so the lanes then run along the results.
+      along_rows_(launch.tiles.program.reduces_innermost != 0 &&
+                  (launch.size.reduced >= chunk_lanes || launch.size.kept == 1)),
+      absorbs_(along_rows_ && launch.tiles.members[0].absorb != nullptr),
+      width_(along_rows_ ? 1 : at_most(standard_lanes, launch.size.kept)),
+      // The length of a tile varies with the body, so it may shape only work whose order it leaves alone.
+      rows_(at_most(absorbs_ ? launch.tiles.lanes : standard_lanes / width_, launch.size.reduced)),
+      products_(launch, along_rows_, width_, rows_),
+      bands_(along_rows_ ? launch.size.kept : divide_up(launch.size.kept, width_)),
+      split_length_(launch.size.reduced) {
+  const int64_t reduced = launch.size.reduced;
   const int64_t unit = (along_rows_ ? standard_lanes : rows_) * least_split_tiles;
   if (reduced <= unit) return;
   split_length_ = unit * divide_up(divide_up(reduced, unit), std::max<int64_t>(enough_tasks / bands_, 1));
@@ -85,8 +87,8 @@ ReductionTasks::ReductionTasks(const Launch& launch) : launch_(launch), split_le
         std::make_unique_for_overwrite<char[]>(static_cast<std::size_t>(bands_ * splits_ * saved_bytes()));
 }
 
-int ReductionTasks::results_in(int64_t band) const {
-  return at_most(width_, launch_.size.kept - band * width_);
+void ReductionTasks::move_to_band(Tile& results, int64_t band) const {
+  results.move_to(band * width_, at_most(width_, launch_.size.kept - band * width_));
 }
 
 void ReductionTasks::run(int phase, Range tasks, const ThreadArguments& arguments, Arena& arena) const {
@@ -96,55 +98,55 @@ void ReductionTasks::run(int phase, Range tasks, const ThreadArguments& argument
               prefetches(launch_), arena);
   if (splits_ == 1) return run_bands(sweep, results, tasks);
   for (int64_t task = tasks.first; task < tasks.end; ++task) {
-    const int64_t band = task / splits_;
-    reduce_split(sweep, band, task % splits_);
-    sweep.interpreter.save_state(saved_state(task), results_in(band));
+    reduce_split(sweep, results, task / splits_, task % splits_);
+    sweep.interpreter.save_state(saved_state(task), results.count());
   }
 }
 
 void ReductionTasks::run_bands(Sweep& sweep, Tile& results, Range bands) const {
   for (int64_t band = bands.first; band < bands.end; ++band) {
-    reduce_split(sweep, band, 0);
-    finish(sweep.interpreter, results, band);
+    reduce_split(sweep, results, band, 0);
+    sweep.interpreter.finish(results);
   }
 }
 
-void ReductionTasks::reduce_split(Sweep& sweep, int64_t band, int64_t split) const {
+void ReductionTasks::reduce_split(Sweep& sweep, Tile& results, int64_t band, int64_t split) const {
   const support::DomainSize size = launch_.size;
   TileInterpreter& interpreter = sweep.interpreter;
-  const int results = results_in(band);
+  move_to_band(results, band);
+  const int width = results.count();
   const int state_rows = absorbs_ ? std::min(rows_, chunk_lanes) : rows_;
-  interpreter.reset_state(state_rows * results);
+  interpreter.reset_state(state_rows * width);
   int64_t row = split * split_length_;
   const int64_t end = std::min(row + split_length_, size.reduced);
+  if (products_.applies()) {
+    products_.add(interpreter, results, row, end);
+    return interpreter.fold_rows(state_rows, width);
+  }
   sweep.run(
       [&] {
         const int rows = at_most(rows_, end - row);
         const Span span{along_rows_ ? band * size.reduced + row : row * size.kept + band * width_,
-                        rows * results};
+                        rows * width};
         row += rows;
         return span;
       },
       [&](const Tile& tile) {
         absorbs_ ? interpreter.absorb(tile.count()) : interpreter.accumulate(tile.count());
       });
-  interpreter.fold_rows(state_rows, results);
+  interpreter.fold_rows(state_rows, width);
 }
 
 void ReductionTasks::merge_splits(Range bands, const ThreadArguments& arguments, Tile& results,
                                   Arena& arena) const {
   TileInterpreter interpreter(launch_, arguments, false, arena);
   for (int64_t band = bands.first; band < bands.end; ++band) {
-    interpreter.reset_state(results_in(band));
+    move_to_band(results, band);
+    interpreter.reset_state(results.count());
     for (int64_t split = 0; split < splits_; ++split)
-      interpreter.merge_saved_state(saved_state(band * splits_ + split), results_in(band));
-    finish(interpreter, results, band);
+      interpreter.merge_saved_state(saved_state(band * splits_ + split), results.count());
+    interpreter.finish(results);
   }
-}
-
-void ReductionTasks::finish(TileInterpreter& interpreter, Tile& results, int64_t band) const {
-  results.move_to(band * width_, results_in(band));
-  interpreter.finish(results);
 }
 
 }  // namespace trine::openmp

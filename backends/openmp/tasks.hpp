@@ -9,6 +9,7 @@
 #include <memory>
 
 #include "backends/openmp/launch.hpp"
+#include "backends/openmp/product_sum.hpp"
 #include "backends/openmp/sweep.hpp"
 
 namespace trine::openmp {
@@ -63,20 +64,21 @@ class ReductionTasks {
   void run_bands(Sweep& sweep, Tile& results, Range bands) const;
 
  private:
-  int results_in(std::int64_t band) const;
+  void move_to_band(Tile& results, std::int64_t band) const;
   std::int64_t saved_bytes() const {
     return std::int64_t{8} * width_ * launch_.tiles.program.accumulator_count;
   }
   char* saved_state(std::int64_t task) const { return saved_.get() + task * saved_bytes(); }
-  void reduce_split(Sweep& sweep, std::int64_t band, std::int64_t split) const;
+  /// Leaves `results` at the band.
+  void reduce_split(Sweep& sweep, Tile& results, std::int64_t band, std::int64_t split) const;
   void merge_splits(Range bands, const ThreadArguments& arguments, Tile& results, Arena& arena) const;
-  void finish(TileInterpreter& interpreter, Tile& results, std::int64_t band) const;
 
   const Launch& launch_;
   bool along_rows_;
   bool absorbs_;
   int width_;
   int rows_;
+  ProductSum products_;
   std::int64_t bands_;
   std::int64_t split_length_;  ///< In reduced points.
   std::int64_t splits_ = 1;

@@ -127,7 +127,12 @@ inline char* TileInterpreter::destination(const Step& step, const Tile& tile) {
 void TileInterpreter::set_up_compiled() {
   blocks_ = arena_.take<Block>(program_.operand_count);
   outputs_ = arena_.take<char*>(tiles_.outputs.size());
+  body_merges_ = compiled_->merges();
   for (std::size_t index = 0; index < tiles_.outputs.size(); ++index) {
+    if (body_merges_) {
+      outputs_[index] = at(tiles_.members[index].place);
+      continue;
+    }
     const Output& output = tiles_.outputs[index];
     outputs_[index] = output.dense_sink && !streams_ ? nullptr : arena_.take<char>(output_bytes(tiles_));
     if (outputs_[index] != nullptr) sources_[output.value] = dense(outputs_[index], size_of(output.value));

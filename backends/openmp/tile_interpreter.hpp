@@ -55,6 +55,9 @@ class TileInterpreter {
   /// A saved state has 8 bytes for each lane of each member.
   void save_state(char* saved, int count) const;
   void merge_saved_state(const char* saved, int count);
+  /// For code that fills the state by itself. The scratch buffers lie next to each other.
+  char* first_member() const { return at(tiles_.members[0].place); }
+  char* scratch(std::size_t number) const { return at(tiles_.scratch[number]); }
   /// Runs the finish section.
   void finish(const Tile& results);
 
@@ -131,6 +134,7 @@ class TileInterpreter {
   // These two are taken when the compiled body is first used.
   char** outputs_ = nullptr;
   Block* blocks_ = nullptr;
+  bool body_merges_ = false;  ///< The compiled body has taken over, and updates the state itself.
 };
 
 }  // namespace trine::openmp

@@ -56,6 +56,7 @@ class Assembler {
     tiles_.combine = steps(program_.combine_begin, program_.finish_begin);
     tiles_.finish = steps(program_.finish_begin, program_.instruction_count);
     specialise_combining();
+    tiles_.factors = find_factors();
     for (Step& step : tiles_.body)
       step.reader_prefetches = step.instruction.opcode == TRINE_OP_load && is_prefetched(step.value);
   }
@@ -253,6 +254,24 @@ class Assembler {
                                                             at(tiles_.members[member].input).type);
       tiles_.members[member].fold = tiles_.kernels.fold(step.instruction.opcode, step.instruction.type);
     }
+  }
+
+  std::optional<Factors> find_factors() const {
+    if (tiles_.members.size() != 1 || !tiles_.combines_in_place || tiles_.body.empty()) return std::nullopt;
+    const trine_instruction& merge = at(program_.accumulators[0].combined);
+    const Step& term = tiles_.body.back();
+    if (merge.opcode != TRINE_OP_add || merge.type != TRINE_TYPE_f64 || term.value != tiles_.members[0].input)
+      return std::nullopt;
+    const auto loads = [&](const Step& step) {
+      return step.instruction.opcode == TRINE_OP_load &&
+             program_.operands[step.instruction.b].components == 1;
+    };
+    if (!std::all_of(tiles_.body.begin(), tiles_.body.end() - 1, loads)) return std::nullopt;
+    const auto [opcode, type, a, b, c] = term.instruction;
+    const ProductKernels kernels = tiles_.kernels.products(type);
+    if (loads(term)) return Factors{b, std::nullopt, term.size, kernels};
+    if (opcode != TRINE_OP_multiply || !runs_[a] || !runs_[b]) return std::nullopt;
+    return Factors{at(a).b, at(b).b, term.size, kernels};
   }
 
   bool is_prefetched(std::uint32_t value) const {

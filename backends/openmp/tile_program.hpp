@@ -63,6 +63,14 @@ struct Member {
   FoldChunk fold = nullptr;  ///< For that chunk.
 };
 
+/// The operands of a program that only sums their products, or the elements of one, in doubles.
+struct Factors {
+  std::uint32_t first;
+  std::optional<std::uint32_t> second;
+  std::size_t size;  ///< Of an element.
+  ProductKernels kernels;
+};
+
 /// A Program, laid out for running a tile at a time.
 struct TileProgram {
   explicit TileProgram(const trine_program& source);
@@ -96,6 +104,7 @@ struct TileProgram {
   std::vector<Step> combine;
   std::vector<Step> finish;
   std::vector<Member> members;
+  std::optional<Factors> factors;
   std::vector<Output> outputs;
   bool sinks_are_dense = false;  ///< Every output has a dense sink.
   /// For each sink, the operands that are still to be read or written after its step. If one has the sink's

@@ -207,11 +207,11 @@ def test_numpy_writes_shared_memory():
     assert exported[0] == 100
 
 
-# From this length on, a mask is read as words.
-LONG = 1 << 17 if tr.default_device().uses_host_memory else 1 << 22
+# From this length on, a mask's words are ranked.
+LONG = 1 << 22
 
 
-@each("size", [1, 256, 257, 5000, LONG, LONG + 5])
+@each("size", [1, 256, 257, 5000, LONG + 5])
 def test_positions_at_every_density(size):
     chances = np.random.default_rng(size).random(size)
     for share in (0, 0.001, 0.01, 0.07, 0.3, 0.9, 1):

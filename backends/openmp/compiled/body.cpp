@@ -1,8 +1,11 @@
 #include "backends/openmp/compiled/body.hpp"
 
+#include <span>
+
 #include "backends/common/host_ops.hpp"
 #include "backends/common/plugin_support.hpp"
 #include "backends/openmp/compiled/emitter.hpp"
+#include "backends/openmp/compiled/merging.hpp"
 #include "backends/openmp/cpu_level.hpp"
 #include "backends/openmp/team.hpp"
 #include "support/program_info.hpp"
@@ -17,6 +20,12 @@ constexpr std::int64_t work_worth_compiling = std::int64_t{1} << 27;
 
 // With fewer, the operands are likely to be in a cache, and asking for them only takes the places of loads.
 constexpr std::int64_t least_prefetched_points = std::int64_t{1} << 20;
+
+/// The meter counts only the body, but merging may be most of the work.
+std::int64_t threshold_of(const TileProgram& tiles) {
+  if (!may_merge_in_body(tiles)) return work_worth_compiling;
+  return work_worth_compiling * tiles.program.combine_begin / tiles.program.finish_begin;
+}
 
 }  // namespace
 
@@ -34,28 +43,34 @@ struct CompiledBody::Call {
   int stopped;
 };
 
-CompiledBody::CompiledBody(const trine_program& program, const std::vector<Output>& outputs)
-    : program_(program), outputs_(outputs), meter_(work_worth_compiling, work_worth_compiling / 1024) {
-  if (plugin::jit_mode() == JitMode::always)
-    plugin::compile_now([&] { load(compile_library(emit_body(program, outputs).source)); });
+CompiledBody::CompiledBody(const TileProgram& tiles)
+    : program_(tiles.program), tiles_(tiles), meter_(threshold_of(tiles), threshold_of(tiles) / 1024) {
+  if (plugin::jit_mode() != JitMode::always) return;
+  plugin::compile_now([&] {
+    const Emitted emitted = emit_body(tiles);
+    merges_ = emitted.merges;
+    load(compile_library(emitted.source));
+  });
 }
 
 void CompiledBody::start_compiler() {
   plugin::compile_behind([&]() -> std::function<void()> {
-    Emitted emitted = emit_body(program_, outputs_);
+    Emitted emitted = emit_body(tiles_);
     if (!emitted.is_quicker) return nullptr;
     return [wanted = std::weak_ptr(delivery_), emitted = std::move(emitted)] {
       const std::shared_ptr<Delivery> delivery = wanted.lock();
       if (!delivery) return;
       delivery->library = compile_library(emitted.source);
       delivery->shortest_row = emitted.shortest_row;
+      delivery->merges = emitted.merges;
       delivery->arrived = true;
     };
   });
 }
 
 void CompiledBody::load(const std::string& library) {
-  for (const trine_instruction& instruction : support::body_of(program_)) {
+  for (const trine_instruction& instruction :
+       std::span(program_.instructions, merges_ ? program_.finish_begin : program_.combine_begin)) {
     void*& function =
         functions_.emplace_back(CpuLevel::chosen().vector_function(instruction.opcode, instruction.type));
     if (instruction.opcode == TRINE_OP_scatter)
@@ -70,6 +85,7 @@ void CompiledBody::load(const std::string& library) {
 void CompiledBody::take_delivery() {
   if (!delivery_->arrived.exchange(false)) return;
   shortest_row_ = delivery_->shortest_row;
+  merges_ = delivery_->merges;
   plugin::logging_failure([&] { load(std::exchange(delivery_->library, {})); });
 }
 

@@ -19,14 +19,14 @@
 namespace trine::openmp {
 
 /// The compiled tier of a program: its body as one function. It writes dense sinks itself. The interpreter's
-/// code stores the other results and merges the states, so the order of a reduction does not depend on the
-/// tier.
+/// code stores the other results and merges lanes with each other, so the order of a reduction does not
+/// depend on the tier.
 class CompiledBody {
  public:
   /// From here its scatters may go past the cache, and other threads then see them only after a fence.
   static constexpr std::int64_t least_streamed_points = std::int64_t{4} << 20;
 
-  CompiledBody(const trine_program& program, const std::vector<Output>& outputs);
+  explicit CompiledBody(const TileProgram& tiles);
 
   /// Call it before each launch. Once the program has earned it, this starts the compiler, whose result even
   /// that launch takes up.
@@ -39,6 +39,8 @@ class CompiledBody {
       take_delivery();
     return function_ != nullptr && extents[support::innermost_axis(program_)] >= shortest_row_;
   }
+  /// Once it is ready: whether its outputs are the members of the state, which it updates.
+  bool merges() const { return merges_; }
   /// An output goes to its buffer, or if that is null, to its dense sink. The launch has `points` in all.
   void run(const Tile& tile, const ThreadArguments& arguments, std::int64_t points, char* const* outputs,
            Block* blocks) const;
@@ -50,6 +52,7 @@ class CompiledBody {
   struct Delivery {
     std::string library;
     int shortest_row = 0;
+    bool merges = false;
     std::atomic<bool> arrived{false};
   };
 
@@ -58,8 +61,10 @@ class CompiledBody {
   void load(const std::string& library);
 
   const trine_program& program_;
-  const std::vector<Output>& outputs_;
-  int shortest_row_ = 1;  ///< Set before the function is.
+  const TileProgram& tiles_;
+  // These two are set before the function is.
+  int shortest_row_ = 1;
+  bool merges_ = false;
   plugin::WorkMeter meter_;
   const std::shared_ptr<Delivery> delivery_ = std::make_shared<Delivery>();
   std::optional<LoadedLibrary> library_;

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "backends/openmp/compiled/formulas.hpp"
+#include "backends/openmp/compiled/merging.hpp"
 #include "backends/openmp/compiled/values.hpp"
 #include "backends/openmp/pointwise.hpp"
 #include "backends/openmp/tallies.hpp"
@@ -18,7 +19,7 @@ using support::type_info;
 constexpr const char* source_template = R"(#define LANES {lanes}
 #define WIDEST {widest}
 #define PART_COUNT {parts}
-#define STEPS(T) ((T##v){{{steps}}})
+#define FOR_LANES(F, ...) {steps}
 {prelude}
 void {name}(struct call* call) {{
 {once}  for (int row = 0; row < rows; ++row) {{
@@ -65,6 +66,8 @@ class Emitter {
     values_.complete();
     return {assemble(), is_quicker(), shortest_row()};
   }
+  /// Call it after `run`.
+  int lane_count() const { return CpuLevel::chosen().vector_bytes / static_cast<int>(values_.widest()); }
 
  private:
   const trine_instruction& at(std::uint32_t value) const { return program_.instructions[value]; }
@@ -82,7 +85,6 @@ class Emitter {
   /// time. That would only lengthen the compile of one that has masks anyway, or that spends its time in
   /// calls.
   bool has_unmasked_loop() const { return !is_divergent_ && !calls_math_; }
-  int lane_count() const { return CpuLevel::chosen().vector_bytes / static_cast<int>(values_.widest()); }
 
   static std::string for_part(std::string line, int part) {
     std::replace(line.begin(), line.end(), '$', static_cast<char>('0' + part));
@@ -185,8 +187,8 @@ class Emitter {
     }
     Lines each_row = align_stores();
     each_row.insert(each_row.begin(), "i64 head = 0;");
-    std::string steps = "0";
-    for (int lane = 1; lane < lane_count(); ++lane) steps += fmt::format(", {}", lane);
+    std::string steps = "F(0, __VA_ARGS__)";
+    for (int lane = 1; lane < lane_count(); ++lane) steps += fmt::format(", F({}, __VA_ARGS__)", lane);
     return fmt::format(
         fmt::runtime(source_template), fmt::arg("lanes", lane_count()), fmt::arg("widest", values_.widest()),
         fmt::arg("parts", parts_), fmt::arg("steps", steps), fmt::arg("prelude", prelude()),
@@ -256,8 +258,14 @@ class Emitter {
       const unsigned opcode = instruction.opcode;
       if (lanes_.is_uniform(value) || opcode == TRINE_OP_begin_if || opcode == TRINE_OP_end) continue;
       if (!lanes_.is_truth(value) && type_info[instruction.type].size * 2 < values_.widest()) return false;
-      if (opcode == TRINE_OP_load || (opcode == TRINE_OP_gather && is_pointwise(program_, instruction)))
+      if (opcode == TRINE_OP_accumulator) continue;
+      if (opcode == TRINE_OP_load || (opcode == TRINE_OP_gather && is_pointwise(program_, instruction))) {
+        // It reads in place only what is real and contiguous.
+        const trine_operand& operand = program_.operands[instruction.b];
+        passes +=
+            instruction.c == 0 && (operand.components == 2 || operand.walk == TRINE_WALK_STRIDED) ? 1 : 0;
         continue;
+      }
       passes += support::is_transcendental(opcode) ? -1 : 1;
     }
     return passes >= 3 && !values_.goes_by_lane();
@@ -399,8 +407,19 @@ class Emitter {
 
 }  // namespace
 
-Emitted emit_body(const trine_program& program, const std::vector<Output>& outputs) {
-  return Emitter(program, outputs).run();
+Emitted emit_body(const TileProgram& tiles) {
+  Emitter plain(tiles.program, tiles.outputs);
+  Emitted body = plain.run();
+  if (!may_merge_in_body(tiles)) return body;
+  const MergingProgram merging(tiles.program);
+  Emitter whole(merging.program(), merging.outputs());
+  Emitted merged = whole.run();
+  // A wider state leaves the body fewer lanes, which one step for each member does not make up for.
+  const bool narrows = tiles.combines_in_place && whole.lane_count() < plain.lane_count();
+  if (body.is_quicker && (narrows || !merged.is_quicker)) return body;
+  merged.merges = true;
+  merged.is_quicker = merged.is_quicker && !tiles.factors;
+  return merged;
 }
 
 }  // namespace trine::openmp

@@ -1,9 +1,6 @@
 #pragma once
 
 #include <string>
-#include <vector>
-
-#include <trine/program.h>
 
 #include "backends/openmp/tile_program.hpp"
 
@@ -20,9 +17,11 @@ struct Emitted {
   bool is_quicker = false;
   /// On shorter rows it cannot: a vector does not cross from one row into the next, whereas a tile does.
   int shortest_row = 1;
+  /// Whether its outputs are the members of a reduction's state, into which it merges the body's results.
+  bool merges = false;
 };
 
-/// A function that runs the body over a block, and writes the lanes of `outputs`.
-Emitted emit_body(const trine_program& program, const std::vector<Output>& outputs);
+/// A function that runs the body over a block, and writes the lanes of its outputs.
+Emitted emit_body(const TileProgram& tiles);
 
 }  // namespace trine::openmp

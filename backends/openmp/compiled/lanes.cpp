@@ -56,6 +56,7 @@ Spread LaneAnalysis::address_spread(std::uint32_t operand, Spread further) const
 Spread LaneAnalysis::derive_spread(std::uint32_t value) const {
   const auto [opcode, type, a, b, c] = at(value);
   const auto is_index = [](unsigned each) { return each == TRINE_TYPE_i32 || each == TRINE_TYPE_i64; };
+  if (opcode == TRINE_OP_accumulator) return Spread::varying;
   if (opcode == TRINE_OP_position) return address_spread(b, Spread::uniform);
   if (opcode == TRINE_OP_load) return shared_or_not(address_spread(b, Spread::uniform));
   if (opcode == TRINE_OP_gather) return shared_or_not(address_spread(b, spread(a)));

@@ -95,6 +95,9 @@ __asm__(
     iterations_left = ITERATIONS_BETWEEN_CHECKS;         \
   }
 
+/* FOR_LANES lists F(lane, ...) for each lane. */
+#define LANE_NUMBER(k, unused) k
+#define STEPS(T) ((T##v){FOR_LANES(LANE_NUMBER, 0)})
 #define SPLAT(T, x) ((T)(x) - (T##v){0})
 #define CONVERT(T, x) __builtin_convertvector(x, T##v)
 /* The expression may use k, the lane. */
@@ -172,6 +175,40 @@ static inline u64 bits_of(mask m) {
   ({                                                   \
     const T##v whole = *(const T##_unaligned*)(first); \
     (T##v) whole;                                      \
+  })
+/* Compilers turn a list of vectors' lanes into a shuffle. */
+#define STRIDED_ITEM(k, first, stride) (first)[(k) * (stride)]
+#define REVERSED_ITEM(k, vector) vector[LANES - 1 - (k)]
+#define ALTERNATE_ITEM(k, low, in_low, high, in_high) \
+  (2 * (k) < LANES ? low[(2 * (k) + (in_low)) % LANES] : high[(2 * (k) + (in_high)) % LANES])
+#define LOAD_STRIDED(T, bits, first, stride)                                      \
+  ({                                                                              \
+    const T* const start = (first);                                               \
+    T##v strided;                                                                 \
+    if ((bits) != ALL_BITS) {                                                     \
+      strided = LOAD_BY_LANE(T, bits, start + (i64)k * (stride));                 \
+    } else if ((stride) == -1) {                                                  \
+      const T##v backwards = LOAD_ALL(T, start - (LANES - 1));                    \
+      strided = (T##v){FOR_LANES(REVERSED_ITEM, backwards)};                      \
+    } else if ((stride) == 2) {                                                   \
+      const T##v low = LOAD_ALL(T, start), high = LOAD_ALL(T, start + LANES - 1); \
+      strided = (T##v){FOR_LANES(ALTERNATE_ITEM, low, 0, high, 1)};               \
+    } else {                                                                      \
+      strided = (T##v){FOR_LANES(STRIDED_ITEM, start, stride)};                   \
+    }                                                                             \
+    strided;                                                                      \
+  })
+/* Of consecutive complex numbers. */
+#define LOAD_COMPONENT(T, bits, first, c)                                       \
+  ({                                                                            \
+    T##v component;                                                             \
+    if ((bits) != ALL_BITS) {                                                   \
+      component = LOAD_BY_LANE(T, bits, (first) + 2 * k + (c));                 \
+    } else {                                                                    \
+      const T##v low = LOAD_ALL(T, first), high = LOAD_ALL(T, (first) + LANES); \
+      component = (T##v){FOR_LANES(ALTERNATE_ITEM, low, c, high, c)};           \
+    }                                                                           \
+    component;                                                                  \
   })
 #define SURELY_ALL(bits) (__builtin_constant_p(bits) && (bits) == ALL_BITS)
 

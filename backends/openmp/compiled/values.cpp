@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "backends/openmp/compiled/formulas.hpp"
+#include "backends/openmp/pointwise.hpp"
 
 namespace trine::openmp {
 namespace {
@@ -184,6 +185,8 @@ std::string ValueWriter::scalar_expression(std::uint32_t value) {
 std::string ValueWriter::vector_expression(std::uint32_t value) {
   const auto [opcode, type, a, b, c] = at(value);
   if (opcode == TRINE_OP_load || opcode == TRINE_OP_gather) return read_memory(value);
+  if (opcode == TRINE_OP_accumulator)
+    return fill(value, "LOAD_{bits}({T}, bits_$, active_$, output{a} + at + $ * LANES)", std::to_string(a));
   if (opcode == TRINE_OP_position)
     return fmt::format("offset{0} + (at + $ * LANES + STEPS(i64)) * stride{0}", b);
   if (opcode == TRINE_OP_select)
@@ -221,6 +224,18 @@ std::string ValueWriter::read_memory(std::uint32_t value) {
       lanes_.address_spread(b, offset ? lanes_.spread(a) : Spread::uniform) == Spread::linear) {
     const std::string first = address(b, c, offset, "0") + " + $ * LANES";
     return fill(value, "LOAD_{bits}({T}, {a}, {b})", lanes, first);
+  }
+  if (wide && (!offset || is_pointwise(program_, at(value)))) {
+    const std::string first = address(b, 0, std::nullopt, "0");
+    if (operand.walk == TRINE_WALK_CONTIGUOUS) {
+      return fill(value, "LOAD_COMPONENT({T}, {a}, {b} + 2 * $ * LANES, {c})", active_bits(value), first,
+                  std::to_string(c));
+    }
+    // With more axes, the interpreter may transpose whole blocks in registers.
+    goes_by_lane_ = goes_by_lane_ || support::rank_of(program_) > 1;
+    const std::string stride = fmt::format("stride{} * {}", b, operand.components);
+    return fill(value, "LOAD_STRIDED({T}, {a}, {b}, {c})", active_bits(value),
+                fmt::format("{} + {} + $ * LANES * {}", first, c, stride), stride);
   }
   const bool by_lane = operand.components == 2 || !wide || operand.walk != TRINE_WALK_REPEATED;
   goes_by_lane_ = goes_by_lane_ || by_lane || !level_.gathers_quickly();

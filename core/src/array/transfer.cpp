@@ -65,15 +65,6 @@ Array packed(const Array& array, DType dtype) {
   return result;
 }
 
-/// Of an array in host memory, once its device, which may have a queue, is done with it.
-void* settled_address(const Array& array) {
-  const View& view = state_of(array);
-  const BackendScope scope;
-  view.storage->faults.raise_if_failed();
-  view.storage->device.synchronize_all();
-  return view.storage->address(view.offset);
-}
-
 template <class Move>
 void for_each_piece(std::int64_t bytes, const Move& move) {
   const auto buffer =
@@ -84,6 +75,14 @@ void for_each_piece(std::int64_t bytes, const Move& move) {
 }
 
 }  // namespace
+
+void* settled_address(const Array& array) {
+  const View& view = state_of(array);
+  const BackendScope scope;
+  view.storage->faults.raise_if_failed();
+  view.storage->device.synchronize_all();
+  return view.storage->address(view.offset);
+}
 
 void upload_in_pieces(const Array& array, const Piece& supply) {
   for_each_piece(byte_count(array), [&](std::int64_t offset, char* buffer, std::int64_t count) {

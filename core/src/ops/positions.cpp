@@ -4,11 +4,15 @@
 // A long mask is read as words of eight bytes, and unless much of it is true only the words are ranked, which
 // takes an eighth of the memory and of the scan. Each rank then finds its word, and its byte in that word.
 //
+// In host memory, one plain loop over the words is quicker than all those passes, unless the mask is so long
+// that many threads could share them.
+//
 // All of this reads a private copy of the mask, so that the positions are in range even if another thread is
 // writing it.
 #include "ops/positions.hpp"
 
 #include <cstdint>
+#include <cstring>
 #include <utility>
 #include <vector>
 
@@ -20,6 +24,8 @@
 #include <trine/runtime.hpp>
 #include <trine/sorting.hpp>
 
+#include "array/routine.hpp"
+#include "array/transfer.hpp"
 #include "ops/offsets.hpp"
 
 namespace trine {
@@ -33,9 +39,7 @@ constexpr const char* operation = "nonzero";
 constexpr std::int64_t each_byte = 0x0101010101010101;
 
 /// Whether words save more than their further launches cost.
-bool is_long(const Array& mask) {
-  return mask.size() >= (mask.device().uses_host_memory() ? 1 << 17 : 1 << 22);
-}
+bool is_long(const Array& mask) { return mask.size() >= 1 << 22; }
 
 /// Whether looking for each rank among the totals is quicker than a scatter from each total.
 bool are_few(std::int64_t count, const Array& totals) {
@@ -78,15 +82,48 @@ Array byte_before(Array words, Array later) {
   return sum_of_bytes((std::move(flagged) >> flag_bit) & each_byte);
 }
 
-Array positions_by_words(Array mask) {
-  const Device device = mask.device();
+/// An evaluated copy of the mask's elements, filled up to whole words.
+Array padded_bytes(Array mask) {
   const Shape shape = mask.shape();
   const std::int64_t size = mask.size();
-  const std::int64_t word_count = (size + 7) / 8;
-  const Array bytes = empty(word_count * 8, bool_, device);
+  Array bytes = empty((size + 7) / 8 * 8, bool_, mask.device());
   reshape(bytes[Slice{0, size}], shape).assign(std::move(mask));
   bytes[Slice{size}] = false;
   eval(bytes);
+  return bytes;
+}
+
+Array positions_on_host(Array mask) {
+  const Array padded = padded_bytes(std::move(mask));
+  const std::int64_t size = padded.size();
+  const auto* bytes = static_cast<const std::uint8_t*>(settled_address(padded));
+  const auto word_at = [&](std::int64_t first) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, bytes + first, sizeof word);
+    return word & each_byte;  // An array from `empty` may hold any bytes.
+  };
+  std::int64_t count = 0;
+  for (std::int64_t first = 0; first < size; first += 8)
+    count += static_cast<std::int64_t>((word_at(first) * each_byte) >> 56);
+  // Every element writes its position, which spares a branch. The last ones may need a spare place.
+  const Array found = fresh({count + 1}, int64, padded, operation);
+  auto* next = static_cast<std::int64_t*>(settled_address(found));
+  for (std::int64_t first = 0; first < size; first += 8) {
+    if (word_at(first) == 0) continue;
+#pragma GCC unroll 8
+    for (std::int64_t byte = 0; byte < 8; ++byte) {
+      *next = first + byte;
+      next += bytes[first + byte] & 1U;
+    }
+  }
+  return found[Slice{0, count}];
+}
+
+Array positions_by_words(Array mask) {
+  const Device device = mask.device();
+  const std::int64_t size = mask.size();
+  const Array bytes = padded_bytes(std::move(mask));
+  const std::int64_t word_count = bytes.size() / 8;
   const Array words = make_view(bytes, {state_of(bytes).storage, 0, {word_count}, {1}, int64});
   const Array counts = astype(sum_of_bytes(words), uint8);
   const Array totals = cumulative_sum(counts, {.dtype = int64});
@@ -105,6 +142,7 @@ Array positions_by_words(Array mask) {
 
 Array detail::true_positions(Array mask) {
   if (mask.size() == 0) return empty({0}, int64, mask.device());
+  if (!is_long(mask) && mask.device().uses_host_memory()) return positions_on_host(std::move(mask));
   Array found = is_long(mask) ? positions_by_words(std::move(mask)) : positions_by_elements(std::move(mask));
   eval(found);  // So that the totals are freed.
   return found;
