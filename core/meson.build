@@ -22,6 +22,10 @@ foreach codec : [dependency('libpng16', version: '>=1.6.32'), dependency('libjpe
   codec_headers += codec.as_system().partial_dependency(compile_args: true, includes: true)
 endforeach
 
+# A small call fills a few structures of some hundred bytes. GCC's default tuning clears each with `rep stos`,
+# which takes longer to start than all the stores would.
+quick_calls = cpp.get_supported_arguments('-mtune=skylake', '-fno-plt', '-fno-semantic-interposition')
+
 core_code = static_library('core',
   core_sources_without_state,
   files(
@@ -167,7 +171,7 @@ core_code = static_library('core',
     'src/c/boundary.cpp',
     'src/c/operations.cpp',
   ),
-  cpp_args: '-DTRINE_VERSION="@0@"'.format(meson.project_version()),
+  cpp_args: ['-DTRINE_VERSION="@0@"'.format(meson.project_version()), quick_calls],
   include_directories: core_includes,
   dependencies: [support, system, codec_headers, dependency('zlib')],
   gnu_symbol_visibility: 'inlineshidden')

@@ -150,7 +150,8 @@ struct Power : operation::multiply {
 };
 
 /// Which dtype a function works in, given that in which its operands are combined.
-enum class Family : std::uint8_t { arithmetic, quotient, root, power, comparison, logic };
+/// Only sums and products take complex numbers.
+enum class Family : std::uint8_t { sum, product, arithmetic, quotient, root, power, comparison, logic };
 
 /// The library squares an array only for a weak 2, and refuses an integer's negative powers.
 bool is_plain_exponent(NumberOperand exponent, DType dtype) {
@@ -211,9 +212,9 @@ constexpr std::array<Row<Unary>, 11> unary_rules{{
 }};
 
 constexpr std::array<Row<Binary>, 23> binary_rules{{
-    {add, {kernels<operation::add, operation::bit_or>()}},
-    {subtract, {kernels<operation::subtract>()}},
-    {multiply, {kernels<operation::multiply, operation::multiply>()}},
+    {add, {kernels<operation::add, operation::bit_or>(), Family::sum}},
+    {subtract, {kernels<operation::subtract>(), Family::sum}},
+    {multiply, {kernels<operation::multiply, operation::multiply>(), Family::product}},
     {divide, {kernels<operation::divide>(), Family::quotient}},
     {floor_divide, {kernels<operation::floor_divide>()}},
     {remainder, {kernels<operation::remainder>()}},
@@ -242,6 +243,40 @@ const Rule* rule_among(const Rows& rows, Function function) {
   return found == rows.end() ? nullptr : &found->rule;
 }
 
+constexpr DType part_of(DType dtype) { return dtype == complex64 ? float32 : float64; }
+
+bool cast_complex(NumberOperand given, DType dtype, std::array<Bits, 2>& parts) {
+  const auto& [bits, own] = *given.number;
+  if (!is_complex(own)) return cast_real(given, part_of(dtype), parts[0]);
+  const Cast function = casts[part_of(own)][part_of(dtype)];
+  parts = own == dtype ? bits : std::array{function(bits[0]), function(bits[1])};
+  return true;
+}
+
+/// As in the library, a real factor stays real.
+[[gnu::noinline]] bool compute_complex(const Rule& rule, NumberOperand a, NumberOperand b, DType dtype,
+                                       Number& result) {
+  std::array<Bits, 2> x{};
+  std::array<Bits, 2> y{};
+  if (!cast_complex(a, dtype, x) || !cast_complex(b, dtype, y)) return false;
+  const DType part = part_of(dtype);
+  const Kernel own = rule.kernels[part];
+  result.dtype = dtype;
+  if (rule.family == Family::sum) {
+    result.bits = {own(x[0], y[0]), own(x[1], y[1])};
+  } else if (!is_complex(b.number->dtype)) {
+    result.bits = {own(x[0], y[0]), own(x[1], y[0])};
+  } else if (!is_complex(a.number->dtype)) {
+    result.bits = {own(y[0], x[0]), own(y[1], x[0])};
+  } else {
+    static constexpr ByDType<Kernel> plus = kernels<operation::add>();
+    static constexpr ByDType<Kernel> minus = kernels<operation::subtract>();
+    result.bits = {minus[part](own(x[0], y[0]), own(x[1], y[1])),
+                   plus[part](own(x[0], y[1]), own(x[1], y[0]))};
+  }
+  return true;
+}
+
 }  // namespace
 
 const Rule* find_rule(Unary function) { return rule_among(unary_rules, function); }
@@ -251,6 +286,10 @@ bool compute(const Rule& rule, NumberOperand a, NumberOperand b, Number& result)
   DType dtype = promotions.of(a, b);
   if (!is_exact(dtype) && !has_default_arithmetic()) return false;
   switch (rule.family) {
+    case Family::sum:
+    case Family::product:
+      if (is_complex(dtype)) return compute_complex(rule, a, b, dtype, result);
+      break;
     case Family::arithmetic: break;
     case Family::quotient:
     case Family::root:
@@ -286,8 +325,7 @@ bool cast(NumberOperand given, DType dtype, Number& result) {
   result.dtype = dtype;
   if (!is_complex(dtype)) return cast_real(given, dtype, result.bits[0]);
   result.bits = given.number->bits;
-  return given.number->dtype == dtype ||
-         cast_real(given, dtype == complex64 ? float32 : float64, result.bits[0]);
+  return given.number->dtype == dtype || cast_real(given, part_of(dtype), result.bits[0]);
 }
 
 Scalar scalar_of(const Number& number) {

@@ -1,8 +1,8 @@
 // Elementwise functions of single numbers, computed on the spot.
 //
 // Only the functions that have the same bits on every backend are here, and each takes its meaning from the
-// backends' own source. Whatever is unusual is declined, and left to the library: an error, a complex number,
-// or a thread whose floating-point mode is not the default.
+// backends' own source. Whatever is unusual is declined, and left to the library: an error, a complex number
+// in anything but `+ - *`, or a thread whose floating-point mode is not the default.
 #pragma once
 
 #include <optional>

@@ -2,26 +2,25 @@
 // destination. The dict `plain` has the shortcut of each, which takes only plain operands.
 #include <trine/elementwise.hpp>
 
+#include "core/src/ops/in_place.hpp"
 #include "python/src/calls.hpp"
 #include "python/src/operands.hpp"
 
 namespace trine::python {
 namespace {
 
-Array finish(Array result, std::optional<Array> out) {
-  if (!out) return result;
-  copyto(*out, std::move(result));
-  return *std::move(out);
-}
-
 template <Array (*function)(Array)>
 Array unary(Array x, std::optional<Array> out) {
-  return finish(function(std::move(x)), std::move(out));
+  if (!out) return function(std::move(x));
+  copyto(*out, function(std::move(x)));
+  return *std::move(out);
 }
 
 template <Array (*function)(Operand, Operand)>
 Array binary(Operand a, Operand b, std::optional<Array> out) {
-  return finish(function(std::move(a), std::move(b)), std::move(out));
+  if (!out) return function(std::move(a), std::move(b));
+  detail::store_result(*out, function, std::move(a), std::move(b));
+  return *std::move(out);
 }
 
 template <auto function>
@@ -43,9 +42,9 @@ PyObject* plain_ufunc(PyObject* self, PyObject* const* objects, Py_ssize_t count
   constexpr Py_ssize_t first_input = 3;
   const bool is_call = count > first_input && PyUnicode_CheckExact(objects[2]) &&
                        PyUnicode_CompareWithASCIIString(objects[2], "__call__") == 0;
-  PyObject* const shortcut = is_call ? PyDict_GetItem(self, objects[1]) : nullptr;
-  if (shortcut == nullptr) Py_RETURN_NOTIMPLEMENTED;
-  return PyObject_Vectorcall(shortcut, objects + first_input, count - first_input, nullptr);
+  PyObject* const shortcut = is_call ? PyDict_GetItemWithError(self, objects[1]) : nullptr;
+  if (shortcut == nullptr) return PyErr_Occurred() != nullptr ? nullptr : Py_NewRef(Py_NotImplemented);
+  return call_fast(shortcut, objects + first_input, count - first_input);
 }
 
 }  // namespace

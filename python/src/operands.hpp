@@ -22,6 +22,15 @@ inline bool read_int(PyObject* object, std::int64_t& value) {
   return overflow == 0;
 }
 
+/// A call by position, which goes straight to a `fast_function`.
+inline PyObject* call_fast(PyObject* callable, PyObject* const* objects, Py_ssize_t count) {
+  if (!PyCFunction_CheckExact(callable) || PyCFunction_GET_FLAGS(callable) != METH_FASTCALL)
+    return PyObject_Vectorcall(callable, objects, count, nullptr);
+  const auto function =
+      reinterpret_cast<FastFunction>(reinterpret_cast<AnyFunction>(PyCFunction_GET_FUNCTION(callable)));
+  return function(PyCFunction_GET_SELF(callable), objects, count);
+}
+
 /// One of our arrays or scalars, a NumPy scalar, or a Python number that fits in int64 if it is an integer.
 /// It may point into its object, and has either an array or a number.
 struct PlainOperand : NumberOperand {

@@ -5,6 +5,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "core/src/ops/in_place.hpp"
 #include "python/src/array_object.hpp"
 #include "python/src/operands.hpp"
 #include "python/src/scalars.hpp"
@@ -75,7 +76,7 @@ PyObject* update(PyObject* a, PyObject* b, Array (*function)(Taken, Taken), int 
       if (PlainOperand other; other.read(b)) {
         const Array& target = *array_in(a);
         without_gil<WithoutGilIfWorking>(
-            [&] { copyto(target, function(target, operand_beside(target, other, function))); });
+            [&] { detail::store_result(target, function, target, operand_beside(target, other, function)); });
         return nb::borrow(a);
       }
     }

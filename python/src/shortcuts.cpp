@@ -9,6 +9,7 @@
 #include <cstddef>
 
 #include "python/src/array_object.hpp"
+#include "python/src/operands.hpp"
 #include "python/src/operators.hpp"
 
 namespace trine::python {
@@ -38,7 +39,7 @@ PyObject* call(PyObject* object, PyObject* const* given, std::size_t flagged_cou
     const Py_ssize_t total = std::max(count, self.least + PyTuple_GET_SIZE(self.defaults));
     for (Py_ssize_t i = 0; i < total; ++i)
       all[i] = i < count ? given[i] : PyTuple_GET_ITEM(self.defaults, i - self.least);
-    PyObject* const result = PyObject_Vectorcall(self.entry, all.data(), total, nullptr);
+    PyObject* const result = call_fast(self.entry, all.data(), total);
     if (result != Py_NotImplemented) return result;
     Py_DECREF(result);
   }

@@ -12,7 +12,7 @@
 #include <fmt/core.h>
 
 #include "core/src/array/scalars.hpp"
-#include "core/src/array/views.hpp"
+#include "core/src/ops/in_place.hpp"
 #include "python/src/array_object.hpp"
 #include "python/src/operands.hpp"
 #include "python/src/scalars.hpp"

@@ -6,7 +6,7 @@ linalg_suites = ['factorisations', 'linalg', 'products']
 python_suites = kernel_suites + linalg_suites + [
   'archives', 'array', 'benchmark', 'c_interface', 'conversion', 'convolution', 'covariance', 'dask', 'distances', 'ecosystem',
   'elementwise', 'fft', 'file_objects', 'filter_design', 'filters', 'gpu_choice', 'grids', 'image_files', 'image_quirks',
-  'images', 'immediates', 'index_errors', 'indexing', 'interrupts', 'job_examples', 'known_faults', 'large_results', 'manipulation',
+  'images', 'immediates', 'in_place', 'index_errors', 'indexing', 'interrupts', 'job_examples', 'known_faults', 'large_results', 'manipulation',
   'masked_values', 'masked_writes', 'memory_order', 'numpy_functions', 'openblas_and_stacks', 'other_libraries', 'pickling', 'process',
   'profile', 'program_benchmark', 'protocols', 'random', 'random_programs', 'ranges', 'raw_kernels', 'reductions', 'residency', 'rounding',
   'saving', 'scalars', 'series', 'sorting', 'statistics', 'stored_pickles', 'streams', 'validate', 'validation']

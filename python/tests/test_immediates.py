@@ -114,6 +114,21 @@ def test_a_scalar_and_a_python_number_give_what_an_array_does(name):
         assert_alike(outcome(for_all, function, [number], xs), outcome(function, number, x), (number, dtype))
 
 
+@each("name", ["add", "subtract", "multiply"])
+@each("dtype", COMPLEX)
+def test_complex_scalars_give_what_arrays_do_with_no_launch(name, dtype):
+    function, (_, x, xs) = getattr(tr, name), values_of(dtype)
+    others = [values_of(other)[1:] for other in (*REAL, *COMPLEX)]
+    for y, ys in [*others, *((number, [number]) for number in WEAK)]:
+        for got, want in (
+            (outcome(for_all, function, xs, ys), outcome(function, x[:, None], y)),
+            (outcome(for_all, function, ys, xs), outcome(function, y if len(ys) == 1 else y[:, None], x)),
+        ):
+            assert got.dtype == want.dtype, ys[0]
+            assert_alike(got.view(got.real.dtype), want.view(want.real.dtype), ys[0])
+    assert launches_of(lambda: function(function(xs[0], xs[1]), 0.5).item()) == 0
+
+
 @each("name", UNARY)
 @each("dtype", DTYPES)
 def test_one_scalar_gives_what_an_array_does(name, dtype):

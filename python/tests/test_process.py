@@ -112,6 +112,25 @@ def test_threads_share_arrays_and_routines(tmp_path):
     assert run(tmp_path, source) == "True"
 
 
+def test_a_second_thread_joins_in_while_the_first_is_busy(tmp_path):
+    source = """
+        import threading
+        import trine as tr
+        x = tr.zeros((2, 50_000))
+        def count(row):
+            for step in range(300):
+                x[row, :5] += 1
+                x[row, 5:] += 1
+                if (row, step) == (0, 100):
+                    second.start()
+        second = threading.Thread(target=count, args=(1,))
+        count(0)
+        second.join()
+        print(x.min().item(), x.max().item())
+    """
+    assert run(tmp_path, source) == "300.0 300.0"
+
+
 def test_routines_work_in_a_forked_child(tmp_path):
     source = """
         import os, warnings

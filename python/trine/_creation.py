@@ -201,11 +201,13 @@ def diag(x: ArrayLike, /, k: int = 0) -> Array:
     return _core.diag(x, k)
 
 
+@shortcut
 def tril(x: ArrayLike, /, k: int = 0) -> Array:
     """A copy with zeros above diagonal `k` of the last two axes."""
     return _core.tril(x, k)
 
 
+@shortcut
 def triu(x: ArrayLike, /, k: int = 0) -> Array:
     """A copy with zeros below diagonal `k` of the last two axes."""
     return _core.triu(x, k)

@@ -156,7 +156,7 @@ def stack(arrays: Arrays, /, axis: int = 0, out: Array | None = None) -> Array:
 
 
 def _with_rank(arrays: Arrays, rank: int) -> list[Array]:
-    return [x[(None,) * (rank - x.ndim) + (...,)] for x in _core.as_arrays(arrays)]
+    return [x[(None,) * (rank - x.ndim) + (...,)] if x.ndim < rank else x for x in _core.as_arrays(arrays)]
 
 
 def atleast_1d(x: ArrayLike, /) -> Array:

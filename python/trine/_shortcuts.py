@@ -27,7 +27,7 @@ class _Route(NamedTuple):
 _ROUTES = {
     **dict.fromkeys(("empty", "ones", "zeros"), _Route(1, 2, (np.float64, None))),
     **dict.fromkeys(("empty_like", "ones_like", "zeros_like", "ravel", "real", "transpose"), _Route(1, 1)),
-    **dict.fromkeys(("concat", "stack"), _Route(1, 2, (0,))),
+    **dict.fromkeys(("concat", "stack", "tril", "triu"), _Route(1, 2, (0,))),
     **dict.fromkeys(("clip", "where"), _Route(3, 3)),
     **dict.fromkeys(("dot", "matmul"), _Route(2, 2)),
     **dict.fromkeys(("prod", "sum"), _Route(1, 2, (None, False, None))),

@@ -22,11 +22,10 @@ bool is_only_handle(const Array& x) {
 Array as_scalar(Array x, bool is_element) {
   if (views_scalar(x)) return x;
   if (!is_only_handle(x)) x = copy(std::move(x));
-  const ScalarKind kind = is_element ? ScalarKind::element : ScalarKind::result;
-  Array scalar = make_handle(View(state_of(x)), false, nullptr, kind);
-  const RuntimeLock lock;
-  ++state_of(x).storage->handles;
-  return scalar;
+  auto& state = const_cast<ArrayState&>(peek(x));
+  state.writable = false;
+  state.scalar_kind = is_element ? ScalarKind::element : ScalarKind::result;
+  return x;
 }
 
 bool views_scalar(const Array& x) { return peek(x).scalar_kind != ScalarKind::none; }

@@ -7,6 +7,14 @@
 #include "runtime/before_work.hpp"
 
 namespace trine::detail {
+namespace {
+
+Shape of_result(const Node& node, const Shape& over_domain, bool keepdims) {
+  if (node.domain.reduced == 0) return over_domain;
+  return reduced_list(over_domain, node.domain.reduced, keepdims);
+}
+
+}  // namespace
 
 Array adopt(std::unique_ptr<Storage> storage, View&& view, bool writable, std::shared_ptr<const void> owner) {
   view.storage = storage.get();
@@ -24,12 +32,15 @@ void DeferredState::become(const View& view) {
   deferred.store(false, std::memory_order_release);
 }
 
+ArrayState::ArrayState(const Node& node, const Shape& over_domain, bool keepdims)
+    : View{nullptr, 0, of_result(node, node.domain.extents, keepdims), of_result(node, over_domain, keepdims),
+           node.result} {}
+
 ArrayState::~ArrayState() {
-  if (deferred.load(std::memory_order_relaxed)) return;
+  if (storage == nullptr) return;
   if (owner) announce_work();  // Its deleter may run anything, such as further calls of ours.
   const RuntimeLock lock;
-  --storage->handles;
-  settle(*storage);
+  if (--storage->handles == 0 || storage->retained) settle(*storage);
 }
 
 void fail_for_nothing() {
@@ -60,16 +71,14 @@ Array make_stored(const Shape& shape, const Shape& order, DType dtype, DeviceSta
 }
 
 Array make_pending(Node&& node, DeviceState& device, bool keepdims) {
-  const auto& [extents, order, reduced] = node.domain;
   const Shape strides = node.result_strides();
-  View view = reduced == 0 ? View{nullptr, 0, extents, strides, node.result}
-                           : View{nullptr, 0, reduced_list(extents, reduced, keepdims),
-                                  reduced_list(strides, reduced, keepdims), node.result};
-  if (reduced != 0) checked_bytes(extents, 1, node.name);
-  const std::int64_t bytes = checked_bytes(view.shape, itemsize(view.dtype), node.name);
-  Array array = adopt(std::make_unique<Storage>(device, bytes), std::move(view));
-  if (bytes > 0) define(*peek(array).storage, strides, std::move(node));
-  return array;
+  auto state = std::allocate_shared<ArrayState>(RecyclingAllocator<ArrayState>(), node, strides, keepdims);
+  if (node.domain.reduced != 0) checked_bytes(node.domain.extents, 1, node.name);
+  const std::int64_t bytes = checked_bytes(state->shape, itemsize(node.result), node.name);
+  state->storage = new Storage(device, bytes);
+  state->storage->handles = 1;
+  if (bytes > 0) define(*state->storage, strides, std::move(node));
+  return Access::array(std::move(state));
 }
 
 Array make_filled(const Shape& shape, const Scalar& value, DType dtype, DeviceState& device,

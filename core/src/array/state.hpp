@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <utility>
 
 #include <trine/array.hpp>
@@ -25,12 +26,15 @@ class ArrayState : public View {
   ArrayState(View&& view, bool can_write, std::shared_ptr<const void> lender,
              ScalarKind kind = ScalarKind::none)
       : View(std::move(view)), writable(can_write), scalar_kind(kind), owner(std::move(lender)) {}
+  /// The result of a node. It has no storage yet.
+  ArrayState(const Node& node, const Shape& over_domain, bool keepdims);
   ArrayState(const ArrayState&) = delete;
   ArrayState& operator=(const ArrayState&) = delete;
   ~ArrayState();
 
-  const bool writable;
-  const ScalarKind scalar_kind;
+  // Only `as_scalar` changes these two, and only while nobody else has the state.
+  bool writable = true;
+  ScalarKind scalar_kind = ScalarKind::none;
   /// Of borrowed memory. It is here and not in the storage so that its deleter runs outside the lock.
   const std::shared_ptr<const void> owner;
   /// Whether this is a DeferredState that has not been resolved.
@@ -116,6 +120,9 @@ inline Array consume(Array& argument) { return std::move(argument); }
 /// The first handle of a storage that no other thread can see yet.
 Array adopt(std::unique_ptr<Storage> storage, View&& view, bool writable = true,
             std::shared_ptr<const void> owner = nullptr);
+
+/// The elements that a subscript picks. Throws IndexError.
+View subscripted(const View& old, std::span<const Index> indices);
 
 /// Another view of `base`'s storage.
 Array make_view(const Array& base, View view, bool writable = true);

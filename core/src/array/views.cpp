@@ -1,5 +1,3 @@
-#include "array/views.hpp"
-
 #include <algorithm>
 #include <optional>
 #include <utility>
@@ -42,7 +40,9 @@ std::int64_t append_slice(View& view, const Slice& slice, std::int64_t extent, s
   return any ? start : 0;
 }
 
-View subscripted(const View& old, std::span<const Index> indices) {
+}  // namespace
+
+View detail::subscripted(const View& old, std::span<const Index> indices) {
   std::size_t used = 0;
   std::size_t ellipses = 0;
   for (const Index& index : indices) {
@@ -87,10 +87,7 @@ View subscripted(const View& old, std::span<const Index> indices) {
   return view;
 }
 
-bool are_same_elements(const View& a, const View& b) {
-  return a.storage == b.storage && a.offset == b.offset && a.dtype == b.dtype && a.shape == b.shape &&
-         a.strides == b.strides;
-}
+namespace {
 
 Shape with_extent_worked_out(const Shape& old_shape, const Shape& given, std::int64_t itemsize) {
   Shape shape = given;
@@ -141,13 +138,6 @@ Array complex_part(const Array& x, std::int64_t part) {
 
 Array Array::operator[](std::span<const Index> indices) const {
   return make_view(*this, subscripted(state_of(*this), indices));
-}
-
-void detail::assign_to_view(const Array& x, std::span<const Index> indices, Operand values) {
-  View target = subscripted(state_of(x), indices);
-  if (!Access::scalar(values) && x.writable() && are_same_elements(target, state_of(Access::array(values))))
-    return;
-  make_view(x, std::move(target)).assign(std::move(values));
 }
 
 Array reshape(Array x, const Shape& shape, std::optional<bool> copy) {

@@ -14,38 +14,33 @@ namespace trine {
 namespace {
 
 using detail::Kind;
+using detail::kind_of;
 
 struct Traits {
   std::string_view name;
   std::int64_t size;
-  Kind kind;
 };
 
 constexpr std::array<Traits, 14> all_traits{{
-    {"bool", 1, Kind::boolean},
-    {"int8", 1, Kind::signed_integer},
-    {"int16", 2, Kind::signed_integer},
-    {"int32", 4, Kind::signed_integer},
-    {"int64", 8, Kind::signed_integer},
-    {"uint8", 1, Kind::unsigned_integer},
-    {"uint16", 2, Kind::unsigned_integer},
-    {"uint32", 4, Kind::unsigned_integer},
-    {"uint64", 8, Kind::unsigned_integer},
-    {"float16", 2, Kind::real},
-    {"float32", 4, Kind::real},
-    {"float64", 8, Kind::real},
-    {"complex64", 8, Kind::complex},
-    {"complex128", 16, Kind::complex},
+    {"bool", 1},
+    {"int8", 1},
+    {"int16", 2},
+    {"int32", 4},
+    {"int64", 8},
+    {"uint8", 1},
+    {"uint16", 2},
+    {"uint32", 4},
+    {"uint64", 8},
+    {"float16", 2},
+    {"float32", 4},
+    {"float64", 8},
+    {"complex64", 8},
+    {"complex128", 16},
 }};
-
-/// It is out of line so that the many small functions that look a dtype up need no stack frame.
-[[noreturn, gnu::noinline]] void fail_for_dtype(std::size_t index) {
-  detail::fail<TypeError>("{} is not the number of a dtype", index);
-}
 
 const Traits& traits(DType dtype) {
   const auto index = static_cast<std::size_t>(dtype);
-  if (index >= all_traits.size()) fail_for_dtype(index);
+  if (index >= all_traits.size()) detail::fail_for_dtype(dtype);
   return all_traits[index];
 }
 
@@ -94,18 +89,18 @@ std::ostream& operator<<(std::ostream& stream, DType dtype) { return stream << n
 
 DType result_type(DType a, DType b) {
   if (a == b && static_cast<std::size_t>(a) < all_traits.size()) return a;
-  if (traits(a).kind > traits(b).kind) std::swap(a, b);
+  if (kind_of(a) > kind_of(b)) std::swap(a, b);
   const Traits& lower = traits(a);
   const Traits& higher = traits(b);
-  if (lower.kind == higher.kind) return lower.size > higher.size ? a : b;
+  if (kind_of(a) == kind_of(b)) return lower.size > higher.size ? a : b;
   if (a == bool_) return b;
-  if (higher.kind == Kind::signed_integer) {
+  if (kind_of(b) == Kind::signed_integer) {
     if (higher.size > lower.size) return b;
     constexpr std::array next_signed{int16, int32, int64, float64};
     return next_signed[static_cast<std::size_t>(a) - static_cast<std::size_t>(uint8)];
   }
   if (float_size_for(a) <= float_size_for(b)) return b;
-  if (higher.kind == Kind::complex) return complex128;
+  if (kind_of(b) == Kind::complex) return complex128;
   return float_size_for(a) == 4 ? float32 : float64;
 }
 
@@ -119,18 +114,16 @@ DType result_type(DType array, const Scalar& scalar) {
 
 namespace detail {
 
-Kind kind_of(DType dtype) { return traits(dtype).kind; }
+// It is out of line so that the many small functions that look a dtype up need no stack frame.
+[[gnu::noinline]] void fail_for_dtype(DType dtype) {
+  fail<TypeError>("{} is not the number of a dtype", static_cast<int>(dtype));
+}
 
 DType common_dtype(std::span<const DType> dtypes) {
   // The highest kind goes first: float32 holds int16 and uint16, but not the int32 in which those two meet.
   DType common = *std::ranges::max_element(dtypes, {}, kind_of);
   for (const DType dtype : dtypes) common = result_type(common, dtype);
   return common;
-}
-
-DType component_of(DType dtype) {
-  if (dtype == complex64) return float32;
-  return dtype == complex128 ? float64 : dtype;
 }
 
 DType integer_of_size(std::int64_t bytes, bool is_signed) {
@@ -182,9 +175,7 @@ bool fits(const Scalar& scalar, DType dtype) {
   return static_cast<int>(std::bit_width(negative ? ~bits : bits)) <= value_bits;
 }
 
-ElementBits bits_of(const Scalar& scalar, DType dtype, std::string_view operation) {
-  if (dtype == float64 && scalar.dtype() != complex128)
-    return {std::bit_cast<std::uint64_t>(scalar.value().real()), 0};
+ElementBits converted_bits(const Scalar& scalar, DType dtype, std::string_view operation) {
   if (!fits(scalar, dtype)) {
     if (is_complex(scalar.dtype()))
       fail<TypeError>("{}: a complex scalar cannot be {}", operation, name(dtype));

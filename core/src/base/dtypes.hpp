@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -12,7 +13,15 @@ namespace trine::detail {
 /// In the order in which kinds promote.
 enum class Kind : std::uint8_t { boolean, unsigned_integer, signed_integer, real, complex };
 
-Kind kind_of(DType dtype);
+[[noreturn]] void fail_for_dtype(DType dtype);
+
+/// Throws TypeError for a number that is no dtype.
+inline Kind kind_of(DType dtype) {
+  if (dtype > complex128) fail_for_dtype(dtype);
+  if (dtype >= float16) return dtype >= complex64 ? Kind::complex : Kind::real;
+  if (dtype >= uint8) return Kind::unsigned_integer;
+  return dtype == bool_ ? Kind::boolean : Kind::signed_integer;
+}
 inline bool is_complex(DType dtype) { return kind_of(dtype) == Kind::complex; }
 inline bool is_inexact(DType dtype) { return kind_of(dtype) >= Kind::real; }
 inline bool is_signed_integer(DType dtype) { return kind_of(dtype) == Kind::signed_integer; }
@@ -28,7 +37,10 @@ inline bool promotion_rounds(DType a, DType b) {
 }
 
 /// The dtype of one part of a complex dtype; any other dtype itself.
-DType component_of(DType dtype);
+inline DType component_of(DType dtype) {
+  if (dtype == complex64) return float32;
+  return dtype == complex128 ? float64 : dtype;
+}
 /// The smallest floating dtype that NumPy's math functions would use for it.
 inline DType inexact_of(DType dtype) { return is_inexact(dtype) ? dtype : result_type(dtype, float32); }
 /// The default dtype of a sum or product.
@@ -69,7 +81,11 @@ inline Scalar to_scalar(Wide value) {
 }
 
 bool fits(const Scalar& scalar, DType dtype);
+ElementBits converted_bits(const Scalar& scalar, DType dtype, std::string_view operation);
 /// Throws OverflowError or TypeError, naming `operation`, unless the scalar fits.
-ElementBits bits_of(const Scalar& scalar, DType dtype, std::string_view operation);
+inline ElementBits bits_of(const Scalar& scalar, DType dtype, std::string_view operation) {
+  if (dtype != float64 || scalar.dtype() == complex128) return converted_bits(scalar, dtype, operation);
+  return {std::bit_cast<std::uint64_t>(scalar.value().real()), 0};
+}
 
 }  // namespace trine::detail

@@ -48,7 +48,7 @@ bool may_run_at_call(const DeviceState& device) {
   // What is validated or profiled must go through `submit`, and a warm-up is for the programs of large
   // arrays.
   static const bool is_wanted = eagerness() != Eagerness::never && !validating() && !profiling();
-  return is_wanted && device.is_synchronous_host() && warm_up_depth == 0 && !Unqueued::is_on();
+  return is_wanted && device.is_synchronous_host() && warm_up_depth() == 0 && !Unqueued::is_on();
 }
 
 bool is_ready(const Storage& storage) { return storage.is_current() && !storage.faults.may_have_failed(); }
@@ -105,12 +105,16 @@ bool is_tiny(const DeviceState& device, std::int64_t points) {
   return points <= most_points && may_run_at_call(device);
 }
 
+bool is_tiny(const DeviceState& device, const Node& node) {
+  return may_run_at_call(device) &&
+         element_count(node.domain.extents) <= (node.reduces ? most_reduced_points : most_points) &&
+         node.domain.extents.size() <= most_axes && node.inputs.size() <= most_inputs && !node.subprogram &&
+         !node.join;
+}
+
 bool run_if_tiny(const Node& node, Storage& storage, std::int64_t offset, const Shape& strides, Store store) {
   DeviceState& device = storage.device;
-  if (element_count(node.domain.extents) > (node.reduces ? most_reduced_points : most_points) ||
-      node.domain.extents.size() > most_axes || node.inputs.size() > most_inputs || node.subprogram ||
-      node.join || !storage.is_idle() || !may_run_at_call(device))
-    return false;
+  if (!is_tiny(device, node) || !storage.is_idle()) return false;
 
   const bool checks = node.site.raise != nullptr;
   Key key{node.lower, &device};

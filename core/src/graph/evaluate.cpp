@@ -82,6 +82,22 @@ void end_run_of_tiny_writes(RuntimeLock& lock, const Node& node, Storage& target
   evaluate(lock, storages);
 }
 
+/// A short dot product of stored arrays mostly feeds arithmetic on scalars, which costs nothing once its
+/// value is known, and a statement for each step otherwise. So the few writes that it waits for are done
+/// first.
+void clear_way_for_number(RuntimeLock& lock, const Node& node, const Storage& result) {
+  constexpr std::int64_t most_written_points = 16384;
+  if (!node.reduces || queue.writes == 0 || queue.written_points > most_written_points ||
+      result.bytes != itemsize(node.result) || !is_tiny(result.device, node))
+    return;
+  std::vector<Storage*> storages;
+  for (const Input& input : node.inputs) {
+    if (input.storage != nullptr && input.storage->producer != nullptr) return;
+    if (input.storage != nullptr && input.storage->writers > 0) storages.push_back(input.storage);
+  }
+  if (!storages.empty()) evaluate(lock, storages);
+}
+
 /// A failed check must be known before anything is overwritten, and so must Ctrl-C in a loop on the host.
 void raise_failures(RuntimeLock& lock, const Node& node, Storage& target) {
   Faults faults;
@@ -118,6 +134,7 @@ ir::Value lower_masked_store(const Call& call) {
 void define(Storage& storage, const Shape& strides, Node&& node) {
   RuntimeLock lock;
   take_constants(node);
+  clear_way_for_number(lock, node, storage);
   // A number is best left as one.
   const bool is_number = node.domain.extents.empty() && is_fill(node);
   if (is_number || !run_if_tiny(node, storage, 0, strides, Store::defines))
@@ -159,6 +176,24 @@ bool write(const View& destination, Input&& source, const std::optional<Scatter>
   // line.
   enter(lock, std::move(node), {&target, destination.offset, destination.strides, store},
         target.device.has_streams() || validating());
+  return true;
+}
+
+bool write_if_tiny(const View& destination, Node& node) {
+  Storage& target = *destination.storage;
+  const std::int64_t points = element_count(destination.shape);
+  // In borrowed memory, two points may have one element.
+  if (points == 0 || target.borrowed || !is_tiny(target.device, points)) return false;
+  const RuntimeLock lock;
+  if (!target.is_idle() || target.faults.may_have_failed()) return false;
+  for (const Input& input : node.inputs) {
+    if (input.storage == nullptr || !may_share_memory(target, *input.storage)) continue;
+    const Region values(*input.storage, input.offset, destination.shape, input.strides, input.dtype);
+    if (!same_elements(destination, values) && may_overlap(destination, values, quick_search)) return false;
+  }
+  take_constants(node);
+  if (!run_if_tiny(node, target, destination.offset, destination.strides, Store::assigns)) return false;
+  ++target.version;
   return true;
 }
 

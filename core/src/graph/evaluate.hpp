@@ -28,6 +28,10 @@ struct Scatter {
 [[nodiscard]] bool write(const View& destination, Input&& source, const std::optional<Scatter>& scatter,
                          const char* operation);
 
+/// Stores the node's result in `destination`, of its shape and dtype, if that is tiny work that can run now.
+/// The node must have no check. Otherwise it returns false, and the node is as good as before.
+bool write_if_tiny(const View& destination, Node& node);
+
 /// Whether reading it might raise the error of a check.
 bool may_fail(const Storage& storage);
 

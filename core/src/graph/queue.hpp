@@ -11,6 +11,7 @@
 
 #include "graph/regions.hpp"
 #include "graph/storage.hpp"
+#include "runtime/first_thread.hpp"
 
 namespace trine::detail {
 
@@ -125,15 +126,15 @@ void dequeue(Statement& statement) noexcept;
 /// While it lives, this thread's operations only describe themselves: nothing ever runs them.
 class Unqueued {
  public:
-  Unqueued() { ++depth; }
+  Unqueued() { ++depth(); }
   Unqueued(const Unqueued&) = delete;
   Unqueued& operator=(const Unqueued&) = delete;
-  ~Unqueued() { --depth; }
+  ~Unqueued() { --depth(); }
 
-  static bool is_on() { return depth > 0; }
+  static bool is_on() { return depth() > 0; }
 
  private:
-  static inline thread_local int depth = 0;
+  static int& depth() { return PerThread<int, Unqueued>::get(); }
 };
 
 }  // namespace trine::detail

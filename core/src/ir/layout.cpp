@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <type_traits>
 
 #include "support/program_info.hpp"
 
@@ -59,41 +60,23 @@ bool innermost_is_reduced(const Domain& domain, bool reduces) {
   return reduces;
 }
 
-}  // namespace
-
-bool rows_are_aligned(const trine_operand& operand, const void* address, const Shape& strides,
-                      std::size_t along) {
-  auto row_starts = reinterpret_cast<std::uintptr_t>(address);
-  for (std::size_t axis = 0; axis < strides.size(); ++axis) {
-    if (axis != along)
-      row_starts |= static_cast<std::uintptr_t>(strides[axis]) * support::element_size(operand);
-  }
-  return row_starts % vector_bytes == 0;
-}
-
-DomainClass merge_axes(const Domain& domain, bool reduces, std::span<const Walk> walks,
-                       const Merged& merged) {
-  const bool inner = innermost_is_reduced(domain, reduces);
-  Axes axes;
-  axes.extents = merged.extents;
-  std::size_t kept = axes.append_group(domain, walks, false);
-  if (kept == 0 && !inner) kept = axes.append(1, no_axis);
-  std::size_t reduced = reduces ? axes.append_group(domain, walks, true) : 0;
-  if (reduced == 0 && reduces) reduced = axes.append(1, no_axis);
-
-  const std::size_t innermost = (inner ? kept + reduced : kept) - 1;
-  int64_t row = (inner ? reduced : kept) == 1 ? 0 : axes.extents[innermost];
+/// Fills in the operands' lists. `count` is that of the axes, as a number or as a constant.
+template <class Count>
+DomainClass classify(const Axes& axes, Count count, std::size_t kept, bool inner, std::span<const Walk> walks,
+                     const Merged& merged) {
+  const std::size_t innermost = (inner ? count : kept) - 1;
+  int64_t row = (inner ? count - kept : kept) == 1 ? 0 : axes.extents[innermost];
   int64_t points = 1;
-  for (std::size_t axis = 0; axis < axes.count; ++axis) points *= axes.extents[axis];
+  for (std::size_t axis = 0; axis < count; ++axis) points *= axes.extents[axis];
   bool wide = points >= narrow_limit;
   bool all_aligned = true;
 
   int64_t* strides = merged.strides;
-  for (std::size_t index = 0; index < walks.size(); ++index, strides += axes.count) {
+  for (std::size_t index = 0; index < walks.size(); ++index, strides += count) {
     const auto [address, given, element_bytes] = walks[index];
     auto row_starts = reinterpret_cast<std::uintptr_t>(merged.data[index] = address);
     detail::Reach reach;
-    for (std::size_t axis = 0; axis < axes.count; ++axis) {
+    for (std::size_t axis = 0; axis < count; ++axis) {
       const int64_t stride = strides[axis] = axes.sources[axis] == no_axis ? 0 : given[axes.sources[axis]];
       (stride < 0 ? reach.lowest : reach.highest) += (axes.extents[axis] - 1) * stride;
       if (axis != innermost) row_starts |= static_cast<std::uintptr_t>(stride * element_bytes);
@@ -114,8 +97,34 @@ DomainClass merge_axes(const Domain& domain, bool reduces, std::span<const Walk>
     for (std::size_t index = 0; index < walks.size(); ++index) merged.classes[index] &= ~aligned_bit;
     row = row == 0 ? 0 : 1;
   }
-  return {static_cast<std::uint8_t>(kept), static_cast<std::uint8_t>(reduced), inner,
+  return {static_cast<std::uint8_t>(kept), static_cast<std::uint8_t>(count - kept), inner,
           static_cast<std::uint8_t>(row % 16 == 0 ? 16 : (row % 4 == 0 ? 4 : 1)), wide};
+}
+
+}  // namespace
+
+bool rows_are_aligned(const trine_operand& operand, const void* address, const Shape& strides,
+                      std::size_t along) {
+  auto row_starts = reinterpret_cast<std::uintptr_t>(address);
+  for (std::size_t axis = 0; axis < strides.size(); ++axis) {
+    if (axis != along)
+      row_starts |= static_cast<std::uintptr_t>(strides[axis]) * support::element_size(operand);
+  }
+  return row_starts % vector_bytes == 0;
+}
+
+DomainClass merge_axes(const Domain& domain, bool reduces, std::span<const Walk> walks,
+                       const Merged& merged) {
+  const bool inner = innermost_is_reduced(domain, reduces);
+  Axes axes;
+  axes.extents = merged.extents;
+  std::size_t kept = axes.append_group(domain, walks, false);
+  if (kept == 0 && !inner) kept = axes.append(1, no_axis);
+  if (reduces && axes.append_group(domain, walks, true) == 0) axes.append(1, no_axis);
+  // Most tiny launches have one axis, and need no loops over them.
+  if (axes.count == 1)
+    return classify(axes, std::integral_constant<std::size_t, 1>(), kept, inner, walks, merged);
+  return classify(axes, axes.count, kept, inner, walks, merged);
 }
 
 void set_classes(Program& program, const DomainClass& domain, const std::uint8_t* operands) {

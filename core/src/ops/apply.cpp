@@ -5,6 +5,7 @@
 
 #include "array/orders.hpp"
 #include "base/fail.hpp"
+#include "graph/evaluate.hpp"
 #include "ops/masked_values.hpp"
 #include "ops/masks.hpp"
 
@@ -21,6 +22,40 @@ bool accepts(Takes takes, DType dtype) {
     case Takes::integers: return !is_inexact(dtype);
     default: return true;
   }
+}
+
+// Lists and inputs are filled in their places: to copy what has just been written in parts stalls the
+// processor.
+void append(Shape& list, const Shape& entries) {
+  for (const std::int64_t entry : entries) list.push_back(entry);
+}
+
+void add_input(Node& node, const Use& use) {
+  Input& input = node.inputs.emplace_back();
+  input.as = computed_in(use.as);
+  if (const std::optional<Scalar>& scalar = use.argument.scalar) {
+    input.dtype = use.as;
+    input.bits = bits_of(*scalar, use.as, node.name);
+    return;
+  }
+  const View& view = peek(use.argument.array);
+  const Shape& shape = node.domain.extents;
+  input.source = Input::Source::array;
+  input.dtype = view.dtype;
+  input.storage = view.storage;
+  input.offset = view.offset;
+  if (view.shape == shape) {
+    append(input.strides, view.strides);
+  } else {
+    append(input.strides, broadcast_strides(view.shape, view.strides, shape, node.name));
+  }
+}
+
+/// Whether the result could be stored there with no cast, no broadcast and no error.
+bool fits_as_it_is(const ArrayState& target, const Signature& signature, const Shape& shape,
+                   const DeviceState& device) {
+  return !target.deferred && target.writable && target.dtype == signature.result && target.dtype != float16 &&
+         signature.site.raise == nullptr && &target.storage->device == &device && target.shape == shape;
 }
 
 }  // namespace
@@ -46,15 +81,16 @@ DType promote(const Argument& a, const Argument& b) {
   return a.scalar ? result_type(b.dtype(), *a.scalar) : result_type(a.dtype(), b.dtype());
 }
 
-Array apply(const Signature& signature, std::initializer_list<Use> uses) {
+Array apply(const Signature& signature, std::initializer_list<Use> uses, const Array* target) {
   if (std::optional<Array> masked = apply_masked(signature, uses)) return *std::move(masked);
   const char* name = signature.name;
   const Use* first = std::ranges::find_if(uses, [](const Use& use) { return !use.argument.scalar; });
   if (first == uses.end()) fail<TypeError>("{}: at least one operand must be an array", name);
   const Array& leader = first->argument.array;
   DeviceState& device = state_of(leader).storage->device;
-  Node node(signature.name, signature.lower, computed_in(signature.dtype), {state_of(leader).shape, {}});
+  Node node(signature.name, signature.lower, computed_in(signature.dtype), {});
   Shape& shape = node.domain.extents;
+  append(shape, peek(leader).shape);
   for (const auto& [argument, as] : std::span(first + 1, uses.end())) {
     if (argument.scalar) continue;
     const View& own = state_of(argument.array);
@@ -64,12 +100,11 @@ Array apply(const Signature& signature, std::initializer_list<Use> uses) {
   node.result = computed_in(signature.result);
   if (signature.site.raise != nullptr) node.site = signature.site;
   node.inputs.reserve(uses.size());
-  for (const auto& [argument, as] : uses) {
-    node.inputs.push_back(argument.scalar ? Input::scalar(*argument.scalar, as, node.name)
-                                          : broadcast_input(argument.array, shape, as, name));
-    node.inputs.back().as = computed_in(as);
-  }
-  node.domain.order = result_order(shape, node.inputs);
+  for (const Use& use : uses) add_input(node, use);
+  append(node.domain.order, result_order(shape, node.inputs));
+  if (target != nullptr && fits_as_it_is(peek(*target), signature, shape, device) &&
+      write_if_tiny(peek(*target), node))
+    return {};
   Array result = make_pending(std::move(node), device);
   if (signature.result == float16) result = in_dtype(std::move(result), float16);
   if (signature.result == bool_) note_formula(result, signature, uses);
@@ -127,7 +162,7 @@ Array unary(const char* name, Takes takes, Lowering lower, Array& x, Gives gives
   return apply({name, lower, dtype, result}, {{argument, dtype}});
 }
 
-Array binary(const char* name, Takes takes, Lowering lower, Operand& a, Operand& b) {
+Array binary(const char* name, Takes takes, Lowering lower, Operand& a, Operand& b, const Array* target) {
   const Argument left(a);
   const Argument right(b);
   DType dtype = working_dtype(takes, promote(left, right), name);
@@ -135,7 +170,7 @@ Array binary(const char* name, Takes takes, Lowering lower, Operand& a, Operand&
   // sum.
   if (takes == Takes::real_inexact && !left.scalar && !right.scalar && dtype != float16)
     dtype = result_type(inexact_of(left.dtype()), right.dtype());
-  return apply({name, lower, dtype, dtype}, {{left, dtype}, {right, dtype}});
+  return apply({name, lower, dtype, dtype}, {{left, dtype}, {right, dtype}}, target);
 }
 
 }  // namespace trine::detail

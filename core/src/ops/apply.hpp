@@ -53,7 +53,8 @@ struct Signature {
 };
 
 /// The pending result of a function over its arguments, broadcast together. At least one must be an array.
-Array apply(const Signature& signature, std::initializer_list<Use> uses);
+/// Given a target, for which the result is meant, it may write that at once, and then returns nothing.
+Array apply(const Signature& signature, std::initializer_list<Use> uses, const Array* target = nullptr);
 
 /// The dtypes that a function takes, and those that it changes before it works on them.
 enum class Takes : std::uint8_t {
@@ -74,7 +75,8 @@ enum class Gives : std::uint8_t { same, truth, real };
 DType working_dtype(Takes takes, DType dtype, const char* operation);
 
 Array unary(const char* name, Takes takes, Lowering lower, Array& x, Gives gives = Gives::same);
-Array binary(const char* name, Takes takes, Lowering lower, Operand& a, Operand& b);
+Array binary(const char* name, Takes takes, Lowering lower, Operand& a, Operand& b,
+             const Array* target = nullptr);
 
 /// The lowering that applies one opcode to real inputs.
 template <trine_opcode opcode>

@@ -7,6 +7,7 @@
 #include "base/fail.hpp"
 #include "ir/complex_math.hpp"
 #include "ops/apply.hpp"
+#include "ops/in_place.hpp"
 
 namespace trine {
 
@@ -24,11 +25,12 @@ Value lower_divide(const Call& call) {
 }
 
 /// A real operand of a complex product or quotient stays real.
-Array scale(const char* name, Lowering lower, DType dtype, const Argument& a, const Argument& b) {
+Array scale(const char* name, Lowering lower, DType dtype, const Argument& a, const Argument& b,
+            const Array* target) {
   const auto as = [&](const Argument& argument) {
     return is_complex(argument.dtype()) ? dtype : component_of(dtype);
   };
-  return apply({name, lower, dtype, dtype}, {{a, as(a)}, {b, as(b)}});
+  return apply({name, lower, dtype, dtype}, {{a, as(a)}, {b, as(b)}}, target);
 }
 
 [[noreturn]] void raise_negative_exponent(const FaultSite& site, std::uint64_t value) {
@@ -56,29 +58,45 @@ Array whole_power(Array base, int exponent) {
   return exponent < 0 ? reciprocal(result) : result;
 }
 
-}  // namespace
+// Each of these four is one node, so it can hand a target on to `apply`.
 
-Array add(Operand a, Operand b) {
+Array add_into(const Array* target, Operand& a, Operand& b) {
   const Lowering lower = [](const Call& call) {
     return call.dtype == bool_ ? by_opcode<TRINE_OP_bit_or>(call) : by_parts<TRINE_OP_add>(call);
   };
-  return binary("add", Takes::anything, lower, a, b);
+  return binary("add", Takes::anything, lower, a, b, target);
 }
 
-Array subtract(Operand a, Operand b) {
-  return binary("subtract", Takes::numbers, by_parts<TRINE_OP_subtract>, a, b);
+Array subtract_into(const Array* target, Operand& a, Operand& b) {
+  return binary("subtract", Takes::numbers, by_parts<TRINE_OP_subtract>, a, b, target);
 }
 
-Array multiply(Operand a, Operand b) {
+Array multiply_into(const Array* target, Operand& a, Operand& b) {
   const Argument left(a);
   const Argument right(b);
-  return scale("multiply", lower_multiply, promote(left, right), left, right);
+  return scale("multiply", lower_multiply, promote(left, right), left, right, target);
 }
 
-Array divide(Operand a, Operand b) {
+Array divide_into(const Array* target, Operand& a, Operand& b) {
   const Argument left(a);
   const Argument right(b);
-  return scale("divide", lower_divide, average_of(promote(left, right)), left, right);
+  return scale("divide", lower_divide, average_of(promote(left, right)), left, right, target);
+}
+
+}  // namespace
+
+Array add(Operand a, Operand b) { return add_into(nullptr, a, b); }
+Array subtract(Operand a, Operand b) { return subtract_into(nullptr, a, b); }
+Array multiply(Operand a, Operand b) { return multiply_into(nullptr, a, b); }
+Array divide(Operand a, Operand b) { return divide_into(nullptr, a, b); }
+
+Array detail::apply_into(const Array& target, BinaryFunction function, Operand& a, Operand& b) {
+  const auto is = [&](BinaryFunction known) { return function == known; };
+  if (is(add)) return add_into(&target, a, b);
+  if (is(subtract)) return subtract_into(&target, a, b);
+  if (is(multiply)) return multiply_into(&target, a, b);
+  if (is(divide)) return divide_into(&target, a, b);
+  return function(std::move(a), std::move(b));
 }
 
 Array floor_divide(Operand a, Operand b) {

@@ -4,14 +4,20 @@
 #include <trine/elementwise.hpp>
 
 #include "base/fail.hpp"
+#include "ops/in_place.hpp"
 #include "ops/masked_values.hpp"
 
 namespace trine {
 namespace detail {
 namespace {
 
-void overwrite_with(const Array& target, Operand& values, const char* operation) {
-  const View& view = state_of(target);
+bool are_same_elements(const View& a, const View& b) {
+  return a.storage == b.storage && a.offset == b.offset && a.dtype == b.dtype && a.shape == b.shape &&
+         a.strides == b.strides;
+}
+
+/// The view has some or all of the target's elements.
+void overwrite_with(const Array& target, const View& view, Operand& values, const char* operation) {
   if (const std::optional<Scalar>& scalar = Access::scalar(values)) {
     // A number overlaps nothing.
     static_cast<void>(write(view, Input::scalar(*scalar, view.dtype, operation), std::nullopt, operation));
@@ -26,15 +32,27 @@ void store(const Array& target, Operand result, const char* operation) {
   require_same_kind(target, Access::array(result).dtype(), operation);
   if (Access::array(result).shape() != target.shape())
     broadcast_view(Access::array(result), target.shape(), operation);
-  overwrite_with(target, result, operation);
+  overwrite_with(target, state_of(target), result, operation);
 }
 
-Array& update(Array& target, Array (*function)(Operand, Operand), Operand& other, const char* operation) {
-  store(target, function(target, std::move(other)), operation);
+Array& update(Array& target, BinaryFunction function, Operand& other, const char* operation) {
+  store_result(target, function, target, std::move(other), operation);
   return target;
 }
 
 }  // namespace
+
+void assign_to_view(const Array& x, std::span<const Index> indices, Operand values) {
+  const View view = subscripted(state_of(x), indices);
+  require_writable(x, "assign");
+  if (Access::scalar(values) || !are_same_elements(view, state_of(Access::array(values))))
+    overwrite_with(x, view, values, "assign");
+}
+
+void store_result(const Array& target, BinaryFunction function, Operand a, Operand b, const char* operation) {
+  Array result = apply_into(target, function, a, b);
+  if (Access::state(result)) store(target, std::move(result), operation);
+}
 
 void require_writable(const Array& target, const char* operation) {
   if (state_of(target).scalar_kind != ScalarKind::none)
@@ -56,8 +74,9 @@ Array values_for(const Array& target, const Shape& shape, Operand& values, const
   Array source = consume(Access::array(values));
   require_same_device(target, source, operation);
   // NumPy lets the values have extra leading axes of extent 1.
-  while (source.shape().size() > shape.size() && source.shape()[0] == 1) source = source[0];
-  if (source.shape() != shape) broadcast_view(source, shape, operation);
+  while (peek(source).shape.size() > shape.size() && source.shape()[0] == 1) source = source[0];
+  if (peek(source).shape != shape) broadcast_view(source, shape, operation);
+  if (peek(source).dtype == peek(target).dtype) return source;
   require_castable(source.dtype(), target.dtype(), operation);
   return in_dtype(std::move(source), target.dtype());
 }
@@ -77,7 +96,7 @@ void copyto(Array destination, Array result) { store(consume(destination), std::
 // NOLINTNEXTLINE(readability-make-member-function-const): a const handle should not offer to write.
 void Array::assign(Operand values) {
   require_writable(*this, "assign");
-  overwrite_with(*this, values, "assign");
+  overwrite_with(*this, state_of(*this), values, "assign");
 }
 
 // NOLINTNEXTLINE(misc-unconventional-assign-operator)

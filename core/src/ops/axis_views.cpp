@@ -64,12 +64,14 @@ Array matrix_transpose(Array x) {
 
 Array flip(Array x, const Axes& axes) {
   const std::size_t rank = x.shape().size();
-  const AxisSet flipped = checked_axes(axes.list().value_or(row_major_order(rank)), rank, "flip");
-  std::vector<Index> indices;
-  indices.reserve(rank);
-  for (std::size_t axis = 0; axis < rank; ++axis)
-    indices.emplace_back(Slice{.step = contains(flipped, axis) ? -1 : 1});
-  return consume(x)[indices];
+  const AxisSet flipped = axes.list() ? checked_axes(*axes.list(), rank, "flip") : ~AxisSet{0};
+  View view = state_of(x);
+  for (std::size_t axis = 0; axis < rank; ++axis) {
+    if (!contains(flipped, axis) || view.shape[axis] < 2) continue;
+    view.offset += (view.shape[axis] - 1) * view.strides[axis] * itemsize(view.dtype);
+    view.strides[axis] = -view.strides[axis];
+  }
+  return make_view(consume(x), std::move(view));
 }
 
 std::vector<Array> unstack(const Array& x, std::int64_t axis) {

@@ -48,7 +48,7 @@ const trine_host& host_services() {
       .current_account = Profiled::current_account,
       .charge_compile = [](void* account,
                            double seconds) { quietly([&] { Profiled::charge_compile(account, seconds); }); },
-      .warming_up = []() -> std::int32_t { return warm_up_depth; },
+      .warming_up = []() -> std::int32_t { return warm_up_depth(); },
       .interrupted = []() -> std::int32_t { return launch_is_interrupted() ? 1 : 0; },
       .renew_fork_handlers = register_fork_handlers,
   };

@@ -7,13 +7,15 @@
 #include <new>
 #include <utility>
 
+#include "runtime/first_thread.hpp"
+
 namespace trine::detail {
 
 class Recycler {
  public:
   static void* allocate(std::size_t bytes) {
     if (bytes > most_bytes) return ::operator new(bytes);
-    List& list = own.lists[class_of(bytes)];
+    List& list = own().lists[class_of(bytes)];
     if (list.first == nullptr) return allocate_fresh(bytes);
     ++list.room;
     return std::exchange(list.first, *static_cast<void**>(list.first));
@@ -21,7 +23,7 @@ class Recycler {
 
   static void deallocate(void* block, std::size_t bytes) noexcept {
     if (bytes > most_bytes) return ::operator delete(block);
-    List& list = own.lists[class_of(bytes)];
+    List& list = own().lists[class_of(bytes)];
     if (list.room == 0) return ::operator delete(block);
     --list.room;
     *static_cast<void**>(block) = std::exchange(list.first, block);
@@ -50,8 +52,7 @@ class Recycler {
 
   static std::size_t class_of(std::size_t bytes) { return (bytes + unit - 1) / unit; }
   static void* allocate_fresh(std::size_t bytes);
-
-  static inline constinit thread_local Lists own{};
+  static Lists& own() { return PerThread<Lists, Recycler>::get(); }
 };
 
 /// A class that derives from it takes its memory from the Recycler.

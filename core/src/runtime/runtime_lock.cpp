@@ -4,7 +4,10 @@
 #include <thread>
 #include <utility>
 
+#include <linux/membarrier.h>
 #include <pthread.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "runtime/before_work.hpp"
 #include "runtime/interrupts.hpp"
@@ -18,7 +21,33 @@ int unlocked_scopes = 0;
 int sleepers = 0;
 std::atomic<int> progress{0};
 
-thread_local BeforeWork* untold = nullptr;
+BeforeWork*& untold() { return PerThread<BeforeWork*, BeforeWork>::get(); }
+
+long membarrier(int command) { return syscall(SYS_membarrier, command, 0, 0); }
+
+/// Has the effect of a memory barrier on each thread of the process.
+void fence_all_threads() {
+  // To register takes milliseconds, so it is left until now.
+  if (membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED) == 0 &&
+      membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED) == 0)
+    return;
+  // The process has been forbidden the call since it started. No store stays unseen for this long.
+  std::this_thread::sleep_for(std::chrono::milliseconds(100));
+}
+
+template <class Condition>
+void poll_until(const Condition& holds) {
+  // Most holders are done within a microsecond, but one may be planning, or may have lost its core.
+  constexpr int spins = 2000;
+  constexpr int yields = 50;
+  for (int attempt = 0; !holds();) {
+    if (attempt == spins + yields) {
+      std::this_thread::sleep_for(std::chrono::microseconds(50));
+    } else if (++attempt > spins) {
+      std::this_thread::yield();
+    }
+  }
+}
 
 void wake_sleepers() {
   if (sleepers == 0) return;
@@ -49,7 +78,10 @@ class ForkHandlers {
   static void after_in_child() {
     if (--depth > 0) return;
     sleepers = RuntimeLock::waiting_forks = 0;
-    RuntimeLock::release();
+    // Another thread may have been on its way to end the bias.
+    RuntimeLock::is_taken = RuntimeLock::is_taken_by_bias = false;
+    // A new thread must not take over variables that the first one may have been changing.
+    if (!is_first_thread()) first_thread = nullptr;
     tell_plugins(&trine_backend::after_fork_in_child);
   }
 
@@ -58,28 +90,31 @@ class ForkHandlers {
   static inline thread_local int depth = 0;
 };
 
+void RuntimeLock::favour_first_thread() {
+  first_thread = __builtin_thread_pointer();
+  const long commands = membarrier(MEMBARRIER_CMD_QUERY);
+  is_biased = commands > 0 && (commands & MEMBARRIER_CMD_PRIVATE_EXPEDITED) != 0;
+}
+
 __attribute__((constructor)) void register_fork_handlers() {
   pthread_atfork(ForkHandlers::before, ForkHandlers::after_in_parent, ForkHandlers::after_in_child);
 }
 
-BeforeWork::BeforeWork(Listener listener) : listener_(listener), untold_(untold) { untold_ = this; }
+BeforeWork::BeforeWork(Listener listener) : listener_(listener), untold_(untold()) { untold_ = this; }
 
 void announce_work() {
-  if (BeforeWork* scope = std::exchange(untold, nullptr)) scope->listener_(*scope);
+  if (BeforeWork* scope = std::exchange(untold(), nullptr)) scope->listener_(*scope);
 }
 
-void RuntimeLock::acquire_slowly() {
-  // Most holders are done within a microsecond, but one may be planning, or may have lost its core.
-  constexpr int spins = 2000;
-  constexpr int yields = 50;
-  for (int attempt = 0;
-       is_taken.load(std::memory_order_relaxed) || is_taken.exchange(true, std::memory_order_acquire);) {
-    if (attempt == spins + yields) {
-      std::this_thread::sleep_for(std::chrono::microseconds(50));
-    } else if (++attempt > spins) {
-      std::this_thread::yield();
-    }
-  }
+void RuntimeLock::acquire_by_exchange() {
+  poll_until([] {
+    return !is_taken.load(std::memory_order_relaxed) && !is_taken.exchange(true, std::memory_order_acquire);
+  });
+  if (!is_biased.load(std::memory_order_relaxed)) return;
+  is_biased = false;
+  // Afterwards the first thread is either seen to have the lock, or sees that the bias has ended.
+  fence_all_threads();
+  poll_until([] { return !is_taken_by_bias.load(std::memory_order_acquire); });
 }
 
 void RuntimeLock::sleep_until_progress() {

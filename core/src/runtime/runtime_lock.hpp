@@ -2,13 +2,16 @@
 
 #include <atomic>
 
+#include "runtime/first_thread.hpp"
+
 namespace trine::detail {
 
 /// The one lock over the queue of statements. Slow work is done outside it, in an `Unlocked` scope.
 /// Every call into a backend is made in one or the other, which lets `fork` wait for a quiet moment.
 ///
 /// Each small call takes it a few times, so letting go is a plain store, and a thread that waits for it
-/// polls.
+/// polls. It is also biased: until another thread wants it, the first thread takes it with a plain store too.
+/// The one that ends the bias pays for the memory barrier on behalf of both.
 class RuntimeLock {
  public:
   RuntimeLock() {
@@ -28,14 +31,28 @@ class RuntimeLock {
   friend class ForkHandlers;
 
   static void acquire() {
-    if (is_taken.exchange(true, std::memory_order_acquire)) acquire_slowly();
+    if (!is_first_thread() || !acquire_by_bias()) acquire_by_exchange();
   }
-  static void release() { is_taken.store(false, std::memory_order_release); }
-  static void acquire_slowly();
+  static bool acquire_by_bias() {
+    is_taken_by_bias.store(true, std::memory_order_relaxed);
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    if (is_biased.load(std::memory_order_acquire)) return true;
+    is_taken_by_bias.store(false, std::memory_order_release);
+    return false;
+  }
+  static void release() {
+    const bool by_bias = is_first_thread() && is_taken_by_bias.load(std::memory_order_relaxed);
+    (by_bias ? is_taken_by_bias : is_taken).store(false, std::memory_order_release);
+  }
+  static void acquire_by_exchange();
+  /// Priority puts it ahead of all that may use the lock: a thread cannot become the first meanwhile.
+  __attribute__((constructor(101))) static void favour_first_thread();
   static void sleep_until_progress();
   static void give_way_to_forks();
 
   static inline constinit std::atomic<bool> is_taken{false};
+  static inline constinit std::atomic<bool> is_taken_by_bias{false};
+  static inline constinit std::atomic<bool> is_biased{false};
   static inline constinit int waiting_forks = 0;
 };
 
