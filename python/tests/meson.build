@@ -10,12 +10,12 @@ python_suites = kernel_suites + linalg_suites + [
   'masked_values', 'masked_writes', 'memory_order', 'numpy_functions', 'openblas_and_stacks', 'other_libraries', 'pickling', 'process',
   'profile', 'program_benchmark', 'protocols', 'random', 'random_programs', 'ranges', 'raw_kernels', 'reductions', 'residency', 'rounding',
   'saving', 'scalars', 'series', 'sorting', 'statistics', 'stored_pickles', 'streams', 'validate', 'validation']
-python_suites += ['simulation_examples', 'statement_launches', 'statement_memory', 'whole_programs']
+python_suites += ['simulation_examples', 'statement_launches', 'statement_memory', 'walks', 'whole_programs']
 python_runs = [
   ['python-serial', {'TRINE_BACKEND': 'serial'}, python_suites],
   ['python-openmp', on_openmp, python_suites + ['manual']],
   ['python-openmp-interpreted', on_openmp + {'TRINE_JIT': 'never'}, kernel_suites],
-  ['python-openmp-compiled', on_openmp + {'TRINE_JIT': 'always'}, kernel_suites],
+  ['python-openmp-compiled', on_openmp + {'TRINE_JIT': 'always'}, kernel_suites + ['walks']],
   ['python-queued', on_openmp + all_queued,
    ['array', 'elementwise', 'index_errors', 'indexing', 'manipulation', 'masked_writes', 'memory_order', 'reductions']],
   ['python-eigen', on_openmp + {'TRINE_BLAS': 'eigen'}, linalg_suites],
