@@ -4,18 +4,19 @@ kernel_suites = [
   'kernel_programs', 'kernel_updates']
 linalg_suites = ['factorisations', 'linalg', 'products']
 python_suites = kernel_suites + linalg_suites + [
-  'archives', 'array', 'benchmark', 'c_interface', 'conversion', 'convolution', 'covariance', 'dask', 'distances', 'ecosystem',
-  'elementwise', 'fft', 'file_objects', 'filter_design', 'filters', 'gpu_choice', 'grids', 'image_files', 'image_quirks',
-  'images', 'immediates', 'in_place', 'index_errors', 'indexing', 'interrupts', 'job_examples', 'known_faults', 'large_results', 'manipulation',
-  'masked_values', 'masked_writes', 'memory_order', 'numpy_functions', 'openblas_and_stacks', 'other_libraries', 'pickling', 'process',
-  'profile', 'program_benchmark', 'protocols', 'random', 'random_programs', 'ranges', 'raw_kernels', 'reductions', 'residency', 'rounding',
-  'saving', 'scalars', 'series', 'sorting', 'statistics', 'stored_pickles', 'streams', 'validate', 'validation']
-python_suites += ['queue', 'simulation_examples', 'statement_launches', 'statement_memory', 'whole_programs']
+  'archives', 'array', 'benchmark', 'c_interface', 'conversion', 'convolution', 'covariance', 'dask', 'distances',
+  'ecosystem', 'elementwise', 'fft', 'file_objects', 'filter_design', 'filters', 'gpu_choice', 'grids', 'image_files',
+  'image_quirks', 'images', 'immediates', 'in_place', 'index_errors', 'indexing', 'interrupts', 'job_examples',
+  'known_faults', 'large_results', 'manipulation', 'masked_values', 'masked_writes', 'memory_order', 'numpy_functions',
+  'openblas_and_stacks', 'other_libraries', 'pickling', 'process', 'profile', 'program_benchmark', 'protocols', 'queue',
+  'random', 'random_programs', 'ranges', 'raw_kernels', 'reductions', 'residency', 'rounding', 'saving', 'scalars',
+  'series', 'simulation_examples', 'sorting', 'statement_launches', 'statement_memory', 'statistics', 'stored_pickles',
+  'streams', 'validate', 'validation', 'walks', 'wavefronts', 'whole_programs']
 python_runs = [
   ['python-serial', {'TRINE_BACKEND': 'serial'}, python_suites],
   ['python-openmp', on_openmp, python_suites + ['manual']],
   ['python-openmp-interpreted', on_openmp + {'TRINE_JIT': 'never'}, kernel_suites],
-  ['python-openmp-compiled', on_openmp + {'TRINE_JIT': 'always'}, kernel_suites],
+  ['python-openmp-compiled', on_openmp + {'TRINE_JIT': 'always'}, kernel_suites + ['walks']],
   ['python-queued', on_openmp + all_queued,
    ['array', 'elementwise', 'index_errors', 'indexing', 'manipulation', 'masked_writes', 'memory_order', 'reductions']],
   ['python-eigen', on_openmp + {'TRINE_BLAS': 'eigen'}, linalg_suites],
