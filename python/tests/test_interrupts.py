@@ -108,7 +108,8 @@ def test_ctrl_c_is_noticed_in_a_long_backlog_and_loses_no_write(run, monkeypatch
                         wave = xp.sin(wave)
                     ahead[1:] += wave / 8
             return a, b
-        a, b = relay(tr, 2**20)
+        size = 2**19 if tr.default_device().name == "serial" else 2**22
+        a, b = relay(tr, size)
         try:
             threading.Timer(0.01, os.kill, [os.getpid(), signal.SIGINT]).start()
             tr.synchronize()
@@ -119,7 +120,7 @@ def test_ctrl_c_is_noticed_in_a_long_backlog_and_loses_no_write(run, monkeypatch
         assert tr.stats()["launches"] > launches, "no work was left"
         # Each statement carries the first element's influence one place further.
         for got, want in zip((a, b), relay(np, 100)):
-            assert np.allclose(np.asarray(got), np.pad(want, (0, 2**20 - 100), "edge"), rtol=1e-12, atol=0)
+            assert np.allclose(np.asarray(got), np.pad(want, (0, size - 100), "edge"), rtol=1e-12, atol=0)
     """)
 
 

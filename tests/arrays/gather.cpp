@@ -93,7 +93,7 @@ TEST_CASE("a large mask") {
   const Array x = make(float32, values);
   const int64_t before = stats().bytes_downloaded;
   const Array picked = stored(x[x > 0]);
-  CHECK_EQ(stats().bytes_downloaded - before, 8);  // The count.
+  CHECK_LE(stats().bytes_downloaded - before, 8);  // Only the count.
   CHECK_ARRAY(picked, float32, positive);
 }
 

@@ -103,7 +103,7 @@ TEST_CASE("memory that comes back keeps no chain of owners") {
     last += 1;
     CHECK_ARRAY(first, float64, {0, 0, 0, 1, 1});
     // While any owner lived, the memory would count as shared, and this would run at once.
-    CHECK_EQ(cost_of([&] { static_cast<void>(broadcast_to(last, {many, 2}) + 1); }).launches, 0);
+    CHECK_EQ(cost_of([&] { static_cast<void>(broadcast_to(last, {many, 2, 2}) + 1); }).launches, 0);
   }
 }
 

@@ -1,6 +1,7 @@
 #include "graph/flush.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <exception>
 #include <utility>
 #include <vector>
@@ -19,6 +20,7 @@ using Writes = Demand::Writes;
 
 /// Plans and submits one batch after another. The lock is let go for each, so the schedule is made afresh.
 void meet(RuntimeLock& lock, Demand demand) {
+  std::chrono::steady_clock::time_point last_check;
   for (bool is_under_way = false;;) {
     std::uint64_t number = 0;
     const Outlook outlook = schedule(demand, number, is_under_way);
@@ -40,9 +42,10 @@ void meet(RuntimeLock& lock, Demand demand) {
     Batch::submit(lock, std::move(batch));
     if (failure) std::rethrow_exception(failure);
     if (is_met) return;
-    is_under_way = true;
+    // Most demands are one batch, and are spared the clock.
+    if (!std::exchange(is_under_way, true)) last_check = std::chrono::steady_clock::now();
     const Unlocked unlocked(lock);
-    if (launch_is_interrupted()) rethrow_interrupt();
+    check_for_interrupt_since(last_check);
   }
 }
 

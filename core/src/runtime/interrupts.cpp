@@ -13,13 +13,14 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
+constexpr Clock::duration interval = std::chrono::milliseconds(100);
+
 std::atomic<InterruptCheck> interrupt_check{nullptr};
 thread_local std::exception_ptr interrupt;
 
 /// A check may wait milliseconds for the GIL, so it is made only after much work. A long gap between two
 /// questions counts for little, since the thread may have spent it outside any launch.
 bool is_time_to_check() {
-  constexpr Clock::duration interval = std::chrono::milliseconds(100);
   thread_local Clock::time_point last_asked;
   thread_local Clock::duration worked{};
   const Clock::time_point now = Clock::now();
@@ -36,6 +37,13 @@ void set_interrupt_check(InterruptCheck check) { interrupt_check = check; }
 void check_for_interrupt() {
   const BackendScope scope;
   if (const InterruptCheck check = interrupt_check) check();
+}
+
+void check_for_interrupt_since(Clock::time_point& last) {
+  const InterruptCheck check = interrupt_check;
+  if (check == nullptr || Clock::now() - last < interval) return;
+  check();
+  last = Clock::now();
 }
 
 bool launch_is_interrupted() noexcept {
