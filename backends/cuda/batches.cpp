@@ -33,14 +33,14 @@ void launch_batch(const Queue& queue, std::span<trine_command> commands, std::ui
     const bool is_shared = sequence.is_worth_launching();
     if (is_shared) batch.add(sequence.finish(queue.sequence_kernels()));
     for (trine_command& command : run) {
-      Kernel& kernel = prepared_of(command.prepared).kernel;
-      is_shared ? kernel.note_interpreted(command.arguments)
-                : kernel.launch(queue, command.arguments, &batch);
+      if (!is_shared) prepared_of(command.prepared).kernel.launch(queue, command.arguments, &batch);
       command.shared_launch = is_shared && &command != run.data() ? 1 : 0;
       batch.complete(++next);
     }
   }
   batch.flush();
+  for (const trine_command& command : commands)
+    prepared_of(command.prepared).kernel.note_launch(command.arguments);
 }
 
 }  // namespace trine::cuda

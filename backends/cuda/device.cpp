@@ -1,5 +1,6 @@
 #include "backends/cuda/device.hpp"
 
+#include <algorithm>
 #include <string>
 #include <utility>
 
@@ -50,16 +51,22 @@ void Device::load_interpreter() {
   const std::string action = "loading kernels for sm_" + std::to_string(architecture()) +
                              " (see the build option gpu_architectures)";
   check(driver().cuModuleLoadData(&module, interpreter_image()), action.c_str());
-  check(driver().cuModuleGetFunction(&interpreter_, module, "trine_interpret"), action.c_str());
-  check(driver().cuModuleGetFunction(&map_interpreter_, module, "trine_interpret_map"), action.c_str());
-  int fixed_bytes = 0;
-  check(driver().cuFuncGetAttribute(&fixed_bytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, interpreter_),
-        action.c_str());
-  const int room = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN) - fixed_bytes;
-  for (CUfunction kernel : {interpreter_, map_interpreter_})
+  slot_room_ = SIZE_MAX;
+  const auto load = [&](const char* name) {
+    CUfunction kernel = nullptr;
+    check(driver().cuModuleGetFunction(&kernel, module, name), action.c_str());
+    int fixed_bytes = 0;
+    check(driver().cuFuncGetAttribute(&fixed_bytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, kernel),
+          action.c_str());
+    const int room = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN) - fixed_bytes;
     check(driver().cuFuncSetAttribute(kernel, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, room),
           action.c_str());
-  slot_room_ = static_cast<std::size_t>(room);
+    slot_room_ = std::min(slot_room_, static_cast<std::size_t>(room));
+    return kernel;
+  };
+  general_interpreter_ = load("trine_interpret");
+  CUfunction map = load("trine_interpret_map");
+  interpreters_ = {map, map, load("trine_interpret_rows"), load("trine_interpret_columns")};
 }
 
 // NOLINTNEXTLINE(readability-convert-member-functions-to-static): it asks the current context

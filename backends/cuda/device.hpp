@@ -79,8 +79,12 @@ class Device : public Gpu {
   /// For the kernels that loop over whatever work their grid does not cover.
   void launch(CUfunction kernel, std::int64_t blocks, std::size_t shared_bytes, void** parameters) const;
 
-  CUfunction interpreter() const { return interpreter_; }
-  CUfunction map_interpreter() const { return map_interpreter_; }
+  CUfunction general_interpreter() const { return general_interpreter_; }
+  /// Quicker, but only for 32-bit indices, few accumulators that combine one by one, and slots in shared
+  /// memory.
+  CUfunction interpreter(Schedule schedule) const {
+    return interpreters_.at(static_cast<std::size_t>(schedule));
+  }
   SequenceKernels& sequence_kernels() const { return *sequence_kernels_; }
   /// The shared memory that the interpreter has for slots.
   std::size_t slot_room() const { return slot_room_; }
@@ -91,8 +95,8 @@ class Device : public Gpu {
 
   CUcontext context_ = nullptr;
   CUstream stream_ = nullptr;
-  CUfunction interpreter_ = nullptr;
-  CUfunction map_interpreter_ = nullptr;
+  CUfunction general_interpreter_ = nullptr;
+  std::array<CUfunction, 4> interpreters_{};
   std::size_t slot_room_ = 0;
   std::shared_ptr<SequenceKernels> sequence_kernels_;
   std::shared_ptr<Allocator> allocator_;

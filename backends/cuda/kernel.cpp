@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <utility>
+#include <vector>
 
 #include "backends/common/background_worker.hpp"
 #include "backends/cuda/schedule.hpp"
@@ -42,12 +43,16 @@ Kernel::Kernel(const Device& home, const trine_program& program)
     return;
   }
   const Assembly assembly = assemble(program);
-  const std::size_t bytes = assembly.steps.size() * sizeof(Step);
-  steps_ = home.workspace(bytes);
-  if (bytes > 0) home.start_upload(steps_.get(), assembly.steps.data(), bytes);
+  const auto steps = std::as_bytes(std::span(assembly.steps));
+  const auto constants = std::as_bytes(std::span(assembly.constants));
+  std::vector<std::byte> image(steps.size() + constants.size());
+  std::ranges::copy(constants, std::ranges::copy(steps, image.begin()).out);
+  steps_ = home.workspace(image.size());
+  if (!image.empty()) home.start_upload(steps_.get(), image.data(), image.size());
   uploaded_.emplace(home.stream());
   code_ = assembly.code;
   code_.steps = static_cast<const Step*>(steps_.get());
+  code_.constants = reinterpret_cast<const u64*>(code_.steps + assembly.steps.size());
 }
 
 Kernel::~Kernel() {
@@ -66,20 +71,17 @@ std::span<const std::byte> Kernel::used_part(const Parameter& parameter) const {
   return std::as_bytes(std::span(&parameter, 1)).first(sizeof parameter - unused_bytes_);
 }
 
-void Kernel::note_interpreted(const trine_arguments& arguments) {
+void Kernel::note_launch(const trine_arguments& arguments) {
   binary_.note_launch(program_, arguments, [&] { return emit_source(program_); });
 }
 
 void Kernel::launch(const Device& queue, const trine_arguments& arguments, Launcher::Batch* batch) {
   if (binary_.function() == nullptr && is_worth_waiting(program_, arguments)) {
-    note_interpreted(arguments);
+    note_launch(arguments);
     plugin::BackgroundWorker::instance().wait_until_idle();
   }
   CUfunction compiled = binary_.function();
-  if (compiled == nullptr) {
-    interpret(queue, arguments, batch);
-    return note_interpreted(arguments);
-  }
+  if (compiled == nullptr) return interpret(queue, arguments, batch);
   Packed packed;
   pack(queue, arguments, compiled_width_, packed);
   KernelLaunch launch{compiled, {}, {block_threads, 1, 1}, 0, used_part(packed), &binary_.owner()};
@@ -119,12 +121,21 @@ void Kernel::interpret(const Device& queue, const trine_arguments& arguments, La
   auto& [code, packed] = parameter;
   code = code_;
   pack(queue, arguments, standard_width, packed);
+  put_inner_strides_last(program_, packed.words);
   if (&queue != &home_ && uploaded_) {
     interpreted_elsewhere_ = true;
     uploaded_->hold_back(queue.stream());
   }
   std::int64_t blocks = packed.geometry.tiles * packed.geometry.splits;
-  std::size_t shared_bytes = static_cast<std::size_t>(code.slot_count) * slot_bytes;
+  const auto bytes_with = [&](int slots_of_a_coordinate) {
+    return static_cast<std::size_t>(code_.value_slots + slots_of_a_coordinate * code_.outer_axes) *
+           slot_bytes;
+  };
+  const bool is_general =
+      program_.wide_index != 0 || code.combines_by_steps ||
+      (code.schedule == Schedule::columns && code.accumulator_count > most_column_accumulators) ||
+      bytes_with(1) > queue.slot_room();
+  std::size_t shared_bytes = bytes_with(is_general ? 2 : 1);
   DeviceBlock spilled;
   if (shared_bytes > queue.slot_room()) {
     // The workspace is freed on return, so this launch cannot wait in a batch.
@@ -133,9 +144,8 @@ void Kernel::interpret(const Device& queue, const trine_arguments& arguments, La
     spilled = queue.workspace(static_cast<std::size_t>(blocks) * std::exchange(shared_bytes, 0));
     code.spilled_slots = spilled.get();
   }
-  const bool is_plain_map = code.schedule == Schedule::map && code.spilled_slots == nullptr;
   submit(queue,
-         {is_plain_map ? queue.map_interpreter() : queue.interpreter(),
+         {is_general ? queue.general_interpreter() : queue.interpreter(code.schedule),
           grid_of(blocks),
           {block_threads, 1, 1},
           static_cast<unsigned>(shared_bytes),

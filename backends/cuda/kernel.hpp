@@ -33,10 +33,10 @@ class Kernel {
 
   /// On any queue of the home's GPU: at once, or as part of a batch of that queue.
   void launch(const Device& queue, const trine_arguments& arguments, Launcher::Batch* batch = nullptr);
-  /// Launches the interpreter, without counting toward compiling. TRINE_JIT must not be `always`.
+  /// Launches the interpreter. TRINE_JIT must not be `always`.
   void interpret(const Device& queue, const trine_arguments& arguments, Launcher::Batch* batch = nullptr);
-  /// Counts an interpreter's run of the program toward compiling it.
-  void note_interpreted(const trine_arguments& arguments);
+  /// Counts a launch toward compiling. That may write the source, so the device should have its work first.
+  void note_launch(const trine_arguments& arguments);
   /// A compiled kernel takes as many of the words as it has.
   void pack(const Device& queue, const trine_arguments& arguments, int width, Packed& packed) const;
 

@@ -128,8 +128,11 @@ void add_kernels(trine_backend& table) {
     if_in_use(queue, [&](const Device& /*device*/) { delete &prepared_of(prepared); });
   };
   table.launch = [](trine_queue* queue, trine_prepared* prepared, const trine_arguments* arguments) {
-    return on_device(queue,
-                     [&](const Device& device) { prepared_of(prepared).kernel.launch(device, *arguments); });
+    return on_device(queue, [&](const Device& device) {
+      Kernel& kernel = prepared_of(prepared).kernel;
+      kernel.launch(device, *arguments);
+      kernel.note_launch(*arguments);
+    });
   };
   table.launch_batch = [](trine_queue* queue, trine_command* commands, std::uint32_t count,
                           std::uint32_t* started) {

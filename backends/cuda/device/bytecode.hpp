@@ -5,34 +5,82 @@
 
 namespace trine::cuda {
 
-/// An instruction whose values are slots. Other fields mean what they do in the Program, but in a step
-/// that begins, leaves or ends a region, `b` is the step at its other end; an end's `c` is that step's
-/// opcode.
-struct alignas(16) Step {
-  unsigned char opcode;
-  unsigned char type;
-  unsigned char input_type;
-  unsigned char components : 4;  ///< Of the operand, if there is one.
-  unsigned char access : 4;
-  unsigned short slot;
-  unsigned short c;
-  unsigned a;
-  unsigned b;
+/// A field of a word that the members of a union share. Nvcc takes many instructions to read a bit-field.
+template <unsigned shift, unsigned count, class T = unsigned>
+struct Bits {
+  static constexpr unsigned mask = (1U << count) - 1;
+  unsigned word;
+
+#ifdef __CUDACC__
+  __device__ __forceinline__
+#endif
+  operator T() const {  // NOLINT(google-explicit-constructor)
+    return static_cast<T>(word >> shift & mask);
+  }
+  Bits& operator=(T value) {
+    word = (word & ~(mask << shift)) | (static_cast<unsigned>(value) & mask) << shift;
+    return *this;
+  }
 };
 
-/// A step of this opcode writes slot a to component c of operand b.
-constexpr unsigned char store_opcode = 255;
+/// Where a step finds an input.
+enum class Origin : unsigned char {
+  held,  ///< It is the previous step's result, or not needed.
+  slot,
+  operand,
+  scalar,
+  constant,
+};
+
+union Source {
+  Bits<0, 3, Origin> origin;
+  Bits<3, 2> size_log;  ///< Of the value's bytes.
+  // These four describe an operand.
+  Bits<5, 1> packed;
+  Bits<6, 2> components;
+  Bits<8, 1> component;
+  Bits<9, 3> update;
+  Bits<12, 20> index;  ///< The slot, the constant, or the word at which the scalar or the operand begins.
+};
+
+constexpr unsigned wide_size_log = 3;
+constexpr unsigned no_slot = 0xffff;
+
+/// Fetches two inputs into registers, and leaves its result in the first, where the next step may use it.
+struct alignas(16) Step {
+  union {
+    Bits<0, 7> opcode;
+    Bits<7, 1> is_wide;  ///< Whether the result has 8 bytes.
+    Bits<8, 4> type;
+    Bits<12, 4> input_type;
+    Bits<16, 16> slot;  ///< That keeps the result, if a later step needs it.
+  };
+  Source first;
+  Source second;
+  union {
+    Source third;     ///< A third input, or the operand of a step that does more than load it.
+    unsigned number;  ///< A check's site, an accumulator's member, or the step to jump to.
+  };
+};
+
+/// Writes the first input to an operand.
+constexpr unsigned store_opcode = 127;
+/// The end of a loop.
+constexpr unsigned repeat_opcode = 126;
 /// One slot of a whole block: 4 bytes for each lane of each thread.
 constexpr int slot_bytes = 4 * standard_width * block_threads;
+/// For the kernel that has only that schedule, whose threads hold a state for each lane.
+constexpr int most_column_accumulators = 2;
 
-/// The combine sections that the interpreter knows by heart, since one runs for every point.
-enum class Combining : unsigned char { by_steps, adding_integers, adding_doubles };
+/// How a member of two states is combined, if that is one operation.
+enum class Combining : unsigned char { adding_doubles, adding_integers, by_opcode };
 
 struct Bytecode {
   const Step* steps;
+  const u64* constants;
   /// Room for each block's slots if they are too many for shared memory; otherwise null.
   void* spilled_slots;
-  int slot_count;
+  int value_slots;  ///< The coordinates on the outer axes come after these.
   int combine_begin;
   int finish_begin;
   int end;
@@ -40,18 +88,21 @@ struct Bytecode {
   Schedule schedule;
   int kept_rank;
   int reduced_rank;
-  int scalars_begin;  ///< Among the words.
+  /// An operand's strides are given with those of the outer axes first. The inner axis, along which a
+  /// thread's points lie, is the last, or -1 if there is none.
+  int inner_axis;
+  int outer_axes;
   bool along_reduced;
-  bool ragged;
-  static constexpr int spacing = 1;
-  Combining combining;
+  bool combines_by_steps;
+  unsigned char combining_opcode;
 
   int accumulator_count;
   struct {
     u64 identity;
-    unsigned short input;
-    unsigned short combined;
-    bool wide;
+    Source input;
+    Source combined;
+    Combining combining;
+    unsigned char type;
   } accumulators[most_accumulators];
 };
 

@@ -165,6 +165,27 @@ __device__ __forceinline__ void for_each_step(Index first, Index step, Index end
   for (; point < end; point += step) take(point, false);
 }
 
+/// True for a Machine that has `accumulate(group, totals)`, which does what the function below would.
+template <class Machine>
+constexpr bool accumulates_itself = false;
+
+/// Combines a group's points into the one total of their row, in order, or each into that of its column.
+template <class Machine, int results>
+__device__ __forceinline__ void accumulate(Machine& machine, const Group<typename Machine::Index>& group,
+                                           typename Machine::State (&totals)[results]) {
+  if constexpr (accumulates_itself<Machine>) {
+    machine.accumulate(group, totals);
+  } else {
+    typename Machine::State lanes[Machine::width];
+    machine.evaluate(group, lanes);
+#pragma unroll
+    for (int lane = 0; lane < Machine::width; ++lane) {
+      auto& total = totals[lane % results];
+      if (results > 1 || lane < group.count) total = machine.combine(total, lanes[lane]);
+    }
+  }
+}
+
 template <class Index>
 __device__ __forceinline__ Share<Index> share_of_rows(const Geometry& geometry, Index tile, int split) {
   const int thread = static_cast<int>(threadIdx.x);
@@ -183,13 +204,7 @@ __device__ __forceinline__ void reduce_tile_of_rows(Machine& machine, const Geom
   typename Machine::State total[1] = {machine.identity()};
   if (share.count > 0) {
     const auto take = [&](Index first, bool whole) {
-      const int count = whole ? width : count_from(first, length, width);
-      typename Machine::State lanes[width];
-      machine.evaluate({share.kept, first, count}, lanes);
-#pragma unroll
-      for (int lane = 0; lane < width; ++lane) {
-        if (lane < count) total[0] = machine.combine(total[0], lanes[lane]);
-      }
+      accumulate(machine, {share.kept, first, whole ? width : count_from(first, length, width)}, total);
     };
     for_each_step<Machine::unroll, Index>((share.split * geometry.team + share.member) * width,
                                           geometry.splits * geometry.team * width, length - (width - 1),
@@ -228,10 +243,7 @@ __device__ __forceinline__ void reduce_columns(Machine& machine, const Geometry&
     for (auto& total : totals) total = machine.identity();
     if (share.count > 0) {
       const auto take = [&](Index reduced, bool whole) {
-        typename Machine::State lanes[width];
-        machine.evaluate({kept, reduced, whole ? width : share.count}, lanes);
-#pragma unroll
-        for (int lane = 0; lane < width; ++lane) totals[lane] = machine.combine(totals[lane], lanes[lane]);
+        accumulate(machine, {kept, reduced, whole ? width : share.count}, totals);
       };
       for_each_step<Machine::unroll, Index>(share.split * geometry.team + share.member,
                                             geometry.splits * geometry.team,
