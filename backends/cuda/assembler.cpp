@@ -16,7 +16,7 @@ namespace trine::cuda {
 namespace {
 
 static_assert(sizeof(Step) == 16 && interpreter_words == TRINE_MAX_ARGUMENT_WORDS);
-static_assert(TRINE_OPCODE_COUNT <= repeat_opcode && TRINE_TYPE_COUNT <= 16);
+static_assert(arithmetic_action(TRINE_OPCODE_COUNT, 0) <= 2048 && TRINE_TYPE_COUNT <= 16);
 static_assert(sizeof(Interpretation) <= 4096, "the limit on kernel parameters");
 
 constexpr std::uint32_t no_value = UINT32_MAX;
@@ -130,7 +130,7 @@ class Assembler {
     for (const trine_sink& sink : support::sinks_of(program_)) {
       for (std::uint32_t part = 0; part < program_.operands[sink.operand].components; ++part) {
         Step step{};
-        step.opcode = store_opcode;
+        step.action = store_action;
         step.slot = no_slot;
         step.first = source_of(sink.values[part]);
         step.third = operand_source(sink.operand, part);
@@ -144,10 +144,11 @@ class Assembler {
     const trine_instruction& instruction = program_.instructions[value];
     const auto [opcode, type, a, b, c] = instruction;
     Step step{};
-    step.opcode = opcode;
-    step.is_wide = size_log_of(type) == wide_size_log ? 1 : 0;
-    step.type = type;
-    step.input_type = support::input_type(program_, instruction);
+    const bool is_wide = size_log_of(type) == wide_size_log;
+    const unsigned input_type = support::input_type(program_, instruction);
+    step.action = opcode;
+    step.is_wide = is_wide ? 1 : 0;
+    step.input_type = input_type;
     step.slot = needs_slot_[value] ? registers_.slots[value] : no_slot;
     // A jump may lead to an end.
     if (opcode == TRINE_OP_end) latest_ = no_value;
@@ -158,7 +159,7 @@ class Assembler {
     switch (opcode) {
       case TRINE_OP_load:
       case TRINE_OP_variable:
-        step.opcode = TRINE_OP_read;
+        step.action = TRINE_OP_read;
         step.first = opcode == TRINE_OP_load ? operand_source(b, c) : constant_source(type, 0);
         break;
       case TRINE_OP_position: step.third = operand_source(b, 0); break;
@@ -178,10 +179,14 @@ class Assembler {
       case TRINE_OP_begin_if: step.number = places_[regions_.end_of(value)]; break;
       case TRINE_OP_loop_while: step.number = places_[regions_.end_of(regions_.around(value))]; break;
       case TRINE_OP_end:
-        if (program_.instructions[a].opcode == TRINE_OP_begin_loop) step.opcode = repeat_opcode;
+        if (program_.instructions[a].opcode == TRINE_OP_begin_loop) step.action = repeat_action;
         step.number = places_[a] + 1;
         break;
-      default: break;
+      case TRINE_OP_cast: step.action = cast_action(type, input_type); break;
+      default:
+        if (!support::opcode_info[opcode].arithmetic) break;
+        step.action = is_long(opcode, is_wide) ? long_action : arithmetic_action(opcode, input_type);
+        step.number = opcode;
     }
     return step;
   }

@@ -25,6 +25,18 @@ bool is_worth_waiting(const trine_program& program, const trine_arguments& argum
   return points * plugin::steps_of_a_point(program, arguments.scalars) > 6e10;
 }
 
+/// The interpreter takes microseconds for each of a thread's steps, so a reduction that leaves most of the
+/// device idle gets a block for each. Their states go behind the few partial ones that so small a launch has.
+unsigned helpers_for(const Bytecode& code, const Geometry& geometry) {
+  if (code.schedule == Schedule::map) return 1;
+  const std::int64_t points_of_a_step =
+      std::int64_t{geometry.splits} * geometry.team * (code.schedule == Schedule::rows ? standard_width : 1);
+  const std::int64_t steps = support::divide_up(geometry.reduced, points_of_a_step);
+  constexpr std::int64_t room = most_partials * (most_accumulators - 1) / (standard_width * block_threads);
+  const bool fits = geometry.tiles * geometry.splits * steps * code.accumulator_count <= room;
+  return steps > 2 && fits ? static_cast<unsigned>(steps) : 1;
+}
+
 void submit(const Device& queue, const KernelLaunch& launch, Launcher::Batch* batch) {
   batch != nullptr ? batch->add(launch) : queue.launch(launch);
 }
@@ -52,6 +64,7 @@ Kernel::Kernel(const Device& home, const trine_program& program)
   uploaded_.emplace(home.stream());
   code_ = assembly.code;
   code_.steps = static_cast<const Step*>(steps_.get());
+  code_.bytes = static_cast<unsigned>(image.size());
   code_.constants = reinterpret_cast<const u64*>(code_.steps + assembly.steps.size());
 }
 
@@ -144,9 +157,12 @@ void Kernel::interpret(const Device& queue, const trine_arguments& arguments, La
     spilled = queue.workspace(static_cast<std::size_t>(blocks) * std::exchange(shared_bytes, 0));
     code.spilled_slots = spilled.get();
   }
+  Device::Extents grid = grid_of(blocks);
+  if (!is_general) grid[1] = helpers_for(code, packed.geometry);
+  code.staged_states = packed.geometry.partials + most_partials;
   submit(queue,
          {is_general ? queue.general_interpreter() : queue.interpreter(code.schedule),
-          grid_of(blocks),
+          grid,
           {block_threads, 1, 1},
           static_cast<unsigned>(shared_bytes),
           used_part(parameter)},

@@ -66,13 +66,15 @@ foreach age, targets : targets_by_age
   endif
 endforeach
 
+# Otherwise the interpreter finds each step's code by a chain of comparisons.
+jump_tables = run_command(nvcc, '--help', check: true).stdout().contains('--jump-table-density') ? ['--jump-table-density=20'] : []
 embedded_images = []
 foreach name : ['interpreter', 'sequence']
   image = custom_target(
     input: 'device' / name + '.cu',
     output: name + '.fatbin',
     depfile: name + '.d',
-    command: [nvcc, nvcc_flags, one_ptx, '-fatbin', '@INPUT@', '-o', '@OUTPUT@', '-MD', '-MF', '@DEPFILE@'])
+    command: [nvcc, nvcc_flags, one_ptx, name == 'interpreter' ? jump_tables : [], '-fatbin', '@INPUT@', '-o', '@OUTPUT@', '-MD', '-MF', '@DEPFILE@'])
   embedded_images += custom_target(
     input: image,
     output: name + '_image.cpp',

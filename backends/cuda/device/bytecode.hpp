@@ -1,7 +1,15 @@
 // A Program in the form that the interpreter kernel reads.
 #pragma once
 
+#include <trine/opcodes.h>
+
 #include "backends/cuda/device/launch.hpp"
+
+#ifdef __CUDACC__
+#define TRINE_ON_BOTH __host__ __device__ __forceinline__
+#else
+#define TRINE_ON_BOTH
+#endif
 
 namespace trine::cuda {
 
@@ -11,10 +19,7 @@ struct Bits {
   static constexpr unsigned mask = (1U << count) - 1;
   unsigned word;
 
-#ifdef __CUDACC__
-  __device__ __forceinline__
-#endif
-  operator T() const {  // NOLINT(google-explicit-constructor)
+  TRINE_ON_BOTH operator T() const {  // NOLINT(google-explicit-constructor)
     return static_cast<T>(word >> shift & mask);
   }
   Bits& operator=(T value) {
@@ -49,9 +54,8 @@ constexpr unsigned no_slot = 0xffff;
 /// Fetches two inputs into registers, and leaves its result in the first, where the next step may use it.
 struct alignas(16) Step {
   union {
-    Bits<0, 7> opcode;
-    Bits<7, 1> is_wide;  ///< Whether the result has 8 bytes.
-    Bits<8, 4> type;
+    Bits<0, 11> action;
+    Bits<11, 1> is_wide;  ///< Whether the result has 8 bytes.
     Bits<12, 4> input_type;
     Bits<16, 16> slot;  ///< That keeps the result, if a later step needs it.
   };
@@ -59,14 +63,32 @@ struct alignas(16) Step {
   Source second;
   union {
     Source third;     ///< A third input, or the operand of a step that does more than load it.
-    unsigned number;  ///< A check's site, an accumulator's member, or the step to jump to.
+    unsigned number;  ///< A check's site, an accumulator's member, a long opcode, or the step to jump to.
   };
 };
 
-/// Writes the first input to an operand.
-constexpr unsigned store_opcode = 127;
-/// The end of a loop.
-constexpr unsigned repeat_opcode = 126;
+// What steps do is numbered without gaps, so that one jump reaches its code. A structural opcode is its own
+// action.
+constexpr unsigned store_action = TRINE_OP_add;       ///< Writes the first input to an operand.
+constexpr unsigned repeat_action = store_action + 1;  ///< Ends a loop.
+constexpr unsigned long_action = store_action + 2;
+
+TRINE_ON_BOTH constexpr unsigned cast_action(unsigned to, unsigned from) {
+  return long_action + 1 + to * TRINE_TYPE_COUNT + from;
+}
+
+TRINE_ON_BOTH constexpr unsigned arithmetic_action(unsigned opcode, unsigned type) {
+  return cast_action(TRINE_TYPE_COUNT + opcode - TRINE_OP_add, type);
+}
+
+/// Copies of these for each lane would only slow the build and crowd the instruction cache.
+TRINE_ON_BOTH constexpr bool is_long(unsigned opcode, bool is_wide) {
+  const bool is_short =
+      !is_wide && (opcode == TRINE_OP_exp || opcode == TRINE_OP_log || opcode == TRINE_OP_erf);
+  return (opcode >= TRINE_OP_nextafter && !is_short) || opcode == TRINE_OP_floor_divide ||
+         opcode == TRINE_OP_remainder || opcode == TRINE_OP_threefry;
+}
+
 /// One slot of a whole block: 4 bytes for each lane of each thread.
 constexpr int slot_bytes = 4 * standard_width * block_threads;
 /// For the kernel that has only that schedule, whose threads hold a state for each lane.
@@ -77,9 +99,12 @@ enum class Combining : unsigned char { adding_doubles, adding_integers, by_opcod
 
 struct Bytecode {
   const Step* steps;
-  const u64* constants;
+  const u64* constants;  ///< They follow the steps.
   /// Room for each block's slots if they are too many for shared memory; otherwise null.
   void* spilled_slots;
+  /// Where the blocks that each take one step of a small reduction leave their points' states.
+  u64* staged_states;
+  unsigned bytes;   ///< Of the steps and the constants.
   int value_slots;  ///< The coordinates on the outer axes come after these.
   int combine_begin;
   int finish_begin;

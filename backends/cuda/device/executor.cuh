@@ -7,14 +7,6 @@
 
 namespace trine::cuda {
 
-/// Copies of these for each lane would only slow the build and crowd the instruction cache.
-__device__ constexpr bool is_long(unsigned opcode, bool is_wide) {
-  const bool is_short =
-      !is_wide && (opcode == TRINE_OP_exp || opcode == TRINE_OP_log || opcode == TRINE_OP_erf);
-  return (opcode >= TRINE_OP_nextafter && !is_short) || opcode == TRINE_OP_floor_divide ||
-         opcode == TRINE_OP_remainder || opcode == TRINE_OP_threefry;
-}
-
 static __device__ __noinline__ u64 apply_to_bits(unsigned opcode, unsigned type, u64 a, u64 b) {
   u64 result = 0;
   visit_arithmetic(opcode, type, [&]<class Operation, class T>(Operation, Tag<T>) {
@@ -39,7 +31,7 @@ class Executor {
       : points(launch, slots), code_(launch.code), words_(launch.arguments.words), slots_(slots) {}
 
   /// `states` are the members of a reduction's accumulator, and then those of the incoming state.
-  __device__ __forceinline__ void run(int begin, int end, const u64* states = nullptr) {
+  __device__ __forceinline__ void run(int begin, int end, const Register* states = nullptr) {
     // A bit for each lane. A region's slot keeps those from before it.
     unsigned active = (1U << points.count()) - 1;
     Register& x = result;
@@ -48,61 +40,64 @@ class Executor {
       Register y = x;
       fetch<true>(step.first, x);
       fetch<true>(step.second, y);
-      // The commonest steps go first, without the jumps that the others take to reach their code.
-      const bool is_common = step.opcode >= TRINE_OP_add && step.opcode <= TRINE_OP_multiply;
-      if (is_common && step.type == TRINE_TYPE_f64) {
-        compute_common<f64>(step, x, y);
-      } else if (is_common && step.type == TRINE_TYPE_f32) {
-        compute_common<f32>(step, x, y);
-      } else if (step.opcode != TRINE_OP_read) {
-        switch (step.opcode) {
-          case store_opcode: points.store(step.third, x); break;
-          case TRINE_OP_accumulator:
-          case TRINE_OP_incoming:
-            if (states == nullptr) break;
-            fill(x, states[(step.opcode == TRINE_OP_incoming ? most_accumulators : 0) + step.number]);
-            break;
-          case TRINE_OP_position:
-          case TRINE_OP_gather:
-          case TRINE_OP_scatter: reach(step, active, x, y); break;
-          case TRINE_OP_check_index: check_index(step, active, x, y); break;
-          case TRINE_OP_require:
-            if (!require(step, active & ~x.truths(), y)) return;
-            break;
-          case TRINE_OP_select: {
-            const unsigned chosen = x.truths();
-            fetch<false>(step.third, x);
-            x.take(chosen, y);
-            break;
-          }
-          case TRINE_OP_fma:
-            step.is_wide ? multiply_add<f64>(step, x, y) : multiply_add<f32>(step, x, y);
-            break;
-          case TRINE_OP_assign: x.take(active, y); break;
-          case TRINE_OP_begin_loop: x.lanes[0] = active; break;
-          case TRINE_OP_begin_if:
-          case TRINE_OP_loop_while: {
-            const unsigned staying = active & x.truths();
-            x.lanes[0] = active;
-            active = staying;
-            if (active == 0) place = static_cast<int>(step.number);
-            break;
-          }
-          case TRINE_OP_end:
-          case repeat_opcode:
-            if (active != 0 && step.opcode == repeat_opcode) {
-              place = static_cast<int>(step.number);
-            } else {
-              active = x.get<u32>(0);
-            }
-            break;
-          case TRINE_OP_cast:
-            visit_cast(step.type, step.input_type, [&]<class To, class From>(Tag<To>, Tag<From>) {
-              x.set([&](int lane) { return cast<To>(x.get<From>(lane)); });
-            });
-            break;
-          default: compute_any(step, x, y);
+      switch (step.action) {
+        case store_action: points.store(step.third, x); break;
+        case TRINE_OP_accumulator:
+        case TRINE_OP_incoming:
+          if (states != nullptr)
+            x = states[(step.action == TRINE_OP_incoming ? most_accumulators : 0) + step.number];
+          break;
+        case TRINE_OP_position:
+        case TRINE_OP_gather:
+        case TRINE_OP_scatter: reach(step, active, x, y); break;
+        case TRINE_OP_check_index: check_index(step, active, x, y); break;
+        case TRINE_OP_require:
+          if (!require(step, active & ~x.truths(), y)) return;
+          break;
+        case TRINE_OP_select: select(step, x, y); break;
+        case TRINE_OP_fma:
+          step.is_wide ? multiply_add<f64>(step, x, y) : multiply_add<f32>(step, x, y);
+          break;
+        case TRINE_OP_assign: x.take(active, y); break;
+        case TRINE_OP_begin_loop: x.lanes[0] = active; break;
+        case TRINE_OP_begin_if:
+        case TRINE_OP_loop_while: {
+          const unsigned staying = active & x.truths();
+          x.lanes[0] = active;
+          active = staying;
+          if (active == 0) place = static_cast<int>(step.number);
+          break;
         }
+        case TRINE_OP_end:
+        case repeat_action:
+          if (active != 0 && step.action == repeat_action) {
+            place = static_cast<int>(step.number);
+          } else {
+            active = x.get<u32>(0);
+          }
+          break;
+        case long_action:
+          x.set([&](int lane) {
+            return apply_to_bits(step.number, step.input_type, x.lanes[lane], y.lanes[lane]);
+          });
+          break;
+// clang-format off
+#define TRINE_FOR_EACH_TYPE(X, with) \
+  X(with, i8) X(with, i16) X(with, i32) X(with, i64) X(with, u8) X(with, u16) X(with, u32) X(with, u64) X(with, f32) X(with, f64)
+#define TRINE_CAST(To, From) case cast_action(TRINE_TYPE_##To, TRINE_TYPE_##From): convert<To, From>(x); break;
+#define TRINE_COMPUTE(name, T) case arithmetic_action(TRINE_OP_##name, TRINE_TYPE_##T): compute<operation::name, T>(x, y); break;
+#define TRINE_CASTS(To, ...) TRINE_FOR_EACH_TYPE(TRINE_CAST, To)
+#define TRINE_COMPUTES(name, ...) TRINE_FOR_EACH_TYPE(TRINE_COMPUTE, name)
+        static_assert(TRINE_TYPE_COUNT == 10);
+        TRINE_TYPES(TRINE_CASTS)
+        TRINE_ARITHMETIC_OPCODES(TRINE_COMPUTES)
+#undef TRINE_COMPUTES
+#undef TRINE_CASTS
+#undef TRINE_COMPUTE
+#undef TRINE_CAST
+#undef TRINE_FOR_EACH_TYPE
+        // clang-format on
+        default: break;
       }
       if (step.slot != no_slot) slots_.write(step.slot, step.is_wide, x);
     }
@@ -137,26 +132,19 @@ class Executor {
 
   template <class Operation, class T>
   static __device__ __forceinline__ void compute(Register& x, const Register& y) {
-    x.set([&](int lane) {
-      return Operation::apply(x.get<T>(lane), (Operation::arity == 2 ? y : x).template get<T>(lane));
-    });
+    if constexpr (Operation::template takes<T> && !is_long(Operation::opcode, sizeof(T) == 8))
+      x.set([&](int lane) { return Operation::apply(x.get<T>(lane), y.get<T>(lane)); });
   }
 
-  template <class T>
-  static __device__ __forceinline__ void compute_common(const Step& step, Register& x, const Register& y) {
-    if (step.opcode == TRINE_OP_multiply) return compute<operation::multiply, T>(x, y);
-    step.opcode == TRINE_OP_add ? compute<operation::add, T>(x, y) : compute<operation::subtract, T>(x, y);
+  template <class To, class From>
+  static __device__ __forceinline__ void convert(Register& x) {
+    x.set([&](int lane) { return cast<To>(x.get<From>(lane)); });
   }
 
-  static __device__ __forceinline__ void compute_any(const Step& step, Register& x, const Register& y) {
-    if (is_long(step.opcode, step.is_wide)) {
-      return x.set([&](int lane) {
-        return apply_to_bits(step.opcode, step.input_type, x.lanes[lane], y.lanes[lane]);
-      });
-    }
-    visit_arithmetic(step.opcode, step.input_type, [&]<class Operation, class T>(Operation, Tag<T>) {
-      if constexpr (!is_long(Operation::opcode, sizeof(T) == 8)) compute<Operation, T>(x, y);
-    });
+  __device__ __forceinline__ void select(const Step& step, Register& x, const Register& y) const {
+    Register z = y;
+    fetch<false>(step.third, z);
+    x.set([&](int lane) { return x.get<u8>(lane) != 0 ? y.lanes[lane] : z.lanes[lane]; });
   }
 
   template <class T>
@@ -191,15 +179,15 @@ class Executor {
   __device__ __forceinline__ void reach(const Step& step, unsigned active, Register& x,
                                         const Register& y) const {
     const Values<Index> own = points.offsets(step.third);
-    if (step.opcode == TRINE_OP_position) return x.set([&](int lane) -> i64 { return own.items[lane]; });
+    if (step.action == TRINE_OP_position) return x.set([&](int lane) -> i64 { return own.items[lane]; });
     Values<i64> places;
 #pragma unroll
     for (int lane = 0; lane < width; ++lane)
       places.items[lane] = own.items[lane] + (Register::has(active, lane) ? x.get<i64>(lane) : 0);
-    if (step.opcode == TRINE_OP_gather) return points.load(step.third, places, false, x);
+    if (step.action == TRINE_OP_gather) return points.load(step.third, places, false, x);
     x.set([&](int lane) -> u64 {
       if (!Register::has(active, lane)) return 0;
-      return scatter_bits(step.third.update, step.type, points.address(step.third, places.items[lane]),
+      return scatter_bits(step.third.update, step.input_type, points.address(step.third, places.items[lane]),
                           y.lanes[lane]);
     });
   }

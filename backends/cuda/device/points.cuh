@@ -26,9 +26,6 @@ class Points {
            along_reduced);
   }
 
-  /// For when other Points have used the slots.
-  __device__ __forceinline__ void forget() { kept_ = -1; }
-
   __device__ __forceinline__ int count() const { return count_; }
 
   __device__ __forceinline__ Values<Index> offsets(Source operand) const {

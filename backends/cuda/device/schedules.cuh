@@ -84,17 +84,20 @@ struct Share {
   int count;    ///< Of results; at most 0 past the end.
 };
 
-/// Whether this block is the last of its tile's splits to get here, and so sees all their partial states.
-template <class Index>
-__device__ __forceinline__ bool is_last_split(const Geometry& geometry, Index tile) {
+/// Whether this block is the last of so many to get here, and so sees all that they have written.
+__device__ __forceinline__ bool is_last_block(unsigned* ticket, unsigned blocks) {
   __threadfence();
   __syncthreads();
-  const unsigned last = geometry.splits - 1;
-  const bool is_last =
-      __syncthreads_or(threadIdx.x == 0 && atomicInc(geometry.tickets + tile, last) == last) != 0;
+  const unsigned last = blocks - 1;
+  const bool is_last = __syncthreads_or(threadIdx.x == 0 && atomicInc(ticket, last) == last) != 0;
   if (is_last) __threadfence();
   return is_last;
 }
+
+/// True for a Machine that pays for each call of its functions, and so is asked for much at once. It has
+/// take_steps, merge_team and finish_all, which do in the same order what the loops here would.
+template <class Machine>
+constexpr bool works_in_bulk = false;
 
 /// True for a Machine whose teams never span warps, so that merging needs no barrier or shared memory.
 template <class Machine>
@@ -125,14 +128,18 @@ __device__ __forceinline__ void conclude(Machine& machine, const Geometry& geome
   };
 #pragma unroll 1
   for (bool merging_splits = false;; merging_splits = true) {
-    merge_team(machine, geometry.team, share.spacing, states);
+    if constexpr (works_in_bulk<Machine>) {
+      machine.merge_team(geometry.team, share.spacing, states);
+    } else {
+      merge_team(machine, geometry.team, share.spacing, states);
+    }
     if (merging_splits || geometry.splits == 1) break;
 #pragma unroll
     for (int result = 0; result < results; ++result) {
       if (share.member == 0 && result < share.count) *partial(share.split, result) = states[result];
       states[result] = machine.identity();
     }
-    if (!is_last_split(geometry, share.tile)) return;
+    if (!is_last_block(geometry.tickets + share.tile, geometry.splits)) return;
     constexpr int loads_in_flight = Machine::unroll > 1 && results == 1 ? 8 : Machine::unroll;
 #pragma unroll loads_in_flight
     for (int split = share.member; split < geometry.splits; split += geometry.team) {
@@ -142,9 +149,13 @@ __device__ __forceinline__ void conclude(Machine& machine, const Geometry& geome
       }
     }
   }
+  if constexpr (works_in_bulk<Machine>) {
+    if (share.member == 0 && share.count > 0) machine.finish_all(share.kept, share.count, states);
+  } else {
 #pragma unroll
-  for (int result = 0; result < results; ++result) {
-    if (share.member == 0 && result < share.count) machine.finish(share.kept + result, states[result]);
+    for (int result = 0; result < results; ++result) {
+      if (share.member == 0 && result < share.count) machine.finish(share.kept + result, states[result]);
+    }
   }
 }
 
@@ -165,27 +176,6 @@ __device__ __forceinline__ void for_each_step(Index first, Index step, Index end
   for (; point < end; point += step) take(point, false);
 }
 
-/// True for a Machine that has `accumulate(group, totals)`, which does what the function below would.
-template <class Machine>
-constexpr bool accumulates_itself = false;
-
-/// Combines a group's points into the one total of their row, in order, or each into that of its column.
-template <class Machine, int results>
-__device__ __forceinline__ void accumulate(Machine& machine, const Group<typename Machine::Index>& group,
-                                           typename Machine::State (&totals)[results]) {
-  if constexpr (accumulates_itself<Machine>) {
-    machine.accumulate(group, totals);
-  } else {
-    typename Machine::State lanes[Machine::width];
-    machine.evaluate(group, lanes);
-#pragma unroll
-    for (int lane = 0; lane < Machine::width; ++lane) {
-      auto& total = totals[lane % results];
-      if (results > 1 || lane < group.count) total = machine.combine(total, lanes[lane]);
-    }
-  }
-}
-
 template <class Index>
 __device__ __forceinline__ Share<Index> share_of_rows(const Geometry& geometry, Index tile, int split) {
   const int thread = static_cast<int>(threadIdx.x);
@@ -202,13 +192,24 @@ __device__ __forceinline__ void reduce_tile_of_rows(Machine& machine, const Geom
   const auto length = static_cast<Index>(geometry.reduced);
   const Share<Index> share = share_of_rows(geometry, tile, split);
   typename Machine::State total[1] = {machine.identity()};
-  if (share.count > 0) {
-    const auto take = [&](Index first, bool whole) {
-      accumulate(machine, {share.kept, first, whole ? width : count_from(first, length, width)}, total);
+  const Index start = (share.split * geometry.team + share.member) * width;
+  const Index step = geometry.splits * geometry.team * width;
+  if constexpr (works_in_bulk<Machine>) {
+    const auto group_at = [&](Index first) {
+      return Group<Index>{share.kept, first, count_from(first, length, width)};
     };
-    for_each_step<Machine::unroll, Index>((share.split * geometry.team + share.member) * width,
-                                          geometry.splits * geometry.team * width, length - (width - 1),
-                                          length, take);
+    if (!machine.take_steps(start, step, share.count > 0 ? length : 0, group_at, total)) return;
+  } else if (share.count > 0) {
+    const auto take = [&](Index first, bool whole) {
+      const int count = whole ? width : count_from(first, length, width);
+      typename Machine::State lanes[width];
+      machine.evaluate({share.kept, first, count}, lanes);
+#pragma unroll
+      for (int lane = 0; lane < width; ++lane) {
+        if (lane < count) total[0] = machine.combine(total[0], lanes[lane]);
+      }
+    };
+    for_each_step<Machine::unroll, Index>(start, step, length - (width - 1), length, take);
   }
   conclude(machine, geometry, share, total);
 }
@@ -241,13 +242,19 @@ __device__ __forceinline__ void reduce_columns(Machine& machine, const Geometry&
     typename Machine::State totals[width];
 #pragma unroll
     for (auto& total : totals) total = machine.identity();
-    if (share.count > 0) {
+    const Index start = share.split * geometry.team + share.member;
+    const Index step = geometry.splits * geometry.team;
+    if constexpr (works_in_bulk<Machine>) {
+      const auto group_at = [&](Index reduced) { return Group<Index>{kept, reduced, share.count}; };
+      if (!machine.take_steps(start, step, share.count > 0 ? length : 0, group_at, totals)) continue;
+    } else if (share.count > 0) {
       const auto take = [&](Index reduced, bool whole) {
-        accumulate(machine, {kept, reduced, whole ? width : share.count}, totals);
+        typename Machine::State lanes[width];
+        machine.evaluate({kept, reduced, whole ? width : share.count}, lanes);
+#pragma unroll
+        for (int lane = 0; lane < width; ++lane) totals[lane] = machine.combine(totals[lane], lanes[lane]);
       };
-      for_each_step<Machine::unroll, Index>(share.split * geometry.team + share.member,
-                                            geometry.splits * geometry.team,
-                                            share.count == width ? length : 0, length, take);
+      for_each_step<Machine::unroll, Index>(start, step, share.count == width ? length : 0, length, take);
     }
     conclude(machine, geometry, share, totals);
   }
