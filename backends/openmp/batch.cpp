@@ -2,7 +2,7 @@
 //
 // The sequence is cut into steps, with a wait between each and the next. A step is either a phase of one
 // pass, of which every thread takes the same share each time and so finds its rows in its own cache; or a run
-// of small passes, which the first thread takes alone.
+// of small passes, which the first thread takes alone. In a wavefront, the steps are slices of large passes.
 //
 // Nothing may fail once the first step has begun, or a command would be left half done. So the region gets
 // all its memory before that, and a command that may allocate as it goes is launched by itself, between two
@@ -23,6 +23,7 @@
 #include "backends/openmp/schedule.hpp"
 #include "backends/openmp/tasks.hpp"
 #include "backends/openmp/team.hpp"
+#include "backends/openmp/wavefront.hpp"
 #include "support/text.hpp"
 
 namespace trine::openmp {
@@ -57,21 +58,22 @@ microseconds patience() {
 
 class Sequence {
  public:
-  Sequence(std::span<const trine_command> commands, std::span<const Launch> launches) : launches_(launches) {
-    tasks_.reserve(launches.size());
-    parts_.reserve(launches.size());
-    for (const Launch& launch : launches) {
-      if (launch.reduces()) {
-        tasks_.emplace_back(std::in_place_type<ReductionTasks>, launch);
-      } else {
-        tasks_.emplace_back(std::in_place_type<MapTasks>, launch);
-      }
-      arena_bytes_ = std::max(arena_bytes_, launch.arena_bytes);
-    }
+  Sequence(std::span<const trine_command> commands, std::span<const Launch> launches) : Sequence(launches) {
     for (std::size_t first = 0, end = 0; first < commands.size(); first = end) {
       for (end = first + 1; end < commands.size() && commands[end].is_piece != 0;) ++end;
-      for (const int phase : {0, 1}) add_step(first, end, phase);
+      for (const int phase : {0, 1}) {
+        for (std::size_t command = first; command < end; ++command) add_phase(command, phase);
+        end_step();
+      }
     }
+  }
+
+  Sequence(std::span<const Slice> slices, std::span<const Launch> launches) : Sequence(launches) {
+    for (const Slice& slice : slices) {
+      if (slice.waits) end_step();
+      add_part(slice.launch, 0, slice.tasks.first, {slice.tasks.end - slice.tasks.first, slice.points});
+    }
+    end_step();
   }
 
   /// Returns false if the threads often had to sleep, or were slow to start or end, as they are when there
@@ -92,10 +94,11 @@ class Sequence {
  private:
   using Tasks = std::variant<MapTasks, ReductionTasks>;
 
-  /// One phase of one command.
+  /// Tasks of one phase of one command.
   struct Part {
     std::size_t command;
     int phase;
+    int64_t first_task;
     Phase size;
     bool is_shared;
   };
@@ -104,20 +107,36 @@ class Sequence {
     bool is_shared;
   };
 
-  void add_step(std::size_t first, std::size_t end, int phase) {
-    const std::size_t earlier_parts = parts_.size();
-    bool is_shared = false;
-    for (std::size_t command = first; command < end; ++command) {
-      const auto add_part = [&](const auto& tasks) {
-        if (phase >= tasks.phase_count()) return;
-        const Phase size = tasks.phase(phase);
-        const bool shares = size.tasks > 1 && is_worth_sharing(launches_[command], size.points);
-        parts_.push_back({command, phase, size, shares});
-        is_shared = is_shared || shares;
-      };
-      std::visit(add_part, tasks_[command]);
+  explicit Sequence(std::span<const Launch> launches) : launches_(launches) {
+    tasks_.reserve(launches.size());
+    parts_.reserve(launches.size());
+    for (const Launch& launch : launches) {
+      if (launch.reduces()) {
+        tasks_.emplace_back(std::in_place_type<ReductionTasks>, launch);
+      } else {
+        tasks_.emplace_back(std::in_place_type<MapTasks>, launch);
+      }
+      arena_bytes_ = std::max(arena_bytes_, launch.arena_bytes);
     }
-    if (parts_.size() == earlier_parts) return;
+  }
+
+  void add_part(std::size_t command, int phase, int64_t first_task, Phase size) {
+    const bool is_shared = size.tasks > 1 && is_worth_sharing(launches_[command], size.points);
+    parts_.push_back({command, phase, first_task, size, is_shared});
+  }
+
+  void add_phase(std::size_t command, int phase) {
+    const auto add = [&](const auto& tasks) {
+      if (phase < tasks.phase_count()) add_part(command, phase, 0, tasks.phase(phase));
+    };
+    std::visit(add, tasks_[command]);
+  }
+
+  /// Makes a step of the parts that have been added since the last one.
+  void end_step() {
+    const std::span<const Part> parts = std::span(parts_).subspan(steps_.empty() ? 0 : steps_.back().end);
+    if (parts.empty()) return;
+    const bool is_shared = std::ranges::any_of(parts, &Part::is_shared);
     if (!is_shared && !steps_.empty() && !steps_.back().is_shared) steps_.pop_back();
     steps_.push_back({parts_.size(), is_shared});
   }
@@ -167,8 +186,9 @@ class Sequence {
   /// A small piece of a shared pass goes to one thread, which its `place` in the step picks.
   void run_part(const Part& part, std::size_t place, int thread, int threads, Arena& arena) const {
     if (!part.is_shared && threads > 1 && static_cast<int>(place) % threads != thread) return;
-    const Range share = part.is_shared ? part.size.share(thread, threads) : Range{0, part.size.tasks};
-    if (share.first == share.end) return;
+    const auto [first, end] = part.is_shared ? part.size.share(thread, threads) : Range{0, part.size.tasks};
+    if (first == end) return;
+    const Range share{part.first_task + first, part.first_task + end};
     const ThreadArguments arguments{launches_[part.command].arguments,
                                     part.is_shared && threads > 1 ? Privacy::none : Privacy::alone};
     arena.clear();
@@ -198,14 +218,37 @@ bool is_worth_region(std::span<const Launch> launches) {
   return gain >= least_threaded_work;
 }
 
+/// While cores are scarce, each launch decides for itself whether it is worth threads.
+thread_local Clock::time_point scarce_until;
+
+void run_region(Sequence& sequence) {
+  constexpr std::chrono::milliseconds time_until_retry{100};
+  if (!sequence.run()) scarce_until = Clock::now() + time_until_retry;
+}
+
+/// Runs the first launches as a wavefront if that pays, and gives their number.
+std::size_t run_wavefront(std::span<const trine_command> commands, std::span<Launch> launches) {
+  // Each follows the one before by a row or so, and all must fit in the caches together.
+  constexpr std::size_t most_launches = 48;
+  constexpr int64_t least_points = int64_t{1} << 18;
+  launches = launches.first(std::min(launches.size(), most_launches));
+  const auto is_large = [](const Launch& launch) { return launch.points >= least_points; };
+  if (std::ranges::count_if(launches, is_large) < 2 || Clock::now() < scarce_until) return 0;
+  launches = {launches.begin(), std::ranges::find_if_not(launches, can_be_sliced)};
+  const std::vector<Slice> slices = plan_wavefront(commands, launches);
+  if (slices.empty()) return 0;
+  for (Launch& launch : launches) launch.is_sliced = true;
+  Sequence sequence(slices, launches);
+  run_region(sequence);
+  return launches.size();
+}
+
 /// For commands of which none needs a region of its own.
 void run_sequence(std::span<const trine_command> commands, std::span<const Launch> launches,
                   std::uint32_t& finished) {
-  // While cores are scarce, each launch decides for itself whether it is worth threads.
-  constexpr std::chrono::milliseconds time_until_retry{100};
-  thread_local Clock::time_point retry;
-  if (is_worth_region(launches) && Clock::now() >= retry) {
-    if (!Sequence(commands, launches).run()) retry = Clock::now() + time_until_retry;
+  if (is_worth_region(launches) && Clock::now() >= scarce_until) {
+    Sequence sequence(commands, launches);
+    run_region(sequence);
     finished += static_cast<std::uint32_t>(launches.size());
     return;
   }
@@ -229,7 +272,11 @@ void launch_batch(std::span<trine_command> commands, std::uint32_t& finished) {
   for (const trine_command& command : commands) launches.emplace_back(command.prepared, command.arguments);
   plugin::mark_shared_launches(commands, [&](std::size_t index) { return launches[index].points; });
   while (finished < commands.size()) {
-    const std::span<const Launch> rest = std::span(launches).subspan(finished);
+    const std::span<Launch> rest = std::span(launches).subspan(finished);
+    if (const std::size_t sliced = run_wavefront(commands.subspan(finished), rest); sliced > 0) {
+      finished += static_cast<std::uint32_t>(sliced);
+      continue;
+    }
     const auto ordinary =
         static_cast<std::size_t>(std::ranges::find_if(rest, needs_own_region) - rest.begin());
     const std::size_t count = std::max<std::size_t>(ordinary, 1);

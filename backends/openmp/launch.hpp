@@ -38,7 +38,7 @@ struct Launch {
 
   bool reduces() const { return tiles.program.accumulator_count > 0; }
   /// Whether its contiguous sinks are written past the cache.
-  bool streams() const { return points >= tiles.least_streamed_points; }
+  bool streams() const { return !is_sliced && points >= tiles.least_streamed_points; }
 
   const TileProgram& tiles;
   CompiledBody& compiled;
@@ -48,6 +48,7 @@ struct Launch {
   const support::DomainSize size;
   const std::int64_t points;
   const std::int64_t least_threaded_points;  ///< Unless it has a loop.
+  bool is_sliced = false;                    ///< It runs in a wavefront, which keeps its data in the caches.
 
  private:
   /// About as many pages as a core remembers the places of.

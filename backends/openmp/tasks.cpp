@@ -18,7 +18,9 @@ static_assert(standard_lanes * least_split_tiles % most_tile_lanes == 0,
 
 int at_most(int limit, int64_t count) { return static_cast<int>(std::min<int64_t>(limit, count)); }
 
-bool prefetches(const Launch& launch) { return launch.points >= Prefetcher::least_points; }
+bool prefetches(const Launch& launch) {
+  return !launch.is_sliced && launch.points >= Prefetcher::least_points;
+}
 
 }  // namespace
 

@@ -38,6 +38,8 @@ class MapTasks {
   Phase phase(int /*number*/) const { return {tasks_, launch_.points}; }
   void run(int phase, Range tasks, const ThreadArguments& arguments, Arena& arena) const;
 
+  std::int64_t results_in_a_task() const { return task_length_; }
+
   void run_points(Sweep& sweep, Range points) const;
 
  private:
@@ -57,6 +59,9 @@ class ReductionTasks {
     return number == 0 ? Phase{bands_ * splits_, launch_.points} : Phase{bands_, launch_.size.kept * splits_};
   }
   void run(int phase, Range tasks, const ThreadArguments& arguments, Arena& arena) const;
+
+  /// If it has one phase.
+  std::int64_t results_in_a_task() const { return width_; }
 
   /// Whether a thread may take any of the results, whole, and give them the bits that `run` would.
   bool goes_row_by_row() const { return along_rows_ && splits_ == 1; }

@@ -34,6 +34,7 @@ TileInterpreter::TileInterpreter(const Launch& launch, const ThreadArguments& ar
       compiled_(along_innermost ? &launch.compiled : nullptr),
       arena_(arena),
       points_(launch.points),
+      streams_scatters_(!launch.is_sliced && points_ >= CompiledBody::least_streamed_points),
       streams_(launch.streams()),
       sources_(arena.take<Source>(tiles_.zero + 1)),
       sinks_(arena.take<SinkState>(program_.sink_count)),
@@ -141,7 +142,7 @@ void TileInterpreter::set_up_compiled() {
 
 void TileInterpreter::run_compiled(const Tile& tile) {
   if (outputs_ == nullptr) set_up_compiled();
-  compiled_->run(tile, arguments_, points_, outputs_, blocks_);
+  compiled_->run(tile, arguments_, points_, streams_scatters_, outputs_, blocks_);
   for (const Output& output : tiles_.outputs) {
     if (output.dense_sink) sinks_[*output.dense_sink].is_stored = !streams_;
   }

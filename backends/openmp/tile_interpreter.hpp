@@ -27,7 +27,7 @@ class TileInterpreter {
   /// Lets other threads see what has been written past the cache.
   ~TileInterpreter() {
     if (streams_) streamer_.finish();
-    if (streams_ || points_ >= CompiledBody::least_streamed_points) tiles_.kernels.fence();
+    if (streams_ || streams_scatters_) tiles_.kernels.fence();
   }
   static std::size_t arena_bytes(const TileProgram& tiles);
 
@@ -125,8 +125,9 @@ class TileInterpreter {
   CompiledBody* const compiled_;
   Arena& arena_;
   const std::int64_t points_;  ///< Of the whole launch.
-  const bool streams_;         ///< Contiguous sinks go past the cache.
-  Source* const sources_;      ///< For each value.
+  const bool streams_scatters_;
+  const bool streams_;     ///< Contiguous sinks go past the cache.
+  Source* const sources_;  ///< For each value.
   SinkState* const sinks_;
   char* const workspace_;
   Prefetcher prefetcher_;

@@ -16,7 +16,7 @@ python_runs = [
   ['python-serial', {'TRINE_BACKEND': 'serial'}, python_suites],
   ['python-openmp', on_openmp, python_suites + ['manual']],
   ['python-openmp-interpreted', on_openmp + {'TRINE_JIT': 'never'}, kernel_suites],
-  ['python-openmp-compiled', on_openmp + {'TRINE_JIT': 'always'}, kernel_suites + ['walks']],
+  ['python-openmp-compiled', on_openmp + {'TRINE_JIT': 'always'}, kernel_suites + ['walks', 'wavefronts']],
   ['python-queued', on_openmp + all_queued,
    ['array', 'elementwise', 'index_errors', 'indexing', 'manipulation', 'masked_writes', 'memory_order', 'reductions']],
   ['python-eigen', on_openmp + {'TRINE_BLAS': 'eigen'}, linalg_suites],
@@ -36,7 +36,9 @@ foreach run : python_runs
       args: ['-B', '-m', 'pytest', '--quiet', meson.current_source_dir() / 'test_@0@.py'.format(name)],
       suite: [run[0]] + (run[0] in main_runs ? [] : ['matrix']),
       env: run[1] + {'PYTHONPATH': meson.project_build_root() / 'python', 'TRINE_CACHE_DIR': test_cache}
-        + (name == 'random_programs' ? all_queued : {}),
+        + (name == 'random_programs' ? all_queued : {})
+        # The caches of many threads would hold its arrays whole.
+        + (name == 'wavefronts' ? {'TRINE_NUM_THREADS': '2'} : {}),
       depends: python_package + helpers,
       # The longest suites start first, so that none runs alone at the end.
       priority: name in ['dask', 'manual', 'random_programs', 'whole_programs'] ? 1 : 0,

@@ -86,7 +86,7 @@ def test_a_partial_write_to_a_pending_array_is_kept_when_a_later_one_is_not_need
         reader = edge + 1
         return np.asarray(edge), np.asarray(x), np.asarray(reader)
 
-    for got, want in zip(run(tr), run(np)):
+    for got, want in zip(run(tr), run(np), strict=True):
         np.testing.assert_array_equal(got, want)
 
 

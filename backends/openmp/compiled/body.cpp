@@ -89,7 +89,7 @@ void CompiledBody::take_delivery() {
   plugin::logging_failure([&] { load(std::exchange(delivery_->library, {})); });
 }
 
-void CompiledBody::run(const Tile& tile, const ThreadArguments& arguments, std::int64_t points,
+void CompiledBody::run(const Tile& tile, const ThreadArguments& arguments, std::int64_t points, bool streams,
                        char* const* outputs, Block* blocks) const {
   Call call{blocks,
             arguments.data,
@@ -97,7 +97,7 @@ void CompiledBody::run(const Tile& tile, const ThreadArguments& arguments, std::
             outputs,
             functions_.data(),
             static_cast<int>(arguments.privacy),
-            points >= least_streamed_points,
+            streams,
             points >= least_prefetched_points,
             {},
             should_stop,

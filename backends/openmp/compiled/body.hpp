@@ -42,8 +42,8 @@ class CompiledBody {
   /// Once it is ready: whether its outputs are the members of the state, which it updates.
   bool merges() const { return merges_; }
   /// An output goes to its buffer, or if that is null, to its dense sink. The launch has `points` in all.
-  void run(const Tile& tile, const ThreadArguments& arguments, std::int64_t points, char* const* outputs,
-           Block* blocks) const;
+  void run(const Tile& tile, const ThreadArguments& arguments, std::int64_t points, bool streams,
+           char* const* outputs, Block* blocks) const;
 
  private:
   struct Call;

@@ -1,0 +1,236 @@
+// A launch's rows are the steps of its outermost kept axis. Each operand's addresses rise with the row, or
+// else are taken to be all touched by every row. So a launch may go on as long as what it touches lies below
+// all that an earlier launch has still to touch, wherever one of the two writes. In each round, every launch
+// goes on by a band at most: the first leads, and each of the others follows a row or two behind, while the
+// band is still in the threads' caches.
+#include "backends/openmp/wavefront.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <utility>
+
+#include <unistd.h>
+
+#include "backends/openmp/pointwise.hpp"
+#include "backends/openmp/team.hpp"
+#include "support/program_info.hpp"
+
+namespace trine::openmp {
+namespace {
+
+using std::int64_t;
+using support::divide_up;
+
+/// Addresses from `first` to below `end`.
+using Intervals = std::vector<Range>;
+
+/// Sorts them, joins those that meet, and gives their length in all.
+int64_t unite(Intervals& intervals) {
+  std::ranges::sort(intervals, {}, &Range::first);
+  Intervals united;
+  int64_t bytes = 0;
+  for (const auto& [first, end] : intervals) {
+    if (united.empty() || first > united.back().end) united.push_back({first, first});
+    bytes += std::max<int64_t>(end - united.back().end, 0);
+    united.back().end = std::max(united.back().end, end);
+  }
+  intervals = std::move(united);
+  return bytes;
+}
+
+/// The addresses that some operands of a launch touch.
+struct Footprint {
+  Range whole(int64_t rows) const { return {first_row.first, first_row.end + (rows - 1) * row_bytes}; }
+
+  Range first_row;
+  int64_t row_bytes;
+  bool is_written;
+};
+
+bool is_written(const trine_program& program, std::uint32_t operand) {
+  return std::ranges::count(support::sinks_of(program), operand, &trine_sink::operand) > 0 ||
+         std::ranges::any_of(support::body_of(program), [&](const trine_instruction& step) {
+           return step.opcode == TRINE_OP_scatter && TRINE_TARGET_OPERAND(step.c) == operand;
+         });
+}
+
+/// A launch on its way.
+struct Walker {
+  explicit Walker(const Launch& launch)
+      : rows(launch.tiles.program.kept_rank > 0 ? launch.arguments.extents[0] : 1),
+        row_results(launch.size.kept / rows),
+        unit(launch.reduces() ? ReductionTasks(launch).results_in_a_task()
+                              : MapTasks(launch).results_in_a_task()) {
+    const trine_program& program = launch.tiles.program;
+    const std::size_t rank = support::rank_of(program);
+    for (std::uint32_t operand = 0; operand < program.operand_count; ++operand) {
+      const auto size = static_cast<int64_t>(support::element_size(program.operands[operand]));
+      if (size == 0) continue;
+      const int64_t* strides = launch.arguments.strides + operand * rank;
+      const auto address = reinterpret_cast<std::intptr_t>(launch.arguments.data[operand]);
+      const bool rises = program.kept_rank > 0 && strides[0] > 0;
+      Footprint own{{address, address + size}, rises ? strides[0] * size : 0, is_written(program, operand)};
+      // A few planes that lie far apart, such as a field's components, are followed one by one.
+      constexpr int64_t most_planes = 32;
+      int64_t planes = 1;
+      int64_t plane_bytes = 0;
+      for (std::size_t axis = rises ? 1 : 0; axis < rank; ++axis) {
+        const int64_t extent = launch.arguments.extents[axis];
+        const int64_t bytes = strides[axis] * size;
+        if (rises && planes == 1 && extent <= most_planes && std::abs(bytes) >= rows * own.row_bytes) {
+          planes = extent;
+          plane_bytes = bytes;
+        } else {
+          (bytes < 0 ? own.first_row.first : own.first_row.end) += bytes * (extent - 1);
+        }
+      }
+      for (int64_t plane = 0; plane < planes; ++plane) {
+        add(own);
+        own.first_row = {own.first_row.first + plane_bytes, own.first_row.end + plane_bytes};
+      }
+    }
+  }
+
+  /// The shifted operands of a stencil count as one.
+  void add(const Footprint& own) {
+    for (auto& [row, row_bytes, written] : footprints) {
+      if (row_bytes != own.row_bytes || written != own.is_written ||
+          own.first_row.first > row.end + 2 * row_bytes || row.first > own.first_row.end + 2 * row_bytes)
+        continue;
+      row = {std::min(row.first, own.first_row.first), std::max(row.end, own.first_row.end)};
+      return;
+    }
+    footprints.push_back(own);
+  }
+
+  int64_t results() const { return rows * row_results; }
+
+  /// One of its footprints, and one of an earlier launch, that it must stay behind.
+  struct Dependence {
+    const Footprint* own;
+    const Walker* earlier;
+    const Footprint* theirs;
+  };
+
+  void follow(const Walker& earlier) {
+    for (const Footprint& own : footprints) {
+      for (const Footprint& theirs : earlier.footprints) {
+        const Range a = own.whole(rows);
+        const Range b = theirs.whole(earlier.rows);
+        if ((own.is_written || theirs.is_written) && a.first < b.end && b.first < a.end)
+          dependences.push_back({&own, &earlier, &theirs});
+      }
+    }
+  }
+
+  /// How many of its results may be done by now.
+  int64_t reach() const {
+    int64_t free_rows = rows;
+    for (const auto& [own, earlier, theirs] : dependences) {
+      if (earlier->done == earlier->results()) continue;
+      const int64_t frontier =
+          theirs->first_row.first + earlier->done / earlier->row_results * theirs->row_bytes;
+      const int64_t room = frontier - own->first_row.end;
+      if (room < 0) return 0;
+      if (own->row_bytes > 0) free_rows = std::min(free_rows, room / own->row_bytes + 1);
+    }
+    return free_rows * row_results;
+  }
+
+  const int64_t rows;
+  const int64_t row_results;
+  const int64_t unit;  ///< The results of one task.
+  std::vector<Footprint> footprints;
+  std::vector<Dependence> dependences;
+  int64_t done = 0;
+  int64_t step = -1;  ///< That of its latest slice. A step begins with a slice that waits.
+};
+
+/// What the threads can keep in their own caches, beside all else.
+int64_t cached_bytes() {
+  static const int64_t second_cache = std::clamp<int64_t>(sysconf(_SC_LEVEL2_CACHE_SIZE), 512 << 10, 4 << 20);
+  return available_threads() * second_cache / 2;
+}
+
+/// How many bands make the launches' data fit the caches, or 0 if they share too little of it.
+int64_t count_bands(std::span<const Launch> launches, std::span<const Walker> walkers) {
+  Intervals all;
+  int64_t separate_bytes = 0;
+  for (std::size_t place = 0; place < walkers.size(); ++place) {
+    Intervals own;
+    int64_t touched = 0;
+    for (const Footprint& footprint : walkers[place].footprints)
+      own.push_back(footprint.whole(walkers[place].rows));
+    for (const trine_operand& operand : support::operands_of(launches[place].tiles.program))
+      touched += launches[place].points * static_cast<int64_t>(support::element_size(operand));
+    // A column spans much more than it touches.
+    separate_bytes += std::min(unite(own), touched);
+    all.insert(all.end(), own.begin(), own.end());
+  }
+  const int64_t bytes = unite(all);
+  return separate_bytes < bytes + bytes / 2 ? 0 : bytes / cached_bytes();
+}
+
+void link(std::span<const trine_command> commands, std::span<Walker> walkers) {
+  std::size_t first_piece = 0;
+  for (std::size_t later = 1; later < walkers.size(); ++later) {
+    if (commands[later].is_piece == 0) first_piece = later;
+    for (const Walker& earlier : walkers.first(first_piece)) walkers[later].follow(earlier);
+  }
+}
+
+}  // namespace
+
+bool can_be_sliced(const Launch& launch) {
+  const trine_program& program = launch.tiles.program;
+  const auto strays = [&](const trine_instruction& step) {
+    return (step.opcode == TRINE_OP_gather || step.opcode == TRINE_OP_scatter) &&
+           !is_pointwise(program, step);
+  };
+  return launch.points > 0 && !launch.tiles.is_divergent && !launch.tiles.has_tally &&
+         std::ranges::none_of(support::body_of(program), strays) &&
+         (!launch.reduces() || ReductionTasks(launch).phase_count() == 1);
+}
+
+std::vector<Slice> plan_wavefront(std::span<const trine_command> commands, std::span<const Launch> launches) {
+  std::vector<Walker> walkers(launches.begin(), launches.end());
+  const int64_t bands = count_bands(launches, walkers);
+  // With fewer, the caches hold much of the arrays as it is.
+  constexpr int64_t least_bands = 4;
+  if (bands < least_bands) return {};
+  link(commands, walkers);
+
+  // A shorter slice would not be worth the wait that follows it.
+  const int64_t least_points = available_threads() * int64_t{1024};
+  std::vector<Slice> slices;
+  int64_t step = 0;
+  int64_t followed_points = 0;
+  int64_t all_points = 0;
+  for (std::size_t first = 0; first < walkers.size();) {
+    for (std::size_t place = first; place < walkers.size(); ++place) {
+      Walker& walker = walkers[place];
+      const int64_t result_points = launches[place].size.reduced;
+      // A short launch would only hold up those behind it.
+      const bool is_short = launches[place].points < bands * least_points;
+      const int64_t band = is_short ? walker.results() : divide_up(walker.results(), bands) + walker.unit;
+      int64_t end = std::min(walker.done + band, walker.reach());
+      if (end < walker.results()) end -= end % walker.unit;
+      if (end <= walker.done) continue;
+      const int64_t points = (end - walker.done) * result_points;
+      const bool waits = std::ranges::any_of(walker.dependences, [&](const Walker::Dependence& dependence) {
+        return dependence.earlier->step == step;
+      });
+      walker.step = step += waits ? 1 : 0;
+      slices.push_back({place, {walker.done / walker.unit, divide_up(end, walker.unit)}, points, waits});
+      walker.done = end;
+      all_points += points;
+      followed_points += place > first && !is_short ? points : 0;
+    }
+    while (first < walkers.size() && walkers[first].done == walkers[first].results()) ++first;
+  }
+  // Launches that have to wait for the end of their leaders are quicker by themselves.
+  if (followed_points * 3 < all_points) slices.clear();
+  return slices;
+}
+
+}  // namespace trine::openmp
