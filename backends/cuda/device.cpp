@@ -83,7 +83,7 @@ void* Device::allocate(std::size_t bytes) const {
 }
 
 void Device::free_blocks(const SpareBlocks::List& blocks) const {
-  for (const auto& [address, bytes, stream] : blocks)
+  for (auto [address, bytes, stream] : blocks)
     allocator_->deallocate(address, SpareBlocks::capacity_for(bytes), stream);
 }
 

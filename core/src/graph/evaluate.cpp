@@ -82,7 +82,7 @@ void end_run_of_tiny_writes(RuntimeLock& lock, const Node& node, Storage& target
   evaluate(lock, storages);
 }
 
-/// A short dot product of stored arrays mostly feeds arithmetic on scalars, which costs nothing once its
+/// A short reduction to one number mostly feeds arithmetic on scalars, which costs nothing once its
 /// value is known, and a statement for each step otherwise. So the few writes that it waits for are done
 /// first.
 void clear_way_for_number(RuntimeLock& lock, const Node& node, const Storage& result) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <ranges>
 
 #include "support/program_info.hpp"
 
@@ -214,6 +215,7 @@ Fuser::Verdict Fuser::choose_part(Frame& frame) {
 }
 
 const Shape& Fuser::place(uint32_t mapping, const Shape& strides, DType dtype, int64_t& offset) {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): the strides are those of a queued statement
   if (mapping == 0 && !is_split_) return strides;
   const auto& [axes, steps, start] = mappings_[mapping];
   int64_t elements = 0;
@@ -273,13 +275,13 @@ Fuser::Verdict Fuser::read_memory(const Input& input, int64_t offset, const Shap
   if (input.storage == nullptr) return Verdict::done;
   Frame& frame = stack_.back();
   const Pass::Operand& operand = pass().operands[term.index];
-  for (auto output = outputs_.rbegin(); output != outputs_.rend(); ++output) {
-    const Statement& member = *output->member;
-    if (output->operand != term.index) {
+  for (const Output& output : std::views::reverse(outputs_)) {
+    const Statement& member = *output.member;
+    if (output.operand != term.index) {
       if (changes(member, operand)) return Verdict::conflict;
     } else if (operand.gathered || member.number < frame.statement->number) {
       if (member.destination.store > Store::assigns) return Verdict::conflict;
-      term = {Term::Kind::value, input.dtype, input.as, 0, output->step};
+      term = {Term::Kind::value, input.dtype, input.as, 0, output.step};
       return Verdict::done;
     }
   }

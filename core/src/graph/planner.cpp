@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <utility>
 
 #include "base/fail.hpp"
@@ -218,8 +219,8 @@ class Planner {
       }
     }
     bool any = false;
-    for (auto place = survivors_.rbegin(); place != survivors_.rend(); ++place) {
-      Statement& survivor = **place;
+    for (Statement* each : std::views::reverse(survivors_)) {
+      Statement& survivor = *each;
       if (!is_threatened(survivor)) continue;
       Storage& storage = survivor.storage();
       const Storage::Notes& notes = storage.notes(walk);

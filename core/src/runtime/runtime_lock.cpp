@@ -31,7 +31,7 @@ void fence_all_threads() {
   if (membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED) == 0 &&
       membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED) == 0)
     return;
-  // The process has been forbidden the call since it started. No store stays unseen for this long.
+  // The call was forbidden after the library was loaded. No store stays unseen for this long.
   std::this_thread::sleep_for(std::chrono::milliseconds(100));
 }
 
