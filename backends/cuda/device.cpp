@@ -82,7 +82,12 @@ void* Device::allocate(std::size_t bytes) const {
   return allocator_->allocate(SpareBlocks::capacity_for(bytes), stream_);
 }
 
-void Device::free_blocks(const SpareBlocks::List& blocks) const {
+void Device::free_blocks(const SpareBlocks::Unwanted& unwanted) const {
+  if (unwanted.block.address != nullptr) free_blocks(std::span(&unwanted.block, 1));
+  free_blocks(unwanted.others);
+}
+
+void Device::free_blocks(std::span<const SpareBlocks::Block> blocks) const {
   for (auto [address, bytes, stream] : blocks)
     allocator_->deallocate(address, SpareBlocks::capacity_for(bytes), stream);
 }

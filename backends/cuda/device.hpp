@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <exception>
 #include <memory>
+#include <span>
 
 #include "backends/cuda/allocator.hpp"
 #include "backends/cuda/device/launch.hpp"
@@ -43,7 +44,8 @@ class Device : public Gpu {
   /// From the pool, so the spare blocks are to be tried first.
   void* allocate(std::size_t bytes) const;
   /// Returns each block to the pool in the order of its stream.
-  void free_blocks(const SpareBlocks::List& blocks) const;
+  void free_blocks(std::span<const SpareBlocks::Block> blocks) const;
+  void free_blocks(const SpareBlocks::Unwanted& unwanted) const;
   SpareBlocks& spare_blocks() const { return *spare_blocks_; }
   /// Null for no bytes.
   DeviceBlock workspace(std::size_t bytes) const;

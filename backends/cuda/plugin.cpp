@@ -92,8 +92,7 @@ void add_memory(trine_backend& table) {
   };
   table.deallocate = [](trine_queue* queue, void* address, std::size_t bytes) {
     const Queue& own = *queue_of(queue).if_started();
-    SpareBlocks::List unwanted;
-    guarded([&] { unwanted = own.spare_blocks().keep({address, bytes, own.stream()}); });
+    const SpareBlocks::Unwanted unwanted = own.spare_blocks().keep({address, bytes, own.stream()});
     if (!unwanted.empty()) if_in_use(queue, [&](const Device& device) { device.free_blocks(unwanted); });
   };
   table.upload = [](trine_queue* queue, void* address, const void* host, std::size_t bytes) {

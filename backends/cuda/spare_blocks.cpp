@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <new>
 #include <utility>
 
 namespace trine::cuda {
@@ -52,8 +53,8 @@ void* SpareBlocks::take(std::size_t bytes, CUstream stream) {
   return address;
 }
 
-SpareBlocks::List SpareBlocks::keep(const Block& freed) {
-  if (freed.bytes > most_bytes_) return {freed};
+SpareBlocks::Unwanted SpareBlocks::keep(const Block& freed) noexcept {
+  if (freed.bytes > most_bytes_) return {freed, {}};
   const std::lock_guard lock(mutex_);
   if (!is_small(freed.bytes)) {
     for (Block& block : latest_) {
@@ -61,13 +62,17 @@ SpareBlocks::List SpareBlocks::keep(const Block& freed) {
       block = freed;
       return {};
     }
-    return {std::exchange(latest_.at(++evictions_ % latest_.size()), freed)};
+    return {std::exchange(latest_[++evictions_ % latest_.size()], freed), {}};
   }
-  List unwanted;
-  // Starting afresh lets go of the sizes and streams that are out of use.
-  if (small_bytes_ > most_bytes_) move_small_blocks(unwanted);
-  small_[freed.stream][class_of(freed.bytes)].push_back(freed.address);
-  small_bytes_ += capacity_for(freed.bytes);
+  Unwanted unwanted;
+  try {
+    // Starting afresh lets go of the sizes and streams that are out of use.
+    if (small_bytes_ > most_bytes_) unwanted.others = take_small_blocks();
+    small_[freed.stream][class_of(freed.bytes)].push_back(freed.address);
+    small_bytes_ += capacity_for(freed.bytes);
+  } catch (const std::bad_alloc&) {
+    unwanted.block = freed;
+  }
   return unwanted;
 }
 
@@ -80,13 +85,13 @@ SpareBlocks::List SpareBlocks::take_all_large() {
 
 SpareBlocks::List SpareBlocks::take_all() {
   const std::lock_guard lock(mutex_);
-  List taken;
-  move_small_blocks(taken);
+  List taken = take_small_blocks();
   move_latest_above(0, taken);
   return taken;
 }
 
-void SpareBlocks::move_small_blocks(List& taken) {
+SpareBlocks::List SpareBlocks::take_small_blocks() {
+  List taken;
   for (const auto& [stream, lists] : small_) {
     for (std::size_t size_class = 0; size_class < class_count; ++size_class) {
       for (void* address : lists[size_class]) taken.push_back({address, bytes_of(size_class), stream});
@@ -95,6 +100,7 @@ void SpareBlocks::move_small_blocks(List& taken) {
   taken.reserve(taken.size() + latest_.size());  // Nothing may fail once the blocks have left their lists.
   small_.clear();
   small_bytes_ = 0;
+  return taken;
 }
 
 void SpareBlocks::move_latest_above(std::size_t bytes, List& taken) {

@@ -21,6 +21,13 @@ class SpareBlocks {
     CUstream stream = nullptr;
   };
   using List = std::vector<Block>;
+  /// One block needs no list, and so can be given up when the host has no memory left.
+  struct Unwanted {
+    bool empty() const { return block.address == nullptr && others.empty(); }
+
+    Block block;
+    List others;
+  };
 
   /// A larger block is given up whenever another large size is wanted, since only the pool can cut it anew.
   static constexpr std::size_t most_medium_bytes = std::size_t{4} << 20;
@@ -32,8 +39,8 @@ class SpareBlocks {
 
   /// Null if there is none for this size.
   void* take(std::size_t bytes, CUstream stream);
-  /// Returns the blocks that must be freed instead; usually none.
-  List keep(const Block& freed);
+  /// Returns what must be freed instead, which is usually nothing.
+  Unwanted keep(const Block& freed) noexcept;
   List take_all_large();
   List take_all();
 
@@ -41,7 +48,7 @@ class SpareBlocks {
   static constexpr std::size_t class_count = 72;
   using FreeLists = std::array<std::vector<void*>, class_count>;
 
-  void move_small_blocks(List& taken);
+  List take_small_blocks();
   void move_latest_above(std::size_t bytes, List& taken);
 
   const std::size_t most_bytes_;  ///< Of one block, and of all the small ones together.
