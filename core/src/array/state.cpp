@@ -71,10 +71,12 @@ Array make_stored(const Shape& shape, const Shape& order, DType dtype, DeviceSta
 }
 
 Array make_pending(Node&& node, DeviceState& device, bool keepdims) {
+  // The size is checked first, since the strides could overflow too.
+  const bool reduces = node.domain.reduced != 0;
+  std::int64_t bytes = checked_bytes(node.domain.extents, reduces ? 1 : itemsize(node.result), node.name);
   const Shape strides = node.result_strides();
   auto state = std::allocate_shared<ArrayState>(RecyclingAllocator<ArrayState>(), node, strides, keepdims);
-  if (node.domain.reduced != 0) checked_bytes(node.domain.extents, 1, node.name);
-  const std::int64_t bytes = checked_bytes(state->shape, itemsize(node.result), node.name);
+  if (reduces) bytes = checked_bytes(state->shape, itemsize(node.result), node.name);
   state->storage = new Storage(device, bytes);
   state->storage->handles = 1;
   if (bytes > 0) define(*state->storage, strides, std::move(node));
