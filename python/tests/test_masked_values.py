@@ -162,7 +162,7 @@ def test_an_extreme_of_nothing_raises_at_the_call(dtype):
         "t = a[k]; r = t[t > 0]; t[t < 0] = 0; a[k] = t",
         "i = a.astype('int32'); e = b.astype('int32'); i[e >= 0] = i[e >= 0] ** e[e >= 0]",
         "t = a[k]\nfor n in range(100): t = t + b[k]\nr = t.sum()",
-        "t = a[k]; r = xp.stack([(t * n).sum() for n in range(20)])",
+        "t = a[k]; r = xp.stack([x.sum() for x in map(t.__mul__, range(20))])",
     ],
 )
 def test_statements_agree_with_numpy(statements):
