@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <exception>
+#include <ranges>
 #include <thread>
 #include <utility>
 
@@ -49,6 +50,11 @@ void Batch::drop_unwanted() {
   for (std::unique_ptr<Batch> rest(std::exchange(stalled, nullptr)); rest;) {
     std::unique_ptr<Batch> batch = std::exchange(rest, nullptr);
     rest = std::move(batch->next_stalled_);
+    // The batch alone keeps alive the definitions that it could not take, and they read its results.
+    for (const Touch& each : std::views::reverse(batch->touches_)) {
+      if (each.writes && !is_wanted(each) && each.storage->producer != nullptr && each.storage->writers == 0)
+        dequeue(*each.storage->producer);
+    }
     std::ranges::any_of(batch->touches_, is_wanted) ? stall(std::move(batch)) : batch->clear();
   }
 }
