@@ -49,6 +49,8 @@ class Index {
 inline constexpr Index newaxis{Index::Kind::new_axis};
 inline constexpr Index ellipsis{Index::Kind::remaining_axes};
 
+template <class T>
+class HostView;
 class Operand;
 class Selector;
 
@@ -138,6 +140,10 @@ class TRINE_API Array {
       return values;
     }
   }
+
+  /// The elements for the host to read, with no copy if they are in its memory as T. See <trine/host.hpp>.
+  template <Element T>
+  HostView<T> host() const;
 
  private:
   friend struct detail::Access;

@@ -58,6 +58,12 @@ inline constexpr DType dtype_of = [] {
   }
 }();
 
+namespace detail {
+class Variables;
+/// See <trine/recording.hpp>.
+TRINE_API void pin_variable(std::uint32_t variable) noexcept;
+}  // namespace detail
+
 /// A plain C++ number. Like a Python number in NumPy it is weak: beside an array it takes the array's dtype,
 /// so `x * 2.5` keeps a float32 `x` in float32.
 class Scalar {
@@ -75,11 +81,18 @@ class Scalar {
 
   /// The dtype that it has when alone: bool, int64 (uint64 if too large), float64 or complex128.
   DType dtype() const { return dtype_; }
-  std::complex<double> value() const { return value_; }
+  std::complex<double> value() const { return pinned().value_; }
   /// The exact two's complement of a bool or integer.
-  std::uint64_t integer_bits() const { return integer_; }
+  std::uint64_t integer_bits() const { return pinned().integer_; }
 
  private:
+  friend class detail::Variables;
+
+  const Scalar& pinned() const {
+    if (variable_ != 0) detail::pin_variable(variable_);
+    return *this;
+  }
+
   template <class T>
   static auto widen(T value) {
     if constexpr (std::is_arithmetic_v<T>) {
@@ -92,6 +105,8 @@ class Scalar {
   std::complex<double> value_;
   std::uint64_t integer_ = 0;
   DType dtype_ = bool_;
+  std::uint32_t variable_ =
+      0;  ///< Not 0 if it may differ at each replay of the function that is being recorded.
 };
 
 /// The dtype in which an array and a weak scalar are combined.

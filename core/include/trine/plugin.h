@@ -93,6 +93,28 @@ typedef struct trine_command {
   uint8_t shared_launch;
 } trine_command;
 
+/* An argument that may differ between the runs of a script: the constant plus one of the run's parameters,
+   modulo 2^64. Parameter 0 is always 0. */
+typedef struct trine_word {
+  uint64_t constant;
+  uint64_t parameter;
+} trine_word;
+
+/* A command that is run again and again. Addresses with different parameters lie in different blocks, and a
+   parameter that is an address has the same remainder by 16 in every run. */
+typedef struct trine_script_command {
+  trine_prepared* prepared;
+  const int64_t* extents;
+  const int64_t* strides;
+  const trine_word* data;
+  const trine_word* scalars;
+  /* Not 0 if it is in the same level as the previous command. No command of a level touches what another of
+     that level writes, so they may run side by side. Their programs and sizes may differ. */
+  uint8_t joins_level;
+} trine_script_command;
+
+typedef struct trine_script trine_script;
+
 /* Every function may be called from any thread, and from several at once. */
 typedef struct trine_backend {
   uint32_t size;
@@ -181,6 +203,17 @@ typedef struct trine_backend {
      counts the commands that have been queued, and core offers the others again later. */
   trine_status (*launch_batch)(trine_queue* queue, trine_command* commands, uint32_t count,
                                uint32_t* started);
+
+  /* Optional, all or none: a recorded list of commands, which may be very long. The list, all that it points
+     to and its programs stay valid until release_script. `bytes` is roughly the memory that the backend keeps
+     for it. If prepare_script returns TRINE_UNSUPPORTED, the commands come in batches instead. */
+  trine_status (*prepare_script)(trine_queue* queue, const trine_script_command* commands, uint32_t count,
+                                 uint32_t parameter_count, trine_script** script, uint64_t* bytes);
+  /* Runs of it may still be queued. */
+  void (*release_script)(trine_queue* queue, trine_script* script);
+  /* Gives the bits of launching the commands in turn, on any queue of the device, and from several threads at
+     once. The parameters are host memory, valid until it returns. */
+  trine_status (*run_script)(trine_queue* queue, trine_script* script, const uint64_t* parameters);
 } trine_backend;
 
 __attribute__((visibility("default"))) const trine_backend* trine_backend_entry(const trine_host* host);

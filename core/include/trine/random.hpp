@@ -25,10 +25,13 @@ struct ChoiceOptions {
 /// backend. Draws are lazy and fuse like any elementwise operation. Threads may share a generator.
 class TRINE_API Generator {
  public:
-  explicit Generator(std::uint64_t seed, std::uint64_t counter = 0) : seed_(seed), counter_(counter) {}
+  explicit Generator(std::uint64_t seed, std::uint64_t counter = 0);
+  Generator(const Generator& other) : Generator(other.seed(), other.counter()) {}
+  Generator& operator=(const Generator& other);
+  ~Generator() = default;
 
   /// These two are the whole state.
-  std::uint64_t seed() const { return seed_; }
+  std::uint64_t seed() const;
   std::uint64_t counter() const;
 
   /// From 0 up to, but never, 1.
@@ -49,6 +52,7 @@ class TRINE_API Generator {
   Array choice(Array x, const Shape& shape = {}, ChoiceOptions options = {});
 
  private:
+  friend class detail::Variables;
   Array words(const Shape& shape, Device device, const char* operation);
 
   std::uint64_t seed_;

@@ -44,7 +44,8 @@ TRINE_API void synchronize();
 TRINE_API void finish_compiling();
 /// Gives pooled memory back to the system, on every device.
 TRINE_API void trim_memory();
-/// Does that too, but first unloads every kernel. One that is needed again comes from the disk cache.
+/// Does that too, but first drops every recording and unloads every kernel. One that is needed again comes
+/// from the disk cache.
 TRINE_API void clear_caches();
 
 /// Counts for the whole process, over all devices.
@@ -57,6 +58,9 @@ struct Stats {
   std::int64_t bytes_downloaded = 0;
   std::int64_t launches_validated = 0;  ///< Those that TRINE_VALIDATE found to agree with the reference.
   std::int64_t kernels_loaded = 0;      ///< Those that are ready to launch, in either tier.
+  std::int64_t recordings = 0;          ///< Those that compiled functions have now.
+  std::int64_t recording_bytes = 0;     ///< What they take, on the host and on devices.
+  std::int64_t replays = 0;
 };
 TRINE_API Stats stats();
 /// Lowers `peak_bytes` to `bytes_in_use`.

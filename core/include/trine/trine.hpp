@@ -1,12 +1,14 @@
 #pragma once
 
 #include <trine/array.hpp>
+#include <trine/compile.hpp>
 #include <trine/creation.hpp>
 #include <trine/device.hpp>
 #include <trine/dtype.hpp>
 #include <trine/elementwise.hpp>
 #include <trine/error.hpp>
 #include <trine/fft.hpp>
+#include <trine/host.hpp>
 #include <trine/image.hpp>
 #include <trine/io.hpp>
 #include <trine/kernel.hpp>

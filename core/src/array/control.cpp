@@ -5,6 +5,7 @@
 #include "graph/evaluate.hpp"
 #include "graph/faults.hpp"
 #include "graph/watch.hpp"
+#include "replay/recording.hpp"
 #include "runtime/counters.hpp"
 #include "runtime/host_services.hpp"
 #include "runtime/registry.hpp"
@@ -73,6 +74,7 @@ void trim_memory() {
 void clear_caches() {
   {
     const RuntimeLock lock;
+    Recording::drop_all();
     clear_planner();
   }
   on_every_device(&DeviceState::unload_kernels);
@@ -87,7 +89,10 @@ Stats stats() {
           counters.bytes_uploaded,
           counters.bytes_downloaded,
           counters.launches_validated,
-          counters.kernels_loaded};
+          counters.kernels_loaded,
+          counters.recordings,
+          counters.recording_bytes,
+          counters.replays};
 }
 
 void reset_peak_bytes() {

@@ -5,6 +5,7 @@
 #include <trine/runtime.hpp>
 
 #include "array/state.hpp"
+#include "graph/scope.hpp"
 #include "runtime/runtime_lock.hpp"
 
 namespace trine::detail {
@@ -13,10 +14,11 @@ namespace {
 /// An element of a larger result that has never been written to is computed by itself.
 constexpr std::int64_t most_bytes_stored_for_a_read = std::int64_t{64} << 20;
 
-/// Validation is there to exercise the backend, so it gets every launch.
+/// Validation is there to exercise the backend, so it gets every launch. So must a recording.
 bool is_in_reach(const View& view, std::size_t indices) {
   static const bool validates = validating();
-  if (indices != view.shape.size() || view.dtype == float16 || validates) return false;
+  if (indices != view.shape.size() || view.dtype == float16 || validates || Scope::current() != nullptr)
+    return false;
   return view.storage->device.is_synchronous_host();
 }
 

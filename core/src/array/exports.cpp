@@ -6,6 +6,7 @@
 #include <trine/sharing.hpp>
 
 #include "graph/evaluate.hpp"
+#include "graph/scope.hpp"
 
 namespace trine::detail {
 namespace {
@@ -78,6 +79,7 @@ bool only_keeps_alive(const std::shared_ptr<const void>& owner) {
 }
 
 std::shared_ptr<const void> export_array(const Array& array) {
+  if (Scope* scope = Scope::current()) scope->note_sharing();
   const auto made = std::make_shared<Export>(array);
   // Any other owner may not keep the memory alive, and so cannot stand in for one that does.
   if (const ArrayState& state = state_of(array); !state.storage->borrowed || only_keeps_alive(state.owner))

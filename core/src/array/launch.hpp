@@ -1,10 +1,11 @@
 // Work that runs at its call, after the statements that it depends on: routines, and users' kernels.
 #pragma once
 
-#include <functional>
 #include <span>
+#include <string_view>
 
 #include "array/state.hpp"
+#include "graph/job.hpp"
 
 namespace trine::detail {
 
@@ -13,21 +14,7 @@ struct ArrayUse {
   bool writes;
 };
 
-/// Their memory, once they have been filled.
-std::vector<validation::Block> blocks_of(std::span<const ArrayUse> uses);
-
-/// Fills the arrays, runs the pending readers of those that are written, and calls `action` in an Unlocked
-/// scope. `action` is given the failed checks that the arrays may carry.
-void run_with_faults(DeviceState& device, std::span<const ArrayUse> uses, std::string_view operation,
-                     const std::function<void(Faults&)>& action);
-
-/// The same, but such a failure is raised first.
-inline void run_on_arrays(DeviceState& device, std::span<const ArrayUse> uses, std::string_view operation,
-                          const std::function<void()>& action) {
-  run_with_faults(device, uses, operation, [&](Faults& faults) {
-    faults.raise_if_failed();
-    action();
-  });
-}
+/// Fills the arrays, runs the pending readers of those that are written, and then runs the job on them.
+void run_job(DeviceState& device, std::span<const ArrayUse> uses, std::string_view operation, const Job& job);
 
 }  // namespace trine::detail

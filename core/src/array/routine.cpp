@@ -1,10 +1,10 @@
 #include "array/routine.hpp"
 
+#include <utility>
 #include <vector>
 
 #include "array/launch.hpp"
 #include "runtime/routines.hpp"
-#include "runtime/runtime_lock.hpp"
 #include "validation/validate.hpp"
 
 namespace trine::detail {
@@ -32,40 +32,31 @@ Array fresh(const Shape& shape, DType dtype, const Array& beside, const char* op
 }
 
 void run_routine(trine_routine_call call, std::initializer_list<Array> read,
-                 std::initializer_list<Array> written, const char* operation) {
+                 std::initializer_list<Array> written, const char* operation,
+                 std::vector<double> coefficients) {
   std::vector<ArrayUse> uses;
+  std::vector<bool> is_given;
   for (const auto* list : {&read, &written}) {
     for (const Array& array : *list) {
-      if (Access::state(array)) uses.push_back({array, list == &written});
+      is_given.push_back(Access::state(array) != nullptr);
+      if (is_given.back()) uses.push_back({array, list == &written});
     }
   }
-  DeviceState& device = Access::state(uses[0].array.device());
-  Faults inherited;
-  run_with_faults(device, uses, operation, [&](Faults& faults) {
+  auto action = [call, operation, first_written = read.size(), is_given = std::move(is_given),
+                 coefficients = std::move(coefficients)](const Job::Arguments& given) {
+    trine_routine_call whole = call;
+    if (!coefficients.empty()) whole.iir.coefficients = coefficients.data();
     std::vector<RoutineBuffer> buffers;
-    for (const auto* list : {&read, &written}) {
-      for (const Array& array : *list) {
-        const ArrayState* view = Access::state(array).get();
-        buffers.push_back(view == nullptr ? RoutineBuffer{}
-                                          : RoutineBuffer{view->storage->data, view->storage->bytes,
-                                                          view->offset, list == &written});
-      }
-    }
-    faults.shorten();
-    const auto run = [&] { run_on_device_or_host(device, call, buffers, operation); };
-    if (validating()) {
-      validation::run_routine(device, call, blocks_of(uses), addresses_of(buffers), read.size(), operation,
-                              run);
-    } else {
-      run();
-    }
-    inherited = faults;
-  });
-  const RuntimeLock lock;
-  for (const ArrayUse& use : uses) {
-    if (use.writes) state_of(use.array).storage->faults = inherited;
-  }
-  inherited = {};
+    buffers.reserve(is_given.size());
+    const RoutineBuffer* next = given.arrays.data();
+    for (const bool has_array : is_given) buffers.push_back(has_array ? *next++ : RoutineBuffer{});
+    const auto run = [&] { run_on_device_or_host(given.device, whole, buffers, operation); };
+    if (given.blocks.empty()) return run();
+    validation::run_routine(given.device, whole, given.blocks, addresses_of(buffers), first_written,
+                            operation, run);
+  };
+  run_job(Access::state(uses[0].array.device()), uses, operation,
+          {.action = std::move(action), .passes_faults = true});
 }
 
 }  // namespace trine::detail

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <initializer_list>
+#include <vector>
 
 #include <trine/routines.h>
 
@@ -19,8 +20,9 @@ Array dense(Array array, DType dtype, const char* operation);
 Array fresh(const Shape& shape, DType dtype, const Array& beside, const char* operation);
 
 /// Runs it now. Its data is the arrays that it only reads, and then those that it writes, which nothing else
-/// may refer to yet. A handle to nothing is passed as null.
+/// may refer to yet. A handle to nothing is passed as null. The coefficients are those of a recursive filter.
 void run_routine(trine_routine_call call, std::initializer_list<Array> read,
-                 std::initializer_list<Array> written, const char* operation);
+                 std::initializer_list<Array> written, const char* operation,
+                 std::vector<double> coefficients = {});
 
 }  // namespace trine::detail

@@ -6,6 +6,7 @@
 #include "array/state.hpp"
 #include "base/fail.hpp"
 #include "graph/ordering.hpp"
+#include "graph/scope.hpp"
 #include "runtime/runtime_lock.hpp"
 
 namespace trine {
@@ -68,6 +69,7 @@ Array from_memory(Memory memory, Device device) {
     fail<ValueError>("from_memory: {} elements must be aligned to {} bytes", name(memory.dtype), size);
   DeviceState& state = Access::state(device);
   require_address_on(state, memory.data);
+  if (Scope* scope = Scope::current()) scope->note_sharing();
   if (state.has_streams()) {
     // Its producer was told only of this thread's queue.
     const BackendScope scope;

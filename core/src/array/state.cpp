@@ -4,6 +4,7 @@
 
 #include "base/fail.hpp"
 #include "graph/evaluate.hpp"
+#include "graph/scope.hpp"
 #include "runtime/before_work.hpp"
 
 namespace trine::detail {
@@ -12,6 +13,14 @@ namespace {
 Shape of_result(const Node& node, const Shape& over_domain, bool keepdims) {
   if (node.domain.reduced == 0) return over_domain;
   return reduced_list(over_domain, node.domain.reduced, keepdims);
+}
+
+/// In a compiled function, work on borrowed memory is queued, and the memory may go with its last handle.
+void finish_with_borrowed(RuntimeLock& lock, Storage& storage) noexcept try {
+  const Touch touch{&storage, true};
+  if (!storage.is_idle()) make_ready(lock, {&touch, 1});
+} catch (const std::exception&) {
+  return;  // The work stays queued, and fails again for whoever needs it.
 }
 
 }  // namespace
@@ -39,7 +48,9 @@ ArrayState::ArrayState(const Node& node, const Shape& over_domain, bool keepdims
 ArrayState::~ArrayState() {
   if (storage == nullptr) return;
   if (owner) announce_work();  // Its deleter may run anything, such as further calls of ours.
-  const RuntimeLock lock;
+  RuntimeLock lock;
+  if (storage->borrowed && storage->handles == 1 && Scope::current() != nullptr)
+    finish_with_borrowed(lock, *storage);
   if (--storage->handles == 0 || storage->retained) settle(*storage);
 }
 

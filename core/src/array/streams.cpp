@@ -2,6 +2,7 @@
 
 #include <chrono>
 
+#include <trine/recording.hpp>
 #include <trine/runtime.hpp>
 
 #include "array/state.hpp"
@@ -17,12 +18,15 @@ using Clock = std::chrono::steady_clock;
 
 namespace {
 
+constexpr std::string_view uses_streams = "uses streams or events";
+
 double seconds_in(Clock::duration duration) { return std::chrono::duration<double>(duration).count(); }
 
 }  // namespace
 
 struct Event::State {
   State(DeviceState& owner, trine_queue* queue) : device(owner) {
+    recording::give_up(uses_streams);
     finish_writes();
     const BackendScope scope;
     const QueueScope on_queue(device, queue);
@@ -81,6 +85,7 @@ struct Stream::State {
 
   template <class Action>
   auto on_queue(const Action& action) const {
+    recording::give_up(uses_streams);
     finish_writes();
     const BackendScope scope;
     const QueueScope chosen(device, queue);
@@ -139,7 +144,9 @@ std::optional<std::uintptr_t> Stream::native_handle() const {
   return state_->on_queue([&] { return state_->device.native_stream(); });
 }
 
-StreamScope::StreamScope(Stream stream) : state_(std::make_unique<State>(std::move(stream))) {}
+StreamScope::StreamScope(Stream stream) : state_(std::make_unique<State>(std::move(stream))) {
+  recording::give_up(uses_streams);
+}
 
 StreamScope::~StreamScope() {
   try {

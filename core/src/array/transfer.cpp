@@ -7,12 +7,16 @@
 
 #include <trine/creation.hpp>
 #include <trine/manipulation.hpp>
+#include <trine/recording.hpp>
 #include <trine/runtime.hpp>
 
+#include "array/launch.hpp"
 #include "array/state.hpp"
 #include "base/fail.hpp"
 #include "graph/evaluate.hpp"
 #include "graph/ordering.hpp"
+#include "graph/recorder.hpp"
+#include "graph/scope.hpp"
 #include "runtime/counters.hpp"
 #include "runtime/host_pool.hpp"
 #include "runtime/profile.hpp"
@@ -30,7 +34,10 @@ void upload(const Array& array, std::int64_t offset, const void* host, std::int6
   if (bytes == 0) return;
   Storage& storage = *state_of(array).storage;
   const Touch touch{&storage, true};
-  const BackendScope scope;
+  RuntimeLock lock;
+  if (storage.scope != nullptr && storage.scope->recorder != nullptr)
+    storage.scope->recorder->add_upload(storage, offset, host, bytes);
+  const Unlocked unlocked(lock);
   // Both copies have ended when they return, so nothing need wait for them.
   wait_for_turn(storage.device, {&touch, 1});
   profiled(
@@ -42,6 +49,7 @@ void upload(const Array& array, std::int64_t offset, const void* host, std::int6
 void download(const Array& array, std::int64_t offset, void* host, std::int64_t bytes) {
   const View& view = state_of(array);
   const Touch touch{view.storage, false};
+  if (Scope* scope = Scope::current()) scope->note_read(*view.storage);
   RuntimeLock lock;
   make_ready(lock, {&touch, 1});
   const Reservation reservation({&touch, 1});
@@ -82,6 +90,18 @@ void* settled_address(const Array& array) {
   view.storage->faults.raise_if_failed();
   view.storage->device.synchronize_all();
   return view.storage->address(view.offset);
+}
+
+void check_on_host(const Array& number, std::function<void(const Scalar&)> judge, const char* operation) {
+  const DType dtype = computed_in(number.dtype());
+  const ArrayUse use{packed(number, dtype), false};
+  const auto action = [judge = std::move(judge), dtype](const Job::Arguments& given) {
+    std::array<char, sizeof(ElementBits)> element{};
+    given.device.download(element.data(), given.address(0), itemsize(dtype));
+    counters.bytes_downloaded += itemsize(dtype);
+    judge(scalar_at(element.data(), dtype));
+  };
+  run_job(state_of(number).storage->device, {&use, 1}, operation, {.action = action, .may_raise = true});
 }
 
 void upload_in_pieces(const Array& array, const Piece& supply) {
@@ -151,6 +171,7 @@ std::size_t Array::host_size(std::size_t element_bytes) const {
 
 Array Array::to_device(Device device) const {
   if (device == this->device()) return *this;
+  recording::give_up("moves an array to another device");
   // Keeping the memory order spares a transposition, and keeps the order in which later reductions add.
   const Shape order = order_of(*this);
   const Array source = packed(permute_dims(*this, order), dtype());

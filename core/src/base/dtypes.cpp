@@ -160,6 +160,14 @@ Scalar scalar_at(const void* element, DType dtype) {
                       std::complex<double>>(element, dtype);
 }
 
+bool identical(const Scalar& a, const Scalar& b) {
+  const auto bits = [](const Scalar& number) {
+    return std::array{number.integer_bits(), std::bit_cast<std::uint64_t>(number.value().real()),
+                      std::bit_cast<std::uint64_t>(number.value().imag())};
+  };
+  return bits(a) == bits(b);
+}
+
 bool fits(const Scalar& scalar, DType dtype) {
   if (is_complex(scalar.dtype())) return is_complex(dtype) || dtype == bool_;
   if (!is_integer(dtype)) return true;

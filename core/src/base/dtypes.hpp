@@ -80,6 +80,9 @@ inline Scalar to_scalar(Wide value) {
   return value < 0 ? Scalar(static_cast<std::int64_t>(value)) : Scalar(static_cast<std::uint64_t>(value));
 }
 
+/// By their bits, which tell the two zeros apart, and find NaN equal to itself.
+bool identical(const Scalar& a, const Scalar& b);
+
 bool fits(const Scalar& scalar, DType dtype);
 ElementBits converted_bits(const Scalar& scalar, DType dtype, std::string_view operation);
 /// Throws OverflowError or TypeError, naming `operation`, unless the scalar fits.

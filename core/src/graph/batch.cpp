@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "graph/submit.hpp"
+#include "runtime/counters.hpp"
 #include "validation/validate.hpp"
 
 namespace trine::detail {
@@ -119,8 +120,8 @@ Storage* Batch::find_dead_block(std::int64_t bytes) const {
   return nullptr;
 }
 
-void Batch::add(Plan& plan, const ir::Domain& domain, std::span<const ir::Walk> walks,
-                std::span<const std::uint64_t> scalars, bool is_piece) {
+Batch::Added Batch::add(Plan& plan, const ir::Domain& domain, std::span<const ir::Walk> walks,
+                        std::span<const std::uint64_t> scalars, bool is_piece) {
   const std::size_t most_axes = domain.extents.size() + 2;
   Entry entry{nullptr, sizes_.size(), sizes_.size() + most_axes, addresses_.size(), scalars_.size()};
   sizes_.resize(entry.strides + walks.size() * most_axes);
@@ -137,6 +138,9 @@ void Batch::add(Plan& plan, const ir::Domain& domain, std::span<const ir::Walk> 
   const std::int64_t points = std::min(element_count(domain.extents), most_host_work);
   points_ += points;
   work_ += points * plan.cost;
+  const Entry& added = entries_.back();
+  return {uncommitted_.back(), std::span(sizes_).subspan(added.extents, merged.rank()),
+          std::span(sizes_).subspan(added.strides), std::span(addresses_).subspan(added.data)};
 }
 
 void Batch::prepare(const char* operation) {
@@ -188,6 +192,7 @@ void Batch::submit(RuntimeLock& lock, std::unique_ptr<Batch> batch) {
     if (batch->started_ < batch->committed_) batch->launch_committed(lock);
     if (!batch->tail.members.empty()) batch->launch_tail(lock);
   } catch (...) {
+    ++counters.failures;
     batch->drop_uncommitted();
     batch->started_ == batch->committed_ ? batch->clear() : stall(std::move(batch));
     throw;
@@ -220,8 +225,7 @@ void Batch::launch_tail(RuntimeLock& lock) {
       auto record = std::make_shared<const FaultRecord>(*device_, std::move(tail.sites));
       faults.add(record);
       launch_tail_commands(record->address(), started);
-      // Where it costs no wait, looking at once spares what follows the care for a failure.
-      if (!device_->is_synchronous_host() || record->failed()) FaultRecord::await_report(std::move(record));
+      FaultRecord::note_launch(std::move(record));
     });
   } catch (const std::exception&) {
     // What has been written cannot be taken back, so the rest must follow.

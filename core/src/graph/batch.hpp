@@ -32,6 +32,14 @@ class Batch {
     std::int64_t bytes_moved = 0;
   };
 
+  /// A command's kernel and lists. They are valid until the next is added.
+  struct Added {
+    const std::shared_ptr<Variant>& variant;
+    std::span<const std::int64_t> extents;
+    std::span<const std::int64_t> strides;
+    std::span<void* const> data;
+  };
+
   /// An empty one.
   static std::unique_ptr<Batch> take();
   /// Launches the commands, and then releases their storages.
@@ -53,8 +61,8 @@ class Batch {
   void touch(Storage& storage, bool writes);
   /// Touches a destination, and gives it memory if it has none.
   void write_to(Storage& storage, const char* operation);
-  void add(Plan& plan, const ir::Domain& domain, std::span<const ir::Walk> walks,
-           std::span<const std::uint64_t> scalars, bool is_piece);
+  Added add(Plan& plan, const ir::Domain& domain, std::span<const ir::Walk> walks,
+            std::span<const std::uint64_t> scalars, bool is_piece);
   /// Finds the kernels of the commands since the last commit.
   void prepare(const char* operation);
   /// Takes the statements of those commands out of the queue.

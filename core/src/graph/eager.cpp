@@ -9,6 +9,7 @@
 
 #include "base/fail.hpp"
 #include "graph/pass.hpp"
+#include "graph/scope.hpp"
 #include "runtime/before_work.hpp"
 #include "runtime/host_services.hpp"
 #include "runtime/profile.hpp"
@@ -48,7 +49,8 @@ bool may_run_at_call(const DeviceState& device) {
   // What is validated or profiled must go through `submit`, and a warm-up is for the programs of large
   // arrays.
   static const bool is_wanted = eagerness() != Eagerness::never && !validating() && !profiling();
-  return is_wanted && device.is_synchronous_host() && warm_up_depth() == 0 && !Unqueued::is_on();
+  return is_wanted && device.is_synchronous_host() && warm_up_depth() == 0 && !Unqueued::is_on() &&
+         Scope::current() == nullptr;
 }
 
 bool is_ready(const Storage& storage) { return storage.is_current() && !storage.faults.may_have_failed(); }

@@ -10,6 +10,8 @@
 #include "graph/eager.hpp"
 #include "graph/flush.hpp"
 #include "graph/planner.hpp"
+#include "graph/recorder.hpp"
+#include "graph/scope.hpp"
 #include "runtime/registry.hpp"
 
 namespace trine::detail {
@@ -29,7 +31,7 @@ void take_constants(Node& node) {
       continue;
     input.source = Input::Source::scalar;
     input.storage = nullptr;
-    input.bits = producer.inputs[0].bits;
+    input.set({producer.inputs[0].bits, producer.inputs[0].parameter});
   }
 }
 
@@ -47,7 +49,9 @@ bool is_huge(const DeviceState& device, std::int64_t bytes) {
 void enter(RuntimeLock& lock, Node&& node, Destination&& destination, bool runs_at_call) {
   if (!Unqueued::is_on()) {
     bound_queue(lock);
-    runs_at_call = runs_at_call || reads_shared(node) || destination.storage->shares > 0 ||
+    const bool is_shared = reads_shared(node) || destination.storage->shares > 0;
+    Scope* scope = Scope::current();
+    runs_at_call = runs_at_call || (is_shared && (scope == nullptr || !scope->defers_shared())) ||
                    eagerness() == Eagerness::always;
   }
   Statement& statement = enqueue(std::move(node), std::move(destination));
@@ -133,6 +137,8 @@ ir::Value lower_masked_store(const Call& call) {
 
 void define(Storage& storage, const Shape& strides, Node&& node) {
   RuntimeLock lock;
+  if (Scope* scope = Scope::current(); scope != nullptr && !Unqueued::is_on())
+    scope->admit(lock, node, storage, false);
   take_constants(node);
   clear_way_for_number(lock, node, storage);
   // A number is best left as one.
@@ -166,6 +172,7 @@ bool write(const View& destination, Input&& source, const std::optional<Scatter>
     node.lower = store == Store::masked ? lower_masked_store : lowerings.at(scatter->kind);
     node.inputs.push_back(read_input(scatter->picks, scatter->picks.strides, scatter->picks.dtype));
   }
+  if (Scope* scope = Scope::current()) scope->admit(lock, node, target, true);
   take_constants(node);
   raise_failures(lock, node, target);
   ++target.version;
@@ -209,6 +216,10 @@ void finish_writes() {
 }
 
 void allocate(RuntimeLock& lock, Storage& storage, const char* operation) {
+  if (Scope* scope = Scope::current(); scope != nullptr && storage.bytes > 0) {
+    scope->add_own(storage);
+    if (scope->recorder != nullptr) scope->recorder->add_buffer(storage, true);
+  }
   if (storage.allocate_quickly()) return;
   bound_retained(lock);
   try {

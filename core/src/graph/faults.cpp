@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "base/fail.hpp"
+#include "runtime/counters.hpp"
 
 namespace trine::detail {
 namespace {
@@ -74,6 +75,7 @@ void FaultRecord::raise_if_failed() const {
   const trine_fault fault = read();
   if (fault.site == 0) return;
   count_as_reported();
+  ++counters.failures;
   if (fault.site > sites_.size())
     fail<BackendError>("{} reported a fault at an unknown site", slab_->device.name());
   const FaultSite& site = sites_[fault.site - 1];
@@ -102,7 +104,9 @@ void FaultRecord::keep_failures(Records& records) {
   std::erase_if(records, [](const auto& record) { return !record->needs_report(); });
 }
 
-void FaultRecord::await_report(std::shared_ptr<const FaultRecord> record) {
+void FaultRecord::note_launch(std::shared_ptr<const FaultRecord> record) {
+  // Where it costs no wait, looking at once spares what follows the care for a failure.
+  if (record->slab_->device.is_synchronous_host() && !record->failed()) return;
   // A program that never synchronizes must not pile up records. A GPU's queue holds fewer launches than
   // this, so the wait for them is short.
   constexpr std::size_t most_records = 4096;

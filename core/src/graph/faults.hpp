@@ -43,7 +43,7 @@ class FaultRecord {
 
   /// Takes the record of a launch that has been queued, so that a failure is raised even if nobody reads the
   /// result.
-  static void await_report(std::shared_ptr<const FaultRecord> record);
+  static void note_launch(std::shared_ptr<const FaultRecord> record);
   /// Reads and forgets those records, and gives the first failure for which no error has been raised, or
   /// null. With a device, it takes only the records of this thread's queue there.
   static std::shared_ptr<const FaultRecord> take_unreported(const DeviceState* device = nullptr);

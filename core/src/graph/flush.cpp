@@ -9,7 +9,9 @@
 #include <trine/error.hpp>
 
 #include "graph/planner.hpp"
+#include "graph/scope.hpp"
 #include "runtime/before_work.hpp"
+#include "runtime/counters.hpp"
 #include "runtime/interrupts.hpp"
 
 namespace trine::detail {
@@ -36,6 +38,7 @@ void meet(RuntimeLock& lock, Demand demand) {
     try {
       is_met = plan(number, demand.may_leave_last, is_under_way, *batch);
     } catch (const std::exception&) {
+      ++counters.failures;
       // The commands so far may free the memory that was lacking.
       if (!batch->has_commands()) failure = std::current_exception();
     }
@@ -119,6 +122,8 @@ void bound_size(RuntimeLock& lock) {
 }  // namespace
 
 void flush(RuntimeLock& lock, const Demand& demand) {
+  if (Scope* scope = Scope::current(); scope != nullptr && scope->meet(lock, demand))
+    return bound_retained(lock);
   for (bool has_freed = false;;) {
     try {
       meet(lock, demand);

@@ -91,6 +91,7 @@ Fuser::Verdict Fuser::try_member(Statement& member) {
   own.recipe.resize(sizes[0]);
   own.operands.resize(sizes[1]);
   own.scalars.resize(sizes[2]);
+  while (!own.parameters.empty() && own.parameters.back().first >= sizes[2]) own.parameters.pop_back();
   own.sites.resize(sizes[3]);
   own.subprograms.resize(sizes[4]);
   steps_.resize(own.steps = static_cast<std::uint16_t>(sizes[5]));

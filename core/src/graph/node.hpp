@@ -9,6 +9,7 @@
 
 #include "base/dtypes.hpp"
 #include "graph/faults.hpp"
+#include "graph/variables.hpp"
 #include "ir/layout.hpp"
 #include "ir/value.hpp"
 #include "runtime/recycler.hpp"
@@ -33,6 +34,12 @@ struct Input {
   std::int64_t offset = 0;  ///< In bytes.
   Shape strides;            ///< Over the operation's domain.
   ElementBits bits{};
+  std::uint32_t parameter = 0;  ///< As in `Passed`.
+
+  void set(const Passed& number) {
+    bits = number.bits;
+    parameter = number.parameter;
+  }
 
   static Input position(Shape strides) {
     Input input;
@@ -41,9 +48,12 @@ struct Input {
     return input;
   }
   static Input scalar(const Scalar& value, DType dtype, const char* operation) {
+    return scalar(pass_number(value, dtype, operation), dtype);
+  }
+  static Input scalar(const Passed& number, DType dtype) {
     Input input;
     input.dtype = input.as = dtype;
-    input.bits = bits_of(value, dtype, operation);
+    input.set(number);
     return input;
   }
 };
@@ -105,6 +115,7 @@ struct Node {
   std::unique_ptr<const Join> join;
 
   Shape result_strides() const { return dense_strides(domain.extents, domain.order, domain.reduced); }
+  bool has_check() const { return site.raise != nullptr || (subprogram && !subprogram->sites.empty()); }
 };
 
 /// The lowering that gives its first input unchanged.

@@ -161,6 +161,7 @@ void Pass::clear() {
   recipe.clear();
   operands.clear();
   scalars.clear();
+  parameters.clear();
   sites.clear();
   subprograms.clear();
   steps = 0;
@@ -184,6 +185,8 @@ Term Pass::read(const Input& input, std::int64_t offset, const Shape& strides) {
       term.kind = Term::Kind::scalar;
       term.index = add_scalar(input.bits[0]);
       if (is_complex(input.dtype)) add_scalar(input.bits[1]);
+      for (std::size_t part = 0; input.parameter != 0 && term.index + part < scalars.size(); ++part)
+        parameters.emplace_back(term.index + part, input.parameter + part);
       break;
     case Input::Source::position:
       term.kind = Term::Kind::position;

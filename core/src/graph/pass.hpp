@@ -9,6 +9,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "graph/queue.hpp"
@@ -68,6 +69,8 @@ struct Pass {
   std::vector<std::uint64_t> recipe;
   std::vector<Operand> operands;
   std::vector<std::uint64_t> scalars;
+  /// The scalars that move with a parameter of the recording, each with that parameter.
+  std::vector<std::pair<std::uint16_t, std::uint32_t>> parameters;
   std::vector<FaultSite> sites;
   std::vector<const Subprogram*> subprograms;
   std::uint16_t steps = 0;

@@ -11,6 +11,8 @@
 #include "base/fail.hpp"
 #include "graph/eager.hpp"
 #include "graph/fuser.hpp"
+#include "graph/recorder.hpp"
+#include "graph/scope.hpp"
 #include "ir/tiling.hpp"
 #include "runtime/profile.hpp"
 #include "support/text.hpp"
@@ -45,12 +47,18 @@ bool runs_alone(const Statement& statement) {
 
 bool same_points(const Statement& a, const Statement& b) {
   return a.points == b.points && a.node.domain.extents == b.node.domain.extents &&
-         a.node.domain.order == b.node.domain.order && &a.storage().device == &b.storage().device;
+         a.node.domain.order == b.node.domain.order && &a.storage().device == &b.storage().device &&
+         a.scope == b.scope;
 }
 
 /// Small statements gain little from sharing a pass, and would need a program for each way of grouping them.
+/// That pays only if the pass is replayed.
 bool is_worth_merging(const Statement& statement) {
-  return statement.points > ir::few_points || eagerness() == Eagerness::never;
+  return statement.points > ir::few_points || statement.scope != nullptr || eagerness() == Eagerness::never;
+}
+
+Recorder* recorder_of(const Statement& statement) {
+  return statement.scope != nullptr ? statement.scope->recorder : nullptr;
 }
 
 class Planner {
@@ -100,12 +108,14 @@ class Planner {
     const Input& input = node.inputs[0];
     const Storage& source = *input.storage;
     const Storage& target = statement.storage();
+    const Recorder* recorder = recorder_of(statement);
     return !source.is_held() && source.readers == 1 && source.writers == 0 && source.producer == nullptr &&
            source.bytes == target.bytes && (!statement.is_write() || statement.replaces()) &&
            !source.exposed && !target.exposed && !statement.may_fail && input.dtype == node.result &&
            input.offset == statement.destination.offset &&
            same_mapping(node.domain.extents, input.strides, statement.destination.strides) &&
-           !target.device.has_streams() && source.launches_reading == batch_->reads_of(source);
+           !target.device.has_streams() && source.launches_reading == batch_->reads_of(source) &&
+           source.scope == statement.scope && (recorder == nullptr || recorder->allows_hand_over(target));
   }
 
   /// Ends a statement that needs no command.
@@ -115,6 +125,7 @@ class Planner {
     // Earlier commands of the batch may use either block.
     batch_->touch(source, true);
     batch_->touch(statement.storage(), true);
+    if (Recorder* recorder = recorder_of(statement)) recorder->hand_over(source, statement.storage());
     std::swap(source.data, statement.storage().data);
     batch_->commit(members_);
   }
@@ -268,7 +279,14 @@ class Planner {
 
   void emit(bool has_stages) {
     Batch& batch = *batch_;
-    for (Statement* member : members_) batch.write_to(member->storage(), member->node.name);
+    recorder_ = recorder_of(*members_[0]);
+    for (Statement* member : members_) {
+      if (recorder_ != nullptr && member->storage().data == nullptr)
+        recorder_->add_buffer(member->storage(), false);
+      batch.write_to(member->storage(), member->node.name);
+    }
+    if (recorder_ != nullptr)
+      recorder_->begin_pass(members_[0]->loops || std::ranges::any_of(members_, &Statement::is_write));
     bool has_loop = false;
     bool is_piece = false;
     for (const Pass& pass : fuser_.passes()) {
@@ -279,6 +297,7 @@ class Planner {
       }
       add_commands(pass, plan, has_stages, is_piece);
     }
+    if (recorder_ != nullptr) recorder_->end_pass(has_stages, has_loop, fuser_.passes()[0].sites);
     for (Statement* statement : fuser_.fused()) statement->fused_before = true;
     promised_bytes_ = 0;
     const bool is_watched = validating() || profiling();
@@ -304,7 +323,9 @@ class Planner {
 
   void add_commands(const Pass& pass, Plan& plan, bool is_stage, bool& is_piece) {
     const auto add = [&](const ir::Domain& domain) {
-      batch_->add(plan, domain, walks_, pass.scalars, std::exchange(is_piece, true));
+      const Batch::Added added = batch_->add(plan, domain, walks_, pass.scalars, is_piece);
+      if (recorder_ != nullptr) recorder_->add(pass, plan, added, is_piece);
+      is_piece = true;
     };
     plan.place(pass, walks_);
     if (is_stage || element_count(pass.domain.extents) < ir::least_tiled_points) return add(pass.domain);
@@ -357,7 +378,8 @@ class Planner {
 
   std::uint64_t schedule_ = 0;
   Batch* batch_ = nullptr;
-  int64_t promised_bytes_ = 0;  ///< That the next pass will add to the retained ones.
+  Recorder* recorder_ = nullptr;  ///< Of the pass in hand.
+  int64_t promised_bytes_ = 0;    ///< That the next pass will add to the retained ones.
   std::vector<Statement*> members_;
   std::vector<Statement*> survivors_;  ///< The latest is first.
   Fuser fuser_;

@@ -5,6 +5,8 @@
 
 #include <pthread.h>
 
+#include "graph/scope.hpp"
+
 namespace trine::detail {
 namespace {
 
@@ -95,8 +97,7 @@ Statement& enqueue(Node&& node, Destination&& destination) {
   Statement& statement = *new Statement(std::move(node), std::move(destination));
   const Subprogram* subprogram = statement.node.subprogram.get();
   statement.points = element_count(statement.node.domain.extents);
-  statement.may_fail =
-      statement.node.site.raise != nullptr || (subprogram != nullptr && !subprogram->sites.empty());
+  statement.may_fail = statement.node.has_check();
   statement.largest_bytes = statement.storage().data == nullptr ? statement.storage().bytes : 0;
   statement.loops = subprogram != nullptr && subprogram->program.has_loop();
   for (const Input& input : statement.node.inputs) {
@@ -116,6 +117,7 @@ Statement& enqueue(Node&& node, Destination&& destination) {
   statement.queued = true;
   statement.number = ++queue.latest_number;
   statement.thread = std::this_thread::get_id();
+  statement.scope = Scope::current();
   statement.previous = std::exchange(queue.last, &statement);
   (statement.previous != nullptr ? statement.previous->next : queue.first) = &statement;
   ++queue.size;

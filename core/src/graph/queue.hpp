@@ -53,6 +53,7 @@ struct Statement : Recycled {
   std::int64_t points = 0;
   std::uint64_t number = 0;  ///< Rises with each call.
   std::thread::id thread;
+  Scope* scope = nullptr;  ///< That of the compiled call which made it, while that call lasts.
   Statement* previous = nullptr;
   Statement* next = nullptr;
   bool queued = false;

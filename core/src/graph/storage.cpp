@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "graph/ordering.hpp"
+#include "graph/scope.hpp"
 #include "runtime/counters.hpp"
 #include "runtime/runtime_lock.hpp"
 
@@ -18,6 +19,11 @@ std::int64_t block_bytes(const Storage& storage) {
 }
 
 }  // namespace
+
+Storage::~Storage() {
+  if (scope != nullptr) scope->remove_own(*this);
+  deallocate();
+}
 
 bool Storage::allocate_quickly() noexcept {
   if (bytes == 0) return true;

@@ -15,6 +15,7 @@
 namespace trine::detail {
 
 class RuntimeLock;
+class Scope;
 struct Statement;
 
 /// A block of device memory, or the statement that will fill one. It lives while anything below counts it.
@@ -22,7 +23,7 @@ struct Storage : Recycled {
   Storage(DeviceState& owner, std::int64_t size) : device(owner), bytes(size) {}
   Storage(const Storage&) = delete;
   Storage& operator=(const Storage&) = delete;
-  ~Storage() { deallocate(); }
+  ~Storage();
 
   /// Takes a small block that the device has at hand, if it has one.
   bool allocate_quickly() noexcept;
@@ -73,6 +74,7 @@ struct Storage : Recycled {
     int reads = 0;
     int surviving_reads = 0;
     int writes = 0;
+    int slot = -1;
     bool wanted = false;
     bool overwritten = false;
   };
@@ -82,6 +84,9 @@ struct Storage : Recycled {
   // Kept only while the device has streams. There is at most one read for each queue.
   std::shared_ptr<const Milestone> last_write;
   std::vector<std::shared_ptr<const Milestone>> last_reads;
+
+  Scope* scope = nullptr;  ///< That of the compiled call which made it, while that call lasts.
+  std::uint32_t place_in_scope = 0;
 
   Storage* next_garbage = nullptr;
 

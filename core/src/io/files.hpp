@@ -8,6 +8,8 @@
 #include <string_view>
 #include <system_error>
 
+#include <trine/recording.hpp>
+
 #include "base/fail.hpp"
 #include "io/bytes.hpp"
 #include "support/files.hpp"
@@ -33,6 +35,7 @@ void write_stream(std::ostream& stream, const Writer& write);
 template <class Action>
 auto naming_the_file(const char* operation, const std::string& path, const Action& action,
                      std::string_view member = {}) {
+  recording::give_up("reads or writes a file");
   if (path.find('\0') != std::string::npos) fail<ValueError>("{}: the path has a null byte", operation);
   const auto named = [&](const std::exception& reason, std::error_code code = {}) {
     std::string message = operation;

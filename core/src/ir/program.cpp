@@ -43,6 +43,15 @@ trine_program Program::view() const {
 
 bool Program::has_loop() const { return support::body_has(view(), TRINE_OP_begin_loop); }
 
+bool Program::is_repeatable() const {
+  return std::ranges::none_of(instructions, [&](const trine_instruction& step) {
+    if (step.opcode != TRINE_OP_scatter) return false;
+    const unsigned update = TRINE_TARGET_UPDATE(step.c);
+    return update == TRINE_UPDATE_EXCHANGE ||
+           (update == TRINE_UPDATE_ADD && (support::is_floating(step.type) || support::is_irregular(view())));
+  });
+}
+
 std::string Program::key() const {
   const trine_program all = view();
   const std::uint32_t fields[] = {all.kept_rank,         all.reduced_rank, all.reduces_innermost,

@@ -20,6 +20,8 @@ struct Program {
   /// Valid while this object lives unchanged.
   trine_program view() const;
   bool has_loop() const;
+  /// False if it has atomic updates whose order may change the bits from run to run.
+  bool is_repeatable() const;
   /// Equal exactly for equal programs.
   std::string key() const;
   /// Calls `visit` for each use of a value, by an instruction, an accumulator or a sink.

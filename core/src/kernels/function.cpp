@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include <trine/manipulation.hpp>
+#include <trine/recording.hpp>
 
 #include "array/launch.hpp"
 #include "base/fail.hpp"
@@ -24,6 +25,56 @@ using Part = Origin::Part;
 struct Recording {
   std::shared_ptr<const Trace> trace;
   std::vector<Literal> literals;
+};
+
+/// The points of a launch, and how its operands move over them.
+struct Geometry {
+  /// A kernel's axes stay as they are. A vectorized function's are merged, which gives a program of their
+  /// own.
+  ir::Layout lay_out(const ir::Program& program, std::span<const ir::Placement> placed,
+                     std::optional<ir::Program>& laid_out) const {
+    if (merges_axes) return ir::lay_out(laid_out.emplace(program), domain, placed);
+    ir::Layout layout{domain.extents, {}, {}};
+    for (const ir::Placement& placement : placed) {
+      layout.data.push_back(placement.address);
+      layout.strides.insert(layout.strides.end(), placement.strides.begin(), placement.strides.end());
+    }
+    return layout;
+  }
+
+  ir::Domain domain;
+  bool merges_axes;
+  std::vector<ir::Placement> placements;           ///< Their addresses are good only for their alignment.
+  std::vector<std::optional<std::size_t>> arrays;  ///< For each operand, its place among the job's.
+};
+
+/// The action of a kernel's job.
+struct Launcher {
+  void operator()(const Job::Arguments& given) const {
+    std::vector<ir::Placement> placed = geometry.placements;
+    for (std::size_t operand = 0; operand < placed.size(); ++operand) {
+      if (const std::optional<std::size_t> array = geometry.arrays[operand])
+        placed[operand].address = given.address(*array);
+    }
+    std::optional<ir::Program> laid_out;
+    const ir::Layout layout = geometry.lay_out(trace->program, placed, laid_out);
+    std::optional<FaultRecord> record;
+    if (!sites.empty()) record.emplace(given.device, sites);
+    const ir::Program& program = laid_out ? *laid_out : trace->program;
+    const trine_arguments arguments =
+        layout.arguments(given.scalars.data(), record ? record->address() : nullptr);
+    if (given.blocks.empty()) {
+      given.device.launch(program, arguments, trace->name);
+    } else {
+      validation::launch(given.device, program, arguments, {given.blocks.begin(), given.blocks.end()},
+                         trace->name);
+    }
+    if (record) record->raise_if_failed();
+  }
+
+  std::shared_ptr<const Trace> trace;
+  Geometry geometry;
+  std::vector<FaultSite> sites;
 };
 
 /// A call together with its trace.
@@ -123,28 +174,22 @@ class Invocation {
       if (is_array(argument)) uses.push_back({array(argument), trace_->writes[argument]});
     }
     for (const Array& result : results) uses.push_back({result, true});
-    run_on_arrays(device_, uses, name_, [&] {
-      std::optional<ir::Program> laid_out;
-      const ir::Layout layout = lay_out(results, laid_out);
-      const std::vector<std::uint64_t> values = scalars();
-      std::optional<FaultRecord> record;
-      if (!trace_->sites.empty()) record.emplace(device_, sites());
-      const ir::Program& program = laid_out ? *laid_out : trace_->program;
-      const trine_arguments arguments = layout.arguments(values.data(), record ? record->address() : nullptr);
-      if (validating()) {
-        validation::launch(device_, program, arguments, blocks_of(uses), name_);
-      } else {
-        device_.launch(program, arguments, name_);
-      }
-      if (record) record->raise_if_failed();
-    });
+    Job job{.action = Launcher{trace_, geometry(), sites()}};
+    for (const Origin& origin : trace_->scalars) {
+      const Passed number = scalar(origin);
+      job.add_scalar(number.bits[0], number.parameter);
+    }
+    job.may_raise = !trace_->sites.empty();
+    job.is_repeatable = trace_->program.is_repeatable();
+    run_job(device_, uses, name_, job);
     return results;
   }
 
   std::string source() {
     std::optional<ir::Program> laid_out;
+    const Geometry laid = geometry();
+    laid.lay_out(trace_->program, laid.placements, laid_out);
     const BackendScope scope;
-    lay_out({}, laid_out);
     return device_.source_of(laid_out ? *laid_out : trace_->program);
   }
 
@@ -181,56 +226,58 @@ class Invocation {
     return results;
   }
 
-  /// Without results, the addresses do not count.
-  ir::Placement place(const Origin& origin, const std::vector<Array>& results, const Shape& order) const {
-    const auto address_of = [](const Array& given) {
-      return state_of(given).storage->address(state_of(given).offset);
+  Geometry geometry() const {
+    Geometry geometry{{shape_, memory_order_of_results()}, !call_.shape, {}, {}};
+    const auto arrays_before = [&](std::size_t end) {
+      std::size_t count = 0;
+      for (std::size_t argument = 0; argument < end; ++argument) count += is_array(argument) ? 1 : 0;
+      return count;
     };
-    ir::Placement placement{nullptr, Shape::filled(shape_.size(), 0)};
-    if (origin.part == Part::coordinate) {
-      placement.strides[origin.axis] = 1;
-    } else if (origin.part == Part::result) {
-      if (!results.empty()) placement.address = address_of(results[origin.argument]);
-      if (call_.reduce == Reduce::none) placement.strides = dense_strides(shape_, order);
-    } else {
-      placement.address = address_of(array(origin.argument));
-      if (!call_.shape) placement.strides = broadcast_view(array(origin.argument), shape_, name_).strides;
+    for (const Origin& origin : trace_->operands) {
+      ir::Placement& placement = geometry.placements.emplace_back(nullptr, Shape::filled(shape_.size(), 0));
+      std::optional<std::size_t>& source = geometry.arrays.emplace_back();
+      if (origin.part == Part::coordinate) {
+        placement.strides[origin.axis] = 1;
+      } else if (origin.part == Part::result) {
+        source = arrays_before(call_.arguments.size()) + origin.argument;
+        if (call_.reduce == Reduce::none) placement.strides = dense_strides(shape_, geometry.domain.order);
+      } else {
+        source = arrays_before(origin.argument);
+        const View& view = state_of(array(origin.argument));
+        placement.address = view.storage->address(view.offset);
+        if (!call_.shape) placement.strides = broadcast_view(array(origin.argument), shape_, name_).strides;
+      }
     }
-    return placement;
+    return geometry;
   }
 
-  /// A kernel's axes stay as they are. A vectorized function's are merged, which gives a program of their
-  /// own.
-  ir::Layout lay_out(const std::vector<Array>& results, std::optional<ir::Program>& laid_out) const {
-    const Shape order = memory_order_of_results();
-    std::vector<ir::Placement> placements;
-    placements.reserve(trace_->operands.size());
-    for (const Origin& origin : trace_->operands) placements.push_back(place(origin, results, order));
-    if (!call_.shape) return ir::lay_out(laid_out.emplace(trace_->program), {shape_, order}, placements);
-    ir::Layout layout{shape_, {}, {}};
-    for (const ir::Placement& placement : placements) {
-      layout.data.push_back(placement.address);
-      layout.strides.insert(layout.strides.end(), placement.strides.begin(), placement.strides.end());
-    }
-    return layout;
-  }
-
-  std::uint64_t scalar(const Origin& origin) const {
+  /// One word, in the place of a number's first.
+  Passed scalar(const Origin& origin) const {
+    const auto part = [&](const Scalar& value, DType dtype, std::size_t component) {
+      const auto [bits, parameter] = pass_number(value, dtype, name_);
+      return Passed{{bits.at(component)},
+                    parameter == 0 ? 0 : parameter + static_cast<std::uint32_t>(component)};
+    };
     if (origin.part == Part::value)
-      return bits_of(*number(origin.argument), dtype_of_number(origin.argument), name_).at(origin.axis);
+      return part(*number(origin.argument), dtype_of_number(origin.argument), origin.axis);
     if (origin.part == Part::literal)
-      return bits_of(literals_[origin.argument].value, origin.dtype, name_).at(origin.axis);
-    if (origin.part == Part::float32_value) return bits_of(*number(origin.argument), float32, name_)[0];
+      return part(literals_[origin.argument].value, origin.dtype, origin.axis);
+    if (origin.part == Part::float32_value) return part(*number(origin.argument), float32, 0);
     const Array& table = array(origin.argument);
-    if (origin.part == Part::size) return static_cast<std::uint64_t>(table.size());
-    return static_cast<std::uint64_t>(
-        (origin.part == Part::extent ? table.shape() : table.strides())[origin.axis]);
+    if (origin.part == Part::size) return {{static_cast<std::uint64_t>(table.size())}};
+    return {{static_cast<std::uint64_t>(
+        (origin.part == Part::extent ? table.shape() : table.strides())[origin.axis])}};
   }
 
+  /// A footprint looks only at integers, so those are pinned.
   std::vector<std::uint64_t> scalars() const {
-    std::vector<std::uint64_t> values(trace_->scalars.size());
-    std::ranges::transform(trace_->scalars, values.begin(),
-                           [&](const Origin& origin) { return scalar(origin); });
+    std::vector<std::uint64_t> values;
+    values.reserve(trace_->scalars.size());
+    for (const Origin& origin : trace_->scalars) {
+      if (origin.part == Part::value && !is_inexact(dtype_of_number(origin.argument)))
+        recording::pin(*number(origin.argument));
+      values.push_back(scalar(origin).bits[0]);
+    }
     return values;
   }
 

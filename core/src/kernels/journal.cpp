@@ -1,7 +1,5 @@
 #include "kernels/journal.hpp"
 
-#include <array>
-#include <bit>
 #include <utility>
 
 #include <trine/error.hpp>
@@ -12,15 +10,6 @@ namespace trine::detail {
 namespace {
 
 thread_local const Listener* current_listener = nullptr;
-
-/// By their bits, which tell the two zeros apart, and find NaN equal to itself.
-bool identical(const Scalar& a, const Scalar& b) {
-  const auto bits = [](const Scalar& number) {
-    return std::array{number.integer_bits(), std::bit_cast<std::uint64_t>(number.value().real()),
-                      std::bit_cast<std::uint64_t>(number.value().imag())};
-  };
-  return bits(a) == bits(b);
-}
 
 }  // namespace
 

@@ -4,6 +4,8 @@
 #include <cstring>
 #include <map>
 
+#include <trine/recording.hpp>
+
 #include "array/launch.hpp"
 #include "array/routine.hpp"
 #include "kernels/arguments.hpp"
@@ -49,7 +51,6 @@ class RawLaunch {
     if (arguments.size() != kernel_.parameter_count)
       fail<TypeError>("{}: the kernel takes {} argument(s), not {}", name_, kernel_.parameter_count,
                       arguments.size());
-    values_.resize(arguments.size());
     for (std::size_t place = 0; place < arguments.size(); ++place) {
       const bool by_value = kernel_.parameters[place].passing == TRINE_RAW_BY_VALUE;
       if (by_value != Access::scalar(arguments[place].value).has_value()) {
@@ -61,19 +62,28 @@ class RawLaunch {
     }
   }
 
-  void run(DeviceState& device, trine_raw_kernel* kernel) {
+  void run(DeviceState& device, const std::shared_ptr<trine_raw_kernel>& kernel) {
     if (std::ranges::find(launch_.grid, 0U) != std::end(launch_.grid)) return;
-    run_on_arrays(device, uses_, name_, [&] {
+    job_.action = [kernel, sizes = launch_, name = std::string(name_)](const Job::Arguments& given) {
+      std::vector<ElementBits> values(kernel->parameter_count);
       std::vector<void*> addresses;
-      auto use = uses_.begin();
-      for (std::size_t place = 0; place < values_.size(); ++place) {
-        if (kernel_.parameters[place].passing != TRINE_RAW_BY_VALUE)
-          values_[place][0] = aligned_address(place, (use++)->array);
-        addresses.push_back(values_[place].data());
+      for (std::size_t place = 0, array = 0, word = 0; place < values.size(); ++place) {
+        const trine_raw_parameter& parameter = kernel->parameters[place];
+        if (parameter.passing == TRINE_RAW_BY_VALUE) {
+          for (std::uint64_t& part : values[place]) part = given.scalars[word++];
+        } else if (values[place][0] = reinterpret_cast<std::uintptr_t>(given.address(array++));
+                   values[place][0] % parameter.alignment != 0) {
+          fail<ValueError>("{}: argument {} is not aligned to {} bytes", name, place + 1,
+                           parameter.alignment);
+        }
+        addresses.push_back(values[place].data());
       }
-      launch_.arguments = addresses.data();
-      device.launch_raw(kernel, launch_, name_);
-    });
+      trine_raw_launch launch = sizes;
+      launch.arguments = addresses.data();
+      given.device.launch_raw(kernel.get(), launch, name);
+    };
+    job_.is_repeatable = false;
+    run_job(device, uses_, name_, job_);
   }
 
  private:
@@ -98,8 +108,11 @@ class RawLaunch {
     if (is_inexact(number.dtype()) && !is_inexact(*dtype))
       fail<TypeError>("{}: argument {} must be an integer, since the parameter is {}", name_, place + 1,
                       name(*dtype));
-    const ElementBits bits = bits_of(number, *dtype, fmt::format("{}: argument {}", name_, place + 1));
-    values_[place] = *dtype == complex64 ? ElementBits{bits[0] | bits[1] << 32U, 0} : bits;
+    // The two parts of a complex64 share a word, which no parameter of a recording can stand for.
+    const auto [bits, parameter] = pass_number(*dtype == complex64 ? recording::pin(number) : number, *dtype,
+                                               fmt::format("{}: argument {}", name_, place + 1));
+    job_.add_scalar(*dtype == complex64 ? bits[0] | bits[1] << 32U : bits[0], parameter);
+    job_.add_scalar(bits[1], *dtype == complex128 && parameter != 0 ? parameter + 1 : 0);
   }
 
   void set_array(std::size_t place, tracing::Argument& argument) {
@@ -122,19 +135,10 @@ class RawLaunch {
     uses_.push_back({std::move(array), writes});
   }
 
-  std::uint64_t aligned_address(std::size_t place, const Array& array) const {
-    const View& view = state_of(array);
-    const auto address = reinterpret_cast<std::uintptr_t>(view.storage->address(view.offset));
-    if (address % kernel_.parameters[place].alignment != 0)
-      fail<ValueError>("{}: argument {} is not aligned to {} bytes", name_, place + 1,
-                       kernel_.parameters[place].alignment);
-    return address;
-  }
-
   const char* name_;
   const trine_raw_kernel& kernel_;
   trine_raw_launch launch_{};
-  std::vector<ElementBits> values_;
+  Job job_;  ///< Each number has two of its scalars.
   std::vector<ArrayUse> uses_;
 };
 
@@ -148,20 +152,22 @@ class RawKernel::State {
   State& operator=(const State&) = delete;
   ~State() {
     const BackendScope scope;
-    for (const auto& [device, kernel] : compiled_) device->release_raw(kernel);
+    compiled_.clear();
   }
 
   const std::string& name() const { return name_; }
 
-  trine_raw_kernel* compiled_for(DeviceState& device) {
+  std::shared_ptr<trine_raw_kernel> compiled_for(DeviceState& device) {
     const BackendScope scope;
     const std::lock_guard lock(mutex_);
     if (!compiled_.contains(&device)) {
       std::vector<const char*> flags(options_.size());
       std::ranges::transform(options_, flags.begin(),
                              [](const std::string& option) { return option.c_str(); });
-      compiled_.emplace(&device, device.compile_raw({source_.c_str(), name_.c_str(), flags.data(),
-                                                     static_cast<std::uint32_t>(flags.size())}));
+      const trine_raw_source source{source_.c_str(), name_.c_str(), flags.data(),
+                                    static_cast<std::uint32_t>(flags.size())};
+      const auto release = [&device](trine_raw_kernel* kernel) { device.release_raw(kernel); };
+      compiled_.emplace(&device, std::shared_ptr<trine_raw_kernel>(device.compile_raw(source), release));
     }
     return compiled_[&device];
   }
@@ -171,7 +177,7 @@ class RawKernel::State {
   const std::string name_;
   const std::vector<std::string> options_;
   std::mutex mutex_;
-  std::map<DeviceState*, trine_raw_kernel*> compiled_;
+  std::map<DeviceState*, std::shared_ptr<trine_raw_kernel>> compiled_;  ///< Recordings keep them too.
 };
 
 RawKernel::RawKernel(std::string source, std::string name, std::vector<std::string> options)
@@ -190,7 +196,7 @@ void RawKernel::operator()(const Shape& grid, const Shape& block, const std::vec
 void RawKernel::launch(const Shape& grid, const Shape& block, std::vector<tracing::Argument> arguments,
                        std::int64_t shared_mem, std::optional<Device> device) const {
   DeviceState& place = device_of(arguments, device, state_->name().c_str());
-  trine_raw_kernel* kernel = state_->compiled_for(place);
+  const std::shared_ptr<trine_raw_kernel> kernel = state_->compiled_for(place);
   RawLaunch launch(state_->name(), *kernel);
   launch.set_geometry(grid, block, shared_mem);
   launch.set_arguments(arguments);

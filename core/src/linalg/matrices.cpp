@@ -7,6 +7,7 @@
 #include <trine/reduction.hpp>
 
 #include "array/routine.hpp"
+#include "array/transfer.hpp"
 #include "base/fail.hpp"
 
 namespace trine::detail {
@@ -97,11 +98,20 @@ void Factorisation::require_success(std::string_view failure) const {
 }
 
 void require_none(const Array& failed, std::string_view failure, const char* operation) {
-  if (!(failed.size() == 1 ? failed : any(failed)).item<bool>()) return;
-  if (failed.ndim() == 0) fail<LinAlgError>("{}: the matrix {}", operation, failure);
-  Shape place;
-  for (const Array& positions : nonzero(failed)) place.push_back(positions[0].item<std::int64_t>());
-  fail<LinAlgError>("{}: the matrix at {} of the batch {}", operation, to_string(place), failure);
+  if (failed.size() == 0) return;
+  if (failed.ndim() == 0)
+    return refuse_if<LinAlgError>(failed, operation, fmt::format("the matrix {}", failure));
+  const std::int64_t none = failed.size();
+  const auto judge = [operation, none, batch = failed.shape(),
+                      failure = std::string(failure)](const Scalar& first) {
+    auto rest = static_cast<std::int64_t>(first.integer_bits());
+    if (rest == none) return;
+    Shape place = batch;
+    for (std::size_t axis = place.size(); axis-- > 0; rest /= batch[axis]) place[axis] = rest % batch[axis];
+    fail<LinAlgError>("{}: the matrix at {} of the batch {}", operation, to_string(place), failure);
+  };
+  const Array numbers = reshape(arange(none, int64, failed.device()), failed.shape());
+  check_on_host(min(where(failed != 0, numbers, none)), judge, operation);
 }
 
 }  // namespace trine::detail

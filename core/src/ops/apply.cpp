@@ -35,7 +35,7 @@ void add_input(Node& node, const Use& use) {
   input.as = computed_in(use.as);
   if (const std::optional<Scalar>& scalar = use.argument.scalar) {
     input.dtype = use.as;
-    input.bits = bits_of(*scalar, use.as, node.name);
+    input.set(pass_number(*scalar, use.as, node.name));
     return;
   }
   const View& view = peek(use.argument.array);
@@ -118,7 +118,8 @@ Array array_beside(Operand& operand, const Array& other, const char* operation) 
     return std::move(argument.array);
   }
   const DType common = result_type(other.dtype(), *argument.scalar);
-  return make_filled({}, *argument.scalar, fits(*argument.scalar, common) ? common : argument.dtype(),
+  return make_filled({}, *argument.scalar,
+                     is_inexact(common) || fits(*argument.scalar, common) ? common : argument.dtype(),
                      Access::state(other.device()), operation);
 }
 

@@ -151,7 +151,8 @@ std::optional<Array> apply_beside(Device device, const Signature& signature,
     dtypes.at(count) = as;
     MaskedArgument& taken = arguments.at(count++);
     if (argument.scalar) {
-      bits_of(*argument.scalar, as, signature.name);  // A number that does not fit is an error of this call.
+      pass_number(*argument.scalar, as,
+                  signature.name);  // A number that does not fit is an error of this call.
       taken.uniform = *argument.scalar;
     } else if (taken.masked = expression_of(argument.array); !taken.masked) {
       if (argument.array.ndim() > 0 || argument.array.device() != device) return std::nullopt;

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "graph/scope.hpp"
 #include "ops/positions.hpp"
 #include "runtime/runtime_lock.hpp"
 
@@ -36,7 +37,13 @@ struct MaskFacts {
   explicit MaskFacts(std::uint64_t of_version, Formula known = {})
       : version(of_version), formula(std::move(known)) {}
 
+  /// A recording is replayed on other masks, so it may rely on nothing that was found before it began.
+  bool hold_for(const Storage& storage) const {
+    return version == storage.version && epoch == Scope::epoch();
+  }
+
   const std::uint64_t version;
+  const std::uint64_t epoch = Scope::epoch();
   const Formula formula;           ///< Empty if it is not known.
   std::optional<Array> positions;  ///< Needs the RuntimeLock, but must be dropped without it.
 };
@@ -51,14 +58,17 @@ Token pair_of(auto high, auto low) {
 bool append(Formula& formula, const Use& use, const char* operation) {
   if (use.argument.scalar) {
     formula.push_back(pair_of(Kind::number, use.as));
-    for (const std::uint64_t part : bits_of(*use.argument.scalar, use.as, operation))
+    // A variable is known to equal only itself.
+    const Scalar& number = *use.argument.scalar;
+    formula.push_back({Variables::tag_of(number)});
+    for (const std::uint64_t part : bits_of(Variables::with_tag(number, 0), use.as, operation))
       formula.push_back({part});
     return true;
   }
   const std::shared_ptr<const ArrayState>& state = Access::state(use.argument.array);
   if (state->storage->shares > 0) return false;
   const MaskFacts* facts = state->mask_facts.get();
-  if (facts != nullptr && facts->version == state->storage->version && !facts->formula.empty() &&
+  if (facts != nullptr && facts->hold_for(*state->storage) && !facts->formula.empty() &&
       facts->formula.size() <= longest_nested_formula) {
     formula.push_back(pair_of(Kind::call, use.as));
     formula.insert(formula.end(), facts->formula.begin(), facts->formula.end());
@@ -99,7 +109,7 @@ std::shared_ptr<MaskFacts> facts_of(const Array& mask) {
   std::shared_ptr<MaskFacts> outdated;
   const RuntimeLock lock;
   if (state.storage->shares > 0) return nullptr;
-  if (!state.mask_facts || state.mask_facts->version != state.storage->version)
+  if (!state.mask_facts || !state.mask_facts->hold_for(*state.storage))
     outdated = std::exchange(state.mask_facts, std::make_shared<MaskFacts>(state.storage->version));
   return state.mask_facts;
 }

@@ -7,10 +7,13 @@
 #include <trine/elementwise.hpp>
 #include <trine/manipulation.hpp>
 #include <trine/random.hpp>
+#include <trine/recording.hpp>
 #include <trine/reduction.hpp>
 #include <trine/sorting.hpp>
 
+#include "array/transfer.hpp"
 #include "base/fail.hpp"
+#include "graph/scope.hpp"
 #include "ops/apply.hpp"
 
 namespace trine::random {
@@ -81,9 +84,14 @@ Shape prepare(std::initializer_list<Operand*> parameters, const OptionalShape& s
 }
 
 void require_no_negative(Operand& scale, const char* operation) {
+  static constexpr const char* reason = "the scale cannot be negative";
   const std::optional<Scalar>& scalar = Access::scalar(scale);
-  if (scalar ? scalar->value().real() < 0 : any(real(Access::array(scale)) < 0).item<bool>())
-    fail<ValueError>("{}: the scale cannot be negative", operation);
+  if (!scalar) return refuse_if<ValueError>(any(real(Access::array(scale)) < 0), operation, reason);
+  const auto check = [operation](std::span<const Scalar> given) {
+    if (given[0].value().real() < 0) fail<ValueError>("{}: {}", operation, reason);
+    return given[0];
+  };
+  recording::derive(check, {&*scalar, 1});
 }
 
 Array checked_probabilities(const Array& p, const Array& x, std::int64_t count) {
@@ -92,20 +100,45 @@ Array checked_probabilities(const Array& p, const Array& x, std::int64_t count) 
   if (p.shape() != Shape(count))
     fail<ShapeError>("choice: shape {} does not give {} probabilities", to_string(p.shape()), count);
   const double slack = std::sqrt(epsilon_of(average_of(p.dtype())));
-  if (!(min(p) >= 0 && abs(sum(p, {.dtype = float64}) - 1) <= slack).item<bool>())
-    throw ValueError("choice: the probabilities must not be negative, and must sum to 1");
+  refuse_if<ValueError>(!(min(p) >= 0 && abs(sum(p, {.dtype = float64}) - 1) <= slack), "choice",
+                        "the probabilities must not be negative, and must sum to 1");
   return abs(in_dtype(p, float64));  // without -0
+}
+
+void note_state(const Generator& generator) {
+  if (Scope* scope = Scope::current()) scope->note_state(generator);
 }
 
 }  // namespace
 
 Generator default_rng(std::optional<std::uint64_t> seed) {
   if (seed) return Generator(*seed);
+  recording::give_up("makes a random generator that has no seed");
   std::random_device entropy;
   return Generator(std::uint64_t{entropy()} << 32U | entropy());
 }
 
-std::uint64_t Generator::counter() const { return std::atomic_ref(counter_); }
+Generator::Generator(std::uint64_t seed, std::uint64_t counter) : seed_(seed), counter_(counter) {
+  if (Scope* scope = Scope::current()) scope->note_new(*this);
+}
+
+Generator& Generator::operator=(const Generator& other) {
+  if (this == &other) return *this;
+  note_state(*this);
+  seed_ = other.seed();
+  counter_ = other.counter();
+  return *this;
+}
+
+std::uint64_t Generator::seed() const {
+  note_state(*this);
+  return seed_;
+}
+
+std::uint64_t Generator::counter() const {
+  note_state(*this);
+  return std::atomic_ref(counter_);
+}
 
 Array Generator::words(const Shape& shape, Device device, const char* operation) {
   const auto count = static_cast<std::uint64_t>(checked_bytes(shape, 1, operation));
@@ -113,9 +146,11 @@ Array Generator::words(const Shape& shape, Device device, const char* operation)
     return threefry(cast(call[0].re, TRINE_TYPE_u64) + call[1].re, call[2].re);
   };
   Node node(operation, lower, uint64, {shape, row_major_order(shape.size())});
-  node.inputs = {Input::position(row_major_strides(shape)),
-                 Input::scalar(std::atomic_ref(counter_).fetch_add(count), uint64, operation),
-                 Input::scalar(seed_, uint64, operation)};
+  Passed counter{{std::atomic_ref(counter_).fetch_add(count)}};
+  Passed seed{{seed_}};
+  if (Scope* scope = Scope::current()) scope->note_draw(*this, count, counter, seed);
+  node.inputs = {Input::position(row_major_strides(shape)), Input::scalar(counter, uint64),
+                 Input::scalar(seed, uint64)};
   return make_pending(std::move(node), Access::state(device));
 }
 

@@ -7,6 +7,7 @@
 #include <trine/manipulation.hpp>
 #include <trine/runtime.hpp>
 
+#include "array/launch.hpp"
 #include "base/fail.hpp"
 #include "ops/masks.hpp"
 #include "ops/offsets.hpp"
@@ -87,9 +88,10 @@ bool is_whole_mask(std::vector<Selector>& subscript, const Array& x) {
 }
 
 void check_now(const Array& offsets) {
-  eval(offsets);
-  const BackendScope scope;
-  state_of(offsets).storage->faults.raise_if_failed();
+  // Any job raises the failures of its arrays.
+  const ArrayUse use{offsets, false};
+  run_job(Access::state(offsets.device()), {&use, 1}, "index check",
+          {[](const Job::Arguments& /*given*/) {}});
 }
 
 Selection::Selection(const Array& x, std::vector<Selector> subscript, const char* operation)

@@ -2,6 +2,7 @@
 #include <trine/creation.hpp>
 #include <trine/elementwise.hpp>
 #include <trine/manipulation.hpp>
+#include <trine/recording.hpp>
 #include <trine/reduction.hpp>
 #include <trine/sorting.hpp>
 
@@ -110,8 +111,10 @@ Array positions_in_rows(const Array& x, bool descending, const char* operation) 
 bool survives_as_keys(const Array& x) {
   if (kind_of(x.dtype()) != Kind::real) return !is_complex(x.dtype());
   const auto sign_bit = static_cast<std::int64_t>(~std::uint64_t{0} << (8 * itemsize(x.dtype()) - 1));
+  // A recording must serve any values.
   return x.size() == 0 ||
-         min(reinterpret(x, integer_of_size(itemsize(x.dtype()), true))).item<std::int64_t>() != sign_bit;
+         (!recording::is_on() &&
+          min(reinterpret(x, integer_of_size(itemsize(x.dtype()), true))).item<std::int64_t>() != sign_bit);
 }
 
 Array with_axis_last(Array x, std::int64_t axis, const char* operation) {

@@ -24,6 +24,10 @@ struct Counters {
   std::atomic<std::int64_t> bytes_downloaded{0};
   std::atomic<std::int64_t> launches_validated{0};
   std::atomic<std::int64_t> kernels_loaded{0};
+  std::atomic<std::int64_t> recordings{0};
+  std::atomic<std::int64_t> recording_bytes{0};
+  std::atomic<std::int64_t> replays{0};
+  std::atomic<std::int64_t> failures{0};  ///< Plans, launches and checks that have thrown.
 
   /// It needs the RuntimeLock.
   void add_bytes_in_use(std::int64_t bytes) {

@@ -162,6 +162,34 @@ void DeviceState::launch(std::span<trine_command> commands, std::size_t& started
   if (status != TRINE_OK) check(status, operation);
 }
 
+void DeviceState::launch(trine_prepared* kernel, const trine_arguments& arguments,
+                         std::string_view operation) {
+  check(backend_.launch(queue(), kernel, &arguments), operation);
+  ++counters.launches;
+}
+
+trine_script* DeviceState::prepare_script(std::span<const trine_script_command> commands,
+                                          std::uint32_t parameter_count, std::int64_t& bytes,
+                                          std::string_view operation) {
+  if (backend_.prepare_script == nullptr) return nullptr;
+  trine_script* script = nullptr;
+  std::uint64_t kept = 0;
+  const trine_status status =
+      backend_.prepare_script(first_queue_, commands.data(), static_cast<std::uint32_t>(commands.size()),
+                              parameter_count, &script, &kept);
+  if (status == TRINE_UNSUPPORTED) return nullptr;
+  check(status, operation);
+  bytes += static_cast<std::int64_t>(kept);
+  return script;
+}
+
+void DeviceState::run_script(trine_script* script, const std::uint64_t* parameters, std::int64_t launches,
+                             std::string_view operation) {
+  const trine_status status = backend_.run_script(queue(), script, parameters);
+  if (status != TRINE_OK) check(status, operation);
+  counters.launches += launches;
+}
+
 bool DeviceState::offer_rows(std::span<const Stage> stages, std::string_view operation) {
   std::vector<std::shared_ptr<Prepared>> held;
   std::vector<trine_stage> list;

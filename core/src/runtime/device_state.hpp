@@ -98,6 +98,14 @@ class DeviceState {
   static trine_prepared* handle_of(Prepared& kernel);
   /// Launches the commands from `started` on, in turn, and adds to it those that it has, even if it throws.
   void launch(std::span<trine_command> commands, std::size_t& started, std::string_view operation);
+  void launch(trine_prepared* kernel, const trine_arguments& arguments, std::string_view operation);
+  /// Null if the backend makes none of these commands. Adds what it keeps to `bytes`.
+  trine_script* prepare_script(std::span<const trine_script_command> commands, std::uint32_t parameter_count,
+                               std::int64_t& bytes, std::string_view operation);
+  void release_script(trine_script* script) noexcept { backend_.release_script(first_queue_, script); }
+  /// `stats` counts it as this many launches.
+  void run_script(trine_script* script, const std::uint64_t* parameters, std::int64_t launches,
+                  std::string_view operation);
   bool can_launch_rows() const { return backend_.launch_rows != nullptr; }
   /// Uncounted. Returns false, having done nothing, if the backend cannot join stages of these sizes.
   bool offer_rows(std::span<const Stage> stages, std::string_view operation);

@@ -24,6 +24,9 @@ Filtering run_routines(const Cascade& cascade, Filtering flow, const char* opera
     coefficients.push_back(coefficient.real());
     if (is_complex(dtype)) coefficients.push_back(coefficient.imag());
   }
+  const auto start_of = [&](std::int64_t section) {
+    return coefficients.begin() + section * std::ssize(coefficients) / cascade.sections;
+  };
   std::vector<Array> last_states;
   for (std::int64_t done = 0; done < cascade.sections; done += at_once) {
     const std::int64_t count = std::min(at_once, cascade.sections - done);
@@ -33,7 +36,7 @@ Filtering run_routines(const Cascade& cascade, Filtering flow, const char* opera
                 shape[2],
                 static_cast<std::int32_t>(count),
                 static_cast<std::int32_t>(cascade.order),
-                &coefficients[done * std::ssize(coefficients) / cascade.sections]};
+                nullptr};
     Array first;
     Array last;
     if (flow.state) {
@@ -42,7 +45,8 @@ Filtering run_routines(const Cascade& cascade, Filtering flow, const char* opera
     }
     const Array values = dense(std::move(flow.values), working, operation);
     flow.values = fresh(shape, working, values, operation);
-    run_routine(call, {values, first}, {flow.values, last}, operation);
+    run_routine(call, {values, first}, {flow.values, last}, operation,
+                {start_of(done), start_of(done + count)});
   }
   if (flow.state) flow.state = last_states.size() == 1 ? last_states[0] : concat(std::move(last_states), 2);
   return {in_dtype(std::move(flow.values), dtype), std::move(flow.state)};

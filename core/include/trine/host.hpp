@@ -1,0 +1,3 @@
+#pragma once
+
+#include <trine/sharing.hpp>

@@ -1,0 +1,54 @@
+// What a Function knows about one class of calls.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include <trine/recording.hpp>
+
+#include "array/state.hpp"
+#include "replay/recording.hpp"
+#include "replay/tape.hpp"
+
+namespace trine::detail {
+
+/// It has the front end's formulas and form, so destroy it with no lock held. It never changes.
+struct Entry {
+  /// How to make one of the call's arrays.
+  struct Result {
+    View view;  ///< Without its storage. In an outer one, the offset counts from the anchor.
+    bool writable;
+    ScalarKind scalar_kind;
+    bool is_outer;
+    std::uint32_t slot;
+    std::optional<std::size_t> argument;  ///< One with the same storage, and so with its memory's owner.
+  };
+  struct NewStorage {
+    DeviceState* device;
+    std::int64_t bytes;
+  };
+
+  /// Runs the recording, unless the call turns out to need another, or memory is short. The caller has
+  /// matched the signature, and holds no lock.
+  bool replay(const recording::Call& call, std::span<const Slot> slots, recording::Outcome& outcome) const;
+
+  std::vector<std::uint64_t> words;
+  bool is_refused = false;  ///< Such calls run as usual.
+  bool has_captures = false;
+  std::weak_ptr<Recording> recording;  ///< Lock it only with the RuntimeLock held.
+  std::size_t value_count = 0;
+  std::vector<bool> is_written;  ///< For each slot.
+  bool is_repeatable = true;
+  Tape tape;
+  std::vector<NewStorage> new_storages;
+  std::vector<Result> arrays;
+  std::vector<std::uint32_t> numbers;  ///< On the tape.
+  std::shared_ptr<const void> form;
+};
+
+/// The arguments' part of a call's signature. They must have been resolved.
+void describe(const recording::Call& call, Signature& signature);
+
+}  // namespace trine::detail
