@@ -50,6 +50,9 @@ endforeach
 
 helpers += shared_library('trine-backend-wrong', 'plugins/wrong.cpp', '../backends/serial/routines.cpp', dependencies: cpu_routines)
 
+rerun_library = shared_module('trine-test-rerun', 'rerun.cpp', dependencies: trine_dep)
+helpers += rerun_library
+
 # Compiled here so that they are linted and cannot rot. `./dev fuzz` builds them with libFuzzer.
 static_library('fuzz-targets', 'fuzz/exif.cpp', 'fuzz/npy.cpp', 'fuzz/npz.cpp',
   include_directories: core_includes,

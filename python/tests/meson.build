@@ -4,7 +4,8 @@ kernel_suites = [
   'kernel_programs', 'kernel_updates']
 linalg_suites = ['factorisations', 'linalg', 'products']
 python_suites = kernel_suites + linalg_suites + [
-  'archives', 'array', 'benchmark', 'c_interface', 'conversion', 'convolution', 'covariance', 'dask', 'distances',
+  'archives', 'array', 'benchmark', 'c_interface', 'compiled_programs',
+  'conversion', 'convolution', 'covariance', 'dask', 'distances',
   'ecosystem', 'elementwise', 'fft', 'file_objects', 'filter_design', 'filters', 'gpu_choice', 'grids', 'image_files',
   'image_quirks', 'images', 'immediates', 'in_place', 'index_errors', 'indexing', 'interrupts', 'job_examples',
   'known_faults', 'large_results', 'manipulation', 'masked_values', 'masked_writes', 'memory_order', 'numpy_functions',
@@ -37,11 +38,12 @@ foreach run : python_runs
       suite: [run[0]] + (run[0] in main_runs ? [] : ['matrix']),
       env: run[1] + {'PYTHONPATH': meson.project_build_root() / 'python', 'TRINE_CACHE_DIR': test_cache}
         + (name == 'random_programs' ? all_queued : {})
+        + (name == 'compiled_programs' ? {'TRINE_TEST_RERUN': rerun_library.full_path()} : {})
         # The caches of many threads would hold its arrays whole.
         + (name == 'wavefronts' ? {'TRINE_NUM_THREADS': '2'} : {}),
       depends: python_package + helpers,
       # The longest suites start first, so that none runs alone at the end.
-      priority: name in ['dask', 'manual', 'random_programs', 'whole_programs'] ? 1 : 0,
+      priority: name in ['compiled_programs', 'dask', 'manual', 'random_programs', 'whole_programs'] ? 1 : 0,
       timeout: 1200)
   endforeach
 endforeach

@@ -3,6 +3,7 @@
 import os
 
 import pytest
+import random_programs
 from oracle import each
 from random_programs import Disagreement, check, generate, report, shrink
 
@@ -24,14 +25,10 @@ def test_random_programs_agree(first):
 
 def first_failure(function):
     """Of a long program that calls this function."""
-    for seed in range(2000):
-        program = generate(seed)
-        if len(program) >= 20 and any(f"xp.{function}(" in step for step in program):
-            try:
-                check(program)
-            except Disagreement as failure:
-                return program, failure
-    return pytest.fail("the planted fault was not caught")
+    return random_programs.first_failure(
+        random_programs,
+        lambda program: len(program) >= 20 and any(f"xp.{function}(" in step for step in program),
+    )
 
 
 def test_a_wrong_step_is_caught_and_shrunk(monkeypatch):

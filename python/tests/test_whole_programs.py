@@ -6,9 +6,10 @@ import sys
 from pathlib import Path
 
 import pytest
+import random_programs
 from oracle import each
-from random_programs import Disagreement
-from random_programs.whole import check, checking, generate, report
+from random_programs import Disagreement, whole
+from random_programs.whole import check, checking, report
 
 import trine as tr
 
@@ -29,13 +30,7 @@ def test_whole_programs_agree(eager, seeds):
 
 def first_failure(call):
     """Of a long program that makes this call."""
-    for program in map(generate, range(1000)):
-        if call in program and program.count("\n") > 20:
-            try:
-                check(program)
-            except Disagreement as failure:
-                return program, failure
-    return pytest.fail("the planted fault was not caught")
+    return random_programs.first_failure(whole, lambda program: call in program and program.count("\n") > 20)
 
 
 def test_a_wrong_operation_is_caught_and_reported_as_a_short_program(monkeypatch):

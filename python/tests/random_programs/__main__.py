@@ -4,24 +4,16 @@ import hashlib
 import sys
 import time
 
-import numpy as np
-
 import random_programs
 import trine as tr
 
 from . import Disagreement, whole
+from .whole import compiled
 
 
 def seed_range(text):
     first, end = map(int, text.split(":"))
     return range(first, end)
-
-
-def canonical_bytes(values):
-    """The payloads and signs of NaNs are not specified."""
-    if values.dtype.kind == "c":
-        return canonical_bytes(values.real) + canonical_bytes(values.imag)
-    return (np.where(np.isnan(values), np.nan, values) if values.dtype.kind == "f" else values).tobytes()
 
 
 def main():
@@ -32,11 +24,12 @@ def main():
     )
     parser.add_argument("seeds", type=seed_range, metavar="FIRST:END")
     parser.add_argument("--whole", action="store_true", help="whole programs, with loops of writes")
+    parser.add_argument("--compiled", action="store_true", help="those, as compiled functions")
     parser.add_argument(
         "--verbose", action="store_true", help="print each seed first, to find one that crashes"
     )
     options = parser.parse_args()
-    kind = whole if options.whole else random_programs
+    kind = compiled if options.compiled else whole if options.whole else random_programs
     faulthandler.enable()
 
     steps, failures, digest, start = 0, 0, hashlib.sha256(), time.perf_counter()
@@ -44,10 +37,10 @@ def main():
         if options.verbose:
             print(f"# Seed {seed}", flush=True)
         program = kind.generate(seed)
-        steps += len(program.splitlines() if options.whole else program)
+        steps += len(program if kind is random_programs else program.splitlines())
         try:
             for values in kind.check(program):
-                digest.update(canonical_bytes(values))
+                digest.update(compiled.canonical_bytes(values))
         except Disagreement as failure:
             failures += 1
             print(f"# Seed {seed}\n{kind.report(program, failure)}", flush=True)

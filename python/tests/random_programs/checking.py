@@ -22,6 +22,16 @@ class Disagreement(Exception):
         self.comparison = comparison
 
 
+def first_failure(kind, is_wanted):
+    """The first wanted program of this module's that fails its check, and the failure."""
+    for program in filter(is_wanted, map(kind.generate, range(2000))):
+        try:
+            kind.check(program)
+        except Disagreement as failure:
+            return program, failure
+    return pytest.fail("the planted fault was not caught")
+
+
 @contextmanager
 def _comparing(comparison, step):
     try:

@@ -1,6 +1,7 @@
 """Compares the runs of a program, and makes a failing one as short as it can be."""
 
 import re
+import sys
 import traceback
 import warnings
 
@@ -60,9 +61,9 @@ def _simpler(lines, place):
             yield [*before, f"for i in range({fewer}):\n", *lines[place + 1 :]]
 
 
-def _failure(lines):
+def _failure(lines, kind):
     try:
-        check("".join(lines))
+        kind.check("".join(lines))
     except Disagreement as failure:
         return failure
     except SyntaxError:
@@ -70,21 +71,21 @@ def _failure(lines):
     return None
 
 
-def shrink(program, failure):
+def shrink(program, failure, kind):
     """A program that cannot lose another line, and its own failure."""
     lines, previous = program.splitlines(keepends=True), None
     while lines != previous:
         previous = lines
         for place in reversed(range(1, len(lines))):
             for candidate in _simpler(lines, place) if place < len(lines) else []:
-                if (found := _failure(candidate)) and found.comparison == failure.comparison:
+                if (found := _failure(candidate, kind)) and found.comparison == failure.comparison:
                     lines, failure = candidate, found
                     break
     return "".join(lines), failure
 
 
-def report(program, failure):
-    """Python source that repeats the failure, when it is run in python/tests."""
-    program, failure = shrink(program, failure)
+def report(program, failure, kind=sys.modules[__name__]):
+    """Python source that repeats the failure of this module's `check`, when it is run in python/tests."""
+    program, failure = shrink(program, failure, kind)
     comments = "".join(f"# {line}\n" for line in str(failure).splitlines())
-    return f'{comments}from random_programs.whole import check\n\ncheck("""{program}""")\n'
+    return f'{comments}from {kind.__name__} import check\n\ncheck("""{program}""")\n'

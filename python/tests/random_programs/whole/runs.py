@@ -36,7 +36,7 @@ def _stock(dtype, dyadic):
     return (parts[0] + 1j * parts[1] if dtype[0] == "c" else parts[0]).astype(dtype)
 
 
-def _input(shape, dtype, seed):
+def seeded_input(shape, dtype, seed):
     stock, size = _stock(dtype, seed % 3 == 0), int(np.prod(shape))
     return np.array(
         stock[seed : seed + size] if seed + size < len(stock) else np.resize(stock, size)
@@ -61,13 +61,13 @@ def _run(code, **vocabulary):
 
 def _trine_vocabulary():
     def given(*recipe):
-        return tr.asarray(_input(*recipe))
+        return tr.asarray(seeded_input(*recipe))
 
     vocabulary = {"given": given, "matmul": operator.matmul}
     if tr.default_device().uses_host_memory:
         return vocabulary | {
             "share": np.asarray,
-            "outside": _input,
+            "outside": seeded_input,
             "borrow": partial(tr.asarray, copy=False),
         }
     return vocabulary | {"share": lambda x: x[...], "outside": given, "borrow": lambda x: x[...]}
@@ -203,8 +203,8 @@ def in_numpy(code, noted):
             kernels=user_kernels.InNumPy,
             matmul=xp.matmul,
             held=lambda x: x.copy() if isinstance(x, np.ndarray) else x,
-            given=_input,
-            outside=_input,
+            given=seeded_input,
+            outside=seeded_input,
             share=lambda x: x[...],
             borrow=lambda x: x[...],
         )

@@ -422,10 +422,11 @@ def _statement(scope):
     return scope.rng.choices(list(WEIGHTS), scope.weights)[0]
 
 
-def generate(seed):
+def generate(seed, shares_memory=True):
     scope = Scope(seed)
     # Each program favours some statements and operations, which brings them together more often.
     scope.weights = [weight * scope.pick([0.2, 1, 1, 3]) for weight in WEIGHTS.values()]
+    scope.weights[list(WEIGHTS).index(share_memory)] *= shares_memory
     scope.makers = [scope.pick(MAKERS) for _ in range(4)]
     scope.variety = scope.pick([0.05, 0.2, 0.5])
     for _ in range(scope.between(1, 3)):
