@@ -46,10 +46,8 @@ void upload(const Array& array, std::int64_t offset, const void* host, std::int6
   counters.bytes_uploaded += bytes;
 }
 
-void download(const Array& array, std::int64_t offset, void* host, std::int64_t bytes) {
-  const View& view = state_of(array);
+void fetch(const View& view, std::int64_t offset, void* host, std::int64_t bytes) {
   const Touch touch{view.storage, false};
-  if (Scope* scope = Scope::current()) scope->note_read(*view.storage);
   RuntimeLock lock;
   make_ready(lock, {&touch, 1});
   const Reservation reservation({&touch, 1});
@@ -62,6 +60,13 @@ void download(const Array& array, std::int64_t offset, void* host, std::int64_t 
       device, Activity::copy, [&] { return std::pair("copy to the host", bytes); },
       [&] { device.download(host, view.storage->address(view.offset + offset), bytes); });
   counters.bytes_downloaded += bytes;
+}
+
+void download(const Array& array, std::int64_t offset, void* host, std::int64_t bytes) {
+  const View& view = state_of(array);
+  if (Scope* scope = Scope::current()) scope->note_read(*view.storage, Assuming::is_on());
+  fetch(view, offset, host, bytes);
+  if (Scope* scope = Scope::current()) scope->note_values(*view.storage, view.offset + offset, host, bytes);
 }
 
 /// The array itself if it lies in row-major order with this dtype, and otherwise such a copy; evaluated.

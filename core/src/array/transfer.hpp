@@ -9,6 +9,7 @@
 #include <trine/array.hpp>
 
 #include "base/fail.hpp"
+#include "runtime/first_thread.hpp"
 
 namespace trine::detail {
 
@@ -23,6 +24,27 @@ void refuse_if(const Array& condition, const char* operation, std::string reason
     if (value.value() != 0.0) fail<ErrorType>("{}: {}", operation, reason);
   };
   check_on_host(condition, judge, operation);
+}
+
+/// While it lives, this thread's reads only choose between the library's own ways to a result. They do not
+/// end a recording: a replay checks that it finds the same values, and is taken back if it does not.
+class Assuming {
+ public:
+  Assuming() { ++depth(); }
+  Assuming(const Assuming&) = delete;
+  Assuming& operator=(const Assuming&) = delete;
+  ~Assuming() { --depth(); }
+
+  static bool is_on() { return depth() > 0; }
+
+ private:
+  static int& depth() { return PerThread<int, Assuming>::get(); }
+};
+
+/// The only element, for such a choice. It should be the same for nearly all inputs.
+inline bool assume(const Array& condition) {
+  const Assuming assuming;
+  return condition.item<bool>();
 }
 
 /// Receives, or supplies, the next bytes of an array's elements.

@@ -54,6 +54,11 @@ Draft::Buffer* Recorder::buffer_of(const Storage& storage) {
   return found != places_.end() ? &draft.buffers[found->second.buffer] : nullptr;
 }
 
+bool Recorder::has_written(const Storage& storage) const {
+  const auto found = places_.find(&storage);
+  return found != places_.end() && found->second.outer != 0 && draft.buffers[found->second.outer].is_written;
+}
+
 uint32_t Recorder::add_parameter(uint64_t value) {
   draft.values.push_back(value);
   return size_of(draft.values) - 1;

@@ -22,6 +22,8 @@ class Recorder {
   void forget(const Storage& storage) noexcept { places_.erase(&storage); }
   /// Null if the storage has no block that the recorder knows of.
   Draft::Buffer* buffer_of(const Storage& storage);
+  /// Whether it is an outer one that the work so far has changed.
+  bool has_written(const Storage& storage) const;
   std::uint32_t add_parameter(std::uint64_t value);
 
   /// Whether a dying storage may hand its block to this one.

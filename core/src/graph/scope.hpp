@@ -56,8 +56,11 @@ class Scope {
 
   // These must be called with no lock.
 
-  /// The host is about to read the storage.
-  virtual void note_read(Storage& /*storage*/) {}
+  /// The host is about to read the storage, perhaps only for an assumption of the library's.
+  virtual void note_read(Storage& /*storage*/, bool /*is_assumed*/) {}
+  /// What it has found there.
+  virtual void note_values(Storage& /*storage*/, std::int64_t /*offset*/, const void* /*host*/,
+                           std::int64_t /*bytes*/) {}
   /// Other code is about to see some memory, and expects it to be up to date from then on.
   virtual void note_sharing();
   /// The function does something that a replay would not.

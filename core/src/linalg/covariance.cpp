@@ -12,6 +12,7 @@
 #include <trine/statistics.hpp>
 
 #include "array/state.hpp"
+#include "array/transfer.hpp"
 #include "base/fail.hpp"
 #include "linalg/matrices.hpp"
 
@@ -33,8 +34,8 @@ Array checked_weights(const Array& given, std::int64_t observations, bool whole,
     fail<ShapeError>("cov: {} has shape {}, for {} observations", name, to_string(given.shape()),
                      observations);
   Array weights = in_dtype(given, float64);
-  if (whole && !all(weights == round(weights)).item<bool>()) fail<TypeError>("cov: {} must be whole", name);
-  if (any(weights < 0).item<bool>()) fail<ValueError>("cov: {} cannot be negative", name);
+  if (whole && !assume(all(weights == round(weights)))) fail<TypeError>("cov: {} must be whole", name);
+  if (assume(any(weights < 0))) fail<ValueError>("cov: {} cannot be negative", name);
   return weights;
 }
 

@@ -8,6 +8,7 @@
 #include <trine/reduction.hpp>
 
 #include "array/orders.hpp"
+#include "array/transfer.hpp"
 #include "base/fail.hpp"
 #include "linalg/matrices.hpp"
 #include "ops/apply.hpp"
@@ -28,7 +29,7 @@ class Tamed {
     const Array size = max(sizes_of(matrices_), {-2, -1});
     const double limit = component_of(dtype) == float32 ? 0x1p20 : 0x1p100;
     const Array extreme = !(size < limit) || (size > 0 && size < 1 / limit);
-    if (!any(extreme).item<bool>()) return;
+    if (!assume(any(extreme))) return;
     require_none(!isfinite(size), "contains NaN or infinity", operation);
     scales_ = where(extreme, size, 1)[{ellipsis, newaxis}];
     matrices_ = matrices_ / (*scales_)[{ellipsis, newaxis}];
@@ -69,7 +70,7 @@ Eigenpairs hermitian(const Array& x, bool upper, bool with_vectors, const char* 
   Eigenpairs result = diagonalise(tamed.matrices(), with_vectors, operation);
   // On some matrices of low rank, cuSOLVER's reflections underflow, and its vectors are silently not
   // orthogonal. A shift keeps the vectors and their order, and removes the low rank.
-  if (with_vectors && any(is_skewed(result.eigenvectors, 8)).item<bool>()) {
+  if (with_vectors && assume(any(is_skewed(result.eigenvectors, 8)))) {
     const Array shift = max(abs(result.eigenvalues), -1, {.keepdims = true})[{ellipsis, newaxis}];
     result.eigenvectors = diagonalise(tamed.matrices() + on_diagonal * shift, true, operation).eigenvectors;
     require_none(is_skewed(result.eigenvectors, 1000), no_convergence, operation);

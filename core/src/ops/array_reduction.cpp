@@ -4,8 +4,10 @@
 #include <utility>
 
 #include <trine/manipulation.hpp>
+#include <trine/recording.hpp>
 #include <trine/reduction.hpp>
 
+#include "array/transfer.hpp"
 #include "base/fail.hpp"
 #include "ops/masked_values.hpp"
 
@@ -47,6 +49,11 @@ ArrayReduction::ArrayReduction(const char* name, Array& x, const Axes& axes, boo
 
 void ArrayReduction::require_a_pick(const Array& result, std::uint64_t identity) const {
   if (!mask_) return;
+  // The result differs from call to call, so a recording looks at the mask alone.
+  if (recording::is_on()) {
+    if (!assume(any(*mask_))) fail_for_empty(name_, {0});
+    return;
+  }
   const DType dtype = computed_in(result.dtype());
   std::uint64_t bits = 0;
   result.copy_to_host(&bits, 1, dtype);

@@ -11,6 +11,7 @@
 #include <trine/statistics.hpp>
 
 #include "array/routine.hpp"
+#include "array/transfer.hpp"
 #include "base/fail.hpp"
 #include "ops/apply.hpp"
 #include "ops/offsets.hpp"
@@ -65,7 +66,7 @@ Array edges_reached(const Array& values, const Array& edges) {
   };
   // If every edge is guessed to be in a bin beside it, no guess is wrong by more than one.
   const Array lag = arange(edges.size(), int64, edges.device()) - guessed_bins(edges);
-  if (!all((lag == 0) | (lag == 1)).item<bool>()) return searchsorted(edges, values, Side::right);
+  if (!assume(all((lag == 0) | (lag == 1)))) return searchsorted(edges, values, Side::right);
   const Array guess = guessed_bins(values);
   return guess + (values >= gather_at(edges, guess, "histogram")) +
          (values >= gather_at(edges[Slice{1}], guess, "histogram"));
@@ -84,7 +85,7 @@ Array slots_of(Array x, const Array& edges) {
 bool needs_exact_slots(DType data, const Array& edges) {
   if (!promotion_rounds(data, edges.dtype())) return false;
   const Array sizes = abs(in_dtype(edges, float64));
-  return any(sizes >= 0x1p53 && isfinite(sizes)).item<bool>();
+  return assume(any(sizes >= 0x1p53 && isfinite(sizes)));
 }
 
 Array exact_slots_of(Array x, const Array& edges) {
@@ -166,7 +167,7 @@ Histogram histogram(Array x, Array edges, HistogramOptions options) {
   require_same_device(x, edges, operation);
   require_vector(edges.shape(), operation);
   check_weights(x, options.weights, operation);
-  if (edges.size() < 2 || !all(edges[Slice{0, -1}] <= edges[Slice{1}]).item<bool>())
+  if (edges.size() < 2 || !assume(all(edges[Slice{0, -1}] <= edges[Slice{1}])))
     fail<ValueError>("{}: the edges must be two or more, and increase", operation);
   const auto find_slots = needs_exact_slots(x.dtype(), edges) ? exact_slots_of : slots_of;
   Array slots = find_slots(std::move(x), edges);

@@ -5,6 +5,7 @@
 #include <trine/manipulation.hpp>
 #include <trine/reduction.hpp>
 
+#include "array/transfer.hpp"
 #include "base/fail.hpp"
 #include "ops/apply.hpp"
 
@@ -32,8 +33,9 @@ Array extreme(const Array& x, const Axes& axes, ReduceOptions options, Reduce re
 /// By comparing, so that a NaN is never taken for an infinite extreme.
 Array position_of(const Array& extremes, const Array& x, const Axes& axes, ReduceOptions options,
                   const char* operation) {
-  if (is_inexact(x.dtype()) && any(isnan(extremes)).item<bool>())
-    fail<ValueError>("{}: a slice of shape {} is all NaN", operation, to_string(x.shape()));
+  if (is_inexact(x.dtype()))
+    refuse_if<ValueError>(any(isnan(extremes)), operation,
+                          fmt::format("a slice of shape {} is all NaN", to_string(x.shape())));
   return argmax(x == extremes, axes, options);
 }
 

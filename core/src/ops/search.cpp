@@ -11,6 +11,7 @@
 
 #include "array/orders.hpp"
 #include "array/routine.hpp"
+#include "array/transfer.hpp"
 #include "base/fail.hpp"
 #include "ops/apply.hpp"
 #include "ops/offsets.hpp"
@@ -112,7 +113,7 @@ Array searchsorted(Array sorted, Operand values, Side side, std::optional<Array>
                      to_string(sorted.shape()));
   }
   // `take` would count these from the end.
-  if (sorter && is_signed_integer(sorter->dtype()) && any(*sorter < 0).item<bool>())
+  if (sorter && is_signed_integer(sorter->dtype()) && assume(any(*sorter < 0)))
     fail<ValueError>("{}: the sorter has a negative index", operation);
   const Array sought = exact_array_beside(values, sorted, operation);
   const bool mixed = promotion_rounds(sorted.dtype(), sought.dtype());

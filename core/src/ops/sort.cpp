@@ -2,12 +2,12 @@
 #include <trine/creation.hpp>
 #include <trine/elementwise.hpp>
 #include <trine/manipulation.hpp>
-#include <trine/recording.hpp>
 #include <trine/reduction.hpp>
 #include <trine/sorting.hpp>
 
 #include "array/orders.hpp"
 #include "array/routine.hpp"
+#include "array/transfer.hpp"
 #include "ops/apply.hpp"
 
 namespace trine {
@@ -111,10 +111,7 @@ Array positions_in_rows(const Array& x, bool descending, const char* operation) 
 bool survives_as_keys(const Array& x) {
   if (kind_of(x.dtype()) != Kind::real) return !is_complex(x.dtype());
   const auto sign_bit = static_cast<std::int64_t>(~std::uint64_t{0} << (8 * itemsize(x.dtype()) - 1));
-  // A recording must serve any values.
-  return x.size() == 0 ||
-         (!recording::is_on() &&
-          min(reinterpret(x, integer_of_size(itemsize(x.dtype()), true))).item<std::int64_t>() != sign_bit);
+  return x.size() == 0 || assume(min(reinterpret(x, integer_of_size(itemsize(x.dtype()), true))) != sign_bit);
 }
 
 Array with_axis_last(Array x, std::int64_t axis, const char* operation) {

@@ -5,42 +5,16 @@
 #include <vector>
 
 #include <trine/elementwise.hpp>
-#include <trine/manipulation.hpp>
 #include <trine/reduction.hpp>
 #include <trine/runtime.hpp>
 
 #include "base/fail.hpp"
-#include "graph/evaluate.hpp"
+#include "replay/backup.hpp"
 #include "runtime/counters.hpp"
 #include "runtime/runtime_lock.hpp"
 
 namespace trine::detail {
 namespace {
-
-/// The arrays through which a call may write.
-std::vector<Array> written_arrays(const Entry& entry, const recording::Call& call,
-                                  std::span<const Slot> slots) {
-  std::vector<Array> arrays;
-  for (std::size_t slot = 0; slot < slots.size(); ++slot) {
-    if (!entry.is_written[slot]) continue;
-    Storage& storage = *slots[slot].storage;
-    const std::size_t before = arrays.size();
-    for (const Array& array : call.arrays) {
-      if (peek(array).storage == &storage && array.writable()) arrays.push_back(array);
-    }
-    if (arrays.size() > before) continue;
-    arrays.push_back(make_handle(whole_of(storage), true, nullptr));
-    const RuntimeLock lock;
-    ++storage.handles;
-  }
-  return arrays;
-}
-
-std::vector<Array> copies_of(std::span<const Array> arrays) {
-  std::vector<Array> copies;
-  for (const Array& array : arrays) eval(copies.emplace_back(copy(array)));
-  return copies;
-}
 
 bool carries_failure(const Array& array) {
   const BackendScope scope;
@@ -63,20 +37,21 @@ bool agree(const Array& replayed, const Array& plain, bool is_repeatable) {
 std::optional<recording::Outcome> replay_and_check(const Entry& entry, const recording::Call& call,
                                                    std::span<const Slot> slots, const recording::Body& body,
                                                    const std::string& name) {
-  const std::vector<Array> written = written_arrays(entry, call, slots);
-  const std::vector<Array> before = copies_of(written);
+  const Backup before(call.arrays, slots, entry.is_written);
+  const std::span<const Array> written = before.arrays();
   recording::Outcome replayed;
+  Entry::Values values;
   bool has_failed = false;
   try {
-    if (!entry.replay(call, slots, replayed)) return std::nullopt;
+    if (!entry.replay(call, slots, replayed, values)) return std::nullopt;
   } catch (const Error&) {
     has_failed = true;
   }
   // The function may write to a result that is a view of an argument.
   const std::vector<Array> after = copies_of(written);
   const std::vector<Array> results = copies_of(replayed.arrays);
-  for (std::size_t place = 0; place < written.size(); ++place) copyto(written[place], before[place]);
-  entry.tape.undo_draws();
+  before.restore();
+  entry.tape.undo_draws(values);
 
   recording::Outcome plain = body.run(call.numbers);
   const auto refuse = [&](const std::string& what) {

@@ -7,6 +7,7 @@
 
 #include "graph/evaluate.hpp"
 #include "graph/flush.hpp"
+#include "replay/backup.hpp"
 #include "replay/replay.hpp"
 
 namespace trine::detail {
@@ -28,10 +29,25 @@ void describe(const recording::Call& call, Signature& signature) {
   signature.words.insert(signature.words.end(), call.plain.begin(), call.plain.end());
 }
 
-bool Entry::replay(const recording::Call& call, std::span<const Slot> slots,
-                   recording::Outcome& outcome) const {
+bool Entry::replay(const recording::Call& call, std::span<const Slot> slots, recording::Outcome& outcome,
+                   Values& values) const {
+  if (needs_backup.empty()) return run(call, slots, outcome, values);
+  const Backup backup(call.arrays, slots, needs_backup);
+  try {
+    return run(call, slots, outcome, values);
+  } catch (const WrongAssumption&) {
+    backup.restore();
+    tape.undo_draws(values);
+  }
+  const RuntimeLock lock;
+  if (const std::shared_ptr<Recording> held = recording.lock()) Recording::drop(*held);
+  return false;
+}
+
+bool Entry::run(const recording::Call& call, std::span<const Slot> slots, recording::Outcome& outcome,
+                Values& values) const {
   ShortList<Scalar> played;
-  ShortList<std::uint64_t> values(value_count);
+  values.assign(value_count, 0);
   if (!tape.play(call.numbers, played, values)) return false;
   // A handle cannot be dropped under the lock, so these have no storage until nothing more can go wrong.
   std::vector<Array> handles;

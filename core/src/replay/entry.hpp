@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <exception>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -14,8 +15,14 @@
 
 namespace trine::detail {
 
+/// Thrown by a replay that finds other values than those on which the library chose its way in the recording.
+struct WrongAssumption : std::exception {};
+
 /// It has the front end's formulas and form, so destroy it with no lock held. It never changes.
 struct Entry {
+  /// What a replay has taken for its scalars' parameters.
+  using Values = ShortList<std::uint64_t>;
+
   /// How to make one of the call's arrays.
   struct Result {
     View view;  ///< Without its storage. In an outer one, the offset counts from the anchor.
@@ -32,7 +39,8 @@ struct Entry {
 
   /// Runs the recording, unless the call turns out to need another, or memory is short. The caller has
   /// matched the signature, and holds no lock.
-  bool replay(const recording::Call& call, std::span<const Slot> slots, recording::Outcome& outcome) const;
+  bool replay(const recording::Call& call, std::span<const Slot> slots, recording::Outcome& outcome,
+              Values& values) const;
 
   std::vector<std::uint64_t> words;
   bool is_refused = false;  ///< Such calls run as usual.
@@ -40,12 +48,18 @@ struct Entry {
   std::weak_ptr<Recording> recording;  ///< Lock it only with the RuntimeLock held.
   std::size_t value_count = 0;
   std::vector<bool> is_written;  ///< For each slot.
+  /// For each slot, whether it is written before an assumption is checked. Empty if there is no assumption.
+  std::vector<bool> needs_backup;
   bool is_repeatable = true;
   Tape tape;
   std::vector<NewStorage> new_storages;
   std::vector<Result> arrays;
   std::vector<std::uint32_t> numbers;  ///< On the tape.
   std::shared_ptr<const void> form;
+
+ private:
+  bool run(const recording::Call& call, std::span<const Slot> slots, recording::Outcome& outcome,
+           Values& values) const;
 };
 
 /// The arguments' part of a call's signature. They must have been resolved.

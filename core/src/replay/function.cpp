@@ -151,10 +151,11 @@ Function::Function(std::string name) : state_(std::make_shared<State>(std::move(
 Verdict Function::replay(const Call& call, Outcome& outcome) const {
   if (Scope::current() != nullptr || Unqueued::is_on()) return Verdict::as_usual;
   Verdict verdict = Verdict::unknown;
+  Entry::Values values;
   const bool is_known = state_->find(call, [&](const Match& match) {
     if (match.entry->is_refused) {
       verdict = Verdict::as_usual;
-    } else if (!validating() && match.entry->replay(call, match.slots, outcome)) {
+    } else if (!validating() && match.entry->replay(call, match.slots, outcome, values)) {
       verdict = Verdict::replayed;
     }
     return verdict != Verdict::unknown;

@@ -66,16 +66,52 @@ void RecordedCall::give_up(std::string_view reason) {
   warn_(reason);
 }
 
-void RecordedCall::note_read(Storage& storage) {
+void RecordedCall::note_read(Storage& storage, bool is_assumed) {
   if (storage.bytes == 0) return;
-  if (storage.scope == this) {
+  if (storage.scope == this || is_assumed) {
+    const Touch touch{&storage, false};
     RuntimeLock lock;
+    admit(lock, {&touch, 1}, false);
+    if (!is_on()) return;
     evaluate(lock, storage);
     // Values that are the same at every call cannot change what the function does.
     if (const Draft::Buffer* buffer = recorder_.buffer_of(storage); buffer != nullptr && !buffer->varies)
       return;
+    if (is_assumed && choose_backups()) return;
   }
   give_up("reads an array's values to the host");
+}
+
+bool RecordedCall::choose_backups() {
+  // With larger arrays, the copies would cost more than a replay saves.
+  constexpr std::int64_t most_bytes = std::int64_t{8} << 20;
+  std::int64_t bytes = 0;
+  std::vector<bool>& wanted = entry_->needs_backup;
+  wanted.resize(slots_.size());
+  for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
+    wanted[slot] = recorder_.has_written(*slots_[slot].storage);
+    bytes += wanted[slot] ? slots_[slot].storage->bytes : 0;
+  }
+  return bytes <= most_bytes;
+}
+
+void RecordedCall::note_values(Storage& storage, std::int64_t offset, const void* host, std::int64_t bytes) {
+  const RuntimeLock lock;
+  const Draft::Buffer* buffer = recorder_.buffer_of(storage);
+  if (recorder == nullptr || bytes == 0 || buffer == nullptr || !buffer->varies) return;
+  const auto* first = static_cast<const char*>(host);
+  const auto compare = [expected = std::vector(first, first + bytes)](const Job::Arguments& given) {
+    std::vector<char> found(expected.size());
+    given.device.download(found.data(), given.address(0), std::ssize(found));
+    counters.bytes_downloaded += std::ssize(found);
+    if (found != expected) throw WrongAssumption();
+  };
+  const Touch touch{&storage, false};
+  const RoutineBuffer place{storage.data, storage.bytes, offset, false};
+  recorder_.add_job(storage.device, {compare}, {&touch, 1}, {&place, 1});
+  recorder_.draft.other_bytes += bytes;
+  // Another thread may have run some of the writes meanwhile.
+  choose_backups();
 }
 
 void RecordedCall::note_sharing() { give_up("shares an array's memory with other code"); }
@@ -228,6 +264,7 @@ bool RecordedCall::conclude(RuntimeLock& lock, const recording::Outcome& outcome
   entry.value_count = draft.values.size();
   entry.is_repeatable = draft.is_repeatable;
   entry.is_written.resize(slots_.size());
+  if (!entry.needs_backup.empty()) entry.needs_backup.resize(slots_.size());
   for (const Draft::Buffer& buffer : draft.buffers) {
     if (buffer.role == Draft::Role::outer) entry.is_written[buffer.slot] = buffer.is_written;
   }

@@ -41,7 +41,8 @@ class RecordedCall final : public Scope {
   std::shared_ptr<const Entry> finish(const recording::Outcome& outcome, const std::string& name,
                                       const Retry& may_retry);
 
-  void note_read(Storage& storage) override;
+  void note_read(Storage& storage, bool is_assumed) override;
+  void note_values(Storage& storage, std::int64_t offset, const void* host, std::int64_t bytes) override;
   void note_sharing() override;
   void give_up(std::string_view reason) override;
   void pin(std::uint32_t tag) noexcept override;
@@ -59,6 +60,8 @@ class RecordedCall final : public Scope {
   bool is_on() const { return Scope::current() == this; }
   /// The rest of the call runs as usual.
   void stop(RuntimeLock& lock, std::string_view reason);
+  /// Notes the outer storages that have been written so far. Returns false if they are too large to copy.
+  bool choose_backups();
   Scalar add_variable(const Scalar& value);
   std::uint32_t place_on_tape(const Scalar& number);
   /// Gives the reason why a replay could not leave behind what the function has, or null.

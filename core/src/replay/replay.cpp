@@ -80,8 +80,11 @@ void Replay::reserve() {
 }
 
 void Replay::run(RuntimeLock& lock, bool is_interruptible) {
+  if (draft_.device != nullptr) launch(lock, is_interruptible);
   add_under_lock(counters.replays, 1);
-  if (draft_.device == nullptr) return;
+}
+
+void Replay::launch(RuntimeLock& lock, bool is_interruptible) {
   for (const Touch& touch : outer_touches()) inherited_.add(touch.storage->faults);
   announce_work();
   submit(

@@ -36,6 +36,7 @@ class Replay {
  private:
   struct Scratch;
 
+  void launch(RuntimeLock& lock, bool is_interruptible);
   void run_steps(bool is_interruptible);
   void run_commands(const Draft::Step& step, Scratch& scratch) const;
   void run_guarded(const Draft::Step& step, Scratch& scratch);

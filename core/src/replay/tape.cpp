@@ -44,9 +44,12 @@ void Tape::draw(std::span<std::uint64_t> parameters) const {
   }
 }
 
-void Tape::undo_draws() const {
-  for (const Draws& each : draws)
-    std::atomic_ref(Variables::counter_of(*each.generator)).fetch_sub(each.count);
+void Tape::undo_draws(std::span<const std::uint64_t> parameters) const {
+  for (const Draws& each : draws) {
+    std::uint64_t end = parameters[each.parameter] + each.count;
+    std::atomic_ref(Variables::counter_of(*each.generator))
+        .compare_exchange_strong(end, parameters[each.parameter]);
+  }
 }
 
 std::int64_t Tape::bytes() const {

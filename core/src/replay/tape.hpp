@@ -37,8 +37,8 @@ struct Tape {
             std::span<std::uint64_t> parameters) const;
   /// Advances the generators, and fills their parameters.
   void draw(std::span<std::uint64_t> parameters) const;
-  /// Takes that back. No other thread may have drawn meanwhile.
-  void undo_draws() const;
+  /// Takes that back, unless another thread has drawn since.
+  void undo_draws(std::span<const std::uint64_t> parameters) const;
 
   std::int64_t bytes() const;
 

@@ -9,6 +9,7 @@
 #include <trine/sorting.hpp>
 
 #include "array/state.hpp"
+#include "array/transfer.hpp"
 #include "base/fail.hpp"
 
 namespace trine::series {
@@ -29,10 +30,10 @@ Array checked_keys(const Array& keys, const Array& values, DType dtype, const ch
     fail<TypeError>("{}: the {} keys cannot be {}", operation, side, name(keys.dtype()));
   const auto first_of = [](const Array& flags) { return argmax(flags).item<std::int64_t>(); };
   const auto text_at = [&](std::int64_t place) { return to_string(keys[place]); };
-  if (is_inexact(keys.dtype()) && any(isnan(keys)).item<bool>())
+  if (is_inexact(keys.dtype()) && assume(any(isnan(keys))))
     fail<ValueError>("{}: the {} key at position {} is NaN", operation, side, first_of(isnan(keys)));
   const auto descents = [&] { return keys[Slice{1}] < keys[Slice{0, -1}]; };
-  if (any(descents()).item<bool>()) {
+  if (assume(any(descents()))) {
     const std::int64_t place = first_of(descents()) + 1;
     fail<ValueError>("{}: the {} keys are not sorted: {} at position {} follows {}", operation, side,
                      text_at(place), place, text_at(place - 1));
@@ -42,7 +43,7 @@ Array checked_keys(const Array& keys, const Array& values, DType dtype, const ch
     // The cast back saturates, and so would hide that the largest keys are rounded up.
     return (astype(cast, keys.dtype()) != keys) | (cast >= (keys.dtype() == uint64 ? 0x1p64 : 0x1p63));
   };
-  if (is_integer(keys.dtype()) && is_inexact(dtype) && any(changes()).item<bool>()) {
+  if (is_integer(keys.dtype()) && is_inexact(dtype) && assume(any(changes()))) {
     fail<ValueError>("{}: the {} key {} cannot be compared exactly as {}; give both sides' keys one dtype",
                      operation, side, text_at(first_of(changes())), name(dtype));
   }

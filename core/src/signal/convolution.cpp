@@ -10,6 +10,7 @@
 #include <trine/signal.hpp>
 
 #include "array/routine.hpp"
+#include "array/transfer.hpp"
 #include "base/fail.hpp"
 
 namespace trine::signal {
@@ -62,7 +63,7 @@ Array windows_of(const Array& x, const Shape& taps, const Part& part, const char
 
 Array convolve_directly(const Array& x, const Array& taps, const Part& part, const char* operation) {
   const std::size_t rank = part.shape.size();
-  const bool spoils_zeros = is_inexact(taps.dtype()) && !all(isfinite(taps)).item<bool>();
+  const bool spoils_zeros = is_inexact(taps.dtype()) && !assume(all(isfinite(taps)));
   Array products = windows_of(x, taps.shape(), part, operation) *
                    reshape(copy(flip(taps)), joined(taps.shape(), Shape::filled(rank, 1)));
   if (spoils_zeros)
@@ -122,11 +123,11 @@ bool is_fft_quicker(const Array& taps, const Transform& transform, const Part& p
 /// An FFT's error is a few roundings of the product of the norms, and its terms are larger than its results.
 bool is_fft_safe(const Array& x, const Array& taps, const Transform& transform) {
   const auto norm = [](const Array& array) {
-    return std::sqrt(sum(square(abs(astype(array, result_type(array.dtype(), float64))))).item<double>());
+    return maximum(sqrt(sum(square(abs(astype(array, result_type(array.dtype(), float64)))))), 1.0);
   };
-  const double size = std::max(norm(x), 1.0) * std::max(norm(taps), 1.0);
-  if (!is_inexact(x.dtype())) return size * epsilon_of(float64) * std::log2(transform.points) < 0.125;
-  return size * transform.points * transform.points < largest_of(component_of(x.dtype()));
+  const Array size = norm(x) * norm(taps);
+  if (!is_inexact(x.dtype())) return assume(size * epsilon_of(float64) * std::log2(transform.points) < 0.125);
+  return assume(size * transform.points * transform.points < largest_of(component_of(x.dtype())));
 }
 
 Array convolution(Array in1, Array in2, ConvolveOptions options, const char* operation) {

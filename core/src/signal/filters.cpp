@@ -8,6 +8,7 @@
 #include <trine/signal.hpp>
 
 #include "array/state.hpp"
+#include "array/transfer.hpp"
 #include "base/fail.hpp"
 #include "ops/axis_views.hpp"
 #include "signal/recursion.hpp"
@@ -24,6 +25,7 @@ std::string text_of(std::complex<double> value) {
 }
 
 Coefficients read_coefficients(const Array& array, const char* what, const char* operation) {
+  const Assuming assuming;
   Coefficients coefficients;
   // A cast would be a launch, which takes longer than a short filter does.
   if (array.dtype() == float64) {

@@ -8,6 +8,7 @@
 #include <trine/spatial.hpp>
 
 #include "array/routine.hpp"
+#include "array/transfer.hpp"
 #include "base/fail.hpp"
 
 namespace trine::spatial {
@@ -118,8 +119,7 @@ Array squareform(Array distances, SquareformOptions options) {
     fail<ShapeError>("{}: shape {} is neither 1-d nor square", operation, to_string(given.shape()));
   if (options.checks && !array_equal(given, transpose(given), true))
     fail<ValueError>("{}: the matrix is not symmetric", operation);
-  if (options.checks && any(diag(given)).item<bool>())
-    fail<ValueError>("{}: the diagonal is not zero", operation);
+  if (options.checks && assume(any(diag(given)))) fail<ValueError>("{}: the diagonal is not zero", operation);
   return to_condensed(given, operation);
 }
 
