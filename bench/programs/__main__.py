@@ -28,6 +28,13 @@ def parse_arguments() -> argparse.Namespace:
         help="only these, with commas between, such as NumPy,JAX; with none, results are still checked",
     )
     parser.add_argument(
+        "--too-slow",
+        action="append",
+        default=[],
+        metavar="PEER:PROGRAMS",
+        help=f"known to take that peer over {forms.MOST_SECONDS} s, and not run, such as CuPy:lu,cholesky",
+    )
+    parser.add_argument(
         "--earlier",
         type=Path,
         metavar="JSON",
@@ -50,9 +57,14 @@ def parse_arguments() -> argparse.Namespace:
         parser.error(f"{options.checkout} has no bench_info/*.json, so it is not a checkout of NPBench")
     if unknown := set(options.words) - {*BACKENDS, *(program.name for program in programs)}:
         parser.error(f"{', '.join(sorted(unknown))}: neither a backend nor a program of the checkout")
-    wanted = set(forms.SUFFIXES if options.peers is None else filter(None, options.peers.split(",")))
-    if unknown := wanted - forms.SUFFIXES.keys():
-        parser.error(f"{', '.join(sorted(unknown))}: not one of {', '.join(forms.SUFFIXES)}")
+    wanted = set(forms.PEERS if options.peers is None else filter(None, options.peers.split(",")))
+    if unknown := wanted.difference(forms.PEERS):
+        parser.error(f"{', '.join(sorted(unknown))}: not one of {', '.join(forms.PEERS)}")
+    named = (each.partition(":") for each in options.too_slow)
+    options.too_slow = frozenset((peer, name) for peer, _, names in named for name in names.split(","))
+    for peer, name in options.too_slow:
+        if peer not in forms.PEERS or name not in (each.name for each in programs):
+            parser.error(f"{peer}:{name}: not a peer and a program of the checkout")
     try:
         options.earlier = json.loads(options.earlier.read_text()) if options.earlier else []
         for folder in filter(None, [options.out, options.cases]):
@@ -79,6 +91,7 @@ def main() -> int:
             options.patience,
             options.cases or Path(caches),
             bool(options.cases),
+            options.too_slow,
         )
         for row in runs.compare(options.programs, options.peers, settings):
             rows.append(runs.with_earlier_peers(row, options.earlier))
@@ -94,7 +107,7 @@ def main() -> int:
         print(
             f"\n## {backend}, preset {options.preset}\n\n{tables.times_table(own)}\n\n{tables.summary(own)}"
         )
-    return int(any("Trine" in row.problems for row in rows))
+    return int(any(name in row.problems for row in rows for name in forms.OURS))
 
 
 if __name__ == "__main__":

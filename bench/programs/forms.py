@@ -16,16 +16,21 @@ class Form(NamedTuple):
     settle: Callable[[], object] = lambda: None  # waits for compilers that run in the background
     library: str | None = None  # that takes NumPy's place in the source
     writes: bool = True  # Otherwise it returns the arrays that the others write to.
+    compile: Callable[[Any], Any] | None = None  # is applied to the program's function
+    replays: Callable[[], int] = lambda: 0  # how many there have been
 
 
+UNCHANGED, COMPILED = OURS = "Trine", "Trine, compiled"
 # The suite's versions for each library. Where there are several, the quickest counts.
 SUFFIXES = {
-    "Trine": ["_numpy"],
+    UNCHANGED: ["_numpy"],
+    COMPILED: ["_numpy"],
     "NumPy": ["_numpy"],
     "CuPy": ["_cupy"],
     "JAX": ["_jax", "_jax_lib"],
     "Numba": ["_numba_n", "_numba_np", "_numba_npr"],
 }
+PEERS = [name for name in SUFFIXES if name not in OURS]
 # A peer's slower programs are left out of its mean, which they would otherwise decide, so they are stopped.
 MOST_SECONDS = 5
 # What a first call may take beyond that. The other peers compile whole programs, and get the full patience.
@@ -49,6 +54,15 @@ def _trine(backend: str) -> Form:
     return Form(tr.asarray, wait=wait, settle=tr.finish_compiling, library="trine")
 
 
+def _compiled(backend: str) -> Form:
+    if "TRINE_CACHE_DIR" in os.environ:
+        os.environ["TRINE_CACHE_DIR"] += (
+            "-compiled"  # Its first calls must not find the other form's kernels.
+        )
+    form, tr = _trine(backend), import_module("trine")
+    return form._replace(compile=tr.compile, replays=lambda: tr.stats()["replays"])
+
+
 def _cupy() -> Form:
     cupy = import_module("cupy")
     return Form(cupy.array, cupy.asnumpy, lambda _: cupy.cuda.Device().synchronize())
@@ -63,7 +77,12 @@ def _jax(backend: str) -> Form:
 
 
 def start(name: str, backend: str) -> Form:
-    makers = {"Trine": lambda: _trine(backend), "CuPy": _cupy, "JAX": lambda: _jax(backend)}
+    makers = {
+        UNCHANGED: lambda: _trine(backend),
+        COMPILED: lambda: _compiled(backend),
+        "CuPy": _cupy,
+        "JAX": lambda: _jax(backend),
+    }
     form = makers.get(name, Form)()
     form.wait([form.put(np.ones(1)) + 1])  # No program's first call is charged for starting the device.
     return form

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from unittest import mock
 
-from . import forms, timing
+from . import cases, forms, timing
 from .suite import Program
 from .timing import Timing
 
-TOO_SLOW = f"stopped after {forms.MOST_SECONDS} s"
+TOO_SLOW = f"over {forms.MOST_SECONDS} s"
 # The cases of all these presets' programs fit on a disk together, and each needs at most this much memory.
 SMALL_PRESETS = ["S", "M"]
 BYTES_TO_WRITE_A_CASE = 7 << 30
@@ -24,6 +24,9 @@ class Settings(NamedTuple):
     patience: float  # in seconds, for all of one version's calls, compiling included
     cases: Path  # the folder for each program's arguments and NumPy's results
     keeps_cases: bool
+    too_slow: frozenset[tuple[str, str]] = (
+        frozenset()
+    )  # peers and programs that are known to be, and are not run
 
     def case(self, program: Program) -> Path:
         return self.cases / f"{program.name}-{self.preset}.pickle"
@@ -43,6 +46,8 @@ class _Workers(dict[tuple[str, str], Pool]):
 
     def measure(self, program: Program, name: str, backend: str, settings: Settings) -> Timing | str:
         """The library's quickest version, or else what went wrong."""
+        if (name, program.name) in settings.too_slow:
+            return TOO_SLOW
         found, problem = [], "the suite has no version for it"
         for suffix in filter(lambda suffix: program.file(suffix).exists(), forms.SUFFIXES[name]):
             job = program, settings.case(program), name, backend, suffix, settings.seconds
@@ -88,13 +93,13 @@ def compare(programs: list[Program], peers: dict[str, list[str]], settings: Sett
             _write_cases([program], settings, 1)
             for backend, names in peers.items():
                 found = {
-                    name: workers.measure(program, name, backend, settings) for name in ["Trine", *names]
+                    name: workers.measure(program, name, backend, settings) for name in [*forms.OURS, *names]
                 }
                 times = {name: each for name, each in found.items() if isinstance(each, Timing)}
                 problems = {name: each for name, each in found.items() if isinstance(each, str)}
                 yield Row(program.name, backend, times, problems)
             if not settings.keeps_cases:
-                settings.case(program).unlink()
+                cases.remove(settings.case(program))
     finally:
         for worker in workers.values():
             worker.terminate()
@@ -107,6 +112,6 @@ def with_earlier_peers(row: Row, earlier: list[dict[str, Any]]) -> Row:
         if (old["program"], old["backend"]) == (row.program, row.backend):
             for name, figures in old["times"].items():
                 peer = name.removesuffix(", earlier")
-                if peer not in row.times | row.problems:
+                if peer not in row.times | row.problems and peer not in forms.OURS:
                     times.setdefault(f"{peer}, earlier", Timing(*figures))
     return row._replace(times=times)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -40,12 +40,19 @@ class Program(NamedTuple):
         if actual.shape != expected.shape:
             return False
         # Equality is much quicker to see, and holds for the large inputs that a program only reads.
-        if np.array_equal(actual, expected) or np.allclose(
-            actual, expected, self.info.get("rtol", 1e-5), self.info.get("atol", 1e-8), equal_nan=True
+        tolerances = self.info.get("rtol", 1e-5), self.info.get("atol", 1e-8)
+        if all(
+            np.array_equal(*parts) or np.allclose(*parts, *tolerances, equal_nan=True)
+            for parts in _parts(actual, expected)
         ):
             return True
         wide = expected.astype(np.result_type(expected, np.float64))
         return bool(np.linalg.norm(actual - wide) < self.info.get("norm_error", 1e-5) * np.linalg.norm(wide))
+
+
+def _parts(a: np.ndarray, b: np.ndarray) -> Iterable[tuple[np.ndarray, np.ndarray]]:
+    """Of two arrays of one shape, in pairs so small that their temporaries stay in the cache."""
+    return np.nditer([a, b], ["external_loop", "buffered", "zerosize_ok"], buffersize=1 << 15)
 
 
 def _run(source: str, file: Path) -> ModuleType:

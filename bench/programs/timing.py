@@ -1,7 +1,6 @@
 """One library's time on one program, which counts only if the results are NumPy's."""
 
 import functools
-import pickle
 import signal
 import statistics
 import time
@@ -12,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import forms
+from . import cases, forms
 from .suite import Program
 
 
@@ -32,6 +31,8 @@ class Outcome(NamedTuple):
 class Timing(NamedTuple):
     first: float  # in milliseconds
     warm: float
+    second: float | None = None  # of a compiled function, which then lays out its recording
+    replayed: bool = False
 
 
 @contextmanager
@@ -80,7 +81,7 @@ def _is_chaotic(program: Program, arguments: dict[str, Any], name: str, expected
 
 
 def _check(
-    program: Program, form: forms.Form, arguments: dict[str, Any], actual: Outcome, expected: Outcome
+    program: Program, form: forms.Form, actual: Outcome, expected: Outcome, is_chaotic: Callable[[str], bool]
 ) -> None:
     """The suite judges results and the arrays that it calls outputs. So are other arrays, unless chaotic."""
     outputs = program.info.get("output_args", [])
@@ -91,7 +92,7 @@ def _check(
             raise WrongResultError(f"result {place} is not NumPy's")
     for name, right in expected.arrays.items() if form.writes else ():
         agrees = program.agrees(form.get(actual.arrays[name]), right)
-        if not agrees and (name in outputs or not _is_chaotic(program, arguments, name, right)):
+        if not agrees and (name in outputs or not is_chaotic(name)):
             raise WrongResultError(f"{name} is not NumPy's")
     if not form.writes and not actual.returned:
         raise WrongResultError("it returns nothing")
@@ -104,10 +105,7 @@ def write_case(program: Program, preset: str, file: Path) -> None:
     for name, after in expected.arrays.items():
         if np.array_equal(after, arguments[name]):
             expected.arrays[name] = arguments[name]  # The file then holds it once.
-    unfinished = file.with_suffix(".part")
-    with unfinished.open("wb") as opened:
-        pickle.dump((arguments, expected), opened, protocol=5)
-    unfinished.rename(file)
+    cases.write(file, (arguments, expected))
 
 
 _started = functools.cache(forms.start)
@@ -115,18 +113,21 @@ _started = functools.cache(forms.start)
 
 def measure(program: Program, case: Path, name: str, backend: str, suffix: str, seconds: float) -> Timing:
     """The first call, and then the median of the calls that fit in about that time."""
-    with case.open("rb") as opened:
-        arguments, expected = pickle.load(opened)
+    arguments, expected = cases.read(case)
     form = _started(name, backend)
     function = program.function(suffix, form.library)
-    limit = 0 if name == "Trine" else forms.MOST_SECONDS
+    if form.compile:
+        function = form.compile(function)
+    limit = 0 if name in forms.OURS else forms.MOST_SECONDS
     first_limit = limit + forms.START_SECONDS[name] if name in forms.START_SECONDS else 0
     outcome, first = _call(function, form, arguments, first_limit)
-    _check(program, form, arguments, outcome, expected)
+    chaotic = functools.cache(lambda array: _is_chaotic(program, arguments, array, expected.arrays[array]))
+    _check(program, form, outcome, expected, chaotic)
+    second = _call(function, form, arguments)[1] if form.compile else None
     times: list[float] = []
     for share in 0.2, 0.8:
         form.settle()
-        times, end = [], time.perf_counter() + share * seconds
+        replays, times, end = form.replays(), [], time.perf_counter() + share * seconds
         while not times or time.perf_counter() < end:
             outcome, taken = _call(function, form, arguments, limit)
             times.append(taken)
@@ -134,5 +135,5 @@ def measure(program: Program, case: Path, name: str, backend: str, suffix: str, 
         if times[-1] >= 1e3 * 0.8 * seconds:
             break
     # By now Trine runs compiled code, where the first call was interpreted.
-    _check(program, form, arguments, outcome, expected)
-    return Timing(first, statistics.median(times))
+    _check(program, form, outcome, expected, chaotic)
+    return Timing(first, statistics.median(times), second, form.replays() - replays >= len(times))

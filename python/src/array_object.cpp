@@ -24,11 +24,11 @@ Number download(const Array& x) {
 }  // namespace
 
 void ArrayObject::remember(const Number& value) {
-  immediate.emplace(array->device(), detail::views_element(*array)).number = value;
+  if (recordings == 0) immediate.emplace(array->device(), detail::views_element(*array)).number = value;
 }
 
 void ArrayObject::remember_if_current() {
-  if (Number value; detail::read_if_current(*array, value)) remember(value);
+  if (Number value; recordings == 0 && detail::read_if_current(*array, value)) remember(value);
 }
 
 nb::object new_object(Array array, bool is_scalar) {

@@ -48,6 +48,7 @@ struct ArrayObject {
   PyObject head;
   PyObject* weak_references;
   bool is_scalar;
+  int recordings = 0;  ///< Those under way that take it as an input. It then gets no immediate.
   std::optional<Array> array;
   std::optional<Immediate> immediate;
   ElementCache elements;

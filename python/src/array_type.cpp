@@ -53,14 +53,7 @@ std::int64_t size_of(nb::handle x) {
 
 nb::object item(nb::handle x) {
   if (array_object(x) == nullptr) throw TypeError("item: expected an array");
-  const Scalar value = scalar_of(read_item(x));
-  switch (value.dtype()) {
-    case bool_: return nb::bool_(value.integer_bits() != 0);
-    case int64: return checked(PyLong_FromLongLong(static_cast<long long>(value.integer_bits())));
-    case uint64: return checked(PyLong_FromUnsignedLongLong(value.integer_bits()));
-    case float64: return checked(PyFloat_FromDouble(value.value().real()));
-    default: return checked(PyComplex_FromDoubles(value.value().real(), value.value().imag()));
-  }
+  return number_from(scalar_of(read_item(x)));
 }
 
 nb::object as_number(nb::handle x, const char* kind) {

@@ -12,6 +12,7 @@
 #include "python/src/array_object.hpp"
 #include "python/src/operands.hpp"
 #include "python/src/scalars.hpp"
+#include "python/src/variables.hpp"
 
 namespace trine::python {
 namespace {
@@ -77,14 +78,25 @@ void start_conversions(nb::module_& module) {
   }
 }
 
+std::optional<Device> chosen_device() {
+  PyObject* value = nullptr;
+  PyContextVar_Get(known.chosen_device.ptr(), nullptr, &value);
+  const nb::object chosen = checked(value);
+  return chosen.is_none() ? std::nullopt : std::optional(nb::cast<Device>(chosen));
+}
+
 bool is_python_number(nb::handle object) {
   PyObject* const given = object.ptr();
   if (PyLong_Check(given) || PyFloat_CheckExact(given)) return true;
+  if (const Variable* variable = variable_in(object)) return variable->is_weak();
   // NumPy's float64 is a Python float too, but is not weak.
   return (PyFloat_Check(given) || PyComplex_Check(given)) && !is_instance(object, known.numpy_scalar);
 }
 
-bool is_numpy_scalar(nb::handle object) { return is_instance(object, known.numpy_scalar); }
+bool is_numpy_scalar(nb::handle object) {
+  const Variable* variable = variable_in(object);
+  return variable != nullptr ? !variable->is_weak() : is_instance(object, known.numpy_scalar);
+}
 
 std::optional<DType> dtype_of_numpy_scalar(nb::handle object) {
   return find_dtype(known.scalar_types, object.type());
@@ -92,8 +104,8 @@ std::optional<DType> dtype_of_numpy_scalar(nb::handle object) {
 
 bool is_array_like(nb::handle object) {
   return array_object(object) != nullptr || is_python_number(object) ||
-         is_instance(object, known.numpy_array) || is_instance(object, known.numpy_scalar) ||
-         PyList_Check(object.ptr()) || PyTuple_Check(object.ptr()) || PyRange_Check(object.ptr());
+         is_instance(object, known.numpy_array) || is_numpy_scalar(object) || PyList_Check(object.ptr()) ||
+         PyTuple_Check(object.ptr()) || PyRange_Check(object.ptr());
 }
 
 bool has_own_rule(nb::handle object, int slot) {
@@ -122,6 +134,12 @@ void Arguments::refuse(nb::handle object, const char* wanted) const {
 
 Array Arguments::array(nb::handle object, std::optional<DType> dtype) {
   if (const Array* given = array_in(object)) return *given;
+  if (const Variable* variable = dtype ? nullptr : variable_in(object)) {
+    device_ = convert(nb::none(), As<Device>{});
+    inexact_ = true;
+    return without_gil<WithoutGilIfWorking>(
+        [&, value = variable->scalar(), own = variable->dtype()] { return full({}, value, own, *device_); });
+  }
   if (PlainOperand plain; !dtype && plain.read(object)) {
     device_ = convert(nb::none(), As<Device>{});
     inexact_ = inexact_ || plain.number->dtype >= float16;
@@ -145,6 +163,7 @@ Operand Arguments::convert(nb::handle object, As<Operand>) {
 Scalar Arguments::convert(nb::handle object, As<Scalar>) const {
   if (const ArrayObject* given = array_object(object); given != nullptr && given->ndim() > 0)
     refuse(object, "a number or a 0-d array");
+  if (const Variable* variable = variable_in(object)) return variable->scalar();
   const nb::object number =
       is_python_number(object) || !nb::hasattr(object, "item") ? nb::borrow(object) : object.attr("item")();
   PyObject* const given = number.ptr();
@@ -177,10 +196,8 @@ DType Arguments::convert(nb::handle object, As<DType>) const {
 Device Arguments::convert(nb::handle object, As<Device>) const {
   if (object.is_none()) {
     if (device_) return *device_;
-    PyObject* value = nullptr;
-    PyContextVar_Get(known.chosen_device.ptr(), nullptr, &value);
-    const nb::object chosen = checked(value);
-    return chosen.is_none() ? without_gil<WithoutGilIfWorking>(default_device) : nb::cast<Device>(chosen);
+    const std::optional<Device> chosen = chosen_device();
+    return chosen ? *chosen : without_gil<WithoutGilIfWorking>(default_device);
   }
   if (nb::isinstance<Device>(object)) return nb::cast<Device>(object);
   if (!PyUnicode_Check(object.ptr())) refuse(object, "a device or its name");
@@ -270,6 +287,16 @@ nb::object to_python(DType dtype) { return nb::borrow(known.dtypes.at(static_cas
 nb::object to_python(Device device) { return nb::cast(device, nb::rv_policy::copy); }
 nb::object to_python(const std::string& text) { return nb::str(text.data(), text.size()); }
 nb::object to_python(bool value) { return nb::bool_(value); }
+
+nb::object number_from(const Scalar& value) {
+  switch (value.dtype()) {
+    case bool_: return nb::bool_(value.integer_bits() != 0);
+    case int64: return checked(PyLong_FromLongLong(static_cast<long long>(value.integer_bits())));
+    case uint64: return checked(PyLong_FromUnsignedLongLong(value.integer_bits()));
+    case float64: return checked(PyFloat_FromDouble(value.value().real()));
+    default: return checked(PyComplex_FromDoubles(value.value().real(), value.value().imag()));
+  }
+}
 
 nb::object fast_function(const char* name, FastFunction function, nb::handle self) {
   // Python keeps a pointer to it for as long as the function lives, which is to the end.

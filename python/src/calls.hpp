@@ -53,6 +53,7 @@ inline nb::object checked(PyObject* result) {
 /// Null for any other object. It makes an array for a scalar that is only a number so far, so call it with
 /// the GIL, and outside any scope that may release that.
 const Array* array_in(nb::handle object);
+/// These two count a stand-in as the number that it stands for.
 bool is_python_number(nb::handle object);
 bool is_numpy_scalar(nb::handle object);
 /// Nothing for any other object, a subclass's too.
@@ -62,6 +63,9 @@ bool is_array_like(nb::handle object);
 /// Whether it is of a subclass of NumPy's array that has taken over the operator in this type slot, as
 /// `numpy.matrix` has `*`, or all of NumPy's functions.
 bool has_own_rule(nb::handle object, int slot);
+
+/// That of the innermost `use_device`, if there is one.
+std::optional<Device> chosen_device();
 
 /// Counts the scopes below. Every call that may record or run an operation is made in one, so while none is
 /// under way and none begins, no array changes its state. It needs the GIL.
@@ -196,6 +200,8 @@ nb::object to_python(DType dtype);
 nb::object to_python(Device device);
 nb::object to_python(const std::string& text);
 nb::object to_python(bool value);
+/// A bool, int, float or complex.
+nb::object number_from(const Scalar& value);
 
 /// A result as Python gets it: a scalar if it is 0-d and `scalars` is true. A view that would add axes to a
 /// scalar becomes an array of its own. It may run work.
@@ -260,6 +266,11 @@ void define_image(nb::module_& module);
 void define_spatial(nb::module_& module);
 void define_series(nb::module_& module);
 void define_kernels(nb::module_& module);
+void define_compiled(nb::module_& module);
+void define_variables(nb::module_& module);
+void define_guards(nb::module_& module);
+void define_results(nb::module_& module);
+void define_recording(nb::module_& module);
 void define_streams(nb::module_& module);
 void define_validation(nb::module_& module);
 

@@ -20,6 +20,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): the 
   define_spatial(module);
   define_series(module);
   define_kernels(module);
+  define_compiled(module);
   define_streams(module);
   define_validation(module);
 }

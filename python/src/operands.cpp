@@ -6,7 +6,7 @@
 namespace trine::python {
 namespace {
 
-Device chosen_device() { return Arguments("operator", {}).as<Device>(nb::none()); }
+Device device_for_numbers() { return Arguments("operator", {}).as<Device>(nb::none()); }
 
 /// A weak scalar is cheaper than an array of one element. The library has rules of their own for weak
 /// exponents, so there none may stand in.
@@ -77,7 +77,7 @@ nb::object apply_plain(Unary function, const Rule* rule, nb::handle x) {
   if (operand.array != nullptr)
     return finished(without_gil<WithoutGilIfWorking>([&] { return function(*operand.array); }));
   operand.is_weak = false;
-  const Device device = operand.device != nullptr ? *operand.device : chosen_device();
+  const Device device = operand.device != nullptr ? *operand.device : device_for_numbers();
   if (rule != nullptr) {
     nb::object result = new_immediate(device);
     if (compute(*rule, operand, operand, number_of(result))) return result;
@@ -93,7 +93,7 @@ nb::object apply_plain(Binary function, const Rule* rule, nb::handle a, nb::hand
   // Of two Python numbers, the first counts as an array.
   if (second.is_weak) first.is_weak = false;
   const Device* const own_device = first.device != nullptr ? first.device : second.device;
-  const Device device = own_device != nullptr ? *own_device : chosen_device();
+  const Device device = own_device != nullptr ? *own_device : device_for_numbers();
   if (rule != nullptr && second.device_or(device) == device) {
     nb::object result = new_immediate(device);
     if (compute(*rule, first, second, number_of(result))) return result;

@@ -13,6 +13,11 @@ PyType_Slot type_slot(int number, Function* function) {
   return {number, reinterpret_cast<void*>(function)};
 }
 
+/// The `tp_descr_get` of a callable that becomes a method in a class.
+inline PyObject* bind_as_method(PyObject* self, PyObject* instance, PyObject* /*type*/) {
+  return instance == nullptr || instance == Py_None ? Py_NewRef(self) : PyMethod_New(self, instance);
+}
+
 std::vector<PyType_Slot> operator_slots();
 
 }  // namespace trine::python

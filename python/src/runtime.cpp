@@ -123,6 +123,9 @@ void define_runtime(nb::module_& module) {
     named["bytes_downloaded"] = counts.bytes_downloaded;
     named["launches_validated"] = counts.launches_validated;
     named["kernels_loaded"] = counts.kernels_loaded;
+    named["recordings"] = counts.recordings;
+    named["recording_bytes"] = counts.recording_bytes;
+    named["replays"] = counts.replays;
     return named;
   });
   module.def("reset_affinity", [] {

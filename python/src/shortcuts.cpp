@@ -96,10 +96,6 @@ void destroy(PyObject* object) {
   Py_DECREF(type);
 }
 
-PyObject* bind(PyObject* self, PyObject* instance, PyObject* /*type*/) {
-  return instance == nullptr || instance == Py_None ? Py_NewRef(self) : PyMethod_New(self, instance);
-}
-
 /// Pickle takes a name to mean the object that has it in the module `__module__`.
 PyObject* name_for_pickle(PyObject* self, PyObject* /*nothing*/) {
   return PyObject_GetAttrString(self, "__name__");
@@ -130,7 +126,7 @@ nb::object make_type(const char* name, bool binds) {
                    type_slot(Py_tp_members, members.data()),
                    type_slot(Py_tp_getset, attributes.data()),
                    type_slot(Py_tp_methods, methods.data()),
-                   binds ? type_slot(Py_tp_descr_get, &bind) : PyType_Slot{},
+                   binds ? type_slot(Py_tp_descr_get, &bind_as_method) : PyType_Slot{},
                    PyType_Slot{}};
   const auto flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_HAVE_VECTORCALL |
                      Py_TPFLAGS_IMMUTABLETYPE | (binds ? Py_TPFLAGS_METHOD_DESCRIPTOR : Py_TPFLAGS_BASETYPE);

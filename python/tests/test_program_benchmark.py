@@ -21,7 +21,7 @@ BACKEND = tr.default_device().name.partition(":")[0]
 
 sys.path.append(str(BENCH))
 import statements  # noqa: E402
-from programs import forms, runs, tables, timing  # noqa: E402
+from programs import cases, forms, runs, suite, tables, timing  # noqa: E402
 
 BODIES = {
     "chaotic": "x[:] = np.sin(x * 1e20) + (np.__name__ == 'trine'); return n",
@@ -68,10 +68,11 @@ def test_only_a_program_that_agrees_with_numpy_gets_a_time(tmp_path):
     write_checkout(tmp_path)
     done = benchmark(tmp_path)
     assert (done.returncode, "2 of 4 programs agree" in done.stdout) == (1, True), done.stderr
+    assert "Trine, compiled: 2 of 4 programs agree with NumPy, and 2 are replayed." in done.stdout
     rows = json.loads((tmp_path / "programs.json").read_text())
     assert [(list(row["times"]), row["problems"].get("Trine")) for row in rows] == [
-        (["Trine"], None),
-        (["Trine"], None),
+        (["Trine", "Trine, compiled"], None),
+        (["Trine", "Trine, compiled"], None),
         ([], "WrongResultError: result 0 is not NumPy's"),
         ([], "WrongResultError: x is not NumPy's"),
     ]
@@ -87,6 +88,43 @@ def test_the_summary_shows_losses_and_leaves_out_a_peers_slowest():
     assert lines[-1] == "| NumPy | 2 | 2 | 1 | 0.5 (lost) |"
 
 
+def test_early_calls_of_the_compiled_form_are_set_against_the_unchanged_one():
+    times = {"Trine": timing.Timing(30, 10), "Trine, compiled": timing.Timing(20, 2, 40, True)}
+    rows = [runs.Row("won", "openmp", times | {"NumPy": timing.Timing(0, 80)}, {})]
+    compiled = tables.summary(rows).partition("Trine, compiled:")[2]
+    assert re.findall(r"a (\w+) call takes (\d+)", compiled) == [("first", "2"), ("second", "4")]
+    assert compiled.splitlines()[-2:] == [
+        "| Trine | 1 | 5 | 0 | 5 (won) |",
+        "| NumPy | 1 | 40 | 0 | 40 (won) |",
+    ]
+
+
+def test_a_case_with_large_arrays_comes_back_whole(tmp_path):
+    case = [np.arange(9000.0), np.arange(3), np.arange(9000).reshape(90, 100).T]
+    cases.write(tmp_path / "a-M.pickle", case)
+    assert [x.tolist() for x in cases.read(tmp_path / "a-M.pickle")] == [x.tolist() for x in case]
+    cases.remove(tmp_path / "a-M.pickle")
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_one_wrong_element_of_a_large_result_is_seen():
+    program, right = suite.Program("any", Path(), {}), np.ones((300, 400))
+    wrong = right.copy(order="F")
+    assert program.agrees(wrong, right)
+    wrong[-1, -1] = 2
+    assert not program.agrees(wrong, right)
+
+
+def test_a_peer_that_is_known_to_be_slow_is_not_run(tmp_path):
+    write_checkout(tmp_path)
+    assert benchmark(tmp_path, "right", "--too-slow=NumPy:wrong").returncode == 2
+    settings = runs.Settings("M", 0, 1, tmp_path, False, frozenset([("NumPy", "right")]))
+    assert (
+        runs._Workers().measure(suite.Program("right", tmp_path, {}), "NumPy", BACKEND, settings)
+        == runs.TOO_SLOW
+    )
+
+
 def test_a_later_run_reuses_the_cases_and_the_peers_times(tmp_path):
     write_checkout(tmp_path)
     assert benchmark(tmp_path, "right", "--cases", tmp_path / "cases").returncode == 0
@@ -96,7 +134,10 @@ def test_a_later_run_reuses_the_cases_and_the_peers_times(tmp_path):
     done = benchmark(tmp_path, "right", "--cases", tmp_path / "cases", "--earlier", tmp_path / "old.json")
     assert "| NumPy, earlier | 1 |" in done.stdout, done.stderr
     [row] = json.loads((tmp_path / "programs.json").read_text())
-    assert (list(row["times"]), row["times"]["NumPy, earlier"]) == (["Trine", "NumPy, earlier"], [7, 5])
+    assert (list(row["times"]), row["times"]["NumPy, earlier"][:2]) == (
+        [*forms.OURS, "NumPy, earlier"],
+        [7, 5],
+    )
 
 
 def test_no_work_is_left_when_the_clock_stops(monkeypatch):

@@ -37,6 +37,7 @@ from . import (
     signal as signal,
     spatial as spatial,
 )
+from ._compile import *
 from ._core import Array as Array, Device as Device, Event as Event, Stream as Stream
 from ._creation import *
 from ._dtypes import *

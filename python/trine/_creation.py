@@ -87,7 +87,8 @@ def full(
     device: DeviceLike | None = None,
 ) -> Array:
     """An array of one value, or of an array that is broadcast to the shape."""
-    if type(fill_value) in (bool, float, complex) or (type(fill_value) is int and abs(fill_value) < 2**63):
+    kind = fill_value.__class__
+    if kind in (bool, float, complex) or (type(fill_value) is int and abs(fill_value) < 2**63):
         filled = _core.full(shape, fill_value, dtype, device)
     else:
         filled = _core.copy(_core.broadcast_to(as_operand(fill_value, dtype, device=device), shape))

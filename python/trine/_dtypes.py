@@ -7,6 +7,7 @@ import numpy as np
 from . import _core
 from ._core import Array
 from ._typing import DTypeLike
+from ._variables import peeked
 
 __all__ = ["can_cast", "finfo", "iinfo", "isdtype", "result_type"]
 
@@ -66,6 +67,6 @@ def can_cast(
 
 def result_type(*arrays_and_dtypes: Array | DTypeLike | complex) -> np.dtype[Any]:
     """The dtype in which these would be combined. Python numbers are weak."""
-    return np.result_type(
-        *(x if isinstance(x, int | float | complex) else _dtype_of(x) for x in arrays_and_dtypes)
-    )
+    # A variable's value has no bearing on this, so it need not be pinned.
+    given = map(peeked, arrays_and_dtypes)
+    return np.result_type(*(x if isinstance(x, int | float | complex) else _dtype_of(x) for x in given))

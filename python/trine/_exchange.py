@@ -14,6 +14,7 @@ from ._orders import axes_in, is_column_major, row_major
 from ._shortcuts import shortcut
 from ._subclasses import has_own_functions
 from ._typing import DeviceLike, DTypeLike, Order, ShapeLike
+from ._variables import holds_variable
 
 __all__ = ["array", "asarray", "ascontiguousarray", "astype", "empty_pinned", "from_dlpack"]
 
@@ -53,6 +54,23 @@ def _upload(host: npt.NDArray[Any], device: Device) -> Array:
     order = axes_in("K", host.ndim, host)
     packed = _core.from_numpy(np.ascontiguousarray(host.transpose(order), dtype), device)
     return _core.permute_dims(packed, sorted(range(host.ndim), key=order.__getitem__))
+
+
+def _keeps_variables(obj: Any, dtype: DTypeLike | None) -> bool:
+    """Whether it is a variable or lists with one, and our cast of it is NumPy's."""
+    if not holds_variable(obj):
+        return False
+    if dtype is None or not _core.is_variable(obj):
+        return True
+    return _core.checked_dtype(dtype).char in (
+        "FD" if isinstance(obj, complex | np.complexfloating) else "fdFD"
+    )
+
+
+def _stacked(items: Any, dtype: DTypeLike | None, device: DeviceLike | None) -> Array:
+    leaf = _first_leaf(items)
+    place = leaf.device if device is None and isinstance(leaf, Array) else device
+    return row_major(_core.stack([asarray(item, dtype, device=place) for item in items], 0))
 
 
 def _share(obj: Any, device: Device | None) -> Array:
@@ -104,15 +122,19 @@ def asarray(
             raise TypeError(
                 "asarray: a masked array would lose its mask; use its filled or compressed method"
             )
+    elif _core.is_recording() and copy is not False and _keeps_variables(obj, dtype):
+        if not _core.is_variable(obj):
+            return _stacked(obj, dtype, device)
+        return _core.full((), obj, obj.__class__ if dtype is None else dtype, device)
     else:
+        obj = _core.pinned(obj)
         if hasattr(obj, "__dlpack_device__") and obj.__dlpack_device__()[0] not in _HOST_TYPES:
             theirs = _share(obj, None) if copy is False else from_dlpack(obj)
             return _converted(theirs, dtype, device, copy is not False)
         if hasattr(obj, "__cuda_array_interface__"):
             return _converted(from_cuda_interface(obj), dtype, device, copy is not False)
-        if copy is not False and isinstance(leaf := _first_leaf(obj), Array):
-            place = leaf.device if device is None else device
-            return row_major(_core.stack([asarray(item, dtype, device=place) for item in obj], 0))
+        if copy is not False and isinstance(_first_leaf(obj), Array):
+            return _stacked(obj, dtype, device)
     if copy is False:
         return _share_host(obj, dtype, _core.checked_device(device))
     if dtype is None or isinstance(obj, np.ndarray | np.generic):

@@ -9,6 +9,7 @@ import numpy as np
 
 from . import _core
 from ._core import Array
+from ._dtypes import result_type
 from ._exchange import as_operand
 from ._indices import as_indices, require_in_range
 from ._orders import in_order
@@ -77,8 +78,8 @@ def copyto(dst: Array, src: ArrayLike, /) -> None:
     """Writes `src`, broadcast, into `dst`. It may be cast unless that changes its kind."""
     if not isinstance(dst, Array):
         raise TypeError(f"copyto: the destination must be a Trine array, not {type(dst).__name__}")
-    weak = type(src) in (bool, int, float, complex)
-    _core.copyto(dst, as_operand(src, np.result_type(dst.dtype, src), device=dst.device) if weak else src)
+    weak = src.__class__ in (bool, int, float, complex)
+    _core.copyto(dst, as_operand(src, result_type(dst.dtype, src), device=dst.device) if weak else src)
 
 
 def permute_dims(x: ArrayLike, /, axes: Sequence[int]) -> Array:

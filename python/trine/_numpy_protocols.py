@@ -16,6 +16,7 @@ from ._exchange import asarray
 from ._runtime import use_device
 from ._shortcuts import shortcut
 from ._subclasses import has_own_functions
+from ._variables import StandIn
 
 Function = Callable[..., Any]
 
@@ -38,16 +39,16 @@ def _is_foreign(kind: type, protocol: str) -> bool:
     """Such a type, Dask's array for one, gets its turn at the call."""
     if issubclass(kind, np.ndarray):
         return has_own_functions(kind)
-    return kind is not Array and getattr(kind, protocol, None) is not None
+    return kind not in (Array, StandIn) and getattr(kind, protocol, None) is not None
 
 
 def _cast_for(ufunc: np.ufunc, inputs: tuple[Any, ...], dtype: Any, device: Device) -> tuple[Any, ...]:
     """The inputs, as NumPy would cast them to get a result of this dtype. Python's numbers stay weak."""
     given = [
-        x if type(x) in (int, float, complex) or isinstance(x, Array) else asarray(x, device=device)
+        x if x.__class__ in (int, float, complex) or isinstance(x, Array) else asarray(x, device=device)
         for x in inputs
     ]
-    kinds: list[Any] = [getattr(x, "dtype", type(x)) for x in given]
+    kinds: list[Any] = [getattr(x, "dtype", x.__class__) for x in given]
     loop = ufunc.resolve_dtypes((*kinds, None), signature=(*[None] * ufunc.nin, np.dtype(dtype)))
     return tuple(
         asarray(x, kind) if isinstance(x, Array) else x for x, kind in zip(given, loop, strict=False)

@@ -114,7 +114,10 @@ def trim_memory() -> None:
 
 
 def clear_caches() -> None:
-    """Unloads every kernel, and trims the memory. A kernel that is needed again comes from the disk cache."""
+    """Drops every recording, unloads every kernel, and trims the memory.
+
+    A kernel that is needed again comes from the disk cache.
+    """
     _core.clear_caches()
 
 
@@ -122,7 +125,7 @@ def stats() -> dict[str, int]:
     """Counts for the whole process.
 
     They are launches, compiles, bytes_in_use, peak_bytes, bytes_uploaded, bytes_downloaded,
-    launches_validated and kernels_loaded.
+    launches_validated, kernels_loaded, recordings, recording_bytes and replays.
     """
     return _core.stats()
 

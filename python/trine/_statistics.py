@@ -16,7 +16,7 @@ Method: TypeAlias = Literal["linear", "lower", "higher", "nearest", "midpoint"]
 
 
 def _is_weak(number: object) -> bool:
-    return type(number) in (bool, int, float)
+    return number.__class__ in (bool, int, float)
 
 
 def _quantiles(

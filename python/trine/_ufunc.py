@@ -29,7 +29,7 @@ def store(result: Array, out: Array | None) -> Array:
 
 def operands(x1: Any, x2: Any) -> tuple[Any, Any]:
     """Two operands of which at least one is not a Python number."""
-    return (as_operand(x1) if type(x1) in _NUMBERS and type(x2) in _NUMBERS else x1), x2
+    return (as_operand(x1) if x1.__class__ in _NUMBERS and x2.__class__ in _NUMBERS else x1), x2
 
 
 class Ufunc(_core.Shortcut):

@@ -1,5 +1,6 @@
 """Random numbers that depend only on the seed and on their place in the stream, and not on the device."""
 
+import itertools
 import operator
 import os
 from typing import SupportsIndex
@@ -11,6 +12,8 @@ from ._core import Array
 from ._typing import ArrayLike, DeviceLike, DTypeLike, ShapeLike
 
 __all__ = ["Generator", "default_rng"]
+
+_serials = itertools.count()
 
 
 def _shape(size: ShapeLike | None) -> ShapeLike:
@@ -36,6 +39,9 @@ class Generator:
         if not all(0 <= part < 2**64 for part in state):
             raise ValueError(f"the seed and the counter must be from 0 to 2**64 - 1, not {state}")
         self._stream = _core.RandomStream(*state)
+        self._serial = next(
+            _serials
+        )  # A recording must not take another stream at the same address for this one.
 
     @property
     def seed(self) -> int:
@@ -150,4 +156,7 @@ def default_rng(seed: SupportsIndex | Generator | None = None) -> Generator:
     """A generator. Without a seed, it takes one from the operating system."""
     if isinstance(seed, Generator):
         return seed
-    return Generator(int.from_bytes(os.urandom(8), "little") if seed is None else seed)
+    if seed is None:
+        _core.give_up("makes a generator with no seed; make that outside, and pass it in")
+        seed = int.from_bytes(os.urandom(8), "little")
+    return Generator(seed)

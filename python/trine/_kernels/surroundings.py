@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from .._core import Array
+from .._variables import original
 
 _IMMUTABLE = frozenset([bool, int, float, complex, str, bytes, range, NoneType, np.finfo, np.iinfo])
 
@@ -41,6 +42,7 @@ def outer_reader(function: FunctionType, name: str) -> Callable[[], Any]:
 
 
 def _frozen(value: Any) -> Any:
+    value = original(value)
     if isinstance(value, list) or (
         type(value) is tuple and any(isinstance(item, list | tuple) for item in value)
     ):

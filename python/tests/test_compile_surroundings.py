@@ -1,0 +1,302 @@
+"""`compile`: what a function reads and changes outside itself."""
+
+import collections
+import contextlib
+import dataclasses
+import enum
+import functools
+import itertools
+import linecache
+import logging
+import math
+import random
+import sys
+import time
+import types
+import weakref
+
+import numpy as np
+import pytest
+from replaying import bits, one_warning, ramp, replays
+
+import trine as tr
+
+SOURCE = """
+class Base:
+    shared = 1
+    def inherited(self): return self.own
+
+class Settings(Base):
+    def __init__(self): self.own, self.table = 1, {"a": [1, 2]}
+    @property
+    def computed(self): return self.own * 2
+    def inherited(self): return super().inherited()
+    def __getitem__(self, key): return self.table[key]
+    def __len__(self): return self.own
+
+class Slotted:
+    __slots__ = ["own"]
+
+class Dynamic:
+    def __getattr__(self, name): return number
+
+class Mode(enum.Enum):
+    FAST, SLOW = 1, 2
+
+@dataclasses.dataclass
+class Record:
+    own: int = 1
+
+def helper(by=1, *, named=1): return by * named * number
+def other(by=1, *, named=1): return 7
+def enclose(value): return lambda: value
+
+@contextlib.contextmanager
+def managed(): yield number
+
+@tr.vectorize
+def scaled(x): return x * number
+
+number, real, array, items, mode = 1, 1.5, tr.ones(6), [1, 2], Mode.FAST
+settings, slotted, dynamic, record, other_record = Settings(), Slotted(), Dynamic(), Record(), Record()
+slotted.own = 1
+module = types.ModuleType("of_the_user")
+module.own = 1
+space, closure = types.SimpleNamespace(own=1), enclose(1)
+queue, inner = collections.deque([1]), tr.compile(helper)
+bound, partial, lookup = settings.inherited, functools.partial(helper, 2), settings.table.get
+"""
+
+
+def module_with(code):
+    known = {module.__name__: module for module in (collections, contextlib, dataclasses, enum, functools)}
+    known |= {"types": types, "tr": tr, "__name__": __name__}
+    # A kernel needs its source.
+    linecache.cache["<user>"] = len(SOURCE), None, (SOURCE + code).splitlines(keepends=True), "<user>"
+    exec(compile(SOURCE + code, "<user>", "exec"), known)
+    return known
+
+
+@pytest.mark.parametrize(
+    ("read", "change"),
+    [
+        ("number", "number = 2"),
+        ("number", "number = 1.5"),
+        ("real", "real = -1.5"),
+        ("array", "array = tr.full(6, 3.0)"),
+        ("array", "array[2] = 5"),
+        ("array", "array = 2"),
+        ("items[-1]", "items.append(3)"),
+        ("max(items)", "items[0] = 9"),
+        ("len(items)", "len = lambda _: 9"),
+        ("sum(each * number for each in items)", "number = 2"),
+        ("settings.own", "settings.own = 2"),
+        ("settings.own", "settings = Settings(); settings.own = 2"),
+        ("settings.shared", "Base.shared = 2"),
+        ("settings.shared", "settings.shared = 2"),
+        ("Settings.shared", "Settings.shared = 2"),
+        ("settings.computed", "settings.own = 2"),
+        ("settings.inherited()", "settings.own = 2"),
+        ("settings.inherited()", "Base.inherited = lambda self: 2"),
+        ("settings['a'][1]", "settings.table['a'][1] = 5"),
+        ("len(settings)", "settings.own = 2"),
+        ("Settings().computed", "Settings.__init__ = lambda self: setattr(self, 'own', 4)"),
+        ("(settings if number else space).own", "settings.own = 2"),
+        ("[each.own for each in (space, slotted)][1]", "slotted.own = 2"),
+        ("getattr(settings, 'extra', 1)", "settings.extra = 2"),
+        ("getattr(settings, 'o' + str(mode)[:0] + 'wn')", "settings.own = 2"),
+        ("vars(space)['own']", "space.own = 2"),
+        ("dataclasses.astuple(record)[0]", "record.own = 2"),
+        ("(record == other_record)", "record.own = 2"),
+        ("dynamic.anything", "number = 2"),
+        ("module.own", "module.own = 2"),
+        ("mode.value", "mode = Mode.SLOW"),
+        ("queue[0]", "queue.appendleft(2)"),
+        ("helper()", "number = 2"),
+        ("helper()", "helper = other"),
+        ("helper()", "helper.__code__ = other.__code__"),
+        ("helper()", "helper.__defaults__ = (2,)"),
+        ("helper()", "helper.__kwdefaults__['named'] = 2"),
+        ("closure()", "closure.__closure__[0].cell_contents = 2"),
+        ("closure()", "closure = enclose(2)"),
+        ("inner()", "number = 2"),
+        ("scaled(x)", "number = 2"),
+        ("managed().__enter__()", "number = 2"),
+        ("bound()", "settings.own = 2"),
+        ("partial()", "number = 2"),
+        ("lookup('a')[0]", "settings.table['a'] = [2]"),
+    ],
+)
+def test_a_change_is_noticed(read, change):
+    known = module_with(f"def function(x): return x * {read}")
+    function, x = known["function"], ramp(1)
+    compiled, seen = tr.compile(function), []
+    for code in "", change:
+        exec(code, known)
+        seen.append(bits(function(x)))
+        assert bits(compiled(x)) == seen[-1]
+        with replays(1):
+            assert bits(compiled(x)) == seen[-1]
+    assert seen[0] != seen[1]
+
+
+def test_what_is_not_read_may_change():
+    known = module_with("def function(x): return x * settings.table['a'][0] * array")
+    compiled = tr.compile(known["function"])
+    compiled(ramp())
+    exec("settings.own = number = 5; settings.table['b'] = 1; array = tr.full(6, 2.0)", known)
+    with replays(1):
+        assert bits(compiled(ramp())) == bits(ramp() * 2)
+
+
+def test_a_captured_float_that_changes_becomes_a_variable():
+    t = 0.0
+
+    def function(x):
+        return x * math.cos(t)
+
+    compiled = tr.compile(function)
+    with replays(38):
+        for t in np.linspace(0, 1, 40).tolist():
+            assert bits(compiled(ramp())) == bits(ramp() * math.cos(t))
+
+
+def test_a_module_that_is_imported_inside(monkeypatch):
+    module = types.ModuleType("settings_of_the_user")
+    monkeypatch.setitem(sys.modules, module.__name__, module)
+
+    @tr.compile
+    def function(x):
+        from settings_of_the_user import size
+
+        return x * size
+
+    with replays(2):
+        for module.size in 2, 2, 3, 3:
+            assert bits(function(ramp())) == bits(ramp() * module.size)
+
+
+def test_side_effects_happen_only_while_recording(capsys):
+    seen, counts, calls = [], collections.Counter(), 0
+
+    @dataclasses.dataclass
+    class Model:
+        log: list
+        steps: int = 0
+
+        @tr.compile
+        def step(self, x):
+            nonlocal calls
+            calls += 1
+            counts["step"] += 1
+            self.steps += 1
+            seen.append(1)
+            self.log.append(1)
+            print("recorded", file=sys.stdout)
+            logging.getLogger("model").debug("recorded")
+            x += tr.log(x)
+
+    model, x, expected = Model([]), ramp(7), ramp(7)
+    with replays(3):
+        for _ in range(4):
+            model.step(x)
+            expected += tr.log(expected)
+    assert bits(x) == bits(expected)
+    assert (seen, model.log, counts["step"], calls, model.steps) == ([1], [1], 1, 1, 1)
+    assert capsys.readouterr().out == "recorded\n"
+
+
+class Wave:
+    def __init__(self, start):
+        self.u, self.v, self.t, self.dt, self.energy = ramp(start), ramp(2), 0.0, 0.1, None
+        self.fields = {"w": ramp(3), "past": (ramp(), 0.0)}
+
+    def step(self):
+        self.t += self.dt
+        self.u, self.v = self.v, self.u + self.dt * math.sin(self.t) * self.v
+        self.fields["w"] = self.fields["w"] + self.fields["past"][0] * self.fields["past"][1]
+        self.fields["past"] = self.u * 2, self.t
+        self.energy = (self.v * self.v).sum()
+        return self
+
+    compiled_step = tr.compile(step)
+
+
+def test_stores_are_replayed_for_every_instance():
+    ours, theirs = [Wave(0), Wave(1)], [Wave(0), Wave(1)]
+    for turn in range(6):
+        with replays(2) if turn > 2 else contextlib.nullcontext():
+            for one, other in zip(ours, theirs, strict=True):
+                assert one.compiled_step() is one
+                assert bits(vars(one)) == bits(vars(other.step()))
+    references = [weakref.ref(each) for each in (one, one.u)]
+    del ours, one
+    assert [each() for each in references] == [None, None]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "global array, real; real += 0.5; array = array * real",
+        "global array; array += 1",
+        "slotted.own = slotted.own * 0.5 + x",
+        "items[0], items[1] = items[1] + x, items[0] * 2",
+        "settings.table['a'] = [settings.table['a'][1] * x, x + 1]",
+    ],
+)
+def test_other_stores_are_replayed(body):
+    ours, theirs = (module_with(f"def function(x): {body}") for _ in range(2))
+    compiled, state = tr.compile(ours["function"]), "array, real, slotted.own, items, settings.table"
+    for turn in range(6):
+        with replays(1) if turn > 3 else contextlib.nullcontext():
+            compiled(ramp(turn))
+        theirs["function"](ramp(turn))
+        assert bits(eval(state, ours)) == bits(eval(state, theirs))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "items.append(1); return x * len(items)",
+        "global number; number += 1; return x * number",
+        "Base.shared += 1; return x * settings.shared",
+        "queue.append(queue.pop() + 1); return x * queue[0]",
+        "settings.table[len(settings.table)] = 1; return x * len(settings.table)",
+    ],
+)
+def test_a_function_that_changes_what_it_reads_runs_as_usual(body):
+    ours, theirs = (module_with(f"def function(x): {body}") for _ in range(2))
+    compiled = tr.compile(ours["function"])
+    with one_warning("runs as usual"):
+        for _ in range(40):
+            assert bits(compiled(ramp())) == bits(theirs["function"](ramp()))
+
+
+def test_an_array_that_is_kept():
+    history = []
+    keep = tr.compile(lambda x: history.append(x + 1))
+    with one_warning("keeps an array"):
+        for n in range(4):
+            keep(ramp(n))
+    assert bits(history) == bits([ramp(n) + 1 for n in range(4)])
+
+
+STREAM, COUNTER, CLOCK = np.random.default_rng(0), itertools.count(), time.perf_counter_ns
+
+
+@pytest.mark.parametrize(
+    ("function", "words"),
+    [
+        (lambda: random.random(), "random.random"),
+        (lambda: np.random.rand(), "trine.random.Generator"),
+        (lambda: STREAM.random(), "trine.random.Generator"),
+        (lambda: tr.random.default_rng().random(), "no seed"),
+        (lambda: time.perf_counter_ns(), "time.perf_counter_ns"),
+        (lambda: CLOCK(), "time.perf_counter_ns"),
+        (lambda: next(COUNTER), "count"),
+    ],
+)
+def test_a_source_of_changing_values_is_not_replayed(function, words):
+    compiled = tr.compile(lambda: tr.zeros(()) + function())
+    with one_warning(words):
+        assert len({float(compiled()) for _ in range(4)}) == 4

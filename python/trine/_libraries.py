@@ -1,0 +1,127 @@
+"""What a compiled function's use of Python's own modules, NumPy, SciPy and Trine can mean for a replay.
+
+Their code is not examined, and is taken never to change. A module of Python's counts as pure only if it is
+listed.
+"""
+
+import enum
+import functools
+import io
+import logging
+import re
+import sys
+import threading
+import types
+from typing import Any
+
+import numpy as np
+
+from . import _core
+
+
+class Effect(enum.Flag):
+    NONE = 0
+    IMPURE = enum.auto()  # Its results depend on more than its arguments.
+    READS_FIELDS = enum.auto()  # It reads an object's own attributes without naming them.
+    READS_ANYTHING = enum.auto()  # It reads those of classes too.
+    CONSTRUCTS = enum.auto()  # It makes objects of the class of another.
+    FORMATS = enum.auto()
+    CATCHES = enum.auto()
+    NEEDS_FLOATS = enum.auto()  # It can tell a stand-in from a float.
+
+
+_PURE = {
+    *("abc", "bisect", "builtins", "cmath", "collections", "contextlib", "copy", "copyreg", "dataclasses"),
+    *("decimal", "enum", "fractions", "functools", "heapq", "itertools", "json", "logging", "math"),
+    *("numbers", "numpy", "operator", "pprint", "re", "reprlib", "scipy", "statistics", "string", "struct"),
+    *("textwrap", "trine", "types", "typing", "warnings"),
+}
+_LIBRARIES = _PURE | sys.stdlib_module_names
+_COPIES = Effect.READS_FIELDS | Effect.CONSTRUCTS
+# The first pattern that matches a qualified name decides.
+_EFFECTS = [
+    (re.compile(pattern), effect)
+    for pattern, effect in {
+        r"time\.sleep|sys\.(stdout|stderr|float_info|maxsize|version_info)": Effect.NONE,
+        r"builtins\.(open|input|eval|exec|globals|id|__import__)": Effect.IMPURE,
+        r"(numpy\.random|scipy\.(stats|io|datasets))(\..*)?": Effect.IMPURE,
+        r"(numpy|trine)\.(.*\.)?(load\w*|read(_many)?|fromfile|genfromtxt|memmap|stats|Timer)": Effect.IMPURE,
+        r"builtins\.(getattr|hasattr|setattr|delattr|dir)": Effect.READS_ANYTHING,
+        r"operator\.(attrgetter|methodcaller)": Effect.READS_ANYTHING,
+        r"builtins\.vars|copy\..*|dataclasses\.(asdict|astuple|replace)": _COPIES,
+        r"builtins\.(str|repr|format|ascii)|pprint\..*": Effect.FORMATS,
+        r"builtins\.type": Effect.NEEDS_FLOATS | Effect.CONSTRUCTS,
+        r"(json|decimal|fractions|statistics)\..*|functools\.singledispatch\w*": Effect.NEEDS_FLOATS,
+        r"contextlib\.(suppress|ExitStack)": Effect.CATCHES,
+    }.items()
+]
+# Those of reading an attribute with this name.
+ATTRIBUTE_EFFECTS = {
+    "__dict__": Effect.READS_ANYTHING,
+    "__getattribute__": Effect.READS_ANYTHING,
+    "__setattr__": Effect.READS_FIELDS,
+    "__class__": Effect.CONSTRUCTS,
+    "format": Effect.FORMATS,
+}
+# Methods that give nothing back of what their object holds.
+WRITING_METHODS = frozenset(["add", "append", "appendleft", "extend", "flush", "put", "write", "writelines"])
+
+CACHED_FUNCTION = type(functools.cache(len))
+_HOLDERS = (types.FunctionType, functools.partial, staticmethod, CACHED_FUNCTION, _core.Compiled)
+# Nothing that can change in one of these bears on a result.
+_INERT = (
+    *(types.WrapperDescriptorType, types.MethodDescriptorType, types.ClassMethodDescriptorType),
+    *(types.MemberDescriptorType, types.GetSetDescriptorType, types.GenericAlias, types.UnionType),
+    *(types.NoneType, types.EllipsisType, types.NotImplementedType, types.CodeType, re.Pattern),
+    *(type(threading.Lock()), type(threading.RLock()), logging.Logger, logging.LoggerAdapter),
+    *(np.ufunc, np.finfo, np.iinfo, _core.Shortcut, _core.ShortcutFunction, _core.Stream, _core.RawKernel),
+)
+
+
+def _package(module: str) -> str:
+    return module.partition(".")[0].lstrip("_")
+
+
+def is_library(module: object) -> bool:
+    """Of a module's name."""
+    return isinstance(module, str) and (_package(module) in _LIBRARIES or module in _LIBRARIES)
+
+
+@functools.cache
+def effect_of(module: str, name: str) -> Effect:
+    """That of using what has this name in a library's module."""
+    qualified = f"{module.lstrip('_')}.{name}"
+    listed = (effect for pattern, effect in _EFFECTS if pattern.fullmatch(qualified))
+    return next(listed, Effect.NONE if _package(module) in _PURE else Effect.IMPURE)
+
+
+def is_native(kind: type) -> bool:
+    """Whether the class is written in C, so that its objects may hold more than their attributes show."""
+    heap, immutable = 1 << 9, 1 << 8
+    return (
+        kind.__flags__ & (heap | immutable) != heap
+        or isinstance(vars(kind).get("__new__"), types.BuiltinFunctionType)
+        or isinstance(vars(kind).get("__init__"), types.WrapperDescriptorType)
+    )
+
+
+def is_library_builtin(value: Any) -> bool:
+    """Whether it is a library's function in C, and holds none of the user's objects."""
+    kind = type(value)
+    if not callable(value) or not is_native(kind) or kind in _HOLDERS:
+        return False
+    return is_library(getattr(value, "__module__", None)) and isinstance(
+        getattr(value, "__self__", None), types.ModuleType | None
+    )
+
+
+def is_inert(value: Any) -> bool:
+    kind = type(value)
+    if issubclass(kind, io.IOBase):
+        return value in (sys.stdout, sys.stderr) or value.closed or not value.readable()
+    return (
+        kind is object
+        or issubclass(kind, _INERT)
+        or kind.__name__ == "_tuplegetter"
+        or kind.__module__ == "typing"
+    )
