@@ -20,6 +20,7 @@
 #include <trine/elementwise.hpp>
 #include <trine/error.hpp>
 #include <trine/manipulation.hpp>
+#include <trine/recording.hpp>
 #include <trine/reduction.hpp>
 #include <trine/runtime.hpp>
 #include <trine/sorting.hpp>
@@ -142,7 +143,9 @@ Array positions_by_words(Array mask) {
 
 Array detail::true_positions(Array mask) {
   if (mask.size() == 0) return empty({0}, int64, mask.device());
-  if (!is_long(mask) && mask.device().uses_host_memory()) return positions_on_host(std::move(mask));
+  // A recording would not see the host's loop.
+  if (!is_long(mask) && mask.device().uses_host_memory() && !recording::is_on())
+    return positions_on_host(std::move(mask));
   Array found = is_long(mask) ? positions_by_words(std::move(mask)) : positions_by_elements(std::move(mask));
   eval(found);  // So that the totals are freed.
   return found;
