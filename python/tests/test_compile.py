@@ -268,6 +268,13 @@ def test_a_read_warns_once_with_its_line():
     assert (caught[0].filename, caught[0].lineno) == (__file__, line)
 
 
+def test_the_positions_of_a_mask_are_read_unless_they_never_change():
+    with one_warning("reads an array's values"):
+        agrees(lambda x: x[x > 0.5], [(ramp(n),) for n in range(4)])
+    with replays(3):
+        agrees(lambda x: x[tr.arange(6) % 3 > 0], [(ramp(n),) for n in range(4)])
+
+
 def test_a_change_to_an_argument_is_never_skipped():
     def reshape(x, _):
         x.shape = 2, 3

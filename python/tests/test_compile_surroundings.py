@@ -258,7 +258,9 @@ def test_other_stores_are_replayed(body):
     "body",
     [
         "items.append(1); return x * len(items)",
+        "items.append(items[-1] + x); return items[-2] * x",
         "global number; number += 1; return x * number",
+        "helper.n = getattr(helper, 'n', 0) + 1; return x * helper.n",
         "Base.shared += 1; return x * settings.shared",
         "queue.append(queue.pop() + 1); return x * queue[0]",
         "settings.table[len(settings.table)] = 1; return x * len(settings.table)",

@@ -49,13 +49,15 @@ def compile(function: _Function, /) -> _Function:
 
 
 def plan_for(function: Callable[..., Any], arguments: list[Any]) -> Plan:
-    uses, version = Uses(), -1
-    while version != uses.version:
-        walk, version = Walk(uses), uses.version
+    uses = Uses()
+    while True:
+        walk = Walk(uses)
         try:
             walk.run(function, arguments)
         except RefusalError as refusal:
             return Plan(tuple(walk.guards.steps), refusal=str(refusal))
+        if walk.is_complete():
+            break
     steps, values = tuple(walk.guards.steps), walk.guards.values
     floats = {
         number: bits_of(values[number])

@@ -28,7 +28,7 @@ from . import _core
 from ._bytecode import Chain, Ending, Link, summary_of
 from ._core import Check, Source, absent
 from ._guards import Guards, RefusalError
-from ._kernels.statements import Decorated
+from ._kernels import Kernel, Vectorized
 from ._libraries import (
     ATTRIBUTE_EFFECTS,
     CACHED_FUNCTION,
@@ -88,10 +88,12 @@ class Walk:
         self.passed: set[int] = set()  # The values that are arguments, or their items or fields.
         self.builtin_sums: set[int] = set()  # The steps that find no global in the way of the built-in `sum`.
         self._uses = uses
+        self._start_version = uses.version
         self._pending: deque[tuple[int, Use]] = deque()
         self._opened: set[tuple[int, Use]] = set()
         self._instances: dict[type, set[int]] = defaultdict(set)
         self._place = ""
+        self._first_version = sys.maxsize  # That of the uses, when they were first applied to an object.
 
     def run(self, function: Callable[..., Any], arguments: Sequence[Any]) -> None:
         for place, argument in enumerate(arguments):
@@ -110,6 +112,12 @@ class Walk:
                     self._open(*entry)
         except RefusalError as refusal:
             raise RefusalError(f"{refusal} (see {self._place})" if self._place else str(refusal)) from None
+
+    def is_complete(self) -> bool:
+        """Whether every object has been opened under all the uses that are known now."""
+        if self._uses.version <= self._first_version and not self._uses.probes:
+            return True
+        return self._uses.version == self._start_version
 
     def _has(self, effect: Effect) -> bool:
         return bool(self._uses.effects & effect)
@@ -143,13 +151,15 @@ class Walk:
         kind = type(value)
         if check not in (Check.object, Check.function, Check.identical) or is_inert(value):
             return
+        if kind is not FunctionType or vars(value):
+            self._first_version = min(self._first_version, self._uses.version)
         if kind is FunctionType:
             self._open_function(number, value, use)
         elif issubclass(kind, ModuleType):
             self._open_module(value, use)
         elif issubclass(kind, type):
             self._open_class(value, use)
-        elif issubclass(kind, Decorated):
+        elif issubclass(kind, Kernel | Vectorized):
             self._reach(Source.attribute, number, "py_func")
         elif kind in (BuiltinFunctionType, MethodWrapperType) and not isinstance(
             value.__self__, ModuleType | None
@@ -182,7 +192,7 @@ class Walk:
             if not isinstance(value, ModuleType):
                 self._use_library(module.__name__, name)
         if isinstance(value, ModuleType):
-            self._open_module(value, WHOLE)
+            self._reach_constant(value)
 
     def _open_module(self, module: ModuleType, use: Use) -> None:
         known = vars(module)
@@ -216,7 +226,7 @@ class Walk:
             for name in ("__defaults__", "__kwdefaults__"):
                 if getattr(function, name):
                     self._reach(Source.attribute, number, name)
-            self._open_own_attributes(number, self._uses.attributes if use.escapes else use.attributes)
+            self._open_own_attributes(number, use)
         elif not function.__globals__["__name__"].startswith("trine"):
             self._use_library(function.__globals__["__name__"], function.__qualname__.partition(".")[0])
             # A decorator's wrapper holds the user's function.
@@ -225,12 +235,17 @@ class Walk:
         else:
             self._use_library(function.__globals__["__name__"], function.__name__)
 
-    def _open_own_attributes(self, number: int, names: dict[str, Use]) -> None:
-        """Of a function, which seldom has any."""
-        if own := [name for name in vars(self.guards.values[number]) if name in names]:
-            namespace = self._watch(Source.attribute, number, "__dict__")
-            for name in own:
-                self._reach(Source.item, namespace, name, names[name])
+    def _open_own_attributes(self, number: int, use: Use) -> None:
+        """Of a function, which seldom has any. So one that it lacks counts only if the code asks for it."""
+        own = vars(self.guards.values[number])
+        names = dict(use.attributes)
+        for name, inner in self._uses.attributes.items() if use.escapes else ():
+            if name in own or Ending.PROBE in inner.endings:
+                names[name] = inner
+        if use.escapes and self._has(Effect.READS_ANYTHING):
+            self._pending.append((self._watch(Source.attribute, number, "__dict__"), WHOLE))
+        for name, inner in names.items():
+            self._reach(Source.item, self._watch(Source.attribute, number, "__dict__"), name, inner)
 
     def _watch(self, source: Source, parent: int, key: Any) -> int:
         """Adds a step, and does not open its value."""
@@ -289,7 +304,10 @@ class Walk:
         return True
 
     def _import(self, name: str, known: dict[str, Any]) -> None:
-        name = importlib.util.resolve_name(name, known.get("__package__") or "__main__")
+        try:
+            name = importlib.util.resolve_name(name, known.get("__package__"))
+        except ImportError:
+            return  # The function's own import fails too.
         for each in {name, name.partition(".")[0]}:
             self._reach(Source.item, self.guards.constant(sys.modules), each)
 
@@ -371,7 +389,7 @@ class Walk:
         if issubclass(kind, tuple | list | dict | set | frozenset | deque):
             self._open_container(number, value, use)
         if issubclass(kind, _core.Compiled):
-            self._open_own_attributes(number, self._uses.attributes if use.escapes else use.attributes)
+            self._open_own_attributes(number, use)
         elif kind is SimpleNamespace or not (is_native(kind) or kind is Counter):
             self._open_attributes(number, value, use)
 
@@ -383,6 +401,9 @@ class Walk:
             inner.only_counts for inner in use.items.values()
         )
         if not is_read_whole and (kind in (tuple, list, dict) or only_counts):
+            # The length decides which item a negative index means.
+            if kind is not dict and not all(inner.only_counts for inner in use.items.values()):
+                self.guards.watch_shape(number)
             for key, inner in tuple(use.items.items()):
                 self._reach(Source.item, number, key, inner)
             return
