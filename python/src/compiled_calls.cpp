@@ -76,26 +76,41 @@ class ScratchReadings {
   }();
 };
 
-/// The right to record. A recording that puts stand-ins where other threads can see them must be the only
-/// one.
+/// The right to record. While a recording has stand-ins where other threads can see them, those may not
+/// record.
 class RecordingPermit {
  public:
   explicit RecordingPermit(bool is_exclusive)
-      : is_granted_(!is_taken_exclusively() && (!is_exclusive || holders_ == 0)) {
-    if (is_granted_) holders_ = is_exclusive ? -1 : holders_ + 1;
+      : is_exclusive_(is_exclusive),
+        is_granted_(!is_barred() && (!is_exclusive || everyone_.all == own_.all)) {
+    count(1);
   }
   RecordingPermit(const RecordingPermit&) = delete;
   RecordingPermit& operator=(const RecordingPermit&) = delete;
-  ~RecordingPermit() {
-    if (is_granted_) holders_ = std::max(holders_ - 1, 0);
-  }
+  ~RecordingPermit() { count(-1); }
 
   explicit operator bool() const { return is_granted_; }
-  static bool is_held() { return holders_ != 0; }
-  static bool is_taken_exclusively() { return holders_ < 0; }
+  static bool is_held() { return everyone_.all > 0; }
+  /// Whether another thread has an exclusive one.
+  static bool is_barred() { return everyone_.exclusive > own_.exclusive; }
 
  private:
-  static inline int holders_ = 0;
+  struct Counts {
+    int all;
+    int exclusive;
+  };
+
+  void count(int change) const {
+    if (!is_granted_) return;
+    for (Counts* counts : {&everyone_, &own_}) {
+      counts->all += change;
+      counts->exclusive += is_exclusive_ ? change : 0;
+    }
+  }
+
+  static inline Counts everyone_{};
+  static inline thread_local Counts own_{};
+  bool is_exclusive_;
   bool is_granted_;
 };
 
@@ -188,7 +203,7 @@ nb::object Invocation::run() const {
 }
 
 nb::object CompiledCalls::call(const Invocation& given) {
-  if (VariableScope::is_open()) return given.run();
+  if (recording::is_on()) return given.run();
   ScratchReadings scratch;
   Readings& readings = scratch.readings;
   std::shared_ptr<Plan> plan = find_plan(given, readings);
@@ -224,7 +239,7 @@ std::shared_ptr<Plan> CompiledCalls::find_plan(const Invocation& given, Readings
       std::rotate(plans_.begin(), plans_.begin() + place, plans_.begin() + place + 1);
     return plan;
   }
-  if (RecordingPermit::is_taken_exclusively()) return nullptr;
+  if (RecordingPermit::is_barred()) return nullptr;
   if (++calls_without_plan_ > eager_plans && !std::has_single_bit(calls_without_plan_)) return nullptr;
   return add_plan(from_package("plan_for")(given.function, list_of(given.arguments)), given, readings);
 }

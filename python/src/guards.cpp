@@ -186,7 +186,7 @@ bool Guards::read(std::span<PyObject* const> arguments, Readings& readings) cons
     }
     if (!value.type().is(step.expected) && variable_in(value) != nullptr) {
       // That of a recording on another thread will soon make way for its number again.
-      if (variable_in(value)->is_in_use()) return false;
+      if (variable_in(value)->is_in_use_elsewhere()) return false;
       value = nb::borrow(pinned(value));
     }
     if (!passes(step, value, readings)) return false;

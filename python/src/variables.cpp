@@ -6,6 +6,7 @@
 #include <map>
 #include <new>
 #include <optional>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -22,6 +23,7 @@ struct VariableTable : std::enable_shared_from_this<VariableTable> {
     std::uint64_t id;
   };
 
+  std::thread::id thread = std::this_thread::get_id();
   bool is_open = true;
   bool was_read_elsewhere = false;
   std::uint64_t last_id = 0;
@@ -50,7 +52,7 @@ bool is_type(nb::handle type, PyTypeObject& other) {
 
 bool is_live(const Variable& variable) {
   if (variable.table.get() == own_table) return recording::is_variable(variable.tagged);
-  if (variable.table->is_open) variable.table->was_read_elsewhere = true;
+  if (variable.is_in_use_elsewhere()) variable.table->was_read_elsewhere = true;
   return false;
 }
 
@@ -179,7 +181,9 @@ nb::object derive(nb::handle function, const nb::args& given) {
 
 Scalar Variable::scalar() const { return is_live(*this) ? tagged : unboxed(value); }
 DType Variable::dtype() const { return dtype_of_numpy_scalar(value).value_or(tagged.dtype()); }
-bool Variable::is_in_use() const { return table->is_open; }
+bool Variable::is_in_use_elsewhere() const {
+  return table->is_open && table->thread != std::this_thread::get_id();
+}
 bool Variable::is_weak() const {
   return PyFloat_CheckExact(value.ptr()) || PyComplex_CheckExact(value.ptr());
 }
@@ -205,15 +209,15 @@ nb::object boxed(nb::handle type, const Scalar& constant) {
   return number.type().is(type) ? number : type(number);
 }
 
-VariableScope::VariableScope() : table_(std::make_shared<VariableTable>()) { own_table = table_.get(); }
+VariableScope::VariableScope()
+    : table_(std::make_shared<VariableTable>()), outer_(std::exchange(own_table, table_.get())) {}
 
 VariableScope::~VariableScope() {
-  own_table = nullptr;
+  own_table = outer_;
   table_->is_open = false;
   table_->derived.clear();
 }
 
-bool VariableScope::is_open() { return own_table != nullptr; }
 bool VariableScope::was_read_elsewhere() const { return table_->was_read_elsewhere; }
 
 nb::object VariableScope::stand_in(nb::handle value, const Scalar& variable) const {
@@ -240,7 +244,7 @@ void define_variables(nb::module_& module) {
       "is_variable",
       [](nb::handle object) { return variable_in(object) != nullptr && is_live(*variable_in(object)); },
       nb::arg().none());
-  module.def("is_recording", VariableScope::is_open);
+  module.def("is_recording", recording::is_on);
 }
 
 }  // namespace trine::python

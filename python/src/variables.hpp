@@ -22,8 +22,8 @@ struct Variable {
   DType dtype() const;
   /// Whether it stands for a Python number, and not for one of NumPy's.
   bool is_weak() const;
-  /// Whether its recording, on any thread, is still under way.
-  bool is_in_use() const;
+  /// Whether its recording is under way on another thread.
+  bool is_in_use_elsewhere() const;
 
   nb::object value;
   Scalar tagged;
@@ -42,16 +42,13 @@ Scalar unboxed(nb::handle number);
 /// The number of this type, Python's or NumPy's, that has the constant's value.
 nb::object boxed(nb::handle type, const Scalar& constant);
 
-/// Makes the stand-ins of one recording, on its thread.
+/// Makes the stand-ins of one recording, on its thread. Once that has given up, another may begin inside it.
 class VariableScope {
  public:
   VariableScope();
   VariableScope(const VariableScope&) = delete;
   VariableScope& operator=(const VariableScope&) = delete;
   ~VariableScope();
-
-  /// Whether this thread is inside one.
-  static bool is_open();
 
   nb::object stand_in(nb::handle value, const Scalar& variable) const;
   bool has_stand_ins() const { return table_.use_count() > 1; }
@@ -60,6 +57,7 @@ class VariableScope {
 
  private:
   std::shared_ptr<VariableTable> table_;
+  VariableTable* outer_;
 };
 
 }  // namespace trine::python

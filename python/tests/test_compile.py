@@ -5,6 +5,7 @@ import dataclasses
 import functools
 import gc
 import inspect
+import math
 import os
 import pickle
 import subprocess
@@ -266,6 +267,22 @@ def test_a_read_warns_once_with_its_line():
     with one_warning(f"{__file__}:{line}") as caught:
         agrees(clipped, [(ramp(n, size), 1.0) for n in (0, 9, 0) for size in (3, 4)])
     assert (caught[0].filename, caught[0].lineno) == (__file__, line)
+
+
+def test_a_step_is_replayed_inside_a_function_that_runs_as_usual():
+    def solve(step, u, given):
+        while u.max() > given["limit"]:
+            step(u, given)
+        return u
+
+    def step(u, given):
+        u *= math.exp(given["rate"])
+
+    given, before = {"limit": 0.1, "rate": -0.5}, tr.stats()["replays"]
+    with one_warning("reads an array's values"):
+        found = tr.compile(solve)(tr.compile(step), tr.ones(3), given)
+    assert (bits(found), tr.stats()["replays"] - before) == (bits(solve(step, tr.ones(3), given)), 4)
+    assert bits(given) == bits({"limit": 0.1, "rate": -0.5})
 
 
 def test_the_positions_of_a_mask_are_read_unless_they_never_change():

@@ -1,5 +1,6 @@
 """`compile`: what a function reads and changes outside itself."""
 
+import argparse
 import collections
 import contextlib
 import dataclasses
@@ -62,6 +63,7 @@ settings, slotted, dynamic, record, other_record = Settings(), Slotted(), Dynami
 slotted.own = 1
 module = types.ModuleType("of_the_user")
 module.own = 1
+options = argparse.Namespace(own=1, unread=iter([]))
 space, closure = types.SimpleNamespace(own=1), enclose(1)
 queue, inner = collections.deque([1]), tr.compile(helper)
 bound, partial, lookup = settings.inherited, functools.partial(helper, 2), settings.table.get
@@ -70,7 +72,7 @@ bound, partial, lookup = settings.inherited, functools.partial(helper, 2), setti
 
 def module_with(code):
     known = {module.__name__: module for module in (collections, contextlib, dataclasses, enum, functools)}
-    known |= {"types": types, "tr": tr, "__name__": __name__}
+    known |= {"argparse": argparse, "types": types, "tr": tr, "__name__": __name__}
     # A kernel needs its source.
     linecache.cache["<user>"] = len(SOURCE), None, (SOURCE + code).splitlines(keepends=True), "<user>"
     exec(compile(SOURCE + code, "<user>", "exec"), known)
@@ -109,6 +111,7 @@ def module_with(code):
         ("dataclasses.astuple(record)[0]", "record.own = 2"),
         ("(record == other_record)", "record.own = 2"),
         ("dynamic.anything", "number = 2"),
+        ("options.own", "options.own = 2"),
         ("module.own", "module.own = 2"),
         ("mode.value", "mode = Mode.SLOW"),
         ("queue[0]", "queue.appendleft(2)"),
@@ -174,6 +177,21 @@ def test_a_module_that_is_imported_inside(monkeypatch):
     with replays(2):
         for module.size in 2, 2, 3, 3:
             assert bits(function(ramp())) == bits(ramp() * module.size)
+
+
+@pytest.mark.parametrize("name", [None, "statistics"])
+def test_code_that_only_seems_to_be_of_a_library(name, monkeypatch):
+    module = types.ModuleType("any")
+    known = vars(module)
+    del known["__name__"]
+    if name:
+        known |= {"__name__": name, "__file__": f"/project/{name}.py"}
+        monkeypatch.setitem(sys.modules, name, module)
+    exec("class Settings: size = 2\ndef function(x): return x * Settings.size", known)
+    compiled = tr.compile(module.function)
+    with replays(2):
+        for module.Settings.size in 2, 2, 3, 3:
+            assert bits(compiled(ramp())) == bits(ramp() * module.Settings.size)
 
 
 def test_side_effects_happen_only_while_recording(capsys):

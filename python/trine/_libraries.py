@@ -7,7 +7,7 @@ listed.
 import enum
 import functools
 import io
-import logging
+import os
 import re
 import sys
 import threading
@@ -36,6 +36,8 @@ _PURE = {
     *("numbers", "numpy", "operator", "pprint", "re", "reprlib", "scipy", "statistics", "string", "struct"),
     *("textwrap", "trine", "types", "typing", "warnings"),
 }
+_PACKAGES = frozenset(["numpy", "scipy", "trine"])
+_OWN_FOLDER = os.path.dirname(functools.__file__)
 _LIBRARIES = _PURE | sys.stdlib_module_names
 _COPIES = Effect.READS_FIELDS | Effect.CONSTRUCTS
 # The first pattern that matches a qualified name decides.
@@ -43,6 +45,7 @@ _EFFECTS = [
     (re.compile(pattern), effect)
     for pattern, effect in {
         r"time\.sleep|sys\.(stdout|stderr|float_info|maxsize|version_info)": Effect.NONE,
+        r"argparse\.(Namespace|_AttributeHolder)": Effect.NONE,
         r"builtins\.(open|input|eval|exec|globals|id|__import__)": Effect.IMPURE,
         r"(numpy\.random|scipy\.(stats|io|datasets))(\..*)?": Effect.IMPURE,
         r"(numpy|trine)\.(.*\.)?(load\w*|read(_many)?|fromfile|genfromtxt|memmap|stats|Timer)": Effect.IMPURE,
@@ -73,7 +76,7 @@ _INERT = (
     *(types.WrapperDescriptorType, types.MethodDescriptorType, types.ClassMethodDescriptorType),
     *(types.MemberDescriptorType, types.GetSetDescriptorType, types.GenericAlias, types.UnionType),
     *(types.NoneType, types.EllipsisType, types.NotImplementedType, types.CodeType, re.Pattern),
-    *(type(threading.Lock()), type(threading.RLock()), logging.Logger, logging.LoggerAdapter),
+    *(type(threading.Lock()), type(threading.RLock())),
     *(np.ufunc, np.finfo, np.iinfo, _core.Shortcut, _core.ShortcutFunction, _core.Stream, _core.RawKernel),
 )
 
@@ -83,8 +86,24 @@ def _package(module: str) -> str:
 
 
 def is_library(module: object) -> bool:
-    """Of a module's name."""
-    return isinstance(module, str) and (_package(module) in _LIBRARIES or module in _LIBRARIES)
+    """Of a module's name. A file of the user's may have taken that of one of Python's, such as `wave`."""
+    if not isinstance(module, str) or not (_package(module) in _LIBRARIES or module in _LIBRARIES):
+        return False
+    loaded = sys.modules.get(module.partition(".")[0])
+    file = getattr(loaded, "__file__", None) or ""
+    return loaded is not None and (
+        _package(module) in _PACKAGES or not file.endswith(".py") or file.startswith(_OWN_FOLDER)
+    )
+
+
+def is_library_class(kind: type) -> bool:
+    """A class that `exec` or a factory has made may only seem to come from a library."""
+    module = kind.__module__
+    return is_library(module) and (
+        is_native(kind)
+        or module not in ("builtins", "types")
+        or vars(sys.modules[module]).get(kind.__name__) is kind
+    )
 
 
 @functools.cache
@@ -101,7 +120,7 @@ def is_native(kind: type) -> bool:
     return (
         kind.__flags__ & (heap | immutable) != heap
         or isinstance(vars(kind).get("__new__"), types.BuiltinFunctionType)
-        or isinstance(vars(kind).get("__init__"), types.WrapperDescriptorType)
+        or getattr(vars(kind).get("__init__"), "__objclass__", None) is kind
     )
 
 
@@ -123,5 +142,5 @@ def is_inert(value: Any) -> bool:
         kind is object
         or issubclass(kind, _INERT)
         or kind.__name__ == "_tuplegetter"
-        or kind.__module__ == "typing"
+        or kind.__module__ in ("logging", "typing")
     )

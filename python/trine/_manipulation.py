@@ -9,13 +9,13 @@ import numpy as np
 
 from . import _core
 from ._core import Array
-from ._dtypes import result_type
 from ._exchange import as_operand
 from ._indices import as_indices, require_in_range
 from ._orders import in_order
 from ._shortcuts import shortcut
 from ._typing import ArrayLike, Arrays, Axes, Order, ShapeLike
 from ._ufunc import store
+from ._variables import peeked
 
 __all__ = [
     "argwhere",
@@ -79,7 +79,9 @@ def copyto(dst: Array, src: ArrayLike, /) -> None:
     if not isinstance(dst, Array):
         raise TypeError(f"copyto: the destination must be a Trine array, not {type(dst).__name__}")
     weak = src.__class__ in (bool, int, float, complex)
-    _core.copyto(dst, as_operand(src, result_type(dst.dtype, src), device=dst.device) if weak else src)
+    _core.copyto(
+        dst, as_operand(src, np.result_type(dst.dtype, peeked(src)), device=dst.device) if weak else src
+    )
 
 
 def permute_dims(x: ArrayLike, /, axes: Sequence[int]) -> Array:

@@ -38,6 +38,7 @@ from ._libraries import (
     is_inert,
     is_library,
     is_library_builtin,
+    is_library_class,
     is_native,
 )
 from ._uses import WHOLE, Use, Uses
@@ -62,7 +63,8 @@ _COMPARISONS = frozenset(["__eq__", "__hash__", "__lt__", "__le__", "__gt__", "_
 _NEVER_CALLED = frozenset(
     ["__del__", "__init_subclass__", "__set_name__", "__subclasshook__", "__annotate_func__"]
 )
-_TRANSPARENT_BASES = frozenset(["abc", "typing"])
+# The modules whose classes add no methods that read attributes.
+_TRANSPARENT_BASES = frozenset(["abc", "argparse", "typing"])
 
 
 def _inherited(kind: type, name: str) -> Any:
@@ -312,7 +314,7 @@ class Walk:
             self._reach(Source.item, self.guards.constant(sys.modules), each)
 
     def _open_class(self, kind: type, use: Use) -> None:
-        if is_library(kind.__module__):
+        if is_library_class(kind):
             if use.escapes or use.attributes:
                 self._use_library(kind.__module__, kind.__name__)
             return
@@ -322,7 +324,7 @@ class Walk:
         if escapes:
             self._require_transparent(kind)
             self._open_methods(kind, constructs=True)
-            if not is_library(type(kind).__module__):
+            if not is_library_class(type(kind)):
                 self._open_methods(type(kind), constructs=False)
         for name, inner in tuple((self._uses.attributes if escapes else use.attributes).items()):
             if _inherited(kind, name) is not absent or self._may_lack(inner):
@@ -342,7 +344,7 @@ class Walk:
     def _open_methods(self, kind: type, constructs: bool) -> None:
         """Those that may be called without being named."""
         classes = [base for base in kind.__mro__ if not is_native(base)]
-        own = [base for base in classes if not is_library(base.__module__)]
+        own = [base for base in classes if not is_library_class(base)]
         calls_any = any(base.__module__ not in _TRANSPARENT_BASES for base in classes if base not in own)
         skipped = set(_NEVER_CALLED)
         if not constructs and not self._has(Effect.CONSTRUCTS):
@@ -365,7 +367,7 @@ class Walk:
 
     def _require_transparent(self, kind: type) -> None:
         for base in kind.__mro__:
-            if is_library(base.__module__) and Effect.IMPURE in effect_of(base.__module__, base.__name__):
+            if is_library_class(base) and Effect.IMPURE in effect_of(base.__module__, base.__name__):
                 self._use_library(base.__module__, base.__name__)
             if (
                 is_native(base)
@@ -423,7 +425,7 @@ class Walk:
         self._instances[kind].add(number)
         # A library's methods read attributes by names that are not known.
         has_library_code = any(
-            is_library(base.__module__) and base.__module__ not in _TRANSPARENT_BASES and not is_native(base)
+            is_library_class(base) and base.__module__ not in _TRANSPARENT_BASES and not is_native(base)
             for base in kind.__mro__
         )
         hooks = [_inherited(kind, name) for name in ("__getattr__", "__getattribute__", "__setattr__")]

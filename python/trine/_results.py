@@ -15,7 +15,7 @@ import numpy as np
 from . import _core
 from ._core import Array, Making, Source, absent
 from ._guards import FLOATS, is_plain, is_rebuilt
-from ._libraries import is_inert, is_library, is_library_builtin, is_native
+from ._libraries import is_inert, is_library_builtin, is_library_class, is_native
 from ._reach import slots_of
 from ._variables import StandIn, original, peeked
 
@@ -35,9 +35,7 @@ def _is_constant(value: Any) -> bool:
 
 def _is_plain_object(kind: type) -> bool:
     """Whether its objects have nothing but their attributes."""
-    return kind is SimpleNamespace or not (
-        is_library(kind.__module__) or any(map(is_native, kind.__mro__[:-1]))
-    )
+    return kind is SimpleNamespace or not (is_library_class(kind) or any(map(is_native, kind.__mro__[:-1])))
 
 
 class Results:

@@ -45,7 +45,9 @@ class Uses:
     @property
     def probes(self) -> bool:
         """Whether an object's lack of an attribute may matter, though no chain leads from it to that."""
-        return Effect.READS_ANYTHING in self.effects or any(Ending.PROBE in use.endings for use in self.attributes.values())
+        return Effect.READS_ANYTHING in self.effects or any(
+            Ending.PROBE in use.endings for use in self.attributes.values()
+        )
 
     def note(self, effect: Effect) -> None:
         if effect not in self.effects:

@@ -63,7 +63,7 @@ class StandIn(_core.Variable):
     __slots__ = ()
 
     @property  # type: ignore[misc]
-    def __class__(self) -> type:  # type: ignore[override]
+    def __class__(self) -> type:
         return self._type
 
     __add__, __radd__ = _binary(operator.add), _binary(operator.add, True)
@@ -158,7 +158,7 @@ def _sum_of(start: Any, *terms: Any) -> Any:
 def sum_twin(iterable: Iterable[Any], /, start: Any = 0) -> Any:
     """Python's `sum` compensates its rounding errors, but only while the terms are real floats."""
     terms = iter(iterable)
-    numbers = []
+    numbers: list[Any] = []
     for term in terms:
         if not isinstance(term, int | float | complex):
             return builtins.sum(terms, derive(_sum_of, start, *numbers) + term)
