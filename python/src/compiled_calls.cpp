@@ -55,21 +55,21 @@ nb::list list_of(const Objects& objects) {
 class ScratchReadings {
  public:
   ScratchReadings() {
-    if (spare_.empty()) return;
-    readings = std::move(spare_.back());
-    spare_.pop_back();
+    if (idle.empty()) return;
+    readings = std::move(idle.back());
+    idle.pop_back();
   }
   ScratchReadings(const ScratchReadings&) = delete;
   ScratchReadings& operator=(const ScratchReadings&) = delete;
   ~ScratchReadings() {
     readings.clear();
-    if (spare_.size() < spare_.capacity()) spare_.push_back(std::move(readings));
+    if (idle.size() < idle.capacity()) idle.push_back(std::move(readings));
   }
 
   Readings readings;
 
  private:
-  static inline std::vector<Readings>& spare_ = *[] {
+  static inline std::vector<Readings>& idle = *[] {
     auto* const made = new std::vector<Readings>;
     made->reserve(4);
     return made;
@@ -81,8 +81,7 @@ class ScratchReadings {
 class RecordingPermit {
  public:
   explicit RecordingPermit(bool is_exclusive)
-      : is_exclusive_(is_exclusive),
-        is_granted_(!is_barred() && (!is_exclusive || everyone_.all == own_.all)) {
+      : is_exclusive_(is_exclusive), is_granted_(!is_barred() && (!is_exclusive || everyone.all == own.all)) {
     count(1);
   }
   RecordingPermit(const RecordingPermit&) = delete;
@@ -90,9 +89,9 @@ class RecordingPermit {
   ~RecordingPermit() { count(-1); }
 
   explicit operator bool() const { return is_granted_; }
-  static bool is_held() { return everyone_.all > 0; }
+  static bool is_held() { return everyone.all > 0; }
   /// Whether another thread has an exclusive one.
-  static bool is_barred() { return everyone_.exclusive > own_.exclusive; }
+  static bool is_barred() { return everyone.exclusive > own.exclusive; }
 
  private:
   struct Counts {
@@ -102,14 +101,14 @@ class RecordingPermit {
 
   void count(int change) const {
     if (!is_granted_) return;
-    for (Counts* counts : {&everyone_, &own_}) {
+    for (Counts* counts : {&everyone, &own}) {
       counts->all += change;
       counts->exclusive += is_exclusive_ ? change : 0;
     }
   }
 
-  static inline Counts everyone_{};
-  static inline thread_local Counts own_{};
+  static inline Counts everyone{};
+  static inline thread_local Counts own{};
   bool is_exclusive_;
   bool is_granted_;
 };
