@@ -89,6 +89,23 @@ def test_writes_see_the_aliasing_of_each_call():
         assert ours.tolist() == theirs.tolist()
 
 
+def test_shared_arrays_that_overlap():
+    def function(a, b):
+        before = a * 2
+        b += 1
+        return before + a
+
+    compiled = tr.compile(function)
+    with replays(2), tr.use_device("serial"):
+        for start in range(3):
+            ours, theirs = np.arange(start, start + 8.0), np.arange(start, start + 8.0)
+            found = compiled(tr.asarray(ours, copy=False), tr.asarray(ours[::-1], copy=False))
+            assert (found.tolist(), ours.tolist()) == (
+                function(theirs, theirs[::-1]).tolist(),
+                theirs.tolist(),
+            )
+
+
 def test_plain_values_count_by_value_and_type():
     values = [
         1,
