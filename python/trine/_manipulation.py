@@ -15,6 +15,7 @@ from ._orders import in_order
 from ._shortcuts import shortcut
 from ._typing import ArrayLike, Arrays, Axes, Order, ShapeLike
 from ._ufunc import store
+from ._variables import peeked
 
 __all__ = [
     "argwhere",
@@ -77,8 +78,10 @@ def copyto(dst: Array, src: ArrayLike, /) -> None:
     """Writes `src`, broadcast, into `dst`. It may be cast unless that changes its kind."""
     if not isinstance(dst, Array):
         raise TypeError(f"copyto: the destination must be a Trine array, not {type(dst).__name__}")
-    weak = type(src) in (bool, int, float, complex)
-    _core.copyto(dst, as_operand(src, np.result_type(dst.dtype, src), device=dst.device) if weak else src)
+    weak = src.__class__ in (bool, int, float, complex)
+    _core.copyto(
+        dst, as_operand(src, np.result_type(dst.dtype, peeked(src)), device=dst.device) if weak else src
+    )
 
 
 def permute_dims(x: ArrayLike, /, axes: Sequence[int]) -> Array:
