@@ -5,6 +5,7 @@
 #include <trine/runtime.hpp>
 
 #include "array/state.hpp"
+#include "graph/loans.hpp"
 #include "graph/scope.hpp"
 #include "runtime/runtime_lock.hpp"
 
@@ -73,7 +74,8 @@ bool read_if_current(const Array& x, Number& value) {
 bool write_element(const Array& x, std::span<const Index> indices, const Number& value, ElementMap& map) {
   const ArrayState& state = state_of(x);
   if (!state.writable || !is_in_reach(state, indices.size())) return false;
-  const RuntimeLock lock;
+  RuntimeLock lock;
+  Loan::before_write(lock, *state.storage);
   void* const element = state.storage->is_idle() ? locate(state, indices, map) : nullptr;
   if (element == nullptr) return false;
   ++state.storage->version;

@@ -9,6 +9,7 @@
 
 #include "graph/eager.hpp"
 #include "graph/flush.hpp"
+#include "graph/loans.hpp"
 #include "graph/planner.hpp"
 #include "graph/recorder.hpp"
 #include "graph/scope.hpp"
@@ -161,6 +162,7 @@ bool write(const View& destination, Input&& source, const std::optional<Scatter>
     if (may_overlap(store == Store::scattered ? whole_of(target) : destination, values, quick_search))
       return false;
   }
+  Loan::before_write(lock, target);
   if (!scatter && copy_if_tiny(destination, points, source)) return true;
   Node node(operation, pass_through, destination.dtype,
             {destination.shape, memory_order(destination.shape, destination.strides)});
@@ -191,7 +193,8 @@ bool write_if_tiny(const View& destination, Node& node) {
   const std::int64_t points = element_count(destination.shape);
   // In borrowed memory, two points may have one element.
   if (points == 0 || target.borrowed || !is_tiny(target.device, points)) return false;
-  const RuntimeLock lock;
+  RuntimeLock lock;
+  Loan::before_write(lock, target);
   if (!target.is_idle() || target.faults.may_have_failed()) return false;
   for (const Input& input : node.inputs) {
     if (input.storage == nullptr || !may_share_memory(target, *input.storage)) continue;
@@ -237,6 +240,7 @@ void evaluate(RuntimeLock& lock, std::span<Storage* const> storages) {
 
 void make_ready(RuntimeLock& lock, std::span<const Touch> touches) {
   for (const auto& [storage, writes] : touches) {
+    if (writes) Loan::before_write(lock, *storage);
     storage->version += writes ? 1 : 0;
     if (writes && storage->readers > 0) {
       enter(lock, Node("write", nullptr, uint8, {}), {storage, 0, {}, Store::external}, true);
@@ -252,6 +256,7 @@ void make_ready(RuntimeLock& lock, std::span<const Touch> touches) {
 
 void begin_sharing(RuntimeLock& lock, Storage& storage) {
   const Touch touch{&storage, true};
+  Loan::before_write(lock, storage);
   while (!storage.is_idle()) make_ready(lock, {&touch, 1});
   ++storage.version;
   storage.exposed = true;
