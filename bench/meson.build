@@ -10,12 +10,12 @@ hand_versions = []
 if 'openmp' in backend_code
   hand_versions += declare_dependency(
     compile_args: '-DTRINE_HAND_OPENMP',
-    link_with: static_library('hand-openmp', 'hand_openmp.cpp', 'hand_simulations.cpp', 'with_eigen.cpp',
+    link_with: static_library('hand-openmp', 'hand_openmp.cpp', 'hand_runge_kutta.cpp', 'hand_simulations.cpp', 'with_eigen.cpp',
       cpp_args: eigen_flags + cpp.get_supported_arguments('-march=native', '-mprefer-vector-width=512', '-ffp-contract=fast'),
       include_directories: project_includes,
       dependencies: [openmp, eigen]))
   alias_target('all-for-simulations', plugins,
-    executable('trine-simulations', 'simulations.cpp', dependencies: [jobs, hand_versions]))
+    executable('trine-simulations', 'simulations.cpp', 'compiled_steps.cpp', 'turns.cpp', dependencies: [jobs, hand_versions]))
 endif
 if 'cuda' in backend_code
   foreach name : ['hand_cuda', 'with_thrust']

@@ -1,11 +1,9 @@
 // Times the example simulations beside plain OpenMP loops, and checks that they agree.
-// usage: trine-simulations [BACKEND]...
-#include <algorithm>
+// usage: trine-simulations [--compiled] [BACKEND]...
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
 #include <exception>
-#include <functional>
 #include <memory>
 #include <string>
 #include <utility>
@@ -13,8 +11,10 @@
 
 #include <fmt/core.h>
 
+#include "bench/compiled_steps.hpp"
 #include "bench/hand_simulations.hpp"
 #include "bench/jobs.hpp"
+#include "bench/turns.hpp"
 #include "examples/simulations/conjugate_gradients.hpp"
 #include "examples/simulations/lattice_boltzmann.hpp"
 
@@ -25,10 +25,6 @@ namespace {
 constexpr std::int64_t lattice_side = 1000;
 constexpr std::int64_t cube_side = 128;
 constexpr int steps = 20;
-constexpr int warming_rounds = 2;
-constexpr int timed_rounds = 5;
-// Rounding in double precision stays far below this.
-constexpr double largest_difference = 1e-10;
 
 using Doubles = std::unique_ptr<double, void (*)(void*)>;
 
@@ -36,33 +32,6 @@ Doubles allocate(std::int64_t count) {
   const Hand& hand = hand_openmp();
   return {static_cast<double*>(hand.allocate(static_cast<std::size_t>(count) * sizeof(double))),
           hand.deallocate};
-}
-
-/// Runs both versions in turns, each for `steps` at a time. Prints a row, and returns whether they agree.
-bool compare(const char* name, const std::string& size, const std::function<Array()>& ours,
-             const std::function<void()>& theirs, const std::function<Array()>& their_result) {
-  Array result;
-  std::vector<std::pair<double, double>> times;
-  std::int64_t launches = 0;
-  for (int round = -warming_rounds; round < timed_rounds; ++round) {
-    launches = -stats().launches;
-    const double our_ms = milliseconds([&] {
-      result = ours();
-      eval(result);
-      synchronize();
-    });
-    launches += stats().launches;
-    finish_compiling();
-    const double their_ms = milliseconds(theirs);
-    if (round >= 0) times.emplace_back(our_ms / steps, their_ms / steps);
-  }
-  std::ranges::sort(times, {}, [](const auto& pair) { return pair.second / pair.first; });
-  const auto [our_ms, their_ms] = times[timed_rounds / 2];
-  const double difference = relative_difference(result, their_result());
-  fmt::print("| {} | {} | {:.3g} | {:.3g} | {:.3g} | {:.2f} | {:.0e} |\n", name, size,
-             static_cast<double>(launches) / steps, our_ms, their_ms, their_ms / our_ms, difference);
-  std::fflush(stdout);
-  return difference < largest_difference;
 }
 
 /// The example's step, with slices in place of `roll`. The edges of `next` are never written.
@@ -105,9 +74,9 @@ bool measure_flow(bool by_slices) {
       std::swap(hand_f, hand_next);
     }
   };
-  return compare(by_slices ? "Lattice Boltzmann, slices" : "Lattice Boltzmann, `roll`",
-                 fmt::format("{}²", lattice_side), ours, theirs,
-                 [&] { return inner(from_host(hand_f.get(), f.shape(), float64)); });
+  return compare({by_slices ? "Lattice Boltzmann, slices" : "Lattice Boltzmann, `roll`",
+                  fmt::format("{}²", lattice_side), steps},
+                 ours, theirs, [&] { return inner(from_host(hand_f.get(), f.shape(), float64)); });
 }
 
 bool measure_conjugate_gradients() {
@@ -116,7 +85,7 @@ bool measure_conjugate_gradients() {
   const Doubles x = allocate(b.size());
   const Doubles work = allocate(3 * (cube_side + 2) * (cube_side + 2) * (cube_side + 2));
   return compare(
-      "Conjugate gradients, slices", fmt::format("{}³", cube_side),
+      {"Conjugate gradients, slices", fmt::format("{}³", cube_side), steps},
       [&] { return conjugate_gradients::solve(b, 0, steps).x; },
       [&] { hand_conjugate_gradients(x.get(), work.get(), cube_side, steps); },
       [&] { return from_host(x.get(), b.shape(), float64); });
@@ -128,7 +97,8 @@ bool measure_conjugate_gradients() {
 int main(int argc, char** argv) try {
   using namespace trine::bench;
   std::vector<std::string> names(argv + 1, argv + argc);
-  if (argc == 1) {
+  const bool only_compiled = std::erase(names, "--compiled") > 0;
+  if (names.empty()) {
     for (const trine::BackendInfo& backend : trine::backends()) {
       if (!backend.devices.empty() && backend.name != "serial") names.push_back(backend.name);
     }
@@ -136,11 +106,13 @@ int main(int argc, char** argv) try {
   bool agreed = true;
   for (const std::string& name : names) {
     const auto scope = trine::use_device(name);
-    fmt::print("\n{}: {}. For each step:\n\n", name, trine::default_device().info().description);
-    fmt::print("| Simulation | Size | Launches | Trine (ms) | Loops (ms) | Loops ÷ Trine | Difference |\n");
-    fmt::print("|---|---|---:|---:|---:|---:|---:|\n");
-    for (const bool by_slices : {false, true}) agreed = measure_flow(by_slices) && agreed;
-    agreed = measure_conjugate_gradients() && agreed;
+    fmt::print("\n{}: {}. For each step:\n", name, trine::default_device().info().description);
+    if (!only_compiled) {
+      print_heading("ms", "Loops");
+      for (const bool by_slices : {false, true}) agreed = measure_flow(by_slices) && agreed;
+      agreed = measure_conjugate_gradients() && agreed;
+    }
+    agreed = measure_compiled_steps() && agreed;
   }
   if (!agreed) throw trine::Error("a result differs from the loops'");
 } catch (const std::exception& error) {
