@@ -25,7 +25,7 @@ void describe(const recording::Call& call, Signature& signature) {
     signature.add(state.strides);
   }
   for (const Scalar& number : call.numbers) signature.add(static_cast<std::uint64_t>(number.dtype()));
-  signature.words.insert(signature.words.end(), call.plain.begin(), call.plain.end());
+  for (const std::uint64_t word : call.plain) signature.add(word);
 }
 
 bool Entry::replay(const recording::Call& call, std::span<const Slot> slots,
@@ -34,7 +34,8 @@ bool Entry::replay(const recording::Call& call, std::span<const Slot> slots,
   ShortList<std::uint64_t> values(value_count);
   if (!tape.play(call.numbers, played, values)) return false;
   // A handle cannot be dropped under the lock, so these have no storage until nothing more can go wrong.
-  std::vector<Array> handles;
+  std::vector<Array> handles = std::move(outcome.arrays);  // For its capacity.
+  handles.clear();
   handles.reserve(arrays.size());
   for (const Result& result : arrays) {
     handles.push_back(make_handle(View(result.view), result.writable,

@@ -27,7 +27,8 @@ constexpr int most_misses = 16;
 /// An entry whose signature is that of a call.
 struct Match {
   std::shared_ptr<const Entry> entry;
-  ShortList<Slot> slots;
+  std::span<const Slot> slots;
+  ShortList<Slot> own_slots = {};  ///< Those without captures share the arguments'.
 };
 
 /// Needs the RuntimeLock.
@@ -65,16 +66,18 @@ class Function::State {
   bool find(const Call& call, const Use& use) {
     for (const Array& array : call.arrays) state_of(array);
     ShortList<Match> matches;
+    ShortList<Slot> argument_slots;
     {
       const RuntimeLock lock;
       Signature signature;
       describe(call, signature);
       signature.add_overlaps();
+      argument_slots = std::move(signature.slots);
       for (const std::shared_ptr<const Entry>& entry : entries_) {
         if (!entry->has_captures) {
-          if (std::ranges::equal(entry->words, signature.words)) matches.push_back({entry, signature.slots});
+          if (std::ranges::equal(entry->words, signature.words)) matches.emplace_back(entry, argument_slots);
         } else if (ShortList<Slot> slots; matches_with_captures(*entry, call, slots)) {
-          matches.push_back({entry, std::move(slots)});
+          matches.push_back({entry, slots, std::move(slots)});
         }
       }
     }

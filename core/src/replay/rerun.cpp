@@ -53,15 +53,11 @@ class Reruns::Call final : public Scope {
     if (is_meeting_ || validating()) return false;
     Description described;
     if (!describe(demand, described)) return false;
-    const uint64_t hash = described.signature.hash();
-    const auto found = known_.flushes_.find(hash);
-    if (found != known_.flushes_.end() &&
-        std::ranges::equal(found->second->words, described.signature.words)) {
-      const std::shared_ptr<const Flush> known = found->second;
+    if (const std::shared_ptr<const Flush> known = known_.find(described.signature)) {
       if (const std::shared_ptr<Recording> recording = known->recording.lock())
         return replay(lock, *recording, *known, described);
     }
-    record(lock, demand, described, hash);
+    record(lock, demand, described, described.signature.hash());
     return true;
   }
 
@@ -81,11 +77,12 @@ class Reruns::Call final : public Scope {
                       << 16U |
                   node.inputs.size());
     signature.add(node.domain.extents);
-    signature.add(node.domain.order);
+    if (node.domain.order.size() > 1) signature.add(node.domain.order);
     if (node.reduces) signature.add(node.domain.reduced);
     if (node.join) signature.add(node.join->ends);
     signature.add(statement.storage(), statement.destination.offset);
-    signature.add(statement.destination.strides);
+    // A definition's follow from its domain.
+    if (statement.is_write()) signature.add(statement.destination.strides);
     for (const Input& input : node.inputs) {
       signature.add(packed(input.source, input.dtype, input.as, input.strides.size()));
       if (input.source == Input::Source::scalar) {
@@ -108,6 +105,12 @@ class Reruns::Call final : public Scope {
   bool describe(const Demand& demand, Description& described) {
     Signature& signature = described.signature;
     if (demand.last != queue.latest_number) return false;
+    constexpr std::size_t usual_words_each = 16;
+    const auto queued = static_cast<std::size_t>(queue.size);
+    signature.words.reserve(usual_words_each * queued);
+    signature.slots.reserve(2 * queued);
+    described.statements.reserve(queued);
+    described.values.reserve(queued);
     for (Statement* statement = queue.first; statement != nullptr; statement = statement->next) {
       if (statement->scope != this) {
         if (statement->is_write() && demand.writes != Demand::Writes::needed) return false;
@@ -220,7 +223,7 @@ class Reruns::Call final : public Scope {
     std::shared_ptr<const Flush>& place = known_.flushes_[hash];
     if (const std::shared_ptr<Recording> old = place ? place->recording.lock() : nullptr)
       Recording::drop(*old);
-    place = std::move(known);
+    known_.latest_ = place = std::move(known);
   }
 
   void flush_into(Recorder& recording, RuntimeLock& lock, const Demand& demand) {
@@ -251,7 +254,15 @@ void Reruns::run(const std::function<void()>& function, const std::string& name)
   call.finish();
 }
 
+std::shared_ptr<const Reruns::Flush> Reruns::find(const Signature& signature) {
+  const auto matches = [&](const Flush& flush) { return std::ranges::equal(flush.words, signature.words); };
+  if (latest_ && matches(*latest_)) return latest_;
+  const auto found = flushes_.find(signature.hash());
+  return found != flushes_.end() && matches(*found->second) ? latest_ = found->second : nullptr;
+}
+
 void Reruns::forget() {
+  latest_.reset();
   for (const auto& [hash, known] : std::exchange(flushes_, {})) {
     if (const std::shared_ptr<Recording> recording = known->recording.lock()) Recording::drop(*recording);
   }

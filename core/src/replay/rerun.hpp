@@ -33,7 +33,11 @@ class Reruns {
     std::vector<bool> leaves;            ///< For each statement.
   };
 
+  /// Null if none has these words.
+  std::shared_ptr<const Flush> find(const Signature& signature);
+
   std::unordered_map<std::uint64_t, std::shared_ptr<const Flush>> flushes_;  ///< By the hash of their words.
+  std::shared_ptr<const Flush> latest_;  ///< Most calls are like the one before, and need no hash.
 };
 
 }  // namespace trine::detail

@@ -18,15 +18,10 @@ bool overlap(const Storage& a, const Storage& b) {
 
 }  // namespace
 
-void Signature::add(Storage& storage, std::int64_t offset) {
-  int& number = storage.notes(walk_).slot;
-  if (number >= 0) {
-    words.push_back(static_cast<uint64_t>(number) << 1U | 1U);
-    words.push_back(static_cast<uint64_t>(offset - slots[static_cast<std::size_t>(number)].anchor));
-    return;
-  }
-  slots.push_back({&storage, offset, static_cast<std::uint32_t>(slots.size())});
-  number = static_cast<int>(slots.size() - 1);
+void Signature::add_slot(Storage& storage, std::int64_t offset) {
+  const auto number = static_cast<std::uint32_t>(slots.size());
+  slots.emplace_back(&storage, offset, number);
+  storage.notes(walk_).slot = static_cast<int>(number);
   has_borrowed_ = has_borrowed_ || storage.borrowed;
   // Programs are made for a class of alignment, and our own blocks all have the same.
   const uint64_t start = storage.borrowed ? reinterpret_cast<std::uintptr_t>(storage.data) : 0;

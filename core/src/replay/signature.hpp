@@ -36,8 +36,16 @@ class Signature {
 
   void add(std::uint64_t word) { words.push_back(word); }
   /// Without its length.
-  void add(const Shape& list) { words.insert(words.end(), list.begin(), list.end()); }
-  void add(Storage& storage, std::int64_t offset);
+  void add(const Shape& list) {
+    for (const std::int64_t entry : list) add(static_cast<std::uint64_t>(entry));
+  }
+  void add(Storage& storage, std::int64_t offset) {
+    const int number = storage.notes(walk_).slot;
+    if (number < 0) return add_slot(storage, offset);
+    const std::int64_t distance = offset - slots[static_cast<std::size_t>(number)].anchor;
+    add(static_cast<std::uint64_t>(number) << 2U | (distance != 0 ? 3U : 1U));
+    if (distance != 0) add(static_cast<std::uint64_t>(distance));
+  }
   /// The storage's slot, or null.
   const Slot* find(Storage& storage) const {
     const int number = storage.notes(walk_).slot;
@@ -54,6 +62,8 @@ class Signature {
   ShortList<Slot> slots;
 
  private:
+  void add_slot(Storage& storage, std::int64_t offset);
+
   std::uint64_t walk_ = begin_walk();
   bool has_borrowed_ = false;
 };

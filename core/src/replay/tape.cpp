@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <new>
 
 #include <trine/random.hpp>
 
@@ -19,9 +20,15 @@ bool Tape::play(std::span<const Scalar> arguments, ShortList<Scalar>& played,
   try {
     ShortList<Scalar> given;
     for (const auto& [formula, operands, result] : derivations) {
-      given.clear();
-      for (const std::uint32_t operand : operands) given.push_back(played[operand]);
-      played[result] = formula(given);
+      std::span<const Scalar> inputs(&played[operands[0]], 1);
+      if (operands.size() > 1) {
+        given.clear();
+        given.reserve(operands.size());
+        for (const std::uint32_t operand : operands) given.push_back(played[operand]);
+        inputs = given;
+      }
+      // It is made in its place: to copy what has just been written in parts stalls the processor.
+      new (&played[result]) Scalar(formula(inputs));
       if (played[result].dtype() != numbers[result].dtype()) return false;
     }
     for (const auto& [number, dtype, parameter] : uses) {
