@@ -77,7 +77,8 @@ Array roll(Array x, const Shape& shifts, const Axes& axes) {
   if (shifts.size() != 1 && shifts.size() != listed.size()) {
     fail<ValueError>("roll: shifts {} do not match axes {}", to_string(shifts), to_string(listed));
   }
-  Array result = axes.list() ? consume(x) : ravel(std::move(x));
+  const bool flattens = !axes.list() && shape.size() != 1;
+  Array result = flattens ? ravel(std::move(x)) : consume(x);
   if (listed.empty()) return copy(std::move(result));
   const Shape order = order_of(result);
   for (std::size_t i = 0; i < listed.size(); ++i) {
@@ -88,7 +89,8 @@ Array roll(Array x, const Shape& shifts, const Axes& axes) {
     result = joined_along(axis, {along(result, axis, Slice{cut}), along(result, axis, Slice{0, cut})},
                           result.shape(), order, result.dtype(), "roll");
   }
-  return axes.list() ? result : reshape(std::move(result), shape);
+  if (flattens) return reshape(std::move(result), shape);
+  return result;
 }
 
 Array diff(Array x, std::int64_t axis, std::int64_t order, std::optional<Operand> prepend,
