@@ -3,7 +3,8 @@ cpp.has_header('doctest/doctest.h', required: true)
 
 # A suite is named after its file. Every backend and tier runs those in arrays/.
 suites = {
-  'arrays': ['complex', 'creation', 'devices', 'dtypes', 'fft', 'files', 'fusion', 'gather', 'half', 'image',
+  'arrays': ['compile', 'complex', 'creation', 'devices', 'dtypes', 'fft', 'files', 'frozen', 'fusion', 'gather', 'half',
+             'host', 'image',
              'integers', 'kernels', 'large', 'linalg', 'manipulation', 'memory', 'random', 'reals', 'reductions', 'scans',
              'scatter', 'schedules', 'series', 'sharing', 'signal', 'sorting', 'spatial', 'statistics', 'threads', 'views',
              'writes'],
@@ -67,6 +68,7 @@ runs = [
   ['serial', {'TRINE_BACKEND': 'serial'} + all_queued, on_each_backend + suites['internal'] + ['selection']],
   ['openmp', on_openmp, on_each_backend + ['affinity', 'commands', 'tiers']],
   ['openmp-compiled', on_openmp + {'TRINE_JIT': 'always'}, arithmetic_suites + ['fusion', 'gather', 'reductions', 'scatter', 'schedules', 'threads']],
+  ['validated', {'TRINE_BACKEND': 'serial', 'TRINE_VALIDATE': 'serial'}, ['frozen']],
   ['minimal', {'TRINE_BACKEND': 'minimal', 'TRINE_PLUGIN_PATH': meson.current_build_dir()},
    ['fallback', 'fft', 'image', 'kernels', 'linalg', 'mpi', 'scans', 'schedules', 'signal', 'sorting', 'spatial']],
   ['cuda-interpreted', on_gpu + {'TRINE_JIT': 'never'}, suites['arrays'] + ['batches']],
@@ -97,7 +99,7 @@ endif
 left_out = meson.is_cross_build() or get_option('b_sanitize') != 'none' ? ['installed'] : []
 left_out += mpi.found() ? [] : ['mpi']
 # `./dev test` takes these runs, which between them have every suite. The others are in the suite `matrix`.
-main_runs = ['serial', 'openmp', 'openmp-compiled', 'minimal', 'cuda', 'cuda-stubs', 'python-openmp', 'python-cuda']
+main_runs = ['serial', 'openmp', 'openmp-compiled', 'validated', 'minimal', 'cuda', 'cuda-stubs', 'python-openmp', 'python-cuda']
 # It also leaves these out: they are slow, and differ little from the same suite in another run.
 repeats = ['serial/mpi', 'minimal/mpi', 'openmp/installed']
 # These count what the queue does with small arrays.

@@ -130,6 +130,15 @@ struct Passing {
   }
 };
 
+template <class T>
+auto handle_if_moved(const std::remove_reference_t<T>& argument) {
+  if constexpr (std::same_as<T, Array>) {
+    return argument;
+  } else {
+    return nullptr;
+  }
+}
+
 /// A function with its recordings. It never moves, since a recording may refer to a generator that it holds.
 template <class Callable>
 struct Shared {
@@ -187,6 +196,8 @@ class Compiled {
   requires(!is_frozen && std::invocable<Callable&, Arguments...>) decltype(auto) operator()(
       Arguments&&... arguments) const {
     using Result = std::invoke_result_t<Callable&, Arguments...>;
+    // Work on wrapped memory must end before its last handle goes, which would cut the recording short.
+    [[maybe_unused]] const std::tuple held{compiling::handle_if_moved<Arguments>(arguments)...};
     // Its parameters and temporaries are gone when this returns, so they are not taken for results.
     const auto invoke = [&]() -> Result {
       return std::invoke(shared_->callable, std::forward<Arguments>(arguments)...);

@@ -3,6 +3,8 @@
 #include <memory>
 #include <utility>
 
+#include <trine/recording.hpp>
+
 #include "array/state.hpp"
 #include "base/fail.hpp"
 #include "graph/evaluate.hpp"
@@ -34,7 +36,7 @@ bool refer_to(const Array& array, Kept& kept) {
   const View& view = state_of(array);
   Storage& storage = *view.storage;
   if (kept.size == 0 || !storage.device.is_synchronous_host()) return false;
-  if (Scope* scope = Scope::current()) scope->note_read(storage);
+  recording::give_up("reads an array's values to the host");
   // Later writes in this call must show in the view.
   if (Scope* scope = Scope::current(); scope != nullptr && storage.shares > 0) scope->note_sharing();
   RuntimeLock lock;
