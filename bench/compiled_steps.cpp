@@ -120,7 +120,7 @@ bool measure_wrapped() {
   const std::vector<double> b = wave(size, 1.3);
   const Array own_a = asarray(a);
   const Array own_b = asarray(b);
-  const Array own_out = empty(size);
+  Array own_out = empty(size);
   const auto theirs = [&] {
     for (int done = 0; done < repeats; ++done) {
       blend(own_out, own_a, own_b);

@@ -166,7 +166,7 @@ TEST_BOTH_MODES("it calls kernels, routines and other compiled functions") {
   const auto shift = kernel("shift", [](auto i, auto x, auto by) { x(i) += by; });
   const auto damp = vectorize([](auto x, auto rate) { return x * exp(-rate); });
   const auto scale = [](const Array& x, auto t) { return std::pair(x * t, t + 1); };
-  const auto make = [&](auto first, auto second) {
+  const auto make = [&](const auto& first, const auto& second) {
     return [=](const Array& m, auto t) {
       const Array sorted = sort(matmul(m, m)[0]);
       shift(sorted.shape(), sorted, t);
@@ -187,7 +187,7 @@ TEST_BOTH_MODES("it calls kernels, routines and other compiled functions") {
 
 TEST_BOTH_MODES("an index error is raised by the end of the call or at the next read") {
   const auto pick = Mode::compile([](const Array& x, const Array& at) { return x[at] + 1; });
-  const auto store = Mode::compile([](Array x, const Array& at) { x[Slice{0, 2}] = x[at]; });
+  const auto store = Mode::compile([](const Array& x, const Array& at) { x[Slice{0, 2}] = x[at]; });
   const Array x = arange(4);
   for (int call = 0; call < calls; ++call) {
     CHECK_ARRAY(pick(x, asarray({3, 2})), int64, {4, 3});
@@ -229,7 +229,7 @@ TEST_BOTH_MODES("a function that reads a value runs as usual") {
 
 TEST_BOTH_MODES("work on wrapped memory fuses, and has ended when the call returns") {
   const auto scope = use_device(host_device());
-  const auto plain = [](Array out, auto a) { out.assign(a * a + 2 * (a - 1)); };
+  const auto plain = [](Array out, const Array& a) { out.assign(a * a + 2 * (a - 1)); };
   const auto compiled = Mode::compile(plain);
   std::vector<double> a(many);
   std::vector<double> out(many);
@@ -249,6 +249,7 @@ TEST_BOTH_MODES("wrapped arguments may overlap, and a result does not read them 
     a += b;
     return b * 10;
   });
+  const int64_t replays = stats().replays;
   for (const std::size_t start : {3, 3, 1, 1, 0, 0, 3}) {
     std::vector<double> mine{1, 2, 3, 4, 5, 6};
     std::vector<double> expected = mine;
@@ -258,6 +259,7 @@ TEST_BOTH_MODES("wrapped arguments may overlap, and a result does not read them 
     mine.assign(6, -1);
     CHECK_ARRAY(result, float64, {10 * expected[0], 10 * expected[1], 10 * expected[2]});
   }
+  CHECK_GE(stats().replays - replays, 3);
 }
 
 TEST_BOTH_MODES(
@@ -284,7 +286,7 @@ TEST_BOTH_MODES("threads share a function") {
   constexpr int steps = 30;
   const auto compiled = Mode::compile(string_step);
   const auto simulate = [](const auto& step, int k) {
-    const Array u = wave(50 + k % 2, k);
+    Array u = wave(50 + k % 2, k);
     const Array v = wave(50 + k % 2);
     for (int call = 0; call < steps; ++call) step(u, v, 0.1 * call + k);
     return u;

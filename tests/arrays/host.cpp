@@ -82,7 +82,7 @@ TEST_CASE("a view keeps its values through any write, and outlives its array") {
   const std::function<void(Array)> writes[] = {
       add_one,
       [](Array x) { x.assign(stored(x + 1)); },
-      [](Array x) { x[Slice{}] = x[0].item<double>() + 1; },
+      [](const Array& x) { x[Slice{}] = x[0].item<double>() + 1; },
       [](const Array& x) { add_at(x, {arange(x.size())}, 1); },
       [&](const Array& x) { bump(x.shape(), x); },
       compile(add_one),
