@@ -52,6 +52,9 @@ struct Driver {
   TRINE_IMPORT_OPTIONAL(cuMemFree);
   TRINE_IMPORT_OPTIONAL(cuMemHostAlloc);
   TRINE_IMPORT_OPTIONAL(cuMemFreeHost);
+  TRINE_IMPORT_OPTIONAL(cuMemHostRegister);
+  TRINE_IMPORT_OPTIONAL(cuMemHostUnregister);
+  TRINE_IMPORT_OPTIONAL(cuMemHostGetDevicePointer);
   TRINE_IMPORT_OPTIONAL(cuMemsetD8Async);
   TRINE_IMPORT_OPTIONAL(cuMemcpyHtoDAsync);
   TRINE_IMPORT_OPTIONAL(cuMemcpyDtoHAsync);

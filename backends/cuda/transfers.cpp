@@ -18,12 +18,6 @@ constexpr std::size_t most_threads = 8;
 // Below this, starting the threads costs more than they save.
 constexpr std::size_t least_staged_bytes = std::size_t{4} << 20;
 
-bool is_pageable(const void* host) {
-  CUmemorytype type{};
-  return driver().cuPointerGetAttribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
-                                        reinterpret_cast<CUdeviceptr>(host)) != CUDA_SUCCESS;
-}
-
 std::size_t threads_for(std::size_t bytes) {
   // This also undoes an accidental pin, which the new threads would inherit.
   const trine_team* team = plugin::host().begin_team();
@@ -33,6 +27,12 @@ std::size_t threads_for(std::size_t bytes) {
 }
 
 }  // namespace
+
+bool is_pageable(const void* host) {
+  CUmemorytype type{};
+  return driver().cuPointerGetAttribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+                                        reinterpret_cast<CUdeviceptr>(host)) != CUDA_SUCCESS;
+}
 
 void* allocate_pinned(std::size_t bytes) {
   void* host = nullptr;

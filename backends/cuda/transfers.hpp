@@ -13,6 +13,8 @@ namespace trine::cuda {
 /// These need a context to be current.
 void* allocate_pinned(std::size_t bytes);
 void deallocate_pinned(void* host);
+/// Whether the driver knows nothing of this memory.
+bool is_pageable(const void* host);
 
 /// One queue's copies, which have ended when they return. It needs the context to be current.
 class Transfers {
