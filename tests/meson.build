@@ -8,7 +8,7 @@ suites = {
              'scatter', 'schedules', 'series', 'sharing', 'signal', 'sorting', 'spatial', 'statistics', 'threads', 'views',
              'writes'],
   'cuda': ['batches', 'context', 'filtered', 'stubs', 'tf32'],
-  'internal': ['cache', 'commands', 'crowding', 'ir', 'limits'],
+  'internal': ['cache', 'commands', 'crowding', 'host_scripts', 'ir', 'limits'],
   'process': ['affinity', 'exit', 'fallback', 'installed', 'mpi', 'programs', 'selection', 'starved', 'tiers'],
 }
 sources = files('helpers.cpp', 'main.cpp')
@@ -64,11 +64,11 @@ all_queued = {'TRINE_EAGER': 'never'}
 # Each run is: its name, its variables, its suites.
 on_gpu = {'TRINE_BACKEND': 'cuda', 'TRINE_TEST_OPTIONAL': 'cuda'}
 on_openmp = {'TRINE_BACKEND': 'openmp', 'TRINE_TEST_OPTIONAL': 'openmp'}
-arithmetic_suites = ['commands', 'dtypes', 'integers', 'kernels', 'reals']
+arithmetic_suites = ['commands', 'dtypes', 'host_scripts', 'integers', 'kernels', 'reals']
 on_each_backend = suites['arrays'] + ['exit', 'installed', 'mpi', 'programs', 'starved']
 runs = [
   ['serial', {'TRINE_BACKEND': 'serial'} + all_queued, on_each_backend + suites['internal'] + ['selection']],
-  ['openmp', on_openmp, on_each_backend + ['affinity', 'commands', 'tiers']],
+  ['openmp', on_openmp, on_each_backend + ['affinity', 'commands', 'host_scripts', 'tiers']],
   ['openmp-compiled', on_openmp + {'TRINE_JIT': 'always'}, arithmetic_suites + ['fusion', 'gather', 'reductions', 'scatter', 'schedules', 'threads']],
   ['minimal', {'TRINE_BACKEND': 'minimal', 'TRINE_PLUGIN_PATH': meson.current_build_dir()},
    ['fallback', 'fft', 'image', 'kernels', 'linalg', 'mpi', 'scans', 'schedules', 'signal', 'sorting', 'spatial']],
@@ -78,7 +78,7 @@ runs = [
 ]
 if host_machine.cpu_family() == 'x86_64'
   foreach level : ['v3', 'baseline']
-    runs += [['openmp-' + level, on_openmp + {'TRINE_CPU_LEVEL': level}, suites['arrays'] + ['commands']]]
+    runs += [['openmp-' + level, on_openmp + {'TRINE_CPU_LEVEL': level}, suites['arrays'] + ['commands', 'host_scripts']]]
     runs += [['openmp-compiled-' + level, on_openmp + {'TRINE_CPU_LEVEL': level, 'TRINE_JIT': 'always'}, arithmetic_suites]]
   endforeach
 endif

@@ -15,19 +15,20 @@ constexpr std::size_t least_bytes = std::size_t{1} << 20;
 }  // namespace
 
 /// It has no destructor, so that a thread can still launch while its objects are being destroyed.
-struct Arena::Spare {
+struct ArenaBlock::Spare {
   Allocation block;
   bool thread_is_ending;
 };
 
-void Arena::Allocation::release() { ::operator delete(std::exchange(*this, {}).first, alignment); }
+void ArenaBlock::Allocation::release() { ::operator delete(std::exchange(*this, {}).first, alignment); }
 
-Arena::Spare& Arena::spare_of_thread() {
+ArenaBlock::Spare& ArenaBlock::spare_of_thread() {
   thread_local constinit Spare spare{};
   return spare;
 }
 
-Arena::Arena(std::size_t bytes) : spare_(spare_of_thread()), block_(std::exchange(spare_.block, {})) {
+ArenaBlock::ArenaBlock(std::size_t bytes)
+    : spare_(spare_of_thread()), block_(std::exchange(spare_.block, {})) {
   if (block_.bytes >= bytes) [[likely]]
     return;
   struct Cleanup {
@@ -42,7 +43,7 @@ Arena::Arena(std::size_t bytes) : spare_(spare_of_thread()), block_(std::exchang
   block_ = {static_cast<char*>(::operator new(bytes, alignment)), bytes};
 }
 
-Arena::~Arena() {
+ArenaBlock::~ArenaBlock() {
   // A signal handler's launch, inside this one, may have left a block of its own.
   if (spare_.block.first != nullptr || spare_.thread_is_ending) {
     block_.release();

@@ -6,14 +6,10 @@
 
 namespace trine::openmp {
 
-/// One thread's working memory for a launch. The thread keeps the block for its next arena, so a launch
-/// usually allocates nothing, and works in lines that are already in the cache.
+/// One thread's working memory for a launch. What a copy takes is free again when that copy dies.
 class Arena {
  public:
-  explicit Arena(std::size_t bytes);
-  Arena(const Arena&) = delete;
-  Arena& operator=(const Arena&) = delete;
-  ~Arena();
+  Arena(char* first, std::size_t bytes) : next_(first), bytes_left_(bytes) {}
 
   /// How much of an arena `take` uses up.
   template <class T>
@@ -24,13 +20,32 @@ class Arena {
   /// Uninitialised memory, which starts on a cache line.
   template <class T>
   T* take(std::size_t count) {
-    char* first = block_.first + used_;
-    used_ += bytes_for<T>(count);
-    if (used_ > block_.bytes) overflow();
+    const std::size_t bytes = bytes_for<T>(count);
+    if (bytes > bytes_left_) overflow();
+    char* first = next_;
+    next_ += bytes;
+    bytes_left_ -= bytes;
     return reinterpret_cast<T*>(first);
   }
-  /// Ends the life of all that has been taken.
-  void clear() { used_ = 0; }
+
+ private:
+  [[noreturn]] static void overflow();
+
+  char* next_;
+  std::size_t bytes_left_;
+};
+
+/// The memory behind arenas. The thread keeps it for its next block, so a launch usually allocates nothing,
+/// and works in lines that are already in the cache.
+class ArenaBlock {
+ public:
+  explicit ArenaBlock(std::size_t bytes);
+  ArenaBlock(const ArenaBlock&) = delete;
+  ArenaBlock& operator=(const ArenaBlock&) = delete;
+  ~ArenaBlock();
+
+  char* data() const { return block_.first; }
+  Arena arena() const { return {block_.first, block_.bytes}; }
 
  private:
   struct Allocation {
@@ -42,11 +57,9 @@ class Arena {
   struct Spare;
 
   static Spare& spare_of_thread();
-  [[noreturn]] static void overflow();
 
   Spare& spare_;
   Allocation block_;
-  std::size_t used_ = 0;
 };
 
 }  // namespace trine::openmp

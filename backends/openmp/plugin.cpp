@@ -12,6 +12,7 @@
 #include "backends/openmp/cpu_level.hpp"
 #include "backends/openmp/routines.hpp"
 #include "backends/openmp/schedule.hpp"
+#include "backends/openmp/script.hpp"
 #include "backends/openmp/team.hpp"
 
 namespace trine::openmp {
@@ -55,6 +56,24 @@ trine_status copy_on_team(trine_queue* /*queue*/, void* destination, const void*
   });
 }
 
+void use_scripts(trine_backend& table) {
+  table.prepare_script = [](trine_queue* /*queue*/, const trine_script_command* commands, std::uint32_t count,
+                            std::uint32_t parameter_count, trine_script** handle, std::uint64_t* bytes) {
+    return plugin::guarded([&] {
+      auto* script = new Script({commands, count}, parameter_count);
+      *handle = reinterpret_cast<trine_script*>(script);
+      *bytes = script->bytes();
+    });
+  };
+  table.release_script = [](trine_queue* /*queue*/, trine_script* script) {
+    delete reinterpret_cast<Script*>(script);
+  };
+  table.run_script = [](trine_queue* /*queue*/, trine_script* script, const std::uint64_t* parameters) {
+    const plugin::DefaultArithmetic arithmetic;
+    return plugin::guarded([&] { reinterpret_cast<Script*>(script)->run(parameters); });
+  };
+}
+
 trine_backend make_table(const trine_host* host) {
   trine_backend table = plugin::new_host_table(host);
   table.describe = [](trine_queue* /*queue*/, trine_device_info* info) {
@@ -68,7 +87,7 @@ trine_backend make_table(const trine_host* host) {
     return plugin::guarded([&] {
       std::vector<Launch> launches;
       for (const trine_stage& stage : std::span(stages, count))
-        launches.emplace_back(stage.prepared, stage.arguments);
+        launches.emplace_back(Prepared::of(stage.prepared), stage.arguments);
       return launch_rows(launches) ? TRINE_OK : TRINE_UNSUPPORTED;
     });
   };
@@ -77,6 +96,7 @@ trine_backend make_table(const trine_host* host) {
     const plugin::DefaultArithmetic arithmetic;
     return plugin::guarded([&] { launch_batch({commands, count}, *started); });
   };
+  use_scripts(table);
   plugin::use_emitter<emit_source>(table);
   plugin::use_background_compiler(table);
   table.run_routine = [](trine_queue* /*queue*/, const trine_routine_call* call) {

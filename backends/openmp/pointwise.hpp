@@ -2,6 +2,9 @@
 // where a reduction also writes, and where a store has a mask.
 #pragma once
 
+#include <algorithm>
+#include <cstdint>
+
 #include <trine/program.h>
 
 #include "support/program_info.hpp"
@@ -15,6 +18,14 @@ inline bool is_pointwise(const trine_program& program, const trine_instruction& 
   if (!stores && access.opcode != TRINE_OP_gather) return false;
   const trine_instruction& offset = program.instructions[access.a];
   return offset.opcode == TRINE_OP_constant && support::constant_bits(offset) == 0;
+}
+
+/// Whether a sink or a scatter has the operand as its target.
+inline bool is_written(const trine_program& program, std::uint32_t operand) {
+  return std::ranges::count(support::sinks_of(program), operand, &trine_sink::operand) > 0 ||
+         std::ranges::any_of(support::body_of(program), [&](const trine_instruction& step) {
+           return step.opcode == TRINE_OP_scatter && TRINE_TARGET_OPERAND(step.c) == operand;
+         });
 }
 
 /// Whether points take paths or addresses of their own. A branch that only masks pointwise stores is no path.

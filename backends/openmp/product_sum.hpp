@@ -11,7 +11,7 @@
 
 namespace trine::openmp {
 
-/// For one launch of a program that has `factors`.
+/// For launches of one shape, of a program that has `factors`.
 class ProductSum {
  public:
   /// A band has `width` results. Unless the state runs `along_rows`, it has `state_rows` rows of them.
@@ -20,22 +20,19 @@ class ProductSum {
   /// Whether the launch is laid out so that `add` may be called.
   bool applies() const { return applies_; }
   /// Adds the terms of these results, from the reduced point `first` to below `end`.
-  void add(TileInterpreter& interpreter, const Tile& results, std::int64_t first, std::int64_t end) const {
-    along_rows_ ? add_along(interpreter, results, first, end) : add_across(interpreter, results, first, end);
+  void add(const Launch& launch, TileInterpreter& interpreter, const Tile& results, std::int64_t first,
+           std::int64_t end) const {
+    along_rows_ ? add_along(launch, interpreter, results, first, end)
+                : add_across(launch, interpreter, results, first, end);
   }
 
  private:
-  const std::int64_t* strides_of(std::uint32_t operand) const {
-    return launch_.arguments.strides + operand * support::rank_of(launch_.tiles.program);
-  }
-  bool suits_across(int width) const;
-  void add_along(TileInterpreter& interpreter, const Tile& results, std::int64_t first,
+  bool suits_across(const Launch& launch, int width) const;
+  void add_along(const Launch& launch, TileInterpreter& interpreter, const Tile& results, std::int64_t first,
                  std::int64_t end) const;
-  void add_across(TileInterpreter& interpreter, const Tile& results, std::int64_t first,
+  void add_across(const Launch& launch, TileInterpreter& interpreter, const Tile& results, std::int64_t first,
                   std::int64_t end) const;
-  void list_offsets(std::int64_t* offsets, std::uint32_t operand, std::int64_t first, int count) const;
 
-  const Launch& launch_;
   bool along_rows_;
   bool applies_ = false;
   int state_rows_;

@@ -15,6 +15,8 @@ constexpr int64_t enough_tasks = 256;
 constexpr int64_t least_split_tiles = 16;
 static_assert(standard_lanes * least_split_tiles % most_tile_lanes == 0,
               "a split must end where a tile does");
+static_assert(DirectFunction::most_points <= standard_lanes * least_split_tiles,
+              "a direct function does not split its row");
 
 int at_most(int limit, int64_t count) { return static_cast<int>(std::min<int64_t>(limit, count)); }
 
@@ -24,7 +26,7 @@ bool prefetches(const Launch& launch) {
 
 }  // namespace
 
-MapTasks::MapTasks(const Launch& launch) : launch_(launch), tasks_(divide_up(launch.points, chunk_lanes)) {
+MapTasks::MapTasks(const Launch& launch) : phase_{divide_up(launch.points, chunk_lanes), launch.points} {
   // A short launch has short tasks, so that shares are even. A long one may transpose, in whole tiles.
   constexpr int64_t long_launch = int64_t{1} << 17;
   if (launch.tiles.has_loop) {
@@ -37,21 +39,21 @@ MapTasks::MapTasks(const Launch& launch) : launch_(launch), tasks_(divide_up(lau
   } else {
     return;
   }
-  tasks_ = divide_up(launch.points, task_length_);
+  phase_.tasks = divide_up(launch.points, task_length_);
 }
 
-void MapTasks::run(int /*phase*/, Range tasks, const ThreadArguments& arguments, Arena& arena) const {
-  Sweep sweep(launch_, arguments, Axes::kept_then_reduced, prefetches(launch_), arena);
-  run_points(sweep, {tasks.first * task_length_, std::min(tasks.end * task_length_, launch_.points)});
+void MapTasks::run(const Launch& launch, Range tasks, const ThreadArguments& arguments, Arena arena) const {
+  Sweep sweep(launch, arguments, Axes::kept_then_reduced, prefetches(launch), arena);
+  run_points(launch, sweep, {tasks.first * task_length_, std::min(tasks.end * task_length_, launch.points)});
 }
 
-void MapTasks::run_points(Sweep& sweep, Range points) const {
-  const TileProgram& tiles = launch_.tiles;
+void MapTasks::run_points(const Launch& launch, Sweep& sweep, Range points) const {
+  const TileProgram& tiles = launch.tiles;
   TileInterpreter& interpreter = sweep.interpreter;
-  const int64_t row = launch_.arguments.extents[support::innermost_axis(tiles.program)];
+  const int64_t row = launch.arguments.extents[support::innermost_axis(tiles.program)];
   int length = tiles.has_loop ? task_length_ : tiles.lanes;
   // The interpreter reads and writes a tile in place if it lies within a row.
-  bool keeps_to_rows = row >= tiles.least_row_in_place && !launch_.streams();
+  bool keeps_to_rows = row >= tiles.least_row_in_place && !launch.streams();
   if (points.end - points.first > std::min<int64_t>(length, row) && interpreter.is_compiled()) {
     keeps_to_rows = false;
     if (!tiles.has_loop && interpreter.compiled_body_stores_all()) length = most_tile_lanes;
@@ -68,7 +70,7 @@ void MapTasks::run_points(Sweep& sweep, Range points) const {
 }
 
 ReductionTasks::ReductionTasks(const Launch& launch)
-    : launch_(launch),
+    : size_(launch.size),
       // A shorter row would leave most lanes idle, so the lanes then run along the results.
       along_rows_(launch.tiles.program.reduces_innermost != 0 &&
                   (launch.size.reduced >= chunk_lanes || launch.size.kept == 1)),
@@ -78,57 +80,59 @@ ReductionTasks::ReductionTasks(const Launch& launch)
       rows_(at_most(absorbs_ ? launch.tiles.lanes : standard_lanes / width_, launch.size.reduced)),
       products_(launch, along_rows_, width_, rows_),
       bands_(along_rows_ ? launch.size.kept : divide_up(launch.size.kept, width_)),
-      split_length_(launch.size.reduced) {
+      split_length_(launch.size.reduced),
+      state_bytes_(int64_t{8} * width_ * launch.tiles.program.accumulator_count) {
   const int64_t reduced = launch.size.reduced;
   const int64_t unit = (along_rows_ ? standard_lanes : rows_) * least_split_tiles;
   if (reduced <= unit) return;
   split_length_ = unit * divide_up(divide_up(reduced, unit), std::max<int64_t>(enough_tasks / bands_, 1));
   splits_ = divide_up(reduced, split_length_);
-  if (splits_ > 1)
-    saved_ =
-        std::make_unique_for_overwrite<char[]>(static_cast<std::size_t>(bands_ * splits_ * saved_bytes()));
 }
 
 void ReductionTasks::move_to_band(Tile& results, int64_t band) const {
-  results.move_to(band * width_, at_most(width_, launch_.size.kept - band * width_));
+  results.move_to(band * width_, at_most(width_, size_.kept - band * width_));
 }
 
-void ReductionTasks::run(int phase, Range tasks, const ThreadArguments& arguments, Arena& arena) const {
-  Tile results(launch_.tiles.program, arguments, Axes::kept, arena);
-  if (phase == 1) return merge_splits(tasks, arguments, results, arena);
-  Sweep sweep(launch_, arguments, along_rows_ ? Axes::kept_then_reduced : Axes::reduced_then_kept,
-              prefetches(launch_), arena);
-  if (splits_ == 1) return run_bands(sweep, results, tasks);
+void ReductionTasks::run(const Launch& launch, int phase, Range tasks, const ThreadArguments& arguments,
+                         char* saved, Arena arena) const {
+  Tile results(launch.tiles.program, arguments, Axes::kept, arena);
+  if (phase == 1) {
+    TileInterpreter interpreter(launch, arguments, false, arena);
+    return merge_splits(tasks, interpreter, results, saved);
+  }
+  Sweep sweep(launch, arguments, along_rows_ ? Axes::kept_then_reduced : Axes::reduced_then_kept,
+              prefetches(launch), arena);
+  if (splits_ == 1) return run_bands(launch, sweep, results, tasks);
   for (int64_t task = tasks.first; task < tasks.end; ++task) {
-    reduce_split(sweep, results, task / splits_, task % splits_);
-    sweep.interpreter.save_state(saved_state(task), results.count());
+    reduce_split(launch, sweep, results, task / splits_, task % splits_);
+    sweep.interpreter.save_state(saved + task * state_bytes_, results.count());
   }
 }
 
-void ReductionTasks::run_bands(Sweep& sweep, Tile& results, Range bands) const {
+void ReductionTasks::run_bands(const Launch& launch, Sweep& sweep, Tile& results, Range bands) const {
   for (int64_t band = bands.first; band < bands.end; ++band) {
-    reduce_split(sweep, results, band, 0);
+    reduce_split(launch, sweep, results, band, 0);
     sweep.interpreter.finish(results);
   }
 }
 
-void ReductionTasks::reduce_split(Sweep& sweep, Tile& results, int64_t band, int64_t split) const {
-  const support::DomainSize size = launch_.size;
+void ReductionTasks::reduce_split(const Launch& launch, Sweep& sweep, Tile& results, int64_t band,
+                                  int64_t split) const {
   TileInterpreter& interpreter = sweep.interpreter;
   move_to_band(results, band);
   const int width = results.count();
   const int state_rows = absorbs_ ? std::min(rows_, chunk_lanes) : rows_;
   interpreter.reset_state(state_rows * width);
   int64_t row = split * split_length_;
-  const int64_t end = std::min(row + split_length_, size.reduced);
+  const int64_t end = std::min(row + split_length_, size_.reduced);
   if (products_.applies()) {
-    products_.add(interpreter, results, row, end);
+    products_.add(launch, interpreter, results, row, end);
     return interpreter.fold_rows(state_rows, width);
   }
   sweep.run(
       [&] {
         const int rows = at_most(rows_, end - row);
-        const Span span{along_rows_ ? band * size.reduced + row : row * size.kept + band * width_,
+        const Span span{along_rows_ ? band * size_.reduced + row : row * size_.kept + band * width_,
                         rows * width};
         row += rows;
         return span;
@@ -139,14 +143,13 @@ void ReductionTasks::reduce_split(Sweep& sweep, Tile& results, int64_t band, int
   interpreter.fold_rows(state_rows, width);
 }
 
-void ReductionTasks::merge_splits(Range bands, const ThreadArguments& arguments, Tile& results,
-                                  Arena& arena) const {
-  TileInterpreter interpreter(launch_, arguments, false, arena);
+void ReductionTasks::merge_splits(Range bands, TileInterpreter& interpreter, Tile& results,
+                                  const char* saved) const {
   for (int64_t band = bands.first; band < bands.end; ++band) {
     move_to_band(results, band);
     interpreter.reset_state(results.count());
     for (int64_t split = 0; split < splits_; ++split)
-      interpreter.merge_saved_state(saved_state(band * splits_ + split), results.count());
+      interpreter.merge_saved_state(saved + (band * splits_ + split) * state_bytes_, results.count());
     interpreter.finish(results);
   }
 }

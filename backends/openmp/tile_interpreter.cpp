@@ -31,7 +31,7 @@ TileInterpreter::TileInterpreter(const Launch& launch, const ThreadArguments& ar
     : tiles_(launch.tiles),
       program_(tiles_.program),
       arguments_(arguments),
-      compiled_(along_innermost ? &launch.compiled : nullptr),
+      compiled_(along_innermost ? &launch.prepared.body : nullptr),
       arena_(arena),
       points_(launch.points),
       streams_scatters_(!launch.is_sliced && points_ >= CompiledBody::least_streamed_points),

@@ -75,6 +75,11 @@ struct Factors {
 struct TileProgram {
   explicit TileProgram(const trine_program& source);
 
+  /// Whether it reduces its only axis, into a state that is a single chunk.
+  bool absorbs_one_row() const {
+    return program.kept_rank == 0 && program.reduced_rank == 1 && members[0].absorb != nullptr;
+  }
+
   const trine_program& program;
   const Kernels& kernels;
   const Compute add_offsets = kernels.arithmetic(TRINE_OP_add, TRINE_TYPE_i64);

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <span>
 #include <utility>
 
 #include <unistd.h>
@@ -47,26 +48,20 @@ struct Footprint {
   bool is_written;
 };
 
-bool is_written(const trine_program& program, std::uint32_t operand) {
-  return std::ranges::count(support::sinks_of(program), operand, &trine_sink::operand) > 0 ||
-         std::ranges::any_of(support::body_of(program), [&](const trine_instruction& step) {
-           return step.opcode == TRINE_OP_scatter && TRINE_TARGET_OPERAND(step.c) == operand;
-         });
-}
-
 /// A launch on its way.
 struct Walker {
-  explicit Walker(const Launch& launch)
+  Walker(const Launch& launch, const Tasks& tasks)
       : rows(launch.tiles.program.kept_rank > 0 ? launch.arguments.extents[0] : 1),
         row_results(launch.size.kept / rows),
-        unit(launch.reduces() ? ReductionTasks(launch).results_in_a_task()
-                              : MapTasks(launch).results_in_a_task()) {
+        result_points(launch.size.reduced),
+        unit(tasks.results_in_a_task()) {
     const trine_program& program = launch.tiles.program;
     const std::size_t rank = support::rank_of(program);
     for (std::uint32_t operand = 0; operand < program.operand_count; ++operand) {
       const auto size = static_cast<int64_t>(support::element_size(program.operands[operand]));
       if (size == 0) continue;
-      const int64_t* strides = launch.arguments.strides + operand * rank;
+      touched_bytes += launch.points * size;
+      const int64_t* strides = launch.strides_of(operand);
       const auto address = reinterpret_cast<std::intptr_t>(launch.arguments.data[operand]);
       const bool rises = program.kept_rank > 0 && strides[0] > 0;
       Footprint own{{address, address + size}, rises ? strides[0] * size : 0, is_written(program, operand)};
@@ -139,7 +134,9 @@ struct Walker {
 
   const int64_t rows;
   const int64_t row_results;
+  const int64_t result_points;
   const int64_t unit;  ///< The results of one task.
+  int64_t touched_bytes = 0;
   std::vector<Footprint> footprints;
   std::vector<Dependence> dependences;
   int64_t done = 0;
@@ -153,53 +150,40 @@ int64_t cached_bytes() {
 }
 
 /// How many bands make the launches' data fit the caches, or 0 if they share too little of it.
-int64_t count_bands(std::span<const Launch> launches, std::span<const Walker> walkers) {
+int64_t count_bands(std::span<const Walker> walkers) {
   Intervals all;
   int64_t separate_bytes = 0;
-  for (std::size_t place = 0; place < walkers.size(); ++place) {
+  for (const Walker& walker : walkers) {
     Intervals own;
-    int64_t touched = 0;
-    for (const Footprint& footprint : walkers[place].footprints)
-      own.push_back(footprint.whole(walkers[place].rows));
-    for (const trine_operand& operand : support::operands_of(launches[place].tiles.program))
-      touched += launches[place].points * static_cast<int64_t>(support::element_size(operand));
+    for (const Footprint& footprint : walker.footprints) own.push_back(footprint.whole(walker.rows));
     // A column spans much more than it touches.
-    separate_bytes += std::min(unite(own), touched);
+    separate_bytes += std::min(unite(own), walker.touched_bytes);
     all.insert(all.end(), own.begin(), own.end());
   }
   const int64_t bytes = unite(all);
   return separate_bytes < bytes + bytes / 2 ? 0 : bytes / cached_bytes();
 }
 
-void link(std::span<const trine_command> commands, std::span<Walker> walkers) {
+void link(const Commands& commands, int64_t first, std::span<Walker> walkers) {
   std::size_t first_piece = 0;
   for (std::size_t later = 1; later < walkers.size(); ++later) {
-    if (commands[later].is_piece == 0) first_piece = later;
+    if (!commands.joins_level(first + static_cast<int64_t>(later))) first_piece = later;
     for (const Walker& earlier : walkers.first(first_piece)) walkers[later].follow(earlier);
   }
 }
 
-}  // namespace
-
-bool can_be_sliced(const Launch& launch) {
+/// Whether each point touches only elements of its own, and no result is split.
+bool can_be_sliced(const Launch& launch, const Tasks& tasks) {
   const trine_program& program = launch.tiles.program;
   const auto strays = [&](const trine_instruction& step) {
     return (step.opcode == TRINE_OP_gather || step.opcode == TRINE_OP_scatter) &&
            !is_pointwise(program, step);
   };
   return launch.points > 0 && !launch.tiles.is_divergent && !launch.tiles.has_tally &&
-         std::ranges::none_of(support::body_of(program), strays) &&
-         (!launch.reduces() || ReductionTasks(launch).phase_count() == 1);
+         std::ranges::none_of(support::body_of(program), strays) && tasks.phase_count() == 1;
 }
 
-std::vector<Slice> plan_wavefront(std::span<const trine_command> commands, std::span<const Launch> launches) {
-  std::vector<Walker> walkers(launches.begin(), launches.end());
-  const int64_t bands = count_bands(launches, walkers);
-  // With fewer, the caches hold much of the arrays as it is.
-  constexpr int64_t least_bands = 4;
-  if (bands < least_bands) return {};
-  link(commands, walkers);
-
+std::vector<Slice> slice(std::span<Walker> walkers, int64_t bands) {
   // A shorter slice would not be worth the wait that follows it.
   const int64_t least_points = available_threads() * int64_t{1024};
   std::vector<Slice> slices;
@@ -209,14 +193,13 @@ std::vector<Slice> plan_wavefront(std::span<const trine_command> commands, std::
   for (std::size_t first = 0; first < walkers.size();) {
     for (std::size_t place = first; place < walkers.size(); ++place) {
       Walker& walker = walkers[place];
-      const int64_t result_points = launches[place].size.reduced;
       // A short launch would only hold up those behind it.
-      const bool is_short = launches[place].points < bands * least_points;
+      const bool is_short = walker.results() * walker.result_points < bands * least_points;
       const int64_t band = is_short ? walker.results() : divide_up(walker.results(), bands) + walker.unit;
       int64_t end = std::min(walker.done + band, walker.reach());
       if (end < walker.results()) end -= end % walker.unit;
       if (end <= walker.done) continue;
-      const int64_t points = (end - walker.done) * result_points;
+      const int64_t points = (end - walker.done) * walker.result_points;
       const bool waits = std::ranges::any_of(walker.dependences, [&](const Walker::Dependence& dependence) {
         return dependence.earlier->step == step;
       });
@@ -231,6 +214,35 @@ std::vector<Slice> plan_wavefront(std::span<const trine_command> commands, std::
   // Launches that have to wait for the end of their leaders are quicker by themselves.
   if (followed_points * 3 < all_points) slices.clear();
   return slices;
+}
+
+}  // namespace
+
+Wavefront plan_wavefront(const Commands& commands, int64_t first) {
+  // Each follows the one before by a row or so, and all must fit in the caches together.
+  constexpr int64_t most_launches = 48;
+  const int64_t end = std::min(first + most_launches, commands.size());
+  Commands::Scratch scratch;
+  int large_launches = 0;
+  for (int64_t command = first; command < end; ++command)
+    large_launches += commands.launch(command, scratch).points >= Wavefront::least_points ? 1 : 0;
+  if (large_launches < 2) return {};
+
+  Wavefront wavefront;
+  std::vector<Walker> walkers;
+  for (int64_t command = first; command < end; ++command) {
+    const Launch launch = commands.launch(command, scratch);
+    const Tasks tasks(launch);
+    if (!can_be_sliced(launch, tasks)) break;
+    walkers.emplace_back(launch, wavefront.tasks.emplace_back(tasks));
+  }
+  const int64_t bands = count_bands(walkers);
+  // With fewer, the caches hold much of the arrays as it is.
+  constexpr int64_t least_bands = 4;
+  if (bands < least_bands) return {};
+  link(commands, first, walkers);
+  wavefront.slices = slice(walkers, bands);
+  return wavefront.slices.empty() ? Wavefront{} : wavefront;
 }
 
 }  // namespace trine::openmp

@@ -22,13 +22,15 @@ constexpr const char* source_template = R"(#define LANES {lanes}
 #define FOR_LANES(F, ...) {steps}
 {prelude}
 void {name}(struct call* call) {{
-{once}  for (int row = 0; row < rows; ++row) {{
+{once}{loops}}}
+)";
+
+constexpr const char* loops_template = R"(  for (int row = 0; row < rows; ++row) {{
 {each_row}    for (i64 at = 0, count; at < length; at += count) {{
 {whole_vectors}      count = at < head && head < length ? head - at : length - at;
       if (count > {masked_parts} * LANES) count = {masked_parts} * LANES;
 {masked_vectors}    }}
 {next_row}  }}
-}}
 )";
 
 constexpr const char* whole_vectors_template = R"(      if (at >= head) {{
@@ -38,11 +40,15 @@ constexpr const char* whole_vectors_template = R"(      if (at >= head) {{
       }}
 )";
 
+/// What one call of the function covers.
+enum class Scope : std::uint8_t { tile, launch, point };
+
 class Emitter {
  public:
-  Emitter(const trine_program& program, const std::vector<Output>& outputs)
+  Emitter(const trine_program& program, const std::vector<Output>& outputs, Scope scope = Scope::tile)
       : program_(program),
         outputs_(outputs),
+        scope_(scope),
         values_(program, CpuLevel::chosen()),
         lanes_(values_.lanes()),
         is_divergent_(is_divergent(program)),
@@ -64,7 +70,7 @@ class Emitter {
                               fmt::format("output{} + at + $ * LANES", output), values_.vector(value)));
     }
     values_.complete();
-    return {assemble(), is_quicker(), shortest_row()};
+    return {assemble(), {is_quicker(), shortest_row()}};
   }
   /// Call it after `run`.
   int lane_count() const { return CpuLevel::chosen().vector_bytes / static_cast<int>(values_.widest()); }
@@ -76,6 +82,11 @@ class Emitter {
   /// More parts hide more latency: a loop's while there are registers for them, and that of the vector math,
   /// whose calls leave nothing in a register anyway. A user's rows may be too short to fill them.
   int part_count() const {
+    // The vector math takes whole registers, of which a part of floats may be half.
+    const auto is_float_math = [](const trine_instruction& step) {
+      return support::is_transcendental(step.opcode) && step.type == TRINE_TYPE_f32;
+    };
+    if (scope_ == Scope::point) return std::ranges::any_of(support::body_of(program_), is_float_math) ? 2 : 1;
     const bool has_32_registers = CpuLevel::chosen().vector_bytes == 64;
     if (calls_math_ && !is_divergent_) return 4;
     return has_32_registers && support::body_has(program_, TRINE_OP_begin_loop) ? 4 : 2;
@@ -185,17 +196,29 @@ class Emitter {
       once.push_back(fmt::format("{}output{} += call->blocks[0].lane;", in_sink, number));
       next_row.push_back(fmt::format("output{0} += output_stride{0};", number));
     }
-    Lines each_row = align_stores();
-    each_row.insert(each_row.begin(), "i64 head = 0;");
     std::string steps = "F(0, __VA_ARGS__)";
     for (int lane = 1; lane < lane_count(); ++lane) steps += fmt::format(", F({}, __VA_ARGS__)", lane);
-    return fmt::format(
-        fmt::runtime(source_template), fmt::arg("lanes", lane_count()), fmt::arg("widest", values_.widest()),
-        fmt::arg("parts", parts_), fmt::arg("steps", steps), fmt::arg("prelude", prelude()),
-        fmt::arg("name", compiled_body_name), fmt::arg("once", expand(once, 2)),
-        fmt::arg("each_row", expand(each_row, 4)), fmt::arg("whole_vectors", whole_vectors()),
-        fmt::arg("masked_parts", has_unmasked_loop() ? 1 : parts_),
-        fmt::arg("masked_vectors", masked_vectors()), fmt::arg("next_row", expand(next_row, 4)));
+    return fmt::format(fmt::runtime(source_template), fmt::arg("lanes", lane_count()),
+                       fmt::arg("widest", values_.widest()), fmt::arg("parts", parts_),
+                       fmt::arg("steps", steps), fmt::arg("prelude", prelude()),
+                       fmt::arg("name", compiled_body_name), fmt::arg("once", expand(once, 2)),
+                       fmt::arg("loops", scope_ == Scope::point ? one_point() : loops(next_row)));
+  }
+
+  std::string loops(const Lines& next_row) const {
+    Lines each_row = align_stores();
+    each_row.insert(each_row.begin(), "i64 head = 0;");
+    return fmt::format(fmt::runtime(loops_template), fmt::arg("each_row", expand(each_row, 4)),
+                       fmt::arg("whole_vectors", whole_vectors()),
+                       fmt::arg("masked_parts", has_unmasked_loop() ? 1 : parts_),
+                       fmt::arg("masked_vectors", masked_vectors()),
+                       fmt::arg("next_row", expand(next_row, 4)));
+  }
+
+  std::string one_point() const {
+    return vectors(
+        {"const i64 at = 0;", "const u64 bits_$ = $ == 0; const mask active_$ = FIRST_LANES($ == 0);"},
+        parts_, 2);
   }
 
   /// Makes a row's first vector end where a store reaches a cache line: that of a long row's first dense
@@ -270,7 +293,8 @@ class Emitter {
       }
       passes += support::is_transcendental(opcode) ? -1 : 1;
     }
-    return passes >= 3 && !values_.goes_by_lane();
+    // A whole launch also saves the set-up of the tiles.
+    return passes >= (scope_ == Scope::tile ? 3 : 0) && !values_.goes_by_lane();
   }
 
   int shortest_row() const {
@@ -369,6 +393,8 @@ class Emitter {
     }
     const std::string address = values_.address(number, TRINE_TARGET_COMPONENT(c), a, "k");
     const std::string given = lanes_.is_uniform(b) ? values_.scalar(b) : values_.vector(b) + "[k]";
+    if (is_pointwise(program_, at(value)))
+      return {fmt::format("STORE_BY_LANE({}, {}, {});", bits, address, given)};
     if (stores) return {fmt::format("EACH_LANE({}) *{} = {};", bits, address, given)};
 
     const bool used = is_used(value);
@@ -396,6 +422,7 @@ class Emitter {
 
   const trine_program& program_;
   const std::vector<Output>& outputs_;
+  const Scope scope_;
   ValueWriter values_;
   const LaneAnalysis& lanes_;
   const bool is_divergent_;
@@ -418,10 +445,15 @@ Emitted emit_body(const TileProgram& tiles) {
   Emitted merged = whole.run();
   // A wider state leaves the body fewer lanes, which one step for each member does not make up for.
   const bool narrows = tiles.combines_in_place && whole.lane_count() < plain.lane_count();
-  if (body.is_quicker && (narrows || !merged.is_quicker)) return body;
-  merged.merges = true;
-  merged.is_quicker = merged.is_quicker && !tiles.factors;
+  if (body.traits.is_quicker && (narrows || !merged.traits.is_quicker)) return body;
+  merged.traits.merges = true;
+  merged.traits.is_quicker = merged.traits.is_quicker && !tiles.factors;
   return merged;
+}
+
+Emitted emit_direct_body(const trine_program& program, const std::vector<Output>& outputs,
+                         bool single_point) {
+  return Emitter(program, outputs, single_point ? Scope::point : Scope::launch).run();
 }
 
 }  // namespace trine::openmp

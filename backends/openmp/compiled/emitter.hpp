@@ -1,6 +1,9 @@
 #pragma once
 
 #include <string>
+#include <vector>
+
+#include <trine/program.h>
 
 #include "backends/openmp/tile_program.hpp"
 
@@ -11,8 +14,7 @@ constexpr const char* compiled_body_name = "trine_body";
 /// The C prelude.h.
 const char* prelude();
 
-struct Emitted {
-  std::string source;
+struct CodeTraits {
   /// Whether it can be expected to beat the interpreter, whose every step has full vectors.
   bool is_quicker = false;
   /// On shorter rows it cannot: a vector does not cross from one row into the next, whereas a tile does.
@@ -21,7 +23,14 @@ struct Emitted {
   bool merges = false;
 };
 
+struct Emitted {
+  std::string source;
+  CodeTraits traits;
+};
+
 /// A function that runs the body over a block, and writes the lanes of its outputs.
 Emitted emit_body(const TileProgram& tiles);
+/// Such a function for direct.cpp to wrap. That for a `single_point` has no loops.
+Emitted emit_direct_body(const trine_program& program, const std::vector<Output>& outputs, bool single_point);
 
 }  // namespace trine::openmp

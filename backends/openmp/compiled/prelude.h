@@ -211,6 +211,15 @@ static inline u64 bits_of(mask m) {
     component;                                                                  \
   })
 #define SURELY_ALL(bits) (__builtin_constant_p(bits) && (bits) == ALL_BITS)
+/* The address and the value may use k. Unrolled, the lanes go straight from their register. */
+#define STORE_BY_LANE(bits, address, value)                                         \
+  if (LANES <= 16 && SURELY_ALL(bits)) {                                            \
+    _Pragma("GCC unroll 16") for (int k = 0; k < LANES; ++k) * (address) = (value); \
+  } else                                                                            \
+    EACH_LANE(bits) * (address) = (value)
+#define FILL(T, first, count, value)                                                                      \
+  _Pragma("GCC unroll 32") for (int k = 0; k < (count); k += LANES) * (T##_unaligned*)((T*)(first) + k) = \
+      SPLAT(T, value)
 
 #if defined(__AVX512F__)
 /* A vector of eight bytes is not an operand, so it is moved as the lower half of a pair of words. */
