@@ -270,6 +270,16 @@ class Emitter {
     return {values_.fill(value, "STREAM_OR({T}, {a}, {b}, {c}) ", bits, place, values_.vector(b)) + plain};
   }
 
+  Lines store_strided(std::uint32_t value) {
+    const auto [opcode, type, a, b, c] = at(value);
+    const std::uint32_t number = TRINE_TARGET_OPERAND(c);
+    const std::string stride = fmt::format("stride{} * {}", number, program_.operands[number].components);
+    return {fmt::format("STORE_STRIDED({0}, {1}, {2} + $ * LANES * {3}, {3}, {4});", type_info[type].name,
+                        values_.active_bits(value),
+                        values_.address(number, TRINE_TARGET_COMPONENT(c), std::nullopt, "0"), stride,
+                        values_.vector(b))};
+  }
+
   bool is_quicker() const {
     if (is_divergent_) return true;
     // The interpreter makes a pass for each step, and may copy each further result.
@@ -391,10 +401,9 @@ class Emitter {
         lanes_.address_spread(number, lanes_.spread(a)) == Spread::linear) {
       return store_contiguous(value);
     }
+    if (is_pointwise(program_, at(value))) return store_strided(value);
     const std::string address = values_.address(number, TRINE_TARGET_COMPONENT(c), a, "k");
     const std::string given = lanes_.is_uniform(b) ? values_.scalar(b) : values_.vector(b) + "[k]";
-    if (is_pointwise(program_, at(value)))
-      return {fmt::format("STORE_BY_LANE({}, {}, {});", bits, address, given)};
     if (stores) return {fmt::format("EACH_LANE({}) *{} = {};", bits, address, given)};
 
     const bool used = is_used(value);

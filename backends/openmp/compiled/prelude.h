@@ -6,6 +6,7 @@
 #define JOIN(a, b) JOIN_NOW(a, b)
 #define TYPE(T, C)                                                                                \
   typedef C T;                                                                                    \
+  typedef C T##_item __attribute__((may_alias));                                                  \
   typedef C T##v __attribute__((vector_size(LANES * sizeof(C))));                                 \
   typedef C T##_unaligned __attribute__((vector_size(LANES * sizeof(C)), aligned(1), may_alias)); \
   typedef C T##_register __attribute__((vector_size(LANES * WIDEST)));
@@ -176,27 +177,38 @@ static inline u64 bits_of(mask m) {
     const T##v whole = *(const T##_unaligned*)(first); \
     (T##v) whole;                                      \
   })
+/* Declares `start`, and the `step` in bytes. Their origin is hidden from the compiler, which would otherwise
+   keep an address for each lane across the loop, in memory. */
+#define WALK(T, first, stride)          \
+  char* start = (char*)(first);         \
+  i64 step = (stride) * (i64)sizeof(T); \
+  __asm__("" : "+r"(start), "+r"(step))
+#define STRIDED_ITEM(k, T) *(T##_item*)(start + (k)*step)
 /* Compilers turn a list of vectors' lanes into a shuffle. */
-#define STRIDED_ITEM(k, first, stride) (first)[(k) * (stride)]
 #define REVERSED_ITEM(k, vector) vector[LANES - 1 - (k)]
 #define ALTERNATE_ITEM(k, low, in_low, high, in_high) \
   (2 * (k) < LANES ? low[(2 * (k) + (in_low)) % LANES] : high[(2 * (k) + (in_high)) % LANES])
-#define LOAD_STRIDED(T, bits, first, stride)                                      \
-  ({                                                                              \
-    const T* const start = (first);                                               \
-    T##v strided;                                                                 \
-    if ((bits) != ALL_BITS) {                                                     \
-      strided = LOAD_BY_LANE(T, bits, start + (i64)k * (stride));                 \
-    } else if ((stride) == -1) {                                                  \
-      const T##v backwards = LOAD_ALL(T, start - (LANES - 1));                    \
-      strided = (T##v){FOR_LANES(REVERSED_ITEM, backwards)};                      \
-    } else if ((stride) == 2) {                                                   \
-      const T##v low = LOAD_ALL(T, start), high = LOAD_ALL(T, start + LANES - 1); \
-      strided = (T##v){FOR_LANES(ALTERNATE_ITEM, low, 0, high, 1)};               \
-    } else {                                                                      \
-      strided = (T##v){FOR_LANES(STRIDED_ITEM, start, stride)};                   \
-    }                                                                             \
-    strided;                                                                      \
+#define LOAD_STRIDED(T, I, bits, first, stride)                                       \
+  ({                                                                                  \
+    T##v strided = {0};                                                               \
+    if ((bits) != ALL_BITS) {                                                         \
+      /* A vector that is put together in memory could be read only after a stall. */ \
+      WALK(T, first, stride);                                                         \
+      EACH_LANE(bits) {                                                               \
+        const T##v item = SPLAT(T, STRIDED_ITEM((i64)k, T));                          \
+        strided = BLEND(T, I, STEPS(I) == (I)k, item, strided);                       \
+      }                                                                               \
+    } else if ((stride) == -1) {                                                      \
+      const T##v backwards = LOAD_ALL(T, (first) - (LANES - 1));                      \
+      strided = (T##v){FOR_LANES(REVERSED_ITEM, backwards)};                          \
+    } else if ((stride) == 2) {                                                       \
+      const T##v low = LOAD_ALL(T, first), high = LOAD_ALL(T, (first) + LANES - 1);   \
+      strided = (T##v){FOR_LANES(ALTERNATE_ITEM, low, 0, high, 1)};                   \
+    } else {                                                                          \
+      WALK(T, first, stride);                                                         \
+      strided = (T##v){FOR_LANES(STRIDED_ITEM, T)};                                   \
+    }                                                                                 \
+    strided;                                                                          \
   })
 /* Of consecutive complex numbers. */
 #define LOAD_COMPONENT(T, bits, first, c)                                       \
@@ -211,12 +223,16 @@ static inline u64 bits_of(mask m) {
     component;                                                                  \
   })
 #define SURELY_ALL(bits) (__builtin_constant_p(bits) && (bits) == ALL_BITS)
-/* The address and the value may use k. Unrolled, the lanes go straight from their register. */
-#define STORE_BY_LANE(bits, address, value)                                         \
-  if (LANES <= 16 && SURELY_ALL(bits)) {                                            \
-    _Pragma("GCC unroll 16") for (int k = 0; k < LANES; ++k) * (address) = (value); \
-  } else                                                                            \
-    EACH_LANE(bits) * (address) = (value)
+/* Unrolled, the lanes go straight from their register. */
+#define STORE_STRIDED(T, bits, first, stride, value)                                            \
+  {                                                                                             \
+    WALK(T, first, stride);                                                                     \
+    if (LANES <= 16 && SURELY_ALL(bits)) {                                                      \
+      _Pragma("GCC unroll 16") for (int k = 0; k < LANES; ++k) STRIDED_ITEM(k, T) = (value)[k]; \
+    } else {                                                                                    \
+      EACH_LANE(bits) STRIDED_ITEM((i64)k, T) = (value)[k];                                     \
+    }                                                                                           \
+  }
 #define FILL(T, first, count, value)                                                                      \
   _Pragma("GCC unroll 32") for (int k = 0; k < (count); k += LANES) * (T##_unaligned*)((T*)(first) + k) = \
       SPLAT(T, value)

@@ -234,7 +234,7 @@ std::string ValueWriter::read_memory(std::uint32_t value) {
     // With more axes, the interpreter may transpose whole blocks in registers.
     goes_by_lane_ = goes_by_lane_ || support::rank_of(program_) > 1;
     const std::string stride = fmt::format("stride{} * {}", b, operand.components);
-    return fill(value, "LOAD_STRIDED({T}, {a}, {b}, {c})", active_bits(value),
+    return fill(value, "LOAD_STRIDED({T}, {I}, {a}, {b}, {c})", active_bits(value),
                 fmt::format("{} + {} + $ * LANES * {}", first, c, stride), stride);
   }
   const bool by_lane = operand.components == 2 || !wide || operand.walk != TRINE_WALK_REPEATED;
