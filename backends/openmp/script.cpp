@@ -1,6 +1,7 @@
 #include "backends/openmp/script.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <functional>
 #include <map>
 #include <utility>
@@ -41,12 +42,14 @@ void describe_form(const trine_script_command& command, std::vector<uint64_t>& w
 /// Remembers the latest forms. One that has been forgotten is only kept twice.
 class FormCache {
  public:
+  explicit FormCache(std::size_t commands) : entries_(std::bit_ceil(std::min(commands, most_entries))) {}
+
   /// The number of the command's form, which is `next` if it is new.
   uint32_t number_of(const trine_script_command& command, uint32_t next) {
     describe_form(command, words_);
     uint64_t hash = 0;
     for (const uint64_t word : words_) hash = hash * 33 + word;
-    Entry& entry = entries_[hash * 0x9E3779B97F4A7C15U >> (64 - index_bits)];
+    Entry& entry = entries_[(hash * 0x9E3779B97F4A7C15U >> 48U) & (entries_.size() - 1)];
     if (entry.words != words_) {
       entry.words.swap(words_);
       entry.number = next;
@@ -55,13 +58,13 @@ class FormCache {
   }
 
  private:
-  static constexpr unsigned index_bits = 10;
+  static constexpr std::size_t most_entries = 1024;
   struct Entry {
     std::vector<uint64_t> words;
     uint32_t number = 0;
   };
 
-  std::vector<Entry> entries_ = std::vector<Entry>(1U << index_bits);
+  std::vector<Entry> entries_;
   std::vector<uint64_t> words_;
 };
 
@@ -147,7 +150,7 @@ void Script::encode() {
     words += 1 + support::rank_of(program) + program.operand_count + program.scalar_count;
   }
   records_.reserve(words);
-  FormCache cache;
+  FormCache cache(commands_.size());
   for (const trine_script_command& command : commands_) {
     const trine_program& program = program_of(command);
     const auto rank = static_cast<uint32_t>(support::rank_of(program));
