@@ -236,9 +236,9 @@ TEST_CASE("a script's short maps have the bits of launches") {
     body.sink(0, body.emit(TRINE_OP_gather, f64, ir::cast(body.load(2), TRINE_TYPE_i64).id, 1));
   });
   check_lengths({{f32, {2}}, {f64, {1}}, {f64, {1}}}, store_where_greater);
-  check_lengths({{i32, {0}}, {i32, {3}}}, [](Body& body) {
+  check_lengths({{i32, {0}}, {i32, {3}}, {TRINE_TYPE_i64, {1}, 0}}, [](Body& body) {
     const Expr bin = ir::cast(body.load(1), TRINE_TYPE_i64);
-    const Expr amount = ir::cast(body.emit(TRINE_OP_position, TRINE_TYPE_i64, 0, 1), i32);
+    const Expr amount = ir::cast(body.emit(TRINE_OP_position, TRINE_TYPE_i64, 0, 2), i32);
     const Expr region = body.emit(TRINE_OP_begin_if, u8, (body.load(1) > 0).id);
     body.emit(TRINE_OP_scatter, i32, bin.id, amount.id, TRINE_TARGET(0, 0, TRINE_UPDATE_ADD));
     body.emit(TRINE_OP_end, u8, region.id);
