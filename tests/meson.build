@@ -7,7 +7,7 @@ suites = {
              'integers', 'kernels', 'large', 'linalg', 'manipulation', 'memory', 'random', 'reals', 'reductions', 'scans',
              'scatter', 'schedules', 'series', 'sharing', 'signal', 'sorting', 'spatial', 'statistics', 'threads', 'views',
              'writes'],
-  'cuda': ['batches', 'context', 'filtered', 'stubs', 'tf32'],
+  'cuda': ['batches', 'context', 'filtered', 'scripts', 'stubs', 'tf32'],
   'internal': ['cache', 'commands', 'crowding', 'ir', 'limits'],
   'process': ['affinity', 'exit', 'fallback', 'installed', 'mpi', 'programs', 'selection', 'starved', 'tiers'],
 }
@@ -72,8 +72,8 @@ runs = [
   ['openmp-compiled', on_openmp + {'TRINE_JIT': 'always'}, arithmetic_suites + ['fusion', 'gather', 'reductions', 'scatter', 'schedules', 'threads']],
   ['minimal', {'TRINE_BACKEND': 'minimal', 'TRINE_PLUGIN_PATH': meson.current_build_dir()},
    ['fallback', 'fft', 'image', 'kernels', 'linalg', 'mpi', 'scans', 'schedules', 'signal', 'sorting', 'spatial']],
-  ['cuda-interpreted', on_gpu + {'TRINE_JIT': 'never'}, suites['arrays'] + ['batches']],
-  ['cuda-compiled', on_gpu + {'TRINE_JIT': 'always'}, suites['arrays'] + ['batches']],
+  ['cuda-interpreted', on_gpu + {'TRINE_JIT': 'never'}, suites['arrays'] + ['batches', 'scripts']],
+  ['cuda-compiled', on_gpu + {'TRINE_JIT': 'always'}, suites['arrays'] + ['batches', 'scripts']],
   ['cuda', on_gpu + {'TRINE_JIT': 'auto'}, on_each_backend + suites['cuda'] + ['tiers']],
 ]
 if host_machine.cpu_family() == 'x86_64'

@@ -13,7 +13,7 @@ BackgroundWorker& BackgroundWorker::instance() {
   return worker;
 }
 
-void BackgroundWorker::submit(std::function<void()> job) {
+void BackgroundWorker::submit(std::function<void()> job, Urgency urgency) {
   const std::lock_guard lock(mutex_);
   if (stopped_) return;
   if (!started_) {
@@ -22,7 +22,7 @@ void BackgroundWorker::submit(std::function<void()> job) {
     started_ = true;
     std::atexit(stop);
   }
-  jobs_.push_back(std::move(job));
+  jobs_.insert(urgency == Urgency::urgent ? jobs_.begin() : jobs_.end(), std::move(job));
   changed_.notify_all();
 }
 

@@ -1,11 +1,15 @@
 #pragma once
 
 #include <condition_variable>
+#include <cstdint>
 #include <deque>
 #include <functional>
 #include <mutex>
 
 namespace trine::plugin {
+
+/// An urgent job goes ahead of those that are waiting.
+enum class Urgency : std::uint8_t { usual, urgent };
 
 /// The thread that compiles behind first calls. At exit, queued jobs are dropped and the one in flight is
 /// awaited.
@@ -14,7 +18,7 @@ class BackgroundWorker {
   static BackgroundWorker& instance();
 
   /// Jobs must not throw.
-  void submit(std::function<void()> job);
+  void submit(std::function<void()> job, Urgency urgency = Urgency::usual);
   void wait_until_idle();
 
   /// For the table's `before_exit`.

@@ -104,12 +104,12 @@ bool WorkMeter::earns_compiling(const trine_program& program, const trine_argume
 
 void compile_now(const std::function<void()>& job) { run_charged(host().current_account(), job); }
 
-void compile_behind(const std::function<std::function<void()>()>& plan) {
+void compile_behind(const std::function<std::function<void()>()>& plan, Urgency urgency) {
   logging_failure([&] {
     const std::function<void()> job = plan();
     if (!job) return;
     BackgroundWorker::instance().submit(
-        [job, account = host().current_account()] { logging_failure([&] { run_charged(account, job); }); });
+        [job, account = host().current_account()] { logging_failure([&] { run_charged(account, job); }); }, urgency);
   });
 }
 

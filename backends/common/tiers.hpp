@@ -7,6 +7,8 @@
 
 #include <trine/plugin.h>
 
+#include "backends/common/background_worker.hpp"
+
 namespace trine::plugin {
 
 enum class JitMode : std::uint8_t { automatic, always, never };
@@ -40,7 +42,7 @@ void logging_failure(const std::function<void()>& action);
 void compile_now(const std::function<void()>& job);
 
 /// Runs the job that `plan` gives, if it gives one, on the background thread. Failures are logged.
-void compile_behind(const std::function<std::function<void()>()>& plan);
+void compile_behind(const std::function<std::function<void()>()>& plan, Urgency urgency = Urgency::usual);
 
 /// Fills the table's entries that concern the background thread, but for the one after a fork.
 void use_background_compiler(trine_backend& table);

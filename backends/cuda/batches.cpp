@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <vector>
 
 #include "backends/cuda/prepared.hpp"
 #include "backends/cuda/sequence.hpp"
+#include "support/scripts.hpp"
 
 namespace trine::cuda {
 namespace {
@@ -41,6 +43,38 @@ void launch_batch(const Queue& queue, std::span<trine_command> commands, std::ui
   batch.flush();
   for (const trine_command& command : commands)
     prepared_of(command.prepared).kernel.note_launch(command.arguments);
+}
+
+void launch_in_batches(const Queue& queue, std::span<const trine_script_command> commands,
+                       const std::uint64_t* parameters) {
+  constexpr std::size_t most_commands = 256;
+  std::vector<trine_command> batch;
+  std::vector<void*> data;
+  std::vector<std::uint64_t> scalars;
+  while (!commands.empty()) {
+    const std::span run = commands.first(std::min(commands.size(), most_commands));
+    commands = commands.subspan(run.size());
+    std::size_t operand_count = 0;
+    std::size_t scalar_count = 0;
+    for (const trine_script_command& command : run) {
+      operand_count += program_of(command).operand_count;
+      scalar_count += program_of(command).scalar_count;
+    }
+    data.resize(operand_count);
+    scalars.resize(scalar_count);
+    batch.clear();
+    for (const trine_script_command& command : run) {
+      const trine_program& program = program_of(command);
+      operand_count -= program.operand_count;
+      scalar_count -= program.scalar_count;
+      const trine_arguments arguments =
+          support::resolve(command, parameters, std::span(data).subspan(operand_count, program.operand_count),
+                           std::span(scalars).subspan(scalar_count, program.scalar_count));
+      batch.push_back({command.prepared, arguments, command.joins_level, 0});
+    }
+    std::uint32_t started = 0;
+    launch_batch(queue, batch, started);
+  }
 }
 
 }  // namespace trine::cuda

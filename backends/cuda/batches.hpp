@@ -13,4 +13,8 @@ namespace trine::cuda {
 /// needs the context to be current.
 void launch_batch(const Queue& queue, std::span<trine_command> commands, std::uint32_t& started);
 
+/// Runs a script's commands in that way.
+void launch_in_batches(const Queue& queue, std::span<const trine_script_command> commands,
+                       const std::uint64_t* parameters);
+
 }  // namespace trine::cuda

@@ -31,14 +31,20 @@ class Binary {
     plugin::compile_now([&] { built_->build(emit()); });
   }
 
-  /// Counts an interpreted launch, and starts the compiler once that is worth it.
-  void note_launch(const trine_program& program, const trine_arguments& arguments, const Emit& emit) {
-    if (!meter_.earns_compiling(program, arguments)) return;
-    plugin::compile_behind([&] {
+  /// Starts the compiler, unless that has been done.
+  void build_behind(const Emit& emit, plugin::Urgency urgency = plugin::Urgency::usual) {
+    if (is_requested_.exchange(true)) return;
+    const auto plan = [&] {
       return [wanted = std::weak_ptr(built_), source = emit()] {
         if (const std::shared_ptr<Built> built = wanted.lock()) built->build(source);
       };
-    });
+    };
+    plugin::compile_behind(plan, urgency);
+  }
+
+  /// Counts an interpreted launch, and starts the compiler once that is worth it.
+  void note_launch(const trine_program& program, const trine_arguments& arguments, const Emit& emit) {
+    if (meter_.earns_compiling(program, arguments)) build_behind(emit);
   }
 
  private:
@@ -61,6 +67,7 @@ class Binary {
   const std::shared_ptr<Built> built_;  ///< Shared with the job that compiles it.
   const std::shared_ptr<const void> owner_ = built_;
   plugin::WorkMeter meter_{work_worth_compiling, work_worth_compiling / 16};
+  std::atomic<bool> is_requested_{false};
 };
 
 }  // namespace trine::cuda

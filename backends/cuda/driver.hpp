@@ -68,6 +68,9 @@ struct Driver {
   TRINE_IMPORT_OPTIONAL(cuGraphCreate);
   TRINE_IMPORT_OPTIONAL(cuGraphDestroy);
   TRINE_IMPORT_OPTIONAL(cuGraphAddKernelNode);
+#if CUDA_VERSION >= 12030
+  TRINE_IMPORT_OPTIONAL(cuGraphAddDependencies_v2);
+#endif
   TRINE_IMPORT_OPTIONAL(cuGraphInstantiateWithFlags);
   TRINE_IMPORT_OPTIONAL(cuGraphExecDestroy);
   TRINE_IMPORT_OPTIONAL(cuGraphExecKernelNodeSetParams);

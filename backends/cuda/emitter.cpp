@@ -14,8 +14,8 @@
 namespace trine::cuda {
 namespace {
 
-constexpr const char* source_template = R"(#include "backends/cuda/device/scatter.cuh"
-#include "backends/cuda/device/stages.cuh"
+constexpr const char* source_template = R"({early}#include "backends/cuda/device/scatter.cuh"
+#include "backends/cuda/device/{loops}.cuh"
 
 namespace trine::cuda {{
 {machines}
@@ -26,13 +26,30 @@ extern "C" __global__ void __launch_bounds__({bounds})
 }}
 )";
 
+constexpr const char* point_machine_template = R"({machine}
+struct PointMachine : Machine {{
+  static constexpr bool reduces = {reduces};
+  static constexpr int in_flight = {in_flight};
+  struct Inputs {{{members} }};
+
+  __device__ __forceinline__ Inputs load(const Group<Index>& group) const {{ return {{{loads}}}; }}
+
+  __device__ __forceinline__ void evaluate(const Group<Index>& group, State* state, const Inputs& inputs) {{
+    Machine::evaluate(group, state{inputs});
+  }}
+}};
+)";
+
+constexpr const char* bundle_parameter = "const __grid_constant__ Bundle bundle";
+
 std::string parameter(const trine_program& program, std::string_view name) {
   return fmt::format("const __grid_constant__ Arguments<{}> {}", word_count(program), name);
 }
 
-std::string source_with(const std::string& machines, const std::string& parameters, const std::string& body,
-                        std::string_view bounds = "block_threads") {
-  return fmt::format(fmt::runtime(source_template), fmt::arg("machines", machines),
+/// `loops` names the header that the body needs.
+std::string source_with(std::string_view loops, const std::string& machines, const std::string& parameters,
+                        const std::string& body, std::string_view bounds = "block_threads") {
+  return fmt::format(fmt::runtime(source_template), fmt::arg("early", knob("X_EARLY", 0) ? "#define EARLY\n" : ""), fmt::arg("loops", loops), fmt::arg("machines", machines),
                      fmt::arg("name", compiled_kernel_name), fmt::arg("parameters", parameters),
                      fmt::arg("body", body), fmt::arg("bounds", bounds));
 }
@@ -83,24 +100,80 @@ class HeldStages {
   std::map<std::pair<std::size_t, std::string>, std::size_t> numbers_;
 };
 
-}  // namespace
+/// The program with the gathers that can be loads as loads. The result points into `instructions`.
+trine_program with_early_loads(trine_program program, std::vector<trine_instruction>& instructions) {
+  if (!can_defer_stores(program)) return program;
+  instructions = with_gathers_as_loads(program);
+  program.instructions = instructions.data();
+  return program;
+}
 
-std::string emit_source(const trine_program& program) {
+/// A kernel that runs the program's own loop: for one command, or for those of a bundle.
+std::string emit_own_loop(const trine_program& program, bool is_bundled) {
   const int spacing = compiled_spacing(program);
-  trine_program walked = program;
-  if (spacing > 1) walked.row_multiple = 1;  // Points that lie apart may be in different rows.
   std::vector<trine_instruction> instructions;
-  if (can_defer_stores(program)) {
-    instructions = with_gathers_as_loads(program);
-    walked.instructions = instructions.data();
-  }
+  trine_program walked = with_early_loads(program, instructions);
+  if (spacing > 1) walked.row_multiple = 1;  // Points that lie apart may be in different rows.
   const Machine machine(walked, compiled_width(program), Machine::Inputs::loaded, spacing);
   // With the registers that two blocks leave each other, all the gathers of a thread's steps are in flight at
   // once.
   const bool gathers_down_columns =
       schedule_of(program) == Schedule::columns && support::body_has(walked, TRINE_OP_gather);
-  return source_with(machine.definition("Machine"), parameter(program, "arguments"), machine.whole_launch(),
-                     gathers_down_columns ? "block_threads, 2" : "block_threads");
+  const char* bounds = gathers_down_columns ? "block_threads, 2" : "block_threads";
+  const std::string definition = machine.definition("Machine");
+  const std::string body = (is_bundled || knob("X_PDL", 2) == 2 ? "  wait_for_previous_kernel();\n" : "") + machine.whole_launch();
+  if (!is_bundled) return source_with("schedules", definition, parameter(program, "arguments"), body, bounds);
+  return source_with(
+      "bundle", definition + "\ntemplate <>\nconstexpr bool shares_grid<Machine> = true;\n", bundle_parameter,
+      fmt::format("  const auto& arguments = arguments_of_block<{}>(bundle);\n{}", word_count(program), body),
+      bounds);
+}
+
+/// The points whose loads a thread of a step issues together. Each costs a copy of the body, and registers.
+int points_in_flight(const trine_program& program, std::size_t loads) {
+  const std::int64_t cost = support::body_cost(program);
+  if (support::rank_of(program) == 0 || cost > 32 || loads > 8) return 1;
+  return program.accumulator_count > 0 && cost <= 8 && support::rank_of(program) == 1 ? 8 : 4;
+}
+
+}  // namespace
+
+std::string emit_source(const trine_program& program) { return emit_own_loop(program, false); }
+
+std::string emit_side_by_side(const trine_program& program) { return emit_own_loop(program, true); }
+
+std::string emit_point_machine(const trine_program& program) {
+  std::vector<trine_instruction> instructions;
+  trine_program general = with_early_loads(program, instructions);
+  std::vector<trine_operand> operands;
+  for (const trine_operand& operand : support::operands_of(program))
+    operands.push_back({operand.type, operand.components, TRINE_WALK_STRIDED, 0, 0, 0});
+  general.operands = operands.data();
+  const Machine machine(general, 1, Machine::Inputs::given);
+  const std::vector<std::uint32_t> loaded = loaded_operands(general);
+  std::string members;
+  std::string loads;
+  std::string inputs;
+  for (const std::uint32_t operand : loaded) {
+    members += fmt::format(" {} in{};", machine.input_type(operand), operand);
+    loads += machine.load(operand) + ", ";
+    inputs += fmt::format(", inputs.in{}", operand);
+  }
+  return fmt::format(fmt::runtime(point_machine_template), fmt::arg("machine", machine.definition("Machine")),
+                     fmt::arg("reduces", program.accumulator_count > 0),
+                     fmt::arg("in_flight", points_in_flight(general, loaded.size())),
+                     fmt::arg("members", members), fmt::arg("loads", loads), fmt::arg("inputs", inputs));
+}
+
+std::string emit_steps(std::span<const std::string_view> point_machines) {
+  std::string machines;
+  std::string body = "  run_steps(bundle, [](unsigned machine, const Task& task) {\n    switch (machine) {\n";
+  for (std::size_t number = 0; number < point_machines.size(); ++number) {
+    machines += fmt::format("\nnamespace program{} {{{}}}\n", number, point_machines[number]);
+    body += fmt::format("      case {0}: return run_task<program{0}::PointMachine>(task);\n", number);
+  }
+  return source_with("bundle", machines, bundle_parameter, body + "    }\n  });\n",
+                     "most_step_warps * warp_threads, 1");
 }
 
 std::string emit_stages(std::span<const StageLaunch> stages, const HeldInputs& held) {
@@ -120,7 +193,7 @@ std::string emit_stages(std::span<const StageLaunch> stages, const HeldInputs& h
                                        verb_for(program))
                          : held_stages.statements(stage, program, machine);
   }
-  return source_with(machines, parameters, body + "  }\n");
+  return source_with("stages", machines, parameters, body + "  }\n");
 }
 
 }  // namespace trine::cuda

@@ -56,35 +56,57 @@ void Graph::Node::remember(const KernelLaunch& launch) {
   parameter.assign(launch.parameter.begin(), launch.parameter.end());
 }
 
-Graph::Graph(std::span<const KernelLaunch> chain) : nodes_(chain.size()) {
+Graph::Graph() {
   CUgraph graph = nullptr;
   check(driver().cuGraphCreate(&graph, 0), "creating a graph");
   graph_.reset(graph);
-  for (std::size_t place = 0; place < chain.size(); ++place) {
-    Node& node = nodes_[place];
-    node.remember(chain[place]);
-    node.first_owner = node.owner;
-    const CUgraphNode* previous = place > 0 ? &nodes_[place - 1].handle : nullptr;
+}
+
+Graph::Graph(std::span<const KernelLaunch> chain) : Graph() {
+  for (const KernelLaunch& launch : chain) append(launch);
+  instantiate();
+}
+
+void Graph::append(const KernelLaunch& launch, [[maybe_unused]] bool starts_early) {
+  CUgraphNode previous = nodes_.empty() ? nullptr : nodes_.back().handle;
+  Node& node = nodes_.emplace_back();
+  node.remember(launch);
+  node.first_owner = node.owner;
+  const auto add_after = [&](const CUgraphNode* other) {
     const auto add = [&](const CUDA_KERNEL_NODE_PARAMS* parameters) {
-      return driver().cuGraphAddKernelNode(&node.handle, graph, previous, place > 0 ? 1 : 0, parameters);
+      return driver().cuGraphAddKernelNode(&node.handle, graph_.get(), other, other != nullptr ? 1 : 0,
+                                           parameters);
     };
-    check(with_node_parameters(chain[place], add), "adding a kernel to a graph");
+    check(with_node_parameters(launch, add), "adding a kernel to a graph");
+  };
+  if (previous == nullptr) return add_after(nullptr);
+#if CUDA_VERSION >= 12030
+  if (starts_early && driver().cuGraphAddDependencies_v2.exists()) {
+    add_after(nullptr);
+    CUgraphEdgeData edge{};
+    edge.from_port = CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC;
+    edge.type = CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC;
+    return check(driver().cuGraphAddDependencies_v2(graph_.get(), &previous, &node.handle, &edge, 1),
+                 "ordering the kernels of a graph");
   }
+#endif
+  add_after(&previous);
+}
+
+void Graph::instantiate() {
   CUgraphExec executable = nullptr;
-  check(driver().cuGraphInstantiateWithFlags(&executable, graph, 0), "instantiating a graph");
+  check(driver().cuGraphInstantiateWithFlags(&executable, graph_.get(), 0), "instantiating a graph");
   executable_.reset(executable);
 }
 
-void Graph::update(std::span<const KernelLaunch> chain) {
-  for (std::size_t place = 0; place < chain.size(); ++place) {
-    Node& node = nodes_[place];
-    if (node.matches(chain[place])) continue;
-    const auto set = [&](const CUDA_KERNEL_NODE_PARAMS* parameters) {
-      return driver().cuGraphExecKernelNodeSetParams(executable_.get(), node.handle, parameters);
-    };
-    check(with_node_parameters(chain[place], set), "updating a graph");
-    node.remember(chain[place]);
-  }
+void Graph::update(std::size_t place, const KernelLaunch& launch) {
+  Node& node = nodes_.at(place);
+  if (node.matches(launch)) return;
+  const auto set = [&](const CUDA_KERNEL_NODE_PARAMS* parameters) {
+    return driver().cuGraphExecKernelNodeSetParams(executable_.get(), node.handle, parameters);
+  };
+  check(with_node_parameters(launch, set), "updating a graph");
+  node.remember(launch);
 }
 
 void Graph::launch(CUstream stream) const {

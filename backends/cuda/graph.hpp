@@ -11,16 +11,23 @@
 
 namespace trine::cuda {
 
-/// An instantiated CUDA graph that runs a chain of kernels in turn. It needs the context to be current.
+/// A CUDA graph that runs a chain of kernels in turn. It needs the context to be current.
 class Graph {
  public:
   static bool is_supported();
 
+  /// It has no nodes, and is not instantiated.
+  Graph();
   explicit Graph(std::span<const KernelLaunch> chain);
 
-  /// Takes any chain of its length, and changes the nodes that differ. Launches that are queued keep what
-  /// they had. After a failure, the graph must not be used.
-  void update(std::span<const KernelLaunch> chain);
+  /// With `starts_early`, the kernel may begin before the previous one has ended, if the driver can do that.
+  /// Every kernel that the node is given must then call `wait_for_previous_kernel`.
+  void append(const KernelLaunch& launch, bool starts_early = false);
+  void instantiate();
+
+  /// Changes the node if it differs. Launches that are queued keep what they had. After a failure, the graph
+  /// must not be used.
+  void update(std::size_t place, const KernelLaunch& launch);
   void launch(CUstream stream) const;
 
  private:

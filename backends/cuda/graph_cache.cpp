@@ -41,7 +41,7 @@ const Graph* GraphCache::graph_for(std::span<const KernelLaunch> chain) {
       entry->key = key;
     }
     entries.splice(entries.begin(), entries, entry);
-    entry->graph.update(chain);
+    for (std::size_t place = 0; place < chain.size(); ++place) entry->graph.update(place, chain[place]);
     return &entry->graph;
   } catch (const std::exception& error) {
     clear();

@@ -88,28 +88,37 @@ void Kernel::note_launch(const trine_arguments& arguments) {
   binary_.note_launch(program_, arguments, [&] { return emit_source(program_); });
 }
 
+void Kernel::compile_behind() {
+  if (plugin::jit_mode() == plugin::JitMode::automatic)
+    binary_.build_behind([&] { return emit_source(program_); });
+}
+
 void Kernel::launch(const Device& queue, const trine_arguments& arguments, Launcher::Batch* batch) {
-  if (binary_.function() == nullptr && is_worth_waiting(program_, arguments)) {
+  if (!is_compiled() && is_worth_waiting(program_, arguments)) {
     note_launch(arguments);
     plugin::BackgroundWorker::instance().wait_until_idle();
   }
-  CUfunction compiled = binary_.function();
-  if (compiled == nullptr) return interpret(queue, arguments, batch);
+  if (!is_compiled()) return interpret(queue, arguments, batch);
+  describe_compiled(queue, arguments, [&queue, batch](const KernelLaunch& each) { submit(queue, each, batch); });
+}
+
+void Kernel::describe_compiled(const Device& queue, const trine_arguments& arguments,
+                               const TakeLaunch& take) const {
   Packed packed;
   pack(queue, arguments, compiled_width_, packed);
-  KernelLaunch launch{compiled, {}, {block_threads, 1, 1}, 0, used_part(packed), &binary_.owner()};
+  KernelLaunch launch{binary_.function(), {}, {block_threads, 1, 1}, 0, used_part(packed), &binary_.owner()};
   if (compiled_schedule_ == Schedule::grid)
-    return launch_grid(queue, launch, packed.geometry, arguments.extents, batch);
+    return describe_grid(launch, packed.geometry, arguments.extents, take);
   std::int64_t blocks = packed.geometry.tiles * packed.geometry.splits;
   launch.shared_bytes = tally_bytes(program_, arguments.scalars);
   // Each block ends by adding its copy to the table, so there should be just enough to fill the device.
   if (launch.shared_bytes > 0) blocks = std::min<std::int64_t>(blocks, 8 * queue.multiprocessors());
   launch.grid = grid_of(blocks);
-  submit(queue, launch, batch);
+  take(launch);
 }
 
-void Kernel::launch_grid(const Device& queue, KernelLaunch& launch, Geometry& geometry,
-                         const std::int64_t* extents, Launcher::Batch* batch) const {
+void Kernel::describe_grid(KernelLaunch& launch, Geometry& geometry, const std::int64_t* extents,
+                           const TakeLaunch& take) const {
   constexpr std::int64_t most_blocks = 65535;  // Along y and z.
   launch.block = grid_block(program_, extents);
   const auto blocks_from = [&](long long first, int direction) {
@@ -124,7 +133,7 @@ void Kernel::launch_grid(const Device& queue, KernelLaunch& launch, Geometry& ge
       launch.grid = {static_cast<unsigned>(blocks_from(0, 0)),
                      static_cast<unsigned>(std::min(blocks_from(y, 1), most_blocks)),
                      static_cast<unsigned>(std::min(blocks_from(z, 2), most_blocks))};
-      submit(queue, launch, batch);
+      take(launch);
     }
   }
 }

@@ -33,17 +33,22 @@ class Kernel {
 
   /// On any queue of the home's GPU: at once, or as part of a batch of that queue.
   void launch(const Device& queue, const trine_arguments& arguments, Launcher::Batch* batch = nullptr);
+  bool is_compiled() const { return binary_.function() != nullptr; }
+  /// Hands over the compiled kernel's launches, whose number depends only on the extents.
+  void describe_compiled(const Device& queue, const trine_arguments& arguments, const TakeLaunch& take) const;
   /// Launches the interpreter. TRINE_JIT must not be `always`.
   void interpret(const Device& queue, const trine_arguments& arguments, Launcher::Batch* batch = nullptr);
   /// Counts a launch toward compiling. That may write the source, so the device should have its work first.
   void note_launch(const trine_arguments& arguments);
+  /// Starts the compiler however little work there has been, if TRINE_JIT leaves that to us.
+  void compile_behind();
   /// A compiled kernel takes as many of the words as it has.
   void pack(const Device& queue, const trine_arguments& arguments, int width, Packed& packed) const;
 
  private:
   /// Fills in the launch's grid and block. `geometry` is part of its parameter.
-  void launch_grid(const Device& queue, KernelLaunch& launch, Geometry& geometry, const std::int64_t* extents,
-                   Launcher::Batch* batch) const;
+  void describe_grid(KernelLaunch& launch, Geometry& geometry, const std::int64_t* extents,
+                     const TakeLaunch& take) const;
   /// The part of a kernel's parameter that this program reads. It must end in a Packed.
   template <class Parameter>
   std::span<const std::byte> used_part(const Parameter& parameter) const;

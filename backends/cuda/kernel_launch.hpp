@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 
@@ -29,5 +30,8 @@ struct KernelLaunch {
   /// What keeps the function loaded; null if it stays for good.
   const std::shared_ptr<const void>* owner = nullptr;
 };
+
+/// The launch and its parameter are valid only during the call.
+using TakeLaunch = std::function<void(const KernelLaunch&)>;
 
 }  // namespace trine::cuda

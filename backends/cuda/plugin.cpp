@@ -10,6 +10,7 @@
 #include "backends/cuda/queue.hpp"
 #include "backends/cuda/raw_kernel.hpp"
 #include "backends/cuda/row_kernels.hpp"
+#include "backends/cuda/script.hpp"
 #include "backends/cuda/transfers.hpp"
 
 namespace trine::cuda {
@@ -156,6 +157,24 @@ void add_kernels(trine_backend& table) {
   plugin::use_background_compiler(table);
 }
 
+Script& script_of(trine_script* script) { return *reinterpret_cast<Script*>(script); }
+
+void add_scripts(trine_backend& table) {
+  table.prepare_script = [](trine_queue* queue, const trine_script_command* commands, std::uint32_t count,
+                            std::uint32_t parameter_count, trine_script** script, std::uint64_t* bytes) {
+    return on_device(queue, [&](const Queue& device) {
+      *script = reinterpret_cast<trine_script*>(new Script(device, {commands, count}, parameter_count));
+      *bytes = script_of(*script).bytes();
+    });
+  };
+  table.release_script = [](trine_queue* queue, trine_script* script) {
+    if_in_use(queue, [&](const Device& /*device*/) { delete &script_of(script); });
+  };
+  table.run_script = [](trine_queue* queue, trine_script* script, const std::uint64_t* parameters) {
+    return on_device(queue, [&](const Queue& device) { script_of(script).run(device, parameters); });
+  };
+}
+
 void add_raw_kernels(trine_backend& table) {
   table.compile_raw = [](trine_queue* queue, const trine_raw_source* source, trine_raw_kernel** kernel) {
     return on_device(queue, [&](const Device& device) { *kernel = new RawKernel(device, *source); });
@@ -222,6 +241,7 @@ const trine_backend* trine_backend_entry(const trine_host* host) {
   trine::cuda::add_devices(table);
   trine::cuda::add_memory(table);
   trine::cuda::add_kernels(table);
+  trine::cuda::add_scripts(table);
   trine::cuda::add_raw_kernels(table);
   trine::cuda::add_ordering(table);
   table.after_fork_in_child = [] {

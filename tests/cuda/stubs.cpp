@@ -131,6 +131,26 @@ TEST_CASE("a repeated chain of kernels becomes one graph, unless the driver cann
   CHECK(calls_with("STUB_LACKS=cuGraphLaunch") == std::vector{50, 0, 0, 0});
 }
 
+TEST_CASE("a script takes few launches, and updates them only when a parameter changes") {
+  // This is the real NVRTC, so each kind of bundle is compiled.
+  const Stubs stubs;
+  const auto calls_with = [&](const std::string& variables) {
+    CHECK_HAS(stubs.run("TRINE_JIT=always STUB_ARCHITECTURE=90 " + variables + " " +
+                        program("tests/trine-tests") + " --test-case='a script reports*'"),
+              "SUCCESS");
+    std::vector<int> counts;
+    for (const char* call :
+         {"cuLaunchKernel", "cuGraphInstantiate", "cuGraphExecKernelNode", "cuGraphLaunch"})
+      counts.push_back(count_of(stubs.calls(call), call));
+    return counts;
+  };
+  // Ten runs have four launches each, and one scalar that changes at every other.
+  CHECK(calls_with("") == std::vector{0, 1, 16, 10});
+  CHECK(calls_with("STUB_LACKS=cuGraphAddDependencies_v2") == std::vector{0, 1, 16, 10});
+  CHECK(calls_with("STUB_GRAPHS=0") == std::vector{40, 2, 0, 0});
+  CHECK(calls_with("STUB_LACKS=cuGraphLaunch") == std::vector{40, 0, 0, 0});
+}
+
 TEST_CASE("a function that a library lacks affects only the routine that needs it") {
   const Stubs stubs;
   const std::string all = "default time product fft det qr eig empty-raw compile";

@@ -5,6 +5,9 @@ namespace trine::cuda {
 
 using u64 = unsigned long long;
 
+template <class Record>
+constexpr unsigned words_of = sizeof(Record) / sizeof(u64);
+
 constexpr int warp_threads = 32;
 constexpr int block_threads = 256;
 constexpr int most_accumulators = 4;

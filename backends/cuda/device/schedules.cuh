@@ -17,6 +17,35 @@ __device__ __forceinline__ int divided_by_power_of_two(int value, int divisor) {
   return value >> (__ffs(divisor) - 1);
 }
 
+/// In a script's graph, a kernel may start before the previous one has ended, and must call this before it
+/// touches an array. It also lets the next kernel start so.
+__device__ __forceinline__ void wait_for_previous_kernel() {
+#if __CUDA_ARCH__ >= 900
+#ifdef EARLY
+  asm volatile("griddepcontrol.launch_dependents;");
+  asm volatile("griddepcontrol.wait;" : : : "memory");
+#else
+  asm volatile("griddepcontrol.wait;" : : : "memory");
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+#endif
+}
+
+/// True for a Machine whose commands share a grid: x picks the command, and y its block. Commands that read
+/// the same data then do so at the same time.
+template <class Machine>
+constexpr bool shares_grid = false;
+
+template <class Machine>
+__device__ __forceinline__ unsigned block_number() {
+  return shares_grid<Machine> ? blockIdx.y : blockIdx.x;
+}
+
+template <class Machine>
+__device__ __forceinline__ unsigned block_count() {
+  return shares_grid<Machine> ? gridDim.y : gridDim.x;
+}
+
 template <class Machine>
 __device__ __forceinline__ void run_map(Machine& machine, const Geometry& geometry) {
   using Index = typename Machine::Index;
@@ -24,7 +53,7 @@ __device__ __forceinline__ void run_map(Machine& machine, const Geometry& geomet
   constexpr int width = Machine::width;
   constexpr int spacing = Machine::spacing;
   const auto in_tile = static_cast<int>(threadIdx.x / spacing * spacing * width + threadIdx.x % spacing);
-  for (long long tile = blockIdx.x; tile < geometry.tiles; tile += gridDim.x) {
+  for (long long tile = block_number<Machine>(); tile < geometry.tiles; tile += block_count<Machine>()) {
     const Index first = static_cast<Index>(tile) * (block_threads * width) + in_tile;
     const int count = (count_from(first, size, width * spacing) + spacing - 1) / spacing;
     if (first < size) machine.evaluate({first, 0, count}, nullptr);
@@ -217,7 +246,7 @@ __device__ __forceinline__ void reduce_tile_of_rows(Machine& machine, const Geom
 template <class Machine>
 __device__ __forceinline__ void reduce_rows(Machine& machine, const Geometry& geometry) {
   using Index = typename Machine::Index;
-  for (long long work = blockIdx.x; work < geometry.tiles * geometry.splits; work += gridDim.x) {
+  for (long long work = block_number<Machine>(); work < geometry.tiles * geometry.splits; work += block_count<Machine>()) {
     reduce_tile_of_rows(machine, geometry, static_cast<Index>(work) / geometry.splits,
                         static_cast<int>(static_cast<Index>(work) % geometry.splits));
   }
@@ -229,7 +258,7 @@ __device__ __forceinline__ void reduce_columns(Machine& machine, const Geometry&
   constexpr int width = Machine::width;
   const auto length = static_cast<Index>(geometry.reduced);
   const int teams = divided_by_power_of_two(block_threads, geometry.team);
-  for (long long work = blockIdx.x; work < geometry.tiles * geometry.splits; work += gridDim.x) {
+  for (long long work = block_number<Machine>(); work < geometry.tiles * geometry.splits; work += block_count<Machine>()) {
     const Index tile = static_cast<Index>(work) / geometry.splits;
     const int thread = static_cast<int>(threadIdx.x);
     const Index kept = (tile * teams + (thread & (teams - 1))) * width;

@@ -100,7 +100,4 @@ struct alignas(8) PointReduction {
   unsigned char end;
 };
 
-template <class Record>
-constexpr unsigned words_of = sizeof(Record) / sizeof(u64);
-
 }  // namespace trine::cuda

@@ -174,6 +174,7 @@ RECORDED(cuLaunchKernel);
 STUB(cuGraphCreate, make_handle);
 RECORDED(cuGraphDestroy);
 STUB(cuGraphAddKernelNode_v2, make_handle);
+RECORDED(cuGraphAddDependencies_v2);
 STUB(cuGraphInstantiateWithFlags, [](void** executable) {
   record("cuGraphInstantiateWithFlags");
   return setting("STUB_GRAPHS", 1) != 0 ? make_handle(executable) : not_supported;
