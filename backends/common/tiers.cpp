@@ -109,7 +109,8 @@ void compile_behind(const std::function<std::function<void()>()>& plan, Urgency 
     const std::function<void()> job = plan();
     if (!job) return;
     BackgroundWorker::instance().submit(
-        [job, account = host().current_account()] { logging_failure([&] { run_charged(account, job); }); }, urgency);
+        [job, account = host().current_account()] { logging_failure([&] { run_charged(account, job); }); },
+        urgency);
   });
 }
 

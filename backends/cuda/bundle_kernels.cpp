@@ -59,7 +59,8 @@ CodePlace BundleKernels::for_steps(std::string_view point_machine) {
 }
 
 CodePlace BundleKernels::for_side_by_side(std::string_view source) {
-  const auto [entry, is_new] = places_.try_emplace(source, CodePlace{static_cast<std::uint32_t>(sources_.size()), 0});
+  const auto [entry, is_new] =
+      places_.try_emplace(source, CodePlace{static_cast<std::uint32_t>(sources_.size()), 0});
   if (is_new) sources_.push_back({source, {}});
   return entry->second;
 }
@@ -68,8 +69,8 @@ std::vector<std::shared_ptr<Binary>> BundleKernels::build(const Device& home) co
   std::vector<std::shared_ptr<Binary>> binaries;
   binaries.reserve(sources_.size());
   for (const Source& source : sources_) {
-    binaries.push_back(
-        shared_binary(home, source.machines.empty() ? std::string(source.whole) : emit_steps(source.machines)));
+    binaries.push_back(shared_binary(
+        home, source.machines.empty() ? std::string(source.whole) : emit_steps(source.machines)));
   }
   return binaries;
 }

@@ -39,8 +39,8 @@ struct CodePlace {
   std::uint8_t machine;  ///< Its number in a kernel that runs steps.
 };
 
-/// Collects the kernels of one script. Each text goes into one kernel, however often it is asked for, and must
-/// outlive this object.
+/// Collects the kernels of one script. Each text goes into one kernel, however often it is asked for, and
+/// must outlive this object.
 class BundleKernels {
  public:
   CodePlace for_steps(std::string_view point_machine);

@@ -111,7 +111,8 @@ void BundleWriter::add_task(const trine_script_command& command, CodePlace code,
   make_room(command, code.kernel);
   if (step_warps_ + warps > warps_of_a_block_) end_step();
   const std::size_t steps = assignments_.size() / most_step_warps + (step_warps_ == 0 ? 1 : 0);
-  if (1 + steps * step_words + commands_.size() + words_of<TaskHeader> + word_count(program) > most_page_words)
+  if (1 + steps * step_words + commands_.size() + words_of<TaskHeader> + word_count(program) >
+      most_page_words)
     end_page();
   if (!is_chain_ && step_warps_ == 0 && is_wasteful(blocks)) end_bundle();
 

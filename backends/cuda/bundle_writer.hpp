@@ -60,7 +60,8 @@ class BundleWriter {
   /// The following commands are independent. A block takes tasks up to this many warps, or one larger one.
   void begin_level(int warps_of_a_block = most_step_warps);
   /// The task is worth sharing among `blocks`.
-  void add_task(const trine_script_command& command, CodePlace code, const TaskHeader& header, int blocks = 1);
+  void add_task(const trine_script_command& command, CodePlace code, const TaskHeader& header,
+                int blocks = 1);
   void end_step();
   /// Adds a page of Arguments to the level.
   void add_arguments(const trine_script_command& command, CodePlace code, const Geometry& geometry);
@@ -70,7 +71,7 @@ class BundleWriter {
 
  private:
   struct Parameter {
-    unsigned char entry = 0;     ///< In the open bundle's table; 0 if it has none.
+    unsigned char entry = 0;       ///< In the open bundle's table; 0 if it has none.
     std::uint64_t last_count = 0;  ///< The latest call of `count_parameters` that met it.
   };
   /// What the bundle that is being written has so far.

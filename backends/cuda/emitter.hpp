@@ -21,7 +21,8 @@ std::string emit_stages(std::span<const StageLaunch> stages, const HeldInputs& h
 /// The kernel for a bundle whose pages are this program's Arguments. Its compiled schedule must be no grid.
 std::string emit_side_by_side(const trine_program& program);
 
-/// A class for the steps of a bundle. Programs that differ only in their operands' layouts give the same text.
+/// A class for the steps of a bundle. Programs that differ only in their operands' layouts give the same
+/// text.
 std::string emit_point_machine(const trine_program& program);
 /// The kernel for a bundle whose pages are steps.
 std::string emit_steps(std::span<const std::string_view> point_machines);

@@ -99,7 +99,8 @@ void Kernel::launch(const Device& queue, const trine_arguments& arguments, Launc
     plugin::BackgroundWorker::instance().wait_until_idle();
   }
   if (!is_compiled()) return interpret(queue, arguments, batch);
-  describe_compiled(queue, arguments, [&queue, batch](const KernelLaunch& each) { submit(queue, each, batch); });
+  describe_compiled(queue, arguments,
+                    [&queue, batch](const KernelLaunch& each) { submit(queue, each, batch); });
 }
 
 void Kernel::describe_compiled(const Device& queue, const trine_arguments& arguments,

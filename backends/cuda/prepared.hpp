@@ -15,7 +15,10 @@ namespace trine::cuda {
 /// What core holds as a `trine_prepared`: a program in each of the forms that may run it.
 struct Prepared {
   Prepared(const Device& home, const trine_program& program)
-      : kernel(home, program), row_kernels(home), for_bundles(program), for_sequences(assemble_for_points(program)) {}
+      : kernel(home, program),
+        row_kernels(home),
+        for_bundles(program),
+        for_sequences(assemble_for_points(program)) {}
 
   Kernel kernel;
   RowKernels row_kernels;

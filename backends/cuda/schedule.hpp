@@ -12,7 +12,10 @@
 
 namespace trine::cuda {
 
-inline int knob(const char* name, int usual) { const char* text = std::getenv(name); return text ? std::atoi(text) : usual; }
+inline int knob(const char* name, int usual) {
+  const char* text = std::getenv(name);
+  return text ? std::atoi(text) : usual;
+}
 
 /// A launch that splits its tiles has at most this many blocks, and this many partial states.
 constexpr std::int64_t most_split_blocks = 8192;

@@ -31,7 +31,8 @@ constexpr std::size_t node_bytes = 4096;
 
 /// Calls `action` with the arguments that the command has in this run.
 template <class Action>
-void with_arguments(const trine_script_command& command, const std::uint64_t* parameters, const Action& action) {
+void with_arguments(const trine_script_command& command, const std::uint64_t* parameters,
+                    const Action& action) {
   const trine_program& program = program_of(command);
   std::array<void*, TRINE_MAX_ARGUMENT_WORDS> data;
   std::array<std::uint64_t, TRINE_MAX_ARGUMENT_WORDS> scalars;
@@ -43,7 +44,8 @@ Kernel& kernel_of(const trine_script_command& command) { return prepared_of(comm
 
 }  // namespace
 
-Script::Script(const Queue& home, std::span<const trine_script_command> commands, std::uint32_t parameter_count)
+Script::Script(const Queue& home, std::span<const trine_script_command> commands,
+               std::uint32_t parameter_count)
     : home_(home), commands_(commands) {
   if (plugin::jit_mode() == plugin::JitMode::never) return;
   BundleKernels kernels;
@@ -58,11 +60,20 @@ Script::Script(const Queue& home, std::span<const trine_script_command> commands
   }
   bytes_ = pages_.get_deleter().bytes + std::span(launches_).size_bytes() + std::span(tables_).size_bytes() +
            std::min(launches_.size(), most_nodes) * node_bytes;
-  plugin::host().log(fmt::format("a script of {} commands takes {} launches, of which {} are bundles", commands.size(),
-                                 launches_.size(), std::ssize(launches_) - std::ranges::count_if(launches_, &ScriptLaunch::command)).c_str());
+  plugin::host().log(
+      fmt::format("a script of {} commands takes {} launches, of which {} are bundles", commands.size(),
+                  launches_.size(),
+                  std::ssize(launches_) - std::ranges::count_if(launches_, &ScriptLaunch::command))
+          .c_str());
   if (knob("X_SHOW", 0) && commands.size() > 20) {
-    fmt::print(stderr, "script {} commands {} levels {} launches {} alone {} kernels {} bytes;", commands.size(), std::ranges::count(commands, 0, &trine_script_command::joins_level), launches_.size(), std::ranges::count_if(launches_, &ScriptLaunch::command), kernels_.size(), bytes_);
-    for (const ScriptLaunch& each : std::span(launches_).subspan(launches_.size() / 2, std::min<std::size_t>(4, (launches_.size() + 1) / 2))) fmt::print(stderr, " [{}x{} t{} p{}x{}]", each.grid[0], each.grid[1], each.threads, each.pages_of_a_block, each.page_words);
+    fmt::print(stderr, "script {} commands {} levels {} launches {} alone {} kernels {} bytes;",
+               commands.size(), std::ranges::count(commands, 0, &trine_script_command::joins_level),
+               launches_.size(), std::ranges::count_if(launches_, &ScriptLaunch::command), kernels_.size(),
+               bytes_);
+    for (const ScriptLaunch& each : std::span(launches_).subspan(
+             launches_.size() / 2, std::min<std::size_t>(4, (launches_.size() + 1) / 2)))
+      fmt::print(stderr, " [{}x{} t{} p{}x{}]", each.grid[0], each.grid[1], each.threads,
+                 each.pages_of_a_block, each.page_words);
     fmt::print(stderr, "\n");
   }
 }
@@ -155,8 +166,11 @@ const Graph* Script::graph_for(const Queue& queue, const Segment& segment, Insta
     // Only from Hopper on can a kernel wait for the previous one.
     static const int pdl = knob("X_PDL", 2);
     for (const ScriptLaunch& launch : segment.launches) {
-    const TakeLaunch append = [&](const KernelLaunch& each) { graph.append(each, queue.architecture() >= 90 && pdl > (launch.command != nullptr)); };
-    describe(queue, launch, parameters, append);}
+      const TakeLaunch append = [&](const KernelLaunch& each) {
+        graph.append(each, queue.architecture() >= 90 && pdl > (launch.command != nullptr));
+      };
+      describe(queue, launch, parameters, append);
+    }
     graph.instantiate();
   }
   instance.values.resize(segment.parameters.size());
@@ -182,7 +196,9 @@ void Script::launch_without_graph(const Queue& queue, std::span<const ScriptLaun
 }
 
 void Script::run(const Queue& queue, const std::uint64_t* parameters) {
-  const auto is_compiled = [](const std::shared_ptr<Binary>& kernel) { return kernel->function() != nullptr; };
+  const auto is_compiled = [](const std::shared_ptr<Binary>& kernel) {
+    return kernel->function() != nullptr;
+  };
   if (launches_.empty() || !std::ranges::all_of(kernels_, is_compiled))
     return launch_in_batches(queue, commands_, parameters);
   const std::lock_guard lock(mutex_);
@@ -199,7 +215,8 @@ void Script::run(const Queue& queue, const std::uint64_t* parameters) {
       for (Instance& instance : instances) instance.graph.reset();
       plugin::host().log((std::string("a script runs without graphs of its own: ") + error.what()).c_str());
     }
-    graph != nullptr ? graph->launch(queue.stream()) : launch_without_graph(queue, segment.launches, parameters);
+    graph != nullptr ? graph->launch(queue.stream())
+                     : launch_without_graph(queue, segment.launches, parameters);
     rest = rest.subspan(segment.launches.size());
   }
   launch_without_graph(queue, rest, parameters);

@@ -1,9 +1,9 @@
 // A recorded list of commands, which is run again and again.
 //
-// Its launches are planned once, and its bundles' pages are uploaded once and never change. Until the bundles'
-// kernels are compiled, the commands run as ordinary batches. After that, the launches are cut into segments,
-// each of which becomes a graph. A run updates a segment only if one of its parameters has changed, and launches
-// it before it looks at the next.
+// Its launches are planned once, and its bundles' pages are uploaded once and never change. Until the
+// bundles' kernels are compiled, the commands run as ordinary batches. After that, the launches are cut into
+// segments, each of which becomes a graph. A run updates a segment only if one of its parameters has changed,
+// and launches it before it looks at the next.
 #pragma once
 
 #include <cstddef>

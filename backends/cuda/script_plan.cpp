@@ -1,9 +1,9 @@
 // Deals a script's levels out to launches.
 //
 // A small command is a *task*, which some warps of a block run point by point. A run of levels that have only
-// tasks, and little work, becomes a *chain*: one block takes them in turn, and a barrier costs it far less than
-// a launch would. The tasks of any other level are spread over the device, in one launch. Its larger commands
-// keep their usual loops, and those of one program share a launch too.
+// tasks, and little work, becomes a *chain*: one block takes them in turn, and a barrier costs it far less
+// than a launch would. The tasks of any other level are spread over the device, in one launch. Its larger
+// commands keep their usual loops, and those of one program share a launch too.
 //
 // Times are estimates in nanoseconds, for an H100. They decide only the speed.
 #include "backends/cuda/script_plan.hpp"
@@ -55,8 +55,9 @@ struct Form {
         cost(support::body_cost(program) +
              static_cast<std::int64_t>((program.operand_count + 4) * support::rank_of(program))),
         can_share_grid(compiled_schedule(program) != Schedule::grid &&
-                       std::ranges::none_of(support::operands_of(program),
-                                            [&](const trine_operand& each) { return can_tally(program, each); })) {}
+                       std::ranges::none_of(support::operands_of(program), [&](const trine_operand& each) {
+                         return can_tally(program, each);
+                       })) {}
 
   Prepared& prepared;
   const trine_program& program;
@@ -71,7 +72,9 @@ struct Command {
   bool is_task() const { return team > 0; }
   bool reduces() const { return form->program.accumulator_count > 0; }
   /// With these, a task takes one round.
-  int useful_warps() const { return static_cast<int>(divide_up(kept * std::max(reduced, team), warp_threads)); }
+  int useful_warps() const {
+    return static_cast<int>(divide_up(kept * std::max(reduced, team), warp_threads));
+  }
   int least_warps() const { return static_cast<int>(divide_up(team, warp_threads)); }
   /// Among how many blocks a task is worth sharing.
   std::int64_t most_blocks() const { return std::min<std::int64_t>(divide_up(useful_warps(), 4), kept); }
@@ -193,8 +196,8 @@ class Planner {
       warps += command.least_warps();
       round_time = std::max(round_time, command.reduces() ? reduction_round_time : map_round_time);
     }
-    const std::int64_t apart = launch_time + (runs_best_alone(level) ? 0 : page_time) +
-                               std::max(longest, total / multiprocessors_);
+    const std::int64_t apart =
+        launch_time + (runs_best_alone(level) ? 0 : page_time) + std::max(longest, total / multiprocessors_);
     return apart - total - (divide_up(warps, most_step_warps) - 1) * round_time;
   }
 
@@ -229,7 +232,9 @@ class Planner {
   }
 
   void add_apart(Level level) {
-    const Level others = {std::stable_partition(level.begin(), level.end(), [](const Command& command) { return command.is_task(); }), level.end()};
+    const Level others = {std::stable_partition(level.begin(), level.end(),
+                                                [](const Command& command) { return command.is_task(); }),
+                          level.end()};
     const Level tasks = level.first(level.size() - others.size());
     if (runs_best_alone(tasks)) {
       writer_.add_alone(*tasks[0].given);
@@ -269,7 +274,9 @@ class Planner {
       const auto blocks = static_cast<int>(std::min<std::int64_t>(divide_up(wanted, warps), task.kept));
       const TaskHeader header = header_for(task, warps, blocks);
       writer_.add_task(*task.given, code_of_task(*task.form), header,
-                       task.reduces() ? static_cast<int>(std::min<std::int64_t>(divide_up(task.kept, header.band), most_shared_blocks)) : blocks);
+                       task.reduces() ? static_cast<int>(std::min<std::int64_t>(
+                                            divide_up(task.kept, header.band), most_shared_blocks))
+                                      : blocks);
     }
   }
 

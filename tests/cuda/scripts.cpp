@@ -15,8 +15,8 @@ TEST_SUITE_BEGIN("scripts");
 
 using namespace workload;
 
-/// A script in which a piece joins the level before it. Parameter 1 is the block in which all addresses lie. The
-/// other parameters are added to the scalars, in turn.
+/// A script in which a piece joins the level before it. Parameter 1 is the block in which all addresses lie.
+/// The other parameters are added to the scalars, in turn.
 class Script {
  public:
   Script(std::vector<Command> commands, const void* block, uint32_t scalar_parameters = 1)
@@ -164,9 +164,10 @@ Command addition(const Statement& statement, double* first, int64_t size, bool i
 
 constexpr int64_t large = 2 * many;
 
-/// A chain, a wide level, a level of large commands and a single one, over `3 * large` elements. They add 1 to
-/// `expected` wherever they add their scalar.
-std::vector<Command> every_kind_of_launch(const Statement& statement, double* x, std::vector<double>& expected) {
+/// A chain, a wide level, a level of large commands and a single one, over `3 * large` elements. They add 1
+/// to `expected` wherever they add their scalar.
+std::vector<Command> every_kind_of_launch(const Statement& statement, double* x,
+                                          std::vector<double>& expected) {
   std::vector<Command> commands;
   const auto add = [&](int64_t first, int64_t size, bool is_piece) {
     commands.push_back(addition(statement, x + first, size, is_piece));
@@ -185,7 +186,8 @@ TEST_CASE("threads run one script on their own queues, and release it while runs
   std::vector<double> expected(3 * large);
   constexpr int runs = 20;
   std::array<trine_queue*, 4> queues{cuda.queue, cuda.queue};
-  for (trine_queue*& queue : std::span(queues).last(2)) cuda.check(cuda.table->open_another(cuda.queue, &queue));
+  for (trine_queue*& queue : std::span(queues).last(2))
+    cuda.check(cuda.table->open_another(cuda.queue, &queue));
   std::deque<GpuVector<double>> blocks;
   while (blocks.size() < queues.size()) blocks.emplace_back(expected);
   cuda.check(cuda.table->synchronize(cuda.queue));

@@ -253,7 +253,8 @@ class Workload {
     }
     made.data.push_back(memory_.data() + start + first * support::element_size(operand));
     made.strides.insert(made.strides.end(), strides.begin(), strides.end());
-    return support::divide_up(stride + 16 + 256, 16) * 16 * static_cast<int64_t>(support::element_size(operand));
+    return support::divide_up(stride + 16 + 256, 16) * 16 *
+           static_cast<int64_t>(support::element_size(operand));
   }
 
   const int64_t array_bytes_;

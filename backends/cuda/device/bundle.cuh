@@ -1,8 +1,8 @@
 // The loops of the kernels that run bundles (see bundle.hpp).
 //
 // A step's commands are too small to hide any latency, so each thread takes single points, and issues the
-// loads of several before it uses any. Their Machines have a width of 1, and also: reduces, in_flight, Inputs,
-// load(group), and evaluate(group, state, inputs).
+// loads of several before it uses any. Their Machines have a width of 1, and also: reduces, in_flight,
+// Inputs, load(group), and evaluate(group, state, inputs).
 #pragma once
 
 #include "backends/cuda/device/bundle.hpp"
@@ -179,7 +179,10 @@ __device__ __forceinline__ void run_task(const Task& task) {
     const int threads = task.header.threads;
     for_each_point(
         machine, blockIdx.y * threads + task.thread, gridDim.y * threads, task.header.kept,
-        [](int point) { return Group<int>{point, 0, 1}; }, [](int, const typename Machine::State&) {});
+        [](int point) {
+          return Group<int>{point, 0, 1};
+        },
+        [](int, const typename Machine::State&) {});
   }
 }
 

@@ -246,7 +246,8 @@ __device__ __forceinline__ void reduce_tile_of_rows(Machine& machine, const Geom
 template <class Machine>
 __device__ __forceinline__ void reduce_rows(Machine& machine, const Geometry& geometry) {
   using Index = typename Machine::Index;
-  for (long long work = block_number<Machine>(); work < geometry.tiles * geometry.splits; work += block_count<Machine>()) {
+  for (long long work = block_number<Machine>(); work < geometry.tiles * geometry.splits;
+       work += block_count<Machine>()) {
     reduce_tile_of_rows(machine, geometry, static_cast<Index>(work) / geometry.splits,
                         static_cast<int>(static_cast<Index>(work) % geometry.splits));
   }
@@ -258,7 +259,8 @@ __device__ __forceinline__ void reduce_columns(Machine& machine, const Geometry&
   constexpr int width = Machine::width;
   const auto length = static_cast<Index>(geometry.reduced);
   const int teams = divided_by_power_of_two(block_threads, geometry.team);
-  for (long long work = block_number<Machine>(); work < geometry.tiles * geometry.splits; work += block_count<Machine>()) {
+  for (long long work = block_number<Machine>(); work < geometry.tiles * geometry.splits;
+       work += block_count<Machine>()) {
     const Index tile = static_cast<Index>(work) / geometry.splits;
     const int thread = static_cast<int>(threadIdx.x);
     const Index kept = (tile * teams + (thread & (teams - 1))) * width;
