@@ -129,8 +129,8 @@ endforeach
 backend_code += {'cuda': declare_dependency(
   link_whole: static_library('cuda',
     files('allocator.cpp', 'batches.cpp', 'bundle_kernels.cpp', 'bundle_writer.cpp', 'device.cpp', 'driver.cpp', 'events.cpp',
-          'gpu.cpp', 'graph.cpp', 'graph_cache.cpp', 'kernel.cpp', 'launcher.cpp', 'plugin.cpp', 'raw_kernel.cpp',
-          'row_kernels.cpp', 'script.cpp', 'script_plan.cpp', 'sequence.cpp', 'spare_blocks.cpp', 'transfers.cpp',
+          'gpu.cpp', 'graph.cpp', 'graph_cache.cpp', 'host_mappings.cpp', 'kernel.cpp', 'launcher.cpp', 'plugin.cpp',
+          'raw_kernel.cpp', 'row_kernels.cpp', 'script.cpp', 'script_plan.cpp', 'sequence.cpp', 'spare_blocks.cpp', 'transfers.cpp',
           'routines/blas.cpp', 'routines/fft.cpp', 'routines/routines.cpp', 'routines/solver.cpp', 'routines/tf32.cpp'),
     embedded_images, routine_kernels,
     cpp_args: ['-Wno-overlength-strings', '-DTRINE_OLDEST_ARCHITECTURE=' + cuda_targets[0].replace('sm_', '')],

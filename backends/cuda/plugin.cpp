@@ -6,6 +6,7 @@
 #include "backends/cuda/batches.hpp"
 #include "backends/cuda/compiler.hpp"
 #include "backends/cuda/emitter.hpp"
+#include "backends/cuda/host_mappings.hpp"
 #include "backends/cuda/prepared.hpp"
 #include "backends/cuda/queue.hpp"
 #include "backends/cuda/raw_kernel.hpp"
@@ -107,6 +108,12 @@ void add_memory(trine_backend& table) {
   };
   table.deallocate_pinned = [](trine_queue* queue, void* host) {
     if_in_use(queue, [&](const Device& /*device*/) { deallocate_pinned(host); });
+  };
+  table.map_host = [](trine_queue* queue, void* host, std::size_t bytes, std::int32_t writable) {
+    return on_device(queue, [&](const Device& /*device*/) { map_host(host, bytes, writable != 0); });
+  };
+  table.unmap_host = [](trine_queue* queue, void* host) {
+    if_in_use(queue, [&](const Device& /*device*/) { unmap_host(host); });
   };
   table.trim = [](trine_queue* queue) {
     return if_in_use(queue, [](const Queue& device) {

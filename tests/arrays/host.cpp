@@ -25,7 +25,7 @@ static_assert(std::forward_iterator<HostView<float>::Iterator>);
 TEST_CASE("wrap has the range's type and memory") {
   std::vector<float> mine{1, 2, 3, 4, 5, 6};
   const Array x = wrap(std::span(mine), {2, 3});
-  CHECK_EQ(x.device(), host_device());
+  CHECK_EQ(x.device(), default_device());
   x[1] *= 10;
   CHECK_EQ(mine, std::vector<float>{1, 2, 3, 40, 50, 60});
   mine[0] = 7;
@@ -38,9 +38,22 @@ TEST_CASE("wrap has the range's type and memory") {
   CHECK_ERROR(wrap(std::as_const(mine)).assign(0), ValueError, "read-only");
   CHECK_ERROR(wrap(mine, {2, 2}), ShapeError, "wrap: shape (2, 2) does not have 6 elements");
   CHECK_ERROR(wrap(mine, {-2, -3}), ShapeError, "wrap");
-  if (default_device().uses_host_memory()) return;
-  CHECK_ERROR(wrap(mine, {}, default_device()), DeviceError, "asarray");
-  CHECK_ERROR(x + zeros(3), DeviceError, "to_device");
+  CHECK_ARRAY(x[0] + ones(3, float32), float32, {8, 3, 4});
+}
+
+TEST_CASE("small vectors side by side, parts of a wrapped one, and constants are wrapped") {
+  static constexpr std::array<double, 3> constants{1, 2, 3};
+  std::vector<std::vector<double>> vectors(40, std::vector<double>(3, 1.0));
+  for (int round = 0; round < 2; ++round) {
+    std::vector<Array> arrays;
+    for (std::vector<double>& each : vectors) arrays.push_back(wrap(each));
+    const Array part = wrap(std::span(vectors[0]).last(2));
+    for (Array& each : arrays) each += wrap(constants);
+    arrays.clear();
+    part[0] -= 2;
+  }
+  CHECK_EQ(vectors[0], std::vector<double>{3, 1, 7});
+  CHECK_EQ(vectors[39], std::vector<double>{3, 5, 7});
 }
 
 TEST_CASE("a view goes in row-major order, whatever the strides") {
@@ -123,7 +136,7 @@ TEST_CASE("work on an array fuses while a view lives, and a dead view costs no c
 
 TEST_CASE("shared memory is viewed as it is") {
   std::array<int, 2> mine{1, 2};
-  Array x = wrap(mine);
+  Array x = wrap(mine, {}, host_device());
   const HostView<int> view = x.host<int>();
   CHECK_EQ(view.data(), mine.data());
   x += 1;

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <iterator>
 #include <memory>
+#include <optional>
 #include <span>
 #include <type_traits>
 #include <utility>
@@ -16,7 +17,7 @@ namespace trine {
 
 namespace detail {
 
-TRINE_API Array wrap_elements(Memory elements, const OptionalShape& shape, Device device);
+TRINE_API Array wrap_elements(Memory elements, const OptionalShape& shape, std::optional<Device> device);
 
 /// Elements in host memory, which stays valid while this lives.
 struct HostElements {
@@ -44,11 +45,12 @@ TRINE_API std::shared_ptr<const HostElements> host_elements(const Array& array, 
 
 /// An array over the elements of a span, vector or other contiguous range, with no copy. They must outlive it
 /// and its views, and are read-only if they are const. It has one axis, unless a row-major shape is given.
+/// It is on the default device, if that can reach the host's memory, as a GPU does over the bus.
 template <std::ranges::contiguous_range Range,
           class T = std::remove_reference_t<std::ranges::range_reference_t<Range>>>
 requires std::ranges::borrowed_range<Range> && std::ranges::sized_range<Range> &&
     Element<std::remove_const_t<T>>
-        Array wrap(Range&& elements, const OptionalShape& shape = {}, Device device = host_device()) {
+        Array wrap(Range&& elements, const OptionalShape& shape = {}, std::optional<Device> device = {}) {
   return detail::wrap_elements({.data = const_cast<std::remove_const_t<T>*>(std::ranges::data(elements)),
                                 .shape = std::ranges::size(elements),
                                 .strides = 1,

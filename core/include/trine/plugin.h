@@ -214,6 +214,11 @@ typedef struct trine_backend {
   /* Gives the bits of launching the commands in turn, on any queue of the device, and from several threads at
      once. The parameters are host memory, valid until it returns. */
   trine_status (*run_script)(trine_queue* queue, trine_script* script, const uint64_t* parameters);
+
+  /* Optional, both or none, for a device with memory of its own: lets it use the host's, at the same addresses,
+     until unmap_host gets the same start. */
+  trine_status (*map_host)(trine_queue* queue, void* host, size_t bytes, int32_t writable);
+  void (*unmap_host)(trine_queue* queue, void* host);
 } trine_backend;
 
 __attribute__((visibility("default"))) const trine_backend* trine_backend_entry(const trine_host* host);

@@ -67,10 +67,28 @@ void copy_from(const Array& array, Kept& kept) {
   kept.strides = row_major_strides(kept.shape);
 }
 
+bool reaches_host(Device device) { return device.uses_host_memory() || Access::state(device).can_map_host(); }
+
+/// Gives an owner that ends the mapping.
+std::shared_ptr<const void> map_onto(DeviceState& device, const Memory& elements) {
+  const std::int64_t bytes = checked_bytes(elements.shape, itemsize(*elements.data.dtype()), "wrap");
+  if (bytes == 0) return nullptr;
+  void* const first = elements.data;
+  {
+    const BackendScope scope;
+    device.map_host(first, bytes, elements.writable, "wrap");
+  }
+  return {first, [&device](void* mapped) {
+            const BackendScope scope;
+            device.unmap_host(mapped);
+          }};
+}
+
 }  // namespace
 
-Array wrap_elements(Memory elements, const OptionalShape& shape, Device device) {
-  if (!device.uses_host_memory())
+Array wrap_elements(Memory elements, const OptionalShape& shape, std::optional<Device> chosen) {
+  const Device device = chosen ? *chosen : reaches_host(default_device()) ? default_device() : host_device();
+  if (!reaches_host(device))
     fail<DeviceError>("wrap: {} cannot use the host's memory; asarray copies to it", device.name());
   if (const std::optional<Shape>& given = shape.list()) {
     const std::int64_t count = elements.shape[0];
@@ -79,6 +97,7 @@ Array wrap_elements(Memory elements, const OptionalShape& shape, Device device) 
     elements.shape = *given;
     elements.strides = row_major_strides(*given);
   }
+  if (!device.uses_host_memory()) elements.owner = map_onto(Access::state(device), elements);
   return from_memory(std::move(elements), device);
 }
 

@@ -90,6 +90,7 @@ void for_each_piece(std::int64_t bytes, const Move& move) {
 }  // namespace
 
 void* settled_address(const Array& array) {
+  recording::give_up("reads an array's values to the host");
   const View& view = state_of(array);
   const BackendScope scope;
   view.storage->faults.raise_if_failed();

@@ -50,7 +50,8 @@ class Reruns::Call final : public Scope {
   }
 
   bool meet(RuntimeLock& lock, const Demand& demand) override {
-    if (is_meeting_ || validating()) return false;
+    // A longer call would only push its own first recordings out.
+    if (is_meeting_ || validating() || ++flushes_ > most_flushes / 2) return false;
     Description described;
     if (!describe(demand, described)) return false;
     if (const std::shared_ptr<const Flush> known = known_.find(described.signature)) {
@@ -245,6 +246,7 @@ class Reruns::Call final : public Scope {
   Reruns& known_;
   const std::string& name_;
   bool is_meeting_ = false;
+  std::size_t flushes_ = 0;
 };
 
 void Reruns::run(const std::function<void()>& function, const std::string& name) {

@@ -209,6 +209,10 @@ void DeviceState::launch_rows(std::span<const Stage> stages, std::string_view op
   }
 }
 
+void DeviceState::map_host(void* host, std::int64_t bytes, bool writable, std::string_view operation) {
+  check(backend_.map_host(first_queue_, host, static_cast<std::size_t>(bytes), writable ? 1 : 0), operation);
+}
+
 void* DeviceState::allocate_pinned(std::int64_t bytes, std::string_view operation) {
   void* host = nullptr;
   if (backend_.allocate_pinned == nullptr) return host;

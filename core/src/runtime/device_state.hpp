@@ -121,6 +121,10 @@ class DeviceState {
   /// Null if the backend has no such memory. Let go of it where a backend may be called.
   void* allocate_pinned(std::int64_t bytes, std::string_view operation);
   void deallocate_pinned(void* host) noexcept { backend_.deallocate_pinned(first_queue_, host); }
+  bool can_map_host() const { return backend_.map_host != nullptr; }
+  /// Lets the device use this memory of the host's in place.
+  void map_host(void* host, std::int64_t bytes, bool writable, std::string_view operation);
+  void unmap_host(void* host) noexcept { backend_.unmap_host(first_queue_, host); }
 
   void begin_range(const std::string& name) const;
   void end_range() const;

@@ -87,7 +87,8 @@ trine_backend checked_table(const trine_backend* given, const std::string& path)
                                table.query_event && table.time_between)) &&
       (!table.compile_raw || (table.release_raw && table.launch_raw)) &&
       (!table.allocate_pinned || table.deallocate_pinned) && (!table.begin_range || table.end_range) &&
-      (!table.prepare_script || (table.release_script && table.run_script));
+      (!table.prepare_script || (table.release_script && table.run_script)) &&
+      (!table.map_host || table.unmap_host);
   if (!whole_groups) fail<BackendError>("{} has only some of a group of optional functions", path);
   return table;
 }

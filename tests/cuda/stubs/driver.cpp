@@ -150,6 +150,9 @@ STUB(cuMemAlloc_v2, [](char** address, size_t bytes) { return allocate("cuMemAll
 STUB(cuMemFree_v2, [](char* address) { return deallocate("cuMemFree", address); });
 STUB(cuMemHostAlloc, [] { return out_of_memory; });
 RECORDED(cuMemFreeHost);
+RECORDED(cuMemHostRegister_v2);
+RECORDED(cuMemHostGetDevicePointer_v2);
+RECORDED(cuMemHostUnregister);
 RECORDED(cuMemGetInfo_v2);
 STUB(cuPointerGetAttribute, pointer_attribute);
 RECORDED(cuMemsetD8Async);
