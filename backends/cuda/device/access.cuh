@@ -93,7 +93,9 @@ struct Operand {
 
   template <class Element>
   __device__ __forceinline__ Element* data() const {
-    return static_cast<Element*>(__cvta_global_to_generic(words[0]));
+    Element* address = reinterpret_cast<Element*>(words[0]);
+    __builtin_assume(__isGlobal(address));
+    return address;
   }
 
   __device__ __forceinline__ Index offset_along(int first_axis, int axes, Index point) const {
