@@ -4,10 +4,9 @@ cpp.has_header('doctest/doctest.h', required: true)
 # A suite is named after its file. Every backend and tier runs those in arrays/.
 suites = {
   'arrays': ['compile', 'complex', 'creation', 'devices', 'dtypes', 'fft', 'files', 'frozen', 'fusion', 'gather', 'half',
-             'host', 'image',
-             'integers', 'kernels', 'large', 'linalg', 'manipulation', 'memory', 'random', 'reals', 'reductions', 'scans',
-             'scatter', 'schedules', 'series', 'sharing', 'signal', 'sorting', 'spatial', 'statistics', 'threads', 'views',
-             'writes'],
+             'host', 'image', 'integers', 'kernels', 'large', 'linalg', 'manipulation', 'memory', 'random', 'reals',
+             'reductions', 'scans', 'scatter', 'schedules', 'series', 'sharing', 'signal', 'sorting', 'spatial', 'statistics',
+             'threads', 'views', 'writes'],
   'cuda': ['batches', 'context', 'filtered', 'scripts', 'stubs', 'tf32'],
   'internal': ['cache', 'commands', 'crowding', 'host_scripts', 'ir', 'limits'],
   'process': ['affinity', 'exit', 'fallback', 'installed', 'mpi', 'programs', 'selection', 'starved', 'tiers'],

@@ -259,7 +259,8 @@ TEST_BOTH_MODES("wrapped arguments may overlap, and a result does not read them 
     mine.assign(6, -1);
     CHECK_ARRAY(result, float64, {10 * expected[0], 10 * expected[1], 10 * expected[2]});
   }
-  CHECK_GE(stats().replays - replays, 3);
+  // Work on ranges that overlap may run at its call, but the two later calls with separate ones are replayed.
+  CHECK_GE(stats().replays - replays, 2);
 }
 
 TEST_BOTH_MODES(
