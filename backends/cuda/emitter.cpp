@@ -14,8 +14,8 @@
 namespace trine::cuda {
 namespace {
 
-constexpr const char* source_template = R"({early}#include "backends/cuda/device/scatter.cuh"
-#include "backends/cuda/device/{loops}.cuh"
+constexpr const char* source_template = R"(#include "backends/cuda/device/{loops}.cuh"
+#include "backends/cuda/device/scatter.cuh"
 
 namespace trine::cuda {{
 {machines}
@@ -50,7 +50,7 @@ std::string parameter(const trine_program& program, std::string_view name) {
 std::string source_with(std::string_view loops, const std::string& machines, const std::string& parameters,
                         const std::string& body, std::string_view bounds = "block_threads") {
   return fmt::format(fmt::runtime(source_template),
-                     fmt::arg("early", knob("X_EARLY", 0) ? "#define EARLY\n" : ""), fmt::arg("loops", loops),
+                     fmt::arg("loops", loops),
                      fmt::arg("machines", machines), fmt::arg("name", compiled_kernel_name),
                      fmt::arg("parameters", parameters), fmt::arg("body", body), fmt::arg("bounds", bounds));
 }
@@ -122,8 +122,7 @@ std::string emit_own_loop(const trine_program& program, bool is_bundled) {
       schedule_of(program) == Schedule::columns && support::body_has(walked, TRINE_OP_gather);
   const char* bounds = gathers_down_columns ? "block_threads, 2" : "block_threads";
   const std::string definition = machine.definition("Machine");
-  const std::string body =
-      (is_bundled || knob("X_PDL", 2) == 2 ? "  wait_for_previous_kernel();\n" : "") + machine.whole_launch();
+  const std::string body = "  wait_for_previous_kernel();\n" + machine.whole_launch();
   if (!is_bundled) return source_with("schedules", definition, parameter(program, "arguments"), body, bounds);
   return source_with(
       "bundle", definition + "\ntemplate <>\nconstexpr bool shares_grid<Machine> = true;\n", bundle_parameter,

@@ -4,18 +4,12 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
 
 #include <trine/program.h>
 
 #include "backends/cuda/device/launch.hpp"
 
 namespace trine::cuda {
-
-inline int knob(const char* name, int usual) {
-  const char* text = std::getenv(name);
-  return text ? std::atoi(text) : usual;
-}
 
 /// A launch that splits its tiles has at most this many blocks, and this many partial states.
 constexpr std::int64_t most_split_blocks = 8192;

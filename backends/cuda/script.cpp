@@ -21,8 +21,8 @@ namespace {
 
 /// Each segment is as long as all before it, within these bounds. The device thus starts early, and a segment
 /// takes it longer than the host needs to update the next.
-const std::size_t shortest_segment = knob("X_SHORT", 16);
-const std::size_t longest_segment = knob("X_LONG", 512);
+constexpr std::size_t shortest_segment = 16;
+constexpr std::size_t longest_segment = 512;
 /// A node takes the driver some microseconds to build, and about `node_bytes` to keep. Launches past
 /// `most_nodes` go through the queue's own graphs.
 constexpr std::size_t most_new_nodes_of_a_run = 8192;
@@ -65,17 +65,6 @@ Script::Script(const Queue& home, std::span<const trine_script_command> commands
                   launches_.size(),
                   std::ssize(launches_) - std::ranges::count_if(launches_, &ScriptLaunch::command))
           .c_str());
-  if (knob("X_SHOW", 0) && commands.size() > 20) {
-    fmt::print(stderr, "script {} commands {} levels {} launches {} alone {} kernels {} bytes;",
-               commands.size(), std::ranges::count(commands, 0, &trine_script_command::joins_level),
-               launches_.size(), std::ranges::count_if(launches_, &ScriptLaunch::command), kernels_.size(),
-               bytes_);
-    for (const ScriptLaunch& each : std::span(launches_).subspan(
-             launches_.size() / 2, std::min<std::size_t>(4, (launches_.size() + 1) / 2)))
-      fmt::print(stderr, " [{}x{} t{} p{}x{}]", each.grid[0], each.grid[1], each.threads,
-                 each.pages_of_a_block, each.page_words);
-    fmt::print(stderr, "\n");
-  }
 }
 
 Script::~Script() {
@@ -164,13 +153,8 @@ const Graph* Script::graph_for(const Queue& queue, const Segment& segment, Insta
     nodes_left -= segment.launches.size();
     Graph& graph = instance.graph.emplace();
     // Only from Hopper on can a kernel wait for the previous one.
-    static const int pdl = knob("X_PDL", 2);
-    for (const ScriptLaunch& launch : segment.launches) {
-      const TakeLaunch append = [&](const KernelLaunch& each) {
-        graph.append(each, queue.architecture() >= 90 && pdl > (launch.command != nullptr));
-      };
-      describe(queue, launch, parameters, append);
-    }
+    const TakeLaunch append = [&](const KernelLaunch& each) { graph.append(each, queue.architecture() >= 90); };
+    for (const ScriptLaunch& launch : segment.launches) describe(queue, launch, parameters, append);
     graph.instantiate();
   }
   instance.values.resize(segment.parameters.size());

@@ -27,9 +27,9 @@ namespace {
 using support::divide_up;
 
 /// What a further node of a graph takes, besides its work.
-const std::int64_t launch_time = knob("X_LAUNCH", 1200);
+constexpr std::int64_t launch_time = 1200;
 /// What a bundle takes longer to start than a command's own kernel.
-const std::int64_t page_time = knob("X_PAGE", 200);
+constexpr std::int64_t page_time = 200;
 /// One round of a block through memory and a barrier, and the same for a reduction.
 constexpr std::int64_t map_round_time = 350;
 constexpr std::int64_t reduction_round_time = 700;
@@ -44,7 +44,7 @@ constexpr std::int64_t most_column_points = 4096;
 /// A command with more blocks fills the device for longer than a launch takes.
 constexpr std::int64_t most_shared_blocks = 2048;
 /// Fewer commands gain nothing from a bundle.
-const std::size_t least_bundled_commands = knob("X_LEAST", 3);
+constexpr std::size_t least_bundled_commands = 3;
 
 /// What the commands of one program have in common.
 struct Form {

@@ -5,6 +5,9 @@
 // Inputs, load(group), and evaluate(group, state, inputs).
 #pragma once
 
+// Operands' addresses come from shared memory, which `Operand::data` must know.
+#define TRINE_BUNDLE
+
 #include "backends/cuda/device/bundle.hpp"
 #include "backends/cuda/device/schedules.cuh"
 

@@ -21,13 +21,8 @@ __device__ __forceinline__ int divided_by_power_of_two(int value, int divisor) {
 /// touches an array. It also lets the next kernel start so.
 __device__ __forceinline__ void wait_for_previous_kernel() {
 #if __CUDA_ARCH__ >= 900
-#ifdef EARLY
-  asm volatile("griddepcontrol.launch_dependents;");
-  asm volatile("griddepcontrol.wait;" : : : "memory");
-#else
   asm volatile("griddepcontrol.wait;" : : : "memory");
   asm volatile("griddepcontrol.launch_dependents;");
-#endif
 #endif
 }
 
