@@ -28,8 +28,9 @@ void Team::for_each_range(std::int64_t count, double cost_of_each, const Range& 
 void Team::for_each_task(std::int64_t count, double total_cost,
                          const std::function<void(std::int64_t)>& work) const {
   std::atomic<std::int64_t> next{0};
-  const auto take_tasks = [&](int /*thread*/, int /*threads*/) {
-    for (std::int64_t task = next++; task < count; task = next++) work(task);
+  // A thread begins with the same task at each call, and so may find its data in its cache.
+  const auto take_tasks = [&](int thread, int threads) {
+    for (std::int64_t task = thread; task < count; task = threads + next++) work(task);
   };
   if (count < 2 || threads_for(total_cost) == 1) return take_tasks(0, 1);
   run_(take_tasks);

@@ -1,6 +1,7 @@
 #include "backends/openmp/compiled/emitter.hpp"
 
 #include <algorithm>
+#include <iterator>
 
 #include <fmt/core.h>
 
@@ -118,12 +119,19 @@ class Emitter {
     return "(" + all + ") != 0";
   }
 
+  /// Whether it is an element that a whole row shares. The compiler would fear that each store changes it, and
+  /// so repeat the arithmetic on it too.
+  bool is_loaded_once(std::uint32_t value) const {
+    return scope_ != Scope::point && at(value).opcode == TRINE_OP_load && lanes_.is_uniform(value);
+  }
+
   /// The body and the stores for some vectors, after `opening` has said which of their lanes are active.
   std::string vectors(const Lines& opening, int parts, std::size_t indent) const {
     std::string text = expand(opening, indent, parts);
     for (std::uint32_t value = 0; value < program_.combine_begin; ++value) {
       if (at(value).opcode == TRINE_OP_end) indent -= 2;
-      text += expand(statements_[value], indent, parts) + expand(values_.lines_at(value), indent, parts);
+      text += expand(statements_[value], indent, parts);
+      if (!is_loaded_once(value)) text += expand(values_.lines_at(value), indent, parts);
       if (support::begins_region(at(value).opcode)) indent += 2;
     }
     return text + expand(stores_, indent, parts);
@@ -208,6 +216,9 @@ class Emitter {
   std::string loops(const Lines& next_row) const {
     Lines each_row = align_stores();
     each_row.insert(each_row.begin(), "i64 head = 0;");
+    for (std::uint32_t value = 0; value < program_.combine_begin; ++value) {
+      if (is_loaded_once(value)) std::ranges::copy(values_.lines_at(value), std::back_inserter(each_row));
+    }
     return fmt::format(fmt::runtime(loops_template), fmt::arg("each_row", expand(each_row, 4)),
                        fmt::arg("whole_vectors", whole_vectors()),
                        fmt::arg("masked_parts", has_unmasked_loop() ? 1 : parts_),
