@@ -148,8 +148,10 @@ void multiply(const Product<T>& product, const Means& means) {
   const int64_t columns = product.result.columns;
   const int64_t depth = product.a.columns;
   // Bands of a column-major matrix would give each thread only short runs of memory to read.
-  const bool has_short_runs = columns == 1 && !product.a.row_major && rows * int64_t{sizeof(T)} < 4096 * threads;
-  if (rows * columns <= 1 << 16 && depth >= 4 * std::max<int64_t>({has_short_runs ? 0 : rows, columns, 16}) * threads)
+  const bool has_short_runs =
+      columns == 1 && !product.a.row_major && rows * int64_t{sizeof(T)} < 4096 * threads;
+  if (rows * columns <= 1 << 16 &&
+      depth >= 4 * std::max<int64_t>({has_short_runs ? 0 : rows, columns, 16}) * threads)
     return multiply_in_layers(product, means, threads);
   if (rows >= columns * threads) return multiply_in_bands(product, means, threads);
   multiply_in_stretches(product, means, threads);

@@ -49,10 +49,9 @@ std::string parameter(const trine_program& program, std::string_view name) {
 /// `loops` names the header that the body needs.
 std::string source_with(std::string_view loops, const std::string& machines, const std::string& parameters,
                         const std::string& body, std::string_view bounds = "block_threads") {
-  return fmt::format(fmt::runtime(source_template),
-                     fmt::arg("loops", loops),
-                     fmt::arg("machines", machines), fmt::arg("name", compiled_kernel_name),
-                     fmt::arg("parameters", parameters), fmt::arg("body", body), fmt::arg("bounds", bounds));
+  return fmt::format(fmt::runtime(source_template), fmt::arg("loops", loops), fmt::arg("machines", machines),
+                     fmt::arg("name", compiled_kernel_name), fmt::arg("parameters", parameters),
+                     fmt::arg("body", body), fmt::arg("bounds", bounds));
 }
 
 const char* verb_for(const trine_program& program) {

@@ -153,7 +153,9 @@ const Graph* Script::graph_for(const Queue& queue, const Segment& segment, Insta
     nodes_left -= segment.launches.size();
     Graph& graph = instance.graph.emplace();
     // Only from Hopper on can a kernel wait for the previous one.
-    const TakeLaunch append = [&](const KernelLaunch& each) { graph.append(each, queue.architecture() >= 90); };
+    const TakeLaunch append = [&](const KernelLaunch& each) {
+      graph.append(each, queue.architecture() >= 90);
+    };
     for (const ScriptLaunch& launch : segment.launches) describe(queue, launch, parameters, append);
     graph.instantiate();
   }

@@ -131,7 +131,7 @@ void ReductionTasks::reduce_split(const Launch& launch, Sweep& sweep, Tile& resu
   }
   sweep.run(
       [&] {
-        const int rows = at_most(rows_, end - row);
+        const int rows = at_most(absorbs_ ? interpreter.absorbed_lanes() : rows_, end - row);
         const Span span{along_rows_ ? band * size_.reduced + row : row * size_.kept + band * width_,
                         rows * width};
         row += rows;

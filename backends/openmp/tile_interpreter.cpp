@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <span>
 #include <utility>
 
 #include "backends/common/host_ops.hpp"
@@ -16,6 +17,14 @@ constexpr std::int64_t least_prefetched_points = std::int64_t{1} << 18;
 
 /// Past the next tile, and as far as the next band of a launch that goes by rows.
 std::ptrdiff_t bytes_ahead(std::int64_t points) { return points >= least_prefetched_points ? 32 << 10 : 0; }
+
+/// The lines of such a result are in the cache already, so to write past it would spare no read.
+bool updates_in_place(const Launch& launch) {
+  const std::span data(launch.arguments.data, launch.tiles.program.operand_count);
+  return std::ranges::all_of(support::sinks_of(launch.tiles.program), [&](const trine_sink& sink) {
+    return std::ranges::count(data, data[sink.operand]) > 1;
+  });
+}
 
 constexpr std::array<std::uint64_t, chunk_lanes> zeros{};
 constexpr auto ones = [] {
@@ -35,7 +44,7 @@ TileInterpreter::TileInterpreter(const Launch& launch, const ThreadArguments& ar
       arena_(arena),
       points_(launch.points),
       streams_scatters_(!launch.is_sliced && points_ >= CompiledBody::least_streamed_points),
-      streams_(launch.streams()),
+      streams_(launch.streams() && !updates_in_place(launch)),
       sources_(arena.take<Source>(tiles_.zero + 1)),
       sinks_(arena.take<SinkState>(program_.sink_count)),
       workspace_(arena.take<char>(tiles_.workspace_bytes)),

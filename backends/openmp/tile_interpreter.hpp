@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -37,6 +38,8 @@ class TileInterpreter {
   bool compiled_body_stores_all() const {
     return tiles_.outputs.empty() || (tiles_.sinks_are_dense && !streams_);
   }
+  /// The points that a tile may have for `absorb`.
+  int absorbed_lanes() const { return is_compiled() ? compiled_lanes(tiles_) : tiles_.lanes; }
 
   /// Runs the body, and returns false if a check stopped it. Memory is asked ahead for the tile `upcoming`,
   /// if there is one.
@@ -74,8 +77,13 @@ class TileInterpreter {
   }
 
   static std::size_t bytes_of(int lanes, std::size_t size) { return static_cast<std::size_t>(lanes) * size; }
+  /// Over several axes, finding each operand's place would be much of a short tile's time.
+  static int compiled_lanes(const TileProgram& tiles) {
+    const bool has_rows = tiles.program.reduced_rank > 1 && tiles.members[0].absorb != nullptr;
+    return has_rows ? std::max(tiles.lanes, 4 * standard_lanes) : tiles.lanes;
+  }
   static std::size_t output_bytes(const TileProgram& tiles) {
-    return bytes_of(tiles.lanes, sizeof(std::uint64_t));
+    return bytes_of(compiled_lanes(tiles), sizeof(std::uint64_t));
   }
   std::size_t size_of(std::uint32_t value) const {
     return support::type_info[program_.instructions[value].type].size;

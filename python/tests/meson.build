@@ -11,7 +11,7 @@ python_suites = kernel_suites + linalg_suites + [
   'known_faults', 'large_results', 'manipulation', 'masked_values', 'masked_writes', 'memory_order', 'numpy_functions',
   'openblas_and_stacks', 'other_libraries', 'pickling', 'process', 'profile', 'program_benchmark', 'protocols', 'queue',
   'random', 'random_programs', 'ranges', 'raw_kernels', 'reductions', 'residency', 'rounding', 'saving', 'scalars',
-  'series', 'simulation_examples', 'sorting', 'statement_launches', 'statement_memory', 'statistics', 'stored_pickles',
+  'series', 'shifted_writes', 'simulation_examples', 'sorting', 'statement_launches', 'statement_memory', 'statistics', 'stored_pickles',
   'streams', 'validate', 'validation', 'walks', 'wavefronts', 'whole_programs']
 python_runs = [
   ['python-serial', {'TRINE_BACKEND': 'serial'}, python_suites],
@@ -19,7 +19,8 @@ python_runs = [
   ['python-openmp-interpreted', on_openmp + {'TRINE_JIT': 'never'}, kernel_suites],
   ['python-openmp-compiled', on_openmp + {'TRINE_JIT': 'always'}, kernel_suites + ['walks', 'wavefronts']],
   ['python-queued', on_openmp + all_queued,
-   ['array', 'elementwise', 'index_errors', 'indexing', 'manipulation', 'masked_writes', 'memory_order', 'reductions']],
+   ['array', 'elementwise', 'index_errors', 'indexing', 'manipulation', 'masked_writes', 'memory_order', 'reductions',
+    'shifted_writes']],
   ['python-eigen', on_openmp + {'TRINE_BLAS': 'eigen'}, linalg_suites],
   ['python-cuda', on_gpu, python_suites + ['manual']],
   ['python-cuda-interpreted', on_gpu + {'TRINE_JIT': 'never'}, kernel_suites],

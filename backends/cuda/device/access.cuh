@@ -95,8 +95,8 @@ struct Operand {
   __device__ __forceinline__ Element* data() const {
     Element* address = reinterpret_cast<Element*>(words[0]);
 #ifdef TRINE_BUNDLE
-    // Here NVRTC 13.0 rejects its own code for the assumption, and never ends with `__cvta_global_to_generic`.
-    // The assembler learns as much from this.
+    // Here NVRTC 13.0 rejects its own code for the assumption, and never ends with
+    // `__cvta_global_to_generic`. The assembler learns as much from this.
     asm("cvta.global.u64 %0, %0;" : "+l"(address));
 #else
     __builtin_assume(__isGlobal(address));

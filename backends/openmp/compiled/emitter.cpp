@@ -119,8 +119,8 @@ class Emitter {
     return "(" + all + ") != 0";
   }
 
-  /// Whether it is an element that a whole row shares. The compiler would fear that each store changes it, and
-  /// so repeat the arithmetic on it too.
+  /// Whether it is an element that a whole row shares. The compiler would fear that each store changes it,
+  /// and so repeat the arithmetic on it too.
   bool is_loaded_once(std::uint32_t value) const {
     return scope_ != Scope::point && at(value).opcode == TRINE_OP_load && lanes_.is_uniform(value);
   }
@@ -146,6 +146,10 @@ class Emitter {
       if (operand.walk == TRINE_WALK_CONTIGUOUS && operand.components == 1)
         lines.push_back(fmt::format("PREFETCH(data{} + at + $ * LANES);", step.b));
     }
+    // So many are mostly a stencil's neighbours, which share their cache lines, and one of whose ends leads
+    // the way. Asking for the others would only take the places of loads.
+    constexpr std::size_t most_streams = 12;
+    if (lines.size() > most_streams) lines.erase(lines.begin() + 1, lines.end() - 1);
     return lines;
   }
 

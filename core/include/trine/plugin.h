@@ -215,8 +215,8 @@ typedef struct trine_backend {
      once. The parameters are host memory, valid until it returns. */
   trine_status (*run_script)(trine_queue* queue, trine_script* script, const uint64_t* parameters);
 
-  /* Optional, both or none, for a device with memory of its own: lets it use the host's, at the same addresses,
-     until unmap_host gets the same start. */
+  /* Optional, both or none, for a device with memory of its own: lets it use the host's, at the same
+     addresses, until unmap_host gets the same start. */
   trine_status (*map_host)(trine_queue* queue, void* host, size_t bytes, int32_t writable);
   void (*unmap_host)(trine_queue* queue, void* host);
 } trine_backend;

@@ -26,6 +26,7 @@ int pending_size(const Input& input) {
 
 Statement* Fuser::fuse(std::vector<Statement*>& members) {
   stages_ = {};
+  is_aligned_ = false;
   for (bool again = true; std::exchange(again, false) && !members.empty();) {
     const Statement& first = *members[0];
     pass_count_ = 0;
@@ -53,7 +54,7 @@ Statement* Fuser::fuse(std::vector<Statement*>& members) {
 Statement* Fuser::fuse_stages(std::vector<Statement*>& members) {
   stages_ = members;
   fused_.clear();
-  is_split_ = false;
+  is_split_ = is_aligned_ = false;
   last_reader_ = members.size();
   for (pass_count_ = 0; pass_count_ < members.size(); ++pass_count_) {
     Statement& member = *members[pass_count_];
@@ -67,6 +68,39 @@ Statement* Fuser::fuse_stages(std::vector<Statement*>& members) {
   return nullptr;
 }
 
+bool Fuser::fuse_cells(std::span<const Cell> cells, Statement*& obstacle) {
+  stages_ = {};
+  pass_count_ = 0;
+  fused_.clear();
+  is_split_ = is_aligned_ = true;
+  for (const auto& [extents, parts] : cells) {
+    boxes_.assign(1, {Shape::filled(extents.size(), 0), extents});
+    while (!boxes_.empty()) {
+      box_ = std::move(boxes_.back());
+      boxes_.pop_back();
+      begin_pass(*parts[0].member, box_);
+      Verdict verdict = Verdict::done;
+      for (auto part = parts.begin(); part != parts.end() && verdict == Verdict::done; ++part)
+        verdict = add_part(*part);
+      if (verdict == Verdict::store) obstacle = obstacle_;
+      if (verdict == Verdict::store || verdict == Verdict::conflict) return false;
+      pass_count_ += verdict == Verdict::done ? 1 : 0;
+    }
+  }
+  return true;
+}
+
+Fuser::Verdict Fuser::add_part(const Cell::Part& part) {
+  Mapping mapping = mappings_[0];
+  for (std::size_t axis = 0; axis < part.start.size(); ++axis) {
+    mapping.start[axis] += part.start[axis];
+    // `map` spells it so, and a value is shared only under equal mappings.
+    if (box_.extents[axis] == 1) mapping.axes[axis] = mapping.steps[axis] = 0;
+  }
+  member_mapping_ = number_of(std::move(mapping));
+  return try_member(*part.member);
+}
+
 void Fuser::begin_pass(const Statement& first, const Box& box) {
   if (passes_.size() == pass_count_) passes_.emplace_back();
   pass().clear();
@@ -77,6 +111,7 @@ void Fuser::begin_pass(const Statement& first, const Box& box) {
   rank_ = 1 + static_cast<std::size_t>(
                   std::ranges::count_if(box.extents, [](int64_t extent) { return extent > 1; }));
   mappings_.resize(1);
+  member_mapping_ = 0;
   const std::size_t rank = box.extents.size();
   mappings_[0] = {row_major_order(rank), Shape::filled(rank, 1), box.start};
 }
@@ -106,7 +141,7 @@ Fuser::Verdict Fuser::add_member(Statement& member) {
   if (is_split_ && !may_split_) return Verdict::conflict;
   stack_.clear();
   terms_.clear();
-  Verdict verdict = enter(member, 0, 0);
+  Verdict verdict = enter(member, member_mapping_, 0);
   while (verdict == Verdict::done) {
     const Frame& frame = stack_.back();
     if (frame.resolved == frame.inputs && stack_.size() == 1) break;
@@ -141,7 +176,7 @@ Fuser::Verdict Fuser::add_output(const Statement& member, std::uint16_t& operand
                                                !is_overwritten(*storage, member))
     return this->store(*producer);
   std::int64_t offset = start;
-  const Shape& strides = place(0, given_strides, member.node.result, offset);
+  const Shape& strides = place(member_mapping_, given_strides, member.node.result, offset);
   const std::size_t known = pass().operands.size();
   operand = pass().operand_for(storage, offset, strides, member.node.result, store == Store::scattered);
   // Other points would gather from, or scatter to, the elements that it stores.
@@ -352,7 +387,7 @@ bool Fuser::is_full() {
   // The sink of a write is an operand of its own, even if its elements are read too.
   const std::size_t operands = pass().operands.size() + writes_ + 2;
   return operands > most_operands ||
-         steps_.size() >= (outputs_.empty() ? most_steps : most_steps_for_members) ||
+         steps_.size() >= (outputs_.empty() || is_aligned_ ? most_steps : most_steps_for_members) ||
          support::argument_words(rank_, operands, pass().scalars.size()) > TRINE_MAX_ARGUMENT_WORDS;
 }
 
@@ -367,12 +402,8 @@ std::optional<uint32_t> Fuser::map(const Statement& producer, const Input& input
   const Shape& dense = producer.destination.strides;
   const int64_t parts = itemsize(producer.node.result) / itemsize(input.dtype);
   const std::size_t rank = strides.size();
-  Mapping mapping{Shape::filled(rank, 0), Shape::filled(rank, 0), Shape::filled(extents.size(), 0)};
-  int64_t rest = offset == 0 ? 0 : offset / itemsize(producer.node.result);
-  for (const int64_t axis : order) {
-    if (rest >= dense[axis] && extents[axis] > 1)
-      rest -= (mapping.start[axis] = rest / dense[axis]) * dense[axis];
-  }
+  Mapping mapping{Shape::filled(rank, 0), Shape::filled(rank, 0),
+                  coordinates_in(producer, offset == 0 ? 0 : offset / itemsize(producer.node.result))};
   Shape lowest = mapping.start;
   Shape highest = mapping.start;
   for (std::size_t axis = 0; axis < rank; ++axis) {
@@ -387,6 +418,10 @@ std::optional<uint32_t> Fuser::map(const Statement& producer, const Input& input
     // The view would run on into another row.
     if (lowest[*along] < 0 || highest[*along] >= extents[*along]) return std::nullopt;
   }
+  return number_of(std::move(mapping));
+}
+
+uint32_t Fuser::number_of(Mapping&& mapping) {
   const auto found = std::ranges::find(mappings_, mapping);
   const auto number = static_cast<uint32_t>(found - mappings_.begin());
   if (found == mappings_.end()) mappings_.push_back(std::move(mapping));

@@ -14,6 +14,7 @@
 #include <span>
 #include <vector>
 
+#include "graph/alignment.hpp"
 #include "graph/pass.hpp"
 
 namespace trine::detail {
@@ -27,6 +28,9 @@ class Fuser {
   /// `fuse` for members that each get a pass, which reads the results of earlier ones only row by row. What
   /// they share is computed in each.
   Statement* fuse_stages(std::vector<Statement*>& members);
+  /// `fuse` for members that are aligned in these cells: it takes all of them, or returns false. If that is
+  /// because a definition must be stored first, it sets `obstacle`.
+  bool fuse_cells(std::span<const Cell> cells, Statement*& obstacle);
 
   /// The pieces, or the stages.
   std::span<const Pass> passes() const { return std::span(passes_).first(pass_count_); }
@@ -83,6 +87,7 @@ class Fuser {
 
   Pass& pass() { return passes_[pass_count_]; }
   void begin_pass(const Statement& first, const Box& box);
+  Verdict add_part(const Cell::Part& part);
   /// If it gives a conflict, the pass is left as it was.
   Verdict try_member(Statement& member);
   Verdict add_member(Statement& member);
@@ -99,6 +104,7 @@ class Fuser {
   const Shape& place(std::uint32_t mapping, const Shape& strides, DType dtype, std::int64_t& offset);
   std::optional<std::uint32_t> map(const Statement& producer, const Input& input, std::int64_t offset,
                                    const Shape& strides);
+  std::uint32_t number_of(Mapping&& mapping);
   bool covers(std::uint32_t mapping, const Statement& producer);
   bool repeats(std::uint32_t mapping, const Statement& producer);
   bool is_overwritten(const Storage& storage, const Statement& reader) const;
@@ -112,12 +118,14 @@ class Fuser {
   Box box_;
   bool is_split_ = false;
   bool may_split_ = false;
+  bool is_aligned_ = false;
   std::span<Statement* const> stages_;  ///< The members, if they are stages.
   std::size_t last_reader_ = 0;
   Statement* obstacle_ = nullptr;
 
-  // Of the pass in hand. The first mapping is that of the members.
+  // Of the pass in hand. The first mapping is that of the members, unless they are aligned.
   std::vector<Mapping> mappings_;
+  std::uint32_t member_mapping_ = 0;
   std::vector<Step> steps_;
   std::vector<Output> outputs_;
   std::size_t writes_ = 0;  ///< The operands that writes go to.

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "base/fail.hpp"
+#include "graph/alignment.hpp"
 #include "graph/eager.hpp"
 #include "graph/fuser.hpp"
 #include "graph/recorder.hpp"
@@ -73,10 +74,11 @@ class Planner {
       if (first->destination.store == Store::external || can_change_buffers(*first)) {
         if (!store_threatened()) hand_over(*first);
       } else if (const Stages stages = fuse_stages(*first); stages != Stages::marked) {
-        if (stages == Stages::none && (!fuse(*first) || store_threatened() || store_shared())) continue;
+        if (stages == Stages::none && (!fuse(*first) || store_threatened())) continue;
         const bool may_grow =
             members_.size() < most_members && is_worth_merging(*first) && queue.last == members_.back();
         if (may_leave_last && may_grow && (is_under_way || batch.has_commands())) return true;
+        if (stages == Stages::none && store_shared()) continue;
         if (!batch.has_memory_for(members_)) return false;
         emit(stages == Stages::fused);
       }
@@ -182,6 +184,7 @@ class Planner {
     for (std::size_t most = 2;; most *= 4) {
       gather_members(first, most);
       if (Statement* obstacle = fuser_.fuse(members_)) {
+        if (fuse_aligned(first, obstacle)) return true;
         obstacle->notes.stored = true;
         return false;
       }
@@ -197,6 +200,14 @@ class Planner {
       return false;
     }
     fail<ValueError>("{}: the destination overlaps the indices or the mask", first.node.name);
+  }
+
+  /// Writes may need a definition at several positions only because they shift their values differently.
+  bool fuse_aligned(Statement& first, Statement*& obstacle) {
+    if (members_.size() < 2 || !may_be_aligned(first)) return false;
+    gather_members(first, most_members);
+    const std::vector<Cell> cells = align(members_);
+    return !cells.empty() && fuser_.fuse_cells(cells, obstacle);
   }
 
   static void count_reads(const Statement& reader, std::uint64_t walk, int Storage::Notes::*count) {

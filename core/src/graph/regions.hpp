@@ -25,6 +25,14 @@ inline bool may_share_memory(const Storage& a, const Storage& b) {
   return &a == &b || a.borrowed || b.borrowed;
 }
 
+/// Whether two storages that other code can see lie partly in the same memory.
+inline bool blocks_overlap(const Storage& a, const Storage& b) {
+  const auto first = reinterpret_cast<std::uintptr_t>(a.data);
+  const auto second = reinterpret_cast<std::uintptr_t>(b.data);
+  return a.exposed && b.exposed && first < second + static_cast<std::uint64_t>(b.bytes) &&
+         second < first + static_cast<std::uint64_t>(a.bytes);
+}
+
 /// Whether the two have a byte in common. Views that interleave, such as two columns of a matrix, do not. It
 /// says yes if the search would take more steps than it is given.
 bool may_overlap(const Region& a, const Region& b, int steps = 1 << 20);

@@ -4,6 +4,7 @@
 #include <bit>
 #include <thread>
 
+#include "graph/alignment.hpp"
 #include "graph/pass.hpp"
 
 namespace trine::detail {
@@ -12,13 +13,19 @@ namespace {
 using std::int64_t, std::uint64_t;
 using Wish = Demand::Wish;
 
+/// A flag beside a context: the values are only moved on their way to a write that may be aligned.
+constexpr uint64_t only_moved = 2;
+
+uint64_t unflagged(uint64_t context) { return context & ~only_moved; }
+
 uint64_t mixed(uint64_t hash, uint64_t word) {
-  return ((std::rotl(hash, 29) ^ word) * 0x9E3779B97F4A7C15U) | 1U;
+  return unflagged((std::rotl(hash, 29) ^ word) * 0x9E3779B97F4A7C15U) | 1U;
 }
 
 /// Values in one context are computed by one pass at the same positions, and so only once.
 uint64_t context_of(const Statement& reader, const Input& input, const Statement& producer) {
-  const uint64_t context = reader.notes.context;
+  const uint64_t context = unflagged(reader.notes.context);
+  if (context != reader.notes.context && is_move(reader.node)) return reader.notes.context;
   if (reads_whole(reader.node, input, producer)) return context;
   // The parts that a join takes from one array, as in a roll, have no point in common.
   if (reader.node.join) return mixed(mixed(context, reader.number), producer.number);
@@ -88,7 +95,8 @@ class Scheduler {
         // Neighbours over the same points are likely to share a pass.
         const bool follows =
             later_result != nullptr && later_result->node.domain.extents == statement->node.domain.extents;
-        notes.context = follows ? later_result->notes.context : mixed(0, statement->number);
+        notes.context = follows ? unflagged(later_result->notes.context) : mixed(0, statement->number);
+        notes.context |= may_be_aligned(*statement, has_joins ? 0 : most_cells) ? only_moved : 0;
         later_result = statement;
       }
       if (notes.context != 0) hand_context_to_inputs(*statement);
@@ -218,7 +226,7 @@ class Scheduler {
       if (producer == nullptr || input.storage->notes(walk).writes > 0) continue;
       Statement::Notes& notes = producer->notes;
       const uint64_t context = context_of(statement, input, *producer);
-      notes.shared = notes.shared || (notes.context != 0 && notes.context != context);
+      notes.shared = notes.shared || (notes.context != 0 && unflagged(notes.context ^ context) != 0);
       notes.context = context;
       notes.stored = notes.stored || producer->node.reduces || input.source == Input::Source::table;
     }

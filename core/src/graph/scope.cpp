@@ -1,7 +1,6 @@
 #include "graph/scope.hpp"
 
 #include <algorithm>
-#include <functional>
 #include <utility>
 
 #include "graph/evaluate.hpp"
@@ -66,12 +65,7 @@ bool Scope::admit(RuntimeLock& lock, Storage& storage, bool writes) {
     meet_outer(lock, storage);
     if (current() != this) return false;
     // The queue takes two storages to be independent, so work on ones that overlap must run at its call.
-    const auto overlaps = [&](const auto& other) {
-      const auto* first = static_cast<const char*>(storage.data);
-      const auto* second = static_cast<const char*>(other.first->data);
-      return other.first->exposed && std::less()(first, second + other.first->bytes) &&
-             std::less()(second, first + storage.bytes);
-    };
+    const auto overlaps = [&](const auto& other) { return blocks_overlap(storage, *other.first); };
     if (storage.exposed && may_defer_shared_ && std::ranges::any_of(outer_, overlaps)) finish_shared(lock);
     found = outer_.emplace(&storage, Outer{Pin(storage), false}).first;
   }

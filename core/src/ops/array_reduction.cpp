@@ -1,5 +1,7 @@
 #include "ops/array_reduction.hpp"
 
+#include <bit>
+#include <cstdlib>
 #include <cstring>
 #include <utility>
 
@@ -9,13 +11,20 @@
 
 #include "array/transfer.hpp"
 #include "base/fail.hpp"
+#include "graph/queue.hpp"
 #include "ops/masked_values.hpp"
+#include "runtime/runtime_lock.hpp"
 
 namespace trine::detail {
 namespace {
 
 [[noreturn]] void fail_for_empty(const char* name, const Shape& shape) {
   fail<ValueError>("{}: an empty axis of shape {} has no such element", name, to_string(shape));
+}
+
+bool is_expression(const Storage& storage) {
+  const RuntimeLock lock;
+  return storage.producer != nullptr && storage.writers == 0;
 }
 
 }  // namespace
@@ -83,6 +92,37 @@ Array ArrayReduction::run(Lowering lower, DType dtype, DType result, std::option
   if (mask_) node.inputs.push_back(read_input(state_of(*mask_), mask_->strides(), bool_));
   Array totals = in_dtype(make_pending(std::move(node), view.storage->device, keepdims_ && !mask_), result);
   return keepdims_ && mask_ ? reshape(std::move(totals), {1}) : std::move(totals);
+}
+
+std::optional<Array> ArrayReduction::run_unrolled(Lowering lower, DType dtype) const {
+  // From here the result counts as expensive, and so is stored rather than computed twice.
+  constexpr std::int64_t least_planes = expensive / 2;
+  constexpr std::int64_t least_results = 4096;
+  constexpr std::int64_t least_stride = 64;
+  if (count_ < least_planes || std::cmp_greater(count_, most_node_inputs) || mask_ ||
+      !std::has_single_bit(axes_) || dtype == float16)
+    return std::nullopt;
+  const View& view = state_of(array_);
+  const int axis = std::countr_zero(axes_);
+  // The order of a reduction is the backend's choice. With so many results and so few planes, openmp takes
+  // each plane in turn; a GPU does not.
+  if (array_.size() / count_ < least_results || std::abs(view.strides[axis]) < least_stride ||
+      view.storage->device.name() != "openmp")
+    return std::nullopt;
+  // An expression would have to be spelled out for each plane.
+  if (is_expression(*view.storage)) return std::nullopt;
+
+  Shape order;
+  for (const std::int64_t each : order_of(array_)) {
+    if (keepdims_ || each != axis) order.push_back(keepdims_ || each < axis ? each : each - 1);
+  }
+  Node node(name_, lower, dtype, {reduced_list(view.shape, axes_, keepdims_), order});
+  for (std::int64_t plane = 0; plane < count_; ++plane) {
+    Input& input =
+        node.inputs.emplace_back(read_input(view, reduced_list(view.strides, axes_, keepdims_), dtype));
+    input.offset += plane * view.strides[axis] * itemsize(view.dtype);
+  }
+  return make_pending(std::move(node), view.storage->device);
 }
 
 }  // namespace trine::detail

@@ -41,6 +41,10 @@ class ArrayReduction {
   Array run(Lowering lower, DType dtype, DType result, std::optional<Scalar> if_empty,
             std::optional<Input> extra = std::nullopt) const;
 
+  /// The result as an elementwise function of the array's few planes, if the device would combine those one
+  /// by one in any case. Unlike a reduction, that can be fused into what reads it.
+  std::optional<Array> run_unrolled(Lowering lower, DType dtype) const;
+
  private:
   const char* name_;
   Array array_;

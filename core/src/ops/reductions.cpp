@@ -42,6 +42,17 @@ Value lower_sum(const Call& call) {
       accumulate(call, 0, call.dtype == bool_ ? combine_each<TRINE_OP_bit_or> : combine_each<TRINE_OP_add>));
 }
 
+/// The sum of all the inputs, in turn.
+Value lower_unrolled_sum(const Call& call) {
+  const DType dtype = accumulator_of(call.dtype);
+  Value total = ir::by_component(dtype, [&](unsigned) { return call.builder.bits(ir::type_of(dtype), 0); });
+  for (const Value& input : call.inputs) {
+    const Value x = ir::convert(input, call.dtype, dtype);
+    total = x.is_complex() ? Value(total.re + x.re, total.im + x.im) : Value(total.re + x.re);
+  }
+  return rounded(call, total);
+}
+
 // A product of floats is kept as a significand and a power of this radix, so that no part of it can leave the
 // range, in whatever order the factors meet. Two significands can always be multiplied.
 constexpr double radix = 0x1p600;
@@ -114,6 +125,10 @@ Array total(const ArrayReduction& reduction, Lowering lower, int if_empty, std::
   const DType given = reduction.dtype();
   const DType dtype = wanted.value_or(total_of(given));
   require_castable(given, dtype, reduction.name());
+  if (lower == lower_sum && dtype != bool_) {
+    if (std::optional<Array> unrolled = reduction.run_unrolled(lower_unrolled_sum, dtype))
+      return *std::move(unrolled);
+  }
   return reduction.run(lower, dtype, dtype, if_empty);
 }
 

@@ -5,18 +5,8 @@
 #include <utility>
 
 namespace trine::detail {
-namespace {
 
 using std::uint64_t;
-
-bool overlap(const Storage& a, const Storage& b) {
-  const auto first = reinterpret_cast<std::uintptr_t>(a.data);
-  const auto second = reinterpret_cast<std::uintptr_t>(b.data);
-  return a.exposed && b.exposed && first < second + static_cast<uint64_t>(b.bytes) &&
-         second < first + static_cast<uint64_t>(a.bytes);
-}
-
-}  // namespace
 
 void Signature::add_slot(Storage& storage, std::int64_t offset) {
   const auto number = static_cast<std::uint32_t>(slots.size());
@@ -34,7 +24,7 @@ void Signature::add_overlaps() {
   if (!has_borrowed_) return;
   for (std::size_t later = 1; later < slots.size(); ++later) {
     for (std::size_t earlier = 0; earlier < later && slots[later].storage->exposed; ++earlier) {
-      if (!overlap(*slots[earlier].storage, *slots[later].storage)) continue;
+      if (!blocks_overlap(*slots[earlier].storage, *slots[later].storage)) continue;
       const auto [leader, other] = std::minmax({slots[earlier].leader, slots[later].leader});
       for (Slot& slot : slots) slot.leader = slot.leader == other ? leader : slot.leader;
     }
