@@ -1,6 +1,5 @@
 #include <atomic>
 #include <cmath>
-#include <numbers>
 #include <random>
 
 #include <trine/creation.hpp>
@@ -15,44 +14,20 @@
 #include "base/fail.hpp"
 #include "graph/scope.hpp"
 #include "ops/apply.hpp"
+#include "ops/distributions.hpp"
 
 namespace trine::random {
 
 using namespace detail;
-using ir::Expr;
 
 namespace {
 
-/// The high word of a 128-bit product.
-Expr multiply_high(Expr a, Expr b) {
-  const auto low = [](Expr x) { return bit_and(x, 0xFFFF'FFFF); };
-  const auto high = [](Expr x) { return shift_right(x, 32); };
-  const Expr middle = high(a) * low(b) + high(low(a) * low(b));
-  return high(a) * high(b) + high(middle) + high(low(a) * high(b) + low(middle));
-}
-
-/// Two words, read as a fraction, times a count; a count of 0 stands for 2^64. With 128 bits, no value is
-/// favoured by more than one part in 2^64, so no draw has to be rejected.
 Array below(Array first, Array second, Operand count) {
   const Lowering lower = [](const Call& call) -> ir::Value {
-    const Expr limit = call[2].re;
-    const Expr middle = call[0].re * limit;
-    const Expr carry = middle + multiply_high(call[1].re, limit) < middle;
-    return select(limit == 0, call[0].re, multiply_high(call[0].re, limit) + cast(carry, TRINE_TYPE_u64));
+    return detail::below(call[0].re, call[1].re, call[2].re);
   };
   return apply({"integers", lower, uint64, uint64},
                {{Argument(first), uint64}, {Argument(second), uint64}, {Argument(count), uint64}});
-}
-
-Array fraction(Array words, DType dtype) {
-  const int bits = dtype == float32 ? 24 : 53;
-  Array whole = astype(std::move(words) >> (64 - bits), dtype == float32 ? int32 : int64);
-  return astype(std::move(whole), dtype) * std::ldexp(1.0, -bits);
-}
-
-/// Exponentially distributed. The fraction has 53 bits in any dtype, so that the tail is long.
-Array minus_log(Array words, DType dtype) {
-  return 0 - log(in_dtype(1 - fraction(std::move(words), float64), dtype));
 }
 
 DType real_dtype(const DrawOptions& options, const char* operation) {
@@ -141,17 +116,7 @@ std::uint64_t Generator::counter() const {
 }
 
 Array Generator::words(const Shape& shape, Device device, const char* operation) {
-  const auto count = static_cast<std::uint64_t>(checked_bytes(shape, 1, operation));
-  const Lowering lower = [](const Call& call) -> ir::Value {
-    return threefry(cast(call[0].re, TRINE_TYPE_u64) + call[1].re, call[2].re);
-  };
-  Node node(operation, lower, uint64, {shape, row_major_order(shape.size())});
-  Passed counter{{std::atomic_ref(counter_).fetch_add(count)}};
-  Passed seed{{seed_}};
-  if (Scope* scope = Scope::current()) scope->note_draw(*this, count, counter, seed);
-  node.inputs = {Input::position(row_major_strides(shape)), Input::scalar(counter, uint64),
-                 Input::scalar(seed, uint64)};
-  return make_pending(std::move(node), Access::state(device));
+  return draw_words(*this, shape, Access::state(device), operation);
 }
 
 Array Generator::random(const Shape& shape, DrawOptions options) {
@@ -159,11 +124,10 @@ Array Generator::random(const Shape& shape, DrawOptions options) {
   return fraction(words(shape, device_of(options), "random"), dtype);
 }
 
-// The method of Box and Muller.
 Array Generator::standard_normal(const Shape& shape, DrawOptions options) {
   const DType dtype = real_dtype(options, "normal");
-  Array radius = sqrt(2 * minus_log(words(shape, device_of(options), "normal"), dtype));
-  return std::move(radius) * cos((2 * std::numbers::pi) * random(shape, options));
+  Array first = words(shape, device_of(options), "normal");
+  return box_muller(std::move(first), words(shape, device_of(options), "normal"), dtype);
 }
 
 Array Generator::integers(Scalar low, Scalar high, const Shape& shape, DrawOptions options, bool endpoint) {
