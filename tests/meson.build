@@ -4,9 +4,9 @@ cpp.has_header('doctest/doctest.h', required: true)
 # A suite is named after its file. Every backend and tier runs those in arrays/.
 suites = {
   'arrays': ['compile', 'complex', 'creation', 'devices', 'dtypes', 'fft', 'files', 'frozen', 'fusion', 'gather', 'half',
-             'host', 'image', 'integers', 'kernels', 'large', 'linalg', 'manipulation', 'memory', 'random', 'reals',
-             'reductions', 'scans', 'scatter', 'schedules', 'series', 'sharing', 'signal', 'sorting', 'spatial', 'statistics',
-             'threads', 'views', 'writes'],
+             'host', 'image', 'integers', 'kernel_vectors', 'kernels', 'large', 'linalg', 'manipulation', 'memory', 'random',
+             'reals', 'reductions', 'scans', 'scatter', 'schedules', 'series', 'sharing', 'signal', 'sorting', 'spatial',
+             'statistics', 'threads', 'views', 'writes'],
   'cuda': ['batches', 'context', 'filtered', 'scripts', 'stubs', 'tf32'],
   'internal': ['cache', 'commands', 'crowding', 'host_scripts', 'ir', 'limits'],
   'process': ['affinity', 'exit', 'fallback', 'installed', 'mpi', 'programs', 'selection', 'starved', 'tiers'],
@@ -64,7 +64,7 @@ all_queued = {'TRINE_EAGER': 'never'}
 # Each run is: its name, its variables, its suites.
 on_gpu = {'TRINE_BACKEND': 'cuda', 'TRINE_TEST_OPTIONAL': 'cuda'}
 on_openmp = {'TRINE_BACKEND': 'openmp', 'TRINE_TEST_OPTIONAL': 'openmp'}
-arithmetic_suites = ['commands', 'dtypes', 'host_scripts', 'integers', 'kernels', 'reals']
+arithmetic_suites = ['commands', 'dtypes', 'host_scripts', 'integers', 'kernel_vectors', 'kernels', 'reals']
 on_each_backend = suites['arrays'] + ['exit', 'installed', 'mpi', 'programs', 'starved']
 runs = [
   ['serial', {'TRINE_BACKEND': 'serial'} + all_queued, on_each_backend + suites['internal'] + ['selection']],
@@ -72,7 +72,7 @@ runs = [
   ['openmp-compiled', on_openmp + {'TRINE_JIT': 'always'}, arithmetic_suites + ['fusion', 'gather', 'reductions', 'scatter', 'schedules', 'threads']],
   ['validated', {'TRINE_BACKEND': 'serial', 'TRINE_VALIDATE': 'serial'}, ['frozen']],
   ['minimal', {'TRINE_BACKEND': 'minimal', 'TRINE_PLUGIN_PATH': meson.current_build_dir()},
-   ['fallback', 'fft', 'image', 'kernels', 'linalg', 'mpi', 'scans', 'schedules', 'signal', 'sorting', 'spatial']],
+   ['fallback', 'fft', 'image', 'kernel_vectors', 'kernels', 'linalg', 'mpi', 'scans', 'schedules', 'signal', 'sorting', 'spatial']],
   ['cuda-interpreted', on_gpu + {'TRINE_JIT': 'never'}, suites['arrays'] + ['batches', 'scripts']],
   ['cuda-compiled', on_gpu + {'TRINE_JIT': 'always'}, suites['arrays'] + ['batches', 'scripts']],
   ['cuda', on_gpu + {'TRINE_JIT': 'auto'}, on_each_backend + suites['cuda'] + ['tiers']],

@@ -2,6 +2,7 @@
 #include <stdexcept>
 
 #include "python/src/calls.hpp"
+#include "python/src/users_error.hpp"
 
 namespace trine::python {
 namespace {
@@ -49,6 +50,8 @@ void raise_in_python() noexcept {
     support::sleep_until_exit();
   } catch (nb::python_error& error) {
     error.restore();
+  } catch (const UsersError& error) {
+    set_error(nb::handle(static_cast<const PyObject*>(error.type)).ptr(), error);
   } catch (const AxisError& error) {
     set_own_error("AxisError", error);
   } catch (const ShapeError& error) {

@@ -2,12 +2,18 @@
 #include <trine/raw_kernel.hpp>
 #include <trine/tracing.hpp>
 
+#include <algorithm>
+#include <span>
+#include <utility>
+#include <vector>
+
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
 #include "python/src/calls.hpp"
+#include "python/src/users_error.hpp"
 
 namespace trine::python {
 namespace {
@@ -19,7 +25,9 @@ struct KernelArguments {
   explicit KernelArguments(const nb::tuple& given)
       : converter("kernel", {PySequence_Fast_ITEMS(given.ptr()), given.size()}) {
     for (const nb::handle object : given) {
-      if (is_numpy_scalar(object)) {
+      if (nb::isinstance<random::Generator>(object)) {
+        values.push_back({.value = 0, .generator = converter.as<random::Generator*>(object)});
+      } else if (is_numpy_scalar(object)) {
         values.push_back({converter.as<Scalar>(object), converter.as<DType>(object.attr("dtype"))});
       } else {
         values.push_back({converter.as<Operand>(object), std::nullopt, array_in(object) == nullptr});
@@ -41,11 +49,48 @@ tracing::Call call_of(nb::handle body, const nb::tuple& given, nb::handle shape,
     });
   };
   KernelArguments arguments(given);
-  return {{run, body.ptr()},
-          std::move(arguments.values),
-          arguments.converter.as<std::optional<Shape>>(shape),
-          reduce,
-          arguments.device};
+  tracing::Call call{{run, body.ptr()}, std::move(arguments.values), std::nullopt, reduce, arguments.device};
+  if (shape.is_none() || std::none_of(shape.begin(), shape.end(), nb::isinstance<nb::slice>)) {
+    call.shape = arguments.converter.as<std::optional<Shape>>(shape);
+    return call;
+  }
+  call.shape.emplace();
+  for (const nb::handle axis : shape) {
+    const auto part = [&](const char* name) {
+      return arguments.converter.as<std::optional<std::int64_t>>(axis.attr(name));
+    };
+    call.ranges.push_back(nb::isinstance<nb::slice>(axis)
+                              ? Slice{part("start"), part("stop"), part("step").value_or(1)}
+                              : Slice{0, arguments.converter.as<std::int64_t>(axis)});
+  }
+  return call;
+}
+
+/// Whether a list or a tuple, and those in it, still hold the very objects that a copy in tuples holds.
+bool has_items(nb::handle now, nb::handle frozen) {
+  std::vector<std::pair<PyObject*, PyObject*>> pending{{now.ptr(), frozen.ptr()}};
+  while (!pending.empty()) {
+    const auto [list, copy] = pending.back();
+    pending.pop_back();
+    if (!(PyList_CheckExact(list) || PyTuple_CheckExact(list)) || !PyTuple_CheckExact(copy) ||
+        Py_SIZE(list) != Py_SIZE(copy))
+      return false;
+    const std::span items(PySequence_Fast_ITEMS(list), static_cast<std::size_t>(Py_SIZE(list)));
+    const std::span kept(PySequence_Fast_ITEMS(copy), items.size());
+    if (std::equal(items.begin(), items.end(), kept.begin())) continue;
+    for (std::size_t place = 0; place < items.size(); ++place) {
+      if (items[place] != kept[place]) pending.emplace_back(items[place], kept[place]);
+    }
+  }
+  return true;
+}
+
+void raise_in_kernel(nb::handle kind, std::string_view complaint) {
+  // A failure may be read at any later time, so the class is never dropped.
+  static const nb::handle classes = nb::set().release();
+  nb::borrow<nb::set>(classes).add(kind);
+  const auto thrower = [](const void* type, const std::string& message) { throw UsersError(message, type); };
+  tracing::raise({thrower, kind.ptr()}, complaint);
 }
 
 template <class T>
@@ -72,6 +117,8 @@ void define_values(nb::module_& module) {
   });
   module.def("as_builtin", tracing::as_builtin);
   module.def("require", tracing::require);
+  module.def("raise_", raise_in_kernel);
+  module.def("has_items", has_items, nb::arg().none(), nb::arg().none());
 
   nb::enum_<tracing::Atomic>(module, "Atomic")
       .value("exchange", tracing::Atomic::exchange)
@@ -85,6 +132,35 @@ void define_values(nb::module_& module) {
   module.def("store", tracing::store);
   module.def("accumulate", tracing::accumulate);
   module.def("atomic", tracing::atomic);
+}
+
+void define_locals(nb::module_& module) {
+  module.def("fixed", tracing::fixed);
+  module.def("local", [](nb::handle shape, nb::handle dtype) {
+    return tracing::local(converted<Shape>(shape), converted<DType>(dtype));
+  });
+  module.def("pack", [](const std::vector<Value>& items, nb::handle shape) {
+    return tracing::pack(items, converted<Shape>(shape));
+  });
+  module.def("table", [](const nb::bytes& bytes, nb::handle shape, nb::handle dtype, bool weak) {
+    return tracing::table({bytes.c_str(), bytes.size()}, converted<Shape>(shape), converted<DType>(dtype),
+                          weak);
+  });
+}
+
+void define_draws(nb::module_& module) {
+  using tracing::Distribution;
+  nb::enum_<Distribution>(module, "Distribution")
+      .value("uniform", Distribution::uniform)
+      .value("normal", Distribution::normal)
+      .value("exponential", Distribution::exponential)
+      .value("integers", Distribution::integers);
+  module.def("is_generator", tracing::is_generator);
+  module.def("draw", [](Value generator, Distribution distribution, const std::vector<Value>& parameters,
+                        nb::handle shape, nb::handle dtype) {
+    return tracing::draw(generator, distribution, parameters, converted<Shape>(shape),
+                         converted<DType>(dtype));
+  });
 }
 
 void define_flow(nb::module_& module) {
@@ -160,6 +236,8 @@ void define_raw_kernel(nb::module_& module) {
 void define_kernels(nb::module_& module) {
   nb::module_ tracing = module.def_submodule("tracing");
   define_values(tracing);
+  define_locals(tracing);
+  define_draws(tracing);
   define_flow(tracing);
   define_function_class(tracing);
   define_raw_kernel(module);

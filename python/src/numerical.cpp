@@ -63,11 +63,11 @@ void define_draw(nb::module_& module, const char* name) {
 void define_linalg(nb::module_& module) {
   using namespace linalg;
   define_operation(module, "matmul", matmul);
-  define_operation(module, "dot", dot);
+  define_operation<Array, Array, Array>(module, "dot", dot);
   define_operation(module, "subset_dot", subset_dot);
   define_operation(module, "vecdot", vecdot);
   define_operation(module, "outer", outer);
-  define_operation(module, "cross", cross);
+  define_operation<Array, Array, Array, int64_t>(module, "cross", cross);
   define_operation(module, "diagonal", diagonal);
   define_operation(module, "trace", trace);
   define_operation(module, "matrix_power", matrix_power);

@@ -95,10 +95,33 @@ def test_each_axis_is_checked_by_itself(shape):
         ("return x + 1", TypeError, "whole arrays"),
         ("return x[i, 0]", IndexError, "2 indices"),
         ("return x[i / 2]", TypeError, "index"),
-        ("return [j for j in range(3)]", TypeError, "comprehension"),
-        ("print(i)", TypeError, "print"),
-        ("raise ValueError", TypeError, "raise"),
-        ("return np.zeros(3)", TypeError, "zeros"),
+        ("return [j for j in range(i)]", TypeError, "comprehension.*use a for statement"),
+        ("return [j for j in range(3) if j > i]", TypeError, "if must be"),
+        ("y = (v for v in x)", TypeError, "generator.*write a list"),
+        ("print(i)", TypeError, "print.*return the value"),
+        ("y = []\ny.append(i)", TypeError, "append.*tr.local"),
+        ("return {i: 1}", TypeError, "dict.*use a tuple"),
+        ("return np.random.random()", TypeError, "pass a trine.random.Generator"),
+        ("return max(x, key=abs)", TypeError, "no key"),
+        ("return min(x[j] for j in range(i))", ValueError, "no items"),
+        ("for _ in zip(x, range(i), strict=True): pass", ValueError, "differ in length"),
+        ("return i in range(0, 9, i)", ValueError, "step"),
+        ("if i == 5: raise KeyError", KeyError, "KeyError"),
+        ("raise UnicodeDecodeError('bad')", TypeError, "needs more than a message"),
+        ("return np.linspace(0, 1, i)", TypeError, "linspace.*plain function"),
+        ("return tr.local(7)[i]", IndexError, "index 7 is out of range for axis 0 of a local array.*size 7"),
+        ("tr.local((9, 9))[0, i - 1] = 1", IndexError, "index -1 is out of range for axis 1 of a local"),
+        ("y = tr.local(n)", TypeError, "must be a constant"),
+        ("y = tr.local(0)", ValueError, "empty"),
+        ("y = tr.local(3) + x", ValueError, "broadcast"),
+        ("x[:] = tr.local(3)", ValueError, "broadcast"),
+        ("x[0] = tr.local(3)", TypeError, "a number is needed"),
+        ("if x > 0: pass", TypeError, "any or all"),
+        ("y = tr.local(3, tr.int8)\ny *= 0.5", TypeError, "int8.*float64"),
+        ("y = 0\nfor j in range(i): y = y + x", TypeError, "tr.local"),
+        ("y = x * 2 if i else x\ny[0] = 1", TypeError, "cannot be changed in place"),
+        ("y = x * 2 if i else x\nx[0] = 1\nreturn y[0]", TypeError, "copy"),
+        ("y = x * 2 if i else x\nfor j in range(i): x[j] = y[0]", TypeError, "copy"),
         ("return 'text'", TypeError, "str"),
         ("return missing", NameError, "missing"),
         ("return f(i, x, n)", TypeError, "recursive"),
@@ -107,7 +130,9 @@ def test_each_axis_is_checked_by_itself(shape):
         ("x[i] = 1j", TypeError, "complex"),
         ("if i: return 1", TypeError, "every path"),
         ("return i[0]", TypeError, "cannot be indexed"),
-        ("return math.gamma(i)", TypeError, "gamma"),
+        ("return math.fsum((i, 1))", TypeError, "fsum.*use sum"),
+        ("return math.factorial(i - 1)", ValueError, "negative"),
+        ("return math.factorial(i * 3)", OverflowError, "64 bits"),
     ],
 )
 def test_a_fault_names_the_kernel_and_the_line(body, error, text, tmp_path):
@@ -117,8 +142,27 @@ def test_a_fault_names_the_kernel_and_the_line(body, error, text, tmp_path):
     for _ in range(2):  # A failure must leave nothing half made.
         with pytest.raises(error, match=text) as caught:
             kernel(8, tr.arange(8, dtype=tr.uint8), 8)
-        assert str(caught.value).startswith("f: ")
+        assert caught.value.args[0].startswith("f: ")
         assert f"program.py:{line})" in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("draw", "error", "text"),
+    [
+        ("rng.integers(i)", ValueError, "none between"),
+        ("rng.integers(0, 299 + i, dtype=np.uint8)", OverflowError, "uint8"),
+        ("rng.integers(0.5, 4)", TypeError, "integer"),
+        ("rng.normal(0, i - 1)", ValueError, "negative"),
+        ("rng.random(dtype=np.int32)", TypeError, "int32"),
+        ("rng.random(65)[0]", ValueError, "1 to 64"),
+        ("rng.poisson(3)", TypeError, "poisson.*exponential"),
+        ("rng + 1", TypeError, "generator"),
+    ],
+)
+def test_a_wrong_draw_is_refused(draw, error, text, tmp_path):
+    kernel = tr.kernel(load(tmp_path, f"def f(i, rng): return {draw}")["f"])
+    with pytest.raises(error, match=rf"f: .*{text}.*program.py:4\)"):
+        kernel(4, tr.random.default_rng(0))
 
 
 def test_a_fault_in_a_helper_gives_the_helper_s_line():
@@ -165,7 +209,12 @@ def test_a_fused_function_raises_when_it_is_read():
         ("take(x, k)", TypeError, "take.*shape"),
         ("take(4.0, x, k)", TypeError, "take.*shape"),
         ("take(-1, x, k)", ValueError, "take.*negative"),
-        ("take((), 0, x, k)", ValueError, "take.*one to three"),
+        ("take((), 0, x, k)", ValueError, "take.*one to six"),
+        ("take(slice(1, -1), x, k)", ValueError, "take.*no end to count from"),
+        ("take(slice(1, None), x, k)", ValueError, "take.*no end to count from"),
+        ("take(slice(0, 4, 0), x, k)", ValueError, "take.*step"),
+        ("take(range(1, 5), x, k)", IndexError, "take.*index 4"),
+        ("take(4, x, np.random.default_rng())", TypeError, "take.*trine.random.default_rng"),
         ("take(4, 'text', k)", TypeError, "take.*source"),
         ("take(4, x, x)", TypeError, "take.*index"),
         ("take.min(0, x, k)", ValueError, "take"),

@@ -71,6 +71,14 @@ def jumps_at_every_depth(i, x):
 
 
 @plain
+def a_loop_that_always_returns(i, x):
+    for a in range(3):
+        for b in range(i % 5, a):
+            return b
+    return -1
+
+
+@plain
 def steps_of_either_sign(i, x):
     total = 0
     for j in range(i, -3, -4):

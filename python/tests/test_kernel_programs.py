@@ -15,6 +15,7 @@ DTYPES = ["int8", "uint8", "int16", "int32", "uint32", "int64", "uint64", "float
 EDGES = [2**30 - 1, 2**30, 2**30 - 20, 2**31 - 1, 2**31 - 20, 2**31, 2**32 - 1, 46341, 65536]
 # Python's integers never wrap, so they are kept below these numbers of bits: in a local, and on the way.
 KEPT, WIDEST = 40, 62
+TABLE = [*EDGES, *range(-3, 4)]
 MARGIN = 4  # The inputs are this much longer than the shape.
 
 
@@ -35,6 +36,7 @@ class Writer:
         self.parameters = ", ".join(
             [*self.indices, "n", "few", "edge", "order", "bins", "log", *arrays, "unused"]
         )
+        self.room = self.pick([1, 3, 5, 70])  # Of the local array, which lies in memory if it is large.
         self.helpers, self.counters, self.results, self.loops, self.budget = [], [], [], 0, 0
 
     def chance(self, share):
@@ -49,6 +51,7 @@ class Writer:
         leaves += [(str(self.rng.randrange(-3, 9)), 4), (str(self.pick(EDGES) * self.pick([1, -1])), 33)]
         if not shared:
             leaves += [("i", 12)] * 3 + [(self.pick(self.indices), 12), (f"int(order[{self.row}i])", 12)]
+            leaves += [(self.pick(["int(row.sum())", "int(row @ row)", "int(row[i % 3])"]), 24)]
         return self.pick(leaves)
 
     def weak(self, depth, shared, limit=KEPT):
@@ -61,9 +64,16 @@ class Writer:
     def weak_operation(self, depth, shared):
         (a, a_bits), (b, b_bits) = (self.weak(depth - 1, shared or self.chance(0.2)) for _ in range(2))
         most = max(a_bits, b_bits) + 1
-        match self.pick(
-            ["+", "+", "-", "-", "*", "divide", "divide", "shift", "bits", "pick", "unary", "cast"]
-        ):
+        kinds = ["+", "+", "-", "-", "*", "divide", "divide", "shift", "bits", "pick", "unary", "cast"]
+        match self.pick([*kinds, "look up", "fold"]):
+            case "look up":
+                own = [] if shared else [(f"int(own[{a} % {self.room}])", KEPT + 1)] * 2
+                return self.pick([(f"TABLE[{a} % {len(TABLE)}]", 33), *own])
+            case "fold":
+                items = self.pick(
+                    [f"term ^ {a} for term in range({b} % 4 + 1)", f"term for term in ({a}, {b})"]
+                )
+                return f"{self.pick(['sum', 'min', 'max'])}({items})", most + 2
             case "+" | "-" as symbol:
                 return f"({a} {symbol} {b})", most
             case "*":
@@ -132,7 +142,11 @@ class Writer:
             self.pick(self.dtypes),
             self.weak(depth, shared)[0],
         )
-        match self.pick(["residue"] * 3 + ["typed", "typed", "weak", "flag", "run"]):
+        match self.pick(["residue"] * 3 + ["typed", "typed", "weak", "flag", "run", "member"]):
+            case "member":
+                span = f"range({self.pick(['3', 'few, n', '40, few, -3'])})"
+                search = f"{self.pick(['any', 'all'])}(term {symbol} {number} % 5 for term in {span})"
+                return self.pick([f"({number} % 9 in {span})", search])
             case "residue":
                 return f"({number} % {self.pick([2, 3, 5])} {self.pick(['==', '!='])} 1)"
             case "typed":
@@ -151,7 +165,15 @@ class Writer:
     def simple(self):
         dtype, shared = self.pick(self.dtypes), self.chance(0.25)
         number = self.weak(1, shared)[0]
-        match self.pick(["assign"] * 5 + ["store", "store", "log", "count", "swap", "call", "guarded"]):
+        kinds = ["store", "store", "log", "count", "swap", "call", "guarded", "own", "own", "row", "row"]
+        match self.pick(["assign"] * 6 + kinds):
+            case "own":
+                return f"own[{number} % {self.room}] {self.pick(['=', '^='])} {self.value('w', shared)}"
+            case "row":
+                changed = f"(row * 3 + log[{self.row}i] + {number}) % 1000"
+                return self.pick(
+                    [f"row = {changed}", f"log[{self.row}i] {self.pick(['=', '+=', '^='])} {changed}"]
+                )
             case "store":
                 return f"out_{dtype}[{self.row}i] {self.pick(['=', '+=', '-='])} {self.value(dtype, shared)}"
             case "log":
@@ -190,6 +212,9 @@ class Writer:
             [
                 [f"for {name} in range({self.pick([turns, turns, '3'])}):"],
                 [f"for {name} in range({start}, {start} + {turns} * {step}, {step}):"],
+                [f"for {name} in reversed(range({start}, {start} + {turns} * {step}, {step})):"],
+                [f"for {name}, w_2 in zip(range({turns}), TABLE):"],
+                [f"for {name} in range(3):", f"    own[{name} % {self.room}] ^= {name} + i"],
                 [f"for {name} in range({turns}):", f"    w_{self.pick('12')} = {name}"],
                 [f"{name} = 0", f"while {name} < {turns} + 1:", f"    {name} += 1"],
                 [f"{name} = 0", f"while {name} < 3 and {self.condition(1, shared)}:", f"    {name} += 1"],
@@ -234,6 +259,7 @@ class Writer:
         lines = [
             f"w_0, w_1, w_2 = few, i, {extra or 'edge'}",
             "flag_0, flag_1, flag_2 = few > 0, i % 3 == 0, False",
+            f"own, row = tr.local({self.room}, np.int64), np.array([i % 7, few, 5])",
         ]
         lines += [f"{t}_0, {t}_1, {t}_2 = np.{t}(5), x_{t}[{self.row}i], np.{t}(n % 9)" for t in self.dtypes]
         lines = ["    " + line for line in lines] + self.block(depth, False, count=depth + 1)
@@ -243,7 +269,8 @@ class Writer:
 
     def source(self):
         helper = self.function("helper", "given", 2, 5) if self.chance(0.5) else ""
-        return helper + self.function("program", "", self.pick([2, 3, 4]), self.pick([8, 14, 20]))
+        program = self.function("program", "", self.pick([2, 3, 4]), self.pick([8, 14, 20]))
+        return f"TABLE = {TABLE}\n{helper}{program}"
 
     def call(self, lengths):
         """A shape, and the arguments for it."""

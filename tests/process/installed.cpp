@@ -21,10 +21,11 @@ TEST_CASE("a kernel that cannot be traced does not compile, and the compiler say
       trine::kernel("k", [](auto i, auto a) { if (i > 0) a(i) = 1; })({3}, x);
       trine::kernel("k", [](auto i, auto a) { a[i]; })({3}, x);
       trine::kernel("k", [](auto i) {})({3}, x);
+      trine::kernel("k", [](int i, auto a) { a(i) = 1; })({3}, x);
       trine::vectorize([](auto v) { trine::while_(v > 0, [] {}); return v; })(x);
       trine::vectorize([](auto v) { trine::if_(v > 0, [&] { return v + 100; }); return v; })(x))");
-  for (const char* advice : {"Use trine::if_", "Index with parentheses", "one to three indices",
-                             "its condition as a lambda", "returns would be lost"}) {
+  for (const char* advice : {"Use trine::if_", "Index with parentheses", "one to six indices",
+                             "has the wrong type", "its condition as a lambda", "returns would be lost"}) {
     CHECK_HAS(all, advice);
   }
 }

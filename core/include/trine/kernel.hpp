@@ -2,17 +2,131 @@
 #pragma once
 
 #include <array>
+#include <concepts>
+#include <cstddef>
+#include <initializer_list>
 #include <tuple>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include <trine/traced.hpp>
 
 namespace trine {
 namespace tracing {
 
+/// The parameter that a function gets for an argument of this type.
+template <class Argument>
+struct Passing {};
+template <class Number>
+requires std::convertible_to<Number, Scalar>
+struct Passing<Number> {
+  using Parameter = Traced;
+};
+template <>
+struct Passing<Array> {
+  using Parameter = TracedArray;
+};
+template <>
+struct Passing<random::Generator> {
+  using Parameter = TracedGenerator;
+};
+template <Element Number, std::size_t count>
+requires(count > 0) struct Passing<std::array<Number, count>> {
+  using Parameter = std::array<Traced, count>;
+};
+template <Element First, Element... Others>
+struct Passing<std::tuple<First, Others...>> {
+  using Parameter = std::array<Traced, 1 + sizeof...(Others)>;
+};
+template <Element First, Element Second>
+struct Passing<std::pair<First, Second>> {
+  using Parameter = std::pair<Traced, Traced>;
+};
+
+template <class Argument>
+using ParameterFor = typename Passing<std::remove_cvref_t<Argument>>::Parameter;
 template <class T>
-concept Passable = std::convertible_to<T, Operand> && !std::same_as<std::remove_cvref_t<T>, Operand>;
+concept Passable = requires {
+  typename ParameterFor<T>;
+};
+template <class T>
+concept Several = requires {
+  std::tuple_size<std::remove_cvref_t<T>>::value;
+};
+
+/// Of several numbers that are passed together, the first takes the argument's place, and the others follow
+/// all the arguments. An error thus counts the arguments as their caller does.
+template <class T>
+inline constexpr std::size_t followers = 0;
+template <Several T>
+inline constexpr std::size_t followers<T> = std::tuple_size_v<T> - 1;
+
+/// The points that a kernel runs over: a shape, or a list in which a Slice gives an axis its own bounds.
+struct Points {
+  struct Axis {
+    template <Integer T>
+    Axis(T extent) : range{0, Shape::Entry(extent).value} {}
+    Axis(Slice given) : range(given), is_slice(true) {}
+
+    Slice range;
+    bool is_slice = false;
+  };
+
+  template <std::convertible_to<Shape> T>
+  Points(const T& extents) : shape(extents) {}
+  Points(std::initializer_list<Axis> axes) {
+    bool sliced = false;
+    for (const Axis& axis : axes) {
+      shape.push_back(axis.range.stop.value_or(0));
+      sliced = sliced || axis.is_slice;
+    }
+    if (!sliced) return;
+    for (const Axis& axis : axes) ranges.push_back(axis.range);
+  }
+
+  Shape shape;
+  std::vector<Slice> ranges;
+};
+
+inline constexpr std::size_t most_indices = 6;
+
+/// Converts to a parameter of any type, to tell a wrong type from a wrong count.
+struct Anything {
+  template <class T>
+  operator T() const;
+};
+template <class Stand, class>
+using Replaced = Stand;
+
+/// Whether the function takes these parameters after this many indices, or after more.
+template <class Callable, class Index, std::size_t indices, class... Parameters>
+constexpr bool takes_after_indices() {
+  if constexpr (std::is_invocable_v<const Callable&, Index, Parameters...>) {
+    return true;
+  } else if constexpr (indices < most_indices) {
+    return takes_after_indices<Callable, Index, indices + 1, Index, Parameters...>();
+  } else {
+    return false;
+  }
+}
+
+/// For a function that cannot take these arguments: whether their number is right. One with `auto` parameters
+/// can only be tried on likely types, since a call that matches compiles its body.
+template <class Callable, class... Arguments>
+constexpr bool has_wrong_types() {
+  if constexpr (requires { &Callable::operator(); }) {
+    return takes_after_indices<Callable, Anything, 1, Replaced<Anything, Arguments>...>();
+  } else if constexpr (takes_after_indices<Callable, int, 1, ParameterFor<Arguments>...>() ||
+                       takes_after_indices<Callable, Traced, 1,
+                                           std::conditional_t<std::same_as<ParameterFor<Arguments>, Traced>,
+                                                              Arguments, ParameterFor<Arguments>>...>()) {
+    return true;
+  } else {
+    return takes_after_indices<Callable, int, 1, Arguments...>() ||
+           takes_after_indices<Callable, Traced, 1, Arguments...>();
+  }
+}
 
 /// Calls a C++ function with these parameter types while it is traced, and shapes its results.
 template <class Callable, class... Parameters>
@@ -40,10 +154,25 @@ struct Adapter {
   }
 
  private:
+  template <class Parameter, std::size_t place>
+  static Parameter parameter(std::span<const Value> values) {
+    if constexpr (Several<Parameter>) {
+      constexpr std::array counts{followers<Parameters>...};
+      std::size_t next = counts.size();
+      for (std::size_t earlier = 0; earlier < place; ++earlier) next += counts[earlier];
+      return [&]<std::size_t... later>(std::index_sequence<later...> /*others*/) {
+        return Parameter{Traced(values[place]), Traced(values[next + later])...};
+      }
+      (std::make_index_sequence<followers<Parameter>>{});
+    } else {
+      return Parameter(values[place]);
+    }
+  }
+
   template <std::size_t... place>
   static std::vector<Value> run(const Callable& callable, std::span<const Value> parameters,
                                 std::index_sequence<place...> /*places*/) {
-    const auto call = [&] { return callable(Parameters(parameters[place])...); };
+    const auto call = [&] { return callable(parameter<Parameters, place>(parameters)...); };
     const auto collect = [](const auto&... values) {
       return std::vector<Value>{read(Use(values, {}).value)...};
     };
@@ -71,12 +200,31 @@ class Portable {
   template <class Adapted, class... Arguments>
   Call call_of(std::optional<Shape> shape, Reduce reduce, Arguments&&... arguments) const {
     Call call{Adapted::body(callable_), {}, std::move(shape), reduce};
-    (call.arguments.push_back({std::forward<Arguments>(arguments)}), ...);
+    [[maybe_unused]] std::vector<Argument> later;
+    (call.arguments.push_back(argument_of(std::forward<Arguments>(arguments), later)), ...);
+    call.arguments.insert(call.arguments.end(), later.begin(), later.end());
     return call;
   }
   const Function& function() const { return function_; }
 
  private:
+  template <class Given>
+  static Argument argument_of(Given&& given, std::vector<Argument>& later) {
+    if constexpr (Several<Given>) {
+      const auto spread = [&](auto first, auto... others) {
+        (later.push_back({others}), ...);
+        return Argument{first};
+      };
+      return std::apply(spread, given);
+    } else if constexpr (std::same_as<ParameterFor<Given>, TracedGenerator>) {
+      static_assert(!std::is_const_v<std::remove_reference_t<Given>>,
+                    "a kernel advances its generator, which therefore cannot be const");
+      return {.value = 0, .generator = &given};
+    } else {
+      return {std::forward<Given>(given)};
+    }
+  }
+
   Callable callable_;
   Function function_;
 };
@@ -84,37 +232,43 @@ class Portable {
 }  // namespace tracing
 
 /// A function that runs once for each point of a shape, in any order. Its parameters are the point's one to
-/// three indices, and then the arguments: a TracedArray for each array, and a Traced for each number.
+/// six indices, and then the arguments: a TracedArray for an array, a Traced for a number, a TracedGenerator
+/// for a generator, and an array or pair of Traced for numbers that are passed together.
 template <class Callable>
 class Kernel : tracing::Portable<Callable> {
   using Reduce = tracing::Reduce;
-
-  template <class Argument>
-  using Parameter =
-      std::conditional_t<std::same_as<std::remove_cvref_t<Argument>, Array>, TracedArray, Traced>;
+  using Points = tracing::Points;
 
   template <std::size_t rank, class... Parameters>
   static auto adapt() {
     if constexpr (std::is_invocable_v<const Callable&, Traced, Parameters...>) {
       return std::pair(rank, tracing::Adapter<Callable, Traced, Parameters...>{});
-    } else if constexpr (rank < 3) {
-      return adapt<rank + 1, Traced, Parameters...>();
     } else {
-      static_assert(rank < 3,
-                    "a kernel takes one to three indices, and then one parameter for each argument");
+      return adapt<rank + 1, Traced, Parameters...>();
     }
   }
 
   template <class... Arguments>
-  auto prepare(const Shape& shape, Reduce reduce, Arguments&&... arguments) const {
-    const auto adapted = adapt<1, Parameter<Arguments>...>();
-    this->function().require_rank(shape, adapted.first);
-    return std::pair(adapted.second, this->template call_of<decltype(adapted.second)>(
-                                         shape, reduce, std::forward<Arguments>(arguments)...));
+  auto prepare(const Points& points, Reduce reduce, Arguments&&... arguments) const {
+    if constexpr (tracing::takes_after_indices<Callable, Traced, 1, tracing::ParameterFor<Arguments>...>()) {
+      const auto adapted = adapt<1, tracing::ParameterFor<Arguments>...>();
+      this->function().require_rank(points.shape, adapted.first);
+      auto prepared =
+          std::pair(adapted.second, this->template call_of<decltype(adapted.second)>(
+                                        points.shape, reduce, std::forward<Arguments>(arguments)...));
+      prepared.second.ranges = points.ranges;
+      return prepared;
+    } else {
+      constexpr bool mistyped = tracing::has_wrong_types<Callable, Arguments...>();
+      static_assert(!mistyped,
+                    "a parameter of the kernel has the wrong type: declare each as auto, or else an index or "
+                    "a number as trine::Traced, and an array as trine::TracedArray");
+      static_assert(mistyped, "a kernel takes one to six indices, and then one parameter for each argument");
+    }
   }
 
   template <class... Arguments>
-  auto run(const Shape& shape, Reduce reduce, Arguments&&... arguments) const {
+  auto run(const Points& shape, Reduce reduce, Arguments&&... arguments) const {
     auto prepared = prepare(shape, reduce, std::forward<Arguments>(arguments)...);
     return prepared.first.results(this->function().run(std::move(prepared.second)));
   }
@@ -125,27 +279,27 @@ class Kernel : tracing::Portable<Callable> {
 
   /// Each value that the function returns becomes an array of this shape.
   template <tracing::Passable... Arguments>
-  auto operator()(const Shape& shape, Arguments&&... arguments) const {
+  auto operator()(const Points& shape, Arguments&&... arguments) const {
     return run(shape, Reduce::none, std::forward<Arguments>(arguments)...);
   }
 
   /// These three reduce each returned value over all the points.
   template <tracing::Passable... Arguments>
-  auto sum(const Shape& shape, Arguments&&... arguments) const {
+  auto sum(const Points& shape, Arguments&&... arguments) const {
     return run(shape, Reduce::sum, std::forward<Arguments>(arguments)...);
   }
   template <tracing::Passable... Arguments>
-  auto min(const Shape& shape, Arguments&&... arguments) const {
+  auto min(const Points& shape, Arguments&&... arguments) const {
     return run(shape, Reduce::min, std::forward<Arguments>(arguments)...);
   }
   template <tracing::Passable... Arguments>
-  auto max(const Shape& shape, Arguments&&... arguments) const {
+  auto max(const Points& shape, Arguments&&... arguments) const {
     return run(shape, Reduce::max, std::forward<Arguments>(arguments)...);
   }
 
   /// The code that such a call would compile. It runs nothing.
   template <tracing::Passable... Arguments>
-  std::string source(const Shape& shape, Arguments&&... arguments) const {
+  std::string source(const Points& shape, Arguments&&... arguments) const {
     return this->function().source(
         prepare(shape, Reduce::none, std::forward<Arguments>(arguments)...).second);
   }
@@ -159,8 +313,9 @@ Kernel<Callable> kernel(std::string name, Callable callable, KernelOptions optio
 /// A function of numbers that broadcasts over arrays, and fuses with the operations around it.
 template <class Callable>
 class Vectorized : tracing::Portable<Callable> {
-  template <class>
-  using Parameter = Traced;
+  template <class Argument>
+  using Parameter = std::conditional_t<std::same_as<std::remove_cvref_t<Argument>, Array>, Traced,
+                                       tracing::ParameterFor<Argument>>;
   template <class... Arguments>
   using Adapter = tracing::Adapter<Callable, Parameter<Arguments>...>;
 

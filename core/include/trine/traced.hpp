@@ -2,14 +2,20 @@
 // guide.
 #pragma once
 
+#include <array>
 #include <concepts>
+#include <cstddef>
 #include <cstdint>
 #include <forward_list>
 #include <initializer_list>
+#include <iterator>
 #include <memory>
 #include <optional>
+#include <span>
+#include <string>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 
 #include <trine/error.hpp>
 #include <trine/tracing.hpp>
@@ -53,8 +59,8 @@ struct Use {
 template <class Block, class... Parameters>
 constexpr void require_no_result() {
   static_assert(std::is_void_v<std::invoke_result_t<const Block&, Parameters...>>,
-                "what the body of if_, while_ or for_ returns would be lost: assign it to a trine::var, or "
-                "choose with trine::where");
+                "what the body of if_, while_ or for_ returns would be lost: assign it to a trine::var, "
+                "choose with trine::where, or leave the kernel with trine::return_");
 }
 
 /// Selects the constructor of a Traced that is an element itself, and not a copy of what it held.
@@ -68,7 +74,8 @@ concept Uses = (Usable<T> && ...) && (std::same_as<T, Traced> || ...);
 
 }  // namespace tracing
 
-/// A number that is known only when the kernel runs. It promotes and computes as an array's element does.
+/// A number that is known only when the kernel runs, or a small array of them, such as a row. It promotes and
+/// computes as an array does.
 class Traced {
   using Use = tracing::Use;
 
@@ -85,6 +92,15 @@ class Traced {
 
   DType dtype() const { return tracing::dtype_of(value_); }
   tracing::Value handle() const { return in_place_ ? tracing::reread(value_) : value_; }
+
+  /// An element of a small array, to read or to assign to.
+  template <tracing::Usable... More>
+  Traced& operator()(Use first, const More&... more) const {
+    const std::array indices{first.value, Use(more, {}).value...};
+    return elements_.emplace_front(tracing::InPlace{}, tracing::element(value_, indices));
+  }
+  /// The length of a small array. Each new length traces the function again.
+  std::int64_t length() const { return tracing::fixed(tracing::extent(value_, 0)); }
 
   // These record an assignment.
   // NOLINTBEGIN(misc-unconventional-assign-operator, readability-make-member-function-const)
@@ -103,6 +119,11 @@ class Traced {
   void operator-=(Use other) && { tracing::accumulate(tracing::reread(value_), other.value, true); }
   Traced& operator+=(Use other) & { return add(other, false); }
   Traced& operator-=(Use other) & { return add(other, true); }
+  Traced& operator++() { return add({1, {}}, false); }
+  Traced& operator--() { return add({1, {}}, true); }
+  /// Points that meet at `counts(bin)++` each get a number of their own.
+  Traced operator++(int) { return count(false); }
+  Traced operator--(int) { return count(true); }
 
 #define TRINE_OPERATOR(symbol, function) \
   friend Traced operator symbol(Use a, Use b) { return Traced(operate(#function, {a.value, b.value})); }
@@ -148,15 +169,23 @@ class Traced {
     tracing::accumulate(handle(), other.value, subtracts);
     return *this;
   }
+  Traced count(bool subtracts) {
+    const Use one(1, {});
+    if (in_place_) return Traced(tracing::accumulate(handle(), one.value, subtracts));
+    const tracing::Value before = tracing::read(value_);
+    add(one, subtracts);
+    return Traced(before);
+  }
 
   tracing::Value value_;
   bool in_place_ = false;
   std::uint32_t home_ = tracing::current_region();
+  mutable std::forward_list<Traced> elements_;  ///< Those to which references have been given.
 };
 
 inline tracing::Use::Use(const Traced& traced, Place place) : value(traced.handle()) { move_to(place); }
 
-/// A kernel's array argument.
+/// A kernel's array argument, a `local` or a `table`. Copies refer to the same elements.
 class TracedArray {
   using Use = tracing::Use;
 
@@ -177,6 +206,7 @@ class TracedArray {
   Traced shape(std::int64_t axis) const { return Traced(tracing::extent(array_, axis)); }
 
   /// One element, to read or to assign to. As with any container, `auto` copies it and `auto&` refers to it.
+  /// Fewer indices than axes give a row, and none the whole array.
   Traced& operator()() const { return at({}); }
   template <tracing::Usable... More>
   Traced& operator()(Use first, const More&... more) const {
@@ -198,10 +228,90 @@ class TracedArray {
   std::uint32_t home_ = tracing::current_region();
 };
 
+/// A zeroed array that is the point's own.
+inline TracedArray local(const Shape& shape, DType dtype = float64,
+                         tracing::Place place = tracing::Place::here()) {
+  tracing::move_to(place);
+  return TracedArray(tracing::local(shape, dtype));
+}
+
+/// Constants that can be indexed at run time, from a contiguous container. Each call notices a change in
+/// them.
+template <class Container>
+requires std::contiguous_iterator<decltype(std::begin(std::declval<const Container&>()))> TracedArray
+table(const Container& constants, tracing::Place place = tracing::Place::here()) {
+  const std::span values(constants);
+  tracing::move_to(place);
+  return TracedArray(tracing::table({reinterpret_cast<const char*>(values.data()), values.size_bytes()},
+                                    values.size(), dtype_of<typename decltype(values)::value_type>, false));
+}
+
+/// A small array of these numbers, or of these rows.
+template <tracing::Usable... Items>
+Traced pack(tracing::Use first, const Items&... others) {
+  const std::array items{first.value, tracing::Use(others, {}).value...};
+  return Traced(tracing::pack(items, items.size()));
+}
+
+/// `auto [x, y, z] = unpack<3>(position(i));`
+template <std::size_t count>
+std::array<Traced, count> unpack(const Traced& row, tracing::Place place = tracing::Place::here()) {
+  tracing::move_to(place);
+  if (std::cmp_not_equal(row.length(), count)) {
+    throw ValueError("a row of " + std::to_string(row.length()) + " cannot be unpacked into " +
+                     std::to_string(count));
+  }
+  return [&]<std::size_t... index>(std::index_sequence<index...> /*indices*/) {
+    return std::array<Traced, count>{row({index, place})...};
+  }
+  (std::make_index_sequence<count>{});
+}
+
+/// A kernel's generator argument. Each point draws from a stream of its own.
+class TracedGenerator {
+  using Use = tracing::Use;
+  using Distribution = tracing::Distribution;
+
+ public:
+  explicit TracedGenerator(tracing::Value generator) : generator_(generator) {}
+
+  // These are as `random::Generator`'s. A shape, or a parameter that is a small array, gives a small array.
+  Traced random(const Shape& shape = {}, DType dtype = float64) const {
+    return draw(Distribution::uniform, {}, shape, dtype);
+  }
+  Traced standard_normal(const Shape& shape = {}, DType dtype = float64) const {
+    return draw(Distribution::normal, {}, shape, dtype);
+  }
+  Traced integers(Use low, Use high, const Shape& shape = {}, DType dtype = int64) const {
+    const Traced last("subtract", {tracing::convert(high.value, int64, true), Use(1, {}).value});
+    return draw(Distribution::integers, {low.value, last.handle()}, shape, dtype);
+  }
+  Traced uniform(Use low, Use high, const Shape& shape = {}, DType dtype = float64) const {
+    return draw(Distribution::uniform, {low.value, high.value}, shape, dtype);
+  }
+  Traced normal(Use mean, Use deviation, const Shape& shape = {}, DType dtype = float64) const {
+    return draw(Distribution::normal, {mean.value, deviation.value}, shape, dtype);
+  }
+  Traced exponential(Use scale, const Shape& shape = {}, DType dtype = float64) const {
+    return draw(Distribution::exponential, {scale.value}, shape, dtype);
+  }
+
+ private:
+  Traced draw(Distribution distribution, std::initializer_list<tracing::Value> parameters, const Shape& shape,
+              DType dtype) const {
+    return Traced(
+        tracing::draw(generator_, distribution, {parameters.begin(), parameters.size()}, shape, dtype));
+  }
+
+  tracing::Value generator_;
+};
+
 /// A mutable local. Without a dtype, it takes one that suits all that is assigned to it, but a `double` never
-/// becomes a float, and an unsigned integer keeps its type.
+/// becomes a float, and an unsigned integer keeps its type. A small array keeps its dtype and shape.
 inline Traced var(tracing::Use initial, std::optional<DType> dtype = std::nullopt) {
   const DType own = initial.plain_dtype.value_or(tracing::dtype_of(initial.value));
+  if (tracing::rank_of(initial.value))
+    return Traced(tracing::declare_array(tracing::convert(initial.value, dtype.value_or(own))));
   if (!dtype && initial.plain_dtype && own >= uint8 && own <= uint64) dtype = own;
   if (!dtype && own >= float16) initial.value = tracing::convert(initial.value, own);
   const tracing::Value variable = tracing::declare(tracing::mark(), dtype, true);
@@ -271,6 +381,16 @@ inline void continue_(tracing::Place place = tracing::Place::here()) {
   tracing::jump(tracing::Jump::next_turn);
 }
 
+/// Leaves the kernel, even from a helper, with as many results as the kernel's own `return` gives.
+inline void return_(tracing::Place place = tracing::Place::here()) {
+  tracing::move_to(place);
+  tracing::return_early({});
+}
+template <tracing::Usable... More>
+void return_(tracing::Use first, const More&... more) {
+  tracing::return_early(std::array{first.value, tracing::Use(more, {}).value...});
+}
+
 // Each takes an element, as in `atomic_add(counts(bin), 1)`, and gives what it held before.
 #define TRINE_ATOMIC(name, update)                                                          \
   inline Traced name(const Traced& element, tracing::Use value) {                           \
@@ -296,6 +416,8 @@ inline Traced astype(tracing::Use x, DType dtype) { return Traced(tracing::conve
   X(copysign) X(divide) X(equal) X(floor_divide) X(greater) X(greater_equal) X(hypot) X(less) \
   X(less_equal) X(logaddexp) X(logical_and) X(logical_or) X(logical_xor) X(maximum) X(minimum) X(multiply) \
   X(nextafter) X(not_equal) X(pow) X(remainder) X(subtract)
+// Each gives one number for all the elements of a small array.
+#define TRINE_TRACED_REDUCTIONS(X) X(all) X(any) X(max) X(mean) X(min) X(norm) X(prod) X(sum)
 // clang-format on
 
 #define TRINE_FUNCTION(name)                                                           \
@@ -303,6 +425,7 @@ inline Traced astype(tracing::Use x, DType dtype) { return Traced(tracing::conve
     return {#name, {tracing::Use(x, place).value}};                                    \
   }
 TRINE_TRACED_UNARY(TRINE_FUNCTION)
+TRINE_TRACED_REDUCTIONS(TRINE_FUNCTION)
 #undef TRINE_FUNCTION
 
 #define TRINE_FUNCTION(name)                                                                \
@@ -314,7 +437,24 @@ TRINE_TRACED_UNARY(TRINE_FUNCTION)
 TRINE_TRACED_BINARY(TRINE_FUNCTION)
 /// From the real and imaginary parts.
 TRINE_FUNCTION(make_complex)
+/// Of small vectors and matrices.
+TRINE_FUNCTION(dot)
+TRINE_FUNCTION(cross)
 #undef TRINE_FUNCTION
+
+// The first is no template, so that it wins over the standard library's.
+#define TRINE_EXTREME(name, function)                                                                   \
+  inline Traced name(const Traced& a, const Traced& b, tracing::Place place = tracing::Place::here()) { \
+    return function(a, b, place);                                                                       \
+  }                                                                                                     \
+  template <class A, class B>                                                                           \
+  requires tracing::Uses<A, B> Traced name(const A& a, const B& b,                                      \
+                                           tracing::Place place = tracing::Place::here()) {             \
+    return function(a, b, place);                                                                       \
+  }
+TRINE_EXTREME(min, minimum)
+TRINE_EXTREME(max, maximum)
+#undef TRINE_EXTREME
 
 // Both sides are always evaluated. Only an exact match wins over the built-in operators.
 template <class A, class B>

@@ -15,6 +15,10 @@
 
 namespace trine {
 
+namespace random {
+class Generator;
+}
+
 struct KernelOptions {
   ByName by_name = {};
   /// Without checks, an index out of range can corrupt memory, and on a GPU break the device for the process.
@@ -37,7 +41,7 @@ struct Place {
   static Place here(const char* file = __builtin_FILE(), int line = __builtin_LINE()) { return {file, line}; }
 };
 
-/// A number, variable, array or element in the trace that this thread is making.
+/// A number, variable, array, element or generator in the trace that this thread is making.
 struct Value {
   std::uint64_t trace = 0;
   std::uint32_t number = 0;
@@ -53,7 +57,9 @@ TRINE_API Value constant(const Scalar& number, std::optional<DType> dtype = std:
                          const void* variable = nullptr);
 TRINE_API DType dtype_of(Value value);
 TRINE_API bool is_weak(Value value);
-/// Any elementwise function, or `where`, `real`, `imag` or `make_complex`, by its name.
+/// Any elementwise function, or `where`, `real`, `imag` or `make_complex`, by its name. Small arrays
+/// broadcast, and give a new one. They also have `sum`, `prod`, `mean`, `min`, `max`, `any`, `all` and `norm`
+/// of all their elements, and `dot` and `cross`.
 TRINE_API Value compute(std::string_view function, std::span<const Value> arguments);
 /// As `compute`, for a C++ operator: bools add as integers, and the quotient of two integers is refused.
 TRINE_API Value operate(std::string_view function, std::span<const Value> arguments);
@@ -66,30 +72,57 @@ TRINE_API Value as_builtin(Value value);
 /// A check, whose failure is a ValueError, or an IndexError, with this text.
 TRINE_API void require(Value condition, std::string_view complaint, bool of_index = false);
 
+/// Throws a front end's own exception, of the kind that it has given. It may be called on any thread.
+struct Thrower {
+  void (*function)(const void* kind, const std::string& message);
+  const void* kind;
+};
+/// A check that fails wherever it is reached, even if the checks are off.
+TRINE_API void raise(Thrower thrower, std::string_view complaint);
+
 /// The number of axes; nothing if it is not an array.
 TRINE_API std::optional<std::int64_t> rank_of(Value value);
 TRINE_API Value extent(Value array, std::int64_t axis);
+/// The value of a constant or of an extent. The trace then serves only calls in which it is the same.
+TRINE_API std::int64_t fixed(Value integer);
 /// Checks the indices, and gives what the element holds now. Of negative ones, only constants count from the
-/// end.
+/// end. Fewer indices than axes give a view, which can be stored to and updated as an element can.
 TRINE_API Value element(Value array, std::span<const Value> indices);
 /// The element, with what it holds now.
 TRINE_API Value reread(Value element);
 /// A value that is this element combined with another, as by `x[k] | v`, is stored as one update.
 TRINE_API void store(Value element, Value value);
-/// Like `+=`, but atomic unless each point is known to have elements of its own.
-TRINE_API void accumulate(Value element, Value value, bool subtracts);
+/// Like `+=`, but atomic unless each point is known to have elements of its own. Gives what it held before.
+TRINE_API Value accumulate(Value element, Value value, bool subtracts);
 enum class Atomic : std::uint8_t { exchange, add, minimum, maximum };
 /// Gives what the element held before.
 TRINE_API Value atomic(Atomic update, Value element, Value value);
+
+/// A zeroed array that is the point's own.
+TRINE_API Value local(const Shape& shape, DType dtype);
+/// A small array of the point's own, from its numbers in row-major order, or from its rows.
+TRINE_API Value pack(std::span<const Value> items, const Shape& shape);
+/// An array of constants, from its bytes in row-major order. Its elements may be weak.
+TRINE_API Value table(std::string_view bytes, const Shape& shape, DType dtype, bool weak);
+
+enum class Distribution : std::uint8_t { uniform, normal, exponential, integers };
+TRINE_API bool is_generator(Value value);
+/// The next numbers of the point's stream, as `random::Generator` would give them: one, or a small array of
+/// the shape to which this one and the parameters broadcast. Without parameters, the distribution is the
+/// standard one. Those of `integers` are the least and the greatest.
+TRINE_API Value draw(Value generator, Distribution distribution, std::span<const Value> parameters,
+                     const Shape& shape, DType dtype);
 
 /// A place at which variables can be declared later, once it is known that they are needed.
 TRINE_API std::uint32_t mark();
 /// Without a dtype, the variable takes one that suits all that is assigned to it. If it `counts`, a weak
 /// integer keeps it at 64 bits.
 TRINE_API Value declare(std::uint32_t mark, std::optional<DType> dtype, bool counts);
+/// A copy of a small array, which `rebind` assigns in place.
+TRINE_API Value declare_array(Value array);
 TRINE_API bool is_variable(Value value);
 TRINE_API void assign(Value variable, Value value);
-/// What a variable holds now; any other value itself.
+/// What a variable or a small array holds now; any other value itself.
 TRINE_API Value read(Value value);
 /// Assigns a variable. Any other value is replaced, which is allowed only in the region `home`.
 TRINE_API void rebind(Value& name, std::uint32_t home, Value value);
@@ -108,6 +141,8 @@ TRINE_API void begin_function();
 TRINE_API void end();
 enum class Jump : std::uint8_t { next_turn, leave_loop, leave_function };
 TRINE_API void jump(Jump where);
+/// Ends the Body early for the points that reach it, with these results. Use it outside `begin_function`.
+TRINE_API void return_early(std::span<const Value> results);
 
 /// Runs the user's function on its parameters, and gives the values that it returns. Unless it is frozen, it
 /// is run at each call, perhaps several times, and must do the same each time within that call.
@@ -120,6 +155,7 @@ struct Argument {
   Operand value;
   std::optional<DType> dtype = std::nullopt;  ///< Of a number that is not weak.
   bool is_copy = false;                       ///< Of the user's array, so that writing to it is an error.
+  random::Generator* generator = nullptr;     ///< If given, it is the argument, and the value is any number.
 };
 
 enum class Reduce : std::uint8_t { none, sum, min, max };
@@ -131,6 +167,8 @@ struct Call {
   std::optional<Shape> shape = std::nullopt;
   Reduce reduce = Reduce::none;
   std::optional<Device> device = std::nullopt;  ///< For a call without arrays.
+  /// If given, the indices on each axis of the shape, as Python's `range` has them. They replace its extents.
+  std::vector<Slice> ranges = {};
 };
 
 /// The traces of one function, each for one class of arguments. Copies share them.

@@ -1,5 +1,4 @@
-// Arithmetic on traced numbers. It is that of arrays: each function is called on 0-d arrays that stand in for
-// the numbers, and the pending operations that result are lowered on the spot.
+// Arithmetic on traced numbers. It is that of arrays, whose functions are called on stand-ins.
 #include <algorithm>
 #include <cmath>
 #include <unordered_map>
@@ -9,8 +8,8 @@
 #include <trine/traced.hpp>
 
 #include "base/fail.hpp"
-#include "graph/queue.hpp"
 #include "kernels/record.hpp"
+#include "kernels/stand_ins.hpp"
 #include "kernels/weak_integers.hpp"
 #include "ops/apply.hpp"
 
@@ -48,52 +47,6 @@ const std::pair<const std::string_view, Operation>& operation_named(std::string_
   return *found;
 }
 
-/// One call on stand-ins. They have no memory, so their readers stay out of the queue.
-class StandIns {
- public:
-  explicit StandIns(Tracer& tracer) : tracer_(tracer) {}
-
-  Operand add(const ir::Value& value, DType dtype) {
-    const Array& array = arrays_.emplace_back(
-        adopt(std::make_unique<Storage>(tracer_.device, itemsize(dtype)), {nullptr, 0, {}, {}, dtype}));
-    values_[state_of(array).storage] = value;
-    return array;
-  }
-
-  ir::Value lower(const Array& result) {
-    const View& view = state_of(result);
-    return part_of(*view.storage, view.offset, view.dtype);
-  }
-
- private:
-  // NOLINTBEGIN(misc-no-recursion): one function makes only a few operations.
-  ir::Value part_of(const Storage& storage, std::int64_t offset, DType dtype) {
-    if (!values_.contains(&storage)) values_.emplace(&storage, lower(storage.producer->node));
-    const ir::Value& whole = values_[&storage];
-    return is_complex(dtype) ? whole : (offset == 0 ? whole.re : whole.im);
-  }
-
-  ir::Value lower(const Node& node) {
-    std::vector<ir::Value> inputs;
-    for (const Input& input : node.inputs) {
-      const ir::Value given = input.storage != nullptr ? part_of(*input.storage, input.offset, input.dtype)
-                                                       : ir::by_component(input.dtype, [&](unsigned part) {
-                                                           return tracer_.builder.bits(
-                                                               ir::type_of(input.dtype), input.bits.at(part));
-                                                         });
-      inputs.push_back(ir::convert(given, input.dtype, input.as));
-    }
-    const std::uint32_t site = node.site.raise != nullptr ? tracer_.add_site(node.site) : 0;
-    return node.lower({tracer_.builder, inputs, node.dtype, node.result, 0, site, nullptr});
-  }
-  // NOLINTEND(misc-no-recursion)
-
-  const Unqueued unqueued_;
-  Tracer& tracer_;
-  std::vector<Array> arrays_;
-  std::unordered_map<const Storage*, ir::Value> values_;
-};
-
 /// The dtype that a weak value takes beside a strong one, as a plain number would in this function.
 DType dtype_beside(Tracer& tracer, const Operation& operation, DType weak, DType strong) {
   const DType common = result_type(strong, weak_example(weak));
@@ -113,8 +66,8 @@ bool keeps_truths(std::string_view function) {
 }
 
 /// Compiles in the second operand where its value chooses how the function is computed.
-void keep_telling_constant(const Tracer& tracer, std::string_view function, std::vector<Entry>& numbers) {
-  Entry& last = numbers.back();
+void keep_telling_constant(const Tracer& tracer, std::string_view function, std::vector<Symbol>& numbers) {
+  Symbol& last = numbers.back();
   if (!last.literal) return;
   const DType first = numbers[0].type.dtype;
   if (function == "pow") {
@@ -131,11 +84,11 @@ void keep_telling_constant(const Tracer& tracer, std::string_view function, std:
 
 /// Keeps how a value was made from an element, since storing it there would be an update.
 void note_update(Tracer& tracer, std::string_view function, std::span<const Value> arguments,
-                 std::span<const Entry> numbers, Entry& made) {
+                 std::span<const Symbol> numbers, Symbol& made) {
   // Which of two integers is the greater does not depend on their width.
   const bool orders = (function == "minimum" || function == "maximum") && is_integer(made.type.dtype);
-  const auto is_element = [&](const Entry& number) {
-    return number.kind == Entry::Kind::element || (orders && number.widened);
+  const auto is_element = [&](const Symbol& number) {
+    return number.kind == Symbol::Kind::element || (orders && number.widened);
   };
   if (numbers.size() != 2 || std::ranges::none_of(numbers, is_element)) return;
   made.function = function;
@@ -152,25 +105,25 @@ DType dtype_of(Tracer& tracer, Value value) {
 }
 
 bool is_weak(Tracer& tracer, Value value) {
-  return !rank_of(tracer, value) && tracer.number(value).type.weak;
+  return !tracer.entry(value).is_array() && tracer.number(value).type.weak;
 }
 
 Value convert(Tracer& tracer, Value value, DType dtype, bool weak) {
   if (weak && dtype != bool_ && dtype != int64 && dtype != float64 && dtype != complex128)
     fail<TypeError>("{} cannot be weak", name(dtype));
-  Entry number = tracer.number(value);
-  if (number.kind == Entry::Kind::number && number.type == ValueType{dtype, weak}) return tracer.add(number);
+  Symbol number = tracer.number(value);
+  if (number.kind == Symbol::Kind::number && number.type == ValueType{dtype, weak}) return tracer.add(number);
   if (weak && dtype == int64) return tracer.add(to_weak_integer(tracer, number), {int64, true});
   number.type.weak = false;  // A cast that is asked for wraps, as an array's does.
-  Entry result{Entry::Kind::number, {dtype, weak}, tracer.as(number, dtype)};
-  if (number.kind == Entry::Kind::element && is_integer(number.type.dtype) && is_integer(dtype) &&
+  Symbol result{Symbol::Kind::number, {dtype, weak}, tracer.as(number, dtype)};
+  if (number.kind == Symbol::Kind::element && is_integer(number.type.dtype) && is_integer(dtype) &&
       result_type(number.type.dtype, dtype) == dtype)
     result.widened = value;
   return tracer.add(result);
 }
 
 Value as_builtin(Tracer& tracer, Value value) {
-  Entry number = tracer.number(value);
+  Symbol number = tracer.number(value);
   if (number.type.dtype == bool_) number.type.weak = true;
   number.type.builtin = !number.type.weak && is_inexact(number.type.dtype);
   return tracer.add(number);
@@ -180,20 +133,20 @@ Value compute(Tracer& tracer, std::string_view function, std::span<const Value> 
   const auto& [lasting_name, operation] = operation_named(function);
   if (arguments.size() != operation.arity)
     fail<TypeError>("{} takes {} argument(s), not {}", function, operation.arity, arguments.size());
-  std::vector<Entry> numbers;
+  std::vector<Symbol> numbers;
   for (const Value argument : arguments) numbers.push_back(tracer.number(argument));
   keep_telling_constant(tracer, function, numbers);
   // The condition of `where` takes no part in promotion.
   const std::size_t first = operation.arity == 3 ? 1 : 0;
   const auto promoted = std::span(numbers).subspan(first);
-  const auto strong = std::ranges::find_if(promoted, [](const Entry& number) { return !number.type.weak; });
+  const auto strong = std::ranges::find_if(promoted, [](const Symbol& number) { return !number.type.weak; });
   const bool all_weak = strong == promoted.end();
   const bool all_constant =
-      std::ranges::all_of(numbers, [](const Entry& number) { return number.constant.has_value(); });
+      std::ranges::all_of(numbers, [](const Symbol& number) { return number.constant.has_value(); });
 
   StandIns stand_ins(tracer);
   std::vector<Operand> operands;
-  for (const Entry& number : numbers) {
+  for (const Symbol& number : numbers) {
     DType dtype = number.type.dtype;
     const bool is_condition = operands.size() < first;
     if (number.constant && !number.literal && !is_condition && !(all_constant && operands.empty())) {
@@ -207,13 +160,13 @@ Value compute(Tracer& tracer, std::string_view function, std::span<const Value> 
     } else if (number.type.weak) {
       dtype = dtype_beside(tracer, operation, dtype, strong->type.dtype);
     }
-    operands.push_back(stand_ins.add(tracer.as(number, dtype), dtype));
+    operands.emplace_back(stand_ins.add(tracer.as(number, dtype), dtype));
   }
   const Array result = operation.call(operands);
   const bool all_pythons =
-      std::ranges::all_of(promoted, [](const Entry& number) { return number.type.is_pythons(); });
+      std::ranges::all_of(promoted, [](const Symbol& number) { return number.type.is_pythons(); });
   const bool weak = all_weak || (all_pythons && result.dtype() == bool_);
-  Entry made{Entry::Kind::number, {result.dtype(), weak, all_pythons && !weak}, stand_ins.lower(result)};
+  Symbol made{Symbol::Kind::number, {result.dtype(), weak, all_pythons && !weak}, stand_ins.lower(result)};
   if (made.type == ValueType{int64, true}) check_weak_result(tracer, function, numbers, made);
   note_update(tracer, lasting_name, arguments, numbers, made);
   return tracer.add(made);

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "array/state.hpp"
+#include "base/fail.hpp"
 #include "kernels/trace.hpp"
 
 namespace trine::detail {
@@ -33,7 +34,48 @@ ParameterClass class_of_table(const View& view) {
   return result;
 }
 
+/// The greatest magnitude among the first index, the last one and the step.
+Wide magnitude_of(const Slice& range, std::int64_t count) {
+  const Wide last = *range.start + Wide{range.step} * (count - 1);
+  return std::max(
+      {Wide{*range.start}, -Wide{*range.start}, last, -last, Wide{range.step}, -Wide{range.step}});
+}
+
+/// Also gives the range a start, and a step of 1 if it takes none.
+std::int64_t count_of(Slice& range, const char* kernel) {
+  if (range.step == 0) fail<ValueError>("{}: the step of an axis must not be 0", kernel);
+  if (!range.stop || (!range.start && range.step < 0) ||
+      (range.step > 0 && *range.stop < 0 && range.start.value_or(0) >= 0)) {
+    fail<ValueError>("{}: an axis of the shape has no end to count from; give its bounds as indices", kernel);
+  }
+  const Wide sign = range.step < 0 ? -1 : 1;
+  const Wide distance = (Wide{*range.stop} - range.start.value_or(0)) * sign;
+  const auto count = static_cast<std::int64_t>(
+      distance <= 0 ? 0 : std::min<Wide>((distance - 1) / (range.step * sign) + 1, INT64_MAX));
+  range.start = count == 0 ? 0 : range.start.value_or(0);
+  if (count <= 1) range.step = 1;
+  if (magnitude_of(range, count) >= Wide{1} << 61)
+    fail<OverflowError>("{}: the indices of an axis must lie between -2^61 and 2^61", kernel);
+  range.stop = *range.start + range.step * count;
+  return count;
+}
+
 }  // namespace
+
+void settle_shape(tracing::Call& call, const char* kernel) {
+  if (!call.shape) return;
+  if (!call.ranges.empty()) call.shape.emplace();
+  for (Slice& range : call.ranges) call.shape->push_back(count_of(range, kernel));
+  if (call.shape->empty() || call.shape->size() > CallClass{}.axes.size())
+    fail<ShapeError>("{}: the shape {} does not have one to six axes", kernel, to_string(*call.shape));
+  checked_bytes(*call.shape, 1, kernel);
+}
+
+bool Trace::has_extents_of(tracing::Call& call) const {
+  return std::ranges::all_of(fixed_extents, [&](const FixedExtent& fixed) {
+    return Access::array(call.arguments[fixed.argument].value).shape()[fixed.axis] == fixed.extent;
+  });
+}
 
 ParameterClass::Size size_class(const Scalar& number) {
   if (number.dtype() != int64 || exact(number) < -small_limit || exact(number) >= small_limit)
@@ -51,7 +93,18 @@ CallClass classify(tracing::Call& call) {
   if (call.shape)
     result.small = std::ranges::all_of(joined(*call.shape, element_count(*call.shape)),
                                        [](auto n) { return n < small_limit; });
+  for (std::size_t axis = 0; axis < call.ranges.size(); ++axis) {
+    const Slice& range = call.ranges[axis];
+    const std::int64_t count = (*call.shape)[axis];
+    result.axes.at(axis) = {range.start != 0, range.step != 1,
+                            range.step<0, count> 0 && std::min(*range.start, *range.stop - range.step) < 0};
+    result.small = result.small && magnitude_of(range, count) < small_limit;
+  }
   for (tracing::Argument& argument : call.arguments) {
+    if (argument.generator != nullptr) {
+      result.parameters.push_back({Form::generator, uint64});
+      continue;
+    }
     if (const std::optional<Scalar>& number = Access::scalar(argument.value)) {
       result.parameters.push_back(class_of_number(*number, argument.dtype));
       continue;

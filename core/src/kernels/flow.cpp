@@ -144,7 +144,57 @@ template <class Failure>
   fail<Failure>("{}: {}{}", site.context->function, site.context->subject, site.context->place);
 }
 
+struct ThrowingContext : FaultSite::Context {
+  tracing::Thrower thrower;
+};
+
+void throw_for_front_end(const FaultSite& site, std::uint64_t /*value*/) {
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-static-cast-downcast): `raise` gives both to a site.
+  const auto& context = static_cast<const ThrowingContext&>(*site.context);
+  const std::string message = fmt::format("{}: {}{}", context.function, context.subject, context.place);
+  context.thrower.function(context.thrower.kind, message);
+  throw ValueError(message);
+}
+
+/// The first mark is the body's.
+void assign_results(Tracer& tracer, std::span<const Value> results) {
+  if (!tracer.early_results) {
+    tracer.early_results.emplace();
+    for (std::size_t result = 0; result < results.size(); ++result)
+      tracer.early_results->push_back(declare(tracer, 0, std::nullopt, false));
+  }
+  if (results.size() != tracer.early_results->size()) {
+    fail<TypeError>("it returns {} value(s) on one path, and {} on another", tracer.early_results->size(),
+                    results.size());
+  }
+  for (std::size_t result = 0; result < results.size(); ++result)
+    assign(tracer, (*tracer.early_results)[result], results[result]);
+}
+
 }  // namespace
+
+void raise(Tracer& tracer, tracing::Thrower thrower, std::string_view complaint) {
+  const std::uint32_t site = tracer.add_site({throw_for_front_end}, std::string(complaint));
+  std::shared_ptr<const FaultSite::Context>& context = tracer.trace->sites[site].context;
+  context = std::make_shared<const ThrowingContext>(ThrowingContext{*context, thrower});
+  tracer.check(tracer.builder.constant(TRINE_TYPE_u8, 0), tracer.builder.constant(TRINE_TYPE_i64, 1), site);
+}
+
+void begin_body(Tracer& tracer) {
+  mark(tracer);
+  tracer.flow.begin_function();
+}
+
+void return_early(Tracer& tracer, std::span<const Value> results) {
+  assign_results(tracer, results);
+  tracer.flow.jump(Jump::leave_function);
+}
+
+std::vector<Value> end_body(Tracer& tracer, const std::vector<Value>& returned) {
+  if (tracer.early_results) assign_results(tracer, returned);
+  tracer.flow.end();
+  return tracer.early_results.value_or(returned);
+}
 
 void require(Tracer& tracer, Value condition, std::string_view complaint, bool of_index) {
   const Expr holds = tracer.truth(condition);
@@ -157,7 +207,7 @@ void require(Tracer& tracer, Value condition, std::string_view complaint, bool o
 Value begin_range(Tracer& tracer, Value start, Value stop, Value step) {
   ir::Simplifier& builder = tracer.builder;
   const auto bound = [&](Value value) {
-    const Entry number = tracer.number(value);
+    const Symbol number = tracer.number(value);
     const Expr integer = tracer.integer(number, "a range's bound");
     return integer.type == TRINE_TYPE_u64 ? to_weak_integer(tracer, number) : integer;
   };

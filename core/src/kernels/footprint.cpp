@@ -56,10 +56,10 @@ std::optional<Affine> folded(unsigned opcode, Wide a, Wide b) {
 }
 
 bool is_followed(unsigned opcode) {
-  constexpr std::array followed{
-      TRINE_OP_constant,  TRINE_OP_scalar,      TRINE_OP_position,    TRINE_OP_cast,    TRINE_OP_negative,
-      TRINE_OP_add,       TRINE_OP_subtract,    TRINE_OP_multiply,    TRINE_OP_minimum, TRINE_OP_maximum,
-      TRINE_OP_remainder, TRINE_OP_shift_right, TRINE_OP_floor_divide};
+  constexpr std::array followed{TRINE_OP_constant,  TRINE_OP_scalar,      TRINE_OP_cast,
+                                TRINE_OP_negative,  TRINE_OP_add,         TRINE_OP_subtract,
+                                TRINE_OP_multiply,  TRINE_OP_minimum,     TRINE_OP_maximum,
+                                TRINE_OP_remainder, TRINE_OP_shift_right, TRINE_OP_floor_divide};
   return std::ranges::find(followed, opcode) != followed.end();
 }
 
@@ -214,6 +214,8 @@ Footprint::Footprint(const ir::Program& program, const ir::Simplifier& builder, 
                      std::span<const ir::Expr> offsets) {
   const auto simplified = [&](std::uint32_t value) -> trine_instruction {
     const trine_instruction instruction = program.instructions[value];
+    if (const std::optional<std::size_t> axis = numbering.coordinate(value))
+      return {TRINE_OP_position, instruction.type, 0, 0, static_cast<std::uint32_t>(*axis + 1)};
     if (const std::optional<Numbering::Counter> counter = numbering.counter(value))
       return {TRINE_OP_read, instruction.type, counter->first, counter->end, counter->step};
     const bool follows =

@@ -1,5 +1,8 @@
 // Finds the trace that suits a call, and runs it.
 #include <algorithm>
+#include <map>
+#include <memory>
+#include <utility>
 
 #include <trine/manipulation.hpp>
 #include <trine/recording.hpp>
@@ -10,6 +13,7 @@
 #include "kernels/arguments.hpp"
 #include "kernels/trace.hpp"
 #include "ops/apply.hpp"
+#include "ops/distributions.hpp"
 #include "runtime/runtime_lock.hpp"
 #include "validation/validate.hpp"
 
@@ -24,6 +28,7 @@ using Part = Origin::Part;
 /// A trace, and what its function's literals are at this call.
 struct Recording {
   std::shared_ptr<const Trace> trace;
+  std::shared_ptr<Uploads> uploads;  ///< Null if the trace has no hidden arguments.
   std::vector<Literal> literals;
 };
 
@@ -86,7 +91,9 @@ class Invocation {
         call_(call),
         device_(device),
         trace_(std::move(recording.trace)),
-        literals_(std::move(recording.literals)) {
+        uploads_(std::move(recording.uploads)),
+        literals_(std::move(recording.literals)),
+        given_(call.arguments.size()) {
     if (call.shape) shape_ = *call.shape;
     for (std::size_t argument = 0; argument < call.arguments.size() && !call.shape; ++argument) {
       if (is_array(argument)) shape_ = broadcast_pair(shape_, array(argument).shape(), name_);
@@ -140,12 +147,20 @@ class Invocation {
     return std::nullopt;
   }
 
+  /// Whether the hidden arguments are within the limit of `CallClass::small`, which the trace alone can tell.
+  bool hides_only_small() const {
+    return std::ranges::all_of(trace_->hidden, [&](const HiddenArgument& hidden) {
+      return checked_bytes(hidden.shape(element_count(shape_)), 1, name_) < small_limit;
+    });
+  }
+
   bool can_fuse() const {
-    return !call_.shape && trace_->results.size() == 1 &&
+    return !call_.shape && trace_->results.size() == 1 && trace_->hidden.empty() &&
            call_.arguments.size() + trace_->passed_literals <= most_node_inputs;
   }
 
   Array fuse() {
+    take_words(true);
     Node node(trace_->name.c_str(), lower_subprogram, trace_->results[0], {shape_, {}});
     node.subprogram = trace_;
     node.inputs = elementwise_inputs();
@@ -163,6 +178,8 @@ class Invocation {
 
   std::vector<Array> launch() {
     if (element_count(shape_) == 0) return results_of_nothing();
+    add_hidden(element_count(shape_));
+    take_words(true);
     std::vector<Array> results;
     const Shape order = memory_order_of_results();
     for (const DType dtype : trace_->results) {
@@ -186,6 +203,8 @@ class Invocation {
   }
 
   std::string source() {
+    add_hidden(1);
+    take_words(false);
     std::optional<ir::Program> laid_out;
     const Geometry laid = geometry();
     laid.lay_out(trace_->program, laid.placements, laid_out);
@@ -203,9 +222,38 @@ class Invocation {
     return call_.arguments[argument].dtype.value_or(number(argument)->dtype());
   }
 
+  void add_hidden(std::int64_t points) {
+    if (uploads_) append_hidden(trace_->hidden, *uploads_, points, device_, name_, call_.arguments);
+  }
+
+  /// One of each generator for each point. A kernel computes its word; a vectorized function, whose points
+  /// have no indices, reads it from an array that fuses.
+  void take_words(bool advances) {
+    for (std::size_t argument = 0; argument < given_; ++argument) {
+      Argument& each = call_.arguments[argument];
+      if (each.generator == nullptr) continue;
+      std::optional<random::Generator> spare;
+      random::Generator& source = advances ? *each.generator : spare.emplace(0);
+      if (call_.shape) {
+        words_[argument] = reserve_words(source, static_cast<std::uint64_t>(element_count(shape_)));
+      } else {
+        each.value = draw_words(source, shape_, device_, name_);
+      }
+    }
+  }
+
+  /// The shape with as many axes as a Program can have.
+  Shape folded_shape() const {
+    if (!call_.shape || shape_.size() <= most_launch_axes) return shape_;
+    const std::size_t last = shape_.size() - 1;
+    std::int64_t leading = 1;
+    for (std::size_t axis = 0; axis + 1 < last; ++axis) leading *= shape_[axis];
+    return {leading, shape_[last - 1], shape_[last]};
+  }
+
   Inputs elementwise_inputs() const {
     Inputs inputs;
-    for (std::size_t argument = 0; argument < call_.arguments.size(); ++argument) {
+    for (std::size_t argument = 0; argument < given_; ++argument) {
       if (is_array(argument))
         inputs.push_back(broadcast_input(array(argument), shape_, array(argument).dtype(), name_));
     }
@@ -227,25 +275,28 @@ class Invocation {
   }
 
   Geometry geometry() const {
-    Geometry geometry{{shape_, memory_order_of_results()}, !call_.shape, {}, {}};
+    const Shape extents = folded_shape();
+    const Shape order = call_.shape ? row_major_order(extents.size()) : memory_order_of_results();
+    Geometry geometry{{extents, order}, !call_.shape, {}, {}};
     const auto arrays_before = [&](std::size_t end) {
       std::size_t count = 0;
       for (std::size_t argument = 0; argument < end; ++argument) count += is_array(argument) ? 1 : 0;
       return count;
     };
     for (const Origin& origin : trace_->operands) {
-      ir::Placement& placement = geometry.placements.emplace_back(nullptr, Shape::filled(shape_.size(), 0));
+      ir::Placement& placement = geometry.placements.emplace_back(nullptr, Shape::filled(extents.size(), 0));
       std::optional<std::size_t>& source = geometry.arrays.emplace_back();
       if (origin.part == Part::coordinate) {
         placement.strides[origin.axis] = 1;
       } else if (origin.part == Part::result) {
         source = arrays_before(call_.arguments.size()) + origin.argument;
-        if (call_.reduce == Reduce::none) placement.strides = dense_strides(shape_, geometry.domain.order);
+        if (call_.reduce == Reduce::none) placement.strides = dense_strides(extents, order);
       } else {
         source = arrays_before(origin.argument);
         const View& view = state_of(array(origin.argument));
         placement.address = view.storage->address(view.offset);
-        if (!call_.shape) placement.strides = broadcast_view(array(origin.argument), shape_, name_).strides;
+        if (!call_.shape && origin.argument < given_)
+          placement.strides = broadcast_view(array(origin.argument), shape_, name_).strides;
       }
     }
     return geometry;
@@ -263,6 +314,17 @@ class Invocation {
     if (origin.part == Part::literal)
       return part(literals_[origin.argument].value, origin.dtype, origin.axis);
     if (origin.part == Part::float32_value) return part(*number(origin.argument), float32, 0);
+    if (origin.part == Part::points) return {{static_cast<std::uint64_t>(shape_[origin.axis])}};
+    if (origin.part == Part::start || origin.part == Part::step) {
+      const Slice& range = call_.ranges[origin.axis];
+      return {{static_cast<std::uint64_t>(origin.part == Part::step ? range.step : range.start.value_or(0))}};
+    }
+    if (origin.part == Part::counter || origin.part == Part::seed) {
+      // A footprint is tested before the words are taken, and does not depend on them.
+      const auto words = words_.find(origin.argument);
+      if (words == words_.end()) return {};
+      return origin.part == Part::seed ? words->second.seed : words->second.counter;
+    }
     const Array& table = array(origin.argument);
     if (origin.part == Part::size) return {{static_cast<std::uint64_t>(table.size())}};
     return {{static_cast<std::uint64_t>(
@@ -295,7 +357,10 @@ class Invocation {
   Call& call_;
   DeviceState& device_;
   std::shared_ptr<const Trace> trace_;
+  std::shared_ptr<Uploads> uploads_;
   std::vector<Literal> literals_;
+  std::size_t given_;  ///< The number of the user's arguments. The hidden ones follow them.
+  std::map<std::size_t, ReservedWords> words_;  ///< By argument.
   Shape shape_;
 };
 
@@ -304,47 +369,54 @@ class Invocation {
 struct Function::State {
   Invocation prepare(Call& call, std::span<const std::optional<std::size_t>> aliases = {}) {
     const char* name = description.name.c_str();
-    if (call.shape) {
-      if (call.shape->empty() || call.shape->size() > 3)
-        fail<ShapeError>("{}: the shape {} does not have one to three axes", name, to_string(*call.shape));
-      checked_bytes(*call.shape, 1, name);
-    }
+    settle_shape(call, name);
     DeviceState& device = device_of(call.arguments, call.device, name);
     CallClass wanted = classify(call);
     for (std::size_t argument = 0; argument < aliases.size(); ++argument)
       wanted.parameters[argument].same_as = aliases[argument];
     while (true) {
-      Invocation invocation(description, call, device, recording_for(wanted, call.body, device));
+      Invocation invocation(description, call, device, recording_for(wanted, call, device));
+      if (wanted.small && !invocation.hides_only_small()) {
+        wanted.small = false;
+        continue;
+      }
       const std::optional<std::size_t> contended = invocation.find_contended();
       if (!contended) return invocation;
       wanted.parameters[*contended].contended = true;
     }
   }
 
-  Recording recording_for(const CallClass& wanted, Body body, DeviceState& device) {
-    const auto find = [&] { return std::ranges::find(traces, wanted, &decltype(traces)::value_type::first); };
+  Recording recording_for(const CallClass& wanted, Call& call, DeviceState& device) {
+    const auto find = [&] {
+      return std::ranges::find_if(traces, [&](const auto& known) {
+        return known.first == wanted && known.second.trace->has_extents_of(call);
+      });
+    };
     Recording recording;
     {
       const RuntimeLock lock;
-      if (const auto found = find(); found != traces.end()) recording.trace = found->second;
+      if (const auto found = find(); found != traces.end()) recording = found->second;
     }
     if (recording.trace) {
       if (description.options.frozen) return recording;
-      Replay replay(recording.trace->journal);
-      const bool serves = replay.run(body);
+      Rereading replay(recording.trace->journal);
+      const bool serves = replay.run(call.body);
       recording.literals = replay.take_literals();
       if (serves) return recording;
     }
-    recording.trace = make_trace(description, wanted, body, device, recording.literals);
+    recording.trace = make_trace(description, wanted, call, device, recording.literals);
+    recording.uploads = recording.trace->hidden.empty() ? nullptr : std::make_shared<Uploads>();
     recording.literals = recording.trace->journal.literals;
+    // The one that it replaces is dropped after the lock.
+    Recording kept{recording.trace, recording.uploads, {}};
     const RuntimeLock lock;
-    if (const auto found = find(); found != traces.end()) traces.erase(found);
-    traces.emplace_back(wanted, recording.trace);
+    const auto found = find();
+    std::swap(found != traces.end() ? found->second : traces.emplace_back(wanted, Recording{}).second, kept);
     return recording;
   }
 
   const Description description;
-  std::vector<std::pair<CallClass, std::shared_ptr<const Trace>>> traces = {};
+  std::vector<std::pair<CallClass, Recording>> traces = {};
 };
 
 Function::Function(std::string name, KernelOptions options, std::vector<std::string> parameters)

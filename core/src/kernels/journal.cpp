@@ -13,7 +13,7 @@ thread_local const Listener* current_listener = nullptr;
 
 }  // namespace
 
-Listener::Listener(Tracer* to_tracer, Replay* to_replay)
+Listener::Listener(Tracer* to_tracer, Rereading* to_replay)
     : tracer(to_tracer), replay(to_replay), outer_(std::exchange(current_listener, this)) {}
 
 Listener::~Listener() { current_listener = outer_; }
@@ -24,7 +24,7 @@ const Listener& Listener::current() {
   return *current_listener;
 }
 
-bool Replay::run(tracing::Body body) {
+bool Rereading::run(tracing::Body body) {
   const Listener listener(nullptr, this);
   literals_.reserve(journal_.literals.size());
   try {
@@ -36,18 +36,18 @@ bool Replay::run(tracing::Body body) {
   return !diverged_ && !outdated_ && cursor_ == journal_.steps.size();
 }
 
-Outline Replay::outline_of(tracing::Value value) const {
+Outline Rereading::outline_of(tracing::Value value) const {
   return value.trace != 0 && value.number < journal_.outlines.size() ? journal_.outlines[value.number]
                                                                      : Outline{};
 }
 
-void Replay::leave_region() {
+void Rereading::leave_region() {
   if (outer_regions_.empty()) return;
   region_ = outer_regions_.back();
   outer_regions_.pop_back();
 }
 
-void Replay::meet(const Scalar& number) {
+void Rereading::meet(const Scalar& number) {
   Literal& literal = literals_.emplace_back(journal_.literals[literals_.size()]);
   if (identical(literal.value, number)) return;
   if (literal.pinned || size_class(literal.value) != size_class(number)) {

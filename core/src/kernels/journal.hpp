@@ -82,9 +82,9 @@ void write_result(Journal& journal, const Result& result) {
 }
 
 /// One run of a function against its journal.
-class Replay {
+class Rereading {
  public:
-  explicit Replay(const Journal& journal) : journal_(journal) {}
+  explicit Rereading(const Journal& journal) : journal_(journal) {}
 
   /// Whether the journal's trace serves for what the body does now.
   bool run(tracing::Body body);
@@ -141,7 +141,7 @@ class Tracer;
 /// While it lives, this thread's steps go to the tracer or to the replay.
 class Listener {
  public:
-  Listener(Tracer* to_tracer, Replay* to_replay);
+  Listener(Tracer* to_tracer, Rereading* to_replay);
   Listener(const Listener&) = delete;
   Listener& operator=(const Listener&) = delete;
   ~Listener();
@@ -150,7 +150,7 @@ class Listener {
   static const Listener& current();
 
   Tracer* const tracer;
-  Replay* const replay;
+  Rereading* const replay;
 
  private:
   const Listener* const outer_;

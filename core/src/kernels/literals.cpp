@@ -51,7 +51,7 @@ tracing::Value record::constant(Tracer& tracer, const Scalar& number, std::optio
                                 const void* variable) {
   // Too large for the int64 that holds a weak integer.
   if (!dtype && number.dtype() == uint64) dtype = uint64;
-  Entry weak{Entry::Kind::number, {number.dtype(), true}, {}, number};
+  Symbol weak{Symbol::Kind::number, {number.dtype(), true}, {}, number};
   if (!tracer.description.options.frozen) {
     const Claim claim = claim_of(tracer, number, variable);
     std::vector<Literal>& literals = tracer.trace->journal.literals;
@@ -63,18 +63,18 @@ tracing::Value record::constant(Tracer& tracer, const Scalar& number, std::optio
   return dtype ? tracer.add(tracer.as(weak, *dtype), {*dtype}) : tracer.add(weak);
 }
 
-void Tracer::pin(const Entry& number) const {
+void Tracer::pin(const Symbol& number) const {
   if (number.literal) trace->journal.literals[*number.literal].pinned = true;
 }
 
-void Tracer::compile_in(Entry& number, bool even_if_changed) const {
+void Tracer::compile_in(Symbol& number, bool even_if_changed) const {
   if (!number.literal) return;
   if (!even_if_changed && trace->journal.literals[*number.literal].claim == Claim::changed) return;
   pin(number);
   number.literal.reset();
 }
 
-ir::Value Tracer::constant_as(const Entry& number, DType dtype) {
+ir::Value Tracer::constant_as(const Symbol& number, DType dtype) {
   const ElementBits bits = bits_of(*number.constant, dtype, "a constant");
   std::vector<Origin>& scalars = trace->scalars;
   const std::optional<ir::Range> range =

@@ -13,8 +13,9 @@ Numbering::Facts Numbering::facts_of(ir::Expr x) {
     bool uniform = support::opcode_info[opcode].arithmetic || opcode == TRINE_OP_constant ||
                    opcode == TRINE_OP_scalar || opcode == TRINE_OP_cast || opcode == TRINE_OP_select;
     support::for_each_input(instruction, [&](std::uint32_t input) { uniform &= facts_[input].uniform; });
-    facts_.push_back(
-        {next_number(instruction), uniform, next_axis(instruction), next_linear_axes(instruction)});
+    const std::optional<std::size_t> own = coordinate(static_cast<std::uint32_t>(facts_.size()));
+    facts_.push_back({next_number(instruction), uniform, own ? own : next_axis(instruction),
+                      own ? 1U << *own : next_linear_axes(instruction)});
   }
   return facts_[x.id];
 }
@@ -44,13 +45,8 @@ std::optional<std::size_t> Numbering::next_axis(const trine_instruction& instruc
   if (support::is_floating(type)) return std::nullopt;
   const ir::Range whole = ir::Range::of(static_cast<trine_type>(type));
   switch (opcode) {
-    case TRINE_OP_position: return c != 0 ? std::optional<std::size_t>(c - 1) : std::nullopt;
     case TRINE_OP_negative: return facts_[a].axis;
-    case TRINE_OP_cast: {
-      // A position's range is known only once it has the type of the launch's indices.
-      const bool keeps = program_.instructions[a].opcode == TRINE_OP_position || range_of(a).within(whole);
-      return keeps ? facts_[a].axis : std::nullopt;
-    }
+    case TRINE_OP_cast: return range_of(a).within(whole) ? facts_[a].axis : std::nullopt;
     case TRINE_OP_add:
     case TRINE_OP_subtract:
     case TRINE_OP_multiply: {
@@ -70,7 +66,6 @@ unsigned Numbering::next_linear_axes(const trine_instruction& instruction) const
   if (const std::optional<Counter> range = counter(static_cast<std::uint32_t>(facts_.size())))
     return facts_[range->first].linear_axes;
   switch (opcode) {
-    case TRINE_OP_position: return c != 0 ? 1U << (c - 1) : 0;
     case TRINE_OP_negative:
     case TRINE_OP_cast: return facts_[a].linear_axes;
     case TRINE_OP_multiply:
@@ -80,6 +75,11 @@ unsigned Numbering::next_linear_axes(const trine_instruction& instruction) const
     case TRINE_OP_subtract: return facts_[a].linear_axes | facts_[b].linear_axes;
     default: return 0;
   }
+}
+
+std::optional<std::size_t> Numbering::coordinate(std::uint32_t value) const {
+  const auto found = coordinates_.find(value);
+  return found == coordinates_.end() ? std::nullopt : std::optional(found->second);
 }
 
 std::optional<Numbering::Counter> Numbering::counter(std::uint32_t value) const {

@@ -24,6 +24,10 @@ class Numbering {
   /// does.
   unsigned linear_axes(ir::Expr x) { return facts_of(x).linear_axes; }
 
+  /// A value that counts the points along one axis of the kernel's shape, from 0.
+  void note_coordinate(ir::Expr x, std::size_t axis) { coordinates_.emplace(x.id, axis); }
+  std::optional<std::size_t> coordinate(std::uint32_t value) const;
+
   /// The values that give the range of a loop's counter.
   struct Counter {
     std::uint32_t first, end, step;
@@ -50,6 +54,7 @@ class Numbering {
   std::vector<Facts> facts_;  ///< For the instructions that have been looked at.
   std::map<std::array<std::uint32_t, 7>, std::uint32_t> numbers_;
   std::map<std::uint32_t, Counter> counters_;
+  std::map<std::uint32_t, std::size_t> coordinates_;
   /// The latest instruction that wrote each operand, and each variable.
   std::map<std::uint32_t, std::uint32_t> scattered_, assigned_;
   /// Those that are open. What a loop reads may have been written later in its previous iteration.

@@ -35,7 +35,7 @@ std::vector<bool> ancestors_of(const ir::Program& program, const ir::Value& valu
   return found;
 }
 
-bool is_at(Tracer& tracer, const Read& read, const Entry& element) {
+bool is_at(Tracer& tracer, const Read& read, const Symbol& element) {
   return tracer.numbering.number(read.offset) == tracer.numbering.number(element.offset);
 }
 
@@ -58,7 +58,7 @@ void declare_watches(Tracer& tracer, std::size_t table) {
   }
 }
 
-void note_read(Tracer& tracer, const Entry& element) {
+void note_read(Tracer& tracer, const Symbol& element) {
   Tracer::Table& table = tracer.tables[element.place];
   if (const auto watch = table.watches.find(table.reads.size()); watch != table.watches.end()) {
     set(watch->second.offset, element.offset);
@@ -68,14 +68,14 @@ void note_read(Tracer& tracer, const Entry& element) {
   table.reads.push_back({element.offset, element.value});
 }
 
-void note_write(Tracer& tracer, const Entry& element) {
+void note_write(Tracer& tracer, const Symbol& element) {
   for (const auto& [read, watch] : tracer.tables[element.place].watches) {
     const Expr offset = held_by(watch.offset);
     set(watch.offset, select(equal(offset, element.offset), nowhere, offset));
   }
 }
 
-std::vector<std::size_t> sources_of(Tracer& tracer, const Entry& element, const Entry& value) {
+std::vector<std::size_t> sources_of(Tracer& tracer, const Symbol& element, const Symbol& value) {
   const std::vector<Read>& reads = tracer.tables[element.place].reads;
   const auto is_own = [&](const Read& read) {
     return read.value.re.id <= std::max(value.value.re.id, value.value.im.id) && is_at(tracer, read, element);
@@ -91,7 +91,7 @@ std::vector<std::size_t> sources_of(Tracer& tracer, const Entry& element, const 
   return sources;
 }
 
-bool is_paired(Tracer& tracer, const Entry& element, std::span<const std::size_t> sources, bool is_update) {
+bool is_paired(Tracer& tracer, const Symbol& element, std::span<const std::size_t> sources, bool is_update) {
   std::vector<Tracer::Store>& stores = tracer.tables[element.place].stores;
   std::set<std::size_t>& paired = tracer.hindsight.tables[element.place].paired;
   Tracer::Store store{tracer.numbering.number(element.offset), {}};
@@ -109,7 +109,7 @@ bool is_paired(Tracer& tracer, const Entry& element, std::span<const std::size_t
   return paired.contains(stores.size() - 1);
 }
 
-ir::Value expected_in(Tracer& tracer, const Entry& element, std::span<const std::size_t> sources) {
+ir::Value expected_in(Tracer& tracer, const Symbol& element, std::span<const std::size_t> sources) {
   const Tracer::Table& table = tracer.tables[element.place];
   ir::Value expected = ir::gather(table.operand, element.type.dtype, element.offset);
   // The earliest read comes last, and so wins.

@@ -1,10 +1,12 @@
 // What the functions of <trine/tracing.hpp> do while a function is traced. That header describes each.
+// Those that vectors.hpp has too work here on single numbers.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include <trine/tracing.hpp>
 
@@ -23,16 +25,30 @@ Value convert(Tracer& tracer, Value value, DType dtype, bool weak);
 Value as_builtin(Tracer& tracer, Value value);
 
 void require(Tracer& tracer, Value condition, std::string_view complaint, bool of_index);
+void raise(Tracer& tracer, tracing::Thrower thrower, std::string_view complaint);
+/// These two enclose the user's function. The second gives its results, whichever way it returned them.
+void begin_body(Tracer& tracer);
+std::vector<Value> end_body(Tracer& tracer, const std::vector<Value>& returned);
+void return_early(Tracer& tracer, std::span<const Value> results);
 Value begin_range(Tracer& tracer, Value start, Value stop, Value step);
 
 std::optional<std::int64_t> rank_of(Tracer& tracer, Value value);
 Value extent(Tracer& tracer, Value array, std::int64_t axis);
+std::int64_t fixed(Tracer& tracer, Value integer);
 Value element(Tracer& tracer, Value array, std::span<const Value> indices);
 Value reread(Tracer& tracer, Value element);
 
 void store(Tracer& tracer, Value element, Value value);
-void accumulate(Tracer& tracer, Value element, Value value, bool subtracts);
+Value accumulate(Tracer& tracer, Value element, Value value, bool subtracts);
 Value atomic(Tracer& tracer, tracing::Atomic update, Value element, Value value);
+
+/// Throws unless the element's dtype can take an update by this number.
+void require_same_kind(const Symbol& element, const Symbol& given);
+
+/// The value of a generator argument.
+Value begin_stream(Tracer& tracer, std::size_t argument);
+Value draw(Tracer& tracer, Value generator, tracing::Distribution distribution,
+           std::span<const Value> parameters, const Shape& shape, DType dtype);
 
 std::uint32_t mark(Tracer& tracer);
 Value declare(Tracer& tracer, std::uint32_t mark, std::optional<DType> dtype, bool counts);

@@ -5,6 +5,7 @@
 
 #include "base/fail.hpp"
 #include "kernels/provenance.hpp"
+#include "kernels/record.hpp"
 #include "kernels/tracer.hpp"
 #include "ops/reducing.hpp"
 #include "support/program_info.hpp"
@@ -30,9 +31,16 @@ class Pass {
     trace_.writes.resize(call_.parameters.size());
     std::vector<tracing::Value> values;
     values.reserve(call_.rank + call_.parameters.size());
-    for (std::size_t axis = 0; axis < call_.rank; ++axis) values.push_back(coordinate(axis));
-    for (std::size_t argument = 0; argument < call_.parameters.size(); ++argument)
-      values.push_back(call_.parameters[argument].form == Form::table ? table(argument) : number(argument));
+    find_coordinates();
+    for (std::size_t axis = 0; axis < call_.rank; ++axis) values.push_back(index(axis));
+    for (std::size_t argument = 0; argument < call_.parameters.size(); ++argument) {
+      const Form form = call_.parameters[argument].form;
+      if (form == Form::generator) {
+        values.push_back(record::begin_stream(tracer_, argument));
+      } else {
+        values.push_back(form == Form::table ? table(argument) : number(argument));
+      }
+    }
     return values;
   }
 
@@ -42,15 +50,20 @@ class Pass {
       throw TypeError("the function must return a value");
     std::vector<ir::Value> values;
     for (const tracing::Value each : returned) {
-      const Entry result = tracer_.number(each);
+      if (tracer_.entry(each).is_array()) {
+        throw TypeError(
+            "a kernel returns numbers, not rows or whole arrays; assign the row to an array, as in out[i] = "
+            "row");
+      }
+      const Symbol result = tracer_.number(each);
       trace_.results.push_back(result.type.dtype);
       values.push_back(tracer_.as(result, result.type.dtype));
     }
     if (call_.reduce != Reduce::none) reduce(values);
     for (std::size_t result = 0; result < values.size(); ++result) {
       const std::uint32_t operand =
-          add_operand({Part::result, result, 0}, trace_.results[result],
-                      call_.reduce == Reduce::none ? TRINE_WALK_CONTIGUOUS : TRINE_WALK_REPEATED);
+          tracer_.add_operand({Part::result, result, 0}, trace_.results[result],
+                              call_.reduce == Reduce::none ? TRINE_WALK_CONTIGUOUS : TRINE_WALK_REPEATED);
       builder_.store(operand, values[result].re, values[result].im);
     }
     for (const auto& [argument, table] : tracer_.tables) {
@@ -67,44 +80,68 @@ class Pass {
   trine_type index_type() const { return call_.small ? TRINE_TYPE_i32 : TRINE_TYPE_i64; }
   ir::Range sizes() const { return {0, (call_.small ? small_limit : std::int64_t{1} << 62) - 1}; }
 
-  std::uint32_t add_operand(Origin origin, std::optional<DType> dtype, trine_walk walk) {
-    trine_operand& operand = program_.operands.emplace_back();
-    operand.type = ir::type_of(dtype.value_or(int64));
-    operand.components = dtype ? (is_complex(*dtype) ? 2 : 1) : 0;
-    operand.walk = walk;
-    trace_.operands.push_back(origin);
-    return static_cast<std::uint32_t>(trace_.operands.size() - 1);
-  }
+  std::size_t launch_rank() const { return std::min(call_.rank, most_launch_axes); }
+  Expr scalar(Origin origin, trine_type type) { return tracer_.scalar(origin, type); }
 
-  Expr scalar(Origin origin, trine_type type) {
-    trace_.scalars.push_back(origin);
-    return builder_.emit(TRINE_OP_scalar, type, static_cast<std::uint32_t>(trace_.scalars.size() - 1));
-  }
-
-  tracing::Value coordinate(std::size_t axis) {
+  Expr position(std::size_t axis) {
     const std::uint32_t operand =
-        add_operand({Part::coordinate, 0, axis}, std::nullopt,
-                    axis + 1 == call_.rank ? TRINE_WALK_CONTIGUOUS : TRINE_WALK_REPEATED);
-    const Expr position =
+        tracer_.add_operand({Part::coordinate, 0, axis}, std::nullopt,
+                            axis + 1 == launch_rank() ? TRINE_WALK_CONTIGUOUS : TRINE_WALK_REPEATED);
+    const Expr wide =
         builder_.emit(TRINE_OP_position, TRINE_TYPE_i64, 0, operand, static_cast<std::uint32_t>(axis + 1));
     // Its range is given only to the narrow value, so that the cast is not undone.
-    const Expr narrow = builder_.assume(cast(position, index_type()), sizes());
-    return tracer_.add(tracer_.coordinates.emplace_back(cast(narrow, TRINE_TYPE_i64)), {int64, true});
+    return builder_.assume(cast(wide, index_type()), sizes());
+  }
+
+  void find_coordinates() {
+    const auto note = [&](std::size_t axis, Expr narrow) {
+      tracer_.numbering.note_coordinate(builder_.assume(narrow, sizes()), axis);
+      tracer_.coordinates[axis] = cast(narrow, TRINE_TYPE_i64);
+    };
+    if (call_.rank == 0) return;
+    tracer_.coordinates.resize(call_.rank);
+    const std::size_t folded = call_.rank - launch_rank();
+    Expr rest = position(0);
+    for (std::size_t axis = folded; axis > 0; --axis) {
+      const Expr extent = builder_.assume(scalar({Part::points, 0, axis}, index_type()), {1, sizes().high});
+      const Expr quotient = floor_divide(rest, extent);
+      note(axis, rest - quotient * extent);
+      rest = quotient;
+    }
+    note(0, rest);
+    for (std::size_t axis = 1; axis < launch_rank(); ++axis) note(folded + axis, position(axis));
+  }
+
+  tracing::Value index(std::size_t axis) {
+    const AxisClass kind = call_.axes.at(axis);
+    const Wide most = sizes().high;
+    const ir::Range indices{kind.goes_negative ? -most : 0, most};
+    Expr value = tracer_.coordinates[axis];
+    if (kind.stepped) {
+      const Expr step = builder_.assume(scalar({Part::step, 0, axis}, index_type()),
+                                        kind.falls ? ir::Range{-most, -1} : ir::Range{1, most});
+      value = builder_.assume(cast(value, index_type()) * step,
+                              kind.shifted ? ir::Range{-2 * most, 2 * most} : indices);
+    }
+    if (kind.shifted) {
+      const Expr start = builder_.assume(scalar({Part::start, 0, axis}, index_type()), indices);
+      value = builder_.assume(cast(value, index_type()) + start, indices);
+    }
+    return tracer_.add(cast(value, TRINE_TYPE_i64), {int64, true});
   }
 
   tracing::Value table(std::size_t argument) {
     const ParameterClass& parameter = call_.parameters[argument];
     if (parameter.same_as)
-      return tracer_.add({Entry::Kind::table, {parameter.dtype}, {}, std::nullopt, 0, *parameter.same_as});
+      return tracer_.add({Symbol::Kind::table, {parameter.dtype}, {}, std::nullopt, 0, *parameter.same_as});
     Tracer::Table& table = tracer_.tables[argument];
-    table.operand = add_operand({Part::value, argument, 0}, parameter.dtype, TRINE_WALK_REPEATED);
-    program_.operands.back().fixed = 1;
+    table.operand = tracer_.add_table_operand(argument, parameter.dtype);
     for (std::size_t axis = 0; axis < parameter.rank; ++axis) {
       table.extents.push_back(builder_.assume(scalar({Part::extent, argument, axis}, index_type()), sizes()));
       table.strides.push_back(scalar({Part::stride, argument, axis}, index_type()));
     }
     declare_watches(tracer_, argument);
-    return tracer_.add({Entry::Kind::table, {parameter.dtype}, {}, std::nullopt, 0, argument});
+    return tracer_.add({Symbol::Kind::table, {parameter.dtype}, {}, std::nullopt, 0, argument});
   }
 
   tracing::Value number(std::size_t argument) {
@@ -112,7 +149,8 @@ class Pass {
     const ValueType type{parameter.dtype, parameter.form == Form::weak_number};
     const trine_type held = ir::type_of(type.dtype);
     if (parameter.form == Form::elements) {
-      const std::uint32_t operand = add_operand({Part::value, argument, 0}, type.dtype, TRINE_WALK_STRIDED);
+      const std::uint32_t operand =
+          tracer_.add_operand({Part::value, argument, 0}, type.dtype, TRINE_WALK_STRIDED);
       const ir::Value value = ir::by_component(
           type.dtype, [&](unsigned part) { return builder_.emit(TRINE_OP_load, held, 0, operand, part); });
       return tracer_.add(type.dtype == bool_ ? value.re != 0 : value, type);
@@ -122,7 +160,7 @@ class Pass {
     });
     if (call_.rank > 0 && type == ValueType{float64, true}) {
       // A GPU's compiler would repeat this slow cast in every turn of a loop.
-      Entry both{Entry::Kind::number, type, value};
+      Symbol both{Symbol::Kind::number, type, value};
       both.as_float32 = scalar({Part::float32_value, argument, 0}, TRINE_TYPE_f32);
       return tracer_.add(both);
     }
@@ -186,11 +224,11 @@ class Pass {
     trine_program& header = program_.header;
     header.scalar_count = static_cast<std::uint32_t>(trace_.scalars.size());
     const bool reduces = call_.reduce != Reduce::none;
-    (reduces ? header.reduced_rank : header.kept_rank) = static_cast<std::uint8_t>(call_.rank);
+    (reduces ? header.reduced_rank : header.kept_rank) = static_cast<std::uint8_t>(launch_rank());
     header.reduces_innermost = reduces ? 1 : 0;
     header.row_multiple = 1;
     header.wide_index = call_.small ? 0 : 1;
-    if (support::argument_words(std::max<std::size_t>(call_.rank, 1), program_.operands.size(),
+    if (support::argument_words(std::max<std::size_t>(launch_rank(), 1), program_.operands.size(),
                                 header.scalar_count) > TRINE_MAX_ARGUMENT_WORDS) {
       throw ValueError("there are too many arguments and results for one launch");
     }
@@ -213,26 +251,28 @@ void rethrow_located(const Error& error, const Tracer& tracer) {
 
 }  // namespace
 
-std::shared_ptr<const Trace> make_trace(const Description& description, const CallClass& call,
-                                        tracing::Body body, DeviceState& device,
+std::shared_ptr<const Trace> make_trace(const Description& description, const CallClass& call_class,
+                                        tracing::Call& call, DeviceState& device,
                                         std::span<const Literal> earlier_literals) {
   constexpr int most_passes = 200;
   Hindsight hindsight;
   hindsight.earlier_literals = earlier_literals;
   for (; hindsight.passes < most_passes; ++hindsight.passes) {
-    Tracer tracer(description, call, hindsight, device);
+    Tracer tracer(description, call_class, call.arguments, hindsight, device);
     tracer.caller_frame = __builtin_frame_address(0);
     const Listener listener(&tracer, nullptr);
     try {
       Pass pass(tracer);
       Journal& journal = tracer.trace->journal;
       journal.parameters = pass.parameters();
-      const std::vector<tracing::Value> returned = body.run(body.context, journal.parameters);
+      record::begin_body(tracer);
+      const std::vector<tracing::Value> returned = call.body.run(call.body.context, journal.parameters);
+      const std::vector<tracing::Value> results = record::end_body(tracer, returned);
       if (tracer.stale) continue;
       tracer.place = tracer.refused_at;
       if (!tracer.refusal.empty()) throw TypeError(tracer.refusal);
       write_inputs(journal, returned);
-      pass.finish(returned);
+      pass.finish(results);
       if (!description.options.frozen) journal.outlines = tracer.outlines();
       tracer.trace->name = description.name;
       return tracer.trace;

@@ -1,5 +1,6 @@
 #include "kernels/tracer.hpp"
 
+#include <algorithm>
 #include <atomic>
 
 #include "base/fail.hpp"
@@ -25,43 +26,48 @@ Scalar weak_example(DType dtype) {
   return is_inexact(dtype) ? Scalar(1.0) : Scalar(1);
 }
 
-Tracer::Tracer(const Description& about, const CallClass& call_class, Hindsight& known, DeviceState& stand_in)
+Tracer::Tracer(const Description& about, const CallClass& call_class, std::span<tracing::Argument> given,
+               Hindsight& known, DeviceState& stand_in)
     : description(about),
       call(call_class),
+      arguments(given),
       hindsight(known),
       device(stand_in),
       builder(trace->program, about.options.fma),
       serial_(next_serial()) {}
 
-tracing::Value Tracer::add(Entry entry) {
-  if (entry.kind != Entry::Kind::variable) entry.region = entry.constant ? 0 : flow.region();
+tracing::Value Tracer::add(Symbol entry) {
+  if (entry.kind != Symbol::Kind::variable) entry.region = entry.constant ? 0 : flow.region();
   entries_.push_back(std::move(entry));
   return {serial_, static_cast<std::uint32_t>(entries_.size() - 1)};
 }
 
-Entry Tracer::entry(tracing::Value value) const {
+Symbol Tracer::entry(tracing::Value value) const {
   if (value.trace != serial_ || value.number >= entries_.size())
     throw TypeError("a traced value was kept from another kernel, or from an earlier call");
-  const Entry& found = entries_[value.number];
+  const Symbol& found = entries_[value.number];
   if (!stale && !flow.is_open(found.region))
     throw TypeError(
         "a value is used outside the branch or loop that made it; assign it to a variable from outside");
   return found;
 }
 
-Entry Tracer::number(tracing::Value value) {
-  Entry found = entry(value);
-  if (found.kind == Entry::Kind::table)
-    fail<TypeError>("{} is an array, and needs an index to be used as a number",
-                    description.parameter(found.place));
-  if (found.kind != Entry::Kind::variable) return found;
+Symbol Tracer::number(tracing::Value value) {
+  Symbol found = entry(value);
+  if (found.is_array()) {
+    fail<TypeError>(
+        "a number is needed here, not {}: index it, or reduce it as by sum, any or all",
+        found.kind == Symbol::Kind::table ? "a row of " + description.parameter(found.place) : "an array");
+  }
+  if (found.kind == Symbol::Kind::generator) throw TypeError("a number is needed here, not a generator");
+  if (found.kind != Symbol::Kind::variable) return found;
   const Hindsight::Variable& known = hindsight.marks[found.mark][found.place];
   const ValueType type = known.type.value_or(ValueType{int64, true});
   const trine_type held = ir::type_of(type.dtype);
-  Entry result{Entry::Kind::number, type, ir::by_component(type.dtype, [&](unsigned part) {
-                 if (stale) return builder.emit(TRINE_OP_variable, held);
-                 return builder.emit(TRINE_OP_read, held, (part == 0 ? found.value.re : found.value.im).id);
-               })};
+  Symbol result{Symbol::Kind::number, type, ir::by_component(type.dtype, [&](unsigned part) {
+                  if (stale) return builder.emit(TRINE_OP_variable, held);
+                  return builder.emit(TRINE_OP_read, held, (part == 0 ? found.value.re : found.value.im).id);
+                })};
   if (type == ValueType{int64, true} && description.options.checks) {
     builder.assume(result.value.re, known.range);
     result.is_counter = known.is_counter;
@@ -69,13 +75,13 @@ Entry Tracer::number(tracing::Value value) {
   return result;
 }
 
-Entry Tracer::element(tracing::Value value) const {
-  Entry found = entry(value);
-  if (found.kind != Entry::Kind::element) throw TypeError("only an element of an array can be written");
+Symbol Tracer::element(tracing::Value value) const {
+  Symbol found = entry(value);
+  if (found.kind != Symbol::Kind::element) throw TypeError("only an element of an array can be written");
   return found;
 }
 
-ir::Value Tracer::as(const Entry& number, DType dtype) {
+ir::Value Tracer::as(const Symbol& number, DType dtype) {
   if (number.constant) return constant_as(number, dtype);
   if (dtype == float32 && number.as_float32.builder != nullptr) return number.as_float32;
   require_castable(number.type.dtype, dtype, "a value");
@@ -92,10 +98,48 @@ ir::Value Tracer::as(const Entry& number, DType dtype) {
   return ir::convert(number.value, number.type.dtype, dtype);
 }
 
-ir::Expr Tracer::integer(const Entry& number, const char* role) {
+ir::Expr Tracer::integer(const Symbol& number, const char* role) {
   if (!is_integer(number.type.dtype))
     fail<TypeError>("{} must be an integer, not {}", role, name(number.type.dtype));
   return as(number, number.type.dtype == uint64 ? uint64 : int64).re;
+}
+
+std::uint32_t Tracer::add_operand(Origin origin, std::optional<DType> dtype, trine_walk walk) {
+  trine_operand& operand = trace->program.operands.emplace_back();
+  operand.type = ir::type_of(dtype.value_or(int64));
+  operand.components = dtype ? (is_complex(*dtype) ? 2 : 1) : 0;
+  operand.walk = walk;
+  trace->operands.push_back(origin);
+  return static_cast<std::uint32_t>(trace->operands.size() - 1);
+}
+
+std::uint32_t Tracer::add_table_operand(std::size_t argument, DType dtype) {
+  const std::uint32_t operand = add_operand({Origin::Part::value, argument, 0}, dtype, TRINE_WALK_REPEATED);
+  trace->program.operands.back().fixed = 1;
+  return operand;
+}
+
+std::size_t Tracer::add_hidden(HiddenArgument argument) {
+  trace->writes.push_back(argument.kind == HiddenArgument::Kind::scratch);
+  trace->hidden.push_back(std::move(argument));
+  return trace->writes.size() - 1;
+}
+
+ir::Expr Tracer::scalar(Origin origin, trine_type type) {
+  std::vector<Origin>& scalars = trace->scalars;
+  const auto number = static_cast<std::uint32_t>(std::ranges::find(scalars, origin) - scalars.begin());
+  if (number == scalars.size()) scalars.push_back(origin);
+  return builder.emit(TRINE_OP_scalar, type, number);
+}
+
+ir::Expr Tracer::point() {
+  ir::Expr place = coordinates[0];
+  for (std::size_t axis = 1; axis < coordinates.size(); ++axis) {
+    const ir::Expr extent =
+        scalar({Origin::Part::points, 0, axis}, call.small ? TRINE_TYPE_i32 : TRINE_TYPE_i64);
+    place = place * cast(extent, TRINE_TYPE_i64) + coordinates[axis];
+  }
+  return place;
 }
 
 std::uint32_t Tracer::add_site(FaultSite site, std::string subject, std::optional<std::size_t> argument) {
@@ -123,10 +167,12 @@ void Tracer::check(ir::Expr holds, ir::Expr value, std::uint32_t site) {
 
 std::vector<Outline> Tracer::outlines() const {
   std::vector<Outline> all;
-  for (const Entry& each : entries_) {
+  for (const Symbol& each : entries_) {
     Outline& outline = all.emplace_back(Outline{each.type.dtype});
-    if (each.kind == Entry::Kind::table) outline.rank = call.parameters[each.place].rank;
-    if (each.kind == Entry::Kind::variable)
+    if (each.kind == Symbol::Kind::table) outline.rank = call.parameters[each.place].rank;
+    if (each.kind == Symbol::Kind::local) outline.rank = std::ssize(locals[each.place].shape);
+    if (outline.rank) *outline.rank -= std::ssize(each.leading);
+    if (each.kind == Symbol::Kind::variable)
       outline.dtype = hindsight.marks[each.mark][each.place].type.value_or(ValueType{}).dtype;
   }
   return all;

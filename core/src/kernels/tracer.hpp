@@ -32,15 +32,17 @@ struct ValueType {
 using Owners = std::vector<std::optional<std::pair<std::size_t, std::uint32_t>>>;
 
 /// What a tracing::Value stands for.
-struct Entry {
-  enum class Kind : std::uint8_t { number, variable, table, element };
+struct Symbol {
+  /// A table is an array argument, and an element is one of its. A local and a cell are those of a `Local`.
+  enum class Kind : std::uint8_t { number, variable, table, element, local, cell, generator };
 
   Kind kind = Kind::number;
   ValueType type;
   ir::Value value;                                ///< Unset for a constant and for a table.
   std::optional<Scalar> constant = std::nullopt;  ///< Always weak.
   std::uint32_t region = 0;
-  /// A variable's number among those of its mark, and that mark; or a table's or element's argument.
+  /// A variable's number among those of its mark, and that mark; a table's or element's argument; or the
+  /// number of a local.
   std::size_t place = 0;
   std::size_t mark = 0;
   ir::Expr offset = {};  ///< Of an element.
@@ -53,6 +55,25 @@ struct Entry {
   std::string_view function = {};
   std::array<tracing::Value, 2> operands = {};
   std::optional<tracing::Value> widened = std::nullopt;  ///< The element of which it is a wider integer.
+  std::vector<tracing::Value> leading = {};              ///< The indices that have made an array a view.
+  /// The argument and axis whose extent it is.
+  std::optional<std::pair<std::size_t, std::size_t>> extent_of = std::nullopt;
+  ir::Expr key = {};  ///< Of a generator's stream. Its value is the variable that counts the words drawn.
+
+  bool is_array() const { return kind == Kind::table || kind == Kind::local; }
+};
+
+/// An array of constant shape that is no argument. Exactly one of the three forms holds it.
+struct Local {
+  Shape shape;
+  ValueType type;
+  std::vector<tracing::Value> items = {};  ///< If it is small, and never written.
+  std::vector<ir::Value> variables = {};   ///< If it is small, and written.
+  std::optional<std::uint32_t> operand = std::nullopt;
+  ir::Expr base = {};  ///< The offset of a point's first element in that operand; unset for constants.
+  std::optional<ir::Range> range = std::nullopt;  ///< Of weak integers in that operand.
+  bool is_constant = false;
+  bool is_variable = false;  ///< See `tracing::declare_array`.
 };
 
 /// What a pass needs at one place, but finds out only at a later one. Passes are repeated until it is stable.
@@ -83,6 +104,7 @@ struct Hindsight {
   std::vector<Scope> scopes;
   bool checks_go_on = false;  ///< A point may go on after a failed check, with values that no loop may trust.
   std::map<std::size_t, Table> tables;
+  std::set<std::size_t> written_locals;
   int passes = 0;  ///< Those that have ended.
   /// What the run that found the previous trace outdated knew of the first literals.
   std::span<const Literal> earlier_literals;
@@ -143,31 +165,42 @@ class Flow {
 
 class Tracer {
  public:
-  Tracer(const Description& about, const CallClass& call_class, Hindsight& known, DeviceState& stand_in);
+  Tracer(const Description& about, const CallClass& call_class, std::span<tracing::Argument> given,
+         Hindsight& known, DeviceState& stand_in);
   Tracer(const Tracer&) = delete;
   Tracer& operator=(const Tracer&) = delete;
   ~Tracer() = default;
 
-  tracing::Value add(Entry entry);
+  tracing::Value add(Symbol entry);
   tracing::Value add(const ir::Value& value, ValueType type) {
-    return add({Entry::Kind::number, type, value});
+    return add({Symbol::Kind::number, type, value});
   }
   /// Throws for a value of another trace, or of a region that has ended.
-  Entry entry(tracing::Value value) const;
-  /// The same, read if it is a variable. Throws for a table.
-  Entry number(tracing::Value value);
+  Symbol entry(tracing::Value value) const;
+  /// The same, read if it is a variable. Throws for an array.
+  Symbol number(tracing::Value value);
   /// Throws unless the value is an element.
-  Entry element(tracing::Value value) const;
+  Symbol element(tracing::Value value) const;
   /// A number in this dtype. A weak integer must fit.
-  ir::Value as(const Entry& number, DType dtype);
+  ir::Value as(const Symbol& number, DType dtype);
   ir::Expr truth(tracing::Value value) { return as(number(value), bool_).re; }
   /// As an i64, or a u64 if it is one. Throws unless it is an integer.
-  ir::Expr integer(const Entry& number, const char* role);
+  ir::Expr integer(const Symbol& number, const char* role);
+
+  /// Without a dtype, the operand has no memory.
+  std::uint32_t add_operand(Origin origin, std::optional<DType> dtype, trine_walk walk);
+  /// An operand that is reached only by offsets.
+  std::uint32_t add_table_operand(std::size_t argument, DType dtype);
+  /// Gives the argument's number.
+  std::size_t add_hidden(HiddenArgument argument);
+  ir::Expr scalar(Origin origin, trine_type type);
+  /// The point's place in the row-major order of a kernel's shape, as an i64.
+  ir::Expr point();
 
   /// Makes the trace depend on a constant's value.
-  void pin(const Entry& number) const;
+  void pin(const Symbol& number) const;
   /// Makes a constant part of the program. One that has changed before is spared, if it can be.
-  void compile_in(Entry& number, bool even_if_changed) const;
+  void compile_in(Symbol& number, bool even_if_changed) const;
 
   /// A site whose message has the kernel's name and the current place.
   std::uint32_t add_site(FaultSite site, std::string subject = "",
@@ -180,6 +213,8 @@ class Tracer {
 
   const Description& description;
   const CallClass& call;
+  /// Those of the call that is being traced. Whatever is read from them must be kept in `fixed_extents`.
+  const std::span<tracing::Argument> arguments;
   Hindsight& hindsight;
   DeviceState& device;
   std::shared_ptr<Trace> trace = std::make_shared<Trace>();
@@ -215,9 +250,14 @@ class Tracer {
     std::vector<Read> reads;
     std::map<std::size_t, Read> watches;  ///< By the place among the reads.
     std::vector<Store> stores;
+    /// The region of the latest check of each index, by its axis and its value number.
+    std::map<std::pair<std::size_t, std::uint32_t>, std::uint32_t> checked;
   };
   std::map<std::size_t, Table> tables;  ///< By argument.
-  std::vector<ir::Expr> coordinates;
+  std::vector<Local> locals;
+  std::vector<ir::Expr> coordinates;  ///< Each counts from 0, whatever the range of its axis.
+  /// The variables that hold the results, once some point has returned early.
+  std::optional<std::vector<tracing::Value>> early_results;
 
   struct Mark {
     std::uint32_t region = 0;
@@ -227,10 +267,10 @@ class Tracer {
   std::vector<Mark> marks;
 
  private:
-  ir::Value constant_as(const Entry& number, DType dtype);
+  ir::Value constant_as(const Symbol& number, DType dtype);
 
   const std::uint64_t serial_;
-  std::vector<Entry> entries_;
+  std::vector<Symbol> entries_;
 };
 
 /// A number of the same kind as a weak value's dtype, to ask how it promotes.

@@ -5,7 +5,9 @@
 #include <type_traits>
 
 #include "kernels/journal.hpp"
+#include "kernels/locals.hpp"
 #include "kernels/record.hpp"
+#include "kernels/vectors.hpp"
 
 namespace trine::tracing {
 
@@ -30,20 +32,22 @@ Value first_value(const Inputs&... inputs) {
 
 /// The answer to a function that has strayed from its journal.
 template <class Result>
-Result stand_in(const Replay& replay, Value subject) {
+Result stand_in(const Rereading& replay, Value subject) {
   if constexpr (std::is_same_v<Result, Value>) {
     return subject;
   } else if constexpr (std::is_same_v<Result, DType>) {
     return replay.outline_of(subject).dtype;
   } else if constexpr (std::is_same_v<Result, std::optional<std::int64_t>>) {
     return replay.outline_of(subject).rank;
+  } else if constexpr (std::is_same_v<Result, std::int64_t>) {
+    return 1;  // The function may divide by a length.
   } else {
     return {};
   }
 }
 
 void enter_region() {
-  if (Replay* replay = Listener::current().replay) replay->enter_region();
+  if (Rereading* replay = Listener::current().replay) replay->enter_region();
 }
 
 /// The address of `work` names the step in the journal.
@@ -100,41 +104,60 @@ void move_to(Place place) {
 DType dtype_of(Value value) { return step(record::dtype_of, value); }
 bool is_weak(Value value) { return step(record::is_weak, value); }
 Value compute(std::string_view function, std::span<const Value> arguments) {
-  return step(record::compute, function, arguments);
+  return step(vectors::compute, function, arguments);
 }
 Value operate(std::string_view function, std::span<const Value> arguments) {
-  return step(record::operate, function, arguments);
+  return step(vectors::operate, function, arguments);
 }
-Value convert(Value value, DType dtype, bool weak) { return step(record::convert, value, dtype, weak); }
+Value convert(Value value, DType dtype, bool weak) { return step(vectors::convert, value, dtype, weak); }
 Value as_builtin(Value value) { return step(record::as_builtin, value); }
 void require(Value condition, std::string_view complaint, bool of_index) {
   step(record::require, condition, complaint, of_index);
 }
+void raise(Thrower thrower, std::string_view complaint) { step(record::raise, thrower, complaint); }
 
 std::optional<std::int64_t> rank_of(Value value) { return step(record::rank_of, value); }
 Value extent(Value array, std::int64_t axis) { return step(record::extent, array, axis); }
+std::int64_t fixed(Value integer) { return step(record::fixed, integer); }
 Value element(Value array, std::span<const Value> indices) { return step(record::element, array, indices); }
 Value reread(Value element) { return step(record::reread, element); }
-void store(Value element, Value value) { step(record::store, element, value); }
-void accumulate(Value element, Value value, bool subtracts) {
-  step(record::accumulate, element, value, subtracts);
+void store(Value element, Value value) { step(vectors::store, element, value); }
+Value accumulate(Value element, Value value, bool subtracts) {
+  return step(vectors::accumulate, element, value, subtracts);
 }
 Value atomic(Atomic update, Value element, Value value) {
   return step(record::atomic, update, element, value);
+}
+
+Value local(const Shape& shape, DType dtype) { return step(make_zeroed, shape, dtype); }
+Value pack(std::span<const Value> items, const Shape& shape) { return step(vectors::pack, items, shape); }
+Value table(std::string_view bytes, const Shape& shape, DType dtype, bool weak) {
+  return step(make_constants, bytes, shape, dtype, weak);
+}
+
+bool is_generator(Value value) {
+  return step(
+      +[](Tracer& tracer, Value given) { return tracer.entry(given).kind == Symbol::Kind::generator; },
+      value);
+}
+Value draw(Value generator, Distribution distribution, std::span<const Value> parameters, const Shape& shape,
+           DType dtype) {
+  return step(record::draw, generator, distribution, parameters, shape, dtype);
 }
 
 std::uint32_t mark() { return step(record::mark); }
 Value declare(std::uint32_t mark, std::optional<DType> dtype, bool counts) {
   return step(record::declare, mark, dtype, counts);
 }
+Value declare_array(Value array) { return step(vectors::declare_array, array); }
 bool is_variable(Value value) { return step(record::is_variable, value); }
 void assign(Value variable, Value value) { step(record::assign, variable, value); }
-Value read(Value value) { return step(record::read, value); }
-void rebind(Value& name, std::uint32_t home, Value value) { name = step(record::rebind, name, home, value); }
+Value read(Value value) { return step(vectors::read, value); }
+void rebind(Value& name, std::uint32_t home, Value value) { name = step(vectors::rebind, name, home, value); }
 
 std::uint32_t current_region() {
   const std::uint32_t region = step(+[](Tracer& tracer) { return tracer.flow.written_region(); });
-  Replay* replay = Listener::current().replay;
+  Rereading* replay = Listener::current().replay;
   if (replay == nullptr) return region;
   if (!replay->has_diverged()) replay->region() = region;
   return replay->region();
@@ -164,12 +187,13 @@ void begin_function() {
   step(+[](Tracer& tracer) { tracer.flow.begin_function(); });
 }
 void end() {
-  if (Replay* replay = Listener::current().replay) replay->leave_region();
+  if (Rereading* replay = Listener::current().replay) replay->leave_region();
   step(+[](Tracer& tracer) { tracer.flow.end(); });
 }
 void jump(Jump where) {
   step(
       +[](Tracer& tracer, Jump to) { tracer.flow.jump(to); }, where);
 }
+void return_early(std::span<const Value> results) { step(record::return_early, results); }
 
 }  // namespace trine::tracing

@@ -54,13 +54,13 @@ const Commutative* commutative_named(std::string_view function) {
                       site.context->subject, site.context->place);
 }
 
-ir::Value write(Tracer& tracer, const Entry& element, const ir::Value& value, trine_update update) {
+ir::Value write(Tracer& tracer, const Symbol& element, const ir::Value& value, trine_update update) {
   tracer.trace->writes[element.place] = true;
   note_write(tracer, element);
   return ir::scatter(tracer.tables[element.place].operand, element.offset, value, update);
 }
 
-void store_plainly(Tracer& tracer, const Entry& element, Value value) {
+void store_plainly(Tracer& tracer, const Symbol& element, Value value) {
   write(tracer, element, tracer.as(tracer.number(value), element.type.dtype), TRINE_UPDATE_STORE);
 }
 
@@ -71,7 +71,7 @@ void mark_contended(Tracer& tracer, std::size_t table) {
 
 /// Whether no other point updates the element: every update of its table has the same one-to-one indices,
 /// or each call tests the table's footprint.
-bool is_own(Tracer& tracer, const Entry& element) {
+bool is_own(Tracer& tracer, const Symbol& element) {
   Tracer::Table& table = tracer.tables[element.place];
   table.is_proved &=
       std::ranges::all_of(element.owners, [](const auto& owner) { return owner.has_value(); }) &&
@@ -93,14 +93,7 @@ bool is_only_way(Tracer& tracer, std::size_t table, std::string_view way) {
   return !known.mixed;
 }
 
-void require_same_kind(const Entry& element, const Entry& given) {
-  const DType dtype = element.type.dtype;
-  const DType kind = given.type.weak ? result_type(dtype, weak_example(given.type.dtype)) : given.type.dtype;
-  if (kind_of(kind) > kind_of(dtype) && !(is_integer(kind) && is_integer(dtype)))
-    fail<TypeError>("an element of {} cannot be updated with {}", name(dtype), name(kind));
-}
-
-ir::Value update_atomically(Tracer& tracer, const Entry& element, const ir::Value& value, Atomic update) {
+ir::Value update_atomically(Tracer& tracer, const Symbol& element, const ir::Value& value, Atomic update) {
   const DType dtype = element.type.dtype;
   if ((dtype == float16 && update != Atomic::exchange) || (is_complex(dtype) && update != Atomic::add))
     fail<TypeError>("this atomic update is not defined for {}", name(dtype));
@@ -112,10 +105,10 @@ ir::Value update_atomically(Tracer& tracer, const Entry& element, const ir::Valu
   return write(tracer, element, value, updates.at(static_cast<std::size_t>(logical))).re != 0;
 }
 
-void add_atomically(Tracer& tracer, const Entry& element, const Entry& given, bool subtracts) {
+ir::Value add_atomically(Tracer& tracer, const Symbol& element, const Symbol& given, bool subtracts) {
   Value amount = tracer.add(tracer.as(given, element.type.dtype), element.type);
   if (subtracts) amount = compute(tracer, "negative", std::array{amount});
-  update_atomically(tracer, element, tracer.number(amount).value, Atomic::add);
+  return update_atomically(tracer, element, tracer.number(amount).value, Atomic::add);
 }
 
 /// Makes a commutative update out of atomic exchanges, since a Program has no compare-and-swap.
@@ -125,7 +118,7 @@ void add_atomically(Tracer& tracer, const Entry& element, const Entry& given, bo
 /// done when it holds the identity, so none waits for another. Alone it takes once and swaps once. Points
 /// that run in lockstep then choose at random, so that a share of them merges in each iteration, and not just
 /// one.
-void combine_by_exchanges(Tracer& tracer, const Entry& element, Expr value, const Commutative& operation) {
+void combine_by_exchanges(Tracer& tracer, const Symbol& element, Expr value, const Commutative& operation) {
   ir::Builder& builder = tracer.builder;
   const auto read = [&](Expr variable) { return builder.emit(TRINE_OP_read, variable.type, variable.id); };
   const auto set = [&](Expr variable, Expr to) {
@@ -159,7 +152,7 @@ void combine_by_exchanges(Tracer& tracer, const Entry& element, Expr value, cons
 }
 
 /// Stores by an exchange, and checks that what it replaces is what the value was computed from.
-void store_unless_raced(Tracer& tracer, const Entry& element, const ir::Value& old, Value value) {
+void store_unless_raced(Tracer& tracer, const Symbol& element, const ir::Value& old, Value value) {
   if (!tracer.description.options.checks) return store_plainly(tracer, element, value);
   is_only_way(tracer, element.place, "checked");
   const DType dtype = element.type.dtype;
@@ -176,7 +169,7 @@ void store_unless_raced(Tracer& tracer, const Entry& element, const ir::Value& o
 
 /// An integer of the dtype `wide`, as one that orders the elements of a narrower dtype in the same way. It is
 /// an error if it would be chosen, and does not fit.
-ir::Value narrowed_extreme(Tracer& tracer, const Entry& given, DType wide, DType dtype, bool greatest) {
+ir::Value narrowed_extreme(Tracer& tracer, const Symbol& given, DType wide, DType dtype, bool greatest) {
   const ir::Range room = ir::Range::of(ir::type_of(dtype));
   const Expr x = tracer.as(given, wide).re;
   const Expr low = cast(tracer.builder.bits(TRINE_TYPE_i64, static_cast<std::uint64_t>(room.low)), x.type);
@@ -191,7 +184,7 @@ ir::Value narrowed_extreme(Tracer& tracer, const Entry& given, DType wide, DType
 
 /// `element = function(element, change)`, whose result has this dtype, where points may meet.
 void update_contended(Tracer& tracer, Value element, std::string_view function, Value change, DType result) {
-  const Entry target = tracer.element(element);
+  const Symbol target = tracer.element(element);
   const DType dtype = target.type.dtype;
   const bool subtracts = function == "subtract";
   const Commutative* operation = commutative_named(subtracts ? "add" : function);
@@ -210,8 +203,11 @@ void update_contended(Tracer& tracer, Value element, std::string_view function, 
   const bool rounds = is_inexact(dtype) && is_complex(result) == is_complex(dtype) && (orders || adds);
   const bool casts_first = result == dtype || integers || rounds;
   if (operation != nullptr && casts_first && dtype != float16 && (adds || !is_complex(dtype))) {
-    const Entry given = tracer.number(change);
-    if (adds) return add_atomically(tracer, target, given, subtracts);
+    const Symbol given = tracer.number(change);
+    if (adds) {
+      add_atomically(tracer, target, given, subtracts);
+      return;
+    }
     if (const std::optional<Atomic> update = dtype == bool_ ? operation->of_bools : operation->atomic) {
       update_atomically(tracer, target, tracer.as(given, dtype), *update);
       return;
@@ -226,14 +222,14 @@ void update_contended(Tracer& tracer, Value element, std::string_view function, 
 }
 
 /// If the value is the element combined with something else, that other operand.
-std::optional<Value> change_in(Tracer& tracer, Value element, const Entry& value) {
+std::optional<Value> change_in(Tracer& tracer, Value element, const Symbol& value) {
   const bool commutes = commutative_named(value.function) != nullptr;
   if (!commutes && std::ranges::find(other_updates, value.function) == other_updates.end())
     return std::nullopt;
   const std::uint32_t present = tracer.numbering.number(tracer.entry(reread(tracer, element)).value.re);
   for (std::size_t side = 0; side < (commutes ? 2U : 1U); ++side) {
-    const Entry operand = tracer.entry(value.operands.at(side));
-    if (operand.kind != Entry::Kind::element) continue;
+    const Symbol operand = tracer.entry(value.operands.at(side));
+    if (operand.kind != Symbol::Kind::element) continue;
     if (value.operands.at(side).number == element.number ||
         tracer.numbering.number(operand.value.re) == present)
       return value.operands.at(1 - side);
@@ -243,9 +239,16 @@ std::optional<Value> change_in(Tracer& tracer, Value element, const Entry& value
 
 }  // namespace
 
+void require_same_kind(const Symbol& element, const Symbol& given) {
+  const DType dtype = element.type.dtype;
+  const DType kind = given.type.weak ? result_type(dtype, weak_example(given.type.dtype)) : given.type.dtype;
+  if (kind_of(kind) > kind_of(dtype) && !(is_integer(kind) && is_integer(dtype)))
+    fail<TypeError>("an element of {} cannot be updated with {}", name(dtype), name(kind));
+}
+
 void store(Tracer& tracer, Value element, Value value) {
-  const Entry target = tracer.element(element);
-  const Entry given = tracer.number(value);
+  const Symbol target = tracer.element(element);
+  const Symbol given = tracer.number(value);
   const std::optional<Value> change = change_in(tracer, element, given);
   const std::vector<std::size_t> sources = sources_of(tracer, target, given);
   const bool updates = change || (!sources.empty() && tracer.description.options.checks);
@@ -255,17 +258,21 @@ void store(Tracer& tracer, Value element, Value value) {
   store_unless_raced(tracer, target, expected_in(tracer, target, sources), value);
 }
 
-void accumulate(Tracer& tracer, Value element, Value value, bool subtracts) {
-  const Entry target = tracer.element(element);
-  const Entry given = tracer.number(value);
+Value accumulate(Tracer& tracer, Value element, Value value, bool subtracts) {
+  const Symbol target = tracer.element(element);
+  const Symbol given = tracer.number(value);
   require_same_kind(target, given);
-  if (!is_own(tracer, target)) return add_atomically(tracer, target, given, subtracts);
+  if (!is_own(tracer, target))
+    return tracer.add(add_atomically(tracer, target, given, subtracts), target.type);
   store_plainly(tracer, target, compute(tracer, subtracts ? "subtract" : "add", std::array{element, value}));
+  return tracer.add(target.value, target.type);
 }
 
 Value atomic(Tracer& tracer, Atomic update, Value element, Value value) {
-  const Entry target = tracer.element(element);
-  const Entry given = tracer.number(value);
+  if (tracer.entry(element).kind != Symbol::Kind::element)
+    throw TypeError("an atomic update is of one element of an array argument");
+  const Symbol target = tracer.element(element);
+  const Symbol given = tracer.number(value);
   require_same_kind(target, given);
   // A plain `+=` on the same array would race with this.
   mark_contended(tracer, target.place);

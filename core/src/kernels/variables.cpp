@@ -25,7 +25,7 @@ ValueType joined(ValueType a, ValueType b, bool counts) {
 
 /// Takes in what a weak integer variable is given. After the first pass its range grows in leaps, so that
 /// the passes over a loop come to an end.
-void widen_range(Tracer& tracer, Hindsight::Variable& known, const Entry& given) {
+void widen_range(Tracer& tracer, Hindsight::Variable& known, const Symbol& given) {
   const ir::Range range = tracer.builder.range_of(tracer.as(given, int64).re);
   const ir::Range whole = ir::Range::of(TRINE_TYPE_i64);
   if (known.is_counter ? given.is_counter || range.within(counter_start) : range.within(known.range)) return;
@@ -55,7 +55,7 @@ std::uint32_t mark(Tracer& tracer) {
 Value declare(Tracer& tracer, std::uint32_t mark, std::optional<DType> dtype, bool counts) {
   if (mark >= tracer.marks.size()) throw ValueError("there is no such mark");
   Tracer::Mark& place = tracer.marks[mark];
-  Entry variable{Entry::Kind::variable, {}, {}, std::nullopt, place.region, place.declared++, mark};
+  Symbol variable{Symbol::Kind::variable, {}, {}, std::nullopt, place.region, place.declared++, mark};
   if (variable.place < place.variables.size()) {
     variable.value = place.variables[variable.place];
   } else {
@@ -66,12 +66,12 @@ Value declare(Tracer& tracer, std::uint32_t mark, std::optional<DType> dtype, bo
   return tracer.add(variable);
 }
 
-bool is_variable(Tracer& tracer, Value value) { return tracer.entry(value).kind == Entry::Kind::variable; }
+bool is_variable(Tracer& tracer, Value value) { return tracer.entry(value).kind == Symbol::Kind::variable; }
 
 void assign(Tracer& tracer, Value variable, Value value) {
-  const Entry target = tracer.entry(variable);
-  if (target.kind != Entry::Kind::variable) throw TypeError("only a variable can be assigned");
-  const Entry given = tracer.number(value);
+  const Symbol target = tracer.entry(variable);
+  if (target.kind != Symbol::Kind::variable) throw TypeError("only a variable can be assigned");
+  const Symbol given = tracer.number(value);
   Hindsight::Variable& known = tracer.hindsight.marks[target.mark][target.place];
   if (given.constant && given.type.dtype == int64) {
     tracer.pin(given);

@@ -73,8 +73,8 @@ bool assume_bound(Tracer& tracer, Expr result, const Range& signed_by, std::opti
 
 }  // namespace
 
-void check_weak_result(Tracer& tracer, std::string_view function, std::span<const Entry> operands,
-                       Entry& result) {
+void check_weak_result(Tracer& tracer, std::string_view function, std::span<const Symbol> operands,
+                       Symbol& result) {
   if (!tracer.description.options.checks || operands.size() > 2) return;
   const Expr a = tracer.as(operands.front(), int64).re;
   const Expr b = tracer.as(operands.back(), int64).re;
@@ -111,8 +111,8 @@ void check_weak_result(Tracer& tracer, std::string_view function, std::span<cons
   }
 }
 
-Expr to_weak_integer(Tracer& tracer, const Entry& number) {
-  Entry strong = number;
+Expr to_weak_integer(Tracer& tracer, const Symbol& number) {
+  Symbol strong = number;
   strong.type.weak = false;
   const Expr integer = tracer.as(strong, int64).re;
   if (!tracer.description.options.checks || number.constant) return integer;

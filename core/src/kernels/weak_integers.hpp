@@ -16,9 +16,9 @@ constexpr ir::Range counter_step{-256, 256};
 constexpr ir::Range counter_range{-(Wide{1} << 61), Wide{1} << 61};
 
 /// For a function of weak integers: adds the checks that its result needs, and notes what is known of it.
-void check_weak_result(Tracer& tracer, std::string_view function, std::span<const Entry> operands,
-                       Entry& result);
+void check_weak_result(Tracer& tracer, std::string_view function, std::span<const Symbol> operands,
+                       Symbol& result);
 /// Python's `int(number)`.
-ir::Expr to_weak_integer(Tracer& tracer, const Entry& number);
+ir::Expr to_weak_integer(Tracer& tracer, const Symbol& number);
 
 }  // namespace trine::detail

@@ -1,5 +1,6 @@
 """Functions of the user's own, translated from their source."""
 
+from .arrays import local
 from .atomics import atomic_add, atomic_exchange, atomic_max, atomic_min
 from .portable import Kernel, Vectorized, kernel, vectorize
 from .raw import RawKernel
@@ -13,5 +14,6 @@ __all__ = [
     "atomic_max",
     "atomic_min",
     "kernel",
+    "local",
     "vectorize",
 ]

@@ -4,26 +4,34 @@ import ast
 import functools
 import operator
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import numpy as np
 
 from .._core import tracing
-from . import library
+from . import arrays, folds, iteration, library
+from .draws import draw_named
+from .formulas import FORMULAS
 from .merging import Junction, Unusable
+from .refusals import refusal, uncallable
 from .surroundings import Surroundings, is_immutable, watched
 from .values import (
     Number,
+    Range,
+    Stream,
     Table,
     apply,
+    as_array,
     computed,
     convert,
     describe,
     handle_of,
+    is_array,
     is_constant,
     is_traced,
     item_of,
+    table_of,
 )
 
 # For each, Trine's function and Python's.
@@ -51,28 +59,12 @@ OPERATORS: dict[type[ast.AST], tuple[str, Callable[..., Any]]] = {
     ast.GtE: ("greater_equal", operator.ge),
 }
 
-_SYNTAX_NAMES = {
-    "DictComp": "a comprehension",
-    "GeneratorExp": "a generator",
-    "JoinedStr": "an f-string",
-    "ListComp": "a comprehension",
-    "MatMult": "@",
-    "NamedExpr": ":=",
-    "SetComp": "a comprehension",
-    "Slice": "a slice",
-}
-
 Lazy = Callable[[], Any]
 
 
-def refusal(node: ast.AST) -> TypeError:
-    kind = type(node).__name__
-    return TypeError(f"{_SYNTAX_NAMES.get(kind, repr(kind.lower()))} cannot be used in a kernel")
-
-
 def operate(symbol: ast.AST, *operands: Any) -> Any:
-    if type(symbol) not in OPERATORS:
-        raise refusal(symbol)
+    if isinstance(symbol, ast.MatMult):
+        return computed(operator.matmul, arrays.dot, *operands)
     name, plain = OPERATORS[type(symbol)]
     return computed(plain, functools.partial(library.operated, name), *operands)
 
@@ -82,7 +74,8 @@ def truth(value: Any) -> bool | Number:
         return bool(value)
     if not is_traced(value):
         return bool(watched(bool, value))
-    return convert(value, np.bool_, weak=True)
+    holds: Number = convert(value, np.bool_, weak=True)
+    return holds
 
 
 def either(condition: bool | Number, first: Lazy, second: Lazy) -> Any:
@@ -97,7 +90,7 @@ def either(condition: bool | Number, first: Lazy, second: Lazy) -> Any:
     tracing.end()
     value = junction.values()["the value"]
     if isinstance(value, Unusable):
-        raise TypeError(value.reason)
+        raise value.error()
     return value
 
 
@@ -112,19 +105,26 @@ def _short_circuit(parts: Sequence[Lazy], *, conjunction: bool) -> Any:
 
 def _compare(symbol: ast.cmpop, left: Any, right: Any) -> Any:
     if isinstance(symbol, ast.Is | ast.IsNot):
-        if is_traced((left, right)) and None not in (left, right):
+        if is_traced((left, right)) and left is not None and right is not None:
             raise TypeError("in a kernel, `is` compares only with None; use ==")
         return (left is right) == isinstance(symbol, ast.Is)
     if not isinstance(symbol, ast.In | ast.NotIn):
         return operate(symbol, left, right)
     if not is_traced((left, right)):
         return watched(operator.contains, right, left) == isinstance(symbol, ast.In)
-    if not isinstance(right, tuple):
-        raise TypeError(f"in a kernel, `in` looks only in a tuple, not in {describe(right)}")
-    found = functools.reduce(
-        functools.partial(operate, ast.BitOr()), [operate(ast.Eq(), left, item) for item in right], False
-    )
+    found = _contains(right, left)
     return truth(found) if isinstance(symbol, ast.In) else _negated(found)
+
+
+def _contains(items: Any, value: Any) -> Any:
+    matches = functools.partial(operate, ast.Eq(), value)
+    if isinstance(items, range | Range):
+        return iteration.range_contains(items, value)
+    if isinstance(items, set | frozenset | dict):
+        items = watched(tuple, items)
+    if isinstance(items, tuple) and table_of(items) is None:
+        return functools.reduce(functools.partial(operate, ast.BitOr()), map(matches, items), False)
+    return folds.folded(folds.FOLDS[any](), iteration.series_of(items), matches)
 
 
 def _negated(value: Any) -> bool | Number:
@@ -137,13 +137,35 @@ def _attribute_of_traced(owner: Number | Table, name: str) -> Any:
         return getattr(owner, name)
     if isinstance(owner, Table) and name == "size":
         return functools.reduce(functools.partial(operate, ast.Mult()), owner.shape, 1)
+    if name in ("real", "imag") and is_array(owner):
+        raise TypeError(f"in a kernel, {name} is of one number; index the array first")
     if name in ("real", "imag"):
         return apply(name, owner)
     if name in ("conj", "conjugate"):
         return Method(functools.partial(apply, "conj", owner))
     if name == "astype":
         return Method(functools.partial(convert, owner))
-    raise TypeError(f"in a kernel, {describe(owner)} has no attribute '{name}'")
+    if name in arrays.METHODS:
+        return Method(arrays.method_of(owner, name))
+    raise TypeError(f"in a kernel, {describe(owner)} has no attribute '{name}'; compute it from the elements")
+
+
+def _is_hashable(function: Any) -> bool:
+    return isinstance(function, Hashable)
+
+
+def _is_whole_axis(node: ast.expr) -> bool:
+    if isinstance(node, ast.Slice):
+        return node.lower is None and node.upper is None and node.step is None
+    return isinstance(node, ast.Constant) and node.value is ...
+
+
+def _item_of_tuple(items: tuple[Any, ...], index: Number) -> Any:
+    if (table := table_of(items)) is not None:
+        return table.item(library.as_index(index) if index.dtype.kind == "b" else index)
+    inside = apply("logical_and", apply("greater_equal", index, 0), apply("less", index, len(items)))
+    tracing.require(handle_of(inside), f"an index is out of range for a tuple of {len(items)}", True)
+    return item_of(items, index)
 
 
 def _items(mapping: dict[str, Any]) -> tuple[tuple[str, Any], ...]:
@@ -167,6 +189,10 @@ class Expressions(ABC):
     def define(self, node: ast.Lambda) -> Any: ...
     @abstractmethod
     def call_helper(self, function: Any, arguments: list[Any], keywords: dict[str, Any]) -> Any: ...
+    @abstractmethod
+    def run_comprehension(
+        self, node: folds.Comprehension, items: Any, take: Callable[[Any], None], *, unrolls: bool
+    ) -> None: ...
 
     def evaluate(self, node: ast.expr) -> Any:
         self.locate(node)
@@ -201,6 +227,8 @@ class Expressions(ABC):
                 return self._call(node)
             case ast.Lambda():
                 return self.define(node)
+            case ast.ListComp():
+                return self._listed(node)
         raise refusal(node)
 
     def condition(self, node: ast.expr) -> bool | Number:
@@ -213,7 +241,10 @@ class Expressions(ABC):
         return _short_circuit(parts, conjunction=isinstance(node.op, ast.And))
 
     def _chain(self, left: Any, symbols: list[ast.cmpop], others: list[ast.expr]) -> Any:
-        right = self.evaluate(others[0])
+        if isinstance(others[0], ast.Set) and isinstance(symbols[0], ast.In | ast.NotIn):
+            right: Any = tuple(self._unpacked(others[0].elts))
+        else:
+            right = self.evaluate(others[0])
         holds = _compare(symbols[0], left, right)
         if len(symbols) == 1:
             return holds
@@ -222,15 +253,38 @@ class Expressions(ABC):
     def _unpacked(self, nodes: list[ast.expr]) -> list[Any]:
         items: list[Any] = []
         for node in nodes:
-            value = self.evaluate(node.value if isinstance(node, ast.Starred) else node)
-            if isinstance(node, ast.Starred) and not isinstance(value, tuple):
-                raise TypeError(f"only a tuple can be unpacked, not {describe(value)}")
-            items.extend(value if isinstance(node, ast.Starred) else [value])
+            value = self.consumed(node.value) if isinstance(node, ast.Starred) else self.evaluate(node)
+            items.extend(iteration.as_tuple(value) if isinstance(node, ast.Starred) else [value])
         return items
+
+    def _listed(self, node: folds.Comprehension) -> tuple[Any, ...]:
+        taken: list[Any] = []
+        self.run_comprehension(node, self.evaluate(node.generators[0].iter), taken.append, unrolls=True)
+        return tuple(taken)
+
+    def consumed(self, node: ast.expr) -> Any:
+        """What is run through at once. A generator then does what a list would."""
+        return self._listed(node) if isinstance(node, ast.GeneratorExp) else self.evaluate(node)
+
+    def indices(self, node: ast.expr) -> tuple[Any, ...]:
+        """Of an array, without the whole axes at the end."""
+        parts = list(node.elts) if isinstance(node, ast.Tuple) else [node]
+        while parts and _is_whole_axis(parts[-1]):
+            parts.pop()
+        found = self._unpacked(parts)
+        return found[0] if len(found) == 1 and isinstance(found[0], tuple) else tuple(found)
 
     def _attribute(self, owner: Any, node: ast.Attribute) -> Any:
         if isinstance(owner, Number | Table):
             return _attribute_of_traced(owner, node.attr)
+        if isinstance(owner, Stream):
+            return Method(draw_named(owner, node.attr))
+        if isinstance(owner, np.ndarray) and node.attr in (*arrays.METHODS, "astype"):
+            return _attribute_of_traced(as_array(owner), node.attr)
+        if isinstance(owner, tuple) and not hasattr(owner, node.attr):
+            raise uncallable(getattr(list, node.attr, None) or getattr(owner, node.attr))
+        if isinstance(owner, tuple) and is_traced(owner):
+            return getattr(owner, node.attr)
         if is_constant(owner) and node.attr in ("astype", "conj", "conjugate"):
             return Method(getattr(owner, node.attr))
         if is_immutable(owner):
@@ -244,14 +298,14 @@ class Expressions(ABC):
             ends = (node.slice.lower, node.slice.upper, node.slice.step)
             known: list[Any] = [None if end is None else self.evaluate(end) for end in ends]
             return owner[slice(*known)]
-        index = self.evaluate(node.slice)
+        index: Any = (
+            self.indices(node.slice) if isinstance(owner, Table | np.ndarray) else self.evaluate(node.slice)
+        )
         self.locate(node)
-        if isinstance(owner, Table):
-            return owner.item(index)
+        if isinstance(owner, Table) or (isinstance(owner, np.ndarray) and is_traced(index)):
+            return as_array(owner).item(index)
         if isinstance(owner, tuple) and isinstance(index, Number) and index.dtype.kind in "iub" and owner:
-            inside = apply("logical_and", apply("greater_equal", index, 0), apply("less", index, len(owner)))
-            tracing.require(handle_of(inside), f"an index is out of range for a tuple of {len(owner)}", True)
-            return item_of(owner, index)
+            return _item_of_tuple(owner, index)
         if isinstance(owner, Number) or is_traced(index):
             raise TypeError(f"{describe(owner)} cannot be indexed with {describe(index)}")
         if isinstance(owner, tuple):
@@ -272,14 +326,51 @@ class Expressions(ABC):
 
     def _call(self, node: ast.Call) -> Any:
         function = self.evaluate(node.func)
+        is_fold = _is_hashable(function) and function in folds.FOLDS
+        first = node.args[0] if is_fold and len(node.args) <= 1 + (function is sum) and node.args else None
+        # A list would be computed to its end, even where `any` or `all` has its answer.
+        if isinstance(first, ast.GeneratorExp) or (
+            isinstance(first, ast.ListComp) and function not in (any, all)
+        ):
+            return self._fold(function, first, node)
+        if (function is tuple or function is list) and len(node.args) == 1:
+            return iteration.as_tuple(self.consumed(node.args[0]))
         arguments = self._unpacked(node.args)
         keywords = self._keywords(node.keywords)
         self.locate(node)
+        if is_fold and folds.needs_loop(function, arguments, keywords):
+            return folds.folded(folds.FOLDS[function](*arguments[1:], **keywords), arguments[0])
+        return self._apply(function, arguments, keywords)
+
+    def _fold(self, function: Any, comprehension: folds.Comprehension, call: ast.Call) -> Any:
+        first, *others = comprehension.generators
+        items = self.evaluate(first.iter)
+        options = self._unpacked(call.args[1:])
+        keywords = self._keywords(call.keywords)
+        fold = folds.FOLDS[function](*options, **keywords)
+        # A tuple may hold functions, or other things that no loop can choose among.
+        unrolls = isinstance(items, tuple) and folds.is_short(items) and not (others or first.ifs)
+        self.run_comprehension(comprehension, items, fold.take, unrolls=unrolls)
+        self.locate(call)
+        return fold.result()
+
+    def _apply(self, function: Any, arguments: list[Any], keywords: dict[str, Any]) -> Any:
         if isinstance(function, Method):
             return function.translation(*arguments, **keywords)
-        translation = library.translation_of(function)
+        if not _is_hashable(function):
+            return self.call_helper(function, arguments, keywords)
+        if translation := iteration.TRANSLATIONS.get(function) or arrays.CONSTRUCTORS.get(function):
+            return translation(*arguments, **keywords)
+        translation = self._translation_of(function)
         if translation is None:
             return self.call_helper(function, arguments, keywords)
         if library.folds_constants(function):
             return computed(function, translation, *arguments, **keywords)
         return translation(*arguments, **keywords)
+
+    def _translation_of(self, function: Hashable) -> library.Translation | None:
+        if function in FORMULAS:
+            return lambda *arguments, **keywords: self.call_helper(FORMULAS[function], [*arguments], keywords)
+        if function in (any, all):
+            return lambda items: folds.folded(folds.FOLDS[function](), items)
+        return arrays.TRANSLATIONS.get(function) or library.translation_of(function)

@@ -3,8 +3,8 @@
 import cmath
 import functools
 import math
+import operator
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from .. import _elementwise, _exchange
 from .._core import tracing
 from .._ufunc import Binary, Unary
 from . import atomics
-from .values import Number, Range, Table, apply, convert, describe, handle_of, is_weak
+from .values import Number, Table, apply, convert, describe, handle_of, is_array, is_constant, is_weak
 
 Translation = Callable[..., Any]
 
@@ -21,12 +21,6 @@ _COMPLEX = "acos acosh asin asinh atan atanh cos cosh exp isfinite isinf isnan l
 _COMPLEX += " tan tanh"
 _REAL = _COMPLEX + " atan2 cbrt copysign erf erfc exp2 expm1 log1p log2 nextafter pow"
 _GROWING = ("add", "subtract", "multiply", "pow", "bitwise_left_shift")
-
-
-@dataclass(frozen=True)
-class Enumerated:
-    items: Any
-    start: Any
 
 
 def _kind(x: Any) -> str:
@@ -75,7 +69,7 @@ def _exceeds_int64(operands: tuple[Any, ...]) -> bool:
     return len(others) < len(operands) and all(map(_is_pythons_integer, others))
 
 
-def _apply_exactly(name: str, *operands: Any) -> Number:
+def _apply_exactly(name: str, *operands: Any) -> Any:
     """Python's integers give one of Python's, or an error, even if they are combined as uint64."""
     result = apply(name, *operands)
     return (
@@ -83,8 +77,10 @@ def _apply_exactly(name: str, *operands: Any) -> Number:
     )
 
 
-def _extreme(name: str, a: Any, b: Any) -> Number:
+def extreme(name: str, a: Any, b: Any) -> Any:
     """Python's `min` and `max` compare, and so take any integer beside any other."""
+    if is_array(a) or is_array(b):
+        raise TypeError(f"min and max compare numbers; use np.{name} for arrays")
     for weak, other in ((a, b), (b, a)):
         narrow = _kind(other) in "iu" and tracing.dtype_of(handle_of(other)).itemsize < 8
         if narrow and _is_weak_integer(weak) and not _fits(weak, other):
@@ -92,14 +88,29 @@ def _extreme(name: str, a: Any, b: Any) -> Number:
     return _apply_exactly(name, a, b)
 
 
-def power(base: Any, exponent: Any) -> Number:
+def power(base: Any, exponent: Any) -> Any:
     if isinstance(exponent, int) and exponent < 0 and _is_weak_integer(base):
         return apply("divide", 1, base) if exponent == -1 else apply("pow", base, float(exponent))
     return apply("pow", base, exponent)
 
 
-def operated(name: str, *operands: Any) -> Number:
+def as_index(x: Any) -> Any:
+    if _kind(x) not in "biu":
+        raise TypeError(f"an integer is needed here, not {tracing.dtype_of(handle_of(x))}")
+    return convert(x, np.int64, weak=True)
+
+
+def widened(x: Any) -> Any:
+    """As Python's int or float, whose arithmetic does not wrap."""
+    if is_constant(x):
+        return np.asarray(x).item()
+    return as_index(x) if _kind(x) in "biu" else convert(x, np.float64, weak=True)
+
+
+def operated(name: str, *operands: Any) -> Any:
     """What one of Python's operators gives."""
+    if any(map(is_array, operands)):
+        return apply(name, *operands)
     exceeds = _exceeds_int64(operands)
     if exceeds and name in _GROWING:
         largest = max(given for given in operands if isinstance(given, int))
@@ -113,14 +124,16 @@ def operated(name: str, *operands: Any) -> Number:
     return power(*operands) if name == "pow" else _apply_exactly(name, *operands)
 
 
-def _round(x: Any, digits: None = None) -> Number:
+def _round(x: Any, digits: None = None) -> Any:
     if digits is not None:
         raise TypeError("in a kernel, round takes no digits; scale the number")
     return convert(apply("round", x), np.int64, weak=True)
 
 
 def _fold(combine: Translation) -> Translation:
-    def fold(*items: Any) -> Any:
+    def fold(*items: Any, key: Any = None) -> Any:
+        if key is not None:
+            raise TypeError("in a kernel, min and max take no key; keep the best item in a loop")
         if len(items) == 1 and not isinstance(items[0], tuple):
             raise TypeError(f"{describe(items[0])} cannot be reduced in one call; write a loop")
         return functools.reduce(combine, items[0] if len(items) == 1 else items)
@@ -128,13 +141,13 @@ def _fold(combine: Translation) -> Translation:
     return fold
 
 
-def _sum(items: Any, start: Any = 0) -> Any:
-    return _fold(functools.partial(accumulated, "add"))(
+def _total(operation: str, identity: int) -> Translation:
+    return lambda items, start=identity: _fold(functools.partial(accumulated, operation))(
         (start, *items) if isinstance(items, tuple) else items
     )
 
 
-def accumulated(operation: str, total: Any, term: Any) -> Number:
+def accumulated(operation: str, total: Any, term: Any) -> Any:
     """`total += term`, in which a Python integer stays 64 bits wide, as it does when a loop carries it."""
     other = handle_of(term)
     if (
@@ -147,19 +160,7 @@ def accumulated(operation: str, total: Any, term: Any) -> Number:
     return operated(operation, total, term)
 
 
-def _length(x: Any) -> Any:
-    if isinstance(x, tuple):
-        return len(x)
-    if not isinstance(x, Table) or x.ndim == 0:
-        raise TypeError(f"{describe(x)} has no length")
-    return x.shape[0]
-
-
-def _range(first: Any, stop: Any = None, step: Any = 1) -> Range:
-    return Range(0, first, step) if stop is None else Range(first, stop, step)
-
-
-def _log(x: Any, base: Any = None) -> Number:
+def _log(x: Any, base: Any = None) -> Any:
     natural = apply("log", _as_float(x))
     return natural if base is None else apply("divide", natural, apply("log", _as_float(base)))
 
@@ -182,7 +183,7 @@ def _atomic(update: tracing.Atomic) -> Translation:
             raise TypeError(
                 f"an atomic update takes an array, an index and a value; this is {describe(array)}"
             )
-        return Number(tracing.atomic(update, array.narrowed(index).element(), handle_of(value)))
+        return Number(tracing.atomic(update, array.narrowed(index).target(), handle_of(value)))
 
     return translate
 
@@ -213,20 +214,19 @@ _TRANSLATIONS: dict[Any, Translation] = {
     cmath.phase: lambda z: apply("atan2", apply("imag", z), apply("real", z)),
     abs: _named("abs"),
     pow: lambda base, exp: operated("pow", base, exp),
-    min: _fold(functools.partial(_extreme, "minimum")),
-    max: _fold(functools.partial(_extreme, "maximum")),
-    sum: _sum,
+    min: _fold(functools.partial(extreme, "minimum")),
+    max: _fold(functools.partial(extreme, "maximum")),
+    sum: _total("add", 0),
+    math.prod: _total("multiply", 1),
+    operator.index: as_index,
     round: _round,
     divmod: lambda a, b: (operated("floor_divide", a, b), _apply_exactly("remainder", a, b)),
     bool: lambda x: convert(x, np.bool_, weak=True),
     int: lambda x: convert(x, np.int64, weak=True),
     float: lambda x: convert(x, np.float64, weak=True),
     complex: _complex,
-    len: _length,
     np.finfo: np.finfo,
     np.iinfo: np.iinfo,
-    range: _range,
-    enumerate: lambda items, start=0: Enumerated(items, start),
     atomics.atomic_add: _atomic(tracing.Atomic.add),
     atomics.atomic_min: _atomic(tracing.Atomic.minimum),
     atomics.atomic_max: _atomic(tracing.Atomic.maximum),
@@ -257,7 +257,7 @@ def _as_builtin(translation: Translation) -> Translation:
 
 def folds_constants(function: Any) -> bool:
     """Whether, given only constants, it can simply be called. Ours would make arrays."""
-    return function not in (range, enumerate) and not _home_of(function).startswith("trine")
+    return not _home_of(function).startswith("trine")
 
 
 def translation_of(function: Any) -> Translation | None:
@@ -265,7 +265,11 @@ def translation_of(function: Any) -> Translation | None:
         return lambda x: convert(x, function)
     ours = getattr(_elementwise, function.__name__, None) if isinstance(function, np.ufunc) else function
     found = _named(ours.__name__) if isinstance(ours, Unary | Binary) else _TRANSLATIONS.get(function)
-    if found and (function is complex or _home_of(function) in ("math", "cmath")):
+    if (
+        found
+        and function is not math.prod
+        and (function is complex or _home_of(function) in ("math", "cmath"))
+    ):
         return _as_builtin(found)
     of_arrays = isinstance(function, np.ufunc) or _home_of(function).startswith(("numpy", "trine"))
     return _strongly(found) if found and of_arrays else found

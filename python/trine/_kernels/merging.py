@@ -1,11 +1,14 @@
 """Carries names across branches and loops, in the trace's variables."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
 from .._core import tracing
-from .values import Number, Table, handle_of, is_number
+from .aliasing import CopyNeeded, Memory, copies, now
+from .values import Number, Table, handle_of, is_array, is_number, like, numbers_in, packed
 
 
 @dataclass(frozen=True)
@@ -13,6 +16,10 @@ class Unusable:
     """Stands for a name that it is an error to read."""
 
     reason: str
+    remedy: frozenset[Hashable] = frozenset()  # The copies of arrays that may make it usable.
+
+    def error(self, reason: str = "") -> Exception:
+        return CopyNeeded(self.remedy) if self.remedy else TypeError(reason or self.reason)
 
 
 @dataclass(frozen=True)
@@ -28,7 +35,26 @@ class _Variable:
     handle: tracing.Value
 
 
+@dataclass
+class _Copy:
+    """The variables that hold a small array. aliasing.py tells when they are used."""
+
+    name: str
+    shape: tuple[int, ...] = ()
+    variables: list[tracing.Value] = field(default_factory=list)
+    sources: set[Memory] = field(default_factory=set)
+
+
 Names = dict[str, Any]
+
+
+def _may_be_small(value: Any) -> bool:
+    """Whether it has an array that is not a whole argument."""
+    if isinstance(value, tuple):
+        return any(map(_may_be_small, value))
+    if isinstance(value, Table):
+        return bool(value.indices) or not value.memory.is_argument
+    return isinstance(value, np.ndarray)
 
 
 class Junction:
@@ -37,6 +63,9 @@ class Junction:
     def __init__(self, names: Iterable[str], *, counts: bool = False) -> None:
         self._names = sorted(names)
         self._counts = counts
+        self._copies = copies.get()
+        self._site = self._copies.site
+        self._born = now()
         self._mark = tracing.mark()
         self._slots: Names = {}
         self._flags = {name: tracing.declare(self._mark, False) for name in self._names}
@@ -53,11 +82,20 @@ class Junction:
                 value, is_set = value.value, value.is_set
             tracing.assign(self._flags[name], handle_of(is_set))
             if name not in self._slots:
-                self._slots[name] = self._slot_for(value)
+                self._slots[name] = self._slot_for(value, name)
             if not self._put(self._slots[name], value):
-                self._slots[name] = Unusable(
-                    f"{name} must be the same kind of thing, or part of the same array, on every path"
-                )
+                self._slots[name] = self._unusable(name, self._slots[name], value)
+
+    def _unusable(self, name: str, *values: Any) -> Unusable:
+        earlier = [value for value in values if isinstance(value, Unusable)]
+        remedy = {(self._site, name)} - self._copies.needed if _may_be_small(values) else set()
+        reason = f"{name} must be the same kind of thing, or part of the same array, on every path"
+        if any(map(is_array, values)) and any(isinstance(value, _Variable | Number) for value in values):
+            reason += "; a sum of rows can start from tr.local"
+        return Unusable(
+            earlier[0].reason if earlier else reason,
+            frozenset(remedy).union(*(value.remedy for value in earlier)),
+        )
 
     def values(self) -> Names:
         """What the names hold now. Those that no path has set are left out."""
@@ -72,33 +110,62 @@ class Junction:
         if name not in self._flags:
             return None
         if name not in self._slots:
-            self._slots[name] = self._slot_for(0)
+            self._slots[name] = self._slot_for(0, name)
         return Maybe(self._get(self._slots[name]), Number(tracing.read(self._flags[name])))
 
-    def _slot_for(self, value: Any) -> Any:
+    def _slot_for(self, value: Any, name: str) -> Any:
         if isinstance(value, tuple):
-            return tuple(map(self._slot_for, value))
+            return like(value, [self._slot_for(item, name) for item in value])
+        if is_array(value) and (self._site, name) in self._copies.needed:
+            return _Copy(name)
         if isinstance(value, Table):
-            return replace(value, indices=self._slot_for(value.indices))
+            return replace(value, indices=self._slot_for(value.indices, name))
         return _Variable(tracing.declare(self._mark, self._counts)) if is_number(value) else value
 
     def _put(self, slot: Any, value: Any) -> bool:
         if isinstance(slot, tuple):
             return isinstance(value, tuple) and len(value) == len(slot) and all(map(self._put, slot, value))
+        if isinstance(slot, _Copy):
+            return is_array(value) and self._copy(slot, value)
         if isinstance(slot, Table):
+            # An array that a path has made ends with that path.
             return (
                 isinstance(value, Table)
                 and value.handle is slot.handle
+                and value.memory.born < self._born
                 and self._put(slot.indices, value.indices)
             )
         if isinstance(slot, _Variable) and is_number(value):
             tracing.assign(slot.handle, handle_of(value))
             return True
-        return slot is value or isinstance(slot, Unusable)
+        return slot is value
+
+    def _copy(self, slot: _Copy, array: Any) -> bool:
+        shape, numbers = numbers_in(array)
+        if not slot.variables:
+            slot.shape, slot.variables = shape, [tracing.declare(self._mark, False) for _ in numbers]
+        if shape != slot.shape:
+            return False
+        slot.sources.add(array.memory if isinstance(array, Table) else Memory(born=-1))
+        for variable, number in zip(slot.variables, numbers, strict=True):
+            tracing.assign(variable, handle_of(number))
+        return True
+
+    def _memory_of(self, slot: _Copy) -> Memory:
+        memory = Memory(name=slot.name, sources=slot.sources)
+        # If the paths have made all that it may stand for, and nothing else leaves them, it is a new array.
+        is_alone = not self._counts and len(self._names) == 1 and self._slots[slot.name] is slot
+        if is_alone and all(source.born > self._born for source in memory.originals()):
+            return Memory()
+        self._copies.made.append(memory)
+        return memory
 
     def _get(self, slot: Any) -> Any:
         if isinstance(slot, tuple):
-            return tuple(map(self._get, slot))
+            return like(slot, map(self._get, slot))
+        if isinstance(slot, _Copy):
+            numbers = [Number(tracing.read(variable)) for variable in slot.variables]
+            return packed(numbers, slot.shape, self._memory_of(slot))
         if isinstance(slot, Table):
             return replace(slot, indices=self._get(slot.indices))
         return Number(tracing.read(slot.handle)) if isinstance(slot, _Variable) else slot

@@ -11,8 +11,24 @@ def assigned_in(nodes: Iterable[ast.AST]) -> set[str]:
             names.add(node.id)
         elif isinstance(node, ast.FunctionDef):
             names.add(node.name)
-        elif not isinstance(node, ast.Lambda):
+        elif not isinstance(node, ast.Lambda | ast.comprehension):
             names |= assigned_in(ast.iter_child_nodes(node))
+    return names
+
+
+def jumps_in(loop: ast.For) -> bool:
+    return any(isinstance(node, ast.Break | ast.Continue | ast.Return) for node in ast.walk(loop))
+
+
+def indexed_by_counter(loop: ast.For) -> set[str]:
+    """The names that the loop subscripts with something that mentions its own."""
+    counters = assigned_in([loop.target])
+    names = set()
+    for node in ast.walk(loop):
+        if isinstance(node, ast.Subscript) and any(
+            isinstance(each, ast.Name) and each.id in counters for each in ast.walk(node.slice)
+        ):
+            names |= {each.id for each in ast.walk(node.value) if isinstance(each, ast.Name)}
     return names
 
 

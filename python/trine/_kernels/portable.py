@@ -1,21 +1,24 @@
 """The decorators."""
 
 import functools
+import inspect
 import operator
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from types import FunctionType
-from typing import Any, cast, overload
-
-import numpy as np
+from typing import Any, SupportsIndex, TypeAlias, cast, overload
 
 from .._core import Array, tracing
-from .._typing import ShapeLike
 from .._ufunc import store
+from .aliasing import Copies, CopyNeeded, copies
+from .arguments import Sorted, filled
 from .shipping import is_importable, shipped
 from .statements import Decorated, Expansion, Helper, Session, makeup_of
-from .surroundings import Surroundings, current, same
-from .values import describe, handle_of, parameter
+from .surroundings import Bound, Surroundings, current, same
+from .values import handle_of, is_array, parameter
+
+_Axis: TypeAlias = SupportsIndex | range | slice
+Points: TypeAlias = _Axis | Sequence[_Axis]
 
 _MOST_TRACES = 256
 _PLAIN_TYPES = frozenset([Array, bool, int, float, complex])
@@ -27,9 +30,10 @@ class _Traces:
     """Those for one number of indices, one choice of settings, and one state of the surroundings."""
 
     function: tracing.Function
-    settings: dict[str, Any]
+    forms: dict[str, Any]  # Of the arguments, unless all are passed as they are.
     surroundings: Surroundings = field(default_factory=Surroundings)
     returns_tuple: bool = False
+    copied: set[Hashable] = field(default_factory=set)
 
 
 class _Portable(Decorated):
@@ -47,10 +51,18 @@ class _Portable(Decorated):
         parameters = helper.signature.parameters
         if any(each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD) for each in parameters.values()):
             raise TypeError(f"{self._name}: a kernel cannot take *args or **kwargs")
+        self._is_method = list(parameters)[:1] == ["self"]
+        self._signature = helper.signature
+        if self._is_method:  # The indices come first, so the object is passed by name.
+            owner, *others = parameters.values()
+            self._signature = inspect.Signature([*others, owner.replace(kind=owner.KEYWORD_ONLY)])
         self._helper = helper
-        self._parameters = list(parameters)
+        self._parameters = list(self._signature.parameters)
         self._traces: dict[Hashable, _Traces] = {}
         self._function, self._makeup = self.py_func, makeup_of(self.py_func)
+
+    def __get__(self, owner: Any, kind: type | None = None) -> Any:
+        return Bound(self, owner) if self._is_method and owner is not None else self
 
     def __reduce__(self) -> str | tuple[Any, ...]:
         if is_importable(self):
@@ -67,7 +79,7 @@ class _Portable(Decorated):
         self, indices: int, arguments: tuple[Any, ...], keywords: dict[str, Any]
     ) -> tuple[_Traces, tuple[Any, ...]]:
         function = self.py_func
-        binds = bool(keywords) or indices + len(arguments) != len(self._parameters)
+        binds = bool(keywords) or self._is_method or indices + len(arguments) != len(self._parameters)
         # The defaults matter only to a call that leaves arguments out.
         if (
             function is not self._function
@@ -78,101 +90,114 @@ class _Portable(Decorated):
             binds = True
         if binds:
             try:
-                bound = self._helper.signature.bind(*range(indices), *arguments, **keywords)
+                bound = self._signature.bind(*range(indices), *arguments, **keywords)
             except TypeError as reason:
                 after = f", after {indices} for the indices of its shape" if indices else ""
                 raise TypeError(f"{self._name}({', '.join(self._parameters)}): {reason}{after}") from None
             bound.apply_defaults()
             arguments = tuple(bound.arguments.values())[indices:]
-        settings: dict[str, Any] = {}
-        if not _PLAIN_TYPES.issuperset(map(type, arguments)):
-            named = dict(zip(self._parameters[indices:], arguments, strict=True))
-            settings = {name: value for name, value in named.items() if self._is_setting(name, value)}
-            arguments = tuple(value for name, value in named.items() if name not in settings)
-        # Settings that are equal may still differ. The traces keep them alive.
-        key = (indices, *settings, *map(id, settings.values()))
+        names, key, forms = self._parameters[indices:], cast(Hashable, indices), {}
+        if self._is_method or not _PLAIN_TYPES.issuperset(map(type, arguments)):
+            parts = Sorted(self._name, broadcasts=indices == 0)
+            for name, value in zip(names, arguments, strict=True):
+                is_owner = self._is_method and name == "self"
+                forms[name] = parts.setting(value) if is_owner else parts.form_of(name, value)
+            names, key, arguments = parts.names, (indices, *parts.key), tuple(parts.values)
         traces = self._traces.get(key)
         if traces is None or not traces.surroundings.unchanged():
             if len(self._traces) >= _MOST_TRACES:
                 self._traces.clear()
-            names = [name for name in self._parameters[indices:] if name not in settings]
-            traces = self._traces[key] = _Traces(
-                tracing.Function(self._name, *self._options, names), settings
-            )
+            traces = self._traces[key] = _Traces(tracing.Function(self._name, *self._options, names), forms)
         return traces, arguments
-
-    def _is_setting(self, name: str, value: Any) -> bool:
-        """Whether the argument shapes the translation, and is not passed to the device."""
-        if isinstance(value, str | bytes | dict | set):
-            kinds = "an array, a number, None, a dtype or a function"
-            raise TypeError(f"{self._name}: {name} must be {kinds}, not {describe(value)}")
-        return value is None or isinstance(value, np.dtype) or callable(value)
 
     def _trace(self, traces: _Traces, handles: list[tracing.Value]) -> list[tracing.Value]:
         session = Session(traces.surroundings, self._helper.file, self._helper.node.lineno)
-        token = current.set(traces.surroundings)
+        token, copies_token = current.set(traces.surroundings), copies.set(Copies(set(traces.copied)))
         try:
-            passed = [name for name in self._parameters if name not in traces.settings]
-            names = dict(zip(passed, map(parameter, handles), strict=True)) | traces.settings
+            values = map(parameter, handles)
+            names = {name: filled(traces.forms.get(name), values) for name in self._parameters}
             result = Expansion(self._helper, names, session).run()
             traces.returns_tuple = isinstance(result, tuple)
-            return (
-                [] if result is None else list(map(handle_of, result if traces.returns_tuple else [result]))
-            )
+            results = result if traces.returns_tuple else () if result is None else (result,)
+            if any(map(is_array, results)):
+                raise TypeError(
+                    "a kernel returns numbers, not rows or whole arrays; assign a row, as in out[i] = row"
+                )
+            return list(map(handle_of, results))
         except _TRACING_ERRORS as error:
             located = session.located(error, self._name)
         finally:
             current.reset(token)
+            copies.reset(copies_token)
         raise located
+
+    def _translating(self, traces: _Traces, action: Callable[..., Any], *arguments: Any) -> Any:
+        while True:
+            try:
+                return action(functools.partial(self._trace, traces), *arguments)
+            except CopyNeeded as needed:
+                traces.copied |= needed.keys
 
     def _run(
         self,
-        shape: tuple[int, ...] | None,
+        shape: tuple[int | slice, ...] | None,
         reduce: tracing.Reduce,
         arguments: tuple[Any, ...],
         keywords: dict[str, Any],
     ) -> Any:
         traces, arguments = self._prepare(len(shape or ()), arguments, keywords)
-        results = traces.function.run(functools.partial(self._trace, traces), arguments, shape, reduce)
+        results = self._translating(traces, traces.function.run, arguments, shape, reduce)
         if len(results) == 1 and not traces.returns_tuple:
             return results[0]
         return results or None
 
     def _source(
-        self, shape: tuple[int, ...] | None, arguments: tuple[Any, ...], keywords: dict[str, Any]
+        self, shape: tuple[int | slice, ...] | None, arguments: tuple[Any, ...], keywords: dict[str, Any]
     ) -> str:
         traces, arguments = self._prepare(len(shape or ()), arguments, keywords)
-        return traces.function.source(functools.partial(self._trace, traces), arguments, shape)
+        return str(self._translating(traces, traces.function.source, arguments, shape))
+
+
+def _axis(given: Any) -> int | slice:
+    if type(given) is int:
+        return given
+    if isinstance(given, range):  # In a slice, a stop below 0 would count from the end.
+        return slice(given.start, given.stop, given.step) if given else 0
+    if not isinstance(given, slice):
+        return operator.index(given)
+    return slice(
+        *(None if end is None else operator.index(end) for end in (given.start, given.stop, given.step))
+    )
 
 
 class Kernel(_Portable):
     """A function that runs once for each point of a shape, in any order. `py_func` is the plain function."""
 
-    def _shape(self, shape: Any) -> tuple[int, ...]:
+    def _shape(self, shape: Any) -> tuple[int | slice, ...]:
         try:
-            return tuple(map(operator.index, shape if isinstance(shape, tuple | list) else (shape,)))
+            return tuple(map(_axis, shape if isinstance(shape, tuple | list) else (shape,)))
         except TypeError:
             raise TypeError(
                 f"{self._name}: the first argument is the shape to run over, such as x.shape"
             ) from None
 
-    def __call__(self, shape: ShapeLike, /, *arguments: Any, **keywords: Any) -> Any:
+    def __call__(self, shape: Points, /, *arguments: Any, **keywords: Any) -> Any:
         """Runs it. Each value that the function returns becomes an array of this shape."""
         return self._run(self._shape(shape), tracing.Reduce.none, arguments, keywords)
 
-    def sum(self, shape: ShapeLike, /, *arguments: Any, **keywords: Any) -> Any:
+    def sum(self, shape: Points, /, *arguments: Any, **keywords: Any) -> Any:
         """Runs it, and adds each returned value over all the points."""
         return self._run(self._shape(shape), tracing.Reduce.sum, arguments, keywords)
 
-    def min(self, shape: ShapeLike, /, *arguments: Any, **keywords: Any) -> Any:
+    def min(self, shape: Points, /, *arguments: Any, **keywords: Any) -> Any:
         """Runs it, and gives the least of each returned value."""
         return self._run(self._shape(shape), tracing.Reduce.min, arguments, keywords)
 
-    def max(self, shape: ShapeLike, /, *arguments: Any, **keywords: Any) -> Any:
+    def max(self, shape: Points, /, *arguments: Any, **keywords: Any) -> Any:
         """Runs it, and gives the greatest of each returned value."""
         return self._run(self._shape(shape), tracing.Reduce.max, arguments, keywords)
 
-    def source(self, shape: ShapeLike, /, *arguments: Any, **keywords: Any) -> str:
+    def source(self, shape: Points, /, *arguments: Any, **keywords: Any) -> str:
         """The code that such a call would compile. It runs nothing."""
         return self._source(self._shape(shape), arguments, keywords)
 

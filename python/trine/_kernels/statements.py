@@ -5,20 +5,25 @@ import inspect
 import linecache
 from collections.abc import Callable
 from dataclasses import dataclass
-from types import FunctionType
+from types import FunctionType, MethodType
 from typing import Any
 
+import numpy as np
+
 from .._core import tracing
-from . import library
-from .expressions import OPERATORS, Expressions, operate, refusal
+from . import folds, formulas, iteration, library
+from .aliasing import copies, now
+from .expressions import OPERATORS, Expressions, Method, operate
 from .merging import Junction, Maybe, Names, Unusable
-from .names import assigned_in, read_before_set
+from .names import assigned_in, indexed_by_counter, jumps_in, read_before_set
+from .refusals import refusal, uncallable
 from .source import Definition, definition_of, parameter_names
-from .surroundings import Surroundings, outer_reader, watched
-from .values import Number, Range, Table, describe, handle_of, is_traced, item_of
+from .surroundings import Bound, Surroundings, outer_reader, watched
+from .values import Number, Table, as_array, describe, handle_of, is_array, is_number, is_traced
 
 _DEEPEST_CALL = 24
 _RESULT = "the result"
+_MOST_UNROLLED = 1024  # The turns of a loop, times those of the unrolled loops around it.
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +64,7 @@ class Session:
     file: str
     line: int
     depth: int = 0
+    unrolled: int = 1
 
     def located(self, error: Exception, name: str) -> Exception:
         text = linecache.getline(self.file, self.line).strip()
@@ -71,25 +77,26 @@ class _Loop:
     left: bool = False
 
 
-def _turns(items: Any) -> tuple[Range, Callable[[Number], Any]]:
-    """The counters of a loop over these items, and the item for each."""
-    if isinstance(items, range):
-        items = Range(items.start, items.stop, items.step)
-    if isinstance(items, Range):
-        return items, lambda counter: counter
-    if isinstance(items, tuple):
-        return Range(0, len(items), 1), lambda counter: item_of(items or (0,), counter)
-    if isinstance(items, Table) and items.ndim > 0:
-        return Range(0, items.shape[0], 1), items.item
-    if isinstance(items, library.Enumerated):
-        counters, item = _turns(items.items)
+def _carried(loop: ast.For) -> set[str]:
+    return read_before_set(loop) & assigned_in(loop.body)
 
-        def numbered(counter: Number) -> tuple[Any, Any]:
-            turn = operate(ast.FloorDiv(), operate(ast.Sub(), counter, counters.start), counters.step)
-            return operate(ast.Add(), turn, items.start), item(counter)
 
-        return counters, numbered
-    raise TypeError(f"a kernel can loop over a range, an array or a tuple, not {describe(items)}")
+def _is_ours(function: FunctionType) -> bool:
+    # A wrapper's `__module__` is that of what it wraps.
+    home = function.__globals__.get("__name__", "")
+    return home.partition(".")[0] in ("numpy", "trine") and home != formulas.__name__
+
+
+def _unbound(function: Any, arguments: list[Any]) -> tuple[Any, list[Any]]:
+    """The plain function that a call runs, and all its arguments."""
+    if isinstance(function, Decorated | Bound):
+        function = watched(getattr, function, "py_func")
+    elif isinstance(inspect.getattr_static(type(function), "__call__", None), FunctionType):
+        function = watched(getattr, function, "__call__")
+    plain = function.__func__ if isinstance(function, MethodType) else None
+    if isinstance(plain, FunctionType) and not _is_ours(plain):
+        return plain, [function.__self__, *arguments]
+    return function, arguments
 
 
 class Expansion(Expressions):
@@ -107,6 +114,7 @@ class Expansion(Expressions):
         self._results: Junction | None = None
         self._returned_early = False
         self._result: Any = None
+        self._unrolls_all = False
 
     def run(self) -> Any:
         if isinstance(self._helper.node, ast.Lambda):
@@ -118,10 +126,13 @@ class Expansion(Expressions):
         tracing.end()
         result = self._results.values()[_RESULT] if self._returned_early else self._result
         if isinstance(result, Unusable):
-            raise TypeError(f"{self._helper.node.name} must return the same kind of value on every path")
+            raise result.error(f"{self._helper.node.name} must return the same kind of value on every path")
         return result
 
     def locate(self, node: ast.expr | ast.stmt) -> None:
+        copies.get().site = node
+        if self._helper.file == formulas.__file__:  # The user's line tells more.
+            return
         self._session.file, self._session.line = self._helper.file, node.lineno
         tracing.move_to(self._helper.file, node.lineno)
 
@@ -138,7 +149,7 @@ class Expansion(Expressions):
             tracing.require(value.is_set.handle, f"{name} is used before it is set", False)
             value = value.value
         if isinstance(value, Unusable):
-            raise TypeError(value.reason)
+            raise value.error()
         return value
 
     def define(self, node: Definition) -> Helper:
@@ -157,17 +168,12 @@ class Expansion(Expressions):
         )
 
     def call_helper(self, function: Any, arguments: list[Any], keywords: dict[str, Any]) -> Any:
-        if isinstance(function, Decorated):
-            function = watched(getattr, function, "py_func")
-        # A wrapper's `__module__` is that of what it wraps.
-        home = function.__globals__.get("__name__", "") if isinstance(function, FunctionType) else None
-        if home is not None and home.partition(".")[0] not in ("numpy", "trine"):
+        function, arguments = _unbound(function, arguments)
+        if isinstance(function, FunctionType) and not _is_ours(function):
             watched(makeup_of, function)
             function = Helper.of(function)
         if not isinstance(function, Helper):
-            raise TypeError(
-                f"{getattr(function, '__name__', describe(function))} cannot be called in a kernel"
-            )
+            raise uncallable(function)
         if self._session.depth == _DEEPEST_CALL:
             raise TypeError("a kernel cannot be recursive; write a loop")
         bound = function.signature.bind(*arguments, **keywords)
@@ -180,6 +186,30 @@ class Expansion(Expressions):
         tracing.move_to(file, line)
         return result
 
+    def run_comprehension(
+        self, node: folds.Comprehension, items: Any, take: Callable[[Any], None], *, unrolls: bool
+    ) -> None:
+        def take_item(item: Any) -> None:
+            if unrolls and scope._regions:
+                raise TypeError(
+                    "the length of a list must be a constant, so a comprehension's if must be one too; "
+                    "pass a generator to sum, min, max, any or all"
+                )
+            take(item)
+
+        helper = Helper(
+            folds.as_function(node),
+            self._helper.file,
+            inspect.Signature(),
+            lambda name, _: self.look_up(name),
+        )
+        scope = Expansion(helper, {folds.ITEMS: items, folds.TAKE: Method(take_item)}, self._session)
+        scope._unrolls_all = unrolls
+        # Its loops must see which names are small arrays.
+        seen = {name: value for name, value in self._names.items() if isinstance(value, Table)}
+        scope._names |= {name: value for name, value in seen.items() if name not in scope._locals}
+        scope.run()
+
     def _block(self, statements: list[ast.stmt]) -> bool:
         return all(map(self._statement, statements))
 
@@ -188,8 +218,15 @@ class Expansion(Expressions):
         match node:
             case ast.If():
                 return self._branch(node)
-            case ast.While() | ast.For():
-                return self._loop(node)
+            case ast.While() | ast.For() if node.orelse:
+                raise TypeError("a loop in a kernel cannot have an else; set a flag before the break")
+            case ast.While():
+                return self._loop(node, None)
+            case ast.For():
+                return self._for(node)
+            case ast.Raise(exc=ast.expr() as error):
+                self._raise(error)
+                return False
             case ast.Break() | ast.Continue():
                 self._loops[-1].junction.arrive(self._names)
                 self._loops[-1].left |= isinstance(node, ast.Break)
@@ -201,7 +238,8 @@ class Expansion(Expressions):
                 self._return(node.value and self.evaluate(node.value))
                 return False
             case ast.Assign():
-                value = self.evaluate(node.value)
+                unpacks = len(node.targets) == 1 and isinstance(node.targets[0], ast.Tuple | ast.List)
+                value = self.consumed(node.value) if unpacks else self.evaluate(node.value)
                 for target in node.targets:
                     self._assign(target, value)
             case ast.AnnAssign(value=ast.expr() as given):
@@ -235,19 +273,55 @@ class Expansion(Expressions):
         if holds is not True:
             tracing.require(handle_of(holds), f"an assertion failed: {message!s}", False)
 
-    def _element(self, target: ast.Subscript) -> tracing.Value:
+    def _text(self, node: ast.expr) -> str:
+        """A part of a message. What is known only at run time is shown by its source."""
+        if isinstance(node, ast.JoinedStr):
+            return "".join(map(self._text, node.values))
+        inner = node.value if isinstance(node, ast.FormattedValue) else node
+        value = self.evaluate(inner)
+        if is_traced(value):
+            return f"{{{ast.unparse(inner)}}}"
+        if not isinstance(node, ast.FormattedValue):
+            return str(watched(str, value))
+        shown = {ord("r"): repr, ord("s"): str, ord("a"): ascii}.get(node.conversion)
+        layout = self._text(node.format_spec) if node.format_spec else ""
+        return str(watched(format, watched(shown, value) if shown else value, layout))
+
+    def _raise(self, node: ast.expr) -> None:
+        kind = self.evaluate(node.func if isinstance(node, ast.Call) else node)
+        message = ", ".join(map(self._text, node.args)) if isinstance(node, ast.Call) else ""
+        if isinstance(kind, BaseException):
+            kind, message = type(kind), watched(str, kind)
+        if not (isinstance(kind, type) and issubclass(kind, BaseException)) or getattr(
+            node, "keywords", None
+        ):
+            raise TypeError('a kernel raises an exception with a message, as in raise ValueError("negative")')
+        try:
+            kind(message)
+        except TypeError:
+            raise TypeError(
+                f"a kernel cannot raise {kind.__name__}, which needs more than a message"
+            ) from None
+        self.locate(node)
+        tracing.raise_(kind, message or kind.__name__)
+
+    def _target(self, target: ast.Subscript) -> Table:
         array = self.evaluate(target.value)
-        if not isinstance(array, Table):
-            raise TypeError(f"only an array's elements can be assigned, not those of {describe(array)}")
-        return array.narrowed(self.evaluate(target.slice)).element()
+        if not isinstance(array, Table) or array.is_tuple:
+            raise TypeError(
+                f"the elements of {describe(array)} cannot be assigned; use tr.local, or an array argument"
+            )
+        return array.narrowed(self.indices(target.slice))
 
     def _assign(self, target: ast.expr, value: Any) -> None:
         if isinstance(target, ast.Name):
             self._names[target.id] = value
         elif isinstance(target, ast.Subscript):
-            tracing.store(self._element(target), handle_of(value))
+            array = self._target(target)
+            source = handle_of(as_array(value) if isinstance(value, tuple) and array.ndim > 0 else value)
+            tracing.store(array.target(), source)
         elif isinstance(target, ast.Tuple | ast.List):
-            if isinstance(value, Table) and value.ndim > 0:
+            if isinstance(value, Table) and value.ndim > 0 and value.memory.is_argument:
                 count = len(target.elts)
                 tracing.require(
                     handle_of(operate(ast.Eq(), value.shape[0], count)),
@@ -255,6 +329,8 @@ class Expansion(Expressions):
                     False,
                 )
                 value = tuple(map(value.item, range(count)))
+            elif is_array(value):
+                value = iteration.as_tuple(value)
             if not isinstance(value, tuple) or len(value) != len(target.elts):
                 given = f"a tuple of {len(value)}" if isinstance(value, tuple) else describe(value)
                 raise TypeError(f"{given} cannot be unpacked into {len(target.elts)} names")
@@ -263,22 +339,31 @@ class Expansion(Expressions):
         else:
             raise TypeError("a kernel can assign only to names and to elements of arrays")
 
+    def _update_in_place(self, array: Table, node: ast.AugAssign) -> None:
+        target = array.target()
+        change = self.evaluate(node.value)
+        change = as_array(change) if isinstance(change, tuple) and array.ndim > 0 else change
+        source = handle_of(change)
+        if isinstance(node.op, ast.Add | ast.Sub):
+            tracing.accumulate(target, source, isinstance(node.op, ast.Sub))
+            return
+        result = operate(node.op, array if array.ndim > 0 else Number(target), change)
+        if array.ndim > 0 and not np.can_cast(result.dtype, array.dtype, "same_kind"):
+            raise TypeError(f"an array of {array.dtype} cannot be updated with {result.dtype}")
+        tracing.store(target, handle_of(result))
+
     def _update(self, node: ast.AugAssign) -> None:
         if isinstance(node.target, ast.Subscript):
-            element = self._element(node.target)
-            change = self.evaluate(node.value)
-            if isinstance(node.op, ast.Add | ast.Sub):
-                tracing.accumulate(element, handle_of(change), isinstance(node.op, ast.Sub))
-            else:
-                tracing.store(element, handle_of(operate(node.op, Number(element), change)))
-            return
-        old, change = self.evaluate(node.target), self.evaluate(node.value)
+            return self._update_in_place(self._target(node.target), node)
+        old = self.evaluate(node.target)
+        if isinstance(old, np.ndarray):
+            raise TypeError("an array of constants cannot be changed; update a .copy() of it")
         if isinstance(old, Table):
-            raise TypeError("a kernel updates one element at a time; index the array")
+            return self._update_in_place(old, node)
+        change = self.evaluate(node.value)
         if is_traced((old, change)) and type(node.op) in OPERATORS:
-            self._assign(node.target, library.accumulated(OPERATORS[type(node.op)][0], old, change))
-        else:
-            self._assign(node.target, operate(node.op, old, change))
+            return self._assign(node.target, library.accumulated(OPERATORS[type(node.op)][0], old, change))
+        return self._assign(node.target, operate(node.op, old, change))
 
     def _region(self, statements: list[ast.stmt], junction: Junction) -> bool:
         """Runs statements on their own copy of the names, which then arrive at the junction."""
@@ -309,27 +394,57 @@ class Expansion(Expressions):
             self._names.update(junction.values())
         return first_goes_on or second_goes_on
 
-    def _enter(self, loop: _Loop) -> None:
+    def _enter(self, loop: _Loop) -> int:
+        """Gives the time at which the turn begins."""
         self._names.update(loop.junction.values())
         self._loops.append(loop)
+        return now()
 
-    def _loop(self, node: ast.While | ast.For) -> bool:
-        if node.orelse:
-            raise TypeError("a loop in a kernel cannot have an else")
-        turns = _turns(self.evaluate(node.iter)) if isinstance(node, ast.For) else None
+    def _indexes_small_array(self, node: ast.For) -> bool:
+        arrays = [self._names.get(name) for name in sorted(indexed_by_counter(node))]
+        return any(isinstance(array, Table) and array.is_small for array in arrays)
+
+    def _for(self, node: ast.For) -> bool:
+        items = self.evaluate(node.iter)
+        room = _MOST_UNROLLED // self._session.unrolled
+        if self._unrolls_all:
+            return self._unroll(node, items, iteration.whole_length(items, room))
+        # A small array lies in variables, so an index that is no constant has to choose among them all.
+        if self._indexes_small_array(node) and not jumps_in(node) and _carried(node).issubset(self._names):
+            length = iteration.known_length(items)
+            if length is not None and 0 < length <= min(room, 64):
+                return self._unroll(node, items, length)
+        return self._loop(node, items)
+
+    def _unroll(self, node: ast.For, items: Any, length: int) -> bool:
+        """What the loop carries passes through variables, so that it has the dtype that a loop would give."""
+        series = iteration.series_of(items)
+        junction = Junction(
+            [name for name in _carried(node) if is_number(self._names.get(name))], counts=True
+        )
+        self._session.unrolled *= max(length, 1)
+        goes_on = True
+        for place in range(length):
+            junction.arrive(self._names)
+            self._names.update(junction.values())
+            self._assign(node.target, series.item(place))
+            if not (goes_on := self._block(node.body)):
+                break
+        self._session.unrolled //= max(length, 1)
+        return goes_on
+
+    def _loop(self, node: ast.While | ast.For, items: Any) -> bool:
+        self.locate(node)
         loop = _Loop(Junction(assigned_in([node]), counts=True))
         loop.junction.arrive(self._names)
         endless = False
-        if isinstance(node, ast.For) and turns:
-            counters, item = turns
-            counter = Number(
-                tracing.begin_range(*map(handle_of, (counters.start, counters.stop, counters.step)))
-            )
-            self._enter(loop)
-            self._assign(node.target, item(counter))
-        elif isinstance(node, ast.While):
+        if isinstance(node, ast.For):
+            item = iteration.begin_loop_over(items)
+            start = self._enter(loop)
+            self._assign(node.target, item())
+        else:
             tracing.begin_loop()
-            self._enter(loop)
+            start = self._enter(loop)
             condition = self.condition(node.test)
             endless = condition is True
             tracing.loop_while(handle_of(condition))
@@ -341,6 +456,13 @@ class Expansion(Expressions):
         for name in sorted(read_before_set(node).intersection(at_end)):
             if isinstance(at_end[name], Unusable):
                 self.locate(node)
-                raise TypeError(f"a loop cannot change what kind of thing {name} is, nor which array")
+                raise at_end[name].error(
+                    f"a loop cannot change what kind of thing {name} is, nor which array; give it such a "
+                    "value before the loop, as by tr.local"
+                )
+        copies.get().check_loop(start)
+        # If no turn comes to its end, the names that only a turn sets stay unset.
+        for name in assigned_in([node]):
+            self._names.pop(name, None)
         self._names.update(at_end)
         return loop.left or not endless

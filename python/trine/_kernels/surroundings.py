@@ -9,11 +9,42 @@ from types import FunctionType, MethodType, NoneType
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from .._core import Array
+from .._core import Array, tracing
 from .._variables import original
 
 _IMMUTABLE = frozenset([bool, int, float, complex, str, bytes, range, NoneType, np.finfo, np.iinfo])
+
+
+class Bound:
+    """A kernel or a vectorized function that is a method, together with its object."""
+
+    def __init__(self, function: Any, owner: Any) -> None:
+        self._function = function
+        self._owner = owner
+
+    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
+        return self._function(*arguments, **keywords, self=self._owner)
+
+    def __getattr__(self, name: str) -> Any:
+        found = getattr(self._function, name)
+        if name == "py_func":
+            return MethodType(found, self._owner)
+        return functools.partial(found, self=self._owner) if isinstance(found, MethodType) else found
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Bound) and other._function is self._function and other._owner is self._owner
+
+    def __hash__(self) -> int:
+        return hash((id(self._function), id(self._owner)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return getattr, (self._owner, self._function.__name__)
+
+
+def contents_of(array: NDArray[Any]) -> tuple[np.dtype[Any], tuple[int, ...], bytes]:
+    return array.dtype, array.shape, array.tobytes()
 
 
 def is_immutable(value: Any) -> bool:
@@ -60,9 +91,11 @@ def same(a: Any, b: Any) -> bool:
         return len(a) == len(b) and all(map(same, a, b))
     if isinstance(a, np.generic):
         return bool(a.tobytes() == b.tobytes())
+    if isinstance(a, np.ndarray):
+        return contents_of(a) == contents_of(b)
     if type(a) in (float, complex):
         return struct.pack("dd", a.real, a.imag) == struct.pack("dd", b.real, b.imag)
-    return (type(a) in _IMMUTABLE or isinstance(a, np.dtype | MethodType)) and bool(a == b)
+    return (type(a) in _IMMUTABLE or isinstance(a, np.dtype | MethodType | Bound)) and bool(a == b)
 
 
 class Surroundings:
@@ -73,7 +106,7 @@ class Surroundings:
 
     def read(self, key: Hashable, description: str, read: Callable[[], Any]) -> Any:
         value = _frozen(read())
-        if isinstance(value, Array | np.ndarray):
+        if isinstance(value, Array):
             raise TypeError(f"the array {description} must be passed as an argument")
         self._readings[key] = (read, value)
         return value
@@ -82,7 +115,7 @@ class Surroundings:
         try:
             for read, value in tuple(self._readings.values()):
                 now = read()
-                if now is not value and not same(_frozen(now), value):
+                if now is not value and not tracing.has_items(now, value) and not same(_frozen(now), value):
                     return False
         except Exception:  # The new trace raises it, with its line.
             return False

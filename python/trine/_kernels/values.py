@@ -1,19 +1,27 @@
 """What expressions evaluate to while a function is traced.
 
 Besides these classes, a value may be any Python object that is known by then: a constant, a module, a
-function, or a tuple of values.
+function, a NumPy array of constants, or a tuple of values.
 """
 
 import contextlib
 import functools
-from collections.abc import Callable
-from dataclasses import dataclass
+import itertools
+import math
+import operator
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from .._core import tracing
-from .surroundings import watched
+from .aliasing import Memory, copies
+from .surroundings import contents_of, watched
+
+_MOST_SMALL = 64  # As in core: the elements of an array that can be computed with as a whole.
+_MOST_SELECTED = 8  # A longer tuple of constants is indexed as a table.
+_WIDEST_RECORD = 16  # A row of such a table that has no more items is read at once, as a tuple.
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,11 +37,13 @@ class Number:
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """An array argument, or what is left of one after its first indices."""
+    """An array, or what is left of one after its first indices."""
 
     handle: tracing.Value
     rank: int
     indices: tuple[Any, ...] = ()
+    memory: Memory = field(default_factory=Memory)
+    is_tuple: bool = False  # It stands for nested tuples of constants, which have no arithmetic.
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -44,20 +54,34 @@ class Table:
         return self.rank - len(self.indices)
 
     @property
-    def shape(self) -> tuple[Number, ...]:
-        return tuple(
-            Number(tracing.extent(self.handle, axis)) for axis in range(len(self.indices), self.rank)
-        )
+    def shape(self) -> tuple[Any, ...]:
+        extents = [tracing.extent(self.handle, axis) for axis in range(len(self.indices), self.rank)]
+        return tuple(map(Number, extents) if self.memory.is_argument else map(tracing.fixed, extents))
+
+    @property
+    def is_small(self) -> bool:
+        return not self.memory.is_argument and math.prod(self.shape) <= _MOST_SMALL
 
     def narrowed(self, index: Any) -> "Table":
-        return Table(self.handle, self.rank, self.indices + (index if isinstance(index, tuple) else (index,)))
+        return replace(self, indices=self.indices + (index if isinstance(index, tuple) else (index,)))
 
-    def item(self, index: Any) -> "Table | Number":
+    def item(self, index: Any) -> Any:
         rest = self.narrowed(index)
-        return rest if rest.ndim > 0 else Number(rest.element())
+        if rest.ndim <= 0:
+            return Number(rest.element())
+        if rest.is_tuple and math.prod(rest.shape) <= _WIDEST_RECORD:
+            return tuple(map(rest.item, range(rest.shape[0])))
+        return rest
 
     def element(self) -> tracing.Value:
+        """The element that the indices pick, or a view if they leave axes."""
+        self.memory.note_read()
         return tracing.element(self.handle, [handle_of(index) for index in self.indices])
+
+    def target(self) -> tracing.Value:
+        """As `element`, in order to write it."""
+        self.memory.note_write()
+        return self.element()
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,9 +91,37 @@ class Range:
     step: Any
 
 
-def parameter(handle: tracing.Value) -> Number | Table:
+@dataclass(frozen=True, eq=False)
+class Series:
+    """Items that are computed from their places, as those of `zip` are."""
+
+    length: Any
+    item: Callable[[Any], Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Stream:
+    """A generator argument."""
+
+    handle: tracing.Value
+
+
+def wrapped(handle: tracing.Value, memory: Memory | None = None) -> Any:
     rank = tracing.rank_of(handle)
-    return Number(handle) if rank is None else Table(handle, rank)
+    return Number(handle) if rank is None else Table(handle, rank, memory=memory or Memory())
+
+
+def parameter(handle: tracing.Value) -> Any:
+    return Stream(handle) if tracing.is_generator(handle) else wrapped(handle, Memory(is_argument=True))
+
+
+def like(model: tuple[Any, ...], items: Iterable[Any]) -> tuple[Any, ...]:
+    """A tuple of the model's class, which may be a named one."""
+    return tuple.__new__(type(model) if hasattr(model, "_fields") else tuple, items)
+
+
+def is_array(value: Any) -> bool:
+    return isinstance(value, Table | np.ndarray) and value.ndim > 0
 
 
 def is_constant(value: Any) -> bool:
@@ -81,24 +133,86 @@ def is_number(value: Any) -> bool:
 
 
 def is_traced(value: Any) -> bool:
-    return (
-        any(map(is_traced, value)) if isinstance(value, tuple) else isinstance(value, Number | Table | Range)
-    )
+    if isinstance(value, tuple):
+        return any(map(is_traced, value))
+    return isinstance(value, Number | Table | Range | Series | Stream)
 
 
 def describe(value: Any) -> str:
-    kinds = {Number: "a number", Table: "an array", Range: "a range", type(None): "None"}
+    kinds = {Number: "a number", Table: "an array", Range: "a range", Series: "an iterator"}
+    kinds |= {Stream: "a generator", np.ndarray: "an array of constants", type(None): "None"}
     return kinds.get(type(value), f"a {type(value).__name__}")
 
 
+def _constants(array: Any, *, weak: bool = False) -> Table:
+    if type(array) is not np.ndarray or array.dtype.kind not in "biufc":
+        raise TypeError(
+            f"{describe(array)} of {array.dtype} cannot be a table; pass a plain array of numbers"
+        )
+    native = array.astype(array.dtype.newbyteorder("="), copy=False)
+    return Table(tracing.table(native.tobytes(), array.shape, native.dtype, weak), array.ndim)
+
+
+def table_of(items: tuple[Any, ...]) -> Table | None:
+    """A long tuple, or tuple of tuples, of constants of one kind; nothing for any other."""
+    shape, leaves = [len(items)], items
+    if len(items) <= _MOST_SELECTED:
+        return None
+    while (kinds := set(map(type, leaves))) == {tuple} and len(set(map(len, leaves))) == 1:
+        shape.append(len(leaves[0]))
+        leaves = tuple(itertools.chain.from_iterable(leaves))
+    # The columns of a table may be of different kinds, whereas one column has to have one.
+    if (
+        not leaves
+        or not is_constant(leaves[0])
+        or (len(kinds) > 1 and (len(shape) > 1 or kinds != {int, float}))
+    ):
+        return None
+    if int in kinds and not all(-(2**63) <= leaf < 2**63 for leaf in leaves if type(leaf) is int):
+        return None
+    array = np.array(leaves).reshape(shape)
+    return replace(_constants(array, weak=not isinstance(leaves[0], np.generic)), is_tuple=True)
+
+
+def packed(items: Iterable[Any], shape: tuple[int, ...], memory: Memory | None = None) -> Any:
+    return wrapped(tracing.pack(list(map(handle_of, items)), shape), memory)
+
+
+def as_array(value: Any) -> Any:
+    """What NumPy would make of it. A number stays one."""
+    if isinstance(value, np.ndarray):
+        watched(contents_of, value)
+        return _constants(value) if value.ndim > 0 else value[()]
+    if isinstance(value, tuple):
+        return packed(map(as_array, value), (len(value),))
+    return value if isinstance(value, Table) else Number(handle_of(value))
+
+
+def fixed_shape(shape: Any) -> tuple[int, ...]:
+    extents = shape if isinstance(shape, tuple) else (shape,)
+    return tuple(
+        tracing.fixed(handle_of(each)) if is_traced(each) else operator.index(each) for each in extents
+    )
+
+
+def numbers_in(value: Any) -> tuple[tuple[int, ...], list[Any]]:
+    """The shape of a number or a small array, and what it holds now, in row-major order."""
+    if not is_array(value):
+        return (), [value]
+    copy = wrapped(tracing.read(handle_of(value)))
+    return copy.shape, list(map(copy.item, np.ndindex(copy.shape)))
+
+
 def handle_of(value: Any) -> tracing.Value:
-    """As a number."""
+    """Of a number or an array."""
     if isinstance(value, Number):
         return value.handle
-    if isinstance(value, Table) and value.ndim == 0:
-        return value.element()
+    if isinstance(value, np.ndarray):
+        return handle_of(as_array(value))
+    if isinstance(value, Table) and value.is_tuple:
+        raise TypeError("a number is needed here, not a tuple")
     if isinstance(value, Table):
-        raise TypeError("a kernel works on numbers, not whole arrays: index the array, in a loop if need be")
+        return value.element()
     if not is_constant(value):
         raise TypeError(f"a number is needed here, not {describe(value)}")
     if isinstance(value, np.generic):
@@ -108,16 +222,18 @@ def handle_of(value: Any) -> tracing.Value:
     return tracing.constant(value, None)
 
 
-def apply(function: str, *arguments: Any) -> Number:
-    return Number(tracing.compute(function, [handle_of(argument) for argument in arguments]))
+def apply(function: str, *arguments: Any) -> Any:
+    if any(map(is_array, arguments)):
+        arguments = tuple(as_array(each) if isinstance(each, tuple) else each for each in arguments)
+    return wrapped(tracing.compute(function, [handle_of(argument) for argument in arguments]))
 
 
 def is_weak(value: Any) -> bool:
     return tracing.is_weak(handle_of(value))
 
 
-def convert(value: Any, dtype: Any, *, weak: bool = False) -> Number:
-    return Number(tracing.convert(handle_of(value), dtype, weak))
+def convert(value: Any, dtype: Any, *, weak: bool = False) -> Any:
+    return wrapped(tracing.convert(handle_of(value), dtype, weak))
 
 
 @functools.cache
@@ -125,7 +241,7 @@ def _quiet(plain: Callable[..., Any]) -> Callable[..., Any]:
     def call(*arguments: Any, **keywords: Any) -> Any:
         with np.errstate(all="ignore"):
             result = plain(*arguments, **keywords)
-        return result[()] if isinstance(result, np.ndarray) else result
+        return result[()] if isinstance(result, np.ndarray) and result.ndim == 0 else result
 
     return call
 
@@ -140,15 +256,30 @@ def computed(
     return traced(*arguments, **keywords)
 
 
-def choose(condition: Number, first: Any, second: Any) -> Any:
-    if isinstance(first, tuple) and isinstance(second, tuple) and len(first) == len(second):
-        return tuple(choose(condition, a, b) for a, b in zip(first, second, strict=True))
-    return first if first is second else apply("where", condition, first, second)
-
-
-def item_of(items: tuple[Any, ...], index: Number) -> Any:
+def item_of(items: tuple[Any, ...], index: Any) -> Any:
     """`items[index]`, for an index that is in range."""
+    if isinstance(index, int):
+        return items[index]
+    if (table := table_of(items)) is not None:
+        return table.item(index)
+    first = items[0]
+    if all(isinstance(item, tuple) and len(item) == len(first) for item in items):
+        return like(first, [item_of(column, index) for column in zip(*items, strict=True)])
+    if all(item is first for item in items):
+        return first
+    if any(map(is_array, items)):
+        if len({numbers_in(item)[0] for item in items}) > 1:
+            raise TypeError("the arrays in a tuple must have one shape, unless its index is a constant")
+        memory = Memory(
+            name="an item of the tuple", sources={each.memory for each in items if isinstance(each, Table)}
+        )
+        copies.get().made.append(memory)
+        return replace(_selected(items, index), memory=memory)
+    return _selected(items, index)
+
+
+def _selected(items: tuple[Any, ...], index: Number) -> Any:
     chosen = items[0]
     for place, item in enumerate(items[1:], 1):
-        chosen = choose(apply("equal", index, place), item, chosen)
+        chosen = apply("where", apply("equal", index, place), item, chosen)
     return chosen

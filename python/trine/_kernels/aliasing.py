@@ -1,0 +1,84 @@
+"""Keeps NumPy's meaning where a branch or a loop decides which array a name stands for.
+
+A trace has no references, so such a name holds a copy, which is right only while neither the copy nor any
+array that it may stand for is changed. Changes are therefore timed, and one that could be seen is refused.
+
+A name is copied only once that has proved necessary: the translation then starts again.
+"""
+
+import itertools
+from collections.abc import Hashable, Iterable
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+
+_clock = itertools.count()
+
+
+def now() -> int:
+    return next(_clock)
+
+
+@dataclass(eq=False)
+class Memory:
+    """The elements that an array shares with its views."""
+
+    is_argument: bool = False
+    name: str = ""
+    sources: set["Memory"] | None = None  # For a copy, the arrays that it may stand for.
+    born: int = field(default_factory=now)
+    written: int = -1
+    read: int = -1
+
+    def originals(self) -> set["Memory"]:
+        found: set[Memory] = set()
+        pending = set(self.sources or ())
+        while pending:
+            found.add(source := pending.pop())
+            pending |= (source.sources or set()) - found
+        return found
+
+    def note_read(self) -> None:
+        self.read = now()
+        if any(source.born < self.born < source.written for source in self.originals()):
+            raise self.outdated()
+
+    def note_write(self) -> None:
+        if self.sources is not None:
+            raise TypeError(
+                f"a branch or a loop decides which array {self.name} is, so it cannot be changed in place; "
+                "assign a new value to it, or have them assign its elements, as in v[:] = -v"
+            )
+        self.written = now()
+
+    def outdated(self) -> TypeError:
+        return TypeError(
+            f"{self.name} may be another name for an array that is changed while {self.name} is in use; "
+            "assign it a .copy() of that array"
+        )
+
+
+class CopyNeeded(Exception):
+    """Starts the translation again."""
+
+    def __init__(self, keys: Iterable[Hashable]) -> None:
+        self.keys = frozenset(keys)
+
+
+@dataclass
+class Copies:
+    """Those of one pass over a function."""
+
+    needed: set[Hashable]  # Each is a site, and a name that is copied there.
+    site: Hashable = None  # The syntax that is being translated.
+    made: list[Memory] = field(default_factory=list)
+
+    def check_loop(self, start: int) -> None:
+        """At a loop's end: each of its reads follows all the writes of the turn before."""
+        for copy in self.made:
+            if copy.born < start < copy.read and any(
+                source.born < start < source.written for source in copy.originals()
+            ):
+                raise copy.outdated()
+
+
+copies: ContextVar[Copies] = ContextVar("copies")

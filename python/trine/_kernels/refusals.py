@@ -1,0 +1,63 @@
+"""What a kernel cannot use, and how to write it instead."""
+
+import ast
+from typing import Any
+
+from .values import describe
+
+_BY_CONDITION = "test the condition with if"
+_OUTSIDE = "do that outside the kernel"
+_SYNTAX = {
+    "ClassDef": ("class", _OUTSIDE),
+    "Delete": ("del", "leave it out"),
+    "Dict": ("a dict", "use a tuple, or tr.local for a table that changes"),
+    "DictComp": ("a comprehension of a dict", "use a tuple, or tr.local for a table that changes"),
+    "GeneratorExp": (
+        "a generator that is kept",
+        "pass it to sum, min, max, any, all or tuple, or write a list",
+    ),
+    "Global": ("global", "return the value, or store it in an array"),
+    "Import": ("import", _OUTSIDE),
+    "ImportFrom": ("import", _OUTSIDE),
+    "JoinedStr": ("an f-string", "only raise takes one; return the values, and format them outside"),
+    "Match": ("match", "use if and elif"),
+    "NamedExpr": (":=", "assign the value in a statement of its own"),
+    "Nonlocal": ("nonlocal", "return the value, or store it in a tr.local"),
+    "Set": ("a set", "use a tuple"),
+    "SetComp": ("a comprehension of a set", "use a tuple, or tr.local for a table that changes"),
+    "Slice": (
+        "a slice",
+        "only a whole axis at the end, as in x[i, :], can be taken; add an offset to the index",
+    ),
+    "Starred": ("*", "name each item"),
+    "Try": ("try", _BY_CONDITION),
+    "With": ("with", _OUTSIDE),
+    "Yield": ("yield", "return the values, or store them in an array"),
+}
+_FUNCTIONS = {
+    "append": "make room with tr.local, and count the items",
+    "asarray": "np.array makes a small array of the point's own",
+    "filter": "write a loop, or a generator with if",
+    "fsum": "use sum",
+    "map": "write a comprehension",
+    "print": "return the value, or store it in an array; py_func can print",
+    "sorted": "sort a tr.local in a loop",
+    "sumprod": "write sum(a * b for a, b in zip(p, q))",
+}
+
+
+def refusal(node: ast.AST) -> TypeError:
+    kind = type(node).__name__
+    what, advice = _SYNTAX.get(kind, (repr(kind.lower()), _OUTSIDE))
+    return TypeError(f"{what} cannot be used in a kernel; {advice}")
+
+
+def uncallable(function: Any) -> TypeError:
+    name = getattr(function, "__name__", describe(function))
+    owner = type(getattr(function, "__self__", None))
+    advice = _FUNCTIONS.get(
+        name, "write it as a plain function of numbers, or pass its result as an argument"
+    )
+    if "random" in f"{owner.__module__} {getattr(function, '__module__', '')}":
+        advice = "pass a trine.random.Generator as an argument, and draw from that"
+    return TypeError(f"{name} cannot be called in a kernel; {advice}")

@@ -1,0 +1,157 @@
+// What C++ kernels have beyond single numbers: rows, local arrays, tables, generators and ranges.
+#include <array>
+#include <string>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "tests/helpers.hpp"
+
+namespace trine::test {
+namespace {
+
+TEST_SUITE_BEGIN("kernel_vectors");
+
+TEST_CASE("increments, extremes and early returns") {
+  const Array next = zeros(1, int32);
+  const auto results = kernel("count", [](auto i, auto tickets) {
+    const Traced ticket = tickets(0)++;
+    auto n = var(i);
+    const Traced before = n--;
+    for_(i, [&](auto j) {
+      ++n;
+      if_(j == 2, [&] { return_(ticket, -before, 0.5); });
+    });
+    return std::tuple(ticket, max(min(n, 2), before - 9), min(i, n));
+  })({5}, next);
+  CHECK_ARRAY(sort(results[0]), int32, {0, 1, 2, 3, 4});
+  CHECK_ARRAY(results[1], int64, {-1, 1, 2, -3, -4});
+  CHECK_ARRAY(results[2], float64, {-1, 1, 2, 0.5, 0.5});
+
+  const Array x = zeros(4, int8);
+  kernel("skip", [](auto i, auto a) {
+    if_(i % 2 == 0, [] { return_(); });
+    --a(i);
+  })({4}, x);
+  CHECK_ARRAY(x, int8, {0, -1, 0, -1});
+  CHECK_ERROR(kernel("bad", [](auto i) { if_(i > 0, [] { return_(1); }); })({2}), TypeError,
+              "1 value(s) on one path, and 0 on another");
+}
+
+TEST_CASE("numbers are passed together, and the arguments keep their places") {
+  const auto mix = kernel("mix", [](auto i, auto steps, auto bounds, auto x, auto weights) {
+    const auto [scale, shift] = steps;
+    return x(i + shift) * scale + bounds.second - bounds.first + weights[2];
+  });
+  const Array x = make(float32, {1, 2, 3});
+  const std::array weights{10, 20, 30};
+  CHECK_ARRAY(mix({2}, std::tuple(0.5, 1), std::pair(1, 4), x, weights), float32, {34, 34.5});
+  CHECK_ERROR(mix({2}, std::tuple(0.5, 2), std::pair(1, 4), x, weights), IndexError, "of argument 3");
+  CHECK_ARRAY(vectorize([](auto v, auto line) { return v * line[0] + line[1]; })(x, std::tuple(2, 0.5)),
+              float32, {2.5, 4.5, 6.5});
+}
+
+TEST_CASE("rows are computed with, assigned and carried") {
+  const Array position = make(float64, {0, 0, 0, 3, 4, 0, 3, 4, 12}, {3, 3});
+  const Array out = zeros({3, 3});
+  const Array total = zeros(3);
+  const auto results = kernel("rows", [](auto i, auto p, auto f, auto all) {
+    auto pull = var(p(i) * 0);
+    for_(p.shape(0), [&](auto j) { pull += p(j) - p(i); });
+    auto gap = p(i) - p(0);
+    const auto kept = gap;
+    gap(2) = 1;
+    const auto [x, y, z] = unpack<3>(gap);
+    f(i) = pull + cross(kept, pack(0, 0, 1));
+    all() += p(i);
+    return std::tuple(norm(kept), dot(gap, gap), sum(abs(pull)), x + y * z + max(kept) + gap.length());
+  })({3}, position, out, total);
+  CHECK_ARRAY(out, float64, {3, 3}, {6, 8, 12, 1, -7, 12, 1, -7, -24});
+  CHECK_ARRAY(total, float64, {6, 8, 12});
+  CHECK_ARRAY(results[0], float64, {0, 5, 13});
+  CHECK_ARRAY(results[1], float64, {1, 26, 26});
+  CHECK_ARRAY(results[2], float64, {26, 19, 31});
+  CHECK_ARRAY(results[3], float64, {3, 14, 22});
+  CHECK_ERROR(kernel("bad", [](auto i, auto p) { unpack<2>(p(i)); })({3}, position), ValueError,
+              "bad: a row of 3 cannot be unpacked into 2");
+}
+
+TEST_CASE("a local array starts at zero, and a table follows its container") {
+  std::vector<int> squares(100);
+  for (int k = 0; k < 100; ++k) squares[k] = k * k;
+  for (const int size : {4, 100}) {
+    const auto look_up = kernel("look_up", [&](auto i) {
+      const auto own = local(size, int32);
+      for_(i, [&](auto j) { own(j % 2) += table(squares)(j + 1); });
+      return own(i % 4);
+    });
+    squares[2] = 4;
+    CHECK_ARRAY(look_up({6}), int32, {0, 0, 0, 0, 10, 20});
+    squares[2] = 5;
+    CHECK_ARRAY(look_up({6}), int32, {0, 0, 0, 0, 10, 21});
+    CHECK_ERROR(look_up({101}), IndexError, "index 100 is out of range for axis 0 of a table of constants");
+  }
+  CHECK_ERROR(kernel("bad", [&](auto i) { table(squares)(i) = 1; })({1}), TypeError, "cannot be written");
+}
+
+TEST_CASE("a shape has up to six axes, and slices give them bounds") {
+  const auto spell = kernel("spell", [](auto a, auto b, auto c, auto d, auto e) {
+    return (((a * 10 + b) * 10 + c) * 10 + d) * 10 + e;
+  });
+  CHECK_ARRAY(spell({2, Slice{3, 5}, 1, Slice{9, 0, -5}, Slice{-1, 0}}), int64, {2, 2, 1, 2, 1},
+              {3089, 3039, 4089, 4039, 13089, 13039, 14089, 14039});
+  CHECK_ERROR(spell({2, Slice{1}, 1, 1, 1}), ValueError, "no end to count from");
+}
+
+TEST_CASE("each point draws as a generator that is seeded with its word would") {
+  random::Generator rng(3, 10);
+  const auto results = kernel("draw", [](auto /*i*/, auto own) {
+    const Traced first = own.random();
+    const Traced second = own.integers(-4, 100);
+    return std::tuple(first, second, own.uniform(2, 3, {2}, float32)(1));
+  })({4}, rng);
+  CHECK_EQ(rng.counter(), 14);
+  const Array words = random::Generator(3, 10).integers(0, UINT64_MAX, {4}, {.dtype = uint64}, true);
+  for (int point = 0; point < 4; ++point) {
+    random::Generator own(words[point].item<std::uint64_t>());
+    CHECK_ARRAY(results[0][point], own.random());
+    CHECK_ARRAY(results[1][point], own.integers(-4, 100));
+    CHECK_ARRAY(results[2][point], own.uniform(2, 3, {2}, {.dtype = float32})[1]);
+  }
+}
+
+TEST_CASE("a compiled function gives the plain one's bits for generators, tables and locals") {
+  std::vector<double> weights(80, 0.5);
+  const auto kick = kernel("kick", [&](auto i, auto own, auto x, auto dt) {
+    const auto sums = local(70);
+    for_(i + 1, [&](auto j) {
+      const Traced place = own.integers(0, 4);
+      sums(place) += own.random() * table(weights)(j);
+    });
+    x(i) += sums(i % 4) * dt;
+  });
+  const auto step = [&](Array x, random::Generator& rng, auto dt) {
+    kick({x.size()}, rng, x, dt);
+    return x + rng.random(x.shape());
+  };
+  const auto compare = [&](const auto& compiled, bool changes_table) {
+    const Array ours = zeros(9);
+    const Array plain = zeros(9);
+    random::Generator first(4);
+    random::Generator second(4);
+    for (int call = 0; call < 6; ++call) {
+      if (changes_table && call == 4) weights[2] = 3;
+      CHECK_ARRAY(compiled(ours, first, 0.5 + call), step(plain, second, 0.5 + call));
+      CHECK_EQ(first.counter(), 18 * (call + 1));
+    }
+  };
+  compare(compile(step), true);
+  const std::int64_t before = stats().replays;
+  compare(compile(step, frozen), false);
+  CHECK_EQ(stats().replays - before, 5);
+}
+
+TEST_SUITE_END();
+
+}  // namespace
+}  // namespace trine::test
