@@ -5,6 +5,7 @@ import runpy
 
 import numpy as np
 import pytest
+from scipy import integrate, ndimage, stats
 
 import trine as tr
 from examples import DIRECTORY, example
@@ -87,6 +88,53 @@ def test_projection():
     np.testing.assert_allclose([x, y], [chord * np.sin(bearing), chord * np.cos(bearing)], atol=1e-6, rtol=0)
 
 
+def test_random_walk():
+    walk, steps = example("random_walk").walk, 12
+    squares = np.asarray(walk(4000, tr.random.default_rng(0), steps))
+    # If an axis takes k of the steps, its square has mean k and variance 2 k^2.
+    variance = 2 * 3 * stats.binom(steps, 1 / 3).moment(2)
+    assert abs(squares.mean() - steps) < 4 * math.sqrt(variance / len(squares))
+    assert abs(squares.var() / variance - 1) < 0.2
+    seeds = tr.random.default_rng(0).integers(0, 2**64, 3, tr.uint64).tolist()
+    expected = [walk.py_func(0, tr.random.Generator(seed), steps) for seed in seeds]
+    np.testing.assert_allclose(squares[:3], expected, rtol=1e-12)
+
+
+def test_median_filter():
+    image = np.random.default_rng(0).integers(0, 256, (23, 70), np.uint8)
+    filtered = example("median_filter").median(image.shape, tr.asarray(image))
+    np.testing.assert_array_equal(filtered, ndimage.median_filter(image, 5, mode="nearest"), strict=True)
+
+
+def test_lennard_jones():
+    module, box = example("lennard_jones"), 10.5
+    lattice = np.indices((7, 7, 7)).reshape(3, -1).T * 1.5
+    position = (lattice + np.random.default_rng(0).uniform(-0.3, 0.3, lattice.shape)) % box
+    gaps = (position[:, None] - position + box / 2) % box - box / 2
+    distance = np.linalg.norm(gaps, axis=-1)
+    distance[(distance == 0) | (distance >= module.CUTOFF)] = np.inf
+    force, energy = module.forces_and_energy(tr.asarray(position), box)
+    expected = (gaps * (48 * distance**-14 - 24 * distance**-8)[..., None]).sum(1)
+    np.testing.assert_allclose(force, expected, rtol=0, atol=1e-10)
+    np.testing.assert_allclose(energy, 2 * (distance**-12 - distance**-6).sum(), rtol=1e-12)
+
+
+def test_ode_ensemble():
+    kernel, dampings = example("ode_ensemble").integrate, np.linspace(0, 4, 19)
+    states = tr.asarray(np.tile([2.0, 0.0], (19, 1)))
+    tries = np.asarray(kernel(19, states, tr.asarray(dampings), 3.0, 1e-8))
+
+    def slopes(_time, flat):
+        position, speed = flat.reshape(2, -1)
+        return np.concatenate([speed, dampings * (1 - position**2) * speed - position])
+
+    solved = integrate.solve_ivp(slopes, (0, 3), np.repeat([2.0, 0.0], 19), "DOP853", rtol=1e-11, atol=1e-11)
+    np.testing.assert_allclose(states, solved.y[:, -1].reshape(2, -1).T, rtol=0, atol=1e-5)
+    assert len(set(tries)) > 10
+    with pytest.raises(ArithmeticError, match="vanished"):
+        kernel(1, tr.full((1, 2), np.nan), tr.ones(1), 1.0, 1e-6)
+
+
 @pytest.mark.parametrize(
     ("name", "text"),
     [
@@ -95,6 +143,10 @@ def test_projection():
         ("stencil", "5.996"),
         ("histogram", "34262"),
         ("projection", "-559"),
+        ("random_walk", ": 1.0"),
+        ("median_filter", "255, then 100"),
+        ("lennard_jones", "-5.1722"),
+        ("ode_ensemble", "0.567"),
     ],
 )
 def test_each_runs_as_a_program(name, text, capsys):
