@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include <nanobind/stl/array.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
@@ -178,6 +179,7 @@ void define_flow(nb::module_& module) {
   module.def("begin_loop", tracing::begin_loop);
   module.def("loop_while", tracing::loop_while);
   module.def("begin_range", tracing::begin_range);
+  module.def("begin_lanes", [](nb::handle shape) { return tracing::begin_lanes(converted<Shape>(shape)); });
   module.def("begin_function", tracing::begin_function);
   module.def("end", tracing::end);
   module.def("jump", tracing::jump);

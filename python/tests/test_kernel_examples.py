@@ -135,6 +135,19 @@ def test_ode_ensemble():
         kernel(1, tr.full((1, 2), np.nan), tr.ones(1), 1.0, 1e-6)
 
 
+@pytest.mark.parametrize("length", [1, 64, 1024])
+def test_bitonic_sort(length):
+    rows = np.random.default_rng(length).standard_normal((5, length), np.float32)
+    np.testing.assert_array_equal(run(example("bitonic_sort").sort_rows, 5, rows)[0], np.sort(rows))
+
+
+def test_tiled_product():
+    generator = np.random.default_rng(0)
+    a, b = (generator.integers(-9, 10, shape).astype(np.float32) for shape in [(35, 21), (21, 49)])
+    product = example("tiled_product").product(tr.asarray(a), tr.asarray(b))
+    np.testing.assert_array_equal(product, a @ b, strict=True)
+
+
 @pytest.mark.parametrize(
     ("name", "text"),
     [
@@ -147,6 +160,8 @@ def test_ode_ensemble():
         ("median_filter", "255, then 100"),
         ("lennard_jones", "-5.1722"),
         ("ode_ensemble", "0.567"),
+        ("bitonic_sort", "True"),
+        ("tiled_product", "True"),
     ],
 )
 def test_each_runs_as_a_program(name, text, capsys):

@@ -54,7 +54,7 @@ def test_bitonic_sort_in_shared_memory(length):
     host = np.random.default_rng(length).standard_normal((37, length), np.float32)
     rows = tr.asarray(host)
     before = rows + 0
-    example("bitonic_sort").sort_rows(rows)
+    example("raw_bitonic_sort").sort_rows(rows)
     np.testing.assert_array_equal(rows, np.sort(host))
     np.testing.assert_array_equal(before, host)
 

@@ -1,4 +1,4 @@
-// What C++ kernels have beyond single numbers: rows, local arrays, tables, generators and ranges.
+// What C++ kernels have beyond single numbers: rows, local arrays, tables, generators, ranges and groups.
 #include <array>
 #include <string>
 #include <tuple>
@@ -149,6 +149,62 @@ TEST_CASE("a compiled function gives the plain one's bits for generators, tables
   const std::int64_t before = stats().replays;
   compare(compile(step, frozen), false);
   CHECK_EQ(stats().replays - before, 5);
+}
+
+TEST_CASE("the lanes of a group sort a row that they share") {
+  const auto sort_rows = kernel("sort_rows", [](auto row, auto x) {
+    const auto tile = local(8, x.dtype());
+    lanes(8, [&](auto t) { tile(t) = x(row, t); });
+    auto run = var(2);
+    while_([&] { return run <= 8; },
+           [&] {
+             auto gap = var(run >> 1);
+             while_([&] { return gap > 0; },
+                    [&] {
+                      lanes(8, [&](auto t) {
+                        const Traced partner = t ^ gap;
+                        if_(partner <= t, [] { continue_(); });
+                        const Traced own = tile(t);
+                        if_((own > tile(partner)) == ((t & run) == 0), [&] {
+                          tile(t) = tile(partner);
+                          tile(partner) = own;
+                        });
+                      });
+                      gap >>= 1;
+                    });
+             run *= 2;
+           });
+    lanes(8, [&](auto t) { x(row, t) = tile(t); });
+  });
+  // The second call follows the journal of the first.
+  for (int call = 0; call < 2; ++call) {
+    const Array x = make(float32, {5, 1, 7, 3, 8, 2, 6, 4, 0, -1, 9, 9, 2, -4, 3, 1}, {2, 8});
+    sort_rows({2}, x);
+    CHECK_ARRAY(x, float32, {2, 8}, {1, 2, 3, 4, 5, 6, 7, 8, -4, -1, 0, 1, 2, 3, 9, 9});
+  }
+}
+
+TEST_CASE("lanes of several axes may meet at an element, but not at a variable") {
+  const auto count = kernel("count", [](auto i) {
+    const auto sums = local(2, int32);
+    lanes({2, 3, 4}, [&](auto a, auto b, auto c) { sums(a) += b * c + i; });
+    lanes({5, 2}, [&](auto /*y*/, auto x) { sums(x)++; });
+    return sums(0) + sums(1);
+  });
+  CHECK_ARRAY(count({3}), int32, {46, 70, 94});
+  CHECK_ARRAY(count.sum({3}), int64, {}, {210});
+  const auto adds_to_variable = kernel("bad", [](auto i) {
+    auto total = var(i);
+    lanes(4, [&](auto t) { total += t; });
+  });
+  CHECK_ERROR(adds_to_variable({1}), TypeError, "cannot assign a variable from outside");
+  CHECK_ERROR(kernel("bad", [](auto) { lanes(4, [](auto) { return_(); }); })({1}), TypeError,
+              "cannot break or return");
+  CHECK_ERROR(kernel("bad",
+                     [](auto) {
+                       lanes({4, 4}, [](auto) {});
+                     })({1}),
+              ShapeError, "one index for each axis");
 }
 
 TEST_SUITE_END();

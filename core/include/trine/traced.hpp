@@ -59,7 +59,7 @@ struct Use {
 template <class Block, class... Parameters>
 constexpr void require_no_result() {
   static_assert(std::is_void_v<std::invoke_result_t<const Block&, Parameters...>>,
-                "what the body of if_, while_ or for_ returns would be lost: assign it to a trine::var, "
+                "what the body of a branch or a loop returns would be lost: assign it to a trine::var, "
                 "choose with trine::where, or leave the kernel with trine::return_");
 }
 
@@ -228,7 +228,7 @@ class TracedArray {
   std::uint32_t home_ = tracing::current_region();
 };
 
-/// A zeroed array that is the point's own.
+/// A zeroed array that the point's lanes share, or if it is made inside `lanes`, that is a lane's own.
 inline TracedArray local(const Shape& shape, DType dtype = float64,
                          tracing::Place place = tracing::Place::here()) {
   tracing::move_to(place);
@@ -365,6 +365,30 @@ void for_(tracing::Use start, tracing::Use stop, const Turn& turn,
 template <std::invocable<Traced> Turn>
 void for_(tracing::Use stop, const Turn& turn, tracing::Place place = tracing::Place::here()) {
   for_({0, place}, stop, {1, place}, turn);
+}
+
+/// Calls `body` with the one to three indices of each lane of the point's group. The lanes may run side by
+/// side, and all have finished before what follows begins.
+template <class Body>
+void lanes(const Shape& shape, const Body& body, tracing::Place place = tracing::Place::here()) {
+  const auto run = [&]<std::size_t... axis>(std::index_sequence<axis...> /*axes*/) {
+    tracing::move_to(place);
+    if (shape.size() != sizeof...(axis))
+      throw ShapeError("the body of lanes must take one index for each axis of shape " + to_string(shape));
+    const std::array indices = tracing::begin_lanes(shape);
+    tracing::require_no_result<Body, decltype(Traced(indices[axis]))...>();
+    body(Traced(indices[axis])...);
+    tracing::end();
+  };
+  if constexpr (std::invocable<const Body&, Traced>) {
+    run(std::make_index_sequence<1>{});
+  } else if constexpr (std::invocable<const Body&, Traced, Traced>) {
+    run(std::make_index_sequence<2>{});
+  } else {
+    static_assert(std::invocable<const Body&, Traced, Traced, Traced>,
+                  "the body of lanes takes one to three indices, as auto or trine::Traced");
+    run(std::make_index_sequence<3>{});
+  }
 }
 
 /// Unless the checks are off, the call throws ValueError with this text if the condition fails at any point.

@@ -2,6 +2,7 @@
 // the Python package has another; a binding for any other language can use this too.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -98,7 +99,7 @@ enum class Atomic : std::uint8_t { exchange, add, minimum, maximum };
 /// Gives what the element held before.
 TRINE_API Value atomic(Atomic update, Value element, Value value);
 
-/// A zeroed array that is the point's own.
+/// A zeroed array that the point's lanes share, or if it is made in a loop over them, that is a lane's own.
 TRINE_API Value local(const Shape& shape, DType dtype);
 /// A small array of the point's own, from its numbers in row-major order, or from its rows.
 TRINE_API Value pack(std::span<const Value> items, const Shape& shape);
@@ -136,6 +137,8 @@ TRINE_API void begin_loop();
 TRINE_API void loop_while(Value condition);
 /// Gives the counter of a loop over Python's `range`.
 TRINE_API Value begin_range(Value start, Value stop, Value step);
+/// A loop over the lanes of the point's group, which have one to three axes. Gives the lane's index on each.
+TRINE_API std::array<Value, 3> begin_lanes(const Shape& shape);
 /// A region that `Jump::leave_function` leaves.
 TRINE_API void begin_function();
 TRINE_API void end();

@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "support/program_info.hpp"
+#include "support/groups.hpp"
 
 namespace trine::ir {
 namespace {
@@ -34,6 +34,10 @@ std::string fields(const trine_instruction& instruction) {
                          TRINE_TARGET_COMPONENT(instruction.c),
                          updates.at(TRINE_TARGET_UPDATE(instruction.c)));
     }
+    case TRINE_OP_begin_loop:
+      if (!support::begins_lanes(instruction)) return text;
+      return instruction.c != 0 ? fmt::format(" zeroing {} of operand {}", instruction.b, instruction.c - 1)
+                                : fmt::format(" over {} lanes", instruction.b);
     case TRINE_OP_require:
     case TRINE_OP_check_index: return fmt::format("{} site {}", text, instruction.c);
     default: return text;

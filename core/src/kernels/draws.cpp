@@ -103,6 +103,12 @@ Value draw(Tracer& tracer, Value generator, Distribution distribution, std::span
   const Symbol stream = tracer.entry(generator);
   const bool whole = distribution == Distribution::integers;
   if (stream.kind != Symbol::Kind::generator) throw TypeError("only a generator can be drawn from");
+  if (tracer.flow.in_lanes()) {
+    throw TypeError(
+        "a group has one stream, so its lanes cannot draw side by side; draw before their loop, or pass an "
+        "array "
+        "of random numbers");
+  }
   if (whole ? !is_integer(dtype) : dtype != float32 && dtype != float64)
     fail<TypeError>("this distribution is not defined for {}", name(dtype));
   if (parameters.size() != (distribution == Distribution::exponential ? 1 : 2) &&

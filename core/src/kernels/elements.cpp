@@ -33,13 +33,20 @@ Symbol table_of(const Tracer& tracer, Value array) {
 }
 
 std::string name_of(const Tracer& tracer, const Symbol& array) {
-  if (array.kind == Symbol::Kind::table) return tracer.description.parameter(array.place);
+  if (array.kind == Symbol::Kind::table) return tracer.tables.at(array.place).name;
   return tracer.locals[array.place].is_constant ? "a table of constants" : "a local array";
 }
 
 std::size_t whole_rank(const Tracer& tracer, const Symbol& array) {
-  return array.kind == Symbol::Kind::table ? tracer.call.parameters[array.place].rank
+  return array.kind == Symbol::Kind::table ? tracer.tables.at(array.place).form.rank
                                            : tracer.locals[array.place].shape.size();
+}
+
+/// Null for an argument, whose extents are known only to each call.
+const Shape* constant_shape(const Tracer& tracer, const Symbol& array) {
+  if (array.kind == Symbol::Kind::local) return &tracer.locals[array.place].shape;
+  const std::optional<Shape>& shared = tracer.tables.at(array.place).shared_shape;
+  return shared ? &*shared : nullptr;
 }
 
 /// Whether every point that comes here has passed this check. If not, it notes that they are about to.
@@ -53,8 +60,9 @@ bool was_checked(Tracer& tracer, Tracer::Table& table, std::size_t axis, Expr in
 
 /// In the type of the table's strides.
 Expr checked_index(Tracer& tracer, const Symbol& array, std::size_t axis, const Symbol& given) {
-  const bool is_argument = array.kind == Symbol::Kind::table;
-  const std::int64_t own_extent = is_argument ? 0 : tracer.locals[array.place].shape[axis];
+  const Shape* shape = constant_shape(tracer, array);
+  const bool is_argument = shape == nullptr;
+  const std::int64_t own_extent = is_argument ? 0 : (*shape)[axis];
   const Expr extent = is_argument ? tracer.tables[array.place].extents[axis]
                                   : tracer.builder.constant(TRINE_TYPE_i32, static_cast<double>(own_extent));
   const Expr written = tracer.integer(given, "an index");
@@ -63,7 +71,7 @@ Expr checked_index(Tracer& tracer, const Symbol& array, std::size_t axis, const 
   if (extent.type == TRINE_TYPE_i32) index = tracer.builder.narrow_index(index).value_or(index);
   if (tracer.description.options.checks &&
       !tracer.builder.range_of(index).within({0, tracer.builder.range_of(extent).low - 1}) &&
-      !(is_argument && was_checked(tracer, tracer.tables[array.place], axis, index))) {
+      !(array.kind == Symbol::Kind::table && was_checked(tracer, tracer.tables[array.place], axis, index))) {
     // Read as unsigned, a negative index is past any extent.
     const trine_type type = index.type == TRINE_TYPE_i32 ? TRINE_TYPE_u32 : TRINE_TYPE_u64;
     const FaultSite site{
@@ -108,7 +116,7 @@ Value extent(Tracer& tracer, Value array, std::int64_t axis) {
   const Symbol found = table_of(tracer, array);
   const std::size_t own =
       found.leading.size() + checked_axis(axis, whole_rank(tracer, found) - found.leading.size(), "shape");
-  if (found.kind == Symbol::Kind::local) return whole_number(tracer, tracer.locals[found.place].shape[own]);
+  if (const Shape* shape = constant_shape(tracer, found)) return whole_number(tracer, (*shape)[own]);
   Symbol result{
       Symbol::Kind::number, {int64, true}, cast(tracer.tables[found.place].extents[own], TRINE_TYPE_i64)};
   result.extent_of = {found.place, own};
@@ -123,8 +131,8 @@ std::int64_t fixed(Tracer& tracer, Value integer) {
   }
   if (!given.extent_of) {
     throw TypeError(
-        "the size of a local array must be a constant, a global or the extent of an array; it cannot be "
-        "computed from an argument");
+        "the size of a local array or a group must be a constant, a global or the extent of an array; it "
+        "cannot be computed from an argument");
   }
   const auto [argument, axis] = *given.extent_of;
   const std::int64_t extent = Access::array(tracer.arguments[argument].value).shape()[axis];
@@ -151,20 +159,26 @@ Value element(Tracer& tracer, Value array, std::span<const Value> last_indices) 
   if (result.kind == Symbol::Kind::local) return cell(tracer, result, indices);
   const Tracer::Table& table = tracer.tables[result.place];
   result.owners.resize(tracer.coordinates.size());
+  result.lane_owners.resize(tracer.flow.in_lanes() ? tracer.lanes.shape.size() : 0);
   std::optional<Expr> sum;
   std::int64_t constant_part = 0;
   for (std::size_t axis = 0; axis < indices.size(); ++axis) {
     const Symbol given = tracer.number(indices[axis]);
     std::optional<Expr> term = checked_index(tracer, result, axis, given);
-    if (axis == tracer.call.parameters[result.place].unit_axis) {
+    if (axis == table.form.unit_axis) {
       std::tie(term, constant_part) = tracer.builder.split_constant(*term);
     } else {
       term = *term * table.strides[axis];
     }
     if (term) sum = sum ? *sum + *term : *term;
     if (given.constant) continue;
+    const std::pair owner(axis, tracer.numbering.number(given.value.re));
     if (const std::optional<std::size_t> own = tracer.numbering.axis(given.value.re))
-      result.owners[*own] = {axis, tracer.numbering.number(given.value.re)};
+      result.owners[*own] = owner;
+    // A stale pass may use a lane's index after its loop.
+    if (const std::optional<std::size_t> own = tracer.numbering.lane_axis(given.value.re);
+        own && *own < result.lane_owners.size())
+      result.lane_owners[*own] = owner;
   }
   result.kind = Symbol::Kind::element;
   result.offset =

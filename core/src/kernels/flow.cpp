@@ -10,6 +10,18 @@ namespace trine::detail {
 using ir::Expr;
 using tracing::Jump;
 
+namespace {
+
+/// All loops over lanes share this scope. They always have their flag, which is dropped if nothing reads it.
+constexpr std::size_t lanes_scope = 0;
+
+[[noreturn]] void refuse_to_leave_lanes() {
+  throw TypeError(
+      "lanes run side by side, so one cannot break or return for the others; continue ends one lane");
+}
+
+}  // namespace
+
 std::uint32_t Flow::written_region() const {
   const auto found = std::find_if(frames_.rbegin(), frames_.rend(),
                                   [](const Frame& frame) { return frame.kind != Kind::guard; });
@@ -25,8 +37,8 @@ Flow::Frame& Flow::push(Kind kind, std::uint32_t region) { return frames_.emplac
 
 Flow::Frame& Flow::push_scope(Kind kind, std::uint32_t region) {
   Frame& frame = push(kind, region);
-  frame.scope = scopes_++;
-  hindsight_.scopes.resize(std::max(hindsight_.scopes.size(), scopes_));
+  frame.scope = ++scopes_;
+  hindsight_.scopes.resize(std::max(hindsight_.scopes.size(), scopes_ + 1));
   return frame;
 }
 
@@ -61,6 +73,16 @@ void Flow::loop_while(Expr condition) {
   builder_.emit(TRINE_OP_loop_while, TRINE_TYPE_u8, condition.id);
 }
 
+void Flow::enter_lanes(std::vector<Expr> loops) {
+  Frame& frame = push(Kind::loop, lanes_region_ = ++regions_);
+  frame.begin = loops.back();
+  loops.pop_back();
+  frame.outer_loops = std::move(loops);
+  // The loop that zeroes a shared array appears only in later passes, so it must not take a scope's number.
+  frame.scope = lanes_scope;
+  frame.skipping = builder_.emit(TRINE_OP_variable, TRINE_TYPE_u8);
+}
+
 // It has no instruction of its own, so values that no jump can skip outlive it.
 void Flow::begin_function() {
   Frame& frame = push_scope(Kind::function, region());
@@ -71,9 +93,12 @@ void Flow::begin_function() {
 Flow::Frame Flow::pop() {
   while (true) {
     if (frames_.empty()) throw TypeError("there is no region to end");
-    const Frame frame = frames_.back();
+    Frame frame = std::move(frames_.back());
     frames_.pop_back();
     if (frame.kind != Kind::function) builder_.emit(TRINE_OP_end, TRINE_TYPE_u8, frame.begin.id);
+    for (auto loop = frame.outer_loops.rbegin(); loop != frame.outer_loops.rend(); ++loop)
+      builder_.emit(TRINE_OP_end, TRINE_TYPE_u8, loop->id);
+    if (frame.kind == Kind::loop && frame.scope == lanes_scope) lanes_region_ = 0;
     if (frame.kind != Kind::guard) return frame;
   }
 }
@@ -117,6 +142,8 @@ void Flow::jump(Jump where) {
   for (std::size_t depth = frames_.size(); depth-- > 0;) {
     Frame& frame = frames_[depth];
     if (frame.kind == Kind::function && target == Kind::loop) break;
+    if (frame.kind == Kind::loop && frame.scope == lanes_scope && where != Jump::next_turn)
+      refuse_to_leave_lanes();
     if (frame.kind == Kind::loop || frame.kind == Kind::function) {
       Hindsight::Scope& known = hindsight_.scopes[frame.scope];
       raise_flag(frame.skipping, known.cut_short);
@@ -186,6 +213,7 @@ void begin_body(Tracer& tracer) {
 }
 
 void return_early(Tracer& tracer, std::span<const Value> results) {
+  if (tracer.flow.in_lanes()) refuse_to_leave_lanes();
   assign_results(tracer, results);
   tracer.flow.jump(Jump::leave_function);
 }

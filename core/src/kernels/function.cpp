@@ -6,6 +6,7 @@
 
 #include <trine/manipulation.hpp>
 #include <trine/recording.hpp>
+#include <trine/reduction.hpp>
 
 #include "array/launch.hpp"
 #include "base/fail.hpp"
@@ -15,6 +16,7 @@
 #include "ops/apply.hpp"
 #include "ops/distributions.hpp"
 #include "runtime/runtime_lock.hpp"
+#include "support/groups.hpp"
 #include "validation/validate.hpp"
 
 namespace trine::tracing {
@@ -153,6 +155,8 @@ class Invocation {
       return checked_bytes(hidden.shape(element_count(shape_)), 1, name_) < small_limit;
     });
   }
+
+  bool has_groups() const { return support::has_groups(trace_->program.view()); }
 
   bool can_fuse() const {
     return !call_.shape && trace_->results.size() == 1 && trace_->hidden.empty() &&
@@ -297,6 +301,11 @@ class Invocation {
         placement.address = view.storage->address(view.offset);
         if (!call_.shape && origin.argument < given_)
           placement.strides = broadcast_view(array(origin.argument), shape_, name_).strides;
+        if (origin.argument >= given_ &&
+            trace_->hidden[origin.argument - given_].kind == HiddenArgument::Kind::shared) {
+          placement.strides = dense_strides(extents, order);
+          for (std::int64_t& stride : placement.strides) stride *= view.shape[1];
+        }
       }
     }
     return geometry;
@@ -425,10 +434,20 @@ Function::Function(std::string name, KernelOptions options, std::vector<std::str
 std::vector<Array> Function::run(Call call) const {
   Invocation invocation = state_->prepare(call);
   if (invocation.can_fuse()) return {invocation.fuse()};
+  // In a reduction a point is a single thread, so the results of groups are stored first.
+  const Reduce later = call.reduce != Reduce::none && invocation.has_groups()
+                           ? std::exchange(call.reduce, Reduce::none)
+                           : Reduce::none;
   const bool copied = invocation.separate_overlaps();
   const std::vector<std::optional<std::size_t>> aliases = invocation.find_aliases();
   // A copy may lie differently, and so need another trace.
-  return copied || !aliases.empty() ? state_->prepare(call, aliases).launch() : invocation.launch();
+  std::vector<Array> results = copied || !aliases.empty() || later != Reduce::none
+                                   ? state_->prepare(call, aliases).launch()
+                                   : invocation.launch();
+  if (later == Reduce::none) return results;
+  for (Array& result : results)
+    result = later == Reduce::sum ? sum(result) : (later == Reduce::min ? min(result) : max(result));
+  return results;
 }
 
 std::string Function::source(Call call) const { return state_->prepare(call).source(); }

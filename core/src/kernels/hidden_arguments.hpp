@@ -1,4 +1,5 @@
-// The arrays that a launch passes after the user's arguments: tables of constants, and large local arrays.
+// The arrays that a launch passes after the user's arguments: tables of constants, and local arrays that are
+// large or that lanes share.
 #pragma once
 
 #include <cstddef>
@@ -20,7 +21,7 @@ class DeviceState;
 constexpr std::int64_t interleaved_points = 32;
 
 struct HiddenArgument {
-  enum class Kind : std::uint8_t { constants, scratch };
+  enum class Kind : std::uint8_t { constants, scratch, shared };
 
   Kind kind;
   DType dtype;
@@ -30,6 +31,7 @@ struct HiddenArgument {
   /// In a launch of this many points.
   Shape shape(std::int64_t points) const {
     if (kind == Kind::constants) return size;
+    if (kind == Kind::shared) return {points, size};
     return {(points - 1) / interleaved_points + 1, size, interleaved_points};
   }
 };

@@ -7,6 +7,7 @@
 
 #include "array/state.hpp"
 #include "base/fail.hpp"
+#include "kernels/groups.hpp"
 #include "kernels/record.hpp"
 
 namespace trine::detail {
@@ -21,6 +22,7 @@ constexpr std::int64_t most_selected = 4;
 Value add_local(Tracer& tracer, Local local) {
   Symbol array{Symbol::Kind::local, local.type, {}};
   array.place = tracer.locals.size();
+  local.region = tracer.flow.region();
   tracer.locals.push_back(std::move(local));
   return tracer.add(array);
 }
@@ -47,8 +49,8 @@ void set(const ir::Value& variable, const ir::Value& value) {
   if (value.is_complex()) builder.emit(TRINE_OP_assign, value.im.type, variable.im.id, value.im.id);
 }
 
-ir::Value zero_of(Tracer& tracer, DType dtype) {
-  return ir::by_component(dtype, [&](unsigned) { return tracer.builder.bits(ir::type_of(dtype), 0); });
+bool is_next_shared(const Tracer& tracer) {
+  return !tracer.flow.in_lanes() && tracer.hindsight.shared_locals.contains(tracer.locals.size());
 }
 
 /// The places that an offset can have once its indices are checked: the first, and one past the last.
@@ -102,6 +104,15 @@ Value whole_number(Tracer& tracer, std::int64_t value) {
 }
 
 Value make_small(Tracer& tracer, const Shape& shape, ValueType type, std::vector<Value> items) {
+  if (is_next_shared(tracer)) {
+    const Value array = make_shared(tracer, shape, type.dtype);
+    const std::uint32_t operand = tracer.tables[tracer.entry(array).place].operand;
+    for (std::size_t place = 0; place < items.size(); ++place) {
+      ir::scatter(operand, tracer.builder.constant(TRINE_TYPE_i64, static_cast<double>(place)),
+                  tracer.as(tracer.number(items[place]), type.dtype), TRINE_UPDATE_STORE);
+    }
+    return array;
+  }
   Local local{shape, type};
   if (!tracer.hindsight.written_locals.contains(tracer.locals.size())) {
     local.items = std::move(items);
@@ -118,7 +129,8 @@ Value make_small(Tracer& tracer, const Shape& shape, ValueType type, std::vector
 
 Value make_zeroed(Tracer& tracer, const Shape& shape, DType dtype) {
   const std::int64_t size = checked_size(shape);
-  const ir::Value zero = zero_of(tracer, dtype);
+  if (is_next_shared(tracer)) return make_shared(tracer, shape, dtype);
+  const ir::Value zero = tracer.zero(dtype);
   if (size <= most_small_elements) {
     return make_small(tracer, shape, {dtype},
                       std::vector(static_cast<std::size_t>(size), tracer.add(zero, {dtype})));
@@ -128,11 +140,15 @@ Value make_zeroed(Tracer& tracer, const Shape& shape, DType dtype) {
                      most_small_elements, size);
   }
   Local local{shape, {dtype}};
+  const std::int64_t total = tracer.flow.in_lanes() ? size * element_count(tracer.lanes.shape) : size;
   local.operand =
-      tracer.add_table_operand(tracer.add_hidden({HiddenArgument::Kind::scratch, dtype, size}), dtype);
+      tracer.add_table_operand(tracer.add_hidden({HiddenArgument::Kind::scratch, dtype, total}), dtype);
   const Expr point = tracer.point();
-  const Expr lane = bit_and(point, interleaved_points - 1);
-  local.base = (point - lane) * static_cast<double>(size) + lane;
+  const Expr neighbour = bit_and(point, interleaved_points - 1);
+  local.base = (point - neighbour) * static_cast<double>(total) + neighbour;
+  if (tracer.flow.in_lanes())
+    local.base =
+        offset_in_operand(local, cast(tracer.lanes.place, TRINE_TYPE_i64) * static_cast<double>(size));
   const Value counter = record::begin_range(tracer, whole_number(tracer, 0), whole_number(tracer, size),
                                             whole_number(tracer, 1));
   ir::scatter(*local.operand, offset_in_operand(local, tracer.number(counter).value.re), zero,
@@ -166,7 +182,7 @@ ir::Value read_cell(Tracer& tracer, const Symbol& cell) {
     return local.range ? tracer.builder.assume(value.re, *local.range) : value;
   }
   const auto [first, end] = candidates(tracer, local, cell.offset);
-  if (first >= end) return zero_of(tracer, dtype);
+  if (first >= end) return tracer.zero(dtype);
   std::vector<ir::Value> values;
   for (std::size_t place = first; place < end; ++place) {
     values.push_back(local.variables.empty() ? tracer.as(tracer.number(local.items[place]), dtype)
@@ -189,6 +205,12 @@ ir::Value read_cell(Tracer& tracer, const Symbol& cell) {
 void write_cell(Tracer& tracer, const Symbol& cell, const Symbol& number) {
   const Local& local = tracer.locals[cell.place];
   if (local.is_constant) throw TypeError("a table of constants cannot be written; pass it as an argument");
+  if (tracer.flow.is_around_lanes(local.region)) {
+    if (local.is_variable) record::refuse_shared_variable();
+    tracer.hindsight.shared_locals.insert(cell.place);
+    tracer.stale = true;
+    return;
+  }
   const ir::Value value = tracer.as(number, local.type.dtype);
   if (local.operand) {
     ir::scatter(*local.operand, offset_in_operand(local, cell.offset), value, TRINE_UPDATE_STORE);

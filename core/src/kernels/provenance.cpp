@@ -48,7 +48,7 @@ void set(Expr variable, Expr value) {
 }  // namespace
 
 void declare_watches(Tracer& tracer, std::size_t table) {
-  const DType dtype = tracer.call.parameters[table].dtype;
+  const DType dtype = tracer.tables[table].form.dtype;
   for (const std::size_t read : tracer.hindsight.tables[table].watched) {
     const Expr offset = tracer.builder.emit(TRINE_OP_variable, TRINE_TYPE_i64);
     set(offset, constant_like(offset, nowhere));
@@ -72,6 +72,13 @@ void note_write(Tracer& tracer, const Symbol& element) {
   for (const auto& [read, watch] : tracer.tables[element.place].watches) {
     const Expr offset = held_by(watch.offset);
     set(watch.offset, select(equal(offset, element.offset), nowhere, offset));
+  }
+}
+
+void forget_reads(Tracer& tracer) {
+  for (const auto& [place, table] : tracer.tables) {
+    if (!tracer.flow.is_open(table.region)) continue;
+    for (const auto& [read, watch] : table.watches) set(watch.offset, constant_like(watch.offset, nowhere));
   }
 }
 

@@ -14,6 +14,8 @@ namespace trine::detail {
 void declare_watches(Tracer& tracer, std::size_t table);
 void note_read(Tracer& tracer, const Symbol& element);
 void note_write(Tracer& tracer, const Symbol& element);
+/// Empties all the watches.
+void forget_reads(Tracer& tracer);
 
 /// The places of the table's reads that lead to the value, in order. None, unless one is of that element.
 std::vector<std::size_t> sources_of(Tracer& tracer, const Symbol& element, const Symbol& value);

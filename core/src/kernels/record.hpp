@@ -50,6 +50,7 @@ Value begin_stream(Tracer& tracer, std::size_t argument);
 Value draw(Tracer& tracer, Value generator, tracing::Distribution distribution,
            std::span<const Value> parameters, const Shape& shape, DType dtype);
 
+[[noreturn]] void refuse_shared_variable();
 std::uint32_t mark(Tracer& tracer);
 Value declare(Tracer& tracer, std::uint32_t mark, std::optional<DType> dtype, bool counts);
 bool is_variable(Tracer& tracer, Value value);

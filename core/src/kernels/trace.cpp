@@ -135,6 +135,8 @@ class Pass {
     if (parameter.same_as)
       return tracer_.add({Symbol::Kind::table, {parameter.dtype}, {}, std::nullopt, 0, *parameter.same_as});
     Tracer::Table& table = tracer_.tables[argument];
+    table.name = tracer_.description.parameter(argument);
+    table.form = parameter;
     table.operand = tracer_.add_table_operand(argument, parameter.dtype);
     for (std::size_t axis = 0; axis < parameter.rank; ++axis) {
       table.extents.push_back(builder_.assume(scalar({Part::extent, argument, axis}, index_type()), sizes()));
@@ -210,9 +212,8 @@ class Pass {
       if (used.opcode == TRINE_OP_scatter) only_added[TRINE_TARGET_OPERAND(used.c)] = false;
     });
     for (const auto& [argument, table] : tracer_.tables) {
-      const ParameterClass& parameter = call_.parameters[argument];
-      if (!trace_.writes[argument] || !only_added[table.operand] || !parameter.dense ||
-          is_complex(parameter.dtype))
+      if (table.shared_shape || !trace_.writes[argument] || !only_added[table.operand] || !table.form.dense ||
+          is_complex(table.form.dtype))
         continue;
       trace_.scalars.push_back({Part::size, argument, 0});
       program_.operands[table.operand].tally = static_cast<std::uint16_t>(trace_.scalars.size());

@@ -57,7 +57,7 @@ Symbol Tracer::number(tracing::Value value) {
   if (found.is_array()) {
     fail<TypeError>(
         "a number is needed here, not {}: index it, or reduce it as by sum, any or all",
-        found.kind == Symbol::Kind::table ? "a row of " + description.parameter(found.place) : "an array");
+        found.kind == Symbol::Kind::table ? "a row of " + tables.at(found.place).name : "an array");
   }
   if (found.kind == Symbol::Kind::generator) throw TypeError("a number is needed here, not a generator");
   if (found.kind != Symbol::Kind::variable) return found;
@@ -98,6 +98,10 @@ ir::Value Tracer::as(const Symbol& number, DType dtype) {
   return ir::convert(number.value, number.type.dtype, dtype);
 }
 
+ir::Value Tracer::zero(DType dtype) {
+  return ir::by_component(dtype, [&](unsigned) { return builder.bits(ir::type_of(dtype), 0); });
+}
+
 ir::Expr Tracer::integer(const Symbol& number, const char* role) {
   if (!is_integer(number.type.dtype))
     fail<TypeError>("{} must be an integer, not {}", role, name(number.type.dtype));
@@ -120,7 +124,7 @@ std::uint32_t Tracer::add_table_operand(std::size_t argument, DType dtype) {
 }
 
 std::size_t Tracer::add_hidden(HiddenArgument argument) {
-  trace->writes.push_back(argument.kind == HiddenArgument::Kind::scratch);
+  trace->writes.push_back(argument.kind != HiddenArgument::Kind::constants);
   trace->hidden.push_back(std::move(argument));
   return trace->writes.size() - 1;
 }
@@ -169,7 +173,7 @@ std::vector<Outline> Tracer::outlines() const {
   std::vector<Outline> all;
   for (const Symbol& each : entries_) {
     Outline& outline = all.emplace_back(Outline{each.type.dtype});
-    if (each.kind == Symbol::Kind::table) outline.rank = call.parameters[each.place].rank;
+    if (each.kind == Symbol::Kind::table) outline.rank = tables.at(each.place).form.rank;
     if (each.kind == Symbol::Kind::local) outline.rank = std::ssize(locals[each.place].shape);
     if (outline.rank) *outline.rank -= std::ssize(each.leading);
     if (each.kind == Symbol::Kind::variable)

@@ -33,7 +33,8 @@ using Owners = std::vector<std::optional<std::pair<std::size_t, std::uint32_t>>>
 
 /// What a tracing::Value stands for.
 struct Symbol {
-  /// A table is an array argument, and an element is one of its. A local and a cell are those of a `Local`.
+  /// A table is an array argument or one that lanes share, and an element is one of its. A local and a cell
+  /// are those of a `Local`.
   enum class Kind : std::uint8_t { number, variable, table, element, local, cell, generator };
 
   Kind kind = Kind::number;
@@ -47,6 +48,7 @@ struct Symbol {
   std::size_t mark = 0;
   ir::Expr offset = {};  ///< Of an element.
   Owners owners = {};
+  Owners lane_owners = {};   ///< The same for the axes of the lanes.
   ir::Expr as_float32 = {};  ///< Of a kernel's plain float argument, which the host has rounded.
   /// Of a constant that may be passed as a scalar argument: its place among the journal's literals.
   std::optional<std::size_t> literal = std::nullopt;
@@ -74,6 +76,7 @@ struct Local {
   std::optional<ir::Range> range = std::nullopt;  ///< Of weak integers in that operand.
   bool is_constant = false;
   bool is_variable = false;  ///< See `tracing::declare_array`.
+  std::uint32_t region = 0;
 };
 
 /// What a pass needs at one place, but finds out only at a later one. Passes are repeated until it is stable.
@@ -93,11 +96,12 @@ struct Hindsight {
     bool guarded = false;    ///< Some jump is followed by a guard, and so does not leave the loop at once.
   };
   struct Table {
-    bool contended = false;         ///< Points may update the same element.
-    std::string_view way;           ///< The first in which they do.
-    bool mixed = false;             ///< There is another too.
-    std::set<std::size_t> paired;   ///< Among its stores; see `is_paired`.
-    std::set<std::size_t> watched;  ///< Among its reads, those that a checked store is computed from.
+    bool contended = false;                 ///< Points may update the same element.
+    std::string_view way;                   ///< The first in which they do.
+    bool mixed = false;                     ///< There is another too.
+    std::set<std::size_t> paired;           ///< Among its stores; see `is_paired`.
+    std::set<std::size_t> watched;          ///< Among its reads, those that a checked store is computed from.
+    std::set<std::size_t> contended_loops;  ///< Those whose lanes may update the same element.
   };
 
   std::vector<std::vector<Variable>> marks;
@@ -105,7 +109,8 @@ struct Hindsight {
   bool checks_go_on = false;  ///< A point may go on after a failed check, with values that no loop may trust.
   std::map<std::size_t, Table> tables;
   std::set<std::size_t> written_locals;
-  int passes = 0;  ///< Those that have ended.
+  std::set<std::size_t> shared_locals;  ///< Those that lanes write, and that were made outside their loop.
+  int passes = 0;                       ///< Those that have ended.
   /// What the run that found the previous trace outdated knew of the first literals.
   std::span<const Literal> earlier_literals;
 };
@@ -120,11 +125,16 @@ class Flow {
   std::uint32_t region() const { return frames_.empty() ? 0 : frames_.back().region; }
   std::uint32_t written_region() const;
   bool is_open(std::uint32_t region) const;
+  bool in_lanes() const { return lanes_region_ != 0; }
+  /// Whether a loop over lanes is open, and this open region lies around it.
+  bool is_around_lanes(std::uint32_t region) const { return region < lanes_region_; }
 
   void begin_if(ir::Expr condition);
   void begin_else();
   void begin_loop();
   void loop_while(ir::Expr condition);
+  /// Takes over these nested loops, which have been begun, as one region.
+  void enter_lanes(std::vector<ir::Expr> loops);
   void begin_function();
   /// Makes all the loops that the point is in, or comes to, end unless this holds.
   void stop_loops_unless(ir::Expr holds);
@@ -143,7 +153,8 @@ class Flow {
     std::size_t scope = 0;
     ir::Expr skipping = {};  ///< Variables, if the scope needs them.
     ir::Expr leaving = {};
-    bool escaped = false;  ///< A jump from inside it may skip what follows it.
+    bool escaped = false;                    ///< A jump from inside it may skip what follows it.
+    std::vector<ir::Expr> outer_loops = {};  ///< Of lanes with several axes.
   };
 
   Frame& push(Kind kind, std::uint32_t region);
@@ -161,6 +172,7 @@ class Flow {
   std::vector<Frame> frames_;
   std::uint32_t regions_ = 0;
   std::size_t scopes_ = 0;
+  std::uint32_t lanes_region_ = 0;
 };
 
 class Tracer {
@@ -184,6 +196,7 @@ class Tracer {
   /// A number in this dtype. A weak integer must fit.
   ir::Value as(const Symbol& number, DType dtype);
   ir::Expr truth(tracing::Value value) { return as(number(value), bool_).re; }
+  ir::Value zero(DType dtype);
   /// As an i64, or a u64 if it is one. Throws unless it is an integer.
   ir::Expr integer(const Symbol& number, const char* role);
 
@@ -240,6 +253,10 @@ class Tracer {
     std::set<std::uint32_t> sources;
   };
   struct Table {
+    std::string name;
+    ParameterClass form;
+    std::optional<Shape> shared_shape;  ///< If it is no argument.
+    std::uint32_t region = 0;
     std::uint32_t operand = 0;
     std::vector<ir::Expr> extents;
     std::vector<ir::Expr> strides;
@@ -253,8 +270,18 @@ class Tracer {
     /// The region of the latest check of each index, by its axis and its value number.
     std::map<std::pair<std::size_t, std::uint32_t>, std::uint32_t> checked;
   };
-  std::map<std::size_t, Table> tables;  ///< By argument.
+  std::map<std::size_t, Table> tables;  ///< By argument; the shared ones follow those.
   std::vector<Local> locals;
+  std::int64_t shared_bytes = 0;
+
+  /// The latest loop over lanes.
+  struct Lanes {
+    std::size_t number = 0;
+    Shape shape;
+    ir::Expr place;                        ///< The lane's, in row-major order.
+    std::map<std::size_t, Owners> owners;  ///< By table, of the updates that were taken to be uncontended.
+  };
+  Lanes lanes;
   std::vector<ir::Expr> coordinates;  ///< Each counts from 0, whatever the range of its axis.
   /// The variables that hold the results, once some point has returned early.
   std::optional<std::vector<tracing::Value>> early_results;

@@ -4,6 +4,7 @@
 
 #include <type_traits>
 
+#include "kernels/groups.hpp"
 #include "kernels/journal.hpp"
 #include "kernels/locals.hpp"
 #include "kernels/record.hpp"
@@ -126,7 +127,7 @@ Value accumulate(Value element, Value value, bool subtracts) {
   return step(vectors::accumulate, element, value, subtracts);
 }
 Value atomic(Atomic update, Value element, Value value) {
-  return step(record::atomic, update, element, value);
+  return step(vectors::atomic, update, element, value);
 }
 
 Value local(const Shape& shape, DType dtype) { return step(make_zeroed, shape, dtype); }
@@ -181,6 +182,10 @@ void loop_while(Value condition) {
 Value begin_range(Value start, Value stop, Value step) {
   enter_region();
   return tracing::step(record::begin_range, start, stop, step);
+}
+std::array<Value, 3> begin_lanes(const Shape& shape) {
+  enter_region();
+  return step(detail::begin_lanes, shape);
 }
 void begin_function() {
   enter_region();

@@ -1,4 +1,4 @@
-// Writing a kernel's arrays, so that no update is lost where points meet at one element.
+// Writing a kernel's arrays, so that no update is lost where points or lanes meet at one element.
 //
 // An update of an element that is the point's own is a plain store. Any other is atomic if the order of such
 // updates does not matter, and otherwise fails a check if another point got in between.
@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/fail.hpp"
+#include "kernels/groups.hpp"
 #include "kernels/provenance.hpp"
 #include "kernels/record.hpp"
 
@@ -44,7 +45,8 @@ const Commutative* commutative_named(std::string_view function) {
 
 [[noreturn]] void raise_race(const FaultSite& site, std::uint64_t /*value*/) {
   fail<ValueError>(
-      "{}: two points updated one element of {} at once, and this update cannot be atomic; give each point "
+      "{}: two points or lanes updated one element of {} at once, and this update cannot be atomic; give "
+      "each "
       "elements of its own{}",
       site.context->function, site.context->subject, site.context->place);
 }
@@ -55,7 +57,7 @@ const Commutative* commutative_named(std::string_view function) {
 }
 
 ir::Value write(Tracer& tracer, const Symbol& element, const ir::Value& value, trine_update update) {
-  tracer.trace->writes[element.place] = true;
+  if (!tracer.tables[element.place].shared_shape) tracer.trace->writes[element.place] = true;
   note_write(tracer, element);
   return ir::scatter(tracer.tables[element.place].operand, element.offset, value, update);
 }
@@ -71,18 +73,25 @@ void mark_contended(Tracer& tracer, std::size_t table) {
 
 /// Whether no other point updates the element: every update of its table has the same one-to-one indices,
 /// or each call tests the table's footprint.
-bool is_own(Tracer& tracer, const Symbol& element) {
+bool is_points_own(Tracer& tracer, const Symbol& element) {
   Tracer::Table& table = tracer.tables[element.place];
+  if (table.shared_shape) return true;
   table.is_proved &=
       std::ranges::all_of(element.owners, [](const auto& owner) { return owner.has_value(); }) &&
       table.owners.value_or(element.owners) == element.owners;
-  table.is_testable &= !tracer.call.parameters[element.place].contended &&
-                       tracer.numbering.linear_axes(element.offset) + 1 == 1U << tracer.call.rank;
+  table.is_testable &=
+      !table.form.contended && tracer.numbering.linear_axes(element.offset) + 1 == 1U << tracer.call.rank;
   if (!table.is_proved && !table.is_testable) mark_contended(tracer, element.place);
   if (tracer.hindsight.tables[element.place].contended) return false;
   table.owners = element.owners;
   table.updated.push_back(element.offset);
   return true;
+}
+
+bool is_own(Tracer& tracer, const Symbol& element) {
+  // Each of the two must see every update.
+  const bool among_points = is_points_own(tracer, element);
+  return is_lanes_own(tracer, element) && among_points;
 }
 
 /// Notes one way in which a table is updated, and tells whether it is the only one.
@@ -164,7 +173,7 @@ void store_unless_raced(Tracer& tracer, const Symbol& element, const ir::Value& 
   const Expr holds =
       old.is_complex() ? same(found.re, old.re) && same(found.im, old.im) : same(found.re, old.re);
   tracer.check(holds, tracer.builder.constant(TRINE_TYPE_i64, 1),
-               tracer.add_site({raise_race}, tracer.description.parameter(element.place)));
+               tracer.add_site({raise_race}, tracer.tables[element.place].name));
 }
 
 /// An integer of the dtype `wide`, as one that orders the elements of a narrower dtype in the same way. It is
@@ -269,13 +278,13 @@ Value accumulate(Tracer& tracer, Value element, Value value, bool subtracts) {
 }
 
 Value atomic(Tracer& tracer, Atomic update, Value element, Value value) {
-  if (tracer.entry(element).kind != Symbol::Kind::element)
-    throw TypeError("an atomic update is of one element of an array argument");
+  if (tracer.entry(element).is_array()) throw TypeError("an atomic update is of one element of an array");
   const Symbol target = tracer.element(element);
   const Symbol given = tracer.number(value);
   require_same_kind(target, given);
   // A plain `+=` on the same array would race with this.
   mark_contended(tracer, target.place);
+  mark_contended_by_lanes(tracer, target.place);
   return tracer.add(update_atomically(tracer, target, tracer.as(given, target.type.dtype), update),
                     target.type);
 }

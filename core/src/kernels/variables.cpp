@@ -40,6 +40,13 @@ void widen_range(Tracer& tracer, Hindsight::Variable& known, const Symbol& given
 
 }  // namespace
 
+void refuse_shared_variable() {
+  throw TypeError(
+      "lanes run side by side, so they cannot assign a variable from outside their loop; add to an element "
+      "of "
+      "a local array instead");
+}
+
 std::uint32_t mark(Tracer& tracer) {
   Tracer::Mark& mark = tracer.marks.emplace_back();
   mark.region = tracer.flow.region();
@@ -71,6 +78,7 @@ bool is_variable(Tracer& tracer, Value value) { return tracer.entry(value).kind 
 void assign(Tracer& tracer, Value variable, Value value) {
   const Symbol target = tracer.entry(variable);
   if (target.kind != Symbol::Kind::variable) throw TypeError("only a variable can be assigned");
+  if (tracer.flow.is_around_lanes(target.region)) refuse_shared_variable();
   const Symbol given = tracer.number(value);
   Hindsight::Variable& known = tracer.hindsight.marks[target.mark][target.place];
   if (given.constant && given.type.dtype == int64) {

@@ -191,6 +191,20 @@ Value accumulate(Tracer& tracer, Value target, Value value, bool subtracts) {
   return from_items(tracer, std::move(before));
 }
 
+Value atomic(Tracer& tracer, tracing::Atomic update, Value element, Value value) {
+  const Symbol target = tracer.entry(element);
+  if (target.kind != Symbol::Kind::cell) return record::atomic(tracer, update, element, value);
+  // No other point or lane has this array, or else the write makes it a shared one in the next pass.
+  record::require_same_kind(target, tracer.number(value));
+  Value result = tracer.add(tracer.as(tracer.number(value), target.type.dtype), target.type);
+  constexpr std::array<std::string_view, 4> functions{"", "add", "minimum", "maximum"};
+  if (update != tracing::Atomic::exchange)
+    result =
+        record::compute(tracer, functions.at(static_cast<std::size_t>(update)), std::array{element, result});
+  store_one(tracer, element, result);
+  return tracer.add(target.value, target.type);
+}
+
 Value declare_array(Tracer& tracer, Value array) {
   const Value copy = read(tracer, array);
   const Symbol made = tracer.entry(copy);

@@ -41,6 +41,7 @@ Value pack(Tracer& tracer, std::span<const Value> items, const Shape& shape);
 
 void store(Tracer& tracer, Value target, Value value);
 Value accumulate(Tracer& tracer, Value target, Value value, bool subtracts);
+Value atomic(Tracer& tracer, tracing::Atomic update, Value element, Value value);
 
 Value declare_array(Tracer& tracer, Value array);
 Value read(Tracer& tracer, Value value);

@@ -10,6 +10,7 @@
 #include <cstring>
 
 #include "base/fail.hpp"
+#include "support/groups.hpp"
 #include "support/regions.hpp"
 #include "support/text.hpp"
 #include "validation/judge.hpp"
@@ -222,6 +223,8 @@ class Launch {
     const auto operand =
         std::ranges::find_if(written_, [&](uint32_t each) { return region.holds(addresses_[each]); });
     if (operand == written_.end() || region.bytes == expected.regions()[number].bytes) return;
+    // A backend may keep a group's arrays elsewhere.
+    if (support::shared_sizes(view_)[*operand] != 0) return;
     const trine_operand& form = view_.operands[*operand];
     const Elements own{actual.at(addresses_[*operand]), form.type};
     const Elements other{expected.at(addresses_[*operand]), form.type};

@@ -2,6 +2,7 @@
 
 from .arrays import local
 from .atomics import atomic_add, atomic_exchange, atomic_max, atomic_min
+from .iteration import lanes
 from .portable import Kernel, Vectorized, kernel, vectorize
 from .raw import RawKernel
 
@@ -14,6 +15,7 @@ __all__ = [
     "atomic_max",
     "atomic_min",
     "kernel",
+    "lanes",
     "local",
     "vectorize",
 ]

@@ -14,7 +14,10 @@ from .values import apply, as_array, convert, fixed_shape, handle_of, wrapped
 
 
 def local(shape: int | tuple[int, ...], dtype: DTypeLike = np.float64) -> NDArray[Any]:
-    """In a kernel, a zeroed array of constant shape that is the point's own. Elsewhere it is NumPy's."""
+    """In a kernel, a zeroed array of constant shape. Elsewhere it is NumPy's.
+
+    The point's lanes share it, unless it is made in a loop over them.
+    """
     return np.zeros(shape, dtype)
 
 

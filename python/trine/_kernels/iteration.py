@@ -1,15 +1,29 @@
 """What a kernel can loop over."""
 
 import functools
+import itertools
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 
 from .._core import tracing
 from . import library
-from .values import Number, Range, Series, Table, as_array, computed, describe, handle_of, is_traced, item_of
+from .values import (
+    Lanes,
+    Number,
+    Range,
+    Series,
+    Table,
+    as_array,
+    computed,
+    describe,
+    fixed_shape,
+    handle_of,
+    is_traced,
+    item_of,
+)
 
 
 def _arithmetic(name: str, plain: Callable[..., Any]) -> Callable[..., Any]:
@@ -100,6 +114,19 @@ def range_contains(items: range | Range, value: Any) -> Any:
     return _both(inside, _equal(_remainder(distance, step), 0))
 
 
+def lanes(shape: int | tuple[int, ...], /, *more: int) -> Iterable[Any]:
+    """In a kernel, a `for` over this runs once for each lane of the point's group, and the lanes side by side.
+
+    It gives an index, or a tuple for two or three axes. Elsewhere the lanes come in turn.
+    """
+    extents = _lanes(shape, *more).shape
+    return range(*extents) if len(extents) == 1 else itertools.product(*map(range, extents))
+
+
+def _lanes(shape: Any, /, *more: Any) -> Lanes:
+    return Lanes(fixed_shape(shape) + fixed_shape(more))
+
+
 def _range(first: Any, stop: Any = None, step: Any = 1) -> Range:
     return Range(0, first, step) if stop is None else Range(first, stop, step)
 
@@ -152,6 +179,7 @@ def as_tuple(items: Any = (), /) -> tuple[Any, ...]:
 # None of these is called on constants: Python's would give iterators, which a trace cannot keep.
 TRANSLATIONS: dict[Any, library.Translation] = {
     range: _range,
+    lanes: _lanes,
     enumerate: _enumerate,
     reversed: _reversed,
     zip: _zip,

@@ -30,6 +30,17 @@ class Maybe:
     is_set: Number
 
 
+class OfLanes:
+    """Stands for a name that a loop over lanes sets, wherever the present lane has not set it."""
+
+    @staticmethod
+    def error(name: str) -> TypeError:
+        return TypeError(
+            f"each lane sets a {name} of its own, which no other lane and no later statement can read; "
+            "keep what they share in a tr.local"
+        )
+
+
 @dataclass(frozen=True)
 class _Variable:
     handle: tracing.Value
@@ -70,6 +81,7 @@ class Junction:
         self._slots: Names = {}
         self._flags = {name: tracing.declare(self._mark, False) for name in self._names}
         self._uncertain: set[str] = set()
+        self.of_lanes: Names = {}
 
     def arrive(self, values: Names) -> None:
         for name in self._names:
@@ -77,6 +89,11 @@ class Junction:
                 self._uncertain.add(name)
                 continue
             value, is_set = values[name], True
+            if isinstance(value, OfLanes):
+                self._uncertain.add(name)
+                self.of_lanes[name] = value
+                tracing.assign(self._flags[name], handle_of(False))
+                continue
             if isinstance(value, Maybe):
                 self._uncertain.add(name)
                 value, is_set = value.value, value.is_set
@@ -103,7 +120,7 @@ class Junction:
         for name in sorted(self._uncertain.intersection(found)):
             if not isinstance(found[name], Unusable):
                 found[name] = Maybe(found[name], Number(tracing.read(self._flags[name])))
-        return found
+        return self.of_lanes | found
 
     def from_earlier_turn(self, name: str) -> Maybe | None:
         """For a name that a loop reads before it sets it. It is taken to be a number."""

@@ -16,6 +16,13 @@ def assigned_in(nodes: Iterable[ast.AST]) -> set[str]:
     return names
 
 
+def only_updated_in(loop: ast.For) -> set[str]:
+    """The names that the loop sets only as by `+=`."""
+    updated = {node.target for node in ast.walk(loop) if isinstance(node, ast.AugAssign)}
+    others = [node for node in ast.walk(loop) if isinstance(node, ast.Name) and node not in updated]
+    return assigned_in(updated) - assigned_in(others)
+
+
 def jumps_in(loop: ast.For) -> bool:
     return any(isinstance(node, ast.Break | ast.Continue | ast.Return) for node in ast.walk(loop))
 

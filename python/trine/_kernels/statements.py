@@ -14,12 +14,12 @@ from .._core import tracing
 from . import folds, formulas, iteration, library
 from .aliasing import copies, now
 from .expressions import OPERATORS, Expressions, Method, operate
-from .merging import Junction, Maybe, Names, Unusable
-from .names import assigned_in, indexed_by_counter, jumps_in, read_before_set
+from .merging import Junction, Maybe, Names, OfLanes, Unusable
+from .names import assigned_in, indexed_by_counter, jumps_in, only_updated_in, read_before_set
 from .refusals import refusal, uncallable
 from .source import Definition, definition_of, parameter_names
 from .surroundings import Bound, Surroundings, outer_reader, watched
-from .values import Number, Table, as_array, describe, handle_of, is_array, is_number, is_traced
+from .values import Lanes, Number, Table, as_array, describe, handle_of, is_array, is_number, is_traced
 
 _DEEPEST_CALL = 24
 _RESULT = "the result"
@@ -75,6 +75,7 @@ class Session:
 class _Loop:
     junction: Junction
     left: bool = False
+    is_of_lanes: bool = False
 
 
 def _carried(loop: ast.For) -> set[str]:
@@ -145,6 +146,8 @@ class Expansion(Expressions):
         if name not in self._names:
             raise ValueError(f"{name} is used before it is set")
         value = self._names[name]
+        if isinstance(value, OfLanes):
+            raise value.error(name)
         if isinstance(value, Maybe):
             tracing.require(value.is_set.handle, f"{name} is used before it is set", False)
             value = value.value
@@ -235,6 +238,8 @@ class Expansion(Expressions):
                 )
                 return False
             case ast.Return():
+                if any(loop.is_of_lanes for loop in self._loops):
+                    tracing.jump(tracing.Jump.leave_function)  # It raises the reason why not.
                 self._return(node.value and self.evaluate(node.value))
                 return False
             case ast.Assign():
@@ -406,6 +411,8 @@ class Expansion(Expressions):
 
     def _for(self, node: ast.For) -> bool:
         items = self.evaluate(node.iter)
+        if isinstance(items, Lanes):
+            return self._lanes(node, items.shape)
         room = _MOST_UNROLLED // self._session.unrolled
         if self._unrolls_all:
             return self._unroll(node, items, iteration.whole_length(items, room))
@@ -415,6 +422,22 @@ class Expansion(Expressions):
             if length is not None and 0 < length <= min(room, 64):
                 return self._unroll(node, items, length)
         return self._loop(node, items)
+
+    def _lanes(self, node: ast.For, shape: tuple[int, ...]) -> bool:
+        in_place = {name for name in only_updated_in(node) if isinstance(self._names.get(name), Table)}
+        self._names.update(dict.fromkeys(assigned_in([node]) - in_place, OfLanes()))
+        outside, self._names = self._names, dict(self._names)
+        self.locate(node)
+        indices = tuple(map(Number, tracing.begin_lanes(shape)[: len(shape)]))
+        loop = _Loop(Junction([]), is_of_lanes=True)
+        start = self._enter(loop)
+        self._assign(node.target, indices if len(shape) > 1 else indices[0])
+        self._region(node.body, loop.junction)
+        self._loops.pop()
+        tracing.end()
+        copies.get().check_loop(start)
+        self._names = outside
+        return True
 
     def _unroll(self, node: ast.For, items: Any, length: int) -> bool:
         """What the loop carries passes through variables, so that it has the dtype that a loop would give."""
@@ -437,6 +460,7 @@ class Expansion(Expressions):
         self.locate(node)
         loop = _Loop(Junction(assigned_in([node]), counts=True))
         loop.junction.arrive(self._names)
+        known = self._names.keys() - loop.junction.of_lanes
         endless = False
         if isinstance(node, ast.For):
             item = iteration.begin_loop_over(items)
@@ -454,6 +478,9 @@ class Expansion(Expressions):
         at_end = loop.junction.values()
         # The turns were traced on what the names held before the first, so each must stay of that kind.
         for name in sorted(read_before_set(node).intersection(at_end)):
+            if name in known and name in loop.junction.of_lanes:
+                self.locate(node)
+                raise OfLanes.error(name)
             if isinstance(at_end[name], Unusable):
                 self.locate(node)
                 raise at_end[name].error(

@@ -100,6 +100,11 @@ class Series:
 
 
 @dataclass(frozen=True, eq=False)
+class Lanes:
+    shape: tuple[int, ...]
+
+
+@dataclass(frozen=True, eq=False)
 class Stream:
     """A generator argument."""
 
@@ -135,11 +140,11 @@ def is_number(value: Any) -> bool:
 def is_traced(value: Any) -> bool:
     if isinstance(value, tuple):
         return any(map(is_traced, value))
-    return isinstance(value, Number | Table | Range | Series | Stream)
+    return isinstance(value, Number | Table | Range | Series | Lanes | Stream)
 
 
 def describe(value: Any) -> str:
-    kinds = {Number: "a number", Table: "an array", Range: "a range", Series: "an iterator"}
+    kinds = {Number: "a number", Table: "an array", Range: "a range", Series: "an iterator", Lanes: "lanes"}
     kinds |= {Stream: "a generator", np.ndarray: "an array of constants", type(None): "None"}
     return kinds.get(type(value), f"a {type(value).__name__}")
 
