@@ -3,7 +3,9 @@
 #include <trine/tracing.hpp>
 
 #include <algorithm>
+#include <mutex>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -94,6 +96,39 @@ void raise_in_kernel(nb::handle kind, std::string_view complaint) {
   tracing::raise({thrower, kind.ptr()}, complaint);
 }
 
+/// What kernels have printed, on its way to `sys.stdout`. A launch cannot take the GIL, since a thread that
+/// forks holds that while it waits for launches to end.
+class Printed {
+ public:
+  static void add(std::string_view text) {
+    const std::lock_guard lock(state().mutex);
+    state().text += text;
+    // The replay of a compiled function does not pass through `Function.run`.
+    Py_AddPendingCall([](void* /*context*/) { return flush() ? 0 : -1; }, nullptr);
+  }
+
+  /// Needs the GIL. False if it has set an exception.
+  static bool flush() {
+    std::string text;
+    {
+      const std::lock_guard lock(state().mutex);
+      text.swap(state().text);
+    }
+    PyObject* const file = text.empty() ? nullptr : PySys_GetObject("stdout");
+    return file == nullptr || file == Py_None || PyFile_WriteString(text.c_str(), file) == 0;
+  }
+
+ private:
+  struct State {
+    std::mutex mutex;
+    std::string text;
+  };
+  static State& state() {
+    static State& kept = *new State;  // Never destroyed: other threads may be at work during exit.
+    return kept;
+  }
+};
+
 template <class T>
 T converted(nb::handle object) {
   return Arguments("kernel", {}).as<T>(object);
@@ -119,6 +154,9 @@ void define_values(nb::module_& module) {
   module.def("as_builtin", tracing::as_builtin);
   module.def("require", tracing::require);
   module.def("raise_", raise_in_kernel);
+  module.def("print", [](const std::vector<std::string>& texts, const std::vector<Value>& values) {
+    tracing::print(std::vector<std::string_view>(texts.begin(), texts.end()), values, Printed::add);
+  });
   module.def("has_items", has_items, nb::arg().none(), nb::arg().none());
 
   nb::enum_<tracing::Atomic>(module, "Atomic")
@@ -205,7 +243,9 @@ void define_function_class(nb::module_& module) {
           [](const Function& function, nb::handle body, const nb::tuple& given, nb::handle shape,
              Reduce reduce) {
             tracing::Call call = call_of(body, given, shape, reduce);
-            return finished(without_gil([&] { return function.run(std::move(call)); }));
+            std::vector<Array> results = without_gil([&] { return function.run(std::move(call)); });
+            if (!Printed::flush()) throw nb::python_error();
+            return finished(std::move(results));
           },
           nb::arg(), nb::arg(), nb::arg().none(), nb::arg())
       .def(

@@ -201,3 +201,46 @@ def test_the_inexact_functions_of_math():
     poles = tr.vectorize(lambda v: (math.gamma(v), math.lgamma(v)))(tr.asarray([0.0, -3.0, 200.0, np.inf]))
     assert_same(poles[0], np.array([np.inf, np.nan, np.inf, np.inf]))
     np.testing.assert_allclose(poles[1], [np.inf, np.inf, math.lgamma(200), np.inf], rtol=1e-13)
+
+
+def reports(i, x, z):
+    print("point", i, (x[i] > 0, "a"), x[i], z[i], sep="|")
+    for turn in range(i):
+        print(f"{turn=} of {np.uint64(2**64 - 1) - np.uint64(i)}, {-i * 2**40} {1.5:.2f}", end=";\n")
+    print()
+
+
+def test_print_gives_the_plain_function_s_text(capsys):
+    x, z = np.array([0.1, -3, np.inf], np.float32), np.array([1 + 2j, 0.5 - 1e30j, -1 + 0j])
+    expected = (
+        "point|0|(True, 'a')|0.1|(1+2j)\n\n"
+        "point|1|(False, 'a')|-3.0|(0.5-1e+30j)\nturn=0 of 18446744073709551614, -1099511627776 1.50;\n\n"
+    )
+    tr.kernel(reports)(2, x, z)
+    assert capsys.readouterr().out == expected
+    # NumPy spells its own bools differently inside a tuple.
+    by_loop(reports, 2, x, z)
+    assert capsys.readouterr().out.replace("np.True_", "True").replace("np.False_", "False") == expected
+
+
+def test_print_comes_before_an_error_and_in_each_replay(capsys):
+    @tr.kernel
+    def show(i, rows):
+        print(rows[i])
+        assert rows[i, 0] < 5
+
+    compiled = tr.compile(lambda rows: show(1, rows + 1))
+    for start in range(3):
+        compiled(tr.asarray([[start, 7]]))
+        assert capsys.readouterr().out == f"[{start + 1}, 8]\n"
+    with pytest.raises(ValueError, match="assertion"):
+        show(1, tr.asarray([[5, 0]]))
+    assert capsys.readouterr().out == "[5, 0]\n"
+
+
+def test_print_says_when_it_runs_out_of_room(capsys):
+    tr.kernel(lambda i: print(i))(20_000)
+    *lines, last = capsys.readouterr().out.splitlines()
+    numbers = list(map(int, lines))
+    assert (len(numbers), last) == (2**14, "(the kernel printed more than there is room for)")
+    assert numbers == sorted(set(numbers) & set(range(20_000)))

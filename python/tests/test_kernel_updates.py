@@ -129,7 +129,9 @@ def test_an_extreme_that_does_not_fit_is_refused(function, value, tmp_path):
 def test_a_race_is_named(tmp_path):
     if tr.default_device() == tr.Device("serial"):
         pytest.skip("its points run one after another")
-    with pytest.raises(ValueError, match=r"f: two points updated one element of x at once.*program.py:5"):
+    with pytest.raises(
+        ValueError, match=r"f: two points or lanes updated one element of x at once.*program.py:5"
+    ):
         updater(tmp_path, "x[i // 5] /= 2")(67, tr.ones(67), 0, 0)
 
 

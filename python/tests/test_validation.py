@@ -243,6 +243,60 @@ tr.eval(*tr.nonzero(tr.arange(200_000) % 3))"""
     assert (status, ", 0 disagree" in output) == (0, True), output
 
 
+RACES = """
+def shift(i, x):
+    later = x[(i + 1) % 4, 2]
+    x[i, 2] = later
+def collide(i, x):
+    x[3, 1] = i + 0.5
+def peek(i, x):
+    x[0, 1] += 1
+    return x[0, 1]
+def scan(i, x):
+    tile = tr.local((2, 5))
+    for t in tr.lanes(4):
+        tile[1, t + 1] = tile[1, t] + 1
+def overwrite(i, x):
+    for a, b in tr.lanes(3, 2):
+        x[i, a] = b + 0.5
+def harmless(i, x):
+    tile = tr.local(3)
+    x[0, 0] = 1
+    for turn in range(2):
+        for t in tr.lanes(3):
+            tile[t] += t + turn
+        for t in tr.lanes(2):
+            x[i, t + 1] = x[i, t + 1] * 2 + tile[2 - t]
+        for t in tr.lanes(9):
+            tile[t % 2] += 1
+        tile[2] = x[i, 1]
+for function in (shift, collide, peek, scan, overwrite, harmless):
+    try:
+        tr.kernel(function)(4, tr.arange(12.0).reshape(3, 4).T[::-1])
+    except tr.ValidationError as error:
+        print(str(error).replace(__file__, "line"))
+"""
+
+
+def test_races_are_reported_with_their_lines_and_index(tmp_path):
+    (tmp_path / "races.py").write_text("import trine as tr" + RACES)
+    status, output = run(sys.executable, tmp_path / "races.py", TRINE_VALIDATE="serial")
+    assert status == 0, output
+    assert re.findall(r"TRINE_VALIDATE: (\w+): two (.*): one (.*), and another (.*)", output) == [
+        ("shift", "points race on element (1, 2) of x", "reads it (line:3)", "writes it (line:4)"),
+        ("collide", "points race on element (3, 1) of x", "writes it (line:6)", "writes it (line:6)"),
+        ("peek", "points race on element (0, 1) of x", "reads it (line:9)", "updates it (line:8)"),
+        (
+            "scan",
+            "lanes race on element (1, 1) of a shared local array",
+            "writes it (line:13)",
+            "reads it (line:13)",
+        ),
+        ("overwrite", "lanes race on element (0, 0) of x", "writes it (line:16)", "writes it (line:16)"),
+    ]
+    assert "harmless" not in output
+
+
 @once
 def test_a_difference_with_no_bound_is_not_called_agreement():
     program = "tr.cumsum(tr.asarray([1e308, -1e308]))"

@@ -1,5 +1,8 @@
 // What C++ kernels have beyond single numbers: rows, local arrays, tables, generators, ranges and groups.
+#include <unistd.h>
+
 #include <array>
+#include <cstdio>
 #include <string>
 #include <tuple>
 #include <utility>
@@ -39,8 +42,8 @@ TEST_CASE("increments, extremes and early returns") {
 }
 
 TEST_CASE("numbers are passed together, and the arguments keep their places") {
-  const auto mix = kernel("mix", [](auto i, auto steps, auto bounds, auto x, auto weights) {
-    const auto [scale, shift] = steps;
+  const auto mix = kernel("mix", [](auto i, const auto& steps, const auto& bounds, auto x, auto weights) {
+    const auto& [scale, shift] = steps;
     return x(i + shift) * scale + bounds.second - bounds.first + weights[2];
   });
   const Array x = make(float32, {1, 2, 3});
@@ -59,7 +62,7 @@ TEST_CASE("rows are computed with, assigned and carried") {
     auto pull = var(p(i) * 0);
     for_(p.shape(0), [&](auto j) { pull += p(j) - p(i); });
     auto gap = p(i) - p(0);
-    const auto kept = gap;
+    const auto kept = gap;  // NOLINT(performance-unnecessary-copy-initialization): the copy is tested
     gap(2) = 1;
     const auto [x, y, z] = unpack<3>(gap);
     f(i) = pull + cross(kept, pack(0, 0, 1));
@@ -130,7 +133,7 @@ TEST_CASE("a compiled function gives the plain one's bits for generators, tables
     });
     x(i) += sums(i % 4) * dt;
   });
-  const auto step = [&](Array x, random::Generator& rng, auto dt) {
+  const auto step = [&](const Array& x, random::Generator& rng, auto dt) {
     kick({x.size()}, rng, x, dt);
     return x + rng.random(x.shape());
   };
@@ -164,7 +167,7 @@ TEST_CASE("the lanes of a group sort a row that they share") {
                       lanes(8, [&](auto t) {
                         const Traced partner = t ^ gap;
                         if_(partner <= t, [] { continue_(); });
-                        const Traced own = tile(t);
+                        const Traced own = +tile(t);
                         if_((own > tile(partner)) == ((t & run) == 0), [&] {
                           tile(t) = tile(partner);
                           tile(partner) = own;
@@ -204,7 +207,26 @@ TEST_CASE("lanes of several axes may meet at an element, but not at a variable")
                      [](auto) {
                        lanes({4, 4}, [](auto) {});
                      })({1}),
-              ShapeError, "one index for each axis");
+              ValueError, "one index for each axis");
+}
+
+TEST_CASE("print writes a line for each point, in their order") {
+  const auto show = kernel("show", [](auto i, auto x) { print("row", i, x(i), 0.5); });
+  const Array x = make(int32, {1, -2, 3, 4}, {2, 2});
+  std::fflush(stdout);
+  const int terminal = dup(STDOUT_FILENO);
+  std::array<int, 2> ends{};
+  REQUIRE_EQ(pipe(ends.data()), 0);
+  dup2(ends[1], STDOUT_FILENO);
+  show({2}, x);
+  show({1}, x);
+  std::fflush(stdout);
+  dup2(terminal, STDOUT_FILENO);
+  for (const int descriptor : {terminal, ends[1]}) close(descriptor);
+  std::array<char, 100> text{};
+  CHECK_GT(::read(ends[0], text.data(), text.size() - 1), 0);
+  close(ends[0]);
+  CHECK_EQ(std::string(text.data()), "row 0 [1, -2] 0.5\nrow 1 [3, 4] 0.5\nrow 0 [1, -2] 0.5\n");
 }
 
 TEST_SUITE_END();

@@ -16,6 +16,7 @@
 #include <string_view>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include <trine/error.hpp>
 #include <trine/tracing.hpp>
@@ -389,6 +390,31 @@ void lanes(const Shape& shape, const Body& body, tracing::Place place = tracing:
                   "the body of lanes takes one to three indices, as auto or trine::Traced");
     run(std::make_index_sequence<3>{});
   }
+}
+
+namespace tracing {
+template <class T>
+concept Printable = Usable<T> || std::convertible_to<const T&, std::string_view>;
+}
+
+/// Writes a line of texts, numbers and small arrays to the standard output, with spaces between them.
+template <tracing::Printable... Items>
+void print(const Items&... items) {
+  std::vector<std::string> texts(1);
+  std::vector<tracing::Value> values;
+  std::size_t left = sizeof...(Items);
+  [[maybe_unused]] const auto add = [&]<class Item>(const Item& item) {
+    if constexpr (tracing::Usable<Item>) {
+      values.push_back(tracing::Use(item, {}).value);
+      texts.emplace_back();
+    } else {
+      texts.back() += std::string_view(item);
+    }
+    if (--left > 0) texts.back() += ' ';
+  };
+  (add(items), ...);
+  texts.back() += '\n';
+  tracing::print(std::vector<std::string_view>(texts.begin(), texts.end()), values);
 }
 
 /// Unless the checks are off, the call throws ValueError with this text if the condition fails at any point.

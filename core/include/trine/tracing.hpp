@@ -81,6 +81,13 @@ struct Thrower {
 /// A check that fails wherever it is reached, even if the checks are off.
 TRINE_API void raise(Thrower thrower, std::string_view complaint);
 
+/// Takes all that one call has printed, once the call has run. It may be called on any thread.
+using Writer = void (*)(std::string_view text);
+/// Prints the numbers and small arrays between the texts, of which there is one more. Without a writer, they
+/// go to the standard output.
+TRINE_API void print(std::span<const std::string_view> texts, std::span<const Value> values,
+                     Writer writer = nullptr);
+
 /// The number of axes; nothing if it is not an array.
 TRINE_API std::optional<std::int64_t> rank_of(Value value);
 TRINE_API Value extent(Value array, std::int64_t axis);

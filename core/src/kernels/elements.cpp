@@ -89,6 +89,7 @@ Expr checked_index(Tracer& tracer, const Symbol& array, std::size_t axis, const 
 
 void gather_into(Tracer& tracer, Symbol& element) {
   element.value = ir::gather(tracer.tables[element.place].operand, element.type.dtype, element.offset);
+  tracer.note_access(element.value);
   note_read(tracer, element);
 }
 

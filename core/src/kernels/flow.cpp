@@ -77,7 +77,7 @@ void Flow::enter_lanes(std::vector<Expr> loops) {
   Frame& frame = push(Kind::loop, lanes_region_ = ++regions_);
   frame.begin = loops.back();
   loops.pop_back();
-  frame.outer_loops = std::move(loops);
+  frame.outer_loops.assign(loops.rbegin(), loops.rend());
   // The loop that zeroes a shared array appears only in later passes, so it must not take a scope's number.
   frame.scope = lanes_scope;
   frame.skipping = builder_.emit(TRINE_OP_variable, TRINE_TYPE_u8);
@@ -96,8 +96,7 @@ Flow::Frame Flow::pop() {
     Frame frame = std::move(frames_.back());
     frames_.pop_back();
     if (frame.kind != Kind::function) builder_.emit(TRINE_OP_end, TRINE_TYPE_u8, frame.begin.id);
-    for (auto loop = frame.outer_loops.rbegin(); loop != frame.outer_loops.rend(); ++loop)
-      builder_.emit(TRINE_OP_end, TRINE_TYPE_u8, loop->id);
+    for (const Expr loop : frame.outer_loops) builder_.emit(TRINE_OP_end, TRINE_TYPE_u8, loop.id);
     if (frame.kind == Kind::loop && frame.scope == lanes_scope) lanes_region_ = 0;
     if (frame.kind != Kind::guard) return frame;
   }

@@ -70,18 +70,23 @@ struct Launcher {
     const ir::Program& program = laid_out ? *laid_out : trace->program;
     const trine_arguments arguments =
         layout.arguments(given.scalars.data(), record ? record->address() : nullptr);
+    const Printing& printing = trace->printing;
+    if (!printing.statements.empty()) Printing::clear(given.device, placed[printing.operand].address);
     if (given.blocks.empty()) {
       given.device.launch(program, arguments, trace->name);
     } else {
+      validation::require_no_race(given.device, program, arguments, given.blocks, watched, trace->name);
       validation::launch(given.device, program, arguments, {given.blocks.begin(), given.blocks.end()},
                          trace->name);
     }
+    if (!printing.statements.empty()) printing.write(given.device, placed[printing.operand].address);
     if (record) record->raise_if_failed();
   }
 
   std::shared_ptr<const Trace> trace;
   Geometry geometry;
   std::vector<FaultSite> sites;
+  validation::Watched watched;
 };
 
 /// A call together with its trace.
@@ -195,12 +200,13 @@ class Invocation {
       if (is_array(argument)) uses.push_back({array(argument), trace_->writes[argument]});
     }
     for (const Array& result : results) uses.push_back({result, true});
-    Job job{.action = Launcher{trace_, geometry(), sites()}};
+    Job job{.action = Launcher{trace_, geometry(), sites(), watched()}};
     for (const Origin& origin : trace_->scalars) {
       const Passed number = scalar(origin);
       job.add_scalar(number.bits[0], number.parameter);
     }
-    job.may_raise = !trace_->sites.empty();
+    // Like an error, what is printed must come at its place in a compiled function.
+    job.may_raise = !trace_->sites.empty() || !trace_->printing.statements.empty();
     job.is_repeatable = trace_->program.is_repeatable();
     run_job(device_, uses, name_, job);
     return results;
@@ -357,6 +363,17 @@ class Invocation {
     for (std::size_t site = 0; site < all.size(); ++site) {
       if (const auto argument = trace_->checked_arguments[site])
         all[site].extent = array(*argument).shape()[all[site].axis];
+    }
+    return all;
+  }
+
+  validation::Watched watched() const {
+    validation::Watched all = trace_->watched;
+    for (validation::Watched::Table& table : all.tables) {
+      if (table.is_shared) continue;
+      const Array& given = array(trace_->operands[table.operand].argument);
+      table.shape = given.shape();
+      table.strides = given.strides();
     }
     return all;
   }

@@ -1,5 +1,5 @@
-// The arrays that a launch passes after the user's arguments: tables of constants, and local arrays that are
-// large or that lanes share.
+// The arrays that a launch passes after the user's arguments: tables of constants, local arrays that are
+// large or that lanes share, and the log of `print`.
 #pragma once
 
 #include <cstddef>
@@ -21,16 +21,16 @@ class DeviceState;
 constexpr std::int64_t interleaved_points = 32;
 
 struct HiddenArgument {
-  enum class Kind : std::uint8_t { constants, scratch, shared };
+  enum class Kind : std::uint8_t { constants, scratch, shared, log };
 
   Kind kind;
   DType dtype;
-  std::int64_t size;       ///< The number of constants, or of each point's elements.
+  std::int64_t size;       ///< The number of constants or of cells, or of each point's elements.
   std::string bytes = {};  ///< Of the constants.
 
   /// In a launch of this many points.
   Shape shape(std::int64_t points) const {
-    if (kind == Kind::constants) return size;
+    if (kind == Kind::constants || kind == Kind::log) return size;
     if (kind == Kind::shared) return {points, size};
     return {(points - 1) / interleaved_points + 1, size, interleaved_points};
   }

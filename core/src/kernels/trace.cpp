@@ -71,7 +71,8 @@ class Pass {
         trace_.footprints.emplace_back(argument,
                                        Footprint(program_, builder_, tracer_.numbering, table.updated));
     }
-    builder_.finish();
+    finish_program();
+    find_watched();
     find_tallies();
     describe_domain();
   }
@@ -197,6 +198,37 @@ class Pass {
       const DType held = held_as(dtype);
       if (sums) dtype = total_of(dtype);
       values[result] = ir::convert(ir::by_component(held, [&](unsigned) { return *next++; }), held, dtype);
+    }
+  }
+
+  /// Finishing renumbers the instructions, so meanwhile each access carries its old number in the field `c`.
+  void finish_program() {
+    const auto places = std::exchange(trace_.watched.places, {});
+    if (places.empty()) return builder_.finish();
+    const std::vector<trine_instruction> before = program_.instructions;
+    const auto for_each_access = [&](const auto& visit) {
+      for (std::uint32_t value = 0; value < program_.instructions.size(); ++value) {
+        trine_instruction& step = program_.instructions[value];
+        if (step.opcode == TRINE_OP_gather || step.opcode == TRINE_OP_scatter) visit(value, step.c);
+      }
+    };
+    for_each_access([](std::uint32_t value, std::uint32_t& field) { field = value; });
+    builder_.finish();
+    for_each_access([&](std::uint32_t value, std::uint32_t& field) {
+      if (const auto place = places.find(field); place != places.end())
+        trace_.watched.places[value] = place->second;
+      field = before[field].c;
+    });
+  }
+
+  void find_watched() {
+    if (!validating()) return;
+    for (const auto& [argument, table] : tracer_.tables) {
+      if (const std::optional<Shape>& shape = table.shared_shape) {
+        trace_.watched.tables.push_back({table.operand, table.name, true, *shape, row_major_strides(*shape)});
+      } else if (trace_.writes[argument]) {
+        trace_.watched.tables.push_back({table.operand, table.name, false});
+      }
     }
   }
 

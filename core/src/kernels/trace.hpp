@@ -17,6 +17,8 @@
 #include "kernels/footprint.hpp"
 #include "kernels/hidden_arguments.hpp"
 #include "kernels/journal.hpp"
+#include "kernels/printing.hpp"
+#include "validation/races.hpp"
 
 namespace trine::detail {
 
@@ -121,6 +123,9 @@ struct Trace : Subprogram {
   Journal journal;  ///< Empty if the function is frozen.
   std::size_t passed_literals = 0;
   std::vector<HiddenArgument> hidden;  ///< They are numbered after the user's.
+  /// Empty without TRINE_VALIDATE. Each call fills in the arguments' shapes and strides.
+  validation::Watched watched;
+  Printing printing;
 
   struct FixedExtent {
     std::size_t argument, axis;

@@ -182,6 +182,12 @@ std::vector<Outline> Tracer::outlines() const {
   return all;
 }
 
+void Tracer::note_access(const ir::Value& access) const {
+  if (!validating()) return;
+  trace->watched.places[access.re.id] = place_suffix();
+  if (access.is_complex()) trace->watched.places[access.im.id] = place_suffix();
+}
+
 std::string Tracer::place_suffix() const {
   return place.line > 0 ? fmt::format(" ({}:{})", place.file, place.line) : "";
 }

@@ -154,7 +154,7 @@ class Flow {
     ir::Expr skipping = {};  ///< Variables, if the scope needs them.
     ir::Expr leaving = {};
     bool escaped = false;                    ///< A jump from inside it may skip what follows it.
-    std::vector<ir::Expr> outer_loops = {};  ///< Of lanes with several axes.
+    std::vector<ir::Expr> outer_loops = {};  ///< Of lanes with several axes, from the inside out.
   };
 
   Frame& push(Kind kind, std::uint32_t region);
@@ -221,6 +221,8 @@ class Tracer {
   /// `value` must not be 0 when the check fails.
   void check(ir::Expr holds, ir::Expr value, std::uint32_t site);
   std::string place_suffix() const;
+  /// Keeps the place of a gather or a scatter, for the report of a race.
+  void note_access(const ir::Value& access) const;
   /// For each value.
   std::vector<Outline> outlines() const;
 

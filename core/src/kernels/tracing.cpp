@@ -7,6 +7,7 @@
 #include "kernels/groups.hpp"
 #include "kernels/journal.hpp"
 #include "kernels/locals.hpp"
+#include "kernels/printing.hpp"
 #include "kernels/record.hpp"
 #include "kernels/vectors.hpp"
 
@@ -116,6 +117,9 @@ void require(Value condition, std::string_view complaint, bool of_index) {
   step(record::require, condition, complaint, of_index);
 }
 void raise(Thrower thrower, std::string_view complaint) { step(record::raise, thrower, complaint); }
+void print(std::span<const std::string_view> texts, std::span<const Value> values, Writer writer) {
+  step(detail::print, texts, values, writer);
+}
 
 std::optional<std::int64_t> rank_of(Value value) { return step(record::rank_of, value); }
 Value extent(Value array, std::int64_t axis) { return step(record::extent, array, axis); }

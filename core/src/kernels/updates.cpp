@@ -59,7 +59,9 @@ const Commutative* commutative_named(std::string_view function) {
 ir::Value write(Tracer& tracer, const Symbol& element, const ir::Value& value, trine_update update) {
   if (!tracer.tables[element.place].shared_shape) tracer.trace->writes[element.place] = true;
   note_write(tracer, element);
-  return ir::scatter(tracer.tables[element.place].operand, element.offset, value, update);
+  const ir::Value old = ir::scatter(tracer.tables[element.place].operand, element.offset, value, update);
+  tracer.note_access(old);
+  return old;
 }
 
 void store_plainly(Tracer& tracer, const Symbol& element, Value value) {

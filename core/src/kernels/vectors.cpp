@@ -174,6 +174,7 @@ void store(Tracer& tracer, Value target, Value value) {
   const Shape shape = shape_of(tracer, target);
   const Items source = source_for(tracer, shape, value);
   std::vector<Value> elements;
+  elements.reserve(static_cast<std::size_t>(element_count(shape)));
   for (std::int64_t place = 0; place < element_count(shape); ++place)
     elements.push_back(as_read_by(tracer, element_at(tracer, target, shape, place), source.at(shape, place)));
   std::int64_t place = 0;

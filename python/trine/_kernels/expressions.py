@@ -16,6 +16,7 @@ from .formulas import FORMULAS
 from .merging import Junction, Unusable
 from .refusals import refusal, uncallable
 from .surroundings import Surroundings, is_immutable, watched
+from .texts import print_call
 from .values import (
     Number,
     Range,
@@ -326,6 +327,8 @@ class Expressions(ABC):
 
     def _call(self, node: ast.Call) -> Any:
         function = self.evaluate(node.func)
+        if function is print:
+            return print_call(node, self.evaluate, self._keywords(node.keywords))
         is_fold = _is_hashable(function) and function in folds.FOLDS
         first = node.args[0] if is_fold and len(node.args) <= 1 + (function is sum) and node.args else None
         # A list would be computed to its end, even where `any` or `all` has its answer.

@@ -115,7 +115,7 @@ def range_contains(items: range | Range, value: Any) -> Any:
 
 
 def lanes(shape: int | tuple[int, ...], /, *more: int) -> Iterable[Any]:
-    """In a kernel, a `for` over this runs once for each lane of the point's group, and the lanes side by side.
+    """In a kernel, a `for` over this runs the lanes of the point's group, side by side.
 
     It gives an index, or a tuple for two or three axes. Elsewhere the lanes come in turn.
     """

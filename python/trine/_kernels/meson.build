@@ -19,6 +19,7 @@ kernel_files = files(
   'source.py',
   'statements.py',
   'surroundings.py',
+  'texts.py',
   'values.py',
 )
 python.install_sources(kernel_files, subdir: 'trine/_kernels')

@@ -19,7 +19,7 @@ _SYNTAX = {
     "Global": ("global", "return the value, or store it in an array"),
     "Import": ("import", _OUTSIDE),
     "ImportFrom": ("import", _OUTSIDE),
-    "JoinedStr": ("an f-string", "only raise takes one; return the values, and format them outside"),
+    "JoinedStr": ("an f-string", "only raise and print take one; return the values, and format them outside"),
     "Match": ("match", "use if and elif"),
     "NamedExpr": (":=", "assign the value in a statement of its own"),
     "Nonlocal": ("nonlocal", "return the value, or store it in a tr.local"),
@@ -40,7 +40,6 @@ _FUNCTIONS = {
     "filter": "write a loop, or a generator with if",
     "fsum": "use sum",
     "map": "write a comprehension",
-    "print": "return the value, or store it in an array; py_func can print",
     "sorted": "sort a tr.local in a loop",
     "sumprod": "write sum(a * b for a, b in zip(p, q))",
 }

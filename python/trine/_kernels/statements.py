@@ -19,6 +19,7 @@ from .names import assigned_in, indexed_by_counter, jumps_in, only_updated_in, r
 from .refusals import refusal, uncallable
 from .source import Definition, definition_of, parameter_names
 from .surroundings import Bound, Surroundings, outer_reader, watched
+from .texts import message_of
 from .values import Lanes, Number, Table, as_array, describe, handle_of, is_array, is_number, is_traced
 
 _DEEPEST_CALL = 24
@@ -278,23 +279,10 @@ class Expansion(Expressions):
         if holds is not True:
             tracing.require(handle_of(holds), f"an assertion failed: {message!s}", False)
 
-    def _text(self, node: ast.expr) -> str:
-        """A part of a message. What is known only at run time is shown by its source."""
-        if isinstance(node, ast.JoinedStr):
-            return "".join(map(self._text, node.values))
-        inner = node.value if isinstance(node, ast.FormattedValue) else node
-        value = self.evaluate(inner)
-        if is_traced(value):
-            return f"{{{ast.unparse(inner)}}}"
-        if not isinstance(node, ast.FormattedValue):
-            return str(watched(str, value))
-        shown = {ord("r"): repr, ord("s"): str, ord("a"): ascii}.get(node.conversion)
-        layout = self._text(node.format_spec) if node.format_spec else ""
-        return str(watched(format, watched(shown, value) if shown else value, layout))
-
     def _raise(self, node: ast.expr) -> None:
         kind = self.evaluate(node.func if isinstance(node, ast.Call) else node)
-        message = ", ".join(map(self._text, node.args)) if isinstance(node, ast.Call) else ""
+        parts = node.args if isinstance(node, ast.Call) else []
+        message = ", ".join(message_of(part, self.evaluate) for part in parts)
         if isinstance(kind, BaseException):
             kind, message = type(kind), watched(str, kind)
         if not (isinstance(kind, type) and issubclass(kind, BaseException)) or getattr(
