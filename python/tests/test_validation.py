@@ -260,7 +260,7 @@ def overwrite(i, x):
     for a, b in tr.lanes(3, 2):
         x[i, a] = b + 0.5
 def harmless(i, x):
-    tile = tr.local(3)
+    tile = tr.local(3, tr.int64)
     x[0, 0] = 1
     for turn in range(2):
         for t in tr.lanes(3):
@@ -269,6 +269,8 @@ def harmless(i, x):
             x[i, t + 1] = x[i, t + 1] * 2 + tile[2 - t]
         for t in tr.lanes(9):
             tile[t % 2] += 1
+        for t in tr.lanes(9):
+            tile[t % 2] ^= t
         tile[2] = x[i, 1]
 for function in (shift, collide, peek, scan, overwrite, harmless):
     try:

@@ -95,12 +95,16 @@ struct Hindsight {
     bool continued = false;  ///< A jump ends only a turn.
     bool guarded = false;    ///< Some jump is followed by a guard, and so does not leave the loop at once.
   };
+  /// Of the updates that may meet each other.
+  struct Ways {
+    std::string_view first;
+    bool mixed = false;  ///< There is another too.
+  };
   struct Table {
-    bool contended = false;                 ///< Points may update the same element.
-    std::string_view way;                   ///< The first in which they do.
-    bool mixed = false;                     ///< There is another too.
-    std::set<std::size_t> paired;           ///< Among its stores; see `is_paired`.
-    std::set<std::size_t> watched;          ///< Among its reads, those that a checked store is computed from.
+    bool contended = false;            ///< Points may update the same element.
+    std::map<std::size_t, Ways> ways;  ///< By the loop over lanes within which they meet, or else under 0.
+    std::set<std::size_t> paired;      ///< Among its stores; see `is_paired`.
+    std::set<std::size_t> watched;     ///< Among its reads, those that a checked store is computed from.
     std::set<std::size_t> contended_loops;  ///< Those whose lanes may update the same element.
   };
 

@@ -98,9 +98,11 @@ bool is_own(Tracer& tracer, const Symbol& element) {
 
 /// Notes one way in which a table is updated, and tells whether it is the only one.
 bool is_only_way(Tracer& tracer, std::size_t table, std::string_view way) {
-  Hindsight::Table& known = tracer.hindsight.tables[table];
-  if (known.way.empty()) known.way = way;
-  if (known.way != way && !std::exchange(known.mixed, true)) tracer.stale = true;
+  const bool points_meet = tracer.hindsight.tables[table].contended && !tracer.tables[table].shared_shape;
+  const std::size_t loop = !points_meet && tracer.flow.in_lanes() ? tracer.lanes.number : 0;
+  Hindsight::Ways& known = tracer.hindsight.tables[table].ways[loop];
+  if (known.first.empty()) known.first = way;
+  if (known.first != way && !std::exchange(known.mixed, true)) tracer.stale = true;
   return !known.mixed;
 }
 
