@@ -10,6 +10,8 @@
 //   c  One more than an operand, if the loop only zeroes that. The point then has b elements of it to itself,
 //      at offsets from 0, and nothing outside the point reads them.
 //
+// In any other loop, `a` may give the most iterations that it can have, if those are few.
+//
 // The lanes may run side by side. They assign no variable from outside, other than the counters.
 #pragma once
 
@@ -36,6 +38,23 @@ inline std::vector<std::uint32_t> shared_sizes(const trine_program& program) {
   std::vector<std::uint32_t> sizes(program.operand_count);
   for (const trine_instruction& step : body_of(program)) {
     if (begins_lanes(step) && step.c != 0) sizes[step.c - 1] = step.b;
+  }
+  return sizes;
+}
+
+constexpr std::size_t shared_alignment = 16;
+
+/// The same for the arrays that fit in so many bytes of quick memory, each rounded up to the alignment. The
+/// others stay in their operands.
+inline std::vector<std::uint32_t> fitting_sizes(const trine_program& program, std::size_t room) {
+  std::vector<std::uint32_t> sizes = shared_sizes(program);
+  for (std::size_t operand = 0; operand < sizes.size(); ++operand) {
+    if (sizes[operand] == 0) continue;
+    const std::size_t item = element_size(program.operands[operand]);
+    const std::size_t bytes =
+        (sizes[operand] * item + shared_alignment - 1) / shared_alignment * shared_alignment;
+    sizes[operand] = bytes <= room ? static_cast<std::uint32_t>(bytes / item) : 0;
+    room -= sizes[operand] * item;
   }
   return sizes;
 }

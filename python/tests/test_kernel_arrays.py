@@ -300,6 +300,21 @@ def test_a_new_size_or_value_compiles_nothing():
         assert_same(result, np.arange(size) * scale + offset)
 
 
+@each("points", [1, 2, 3])
+def test_rows_that_are_too_short_for_vectors_loop_as_others_do(points):
+    def row_sum(h, i, x):
+        total = 0.0
+        for k in range(h + 1):
+            total += float(x[k]) * (i + 1)
+        return total
+
+    kernel, x = tr.kernel(row_sum), whole(50, "float64")
+    for _ in range(2):  # The second call is compiled.
+        check(kernel, (50, points), x)
+        check(kernel, (50, points), x, summed=True)
+        tr.finish_compiling()
+
+
 def test_source_runs_nothing():
     x, out = tr.asarray(np.ones(8)), tr.asarray(np.zeros(8))
     before = tr.stats()["launches"]

@@ -7,7 +7,7 @@ import random
 import numpy as np
 import pytest
 from kernel_oracle import check, load
-from oracle import assert_same, each, sample, whole
+from oracle import assert_same, each, sample, special_values, whole
 from replaying import bits, replays
 
 import trine as tr
@@ -90,6 +90,37 @@ def test_lanes_have_up_to_three_axes(dtype):
             out[h, i, c, b] = block[(i + b) % 2, b, c]
 
     check(turn, (2, 3), sample((2, 3, 2, 3, 5), dtype), np.zeros((2, 3, 5, 3), dtype))
+
+
+ON_ALL = [(tr.abs, 1), (tr.negative, 1), (tr.minimum, 2), (tr.maximum, 2), (tr.floor_divide, 2)]
+ON_INTEGERS = [*ON_ALL, (tr.remainder, 2), (tr.bitwise_left_shift, 2), (tr.bitwise_right_shift, 2)]
+ON_FLOATS = [*ON_ALL, (tr.sqrt, 1), (tr.floor, 1), (tr.ceil, 1), (tr.trunc, 1), (tr.copysign, 2)]
+ON_FLOATS += [(tr.sin, 1), (tr.atan2, 2)]
+
+
+@each("dtype", ["int8", "int64", "uint16", "uint64", "float32", "float64"])
+def test_lanes_give_the_bits_that_arrays_do(dtype):
+    """On a CPU, a group is compiled to other code than arrays and other kernels are."""
+    functions = ON_FLOATS if "float" in dtype else ON_INTEGERS
+
+    def formulas(a, b):
+        casts = [tr.astype(a, to) for to in (tr.int8, tr.uint32, tr.int64, tr.uint64, tr.float16)]
+        return *[function(*(a, b)[:count]) for function, count in functions], *casts, tr.round(a)
+
+    @tr.kernel
+    def apply(i, x, results):
+        for t in tr.lanes(len(x)):
+            values = formulas(x[i], x[t])
+            [store(results[place], i, t, values[place]) for place in range(len(values))]
+
+    def store(array, i, t, value):
+        array[i, t] = value
+
+    x = tr.asarray(special_values(dtype))
+    expected = [np.asarray(each) for each in formulas(*tr.broadcast_arrays(x[:, None], x))]
+    results = tuple(tr.asarray(np.zeros_like(each)) for each in expected)
+    apply(len(x), x, results)
+    assert_same(results, expected)
 
 
 def test_groups_are_reduced_and_replayed():

@@ -6,6 +6,7 @@
 #include "backends/common/plugin_support.hpp"
 #include "backends/openmp/compiled/emitter.hpp"
 #include "backends/openmp/compiled/merging.hpp"
+#include "backends/openmp/compiled/scalar_emitter.hpp"
 #include "backends/openmp/team.hpp"
 #include "support/program_info.hpp"
 
@@ -43,7 +44,9 @@ CompiledBody::CompiledBody(const TileProgram& tiles)
     : program_(tiles.program),
       tiles_(tiles),
       meter_(threshold_of(tiles), threshold_of(tiles) / 1024),
-      code_(tiles.program, compiled_body_name) {
+      code_(tiles.program, compiled_body_name),
+      has_scalar_code_(tiles.has_loop && !prefers_scalar_code(tiles.program)),
+      scalar_code_(tiles.program, compiled_body_name) {
   if (plugin::jit_mode() == JitMode::always) request();
 }
 
@@ -59,14 +62,19 @@ void CompiledBody::request() {
   });
 }
 
+void CompiledBody::request_scalar_code() {
+  scalar_code_.request([this] { return std::optional(emit_scalar_body(tiles_)); });
+}
+
 void CompiledBody::run(const Tile& tile, const ThreadArguments& arguments, std::int64_t points, bool streams,
                        char* const* outputs, Block* blocks) {
-  const auto function = reinterpret_cast<Function>(code_.address());
+  CompiledFunction& code = needs_scalar_code(arguments.extents) ? scalar_code_ : code_;
+  const auto function = reinterpret_cast<Function>(code.address());
   Call call{blocks,
             arguments.data,
             arguments.scalars,
             outputs,
-            code_.callees(),
+            code.callees(),
             static_cast<int>(arguments.privacy),
             streams,
             points >= least_prefetched_points,

@@ -7,6 +7,7 @@
 
 #include "backends/openmp/compiled/formulas.hpp"
 #include "backends/openmp/compiled/merging.hpp"
+#include "backends/openmp/compiled/scalar_emitter.hpp"
 #include "backends/openmp/compiled/values.hpp"
 #include "backends/openmp/pointwise.hpp"
 #include "backends/openmp/tallies.hpp"
@@ -40,6 +41,20 @@ constexpr const char* whole_vectors_template = R"(      if (at >= head) {{
         if (at == length) break;
       }}
 )";
+
+std::string for_part(std::string line, int part) {
+  std::replace(line.begin(), line.end(), '$', static_cast<char>('0' + part));
+  return line;
+}
+
+std::string expand(const Lines& lines, std::size_t indent, int parts = 1) {
+  std::string text;
+  for (const std::string& line : lines) {
+    for (int part = 0; part < (line.find('$') == std::string::npos ? 1 : parts); ++part)
+      text += fmt::format("{:{}}{}\n", "", indent, for_part(line, part));
+  }
+  return text;
+}
 
 /// What one call of the function covers.
 enum class Scope : std::uint8_t { tile, launch, point };
@@ -97,20 +112,6 @@ class Emitter {
   /// time. That would only lengthen the compile of one that has masks anyway, or that spends its time in
   /// calls.
   bool has_unmasked_loop() const { return !is_divergent_ && !calls_math_; }
-
-  static std::string for_part(std::string line, int part) {
-    std::replace(line.begin(), line.end(), '$', static_cast<char>('0' + part));
-    return line;
-  }
-
-  static std::string expand(const Lines& lines, std::size_t indent, int parts = 1) {
-    std::string text;
-    for (const std::string& line : lines) {
-      for (int part = 0; part < (line.find('$') == std::string::npos ? 1 : parts); ++part)
-        text += fmt::format("{:{}}{}\n", "", indent, for_part(line, part));
-    }
-    return text;
-  }
 
   /// Whether any part has a lane set in these bits.
   std::string any(const std::string& bits) const {
@@ -176,48 +177,12 @@ class Emitter {
   }
 
   std::string assemble() const {
-    Lines once{"const int rows = call->blocks[0].rows, length = call->blocks[0].length;",
-               "const int streams = call->streams, prefetches = call->prefetches;",
-               "void* const* const functions = call->functions;"};
-    if (support::body_has(program_, TRINE_OP_begin_loop))
-      once.emplace_back("int iterations_left = ITERATIONS_BETWEEN_CHECKS;");
-    Lines next_row;
-    for (std::size_t scalar = 0; scalar < program_.scalar_count; ++scalar)
-      once.push_back(fmt::format("const u64 scalar{0} = call->scalars[{0}];", scalar));
-    for (std::size_t number = 0; number < program_.operand_count; ++number) {
-      const trine_operand& operand = program_.operands[number];
-      once.push_back(operand.walk == TRINE_WALK_CONTIGUOUS
-                         ? fmt::format("const i64 stride{} = 1;", number)
-                         : fmt::format("const i64 stride{0} = call->blocks[{0}].stride;", number));
-      once.push_back(fmt::format("const i64 row_stride{0} = call->blocks[{0}].row_stride;", number));
-      once.push_back(fmt::format("i64 offset{0} = call->blocks[{0}].offset;", number));
-      next_row.push_back(fmt::format("offset{0} += row_stride{0};", number));
-      if (operand.components == 0) continue;
-      once.push_back(fmt::format("{1}* data{0} = ({1}*)call->data[{0}] + offset{0} * {2};", number,
-                                 type_info[operand.type].name, operand.components));
-      next_row.push_back(fmt::format("data{0} += row_stride{0} * {1};", number, operand.components));
-    }
-    for (std::size_t number = 0; number < outputs_.size(); ++number) {
-      const auto [value, sink] = outputs_[number];
-      once.push_back(fmt::format("{1}* output{0} = ({1}*)call->outputs[{0}]; i64 output_stride{0} = length;",
-                                 number, type_of(value)));
-      const std::string in_sink =
-          sink ? fmt::format("if (!output{0}) output{0} = data{1}, output_stride{0} = row_stride{1}; else ",
-                             number, program_.sinks[*sink].operand)
-               : "";
-      once.push_back(fmt::format("{}output{} += call->blocks[0].lane;", in_sink, number));
-      next_row.push_back(fmt::format("output{0} += output_stride{0};", number));
-    }
-    std::string steps = "F(0, __VA_ARGS__)";
-    for (int lane = 1; lane < lane_count(); ++lane) steps += fmt::format(", F({}, __VA_ARGS__)", lane);
-    return fmt::format(fmt::runtime(source_template), fmt::arg("lanes", lane_count()),
-                       fmt::arg("widest", values_.widest()), fmt::arg("parts", parts_),
-                       fmt::arg("steps", steps), fmt::arg("prelude", prelude()),
-                       fmt::arg("name", compiled_body_name), fmt::arg("once", expand(once, 2)),
-                       fmt::arg("loops", scope_ == Scope::point ? one_point() : loops(next_row)));
+    return frame_body(
+        program_, outputs_, {lane_count(), values_.widest(), parts_},
+        [&](const std::string& next_row) { return scope_ == Scope::point ? one_point() : loops(next_row); });
   }
 
-  std::string loops(const Lines& next_row) const {
+  std::string loops(const std::string& next_row) const {
     Lines each_row = align_stores();
     each_row.insert(each_row.begin(), "i64 head = 0;");
     for (std::uint32_t value = 0; value < program_.combine_begin; ++value) {
@@ -226,8 +191,7 @@ class Emitter {
     return fmt::format(fmt::runtime(loops_template), fmt::arg("each_row", expand(each_row, 4)),
                        fmt::arg("whole_vectors", whole_vectors()),
                        fmt::arg("masked_parts", has_unmasked_loop() ? 1 : parts_),
-                       fmt::arg("masked_vectors", masked_vectors()),
-                       fmt::arg("next_row", expand(next_row, 4)));
+                       fmt::arg("masked_vectors", masked_vectors()), fmt::arg("next_row", next_row));
   }
 
   std::string one_point() const {
@@ -323,7 +287,7 @@ class Emitter {
   }
 
   int shortest_row() const {
-    if (is_divergent_) return 3;
+    if (is_divergent_) return shortest_divergent_row;
     const int vector_bytes = CpuLevel::chosen().vector_bytes;
     const auto is_narrow = [](const trine_operand& operand) {
       return operand.components > 0 && type_info[operand.type].size < 4;
@@ -460,7 +424,52 @@ class Emitter {
 
 }  // namespace
 
+std::string frame_body(const trine_program& program, const std::vector<Output>& outputs,
+                       const VectorShape& vectors,
+                       const std::function<std::string(const std::string& next_row)>& loops) {
+  Lines once{"const int rows = call->blocks[0].rows, length = call->blocks[0].length;",
+             "const int streams = call->streams, prefetches = call->prefetches;",
+             "void* const* const functions = call->functions;"};
+  if (support::body_has(program, TRINE_OP_begin_loop))
+    once.emplace_back("int iterations_left = ITERATIONS_BETWEEN_CHECKS;");
+  Lines next_row;
+  for (std::size_t scalar = 0; scalar < program.scalar_count; ++scalar)
+    once.push_back(fmt::format("const u64 scalar{0} = call->scalars[{0}];", scalar));
+  for (std::size_t number = 0; number < program.operand_count; ++number) {
+    const trine_operand& operand = program.operands[number];
+    once.push_back(operand.walk == TRINE_WALK_CONTIGUOUS
+                       ? fmt::format("const i64 stride{} = 1;", number)
+                       : fmt::format("const i64 stride{0} = call->blocks[{0}].stride;", number));
+    once.push_back(fmt::format("const i64 row_stride{0} = call->blocks[{0}].row_stride;", number));
+    once.push_back(fmt::format("i64 offset{0} = call->blocks[{0}].offset;", number));
+    next_row.push_back(fmt::format("offset{0} += row_stride{0};", number));
+    if (operand.components == 0) continue;
+    once.push_back(fmt::format("{1}* data{0} = ({1}*)call->data[{0}] + offset{0} * {2};", number,
+                               type_info[operand.type].name, operand.components));
+    next_row.push_back(fmt::format("data{0} += row_stride{0} * {1};", number, operand.components));
+  }
+  for (std::size_t number = 0; number < outputs.size(); ++number) {
+    const auto [value, sink] = outputs[number];
+    once.push_back(fmt::format("{1}* output{0} = ({1}*)call->outputs[{0}]; i64 output_stride{0} = length;",
+                               number, type_info[program.instructions[value].type].name));
+    const std::string in_sink =
+        sink ? fmt::format("if (!output{0}) output{0} = data{1}, output_stride{0} = row_stride{1}; else ",
+                           number, program.sinks[*sink].operand)
+             : "";
+    once.push_back(fmt::format("{}output{} += call->blocks[0].lane;", in_sink, number));
+    next_row.push_back(fmt::format("output{0} += output_stride{0};", number));
+  }
+  std::string steps = "F(0, __VA_ARGS__)";
+  for (int lane = 1; lane < vectors.lanes; ++lane) steps += fmt::format(", F({}, __VA_ARGS__)", lane);
+  return fmt::format(fmt::runtime(source_template), fmt::arg("lanes", vectors.lanes),
+                     fmt::arg("widest", vectors.widest), fmt::arg("parts", vectors.parts),
+                     fmt::arg("steps", steps), fmt::arg("prelude", prelude()),
+                     fmt::arg("name", compiled_body_name), fmt::arg("once", expand(once, 2)),
+                     fmt::arg("loops", loops(expand(next_row, 4))));
+}
+
 Emitted emit_body(const TileProgram& tiles) {
+  if (prefers_scalar_code(tiles.program)) return emit_scalar_body(tiles);
   Emitter plain(tiles.program, tiles.outputs);
   Emitted body = plain.run();
   if (!may_merge_in_body(tiles)) return body;

@@ -111,6 +111,57 @@ std::string integer_formula(const trine_program& program, const trine_instructio
   }
 }
 
+std::string point_cast(unsigned to) {
+  const int value_bits = 8 * static_cast<int>(size_of(to)) - (is_signed(to) ? 1 : 0);
+  const double past_highest = std::ldexp(1.0, value_bits);
+  return fmt::format(
+      "{{a}} >= ({{T}}){0:a} ? ({{R}}){2:#x}ULL : ({{R}})({{a}} > ({{T}}){1:a} ? {{a}} : {{a}} == {{a}} ? "
+      "({{T}}){1:a} : 0)",
+      past_highest, is_signed(to) ? -past_highest : 0.0, ~std::uint64_t{0} >> (64 - value_bits));
+}
+
+/// Without AVX, the rounding builtins would call the C library.
+std::string point_float_formula(unsigned opcode, unsigned type, bool has_avx) {
+  const auto builtin = [&](std::string_view name, const char* inputs) {
+    return fmt::format("__builtin_{}{}({})", name, type == TRINE_TYPE_f32 ? "f" : "", inputs);
+  };
+  switch (opcode) {
+    case TRINE_OP_abs: return builtin("fabs", "{a}");
+    case TRINE_OP_copysign: return builtin("copysign", "{a}, {b}");
+    case TRINE_OP_sqrt: return builtin("sqrt", "{a}");
+    case TRINE_OP_minimum:
+      return "FROM_BITS({T}, TO_BITS({T}, {a} < {b} ? {a} : {b}) | TO_BITS({T}, {b} < {a} ? {b} : {a}))";
+    case TRINE_OP_maximum:
+      return "({{ const {U} first = TO_BITS({T}, {a} > {b} ? {a} : {b}), second = TO_BITS({T}, {b} > {a} ? "
+             "{b} : {a}); "
+             "FROM_BITS({T}, (first | second) ^ ((first ^ second) & ~(~({U})0 >> 1))); }})";
+    case TRINE_OP_rint:
+    case TRINE_OP_floor:
+    case TRINE_OP_ceil:
+    case TRINE_OP_trunc: return has_avx ? builtin(support::opcode_info[opcode].name, "{a}") : "";
+    case TRINE_OP_fma: return has_avx ? builtin("fma", "{a}, {b}, {c}") : "";
+    default: return "";
+  }
+}
+
+std::string point_integer_formula(unsigned opcode, bool has_sign) {
+  switch (opcode) {
+    case TRINE_OP_abs: return "{a} < 0 ? ({T})-(u64){a} : {a}";
+    case TRINE_OP_shift_left: return "({U}){b} < {bits} ? ({T})(({U}){a} << {b}) : 0";
+    case TRINE_OP_shift_right: return "({U}){b} < {bits} ? {a} >> {b} : {a} < 0 ? -1 : 0";
+    // Dividing the lowest integer by -1 would trap.
+    case TRINE_OP_floor_divide:
+      return has_sign ? "{b} == 0 ? 0 : {b} == -1 ? ({T})-(u64){a} : {a} / {b} - ({a} % {b} != 0 && ({a} ^ "
+                        "{b}) < 0)"
+                      : "{b} == 0 ? 0 : {a} / {b}";
+    case TRINE_OP_remainder:
+      return has_sign
+                 ? "{b} == 0 || {b} == -1 ? 0 : {a} % {b} + ({a} % {b} != 0 && ({a} ^ {b}) < 0 ? {b} : 0)"
+                 : "{b} == 0 ? 0 : {a} % {b}";
+    default: return "";
+  }
+}
+
 }  // namespace
 
 std::string scalar_formula(const trine_program& program, const trine_instruction& instruction) {
@@ -129,6 +180,14 @@ std::string scalar_formula(const trine_program& program, const trine_instruction
   return "";
 }
 
+std::string point_formula(const trine_program& program, const trine_instruction& instruction, bool has_avx) {
+  if (std::string formula = scalar_formula(program, instruction); !formula.empty()) return formula;
+  const unsigned type = support::input_type(program, instruction);
+  if (instruction.opcode == TRINE_OP_cast) return point_cast(instruction.type);
+  return is_floating(type) ? point_float_formula(instruction.opcode, type, has_avx)
+                           : point_integer_formula(instruction.opcode, is_signed(type));
+}
+
 std::string vector_formula(const trine_program& program, const trine_instruction& instruction, bool has_avx) {
   const unsigned type = support::input_type(program, instruction);
   const std::string symbol = symbol_of(instruction.opcode);
@@ -138,6 +197,26 @@ std::string vector_formula(const trine_program& program, const trine_instruction
   if (instruction.opcode == TRINE_OP_cast) return vector_cast(instruction.type, type);
   return is_floating(type) ? float_formula(instruction.opcode, has_avx)
                            : integer_formula(program, instruction);
+}
+
+std::string callback_formula(const trine_program& program, std::uint32_t value, std::string_view lane) {
+  const std::size_t count = support::opcode_info[program.instructions[value].opcode].inputs;
+  std::string inputs;
+  for (std::size_t input = 0; input < 3; ++input)
+    inputs += input < count ? fmt::format(", TO_BITS({{T}}, {{{}}}{})", "abc"[input], lane) : ", 0";
+  return fmt::format("FROM_BITS({{R}}, ((scalar_function)functions[{}])({}))", value, inputs.substr(2));
+}
+
+std::string filled(const trine_program& program, const trine_instruction& instruction,
+                   std::string_view formula, const std::string& a, const std::string& b,
+                   const std::string& c) {
+  const support::TypeInfo& type = support::type_info[support::input_type(program, instruction)];
+  const std::size_t bits = 8 * type.size;
+  return fmt::format(fmt::runtime(formula), fmt::arg("a", a), fmt::arg("b", b), fmt::arg("c", c),
+                     fmt::arg("T", type.name), fmt::arg("I", fmt::format("i{}", bits)),
+                     fmt::arg("U", fmt::format("u{}", bits)), fmt::arg("bits", bits),
+                     fmt::arg("letter", bits == 64 ? 'q' : 'd'),
+                     fmt::arg("R", support::type_info[instruction.type].name));
 }
 
 }  // namespace trine::openmp

@@ -5,14 +5,25 @@
 // {R} is the result's type. An empty formula means that there is none.
 #pragma once
 
+#include <cstdint>
 #include <string>
+#include <string_view>
 
 #include <trine/program.h>
 
 namespace trine::openmp {
 
 std::string scalar_formula(const trine_program& program, const trine_instruction& instruction);
+/// The same, and those that code with vectors computes as vectors even if all its lanes agree.
+std::string point_formula(const trine_program& program, const trine_instruction& instruction, bool has_avx);
 /// A comparison gives a mask. `has_avx` says whether the prelude has ROUND and FMA.
 std::string vector_formula(const trine_program& program, const trine_instruction& instruction, bool has_avx);
+/// A call of the plug-in's own function. `lane` follows each input.
+std::string callback_formula(const trine_program& program, std::uint32_t value, std::string_view lane);
+
+/// The formula, with these inputs and the instruction's types.
+std::string filled(const trine_program& program, const trine_instruction& instruction,
+                   std::string_view formula, const std::string& a, const std::string& b,
+                   const std::string& c);
 
 }  // namespace trine::openmp

@@ -371,3 +371,7 @@ typedef i64 word_pair __attribute__((vector_size(16)));
 #define CALL_2(T, function, results, a, b)                                                                  \
   _Pragma("GCC unroll 4") for (unsigned r = 0; r < PART_COUNT * sizeof(T) / WIDEST; ++r) results.whole[r] = \
       ((T##_register(*)(T##_register, T##_register))function)(a.whole[r], b.whole[r])
+/* The same for one number. */
+#define CALL_ONE_1(T, function, a) ((T##_register(*)(T##_register))function)((a) - (T##_register){0})[0]
+#define CALL_ONE_2(T, function, a, b) \
+  ((T##_register(*)(T##_register, T##_register))function)((a) - (T##_register){0}, (b) - (T##_register){0})[0]

@@ -35,13 +35,7 @@ std::string ValueWriter::c_type(std::uint32_t value, Form form) const {
 
 std::string ValueWriter::fill(std::uint32_t value, std::string_view formula, const std::string& a,
                               const std::string& b, const std::string& c) const {
-  const support::TypeInfo& type = type_info[support::input_type(program_, at(value))];
-  const std::size_t bits = 8 * type.size;
-  return fmt::format(fmt::runtime(formula), fmt::arg("a", a), fmt::arg("b", b), fmt::arg("c", c),
-                     fmt::arg("T", type.name), fmt::arg("I", fmt::format("i{}", bits)),
-                     fmt::arg("U", fmt::format("u{}", bits)), fmt::arg("bits", bits),
-                     fmt::arg("letter", bits == 64 ? 'q' : 'd'),
-                     fmt::arg("R", type_info[at(value).type].name));
+  return filled(program_, at(value), formula, a, b, c);
 }
 
 std::string ValueWriter::with_inputs(std::uint32_t value, std::string_view formula, Form form) {
@@ -248,13 +242,7 @@ std::string ValueWriter::read_memory(std::uint32_t value) {
 }
 
 std::string ValueWriter::call_back(std::uint32_t value, Form form) {
-  const std::string lane = form == Form::vector ? "[k]" : "";
-  const std::size_t count = support::opcode_info[at(value).opcode].inputs;
-  std::string inputs;
-  for (std::size_t input = 0; input < 3; ++input)
-    inputs += input < count ? fmt::format(", TO_BITS({{T}}, {{{}}}{})", "abc"[input], lane) : ", 0";
-  const std::string call =
-      fmt::format("FROM_BITS({{R}}, ((scalar_function)functions[{}])({}))", value, inputs.substr(2));
+  const std::string call = callback_formula(program_, value, form == Form::vector ? "[k]" : "");
   goes_by_lane_ = true;
   return with_inputs(value, form == Form::vector ? "BY_LANE({R}, " + call + ")" : call, form);
 }
