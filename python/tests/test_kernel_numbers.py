@@ -138,3 +138,18 @@ def test_indices_and_counters_need_no_checks():
         assert "require" not in tr.kernel(walk).source((3, 3), 5)
         assert "require" in tr.kernel(lambda i: factorial(i)).source(3)
     check(walk, (3, 3), 5)
+
+
+def test_a_loop_over_an_extent_checks_that_index_itself():
+    def total(_i, x, y):
+        counts = tr.local(70, x.dtype)
+        for k in range(69, -1, -1):
+            counts[k] = k
+        return sum(x[j] + counts[j % 64] for j in range(1, len(x), 2)) + sum(y[j] for j in range(len(x)))
+
+    x = np.arange(9)
+    with tr.use_device("serial"):
+        assert tr.kernel(total).source(1, x, x).count("require") == 1
+    check(total, 1, x, x)
+    with pytest.raises(IndexError, match="index 8 is out of range for axis 0 of y"):
+        tr.kernel(total)(1, x, x[:8])

@@ -57,11 +57,11 @@ void Flow::begin_else() {
   frames_.back().escaped = first.escaped;
 }
 
-void Flow::begin_loop() {
+void Flow::begin_loop(std::uint32_t most_iterations) {
   Frame& frame = push_scope(Kind::loop, ++regions_);
   const Hindsight::Scope known = hindsight_.scopes[frame.scope];
   if (known.left) frame.leaving = builder_.emit(TRINE_OP_variable, TRINE_TYPE_u8);
-  frame.begin = builder_.emit(TRINE_OP_begin_loop, TRINE_TYPE_u8);
+  frame.begin = builder_.emit(TRINE_OP_begin_loop, TRINE_TYPE_u8, most_iterations);
   // Before the condition, which must not be evaluated again after a break.
   if (known.left && known.guarded) loop_while(is_clear(frame.leaving));
   if (hindsight_.checks_go_on) loop_while(is_clear(failed_));
@@ -258,14 +258,26 @@ Value begin_range(Tracer& tracer, Value start, Value stop, Value step) {
 
   const Expr counter = builder.emit(TRINE_OP_variable, type);
   builder.emit(TRINE_OP_assign, type, counter.id, cast(first, type).id);
-  tracer.flow.begin_loop();
+  constexpr Wide few = 32;
+  const Wide distance =
+      std::max(steps.high > 0 ? limits.high - firsts.low : 0, steps.low < 0 ? firsts.high - limits.low : 0);
+  const bool moves = steps.low > 0 || steps.high < 0;
+  tracer.flow.begin_loop(moves && distance > 0 && distance <= few ? static_cast<std::uint32_t>(distance) : 0);
   const auto read_counter = [&] { return builder.emit(TRINE_OP_read, type, counter.id); };
   const Expr tested = cast(read_counter(), TRINE_TYPE_i64);
   const Expr rising = steps.low > 0 ? tested < limit : tested < limit && stride > 0;
   const Expr falling = steps.high < 0 ? tested > limit : tested > limit && stride < 0;
   tracer.flow.loop_while(steps.low >= 0 ? rising : (steps.high <= 0 ? falling : rising || falling));
-  const Expr now = builder.assume(read_counter(), in_turns);
+  // The counter never reaches the limit in a turn. If there can be no turn, any range is true.
+  Range inside = in_turns;
+  if (steps.low > 0) inside.high = std::max(limits.high - 1, inside.low);
+  if (steps.high < 0) inside.low = std::min(limits.low + 1, inside.high);
+  const Expr now = builder.assume(read_counter(), inside);
   tracer.numbering.note_counter(now, {first.id, limit.id, stride.id});
+  // A loop up to an array's extent has checked that index by its own test.
+  if (const auto extent = tracer.entry(stop).extent_of; extent && firsts.low >= 0 && steps.low > 0)
+    tracer.tables[extent->first].checked[{extent->second, tracer.numbering.number(now)}] =
+        tracer.flow.region();
   Expr next = now + cast(stride, type);
   if (!at_tests.within(Range::of(type)) && !steps.within({-1, 1}))
     next = select((next > now) == (stride > 0), next, limit);  // It has wrapped, and so has passed the end.

@@ -135,7 +135,8 @@ class Flow {
 
   void begin_if(ir::Expr condition);
   void begin_else();
-  void begin_loop();
+  /// `most_iterations` is 0 unless they are known to be few.
+  void begin_loop(std::uint32_t most_iterations = 0);
   void loop_while(ir::Expr condition);
   /// Takes over these nested loops, which have been begun, as one region.
   void enter_lanes(std::vector<ir::Expr> loops);
