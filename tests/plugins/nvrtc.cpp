@@ -89,6 +89,9 @@ const trine_backend* trine_backend_entry(const trine_host* host) {
     };
     table.launch_rows = launch_rows;
     table.launch_batch = nullptr;
+    table.prepare_script = nullptr;
+    table.release_script = nullptr;
+    table.run_script = nullptr;
     table.compile_raw = compile_raw;
     table.release_raw = [](trine_queue* /*queue*/, trine_raw_kernel* /*kernel*/) {};
     table.launch_raw = [](trine_queue*, trine_raw_kernel*, const trine_raw_launch*) { return TRINE_FAILED; };
