@@ -34,7 +34,9 @@ Body::Body(const trine_program& program, bool in_grid, int width)
       width_(width),
       defers_stores_(can_defer_stores(program)),
       quads_(program, width),
-      unforeseeable_(unforeseeable_values(program)) {}
+      unforeseeable_(unforeseeable_values(program)) {
+  if (in_grid && runs_as_groups(program)) group_.emplace(program);
+}
 
 std::string_view Body::type_of(std::uint32_t value) const {
   return support::type_info[program_.instructions[value].type].name;
@@ -56,8 +58,21 @@ std::string Body::position(std::uint32_t operand) const {
 }
 
 std::string Body::element_at(std::uint32_t operand, std::string_view further) const {
+  if (group_ && group_->is_in_shared_memory(operand)) return fmt::format("shared{}[0{}]", operand, further);
   return fmt::format("operand({}).data<Pack<{}>>()[{}{}]", operand, element(operand), position(operand),
                      further);
+}
+
+std::string Body::scatter(std::uint32_t value) const {
+  const auto [opcode, type, a, b, c] = program_.instructions[value];
+  if (defers_stores_)
+    return fmt::format("out{}.items[lane].items[0] = {}(v{})", TRINE_TARGET_OPERAND(c), type_of(value), b);
+  const std::string write = fmt::format(
+      "scatter<{}>({}, &{}.items[{}], v{})", type_of(value), TRINE_TARGET_UPDATE(c),
+      element_at(TRINE_TARGET_OPERAND(c), fmt::format(" + v{}", a)), TRINE_TARGET_COMPONENT(c), b);
+  return group_ && !group_->is_in_lanes(value)
+             ? fmt::format("write_once(written, [&] {{ return {}; }})", write)
+             : write;
 }
 
 std::string Body::expression(std::uint32_t value) const {
@@ -71,13 +86,7 @@ std::string Body::expression(std::uint32_t value) const {
     case TRINE_OP_load:
       return fmt::format("{}.items[{}]", in_grid_ ? element_at(b) : fmt::format("in{}.items[lane]", b), c);
     case TRINE_OP_position: return in_grid_ && c != 0 ? fmt::format("coordinates[{}]", c - 1) : position(b);
-    case TRINE_OP_scatter:
-      if (defers_stores_)
-        return fmt::format("out{}.items[lane].items[0] = {}(v{})", TRINE_TARGET_OPERAND(c), type_of(value),
-                           b);
-      return fmt::format("scatter<{}>({}, &{}.items[{}], v{})", type_of(value), TRINE_TARGET_UPDATE(c),
-                         element_at(TRINE_TARGET_OPERAND(c), fmt::format(" + v{}", a)),
-                         TRINE_TARGET_COMPONENT(c), b);
+    case TRINE_OP_scatter: return scatter(value);
     case TRINE_OP_fma: return fmt::format("scalar::fma(v{}, v{}, v{})", a, b, c);
     case TRINE_OP_read: return fmt::format("v{}", a);
     case TRINE_OP_gather: return fmt::format("gathered{}.items[{}]", fetcher_of(value), c);
@@ -155,6 +164,8 @@ std::string Body::early_gathers() const {
 }
 
 std::string Body::statement(std::uint32_t value) const {
+  if (const std::optional<std::string> text = group_ ? group_->loop_statement(value) : std::nullopt)
+    return *text;
   const auto [opcode, type, a, b, c] = program_.instructions[value];
   switch (opcode) {
     case TRINE_OP_variable: return fmt::format("Held<{}> v{} = 0;", type_of(value), value);

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include <trine/program.h>
 
+#include "backends/cuda/groups.hpp"
 #include "backends/cuda/quads.hpp"
 
 namespace trine::cuda {
@@ -17,6 +19,8 @@ class Body {
   Body(const trine_program& program, bool in_grid, int width);
 
   const Quads& quads() const { return quads_; }
+  /// Nothing unless each point is a block.
+  const std::optional<GroupSource>& group() const { return group_; }
   /// Whether a scatter to operand N only fills its lane of `outN`, which the caller declares and stores.
   bool defers_stores() const { return defers_stores_; }
   std::string_view type_of(std::uint32_t value) const;
@@ -30,6 +34,7 @@ class Body {
 
  private:
   std::string position(std::uint32_t operand) const;
+  std::string scatter(std::uint32_t value) const;
   std::string expression(std::uint32_t value) const;
   /// One load fetches both parts of a complex element.
   std::uint32_t fetcher_of(std::uint32_t gather) const;
@@ -45,6 +50,7 @@ class Body {
   const int width_;
   const bool defers_stores_;
   const Quads quads_;
+  std::optional<GroupSource> group_;
   const std::vector<bool> unforeseeable_;
 };
 

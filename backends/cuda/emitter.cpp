@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "backends/cuda/groups.hpp"
 #include "backends/cuda/in_place.hpp"
 #include "backends/cuda/machine.hpp"
 #include "backends/cuda/schedule.hpp"
@@ -122,6 +123,9 @@ std::string emit_own_loop(const trine_program& program, bool is_bundled) {
   const char* bounds = gathers_down_columns ? "block_threads, 2" : "block_threads";
   const std::string definition = machine.definition("Machine");
   const std::string body = "  wait_for_previous_kernel();\n" + machine.whole_launch();
+  if (runs_as_groups(program))
+    return source_with("groups", definition, parameter(program, "arguments"), body,
+                       std::to_string(group_threads(program)));
   if (!is_bundled) return source_with("schedules", definition, parameter(program, "arguments"), body, bounds);
   return source_with(
       "bundle", definition + "\ntemplate <>\nconstexpr bool shares_grid<Machine> = true;\n", bundle_parameter,

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "backends/common/background_worker.hpp"
+#include "backends/cuda/groups.hpp"
 #include "backends/cuda/schedule.hpp"
 #include "support/program_info.hpp"
 
@@ -49,6 +50,7 @@ Kernel::Kernel(const Device& home, const trine_program& program)
       number_(++kernels_made),
       compiled_schedule_(compiled_schedule(program)),
       compiled_width_(compiled_width(program)),
+      group_threads_(runs_as_groups(program) ? group_threads(program) : 0),
       unused_bytes_((interpreter_words - word_count(program)) * sizeof(u64)) {
   if (plugin::jit_mode() == plugin::JitMode::always) {
     binary_.build_now([&] { return emit_source(program); });
@@ -121,16 +123,19 @@ void Kernel::describe_compiled(const Device& queue, const trine_arguments& argum
 void Kernel::describe_grid(KernelLaunch& launch, Geometry& geometry, const std::int64_t* extents,
                            const TakeLaunch& take) const {
   constexpr std::int64_t most_blocks = 65535;  // Along y and z.
-  launch.block = grid_block(program_, extents);
+  using Extents = std::array<unsigned, 3>;
+  const Extents points =
+      group_threads_ != 0 ? Extents{1, 1, 1} : grid_block(program_, extents);  // Of a block.
+  launch.block = group_threads_ != 0 ? Extents{group_threads_, 1, 1} : points;
   const auto blocks_from = [&](long long first, int direction) {
     const int axis = program_.kept_rank - 1 - direction;
-    return support::divide_up((axis >= 0 ? extents[axis] : 1) - first, launch.block.at(direction));
+    return support::divide_up((axis >= 0 ? extents[axis] : 1) - first, points.at(direction));
   };
   long long& y = geometry.first_y;
   long long& z = geometry.first_z;
   if (blocks_from(0, 0) > INT32_MAX) throw std::runtime_error("the launch's last axis is too long");
-  for (z = 0; blocks_from(z, 2) > 0; z += most_blocks * launch.block[2]) {
-    for (y = 0; blocks_from(y, 1) > 0; y += most_blocks * launch.block[1]) {
+  for (z = 0; blocks_from(z, 2) > 0; z += most_blocks * points[2]) {
+    for (y = 0; blocks_from(y, 1) > 0; y += most_blocks * points[1]) {
       launch.grid = {static_cast<unsigned>(blocks_from(0, 0)),
                      static_cast<unsigned>(std::min(blocks_from(y, 1), most_blocks)),
                      static_cast<unsigned>(std::min(blocks_from(z, 2), most_blocks))};

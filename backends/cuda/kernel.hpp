@@ -58,6 +58,7 @@ class Kernel {
   const std::uint64_t number_;
   const Schedule compiled_schedule_;
   const int compiled_width_;
+  const unsigned group_threads_;    ///< 0 unless each point of the compiled kernel is a block.
   const std::size_t unused_bytes_;  ///< At the end of a Packed.
   Binary binary_{home_};
 

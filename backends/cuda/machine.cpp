@@ -96,7 +96,8 @@ std::string Machine::whole_launch() const {
       "  machine.fault.report(arguments.geometry.fault);\n",
       each_tally("  machine.tally{0}.start(cells, arguments.words[{2}], machine.operand({0}).data<{1}>());\n",
                  "  int cells = 0;\n"),
-      loops[static_cast<std::size_t>(schedule_)], each_tally("  machine.tally{0}.finish();\n"));
+      body_.group() ? "run_groups" : loops[static_cast<std::size_t>(schedule_)],
+      each_tally("  machine.tally{0}.finish();\n"));
 }
 
 /// A light body, or one that gathers, needs the loads of several steps in flight to keep memory busy.
@@ -185,7 +186,9 @@ std::string Machine::loads() const {
 }
 
 std::string Machine::point_body() const {
-  std::string text = body_.statements(0, program_.combine_begin, 4);
+  const std::optional<GroupSource>& group = body_.group();
+  std::string text = (group ? group->declarations() : "") + body_.statements(0, program_.combine_begin, 4);
+  if (group) text += "    if (threadIdx.x != 0) return;\n";
   for (const trine_sink& sink : support::sinks_of(program_))
     text += fmt::format("    {} = {};\n", body_.element_at(sink.operand), stored_element(sink));
   return text;

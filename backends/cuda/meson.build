@@ -102,6 +102,7 @@ embedded_headers = custom_target(
     'device/access.cuh',
     'device/bundle.cuh',
     'device/bundle.hpp',
+    'device/groups.cuh',
     'device/launch.hpp',
     'device/scatter.cuh',
     'device/schedules.cuh',
@@ -114,7 +115,7 @@ embedded_headers = custom_target(
 # The part that needs no GPU, so that tests can use it anywhere.
 cuda_compiler = declare_dependency(
   link_with: static_library('cuda-compiler',
-    files('assembler.cpp', 'body.cpp', 'compiler.cpp', 'emitter.cpp', 'held_inputs.cpp', 'in_place.cpp',
+    files('assembler.cpp', 'body.cpp', 'compiler.cpp', 'emitter.cpp', 'groups.cpp', 'held_inputs.cpp', 'in_place.cpp',
           'machine.cpp', 'point_program.cpp', 'quads.cpp', 'raw_source.cpp', 'schedule.cpp', 'signal_shield.cpp'),
     embedded_headers,
     dependencies: [backend_common, cuda_headers],

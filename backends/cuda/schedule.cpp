@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "backends/cuda/groups.hpp"
 #include "backends/cuda/in_place.hpp"
 #include "support/program_info.hpp"
 
@@ -95,7 +96,8 @@ std::array<unsigned, 3> grid_block(const trine_program& program, const std::int6
 }
 
 bool can_tally(const trine_program& program, const trine_operand& operand) {
-  return operand.tally != 0 && support::element_size(operand) >= 4 && program.accumulator_count == 0;
+  return operand.tally != 0 && support::element_size(operand) >= 4 && program.accumulator_count == 0 &&
+         !runs_as_groups(program);
 }
 
 std::size_t tally_bytes(const trine_program& program, const std::uint64_t* scalars) {
