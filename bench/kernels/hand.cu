@@ -1,4 +1,5 @@
-// The examples as plain hand-written kernels. NVRTC's defaults apply: FMA, and no fast math.
+// The examples as plain hand-written kernels, after hand_points.hpp. NVRTC's defaults apply: FMA, and no fast
+// math.
 
 extern "C" __global__ void mandelbrot(int* turns, double left, double top, double step, int limit, int rows,
                                       int columns) {
@@ -72,4 +73,61 @@ extern "C" __global__ void projection(const double* __restrict__ longitude,
   const double scale = 6371007.2 * sqrt(2 / (1 + centre_sine * sine + centre_cosine * cosine * east_cosine));
   x[i] = scale * cosine * east_sine;
   y[i] = scale * (centre_cosine * sine - centre_sine * cosine * east_cosine);
+}
+
+extern "C" __global__ void bitonic_sort(float* rows, int /*count*/) {
+  __shared__ float tile[256];
+  const unsigned t = threadIdx.x;
+  tile[t] = rows[blockIdx.x * 256 + t];
+  __syncthreads();
+  for (unsigned run = 2; run <= 256; run *= 2) {
+    for (unsigned gap = run / 2; gap > 0; gap /= 2) {
+      const unsigned partner = t ^ gap;
+      if (partner > t) {
+        const float own = tile[t], other = tile[partner];
+        if ((own > other) == ((t & run) == 0)) tile[t] = other, tile[partner] = own;
+      }
+      __syncthreads();
+    }
+  }
+  rows[blockIdx.x * 256 + t] = tile[t];
+}
+
+extern "C" __global__ void tiled_product(const float* __restrict__ a, const float* __restrict__ b,
+                                         float* __restrict__ out, int n) {
+  __shared__ float of_a[16][16], of_b[16][16];
+  const int x = threadIdx.x, y = threadIdx.y, row = blockIdx.y * 16 + y, column = blockIdx.x * 16 + x;
+  float sum = 0;
+  for (int start = 0; start < n; start += 16) {
+    of_a[y][x] = row < n && start + x < n ? a[row * n + start + x] : 0;
+    of_b[y][x] = start + y < n && column < n ? b[(start + y) * n + column] : 0;
+    __syncthreads();
+    for (int k = 0; k < 16; ++k) sum += of_a[y][k] * of_b[k][x];
+    __syncthreads();
+  }
+  if (row < n && column < n) out[row * n + column] = sum;
+}
+
+extern "C" __global__ void median_filter(const unsigned char* __restrict__ image,
+                                         unsigned char* __restrict__ out, int height, int width) {
+  const int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
+  if (y < height && x < width) out[y * width + x] = median_at(y, x, image, height, width);
+}
+
+extern "C" __global__ void lennard_jones(const double* __restrict__ position, const i64* __restrict__ members,
+                                         const i64* __restrict__ starts, int cells, double box,
+                                         double* __restrict__ force, double* __restrict__ energy, int count) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < count) energy[i] = interact_at(i, position, members, starts, cells, box, force);
+}
+
+extern "C" __global__ void random_walk(i64 seed, int steps, double* out, int count) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < count) out[i] = walk_at(i, seed, steps);
+}
+
+extern "C" __global__ void ode_ensemble(double* states, const double* dampings, double duration,
+                                        double tolerance, i64* tries, int count) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < count) tries[i] = integrate_at(states + 2 * i, dampings[i], duration, tolerance);
 }

@@ -5,16 +5,14 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba import cuda, float32, int32, prange
-
-np.row_stack = np.vstack  # numba-cuda still looks for this name, which NumPy 2.5 has removed.
+from numba import float32, int32, prange
 
 RADIUS = 6_371_007.2
 inlined = numba.njit(fastmath={"contract"}, error_model="numpy", inline="always")
 parallel = numba.njit(fastmath={"contract"}, error_model="numpy", parallel=True)
 
 
-def _escape(cx: float, cy: float, limit: int) -> int:
+def escape_at(cx: float, cy: float, limit: int) -> int:
     x = y = 0.0
     for turn in range(limit):
         if x * x + y * y > 4:
@@ -23,7 +21,7 @@ def _escape(cx: float, cy: float, limit: int) -> int:
     return limit
 
 
-def _attract(i: int, position: Any, mass: Any, softening: float, out: Any) -> None:
+def attract_at(i: int, position: Any, mass: Any, softening: float, out: Any) -> None:
     x, y, z = position[i, 0], position[i, 1], position[i, 2]
     ax = ay = az = float32(0)
     for j in range(len(mass)):
@@ -36,7 +34,7 @@ def _attract(i: int, position: Any, mass: Any, softening: float, out: Any) -> No
     out[i, 0], out[i, 1], out[i, 2] = ax, ay, az
 
 
-def _diffuse(i: int, j: int, k: int, old: Any, rate: float, new: Any) -> None:
+def diffuse_at(i: int, j: int, k: int, old: Any, rate: float, new: Any) -> None:
     around = (
         old[i - 1, j, k]
         + old[i + 1, j, k]
@@ -48,15 +46,18 @@ def _diffuse(i: int, j: int, k: int, old: Any, rate: float, new: Any) -> None:
     new[i, j, k] = old[i, j, k] + float32(rate) * (around - float32(6) * old[i, j, k])
 
 
-def _project(east: float, north: float, centre_sine: float, centre_cosine: float) -> tuple[float, float]:
+def project_at(east: float, north: float, centre_sine: float, centre_cosine: float) -> tuple[float, float]:
     east, north = east * (math.pi / 180), north * (math.pi / 180)
     east_sine, east_cosine, sine, cosine = math.sin(east), math.cos(east), math.sin(north), math.cos(north)
     scale = RADIUS * math.sqrt(2 / (1 + centre_sine * sine + centre_cosine * cosine * east_cosine))
     return scale * cosine * east_sine, scale * (centre_cosine * sine - centre_sine * cosine * east_cosine)
 
 
+POINTS = escape_at, attract_at, diffuse_at, project_at
+
+
 def on_cpu() -> dict[str, Any]:
-    escape, attract, diffuse, project = map(inlined, (_escape, _attract, _diffuse, _project))
+    escape, attract, diffuse, project = map(inlined, POINTS)
 
     def mandelbrot(turns: Any, left: float, top: float, step: float, limit: int) -> None:
         rows, threads = len(turns), numba.get_num_threads()
@@ -94,44 +95,3 @@ def on_cpu() -> dict[str, Any]:
             x[i], y[i] = project(longitude[i] - centre, latitude[i], sine, cosine)
 
     return {job.__name__: parallel(job) for job in (mandelbrot, nbody, stencil, histogram, projection)}
-
-
-def on_gpu() -> dict[str, Any]:
-    escape, attract, diffuse, project = map(cuda.jit(device=True), (_escape, _attract, _diffuse, _project))
-
-    def mandelbrot(turns: Any, left: float, top: float, step: float, limit: int) -> None:
-        column, row = cuda.grid(2)
-        if row < turns.shape[0] and column < turns.shape[1]:
-            turns[row, column] = escape(left + column * step, top - row * step, limit)
-
-    def nbody(position: Any, mass: Any, softening: float, out: Any) -> None:
-        i = cuda.grid(1)
-        if i < len(mass):
-            attract(i, position, mass, softening, out)
-
-    def stencil(old: Any, rate: float, new: Any) -> None:
-        k, j, i = cuda.grid(3)
-        if j < len(old) - 2 and k < len(old) - 2:
-            diffuse(i + 1, j + 1, k + 1, old, rate, new)
-
-    def histogram(values: Any, low: float, scale: float, counts: Any) -> None:
-        own = cuda.shared.array(0, int32)
-        for place in range(cuda.threadIdx.x, len(counts), cuda.blockDim.x):
-            own[place] = 0
-        cuda.syncthreads()
-        for i in range(cuda.grid(1), len(values), cuda.gridsize(1)):
-            position = (values[i] - float32(low)) * float32(scale)
-            if 0 <= position < float32(len(counts)):
-                cuda.atomic.add(own, int32(position), 1)
-        cuda.syncthreads()
-        for place in range(cuda.threadIdx.x, len(counts), cuda.blockDim.x):
-            cuda.atomic.add(counts, place, own[place])
-
-    def projection(
-        longitude: Any, latitude: Any, centre: float, sine: float, cosine: float, x: Any, y: Any
-    ) -> None:
-        i = cuda.grid(1)
-        if i < len(x):
-            x[i], y[i] = project(longitude[i] - centre, latitude[i], sine, cosine)
-
-    return {job.__name__: cuda.jit(job) for job in (mandelbrot, nbody, stencil, histogram, projection)}
