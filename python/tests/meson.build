@@ -1,7 +1,7 @@
 # A suite is named after its file.
 kernel_suites = [
   'kernel_arrays', 'kernel_changes', 'kernel_errors', 'kernel_examples', 'kernel_groups', 'kernel_idioms',
-  'kernel_language', 'kernel_numbers', 'kernel_programs', 'kernel_updates', 'kernel_vectors']
+  'kernel_language', 'kernel_numbers', 'kernel_programs', 'kernel_proofs', 'kernel_updates', 'kernel_vectors']
 linalg_suites = ['factorisations', 'linalg', 'products']
 python_suites = kernel_suites + linalg_suites + [
   'archives', 'array', 'benchmark', 'c_interface', 'compile', 'compile_floats', 'compile_routines',

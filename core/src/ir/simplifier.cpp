@@ -1,74 +1,20 @@
 #include "ir/simplifier.hpp"
 
-#include <algorithm>
+#include <array>
 #include <bit>
 
 #include "support/program_info.hpp"
 
 namespace trine::ir {
 
-using detail::Wide;
 using support::is_floating;
 
-namespace {
-
-Range joined(const Range& a, const Range& b) { return {std::min(a.low, b.low), std::max(a.high, b.high)}; }
-
-/// Before any wrapping. Nothing if it is not known.
-std::optional<Range> arithmetic_range(unsigned opcode, const Range& a, const Range& b) {
-  switch (opcode) {
-    case TRINE_OP_add: return Range{a.low + b.low, a.high + b.high};
-    case TRINE_OP_subtract: return Range{a.low - b.high, a.high - b.low};
-    case TRINE_OP_negative: return Range{-a.high, -a.low};
-    case TRINE_OP_abs: return Range{0, std::max(-a.low, a.high)};
-    case TRINE_OP_minimum: return Range{std::min(a.low, b.low), std::min(a.high, b.high)};
-    case TRINE_OP_maximum: return Range{std::max(a.low, b.low), std::max(a.high, b.high)};
-    case TRINE_OP_multiply: {
-      if (!joined(a, b).within(Range::of(TRINE_TYPE_i64))) return std::nullopt;
-      const auto [low, high] = std::minmax({a.low * b.low, a.low * b.high, a.high * b.low, a.high * b.high});
-      return Range{low, high};
-    }
-    case TRINE_OP_floor_divide:
-    case TRINE_OP_shift_right: return b.low >= 0 ? std::optional(joined(a, {0, 0})) : std::nullopt;
-    case TRINE_OP_remainder: return joined(b, {0, 0});
-    case TRINE_OP_bit_and:
-      if (a.low >= 0 || b.low >= 0) return Range{0, b.low >= 0 ? b.high : a.high};
-      [[fallthrough]];
-    case TRINE_OP_bit_or:
-    case TRINE_OP_bit_xor: {
-      // The result has no more bits than the wider input.
-      const Range both = joined(a, b);
-      const Wide limit =
-          Wide{1} << std::bit_width(static_cast<std::uint64_t>(std::max(both.high, -both.low - 1)));
-      return Range{both.low < 0 ? -limit : 0, limit - 1};
-    }
-    default: return std::nullopt;
-  }
-}
-
-}  // namespace
-
-Range Range::of(trine_type type) {
-  const Wide count = Wide{1} << (8 * support::type_info[type].size);
-  return support::is_signed(type) ? Range{-count / 2, count / 2 - 1} : Range{0, count - 1};
-}
-
 Range Simplifier::derive_range(const trine_instruction& instruction) const {
-  const auto [opcode, type, a, b, c] = instruction;
-  const Range whole = Range::of(static_cast<trine_type>(type));
-  const support::OpcodeInfo& info = support::opcode_info[opcode];
-  if (is_floating(type)) return whole;
-  if (info.yields == support::Yields::truth) return {0, 1};
-  std::optional<Range> range;
-  if (opcode == TRINE_OP_constant) {
-    const Wide count = whole.high - whole.low + 1;
-    const Wide value = (support::constant_bits(instruction) - whole.low) % count + whole.low;
-    range = {value, value};
-  }
-  if (opcode == TRINE_OP_cast && !is_floating(at(a).type)) range = ranges_[a];
-  if (opcode == TRINE_OP_select) range = joined(ranges_[b], ranges_[c]);
-  if (info.arithmetic) range = arithmetic_range(opcode, ranges_[a], ranges_[info.inputs == 2 ? b : a]);
-  return range && range->within(whole) ? *range : whole;
+  std::array<Range, 3> inputs{};
+  std::size_t count = 0;
+  support::for_each_input(instruction, [&](std::uint32_t input) { inputs.at(count++) = ranges_[input]; });
+  return result_range(instruction, count > 0 ? at(instruction.a).type : instruction.type, inputs[0],
+                      inputs[1], inputs[2]);
 }
 
 Expr Simplifier::plain(trine_instruction instruction) {

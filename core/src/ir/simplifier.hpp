@@ -4,19 +4,10 @@
 #include <optional>
 #include <vector>
 
-#include "base/dtypes.hpp"
 #include "ir/builder.hpp"
+#include "ir/ranges.hpp"
 
 namespace trine::ir {
-
-/// The values that an integer can take.
-struct Range {
-  detail::Wide low;
-  detail::Wide high;
-
-  static Range of(trine_type type);
-  bool within(const Range& other) const { return low >= other.low && high <= other.high; }
-};
 
 /// A Builder for users' code, whose integers are all 64 bits wide. It computes in 32 bits where the ranges
 /// show that the result is the same: a GPU has no wider instructions, and a vector holds twice as many.

@@ -142,10 +142,7 @@ class Evaluation {
     switch (opcode) {
       case TRINE_OP_variable:
       case TRINE_OP_constant: return std::nullopt;  // Its range tells all.
-      case TRINE_OP_scalar: {
-        const Range whole = Range::of(static_cast<trine_type>(type));
-        return exactly((scalars_[a] - whole.low) % (whole.high - whole.low + 1) + whole.low);
-      }
+      case TRINE_OP_scalar: return Affine{Range::of_bits(static_cast<trine_type>(type), scalars_[a])};
       case TRINE_OP_position: return variable(c - 1);
       case TRINE_OP_read: return counter(values_[a], values_[b], values_[c]);
       case TRINE_OP_cast: return values_[a];

@@ -13,6 +13,7 @@
 #include "graph/regions.hpp"
 #include "kernels/arguments.hpp"
 #include "kernels/trace.hpp"
+#include "kernels/variants.hpp"
 #include "ops/apply.hpp"
 #include "ops/distributions.hpp"
 #include "runtime/runtime_lock.hpp"
@@ -30,7 +31,8 @@ using Part = Origin::Part;
 /// A trace, and what its function's literals are at this call.
 struct Recording {
   std::shared_ptr<const Trace> trace;
-  std::shared_ptr<Uploads> uploads;  ///< Null if the trace has no hidden arguments.
+  std::shared_ptr<Uploads> uploads;    ///< Null if the trace has no hidden arguments.
+  std::shared_ptr<Variants> variants;  ///< Null if all the trace's checks must stay.
   std::vector<Literal> literals;
 };
 
@@ -64,10 +66,10 @@ struct Launcher {
         placed[operand].address = given.address(*array);
     }
     std::optional<ir::Program> laid_out;
-    const ir::Layout layout = geometry.lay_out(trace->program, placed, laid_out);
+    const ir::Layout layout = geometry.lay_out(*chosen, placed, laid_out);
     std::optional<FaultRecord> record;
     if (!sites.empty()) record.emplace(given.device, sites);
-    const ir::Program& program = laid_out ? *laid_out : trace->program;
+    const ir::Program& program = laid_out ? *laid_out : *chosen;
     const trine_arguments arguments =
         layout.arguments(given.scalars.data(), record ? record->address() : nullptr);
     const Printing& printing = trace->printing;
@@ -84,6 +86,7 @@ struct Launcher {
   }
 
   std::shared_ptr<const Trace> trace;
+  std::shared_ptr<const ir::Program> chosen;  ///< The trace's program, or a variant.
   Geometry geometry;
   std::vector<FaultSite> sites;
   validation::Watched watched;
@@ -99,6 +102,7 @@ class Invocation {
         device_(device),
         trace_(std::move(recording.trace)),
         uploads_(std::move(recording.uploads)),
+        variants_(std::move(recording.variants)),
         literals_(std::move(recording.literals)),
         given_(call.arguments.size()) {
     if (call.shape) shape_ = *call.shape;
@@ -200,13 +204,15 @@ class Invocation {
       if (is_array(argument)) uses.push_back({array(argument), trace_->writes[argument]});
     }
     for (const Array& result : results) uses.push_back({result, true});
-    Job job{.action = Launcher{trace_, geometry(), sites(), watched()}};
+    const auto [program, has_checks] = choose_program();
+    Job job{.action = Launcher{trace_, program, geometry(), has_checks ? sites() : std::vector<FaultSite>{},
+                               watched()}};
     for (const Origin& origin : trace_->scalars) {
       const Passed number = scalar(origin);
       job.add_scalar(number.bits[0], number.parameter);
     }
     // Like an error, what is printed must come at its place in a compiled function.
-    job.may_raise = !trace_->sites.empty() || !trace_->printing.statements.empty();
+    job.may_raise = has_checks || !trace_->printing.statements.empty();
     job.is_repeatable = trace_->program.is_repeatable();
     run_job(device_, uses, name_, job);
     return results;
@@ -217,9 +223,10 @@ class Invocation {
     take_words(false);
     std::optional<ir::Program> laid_out;
     const Geometry laid = geometry();
-    laid.lay_out(trace_->program, laid.placements, laid_out);
+    const std::shared_ptr<const ir::Program> program = choose_program().first;
+    laid.lay_out(*program, laid.placements, laid_out);
     const BackendScope scope;
-    return device_.source_of(laid_out ? *laid_out : trace_->program);
+    return device_.source_of(laid_out ? *laid_out : *program);
   }
 
  private:
@@ -358,6 +365,22 @@ class Invocation {
     return values;
   }
 
+  /// Also gives whether it has checks.
+  std::pair<std::shared_ptr<const ir::Program>, bool> choose_program() const {
+    if (variants_ && element_count(shape_) > 0) {
+      Variants::Case call{folded_shape(), {}};
+      call.bits.reserve(variants_->scalars().size());
+      for (const std::uint32_t number : variants_->scalars()) {
+        // A compiled function's parameter has another value in each replay.
+        const Passed given = scalar(trace_->scalars[number]);
+        call.bits.push_back(given.parameter == 0 ? std::optional(given.bits[0]) : std::nullopt);
+      }
+      if (const Variants::Variant* variant = variants_->choose(std::move(call)))
+        return {{variants_, &variant->program}, variant->has_checks};
+    }
+    return {{trace_, &trace_->program}, !trace_->sites.empty()};
+  }
+
   std::vector<FaultSite> sites() const {
     std::vector<FaultSite> all = trace_->sites;
     for (std::size_t site = 0; site < all.size(); ++site) {
@@ -384,6 +407,7 @@ class Invocation {
   DeviceState& device_;
   std::shared_ptr<const Trace> trace_;
   std::shared_ptr<Uploads> uploads_;
+  std::shared_ptr<Variants> variants_;
   std::vector<Literal> literals_;
   std::size_t given_;  ///< The number of the user's arguments. The hidden ones follow them.
   std::map<std::size_t, ReservedWords> words_;  ///< By argument.
@@ -432,9 +456,14 @@ struct Function::State {
     }
     recording.trace = make_trace(description, wanted, call, device, recording.literals);
     recording.uploads = recording.trace->hidden.empty() ? nullptr : std::make_shared<Uploads>();
+    // The report of a race finds its lines by the places of the whole program's instructions.
+    const bool proves = call.shape && !recording.trace->sites.empty() && !validating();
+    recording.variants =
+        proves ? std::make_shared<Variants>(recording.trace->program, recording.trace->sites.size())
+               : nullptr;
     recording.literals = recording.trace->journal.literals;
     // The one that it replaces is dropped after the lock.
-    Recording kept{recording.trace, recording.uploads, {}};
+    Recording kept{recording.trace, recording.uploads, recording.variants, {}};
     const RuntimeLock lock;
     const auto found = find();
     std::swap(found != traces.end() ? found->second : traces.emplace_back(wanted, Recording{}).second, kept);
