@@ -15,7 +15,7 @@ if 'openmp' in backend_code
       include_directories: project_includes,
       dependencies: [openmp, eigen]))
   alias_target('all-for-simulations', plugins,
-    executable('trine-simulations', 'simulations.cpp', 'compiled_steps.cpp', 'turns.cpp', dependencies: [jobs, hand_versions]))
+    executable('trine-simulations', 'simulations.cpp', 'compiled_steps.cpp', 'kernel_steps.cpp', 'turns.cpp', dependencies: [jobs, hand_versions]))
 endif
 if 'cuda' in backend_code
   foreach name : ['hand_cuda', 'with_thrust']

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <exception>
+#include <functional>
 #include <memory>
 #include <string>
 #include <utility>
@@ -14,6 +15,7 @@
 #include "bench/compiled_steps.hpp"
 #include "bench/hand_simulations.hpp"
 #include "bench/jobs.hpp"
+#include "bench/kernel_steps.hpp"
 #include "bench/turns.hpp"
 #include "examples/simulations/conjugate_gradients.hpp"
 #include "examples/simulations/lattice_boltzmann.hpp"
@@ -79,15 +81,16 @@ bool measure_flow(bool by_slices) {
                  ours, theirs, [&] { return inner(from_host(hand_f.get(), f.shape(), float64)); });
 }
 
-bool measure_conjugate_gradients() {
+bool measure_conjugate_gradients(const char* form, const std::function<Array(const Array&)>& apply,
+                                 const SparseRows* matrix = nullptr) {
   const Array b = ones({cube_side, cube_side, cube_side});
   eval(b);
   const Doubles x = allocate(b.size());
   const Doubles work = allocate(3 * (cube_side + 2) * (cube_side + 2) * (cube_side + 2));
   return compare(
-      {"Conjugate gradients, slices", fmt::format("{}³", cube_side), steps},
-      [&] { return conjugate_gradients::solve(b, 0, steps).x; },
-      [&] { hand_conjugate_gradients(x.get(), work.get(), cube_side, steps); },
+      {fmt::format("Conjugate gradients, {}", form), fmt::format("{}³", cube_side), steps},
+      [&] { return conjugate_gradients::solve(b, 0, steps, apply).x; },
+      [&] { hand_conjugate_gradients(x.get(), work.get(), cube_side, steps, matrix); },
       [&] { return from_host(x.get(), b.shape(), float64); });
 }
 
@@ -110,7 +113,12 @@ int main(int argc, char** argv) try {
     if (!only_compiled) {
       print_heading("ms", "Loops");
       for (const bool by_slices : {false, true}) agreed = measure_flow(by_slices) && agreed;
-      agreed = measure_conjugate_gradients() && agreed;
+      agreed = measure_conjugate_gradients("slices", conjugate_gradients::laplacian) && agreed;
+      agreed = measure_conjugate_gradients("a kernel", laplacian_by_kernel) && agreed;
+      const SparseLaplacian sparse(cube_side);
+      const SparseRows rows = sparse.for_loops();
+      agreed = measure_conjugate_gradients("a CSR kernel", std::cref(sparse), &rows) && agreed;
+      agreed = measure_dynamics() && agreed;
     }
     agreed = measure_compiled_steps() && agreed;
   }

@@ -70,9 +70,7 @@ std::string Body::scatter(std::uint32_t value) const {
   const std::string write = fmt::format(
       "scatter<{}>({}, &{}.items[{}], v{})", type_of(value), TRINE_TARGET_UPDATE(c),
       element_at(TRINE_TARGET_OPERAND(c), fmt::format(" + v{}", a)), TRINE_TARGET_COMPONENT(c), b);
-  return group_ && !group_->is_in_lanes(value)
-             ? fmt::format("write_once(written, [&] {{ return {}; }})", write)
-             : write;
+  return group_ && !group_->is_in_lanes(value) ? GroupSource::once(write) : write;
 }
 
 std::string Body::expression(std::uint32_t value) const {
@@ -89,7 +87,10 @@ std::string Body::expression(std::uint32_t value) const {
     case TRINE_OP_scatter: return scatter(value);
     case TRINE_OP_fma: return fmt::format("scalar::fma(v{}, v{}, v{})", a, b, c);
     case TRINE_OP_read: return fmt::format("v{}", a);
-    case TRINE_OP_gather: return fmt::format("gathered{}.items[{}]", fetcher_of(value), c);
+    case TRINE_OP_gather: {
+      const std::string read = fmt::format("gathered{}.items[{}]", fetcher_of(value), c);
+      return group_ && group_->may_differ_between_threads(value) ? GroupSource::once(read) : read;
+    }
     case TRINE_OP_check_index: return fmt::format("fault.check(v{}, v{}, {})", a, b, c);
     case TRINE_OP_accumulator: return fmt::format("accumulator.m{}", a);
     case TRINE_OP_incoming: return fmt::format("incoming.m{}", a);

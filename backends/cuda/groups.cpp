@@ -12,7 +12,7 @@ namespace {
 using support::begins_lanes;
 using support::Regions;
 
-/// What a kernel may declare, less the result of `write_once`.
+/// What a kernel may declare, less the result of `once_for_all`.
 constexpr std::size_t shared_room = (std::size_t{48} << 10) - support::shared_alignment;
 
 }  // namespace
@@ -36,7 +36,7 @@ GroupSource::GroupSource(const trine_program& program)
       sizes_(support::fitting_sizes(program, shared_room)) {}
 
 std::string GroupSource::declarations() const {
-  std::string text = "    __shared__ u64 written;\n";
+  std::string text = "    __shared__ u64 broadcast;\n";
   for (std::uint32_t number = 0; number < program_.operand_count; ++number) {
     if (!is_in_shared_memory(number)) continue;
     const trine_operand& operand = program_.operands[number];
@@ -55,14 +55,24 @@ std::uint32_t GroupSource::outermost_lanes(std::uint32_t value) const {
   return found;
 }
 
+bool GroupSource::is_written(std::uint32_t operand) const {
+  return std::ranges::any_of(support::body_of(program_), [&](const trine_instruction& step) {
+    return step.opcode == TRINE_OP_scatter && TRINE_TARGET_OPERAND(step.c) == operand;
+  });
+}
+
+bool GroupSource::may_differ_between_threads(std::uint32_t gather) const {
+  return !is_in_lanes(gather) && !is_in_shared_memory(at(gather).b) && is_written(at(gather).b);
+}
+
+std::string GroupSource::once(const std::string& expression) {
+  return fmt::format("once_for_all(broadcast, [&] {{ return {}; }})", expression);
+}
+
 bool GroupSource::reads_written_memory_outside_lanes() const {
   const auto body = support::body_of(program_);
   for (std::uint32_t value = 0; value < body.size(); ++value) {
-    const auto writes_it = [&](const trine_instruction& step) {
-      return step.opcode == TRINE_OP_scatter && TRINE_TARGET_OPERAND(step.c) == at(value).b;
-    };
-    if (at(value).opcode == TRINE_OP_gather && !is_in_lanes(value) && std::ranges::any_of(body, writes_it))
-      return true;
+    if (at(value).opcode == TRINE_OP_gather && !is_in_lanes(value) && is_written(at(value).b)) return true;
   }
   return false;
 }

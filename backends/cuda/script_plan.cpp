@@ -151,7 +151,9 @@ class Planner {
     const std::int64_t most_points = schedule == Schedule::map    ? most_map_points
                                      : schedule == Schedule::rows ? most_row_points
                                                                   : most_column_points;
-    if (points > most_points || geometry.splits > 1 || program.wide_index != 0 || !writer_.can_bundle(given))
+    // A loop may take any time, and a group needs a block of its own.
+    if (points > most_points || geometry.splits > 1 || program.wide_index != 0 ||
+        support::body_has(program, TRINE_OP_begin_loop) || !writer_.can_bundle(given))
       return {&given, &form};
     Command task{&given, &form, static_cast<int>(geometry.kept), static_cast<int>(geometry.reduced),
                  geometry.team};

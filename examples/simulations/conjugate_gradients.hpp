@@ -29,8 +29,10 @@ struct Solution {
   int iterations;
 };
 
-/// It stops when the residual's norm has shrunk by the tolerance, or after `most_iterations`.
-inline Solution solve(const Array& b, double tolerance, int most_iterations) {
+/// It stops when the residual's norm has shrunk by the tolerance, or after `most_iterations`. `apply` takes
+/// a vector with a border of zeros, and multiplies it by the matrix.
+template <class Matrix = Array(const Array&)>
+Solution solve(const Array& b, double tolerance, int most_iterations, const Matrix& apply = laplacian) {
   Array x = zeros_like(b);
   Array r = copy(b);
   const Array p = pad(r, 1);  // The border of zeros stands for the cold faces.
@@ -38,7 +40,7 @@ inline Solution solve(const Array& b, double tolerance, int most_iterations) {
   const double goal = tolerance * tolerance * squares.item<double>();
   int iterations = 0;
   for (; iterations < most_iterations && squares.item<double>() > goal; ++iterations) {
-    const Array q = laplacian(p);
+    const Array q = apply(p);
     const Array alpha = squares / sum(inner(p) * q);
     x += alpha * inner(p);
     r -= alpha * q;

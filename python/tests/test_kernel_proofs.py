@@ -64,7 +64,6 @@ def test_a_replay_checks_what_depends_on_a_changing_float():
     np.testing.assert_array_equal(out, [6, 7, 8, 9])
     with pytest.raises(IndexError):
         step(x, 7.5, out)
-        tr.synchronize()
 
 
 def copy_from_time(i, x, time, out):
@@ -81,7 +80,7 @@ class Strict(np.ndarray):
 
 
 class Writer:
-    """Writes kernels whose indices are near the ends of their array, behind guards that are often too weak."""
+    """Writes kernels whose indices are near their array's ends, behind guards that are often too weak."""
 
     def __init__(self, seed):
         self.rng = random.Random(seed)
@@ -165,12 +164,11 @@ def test_a_random_kernel_raises_exactly_when_its_function_does(seed, tmp_path):
         kernel = tr.kernel(function)  # A new one has room for another variant.
         points, length, n, m = (writer.rng.randrange(*ends) for ends in [(1, 7), (1, 14), (0, 9), (-2, 4)])
         x, keys = np.arange(length) + 1, np.array([writer.rng.randrange(-1, 9) for _ in range(points)])
-        note = f"{points} points, {length} elements, n = {n}, m = {m}, keys {keys}\n{source}"
+        print(f"{points} points, {length} elements, n = {n}, m = {m}, keys {keys}\n{source}")
         try:
             expected = [function(i, x.view(Strict), keys, n, m) for i in range(points)]
         except IndexError:
             with pytest.raises(IndexError):
                 kernel(points, tr.asarray(x), tr.asarray(keys), n, m)
-                pytest.fail(note)
         else:
-            assert kernel(points, tr.asarray(x), tr.asarray(keys), n, m).tolist() == expected, note
+            assert kernel(points, tr.asarray(x), tr.asarray(keys), n, m).tolist() == expected

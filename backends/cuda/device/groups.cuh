@@ -21,14 +21,14 @@ __device__ __forceinline__ void run_groups(Machine& machine, const Geometry& geo
   machine.evaluate_at(coordinates);
 }
 
-/// Has the first thread make the group's write, after all have made their earlier reads. Gives its result to
-/// all.
-template <class Write>
-__device__ __forceinline__ auto write_once(u64& result, const Write& write) {
+/// Has the first thread make one of the group's accesses, after all have made their earlier reads. Gives its
+/// result to all.
+template <class Access>
+__device__ __forceinline__ auto once_for_all(u64& result, const Access& access) {
   __syncthreads();
-  if (threadIdx.x == 0) result = to_bits(write());
+  if (threadIdx.x == 0) result = to_bits(access());
   __syncthreads();
-  return from_bits<decltype(write())>(result);
+  return from_bits<decltype(access())>(result);
 }
 
 }  // namespace trine::cuda

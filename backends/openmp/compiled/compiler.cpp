@@ -41,11 +41,11 @@ std::string find_compiler() {
                                           : fmt::format("TRINE_CC: '{}' is not a program", chosen));
 }
 
-std::vector<std::string> command() {
+std::vector<std::string> command(Effort effort) {
   return support::split(
-      fmt::format("-O2 -ffp-contract=off -fno-math-errno -fno-trapping-math -fwrapv -fno-stack-protector "
+      fmt::format("-O{} -ffp-contract=off -fno-math-errno -fno-trapping-math -fwrapv -fno-stack-protector "
                   "-w -pipe -fPIC -shared -nostdlib -s {}",
-                  CpuLevel::chosen().compiler_flags),
+                  effort == Effort::loops ? 3 : 2, CpuLevel::chosen().compiler_flags),
       " ");
 }
 
@@ -108,10 +108,10 @@ bool run(std::vector<std::string> words, const File& input, const File& log) {
   return status == 0;
 }
 
-std::string compile(const std::string& source) {
+std::string compile(const std::string& source, Effort effort) {
   plugin::host().log(("compiling\n" + source).c_str());
   const OutputPlace output;
-  std::vector<std::string> words = command();
+  std::vector<std::string> words = command(effort);
   words.insert(words.begin(), compiler_path());
   words.insert(words.end(), {"-x", "c", "-", "-o", output.path()});
   const File log = memory_file("");
@@ -131,15 +131,15 @@ const std::string& compiler_path() {
   return path;
 }
 
-std::string compile_library(const std::string& source) {
+std::string compile_library(const std::string& source, Effort effort) {
   // Asking for its version would take as long as a short compile.
   struct stat compiler {};
   stat(compiler_path().c_str(), &compiler);
   const std::string key =
       fmt::format("{} {} {} {}\n{}", support::real_path(compiler_path()), compiler.st_size,
-                  compiler.st_mtim.tv_sec, support::join(command(), " "), source);
+                  compiler.st_mtim.tv_sec, support::join(command(effort), " "), source);
   return plugin::KernelCache(plugin::KernelCache::default_directory()).find_or_make(key, [&] {
-    return compile(source);
+    return compile(source, effort);
   });
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 namespace trine::openmp {
@@ -7,9 +8,12 @@ namespace trine::openmp {
 /// The C compiler's path: TRINE_CC, or the first of cc, gcc and clang on the PATH. Throws if there is none.
 const std::string& compiler_path();
 
+/// Code that is written in vectors already gains nothing from the slower passes that transform loops.
+enum class Effort : std::uint8_t { usual, loops };
+
 /// A shared library for the chosen CPU level, from the disk cache if it is there. Throws with the compiler's
 /// log.
-std::string compile_library(const std::string& source);
+std::string compile_library(const std::string& source, Effort effort);
 
 /// A shared library that is loaded from its bytes, so that no file can change under it.
 class LoadedLibrary {

@@ -6,6 +6,7 @@
 
 #include <trine/program.h>
 
+#include "backends/openmp/compiled/compiler.hpp"
 #include "backends/openmp/tile_program.hpp"
 
 namespace trine::openmp {
@@ -30,6 +31,7 @@ struct CodeTraits {
 struct Emitted {
   std::string source;
   CodeTraits traits;
+  Effort effort = Effort::usual;
 };
 
 struct VectorShape {

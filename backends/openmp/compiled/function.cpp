@@ -15,7 +15,7 @@ void CompiledFunction::request(const Emit& emit) {
   if (plugin::jit_mode() == JitMode::always) {
     return plugin::compile_now([&] {
       if (const std::optional<Emitted> emitted = emit())
-        load(compile_library(emitted->source), emitted->traits);
+        load(compile_library(emitted->source, emitted->effort), emitted->traits);
     });
   }
   plugin::compile_behind([this, &emit]() -> std::function<void()> {
@@ -24,7 +24,7 @@ void CompiledFunction::request(const Emit& emit) {
     return [wanted = std::weak_ptr(delivery_), emitted = std::move(*emitted)] {
       const std::shared_ptr<Delivery> delivery = wanted.lock();
       if (!delivery) return;
-      delivery->library = compile_library(emitted.source);
+      delivery->library = compile_library(emitted.source, emitted.effort);
       delivery->traits = emitted.traits;
       delivery->arrived = true;
     };

@@ -67,6 +67,25 @@ class ScalarEmitter {
                        form.components, component);
   }
 
+  /// Whether an i32 is the index of this loop's lane, plus other things.
+  bool adds_lane(std::uint32_t value, std::uint32_t loop) const {  // NOLINT(misc-no-recursion)
+    const auto [opcode, type, a, b, c] = at(value);
+    if (opcode == TRINE_OP_read) return a == loop - 1;
+    if (opcode == TRINE_OP_add) return adds_lane(a, loop) || adds_lane(b, loop);
+    return opcode == TRINE_OP_subtract && adds_lane(a, loop);
+  }
+
+  /// A sum in 32 bits might wrap, which would keep the compiler from seeing that lanes take consecutive
+  /// elements. So the lane is added in 64. That is exact, as an offset that is used is far from wrapping.
+  std::string offset_at(std::uint32_t access) const {
+    std::uint32_t loop = regions_.around(access);
+    while (loop != Regions::none && !support::begins_lanes(at(loop))) loop = regions_.around(loop);
+    const auto [narrow, constant] = support::split_offset(program_, at(access).a);
+    if (loop == Regions::none || at(narrow).type != TRINE_TYPE_i32 || !adds_lane(narrow, loop))
+      return fmt::format("v{}", at(access).a);
+    return fmt::format("(i64)(i32)((u32)v{0} - (u32)lane{1}) + lane{1} + {2}", narrow, loop, constant);
+  }
+
   std::string expression(std::uint32_t value) const {
     const auto [opcode, type, a, b, c] = at(value);
     const std::string_view result = type_info[type].name;
@@ -77,7 +96,7 @@ class ScalarEmitter {
       case TRINE_OP_scalar: return fmt::format("FROM_BITS({}, scalar{})", result, a);
       case TRINE_OP_position: return fmt::format("offset{0} + at * stride{0}", b);
       case TRINE_OP_load: return element(b, c, "0");
-      case TRINE_OP_gather: return element(b, c, name(a));
+      case TRINE_OP_gather: return element(b, c, offset_at(value));
       case TRINE_OP_read: return name(a);
       case TRINE_OP_check_index:
         return fmt::format(
@@ -101,7 +120,7 @@ class ScalarEmitter {
   std::string scatter(std::uint32_t value) const {
     const auto [opcode, type, a, b, c] = at(value);
     const std::uint32_t operand = TRINE_TARGET_OPERAND(c);
-    const std::string target = element(operand, TRINE_TARGET_COMPONENT(c), fmt::format("v{}", a));
+    const std::string target = element(operand, TRINE_TARGET_COMPONENT(c), offset_at(value));
     if (TRINE_TARGET_UPDATE(c) == TRINE_UPDATE_STORE) return fmt::format("{} = v{};", target, b);
     const std::string atomic =
         fmt::format("FROM_BITS({0}, ((scatter_function)functions[{1}])(&{2}, TO_BITS({0}, v{3})))",
@@ -221,7 +240,7 @@ bool prefers_scalar_code(const trine_program& program) {
 }
 
 Emitted emit_scalar_body(const TileProgram& tiles) {
-  return {ScalarEmitter(tiles).run(), {.is_quicker = true}};
+  return {ScalarEmitter(tiles).run(), {.is_quicker = true}, Effort::loops};
 }
 
 }  // namespace trine::openmp

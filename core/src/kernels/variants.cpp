@@ -19,8 +19,10 @@ const Variants::Variant* Variants::choose(Case call) {
   const RuntimeLock lock;
   auto found = variants_.find(may_fail);
   if (found == variants_.end() && variants_.size() < most_variants) {
-    const bool has_checks = std::ranges::count(may_fail, true) > 0;
-    found = variants_.emplace(may_fail, Variant{ir::with_checks(program_, may_fail), has_checks}).first;
+    ir::Program program = ir::with_checks(program_, may_fail);
+    const bool has_checks = support::body_has(program.view(), TRINE_OP_require) ||
+                            support::body_has(program.view(), TRINE_OP_check_index);
+    found = variants_.emplace(may_fail, Variant{std::move(program), has_checks}).first;
   }
   if (recent_.size() == most_recent) recent_.erase(recent_.begin());
   return recent_.emplace_back(std::move(call), found == variants_.end() ? nullptr : &found->second).second;
