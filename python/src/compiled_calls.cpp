@@ -5,6 +5,7 @@
 #include <optional>
 #include <utility>
 
+#include "core/src/replay/notices.hpp"
 #include "python/src/array_object.hpp"
 #include "python/src/guards.hpp"
 #include "python/src/results.hpp"
@@ -151,9 +152,25 @@ bool read(const Plan& plan, const Invocation& given, Readings& readings) {
   return plan.guards.read(given.arguments, readings);
 }
 
-/// Runs the function with stand-ins, and describes what it returned and stored.
+/// From the package's description of a recorded call.
+recording::Outcome outcome_of(nb::handle made, Plan& plan) {
+  recording::Outcome outcome;
+  for (const nb::handle array : made.attr("arrays")) outcome.arrays.push_back(*array_in(array));
+  for (const nb::handle number : made.attr("numbers"))
+    outcome.numbers.push_back(Arguments("compile", {}).as<Scalar>(number));
+  const nb::tuple instructions(made.attr("instructions"));
+  const auto form =
+      std::make_shared<const ResultForm>(instructions, nb::cast<std::size_t>(made.attr("place")));
+  std::erase_if(plan.instructions, [](const auto& each) { return each.first.expired(); });
+  plan.instructions.emplace_back(form, instructions);
+  outcome.form = form;
+  return outcome;
+}
+
+/// Runs the function with stand-ins, and describes what it returned and stored. `has_strays` says whether
+/// some of those may have outlived it, even if it throws.
 recording::Outcome run_body(Plan& plan, const Invocation& given, const Readings& readings,
-                            std::span<const Scalar> numbers, nb::object& result) {
+                            std::span<const Scalar> numbers, nb::object& result, bool& has_strays) {
   const nb::object refusal = plan.source.attr("refusal");
   if (!refusal.is_none()) give_up(nb::str(refusal).c_str());
   // A validation compares the outcome with a replay's.
@@ -170,25 +187,18 @@ recording::Outcome run_body(Plan& plan, const Invocation& given, const Readings&
     std::size_t next = 0;
     for (const nb::handle value : plan.guards.values_with(Check::variable, readings))
       stand_ins.append(variables.stand_in(value, numbers[next++]));
+    has_strays = next > 0;
     const nb::object made =
         from_package("record")(plan.source, given.function, list_of(readings.values), stand_ins,
                                given.keywords != nullptr ? nb::borrow(given.keywords) : nb::tuple());
     result = made.attr("result");
-    if (!recording::is_on() && !validates) return {};
-    for (const nb::handle array : made.attr("arrays")) outcome.arrays.push_back(*array_in(array));
-    for (const nb::handle number : made.attr("numbers"))
-      outcome.numbers.push_back(Arguments("compile", {}).as<Scalar>(number));
-    const nb::tuple instructions(made.attr("instructions"));
-    const auto form =
-        std::make_shared<const ResultForm>(instructions, nb::cast<std::size_t>(made.attr("place")));
-    std::erase_if(plan.instructions, [](const auto& each) { return each.first.expired(); });
-    plan.instructions.emplace_back(form, instructions);
-    outcome.form = form;
+    if (recording::is_on() || validates) outcome = outcome_of(made, plan);
   }
   if (!arrays.are_still(readings.arrays))
     give_up("assigns to the shape of an array from outside, or to such a scalar; use reshape, or a new name");
   if (variables.has_stand_ins()) PyGC_Collect();
-  if (variables.has_stand_ins()) give_up("keeps a float that came from its arguments; return that instead");
+  has_strays = variables.has_stand_ins();
+  if (has_strays) give_up("keeps a float that came from its arguments; return that instead");
   if (variables.was_read_elsewhere()) std::ranges::for_each(numbers, recording::pin);
   return outcome;
 }
@@ -263,11 +273,12 @@ nb::object CompiledCalls::record(Plan& plan, const Invocation& given, const Read
   }
   nb::object result;
   nb::object warning;
+  bool has_strays = false;
   const nb::object note = from_package("warning_for");
   const recording::Body body{
       .run =
           [&](std::span<const Scalar> numbers) {
-            return with_gil([&] { return run_body(plan, given, readings, numbers, result); });
+            return with_gil([&] { return run_body(plan, given, readings, numbers, result, has_strays); });
           },
       .warn =
           [&](std::string_view reason) {
@@ -280,16 +291,23 @@ nb::object CompiledCalls::record(Plan& plan, const Invocation& given, const Read
       .generators = generators,
       .may_catch = nb::cast<bool>(plan.source.attr("may_catch"))};
   // A filter may turn the warning into an error, which must not come in the middle of an operation.
-  const auto issue = [&] {
+  const auto finish = [&] {
+    if (has_strays) {
+      // The result may be one itself.
+      nb::list holder;
+      if (result.is_valid()) holder.append(result);
+      from_package("replace_strays")();
+      if (result.is_valid()) result = holder[0];
+    }
     if (warning.is_valid()) warning();
   };
   try {
     without_gil([&] { return recordings_.record(readings.call(), body); });
   } catch (const std::exception&) {
-    issue();
+    finish();
     throw;
   }
-  issue();
+  finish();
   return result;
 }
 
@@ -306,6 +324,8 @@ void CompiledCalls::clear() { const auto dropped = std::exchange(plans_, {}); }
 
 void define_recording(nb::module_& module) {
   module.def("is_recording_anywhere", RecordingPermit::is_held);
+  module.def("postpone_recording", [] { without_gil(detail::postpone_recording); });
+  module.def("note_assignments", detail::note_assignments);
   module.def("give_up", [](const nb::str& reason) { give_up(reason.c_str()); });
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <memory>
+#include <string_view>
 #include <utility>
 
 #include "core/src/array/scalars.hpp"
@@ -29,6 +30,40 @@ PyObject* item_of(PyObject* container, PyObject* key) {
   return place >= 0 && place < Py_SIZE(container) ? PySequence_Fast_GET_ITEM(container, place) : nullptr;
 }
 
+/// A cache shows its entries only to the garbage collector. After its type come a key, a result and a type
+/// for each link of a bounded one, and then its dict. Gives null if that is not what it finds.
+PyObject* entries_of(PyObject* cache) {
+  std::vector<PyObject*> held;
+  const visitproc add = [](PyObject* object, void* list) {
+    static_cast<std::vector<PyObject*>*>(list)->push_back(object);
+    return 0;
+  };
+  held.reserve(16);
+  if (const traverseproc traverse = Py_TYPE(cache)->tp_traverse) traverse(cache, add, &held);
+  const auto is_link_type = [](PyObject* object) {
+    return PyType_Check(object) &&
+           std::string_view(reinterpret_cast<PyTypeObject*>(object)->tp_name) == "functools._lru_list_elem";
+  };
+  // They are owned, since making the tuple may start a collection, which can run any code.
+  std::vector<std::pair<nb::object, nb::object>> entries;
+  std::size_t place = 1;
+  for (; place + 2 < held.size() && is_link_type(held[place + 2]); place += 3)
+    entries.emplace_back(nb::borrow(held[place]), nb::borrow(held[place + 1]));
+  if (place >= held.size() || !PyDict_CheckExact(held[place])) return nullptr;
+  if (entries.empty()) {
+    for (const auto [key, result] : nb::borrow<nb::dict>(held[place]))
+      entries.emplace_back(nb::borrow(key), nb::borrow(result));
+  }
+  // Each use changes the order of the links.
+  std::ranges::sort(entries, {}, [](const auto& entry) { return entry.first.ptr(); });
+  nb::object tuple = checked(PyTuple_New(2 * std::ssize(entries)));
+  Py_ssize_t next = 0;
+  for (auto& [key, result] : entries) {
+    for (nb::object* part : {&key, &result}) PyTuple_SET_ITEM(tuple.ptr(), next++, part->release().ptr());
+  }
+  return tuple.release().ptr();
+}
+
 /// It goes past `__getitem__` and `__getattr__`, and binds no method.
 nb::object fetch(Source source, nb::handle parent, nb::handle key) {
   PyObject* found = nullptr;
@@ -41,6 +76,7 @@ nb::object fetch(Source source, nb::handle parent, nb::handle key) {
       if (PyType_Check(parent.ptr()))
         found = Py_XNewRef(_PyType_Lookup(reinterpret_cast<PyTypeObject*>(parent.ptr()), key.ptr()));
       break;
+    case Source::cache: found = entries_of(parent.ptr()); break;
   }
   if (found != nullptr) return nb::steal(found);
   if (PyErr_Occurred() != nullptr) {
@@ -213,7 +249,8 @@ void define_guards(nb::module_& module) {
       .value("constant", Source::constant)
       .value("item", Source::item)
       .value("attribute", Source::attribute)
-      .value("class_attribute", Source::class_attribute);
+      .value("class_attribute", Source::class_attribute)
+      .value("cache", Source::cache);
   nb::enum_<Check>(module, "Check")
       .value("identical", Check::identical)
       .value("equal", Check::equal)

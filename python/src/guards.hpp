@@ -16,7 +16,14 @@
 
 namespace trine::python {
 
-enum class Source : std::uint8_t { argument, constant, item, attribute, class_attribute };
+enum class Source : std::uint8_t {
+  argument,
+  constant,
+  item,
+  attribute,
+  class_attribute,
+  cache,  ///< A tuple of the keys and results, in turn, that a function of `functools.lru_cache` holds.
+};
 
 enum class Check : std::uint8_t {
   identical,   ///< It is the expected object.

@@ -101,7 +101,8 @@ class Formula {
                             : arithmetic_ == 2 ? a * b
                                                : a / b;
       // Any other result may come with an error or a warning.
-      if (std::isfinite(result)) return result;
+      const bool is_exact_zero = result == 0 && (arithmetic_ < 2 || a == 0 || b == 0);
+      if (std::isnormal(result) || is_exact_zero) return result;
     }
     const std::optional<Scalar> result = with_gil([&] { return apply(operands); });
     if (!result) throw ValueError("a function of numbers failed, or gave another type");
@@ -244,6 +245,7 @@ void define_variables(nb::module_& module) {
       "is_variable",
       [](nb::handle object) { return variable_in(object) != nullptr && is_live(*variable_in(object)); },
       nb::arg().none());
+  module.def("is_spent", [](const Variable& variable) { return !variable.table->is_open; });
   module.def("is_recording", recording::is_on);
 }
 

@@ -5,7 +5,7 @@ kernel_suites = [
 linalg_suites = ['factorisations', 'linalg', 'products']
 python_suites = kernel_suites + linalg_suites + [
   'archives', 'array', 'benchmark', 'c_interface', 'compile', 'compile_floats', 'compile_routines',
-  'compile_surroundings', 'compiled_programs', 'conversion', 'convolution', 'covariance', 'dask', 'distances',
+  'compile_state', 'compile_surroundings', 'compiled_programs', 'conversion', 'convolution', 'covariance', 'dask', 'distances',
   'ecosystem', 'elementwise', 'fft', 'file_objects', 'filter_design', 'filters', 'gpu_choice', 'grids', 'image_files',
   'image_quirks', 'images', 'immediates', 'in_place', 'index_errors', 'indexing', 'interrupts', 'job_examples',
   'known_faults', 'large_results', 'manipulation', 'masked_values', 'masked_writes', 'memory_order', 'numpy_functions',

@@ -1,6 +1,7 @@
 """Compares a compiled function with the plain one."""
 
 import contextlib
+import logging
 import warnings
 
 import numpy as np
@@ -38,6 +39,14 @@ def one_warning(words):
     assert [(each.category, words in str(each.message)) for each in caught] == [(RuntimeWarning, True)], [
         str(each.message) for each in caught
     ]
+
+
+def keeping_logger(convert=lambda *arguments: arguments):
+    """A logger, and the list of what it is given. A compiled function does not look into a logger."""
+    logger, handler, kept = logging.Logger("keeping"), logging.Handler(), []
+    handler.emit = lambda record: kept.append(convert(*record.args))
+    logger.addHandler(handler)
+    return logger, kept
 
 
 def agrees(function, calls):

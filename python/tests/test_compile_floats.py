@@ -1,6 +1,7 @@
 """`compile`: floats that change from call to call."""
 
 import cmath
+import collections
 import json
 import math
 import pickle
@@ -10,7 +11,7 @@ from math import exp
 
 import numpy as np
 import pytest
-from replaying import agrees, bits, one_warning, ramp, replays
+from replaying import agrees, bits, keeping_logger, one_warning, ramp, replays
 
 import trine as tr
 
@@ -108,23 +109,61 @@ def test_an_error_of_arithmetic_may_be_caught():
     agrees(function, [(ramp(), t) for t in (0.0, 2.0, 0.0, 4.0)])
 
 
-def test_a_float_that_is_kept_acts_as_a_number():
-    times = []
-
-    @tr.compile
-    def function(x, t):
-        times.append(t * 2)
-        return x * t
-
+def test_a_float_that_is_kept_out_of_sight():
+    logger, kept = keeping_logger()
+    function = tr.compile(lambda t: logger.error("", t * 2))
     with one_warning("keeps a float"):
         for t in TIMES:
-            function(ramp(), t)
-    kept = times[0]
-    assert times == [2 * t for t in TIMES]
-    assert bits([kept + 1, math.sin(kept), ramp() * kept]) == bits([1.6, math.sin(0.6), ramp() * 0.6])
-    assert (bits(pickle.loads(pickle.dumps(kept))), hash(kept), str(kept)) == (bits(0.6), hash(0.6), "0.6")
-    with replays(1):
-        agrees(lambda x, t: x * t, [(ramp(), kept), (ramp(), 0.1)])
+            function(t)
+    assert bits(kept) == bits([(2 * t,) for t in TIMES])
+
+
+def test_a_stand_in_is_pickled_and_hashed_as_its_number():
+    logger, seen = keeping_logger(lambda t: (pickle.loads(pickle.dumps(t)), hash(t), str(t)))
+    tr.compile(lambda t: logger.error("", t * 2))(0.3)
+    assert bits(seen) == bits([(0.6, hash(0.6), "0.6")])
+
+
+@pytest.mark.parametrize("count", [1, 300])
+def test_no_stand_in_outlives_a_call_that_raises(count):
+    def outcome(decorate):
+        class State:
+            __slots__ = ["__dict__", "slot"]
+
+        state, cell = State(), None
+
+        def function(t):
+            nonlocal cell
+            state.slot, state.last, State.shared, cell = t, t * 2, t * 3, t * 4
+            state.many = [t + n for n in range(count)]
+            state.nested = {t: [((t, 1), {t}, collections.deque([t]))]}
+            raise ValueError(t)
+
+        with pytest.raises(ValueError) as caught:
+            decorate(function)(1.5)
+        ((key, [(pair, members, queue)]),) = state.nested.items()
+        simple = [state.slot, state.last, state.shared, cell, state.many, caught.value.args]
+        return bits([simple, key, pair, list(members), list(queue)])
+
+    assert outcome(tr.compile) == outcome(lambda function: function)
+
+
+def test_a_list_of_floats_is_converted_as_numpy_does():
+    function = tr.compile(lambda t: tr.asarray([t], dtype=np.int8))
+    assert function(np.float64(3.5)).tolist() == np.asarray([np.float64(3.5)], np.int8).tolist()
+    with pytest.raises(OverflowError):
+        function(np.float64(300.5))
+
+
+@pytest.mark.parametrize("tiny", [1e-160, 1e-200])
+def test_an_underflow_is_reported(tiny):
+    function = tr.compile(lambda x, t: x * (t * t))
+    with np.errstate(under="raise"):
+        with replays(2):
+            for t in 1.0, 2.0, 0.0:
+                function(ramp(), np.float64(t))
+        with pytest.raises(FloatingPointError):
+            function(ramp(), np.float64(tiny))
 
 
 def test_the_surroundings_get_their_own_objects_back():

@@ -11,6 +11,7 @@ import linecache
 import logging
 import math
 import random
+import statistics
 import sys
 import time
 import types
@@ -18,7 +19,8 @@ import weakref
 
 import numpy as np
 import pytest
-from replaying import bits, one_warning, ramp, replays
+import scipy.sparse
+from replaying import bits, keeping_logger, one_warning, ramp, replays
 
 import trine as tr
 
@@ -58,6 +60,21 @@ def managed(): yield number
 @tr.vectorize
 def scaled(x): return x * number
 
+@functools.singledispatch
+def dispatched(value): return 0
+dispatched.register(int, lambda value: number)
+
+class Dispatcher:
+    @functools.singledispatchmethod
+    def method(self, value): return 0
+    method.register(int, lambda self, value: number)
+
+class Named:
+    own = 1
+    def __str__(self): return "n" * self.own
+
+dispatcher, named, template, universal = Dispatcher(), Named(), "%s", np.frompyfunc(lambda v: number, 1, 1)
+other_space, fill = types.SimpleNamespace(own=1), "{0.own}".format
 number, real, array, items, mode = 1, 1.5, tr.ones(6), [1, 2], Mode.FAST
 settings, slotted, dynamic, record, other_record = Settings(), Slotted(), Dynamic(), Record(), Record()
 slotted.own = 1
@@ -72,7 +89,7 @@ bound, partial, lookup = settings.inherited, functools.partial(helper, 2), setti
 
 def module_with(code):
     known = {module.__name__: module for module in (collections, contextlib, dataclasses, enum, functools)}
-    known |= {"argparse": argparse, "types": types, "tr": tr, "__name__": __name__}
+    known |= {"argparse": argparse, "np": np, "types": types, "tr": tr, "__name__": __name__}
     # A kernel needs its source.
     linecache.cache["<user>"] = len(SOURCE), None, (SOURCE + code).splitlines(keepends=True), "<user>"
     exec(compile(SOURCE + code, "<user>", "exec"), known)
@@ -127,6 +144,18 @@ def module_with(code):
         ("managed().__enter__()", "number = 2"),
         ("bound()", "settings.own = 2"),
         ("partial()", "number = 2"),
+        ("dispatched(1)", "number = 2"),
+        ("dispatched(True)", "dispatched.register(bool, lambda value: 5)"),
+        ("dispatcher.method(1)", "number = 2"),
+        ("universal(1)", "number = 2"),
+        ("len('%s' % named)", "named.own = 2"),
+        ("len(template % named)", "named.own = 2"),
+        ("len('{.own}'.format(space))", "space.own = 22"),
+        ("len(fill(settings))", "settings.own = 22"),
+        ("len(f'{space}')", "space.own = 22"),
+        ("(space == other_space)", "space.own = 2"),
+        ("(space in [other_space])", "space.own = 2"),
+        ("(space == types.SimpleNamespace(own=1))", "space.own = 2"),
         ("lookup('a')[0]", "settings.table['a'] = [2]"),
     ],
 )
@@ -194,33 +223,19 @@ def test_code_that_only_seems_to_be_of_a_library(name, monkeypatch):
             assert bits(compiled(ramp())) == bits(ramp() * module.Settings.size)
 
 
-def test_side_effects_happen_only_while_recording(capsys):
-    seen, counts, calls = [], collections.Counter(), 0
+def test_output_happens_only_while_recording(capsys):
+    @tr.compile
+    def step(x):
+        print("recorded", file=sys.stdout)
+        logging.getLogger("model").debug("recorded")
+        x += tr.log(x)
 
-    @dataclasses.dataclass
-    class Model:
-        log: list
-        steps: int = 0
-
-        @tr.compile
-        def step(self, x):
-            nonlocal calls
-            calls += 1
-            counts["step"] += 1
-            self.steps += 1
-            seen.append(1)
-            self.log.append(1)
-            print("recorded", file=sys.stdout)
-            logging.getLogger("model").debug("recorded")
-            x += tr.log(x)
-
-    model, x, expected = Model([]), ramp(7), ramp(7)
+    x, expected = ramp(7), ramp(7)
     with replays(3):
         for _ in range(4):
-            model.step(x)
+            step(x)
             expected += tr.log(expected)
     assert bits(x) == bits(expected)
-    assert (seen, model.log, counts["step"], calls, model.steps) == ([1], [1], 1, 1, 1)
     assert capsys.readouterr().out == "recorded\n"
 
 
@@ -293,12 +308,12 @@ def test_a_function_that_changes_what_it_reads_runs_as_usual(body):
 
 
 def test_an_array_that_is_kept():
-    history = []
-    keep = tr.compile(lambda x: history.append(x + 1))
+    logger, history = keeping_logger()
+    keep = tr.compile(lambda x: logger.error("", x + 1))
     with one_warning("keeps an array"):
         for n in range(4):
             keep(ramp(n))
-    assert bits(history) == bits([ramp(n) + 1 for n in range(4)])
+    assert bits(history) == bits([(ramp(n) + 1,) for n in range(4)])
 
 
 STREAM, COUNTER, CLOCK = np.random.default_rng(0), itertools.count(), time.perf_counter_ns
@@ -314,9 +329,20 @@ STREAM, COUNTER, CLOCK = np.random.default_rng(0), itertools.count(), time.perf_
         (lambda: time.perf_counter_ns(), "time.perf_counter_ns"),
         (lambda: CLOCK(), "time.perf_counter_ns"),
         (lambda: next(COUNTER), "count"),
+        (lambda: scipy.sparse.random(1, 1, 1.0).sum(), "trine.random.Generator"),
+        (lambda: statistics.NormalDist().samples(1)[0], "generator of random"),
     ],
 )
 def test_a_source_of_changing_values_is_not_replayed(function, words):
     compiled = tr.compile(lambda: tr.zeros(()) + function())
     with one_warning(words):
         assert len({float(compiled()) for _ in range(4)}) == 4
+
+
+def test_a_draw_from_numpys_generator_out_of_sight_is_noticed():
+    logger, drawn = keeping_logger(np.random.rand)
+    compiled = tr.compile(lambda: logger.error("", 1))
+    with one_warning("generator of numpy.random"):
+        for _ in range(4):
+            compiled()
+    assert len(drawn) == 4

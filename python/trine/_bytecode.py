@@ -35,6 +35,9 @@ class Summary(NamedTuple):
     catches: bool
     formats: bool
     matches_classes: bool
+    interpolates: bool
+    compares: bool  # For equality, and not with a constant.
+    texts: frozenset[str]
 
 
 # The instructions that matter, in Python 3.10 and later.
@@ -53,6 +56,9 @@ _KINDS = {
         "set attribute": "STORE_ATTR DELETE_ATTR",
         "set item": "STORE_SUBSCR",
         "add": "INPLACE_ADD INPLACE_SUBTRACT BINARY_ADD BINARY_SUBTRACT",
+        "remainder": "BINARY_MODULO INPLACE_MODULO",
+        "compare": "COMPARE_OP",
+        "contains": "CONTAINS_OP",
         "copy": "COPY DUP_TOP DUP_TOP_TWO",
         "swap": "SWAP ROT_TWO ROT_THREE",
         "call": "CALL CALL_FUNCTION",
@@ -60,7 +66,15 @@ _KINDS = {
     }.items()
     for opname in opnames.split()
 }
-_OPERATORS = {"+": "add", "-": "add", "+=": "add", "-=": "add", "[]": "item"}
+_OPERATORS = {
+    "+": "add",
+    "-": "add",
+    "+=": "add",
+    "-=": "add",
+    "[]": "item",
+    "%": "remainder",
+    "%=": "remainder",
+}
 _ROOTS = ("global", "cell")
 
 
@@ -186,6 +200,16 @@ class _Reader:
                     )
                 place = max(place, end)
 
+    def keys_of(self, kind: str) -> list[Any]:
+        return [key for each, key in zip(self._kinds, self._keys, strict=True) if each == kind]
+
+    def compares(self) -> bool:
+        return any(
+            (kind == "contains" or (kind == "compare" and self._keys[place] in ("==", "!=")))
+            and not self._has(place - 1, "constant")
+            for place, kind in enumerate(self._kinds)
+        )
+
     def _is_call_on_self(self, place: int) -> bool:
         return self._has(place, "local", "call") and self._keys[place] == "self"
 
@@ -197,20 +221,27 @@ class _Reader:
 def summary_of(code: CodeType) -> Summary:
     """It includes the functions that are defined inside."""
     chains: dict[Chain, int] = {}
-    opnames: list[str] = []
+    readers: list[_Reader] = []
     pending = [(code, frozenset(code.co_freevars))]
     while pending:
         inner, cells = pending.pop()
         reader = _Reader(inner, cells)
         for chain, line in reader.chains():
             chains.setdefault(chain, line)
-        opnames += reader.opnames
+        readers.append(reader)
         nested = [each for each in inner.co_consts if isinstance(each, CodeType)]
         pending += [(each, cells.intersection(each.co_freevars)) for each in nested]
+    opnames = [name for reader in readers for name in reader.opnames]
     # A `with` has a handler too, but only its object can swallow an error.
     catches = "SETUP_FINALLY" in opnames or opnames.count("PUSH_EXC_INFO") > opnames.count(
         "WITH_EXCEPT_START"
     )
     return Summary(
-        chains, catches, any(name.startswith("FORMAT_") for name in opnames), "MATCH_CLASS" in opnames
+        chains,
+        catches,
+        formats=any(name.startswith("FORMAT_") for name in opnames),
+        matches_classes="MATCH_CLASS" in opnames,
+        interpolates=any(reader.keys_of("remainder") for reader in readers),
+        compares=any(reader.compares() for reader in readers),
+        texts=frozenset(key for reader in readers for key in reader.keys_of("constant") if type(key) is str),
     )

@@ -15,6 +15,7 @@ from ._guards import FLOATS, RefusalError, can_replace, is_assignable
 from ._libraries import Effect
 from ._reach import Walk
 from ._recording import Plan, bits_of, record as record
+from ._strays import replace_strays as replace_strays
 from ._uses import Uses
 from ._variables import has_twin
 
@@ -73,7 +74,16 @@ def plan_for(function: Callable[..., Any], arguments: list[Any]) -> Plan:
     ]
     if Effect.NEEDS_FLOATS in uses.effects:
         floats.clear()
-    plan = Plan(steps, None, Effect.CATCHES in uses.effects, walk.stored, floats, twinned)
+    plan = Plan(
+        steps,
+        None,
+        Effect.CATCHES in uses.effects,
+        walk.stored,
+        floats,
+        twinned,
+        walk.guards.counters(),
+        walk.guards.logs(),
+    )
     return plan.with_variables(
         [each for each in floats if each in walk.passed or steps[each][:3] in walk.stored], values
     )

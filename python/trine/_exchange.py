@@ -14,7 +14,7 @@ from ._orders import axes_in, is_column_major, row_major
 from ._shortcuts import shortcut
 from ._subclasses import has_own_functions
 from ._typing import DeviceLike, DTypeLike, Order, ShapeLike
-from ._variables import holds_variable
+from ._variables import all_pinned, holds_variable
 
 __all__ = ["array", "asarray", "ascontiguousarray", "astype", "empty_pinned", "from_dlpack"]
 
@@ -60,8 +60,10 @@ def _keeps_variables(obj: Any, dtype: DTypeLike | None) -> bool:
     """Whether it is a variable or lists with one, and our cast of it is NumPy's."""
     if not holds_variable(obj):
         return False
-    if dtype is None or not _core.is_variable(obj):
+    if dtype is None:
         return True
+    if not _core.is_variable(obj):
+        return isinstance(_first_leaf(obj), Array) or _core.checked_dtype(dtype).char in "fdFD"
     return _core.checked_dtype(dtype).char in (
         "FD" if isinstance(obj, complex | np.complexfloating) else "fdFD"
     )
@@ -127,7 +129,7 @@ def asarray(
             return _stacked(obj, dtype, device)
         return _core.full((), obj, obj.__class__ if dtype is None else dtype, device)
     else:
-        obj = _core.pinned(obj)
+        obj = all_pinned(obj) if _core.is_recording_anywhere() else _core.pinned(obj)
         if hasattr(obj, "__dlpack_device__") and obj.__dlpack_device__()[0] not in _HOST_TYPES:
             theirs = _share(obj, None) if copy is False else from_dlpack(obj)
             return _converted(theirs, dtype, device, copy is not False)

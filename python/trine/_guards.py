@@ -73,6 +73,8 @@ class Guards:
         self._slots: dict[tuple[Source, int, Any], int] = {}
         self._objects: dict[int, int] = {}
         self._shapes: set[int] = set()
+        self._counters: dict[tuple[Source, int, Any], Step] = {}
+        self._logs: set[int] = set()
 
     def _add(self, step: Step, value: Any) -> int:
         if len(self.steps) >= _MOST_STEPS:
@@ -110,9 +112,37 @@ class Guards:
     def constant(self, value: Any) -> int:
         return self.watch(Source.constant, 0, value, value)
 
-    def watch_counter(self, source: Source, parent: int, key: Any) -> None:
-        """For an integer whose value bears on nothing."""
-        self._add(Step(source, parent, key, Check.type, int), 0)
+    def _place_of(self, source: Source, parent: int, key: Any) -> tuple[Source, int, Any]:
+        """An item of a list has two indices."""
+        holder = self.values[parent]
+        is_negative = source is Source.item and type(holder) is list and type(key) is int and key < 0
+        return source, parent, key + len(holder) if is_negative else key
+
+    def watch_counter(self, source: Source, parent: int, key: Any) -> bool:
+        """For an integer whose value bears on nothing. False if a replay could not add to it."""
+        step, place = Step(source, parent, key, Check.type, int), self._place_of(source, parent, key)
+        if is_assignable(step, self.values[parent]) and place not in self._counters:
+            self._counters[place] = step
+            self._add(step, 0)
+        return place in self._counters
+
+    def watch_log(self, number: int) -> None:
+        """For a list that is appended to."""
+        self._logs.add(number)
+
+    def counters(self) -> list[Step]:
+        """Those that no other step reads."""
+        read = {self._place_of(*slot) for slot in self._slots if slot[0] is not Source.argument}
+        return [step for place, step in self._counters.items() if place not in read]
+
+    def logs(self) -> list[int]:
+        """Those that no other step reads."""
+        return sorted(self._logs - self._shapes)
+
+    def watch_identity(self, parent: int, place: int) -> None:
+        """For a tuple's item, of which nothing else matters."""
+        item = self.values[parent][place]
+        self._add(Step(Source.item, parent, place, Check.identical, item), item)
 
     def watch_shape(self, number: int) -> None:
         """Fixes a container's length, or unless it is a list or a tuple, what iterating over it gives."""

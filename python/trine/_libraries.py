@@ -6,8 +6,10 @@ listed.
 
 import enum
 import functools
+import inspect
 import io
 import os
+import pickle
 import re
 import sys
 import threading
@@ -26,6 +28,10 @@ class Effect(enum.Flag):
     READS_ANYTHING = enum.auto()  # It reads those of classes too.
     CONSTRUCTS = enum.auto()  # It makes objects of the class of another.
     FORMATS = enum.auto()
+    INTERPOLATES = enum.auto()  # It has the operator `%`.
+    HAS_TEMPLATE = enum.auto()  # It has a string with which `%` would format an object.
+    COMPARES = enum.auto()  # It tests objects other than constants for equality.
+    HAS_NAMESPACES = enum.auto()  # It makes a namespace, or has several.
     CATCHES = enum.auto()
     NEEDS_FLOATS = enum.auto()  # It can tell a stand-in from a float.
 
@@ -46,13 +52,16 @@ _EFFECTS = [
     for pattern, effect in {
         r"time\.sleep|sys\.(stdout|stderr|float_info|maxsize|version_info)": Effect.NONE,
         r"argparse\.(Namespace|_AttributeHolder)": Effect.NONE,
+        r"types\.SimpleNamespace": Effect.HAS_NAMESPACES,
+        r"operator\.(eq|ne|contains|countOf|indexOf)": Effect.COMPARES,
+        r"operator\.i?mod": Effect.INTERPOLATES,
         r"builtins\.(open|input|eval|exec|globals|id|__import__)": Effect.IMPURE,
         r"(numpy\.random|scipy\.(stats|io|datasets))(\..*)?": Effect.IMPURE,
         r"(numpy|trine)\.(.*\.)?(load\w*|read(_many)?|fromfile|genfromtxt|memmap|stats|Timer)": Effect.IMPURE,
         r"builtins\.(getattr|hasattr|setattr|delattr|dir)": Effect.READS_ANYTHING,
         r"operator\.(attrgetter|methodcaller)": Effect.READS_ANYTHING,
         r"builtins\.vars|copy\..*|dataclasses\.(asdict|astuple|replace)": _COPIES,
-        r"builtins\.(str|repr|format|ascii)|pprint\..*": Effect.FORMATS,
+        r"builtins\.(str|repr|format|ascii)|pprint\..*|string\.(Template|Formatter)": Effect.FORMATS,
         r"builtins\.type": Effect.NEEDS_FLOATS | Effect.CONSTRUCTS,
         r"(json|decimal|fractions|statistics)\..*|functools\.singledispatch\w*": Effect.NEEDS_FLOATS,
         r"contextlib\.(suppress|ExitStack)": Effect.CATCHES,
@@ -64,10 +73,19 @@ ATTRIBUTE_EFFECTS = {
     "__getattribute__": Effect.READS_ANYTHING,
     "__setattr__": Effect.READS_FIELDS,
     "__class__": Effect.CONSTRUCTS,
-    "format": Effect.FORMATS,
+    **dict.fromkeys(["format", "format_map"], Effect.FORMATS),
+    **dict.fromkeys(["count", "index", "remove"], Effect.COMPARES),
 }
-# Methods that give nothing back of what their object holds.
-WRITING_METHODS = frozenset(["add", "append", "appendleft", "extend", "flush", "put", "write", "writelines"])
+# Those of having a string in which this is found.
+_TEXT_EFFECTS = [
+    (re.compile(r"%(\([^)]*\))?[-#+ *.\d]*[sra]"), Effect.HAS_TEMPLATE),
+    (re.compile(r"\{\w*(\[[^]{]*\])*\.[^\W\d]"), Effect.READS_ANYTHING),  # A field, as in "{0.size}".
+]
+# Output is a side effect, which is not replayed.
+OUTPUT_METHODS = frozenset(["flush", "write", "writelines"])
+# These give nothing back of what a list holds.
+APPENDING_METHODS = frozenset(["append", "extend"])
+_SEED_PARAMETERS = frozenset(["random_state", "rng", "seed"])
 
 CACHED_FUNCTION = type(functools.cache(len))
 _HOLDERS = (types.FunctionType, functools.partial, staticmethod, CACHED_FUNCTION, _core.Compiled)
@@ -106,12 +124,36 @@ def is_library_class(kind: type) -> bool:
     )
 
 
+def _takes_seed(function: Any) -> bool:
+    try:
+        return not _SEED_PARAMETERS.isdisjoint(inspect.signature(function).parameters)
+    except (TypeError, ValueError):
+        return False
+
+
 @functools.cache
 def effect_of(module: str, name: str) -> Effect:
     """That of using what has this name in a library's module."""
     qualified = f"{module.lstrip('_')}.{name}"
+    if _package(module) == "scipy" and _takes_seed(getattr(sys.modules.get(module), name, None)):
+        return Effect.IMPURE
     listed = (effect for pattern, effect in _EFFECTS if pattern.fullmatch(qualified))
     return next(listed, Effect.NONE if _package(module) in _PURE else Effect.IMPURE)
+
+
+def effect_of_text(text: str) -> Effect:
+    effects = (effect for pattern, effect in _TEXT_EFFECTS if pattern.search(text))
+    return functools.reduce(Effect.__or__, effects, Effect.NONE)
+
+
+def random_states() -> dict[str, bytes]:
+    """Those of the global generators that are loaded, from which any library's code may draw."""
+    states = {}
+    if (module := sys.modules.get("random")) and is_library("random"):
+        states["random"] = pickle.dumps(module.getstate())
+    if module := sys.modules.get("numpy.random"):
+        states["numpy.random"] = pickle.dumps(module.get_state(legacy=False))
+    return states
 
 
 def is_native(kind: type) -> bool:

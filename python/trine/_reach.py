@@ -5,9 +5,11 @@ repeated until it learns nothing new. It reads objects only as the guards do, an
 code.
 """
 
+import argparse
 import builtins
 import dataclasses
 import functools
+import gc
 import importlib.util
 import sys
 from collections import Counter, OrderedDict, defaultdict, deque
@@ -24,17 +26,21 @@ from types import (
 )
 from typing import Any
 
+import numpy as np
+
 from . import _core
 from ._bytecode import Chain, Ending, Link, summary_of
 from ._core import Check, Source, absent
 from ._guards import Guards, RefusalError
 from ._kernels import Kernel, Vectorized
 from ._libraries import (
+    APPENDING_METHODS,
     ATTRIBUTE_EFFECTS,
     CACHED_FUNCTION,
-    WRITING_METHODS,
+    OUTPUT_METHODS,
     Effect,
     effect_of,
+    effect_of_text,
     is_inert,
     is_library,
     is_library_builtin,
@@ -57,6 +63,9 @@ _PARTS: dict[type, tuple[str, ...]] = {
     CACHED_FUNCTION: ("__wrapped__",),
     _core.Compiled: ("py_func",),
 }
+# Their equality and their text are those of all their attributes.
+_NAMESPACES = (SimpleNamespace, argparse.Namespace)
+_APPENDED = Use(attributes=dict.fromkeys(APPENDING_METHODS, WHOLE))
 _CONSTRUCTORS = frozenset(["__new__", "__init__", "__post_init__"])
 _FORMATTERS = frozenset(["__repr__", "__str__", "__format__"])
 _COMPARISONS = frozenset(["__eq__", "__hash__", "__lt__", "__le__", "__gt__", "__ge__"])
@@ -94,6 +103,7 @@ class Walk:
         self._pending: deque[tuple[int, Use]] = deque()
         self._opened: set[tuple[int, Use]] = set()
         self._instances: dict[type, set[int]] = defaultdict(set)
+        self._namespaces: set[int] = set()  # Those that escape.
         self._place = ""
         self._first_version = sys.maxsize  # That of the uses, when they were first applied to an object.
 
@@ -128,9 +138,7 @@ class Walk:
         value = self.guards.fetch(source, parent, key)
         if use.stores:
             self.stored.add((source, parent, key))
-        if use.only_counts and (type(value) is int or value is absent):
-            if value is not absent:
-                self.guards.watch_counter(source, parent, key)
+        if use.only_counts and type(value) is int and self.guards.watch_counter(source, parent, key):
             return -1
         self._place = use.place or self._place
         number = self.guards.watch(source, parent, key, value)
@@ -151,6 +159,12 @@ class Walk:
     def _open(self, number: int, use: Use) -> None:
         value, check = self.guards.values[number], self.guards.steps[number].check
         kind = type(value)
+        if kind is str:
+            self._uses.note(effect_of_text(value))
+        elif kind is np.ufunc:
+            # One from `frompyfunc` holds a function, which only the garbage collector is shown.
+            for function in filter(callable, gc.get_referents(value)):
+                self._reach_constant(function)
         if check not in (Check.object, Check.function, Check.identical) or is_inert(value):
             return
         if kind is not FunctionType or vars(value):
@@ -166,7 +180,10 @@ class Walk:
         elif kind in (BuiltinFunctionType, MethodWrapperType) and not isinstance(
             value.__self__, ModuleType | None
         ):
-            if value.__name__ not in WRITING_METHODS:
+            if value.__name__ in APPENDING_METHODS:
+                self._reach_constant(value.__self__, _APPENDED)
+            elif value.__name__ not in OUTPUT_METHODS:
+                self._uses.note(ATTRIBUTE_EFFECTS.get(value.__name__, Effect.NONE))
                 self._reach_constant(value.__self__)
         elif is_library_builtin(value):
             self._use_library(value.__module__, getattr(value, "__name__", kind.__name__))
@@ -176,7 +193,7 @@ class Walk:
     def _use_library(self, module: str, name: str) -> None:
         effect = effect_of(module, name)
         if Effect.IMPURE in effect:
-            is_random = "random" in module
+            is_random = "random" in module or "random" in name
             advice = (
                 "draw from a trine.random.Generator" if is_random else "pass what it gives as an argument"
             )
@@ -234,8 +251,26 @@ class Walk:
             # A decorator's wrapper holds the user's function.
             if "__wrapped__" in vars(function):
                 self._reach(Source.attribute, number, "__closure__")
+            elif module == "functools" and "registry" in function.__code__.co_freevars:
+                self._open_registry(self._watch(*self._slot_of(number, function, Link("cell", "registry"))))
         else:
             self._use_library(function.__globals__["__name__"], function.__name__)
+
+    def _open_registry(self, number: int) -> None:
+        """That of `singledispatch`, which has a function for each class."""
+        self.guards.watch_shape(number)
+        for kind in tuple(self.guards.values[number]):
+            self._reach(Source.item, number, kind)
+
+    def _open_cache(self, number: int) -> None:
+        """A call of a cached function may give any result that it holds."""
+        entries = self._watch(Source.cache, number, None)
+        if self.guards.values[entries] is absent:
+            raise RefusalError("uses a cached function, whose results cannot be watched; pass those in")
+        self.guards.watch_shape(entries)
+        for place in range(0, len(self.guards.values[entries]), 2):
+            self.guards.watch_identity(entries, place)
+            self._reach(Source.item, entries, place + 1)
 
     def _open_own_attributes(self, number: int, use: Use) -> None:
         """Of a function, which seldom has any. So one that it lacks counts only if the code asks for it."""
@@ -260,6 +295,9 @@ class Walk:
             (Effect.CATCHES, summary.catches),
             (Effect.FORMATS, summary.formats),
             (Effect.READS_FIELDS, summary.matches_classes),
+            (Effect.INTERPOLATES, summary.interpolates),
+            (Effect.COMPARES, summary.compares),
+            *((effect_of_text(text), True) for text in summary.texts),
         ]:
             if holds:
                 self._uses.note(effect)
@@ -381,8 +419,8 @@ class Walk:
 
     def _open_instance(self, number: int, value: Any, use: Use) -> None:
         kind = type(value)
-        is_read = use.escapes or bool(use.items) or not WRITING_METHODS.issuperset(use.attributes)
-        if not is_read and (is_native(kind) or kind.__module__ == "queue"):
+        is_read = use.escapes or bool(use.items) or not OUTPUT_METHODS.issuperset(use.attributes)
+        if not is_read and is_native(kind):
             return
         self._require_transparent(kind)
         for base in kind.__mro__:
@@ -390,6 +428,8 @@ class Walk:
                 self._reach(Source.attribute, number, name)
         if issubclass(kind, tuple | list | dict | set | frozenset | deque):
             self._open_container(number, value, use)
+        if kind is CACHED_FUNCTION:
+            self._open_cache(number)
         if issubclass(kind, _core.Compiled):
             self._open_own_attributes(number, use)
         elif kind is SimpleNamespace or not (is_native(kind) or kind is Counter):
@@ -397,15 +437,18 @@ class Walk:
 
     def _open_container(self, number: int, value: Any, use: Use) -> None:
         kind = type(value)
-        is_read_whole = use.escapes or not WRITING_METHODS.issuperset(use.attributes)
+        is_log = kind is list and APPENDING_METHODS.issuperset(use.attributes)
+        is_read_whole = use.escapes or (bool(use.attributes) and not is_log)
         # A subclass may act on a missing key.
         only_counts = kind in (Counter, defaultdict) and all(
             inner.only_counts for inner in use.items.values()
         )
         if not is_read_whole and (kind in (tuple, list, dict) or only_counts):
             # The length decides which item a negative index means.
-            if kind is not dict and not all(inner.only_counts for inner in use.items.values()):
+            if use.items and not issubclass(kind, dict):
                 self.guards.watch_shape(number)
+            if use.attributes:
+                self.guards.watch_log(number)
             for key, inner in tuple(use.items.items()):
                 self._reach(Source.item, number, key, inner)
             return
@@ -444,7 +487,7 @@ class Walk:
             self.passed.add(namespace)
         if escapes:
             self._open_methods(kind, constructs=False)
-        if has_library_code or (escapes and self._has(Effect.READS_FIELDS | Effect.READS_ANYTHING)):
+        if has_library_code or (escapes and self._may_read_fields(number, kind)):
             if namespace is not None:
                 self._pending.append((namespace, WHOLE))
             for name in slots_of(kind):
@@ -458,6 +501,16 @@ class Walk:
                 self._reach(Source.attribute, number, name, inner)
             elif namespace is not None:
                 self._reach(Source.item, namespace, name, inner)
+
+    def _may_read_fields(self, number: int, kind: type) -> bool:
+        """Whether the attributes of an object that escapes may be read without being named."""
+        if issubclass(kind, _NAMESPACES):
+            self._namespaces.add(number)
+            if len(self._namespaces) > 1:
+                self._uses.note(Effect.HAS_NAMESPACES)
+            if self._has(Effect.FORMATS) or (self._has(Effect.COMPARES) and self._has(Effect.HAS_NAMESPACES)):
+                return True
+        return self._has(Effect.READS_FIELDS | Effect.READS_ANYTHING)
 
 
 def _is_generated(method: Any) -> bool:

@@ -10,10 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _core
+from ._additions import Additions
 from ._core import Array, Check, Source, absent
 from ._guards import Step, is_assignable, outside_tuples, setter_of
+from ._libraries import random_states
 from ._results import Instruction, Results
-from ._variables import StandIn, sum_twin, twins
+from ._variables import StandIn, sum_twin, twin_of
 
 _HAS_IDENTITY = (Check.object, Check.function, Check.array, Check.host_array)
 
@@ -32,6 +34,9 @@ class Plan:
     steady: dict[int, bytes] = field(default_factory=dict)
     # The steps whose values would pin a variable, and have twins that do not.
     twinned: list[int] = field(default_factory=list)
+    # What the code only adds to. See `_additions.py`.
+    counters: list[Step] = field(default_factory=list)
+    logs: list[int] = field(default_factory=list)
     # Whether other threads could see what a recording puts in place.
     shares_variables: bool = False
 
@@ -79,6 +84,8 @@ class _Call:
         self._values = values
         self._given = list(values)  # The objects that the function gets.
         self._replaced: list[int] = []  # The steps whose places have been assigned to.
+        self.additions = Additions(plan.counters, plan.logs, values)
+        self._random_states = random_states()
         self._states = {
             number: _state_of(step, values[number])
             for number, step in enumerate(self._steps)
@@ -102,7 +109,7 @@ class _Call:
         for number, stand_in in zip(variables, stand_ins, strict=True):
             given[number] = stand_in
         for number in self._plan.twinned if variables else ():
-            given[number] = sum_twin if values[number] is absent else twins()[id(values[number])]
+            given[number] = sum_twin if values[number] is absent else twin_of(values[number])
         items: dict[int, list[Any]] = {}
         # A value's step comes before those of its items.
         for number in reversed(range(len(steps))):
@@ -126,6 +133,20 @@ class _Call:
             elif type(now) is StandIn:
                 self._assign(self._steps[number], _core.peek(now))
 
+    def is_typical(self) -> bool:
+        """Whether a later call that passes the same guards would do what this one has."""
+        return self.additions.are_own() and all(
+            list(map(id, self._now(step))) == list(map(id, self._values[number]))
+            for number, step in enumerate(self._steps)
+            if step.source is Source.cache
+        )
+
+    def check_generators(self) -> None:
+        states = random_states()
+        for name, state in self._random_states.items():
+            if states.get(name) != state:
+                _core.give_up(f"draws from the generator of {name}; draw from a trine.random.Generator")
+
     def stores(self) -> list[tuple[Step, Any]]:
         """The places that have other values now. It gives up for any change that a replay could not make."""
         found = []
@@ -134,11 +155,11 @@ class _Call:
             if number in self._states:
                 if _state_of(step, self._values[number]) != self._states[number]:
                     kind = type(self._values[number]).__name__
-                    _core.give_up(f"changes a {kind} that it also reads; return the new values instead")
+                    _core.give_up(f"changes a {kind} in a way that a replay cannot; return the new values")
                 if step.check is not Check.host_array:
                     continue
             if (
-                step.source in (Source.argument, Source.constant)
+                step.source in (Source.argument, Source.constant, Source.cache)
                 or step.check is Check.type
                 or isinstance(parent, tuple | range)
             ):
@@ -181,8 +202,13 @@ class _Call:
             setter = setter_of(step, self._values[step.parent])
             results.call(setter, step.parent, results.constant(step.key), results.describe(value))
         place = results.describe(result)
+        self.additions.describe_items(results)
         if results.has_stand_ins:
-            result = results.without_stand_ins(place)
+            made = results.without_stand_ins()
+            result = made[place]
+            self.additions.replace_items(made)
+        if self.additions.describe_changes(results) or stores:
+            _core.note_assignments()
         return Recorded(result, tuple(results.instructions), place, results.arrays, results.numbers)
 
 
@@ -198,7 +224,12 @@ def record(
     try:
         arguments = call.put_in_place(stand_ins)
         split = len(arguments) - len(keywords)
-        result = function(*arguments[:split], **dict(zip(keywords, arguments[split:], strict=True)))
+        with call.additions.observed():
+            result = function(*arguments[:split], **dict(zip(keywords, arguments[split:], strict=True)))
+        if _core.is_recording() and not call.is_typical():
+            _core.postpone_recording()
+            return Recorded(result, (), 0, [], [])
+        call.check_generators()
         stores = call.stores()
     finally:
         call.take_away()

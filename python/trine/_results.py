@@ -120,8 +120,8 @@ class Results:
                 self.call(object.__setattr__, made, self.constant(name), self.describe(item, depth))
         return made
 
-    def without_stand_ins(self, number: int) -> Any:
-        """Follows the instructions, with this call's own arrays and numbers, and gives that value."""
+    def without_stand_ins(self) -> list[Any]:
+        """Follows the instructions, with this call's own arrays and numbers, and gives all the values."""
         values, arrays, numbers = list(self._values), iter(self.arrays), iter(self.numbers)
         for making, item, operands in self.instructions:
             given = tuple(values[operand] for operand in operands)
@@ -133,4 +133,4 @@ class Results:
                 values.append(
                     item if making is Making.constant else given if making is Making.tuple else item(*given)
                 )
-        return values[number]
+        return values

@@ -53,6 +53,8 @@ class Uses:
         if effect not in self.effects:
             self.effects |= effect
             self.version += 1
+            if Effect.INTERPOLATES | Effect.HAS_TEMPLATE in self.effects:
+                self.effects |= Effect.FORMATS
 
     def add(self, code: CodeType, chain: Chain, line: int) -> Use:
         """Gives the use of the chain's first link."""

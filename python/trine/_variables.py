@@ -19,6 +19,7 @@ import numpy as np
 
 from . import _core
 from ._core import Array, derive, pinned
+from ._libraries import CACHED_FUNCTION
 
 _OPERANDS = (int, float, complex, np.generic, np.ndarray, list, tuple)
 # NumPy's scalars have code of their own for these, whose last bits may not be those of its ufuncs.
@@ -28,10 +29,10 @@ _PARTS = {"real": operator.attrgetter("real"), "imag": operator.attrgetter("imag
 _CONJUGATE = operator.methodcaller("conjugate")
 
 
-def _all_pinned(value: Any) -> Any:
+def all_pinned(value: Any) -> Any:
     if type(value) in (list, tuple):
-        return type(value)(map(_all_pinned, value))
-    return {key: _all_pinned(item) for key, item in value.items()} if type(value) is dict else pinned(value)
+        return type(value)(map(all_pinned, value))
+    return {key: all_pinned(item) for key, item in value.items()} if type(value) is dict else pinned(value)
 
 
 def _is_called_by_operator() -> bool:
@@ -111,7 +112,7 @@ class StandIn(_core.Variable):
         if any(type(x) is Array for x in (*inputs, *options.get("out", ()))):
             return NotImplemented
         if method != "__call__" or options or getattr(np, ufunc.__name__, None) is not ufunc:
-            return getattr(ufunc, method)(*_all_pinned(inputs), **_all_pinned(options))
+            return getattr(ufunc, method)(*all_pinned(inputs), **all_pinned(options))
         # A scalar on the left of a comparison arrives as a 0-d array.
         inputs = tuple(
             x[()] if type(x) is np.ndarray and x.ndim == 0 and ufunc not in _OPERATORS else x for x in inputs
@@ -123,7 +124,7 @@ class StandIn(_core.Variable):
     def __array_function__(self, function: Any, types: Any, arguments: Any, options: Any, /) -> Any:
         if Array in types:
             return NotImplemented
-        return function._implementation(*_all_pinned(arguments), **_all_pinned(options))
+        return function._implementation(*all_pinned(arguments), **all_pinned(options))
 
 
 _core.set_stand_in_class(StandIn)
@@ -145,7 +146,7 @@ def _twin_function(function: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(function)
     def twin(*operands: Any, **options: Any) -> Any:
         if options or not all(isinstance(each, int | float | complex | np.generic) for each in operands):
-            return function(*_all_pinned(operands), **_all_pinned(options))
+            return function(*all_pinned(operands), **all_pinned(options))
         return derive(function, *operands)
 
     return twin
@@ -166,13 +167,30 @@ def sum_twin(iterable: Iterable[Any], /, start: Any = 0) -> Any:
     return derive(_sum_of, start, *numbers)
 
 
-def has_twin(value: Any) -> bool:
+def _is_of_math(value: Any) -> bool:
     module = value.__self__ if type(value) is BuiltinFunctionType else value
     return module is math or module is cmath
 
 
+def has_twin(value: Any) -> bool:
+    return _is_of_math(value) or type(value) is CACHED_FUNCTION
+
+
+def _call_pinned(function: Callable[..., Any], /, *operands: Any, **options: Any) -> Any:
+    return function(*all_pinned(operands), **all_pinned(options))
+
+
+def twin_of(value: Any) -> Any:
+    """That of a cached function keeps stand-ins out of the cache."""
+    if _is_of_math(value):
+        return _math_twins()[id(value)]
+    twin = functools.partial(_call_pinned, value)
+    vars(twin).update(vars(value), cache_info=value.cache_info, cache_clear=value.cache_clear)
+    return twin
+
+
 @functools.cache
-def twins() -> dict[int, Any]:
+def _math_twins() -> dict[int, Any]:
     """By the identity of `math`, `cmath` and their functions, what does the same and keeps variables."""
     made: dict[int, Any] = {}
     for module in (math, cmath):
@@ -192,5 +210,7 @@ def original(value: Any) -> Any:
         return tuple.__new__(type(value), map(original, value))
     if value is sum_twin:
         return builtins.sum
+    if type(value) is functools.partial and value.func is _call_pinned:
+        return value.args[0]
     wrapped = vars(value).get("__wrapped__") if type(value) in (FunctionType, ModuleType) else None
-    return wrapped if has_twin(wrapped) and twins()[id(wrapped)] is value else pinned(value)
+    return wrapped if _is_of_math(wrapped) and twin_of(wrapped) is value else pinned(value)

@@ -1,6 +1,7 @@
 # The build directory holds a whole package too, for the tests.
 package_files = files(
   '__init__.py',
+  '_additions.py',
   '_bytecode.py',
   '_compile.py',
   '_core.pyi',
@@ -32,6 +33,7 @@ package_files = files(
   '_shortcuts.py',
   '_sorting.py',
   '_statistics.py',
+  '_strays.py',
   '_subclasses.py',
   '_tracing.pyi',
   '_typing.py',

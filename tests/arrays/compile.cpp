@@ -162,6 +162,26 @@ TEST_BOTH_MODES("generators advance, whether they are passed or captured") {
   CHECK_EQ(given[0].counter(), expected[0].counter());
 }
 
+TEST_BOTH_MODES("a generator stops where a routine fails") {
+  const auto plain = [](const Array& matrix, random::Generator& given) {
+    const Array first = given.random(2);
+    const Array inverse = linalg::inv(matrix);
+    return inverse + first * given.random(2);
+  };
+  const auto compiled = Mode::compile(plain);
+  random::Generator given(1);
+  random::Generator expected(1);
+  for (const double scale : {1.0, 2.0, 3.0, 0.0, 4.0}) {
+    const Array matrix = stored(eye(2) * scale);
+    if (scale == 0) {
+      CHECK_THROWS_AS(compiled(matrix, given), LinAlgError);
+      CHECK_THROWS_AS(plain(matrix, expected), LinAlgError);
+    } else {
+      CHECK_ARRAY(compiled(matrix, given), plain(matrix, expected));
+    }
+  }
+}
+
 TEST_BOTH_MODES("it calls kernels, routines and other compiled functions") {
   const auto shift = kernel("shift", [](auto i, auto x, auto by) { x(i) += by; });
   const auto damp = vectorize([](auto x, auto rate) { return x * exp(-rate); });

@@ -31,21 +31,26 @@ void describe(const recording::Call& call, Signature& signature) {
 
 bool Entry::replay(const recording::Call& call, std::span<const Slot> slots, recording::Outcome& outcome,
                    Values& values) const {
-  if (needs_backup.empty()) return run(call, slots, outcome, values);
-  const Backup backup(call.arrays, slots, needs_backup);
+  std::optional<Backup> backup;
+  if (!needs_backup.empty()) backup.emplace(call.arrays, slots, needs_backup);
+  bool has_begun = false;
   try {
-    return run(call, slots, outcome, values);
+    return run(call, slots, outcome, values, has_begun);
   } catch (const WrongAssumption&) {
-    backup.restore();
-    tape.undo_draws(values);
+    const RuntimeLock lock;
+    if (const std::shared_ptr<Recording> held = recording.lock()) Recording::drop(*held);
+  } catch (const BackendError&) {
+    throw;  // A device that has failed cannot put the arrays back.
+  } catch (const Error&) {
+    if (!has_begun || !restarts_after_error) throw;
   }
-  const RuntimeLock lock;
-  if (const std::shared_ptr<Recording> held = recording.lock()) Recording::drop(*held);
+  if (backup) backup->restore();
+  tape.undo_draws(values);
   return false;
 }
 
 bool Entry::run(const recording::Call& call, std::span<const Slot> slots, recording::Outcome& outcome,
-                Values& values) const {
+                Values& values, bool& has_begun) const {
   ShortList<Scalar> played;
   values.assign(value_count, 0);
   if (!tape.play(call.numbers, played, values)) return false;
@@ -77,6 +82,7 @@ bool Entry::run(const recording::Call& call, std::span<const Slot> slots, record
     make_ready(lock, replay->outer_touches());
     if (!replay->is_possible()) return false;
     tape.draw(values);
+    has_begun = true;
     std::ranges::copy(values, replay->values().begin());
     replay->reserve();
     replay->run(lock, true);

@@ -48,8 +48,10 @@ struct Entry {
   std::weak_ptr<Recording> recording;  ///< Lock it only with the RuntimeLock held.
   std::size_t value_count = 0;
   std::vector<bool> is_written;  ///< For each slot.
-  /// For each slot, whether it is written before an assumption is checked. Empty if there is no assumption.
+  /// For each slot, whether it is written before a point from which the call may start again. May be empty.
   std::vector<bool> needs_backup;
+  /// Whether a replay that fails is taken back, so that the function itself runs as far as the error.
+  bool restarts_after_error = false;
   bool is_repeatable = true;
   Tape tape;
   std::vector<NewStorage> new_storages;
@@ -58,8 +60,9 @@ struct Entry {
   std::shared_ptr<const void> form;
 
  private:
+  /// Sets `has_begun` once it has advanced the generators.
   bool run(const recording::Call& call, std::span<const Slot> slots, recording::Outcome& outcome,
-           Values& values) const;
+           Values& values, bool& has_begun) const;
 };
 
 /// The arguments' part of a call's signature. They must have been resolved.

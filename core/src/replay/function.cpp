@@ -9,6 +9,7 @@
 
 #include "graph/variables.hpp"
 #include "replay/check.hpp"
+#include "replay/notices.hpp"
 #include "replay/recorded_call.hpp"
 #include "replay/rerun.hpp"
 
@@ -238,3 +239,15 @@ Scalar derive(Formula formula, std::span<const Scalar> operands) {
 }
 
 }  // namespace trine::recording
+
+namespace trine::detail {
+
+void postpone_recording() {
+  if (RecordedCall* call = RecordedCall::current()) call->postpone();
+}
+
+void note_assignments() {
+  if (RecordedCall* call = RecordedCall::current()) call->note_assignments();
+}
+
+}  // namespace trine::detail

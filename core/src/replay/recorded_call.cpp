@@ -66,6 +66,11 @@ void RecordedCall::give_up(std::string_view reason) {
   warn_(reason);
 }
 
+void RecordedCall::postpone() {
+  RuntimeLock lock;
+  stop(lock, {});
+}
+
 void RecordedCall::note_read(Storage& storage, bool is_assumed) {
   if (storage.bytes == 0) return;
   if (storage.scope == this || is_assumed) {
@@ -93,6 +98,20 @@ bool RecordedCall::choose_backups() {
     bytes += wanted[slot] ? slots_[slot].storage->bytes : 0;
   }
   return bytes <= most_bytes;
+}
+
+void RecordedCall::prepare_for_errors() {
+  // Every replay pays for the copies, so they must be small beside the call of a routine.
+  constexpr std::int64_t most_bytes = std::int64_t{256} << 10;
+  Entry& entry = *entry_;
+  if (!may_fail_ || (!has_assignments_ && entry.tape.draws.empty())) return;
+  std::int64_t bytes = 0;
+  for (std::size_t slot = 0; slot < slots_.size(); ++slot)
+    bytes += entry.is_written[slot] ? slots_[slot].storage->bytes : 0;
+  const bool has_routine =
+      std::ranges::count(recorder_.draft.steps, Draft::Step::Kind::job, &Draft::Step::kind) > 0;
+  entry.restarts_after_error = bytes <= (has_routine ? most_bytes : 0);
+  if (entry.restarts_after_error && bytes > 0) entry.needs_backup = entry.is_written;
 }
 
 void RecordedCall::note_values(Storage& storage, std::int64_t offset, const void* host, std::int64_t bytes) {
@@ -134,6 +153,7 @@ void RecordedCall::meet_outer(RuntimeLock& lock, Storage& storage) {
 
 void RecordedCall::expect_failure(RuntimeLock& lock) {
   if (body_.may_catch) return stop(lock, "may catch an error that depends on an array's values");
+  may_fail_ = true;
   // If a replay ends at the failure, the writes before it must have been made.
   if (const std::vector<Storage*> storages = written_outer(); !storages.empty()) flush(lock, {storages});
   recorder_.fix_outer_blocks();
@@ -268,6 +288,7 @@ bool RecordedCall::conclude(RuntimeLock& lock, const recording::Outcome& outcome
   for (const Draft::Buffer& buffer : draft.buffers) {
     if (buffer.role == Draft::Role::outer) entry.is_written[buffer.slot] = buffer.is_written;
   }
+  prepare_for_errors();
   draft.other_bytes += entry.tape.bytes();
   recorder = nullptr;
   auto recording =

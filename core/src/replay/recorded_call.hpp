@@ -36,6 +36,10 @@ class RecordedCall final : public Scope {
   std::optional<std::uint32_t> find(const Scalar& number) const;
   Scalar derive(recording::Formula formula, std::span<const Scalar> operands, const Scalar& result);
 
+  /// See `notices.hpp`.
+  void postpone();
+  void note_assignments() { has_assignments_ = true; }
+
   /// Runs what is left. Gives null if the next call should try again, which `may_retry` allows for a function
   /// that has kept an array, since it may have been filling a cache.
   std::shared_ptr<const Entry> finish(const recording::Outcome& outcome, const std::string& name,
@@ -62,6 +66,8 @@ class RecordedCall final : public Scope {
   void stop(RuntimeLock& lock, std::string_view reason);
   /// Notes the outer storages that have been written so far. Returns false if they are too large to copy.
   bool choose_backups();
+  /// Lets a replay that fails start again as usual, if that can be had cheaply.
+  void prepare_for_errors();
   Scalar add_variable(const Scalar& value);
   std::uint32_t place_on_tape(const Scalar& number);
   /// Gives the reason why a replay could not leave behind what the function has, or null.
@@ -80,6 +86,8 @@ class RecordedCall final : public Scope {
   std::size_t argument_slots_ = 0;
   std::string obstacle_;
   bool was_disturbed_ = false;
+  bool may_fail_ = false;
+  bool has_assignments_ = false;
 
   std::vector<Scalar> variables_;
   std::unordered_map<std::uint32_t, std::uint32_t> places_;      ///< On the tape, by tag.
