@@ -56,11 +56,12 @@ class RecordedCall final : public Scope {
   void note_draw(const random::Generator& generator, std::uint64_t count, Passed& counter,
                  Passed& seed) override;
 
- private:
+ protected:
   void meet_outer(RuntimeLock& lock, Storage& storage) override;
   void expect_failure(RuntimeLock& lock) override;
   void review(RuntimeLock& lock) override;
 
+ private:
   bool is_on() const { return Scope::current() == this; }
   /// The rest of the call runs as usual.
   void stop(RuntimeLock& lock, std::string_view reason);
