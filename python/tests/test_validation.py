@@ -261,7 +261,7 @@ def overwrite(i, x):
         x[i, a] = b + 0.5
 def harmless(i, x):
     tile = tr.local(3, tr.int64)
-    x[0, 0] = 1
+    x[0, 0], x[1, 0] = 1, float("nan")
     for turn in range(2):
         for t in tr.lanes(3):
             tile[t] += t + turn
@@ -272,7 +272,9 @@ def harmless(i, x):
         for t in tr.lanes(9):
             tile[t % 2] ^= t
         tile[2] = x[i, 1]
-for function in (shift, collide, peek, scan, overwrite, harmless):
+def zeros(i, x):
+    x[3, 1] = (i - 0.5) * 0.0
+for function in (shift, collide, peek, scan, overwrite, harmless, zeros):
     try:
         tr.kernel(function)(4, tr.arange(12.0).reshape(3, 4).T[::-1])
     except tr.ValidationError as error:
@@ -295,6 +297,7 @@ def test_races_are_reported_with_their_lines_and_index(tmp_path):
             "reads it (line:13)",
         ),
         ("overwrite", "lanes race on element (0, 0) of x", "writes it (line:16)", "writes it (line:16)"),
+        ("zeros", "points race on element (3, 1) of x", "writes it (line:31)", "writes it (line:31)"),
     ]
     assert "harmless" not in output
 

@@ -14,6 +14,7 @@
 #include "ir/builder.hpp"
 #include "runtime/registry.hpp"
 #include "support/groups.hpp"
+#include "support/program_info.hpp"
 #include "support/regions.hpp"
 #include "validation/rewriter.hpp"
 
@@ -36,6 +37,13 @@ Kind kind_of(const trine_instruction& access) {
 
 uint32_t operand_of(const trine_instruction& access) {
   return access.opcode == TRINE_OP_gather ? access.b : TRINE_TARGET_OPERAND(access.c);
+}
+
+/// A Program cannot read a float's bits. This tells the zeros apart as they would, and takes NaNs to be
+/// alike.
+Expr are_identical(Expr a, Expr b) {
+  if (!support::is_floating(a.type)) return a == b;
+  return (a == b && ir::copysign(1, a) == ir::copysign(1, b)) || (ir::is_nan(a) && ir::is_nan(b));
 }
 
 /// A table's part of the shadow memory, whose first cell is the clock.
@@ -110,7 +118,7 @@ class Instrumenter {
   Expr changes_nothing(const trine_instruction& access) {
     if (kind_of(access) != write) return builder_.constant(TRINE_TYPE_u8, 0);
     const auto type = static_cast<trine_type>(access.type);
-    return equal(
+    return are_identical(
         builder_.emit(TRINE_OP_gather, type, access.a, operand_of(access), TRINE_TARGET_COMPONENT(access.c)),
         Expr{&builder_, access.b, type});
   }
