@@ -129,8 +129,8 @@ ir::Value add_atomically(Tracer& tracer, const Symbol& element, const Symbol& gi
 /// The true value is what the element and all the points hold, combined. A point either takes the element,
 /// leaving the identity, and combines it with what it holds, or swaps what it holds for the element. It is
 /// done when it holds the identity, so none waits for another. Alone it takes once and swaps once. Points
-/// that run in lockstep then choose at random, so that a share of them merges in each iteration, and not just
-/// one.
+/// and lanes that run in lockstep then choose at random, so that a share of them merges in each iteration,
+/// and not just one.
 void combine_by_exchanges(Tracer& tracer, const Symbol& element, Expr value, const Commutative& operation) {
   ir::Builder& builder = tracer.builder;
   const auto read = [&](Expr variable) { return builder.emit(TRINE_OP_read, variable.type, variable.id); };
@@ -146,6 +146,7 @@ void combine_by_exchanges(Tracer& tracer, const Symbol& element, Expr value, con
   Expr point = builder.constant(TRINE_TYPE_u32, 0);
   for (const Expr coordinate : tracer.coordinates)
     point = (point + cast(coordinate, TRINE_TYPE_u32)) * golden;
+  if (tracer.flow.in_lanes()) point = (point + cast(tracer.lanes.place, TRINE_TYPE_u32)) * golden;
   const Expr identity = constant_like(value, operation.identity);
   const Expr holding = variable_of(value);
   const Expr swapping = variable_of(builder.constant(TRINE_TYPE_u8, 0));
