@@ -79,6 +79,50 @@ TEST_CASE("rows are computed with, assigned and carried") {
               "bad: a row of 3 cannot be unpacked into 2");
 }
 
+TEST_CASE("a variable row takes a dtype that suits all that it is given, unless it has one") {
+  const Array position = make(float64, {0, 1, 2, 3, 4, 5}, {2, 3});
+  const auto results = kernel("widen", [](auto i, auto p) {
+    auto whole = var(pack(0, 0, 0));
+    auto follower = var(whole);
+    auto part = var(pack(0, 0));
+    auto stored = var(pack(0, 0));
+    auto kept = var(pack(0, 0, 0), int64);
+    for_(2, [&](auto /*turn*/) {
+      follower = whole;
+      whole = whole + p(i) * 0.25;
+      part(1) += 0.25;
+      stored(i) = make_complex(p(i, 1), 1);
+      kept = p(i) * 0.5;
+    });
+    return std::tuple(sum(whole), sum(follower), sum(part), imag(sum(stored)), sum(kept));
+  })({2}, position);
+  CHECK_ARRAY(results[0], float64, {1.5, 6});
+  CHECK_ARRAY(results[1], float64, {0.75, 3});
+  CHECK_ARRAY(results[2], float64, {0.5, 0.5});
+  CHECK_ARRAY(results[3], float64, {1, 1});
+  CHECK_ARRAY(results[4], int64, {1, 5});
+}
+
+TEST_CASE("a reference into a row follows a variable, and is refused once any other row is replaced") {
+  const Array position = make(float64, {0, 1, 2, 3}, {2, 2});
+  const auto referring = [](bool is_variable) {
+    return kernel("refer", [is_variable](auto i, auto p) {
+      auto row = is_variable ? var(p(i)) : p(i) * 1;
+      auto& first = row(0);
+      row = row + 10;
+      first += 5;
+      return row(0);
+    });
+  };
+  CHECK_ARRAY(referring(true)({2}, position), float64, {15, 17});
+  CHECK_ERROR(referring(false)({2}, position), TypeError, "make the array with trine::var");
+}
+
+TEST_CASE("the index of a row is checked even if no element is used") {
+  CHECK_ERROR(kernel("bad", [](auto i, auto p) { p(i); })({3}, zeros({2, 2})), IndexError,
+              "index 2 is out of range for axis 0");
+}
+
 TEST_CASE("a local array starts at zero, and a table follows its container") {
   std::vector<int> squares(100);
   for (int k = 0; k < 100; ++k) squares[k] = k * k;

@@ -308,11 +308,10 @@ class TracedGenerator {
 };
 
 /// A mutable local. Without a dtype, it takes one that suits all that is assigned to it, but a `double` never
-/// becomes a float, and an unsigned integer keeps its type. A small array keeps its dtype and shape.
+/// becomes a float, and an unsigned integer keeps its type. A small array keeps its shape.
 inline Traced var(tracing::Use initial, std::optional<DType> dtype = std::nullopt) {
+  if (tracing::rank_of(initial.value)) return Traced(tracing::declare_array(initial.value, dtype));
   const DType own = initial.plain_dtype.value_or(tracing::dtype_of(initial.value));
-  if (tracing::rank_of(initial.value))
-    return Traced(tracing::declare_array(tracing::convert(initial.value, dtype.value_or(own))));
   if (!dtype && initial.plain_dtype && own >= uint8 && own <= uint64) dtype = own;
   if (!dtype && own >= float16) initial.value = tracing::convert(initial.value, own);
   const tracing::Value variable = tracing::declare(tracing::mark(), dtype, true);

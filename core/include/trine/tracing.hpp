@@ -58,7 +58,7 @@ TRINE_API Value constant(const Scalar& number, std::optional<DType> dtype = std:
                          const void* variable = nullptr);
 TRINE_API DType dtype_of(Value value);
 TRINE_API bool is_weak(Value value);
-/// Any elementwise function, or `where`, `real`, `imag` or `make_complex`, by its name. Small arrays
+/// Any elementwise function, or `where`, `real`, `imag`, `make_complex` or `fma`, by its name. Small arrays
 /// broadcast, and give a new one. They also have `sum`, `prod`, `mean`, `min`, `max`, `any`, `all` and `norm`
 /// of all their elements, and `dot` and `cross`.
 TRINE_API Value compute(std::string_view function, std::span<const Value> arguments);
@@ -126,8 +126,9 @@ TRINE_API std::uint32_t mark();
 /// Without a dtype, the variable takes one that suits all that is assigned to it. If it `counts`, a weak
 /// integer keeps it at 64 bits.
 TRINE_API Value declare(std::uint32_t mark, std::optional<DType> dtype, bool counts);
-/// A copy of a small array, which `rebind` assigns in place.
-TRINE_API Value declare_array(Value array);
+/// A copy of a small array, which `rebind` assigns in place. Without a dtype, it takes one that suits all
+/// that is assigned to it.
+TRINE_API Value declare_array(Value array, std::optional<DType> dtype);
 TRINE_API bool is_variable(Value value);
 TRINE_API void assign(Value variable, Value value);
 /// What a variable or a small array holds now; any other value itself.

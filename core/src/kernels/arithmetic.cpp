@@ -1,5 +1,6 @@
 // Arithmetic on traced numbers. It is that of arrays, whose functions are called on stand-ins.
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <unordered_map>
 
@@ -98,6 +99,15 @@ void note_update(Tracer& tracer, std::string_view function, std::span<const Valu
   }
 }
 
+/// Arrays have no such function. As Python's, it takes doubles.
+Value fused_multiply_add(Tracer& tracer, std::span<const Value> arguments) {
+  std::array<std::uint32_t, 3> ids{};
+  std::ranges::transform(arguments, ids.begin(),
+                         [&](Value each) { return tracer.as(tracer.number(each), float64).re.id; });
+  return tracer.add(tracer.builder.emit(TRINE_OP_fma, TRINE_TYPE_f64, ids[0], ids[1], ids[2]),
+                    {float64, true});
+}
+
 }  // namespace
 
 DType dtype_of(Tracer& tracer, Value value) {
@@ -130,6 +140,7 @@ Value as_builtin(Tracer& tracer, Value value) {
 }
 
 Value compute(Tracer& tracer, std::string_view function, std::span<const Value> arguments) {
+  if (function == "fma" && arguments.size() == 3) return fused_multiply_add(tracer, arguments);
   const auto& [lasting_name, operation] = operation_named(function);
   if (arguments.size() != operation.arity)
     fail<TypeError>("{} takes {} argument(s), not {}", function, operation.arity, arguments.size());

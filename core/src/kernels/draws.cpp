@@ -120,6 +120,10 @@ Value draw(Tracer& tracer, Value generator, Distribution distribution, std::span
     inputs.push_back(vectors::items_of(tracer, parameter));
     result.shape = broadcast_pair(result.shape, inputs.back().shape, "a draw");
   }
+  if (!shape.empty() && result.shape != shape) {
+    fail<ShapeError>("the parameters of this draw need a size of {}, not {}; leave the size out",
+                     to_string(result.shape), to_string(shape));
+  }
   // As in an array's draw, the second words follow all the first ones.
   const auto size = static_cast<std::size_t>(vectors::small_size(result.shape));
   const std::vector<Expr> words =

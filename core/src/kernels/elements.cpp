@@ -154,6 +154,8 @@ Value element(Tracer& tracer, Value array, std::span<const Value> last_indices) 
     fail<IndexError>("{} has {} axes, but is given {} indices", name_of(tracer, result), rank,
                      indices.size());
   if (indices.size() < rank) {
+    for (std::size_t axis = indices.size() - last_indices.size(); axis < indices.size(); ++axis)
+      checked_index(tracer, result, axis, tracer.number(indices[axis]));
     result.leading = std::move(indices);
     return tracer.add(result);
   }
@@ -190,6 +192,12 @@ Value element(Tracer& tracer, Value array, std::span<const Value> last_indices) 
 
 Value reread(Tracer& tracer, Value element) {
   Symbol now = tracer.entry(element);
+  if ((now.kind == Symbol::Kind::local || now.kind == Symbol::Kind::cell) &&
+      tracer.locals[now.place].is_replaced) {
+    throw TypeError(
+        "a reference to part of a small array is used after the whole was assigned; make the array with "
+        "trine::var");
+  }
   if (now.is_array()) return element;
   if (now.kind == Symbol::Kind::cell) {
     now.value = read_cell(tracer, now);

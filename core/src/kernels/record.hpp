@@ -50,6 +50,8 @@ Value begin_stream(Tracer& tracer, std::size_t argument);
 Value draw(Tracer& tracer, Value generator, tracing::Distribution distribution,
            std::span<const Value> parameters, const Shape& shape, DType dtype);
 
+/// The type that suits both. For `counts`, see `tracing::declare`.
+ValueType promoted(ValueType a, ValueType b, bool counts);
 [[noreturn]] void refuse_shared_variable();
 std::uint32_t mark(Tracer& tracer);
 Value declare(Tracer& tracer, std::uint32_t mark, std::optional<DType> dtype, bool counts);

@@ -76,6 +76,7 @@ struct Local {
   std::optional<ir::Range> range = std::nullopt;  ///< Of weak integers in that operand.
   bool is_constant = false;
   bool is_variable = false;  ///< See `tracing::declare_array`.
+  bool is_replaced = false;  ///< Its name has been given another array.
   std::uint32_t region = 0;
 };
 
@@ -112,6 +113,7 @@ struct Hindsight {
   std::vector<Scope> scopes;
   bool checks_go_on = false;  ///< A point may go on after a failed check, with values that no loop may trust.
   std::map<std::size_t, Table> tables;
+  std::map<std::size_t, DType> inferred_locals;  ///< Those that are variables without a given dtype.
   std::set<std::size_t> written_locals;
   std::set<std::size_t> shared_locals;  ///< Those that lanes write, and that were made outside their loop.
   int passes = 0;                       ///< Those that have ended.

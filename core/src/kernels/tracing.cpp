@@ -154,7 +154,9 @@ std::uint32_t mark() { return step(record::mark); }
 Value declare(std::uint32_t mark, std::optional<DType> dtype, bool counts) {
   return step(record::declare, mark, dtype, counts);
 }
-Value declare_array(Value array) { return step(vectors::declare_array, array); }
+Value declare_array(Value array, std::optional<DType> dtype) {
+  return step(vectors::declare_array, array, dtype);
+}
 bool is_variable(Value value) { return step(record::is_variable, value); }
 void assign(Value variable, Value value) { step(record::assign, variable, value); }
 Value read(Value value) { return step(vectors::read, value); }

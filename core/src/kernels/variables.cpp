@@ -7,8 +7,6 @@
 
 namespace trine::detail::record {
 
-namespace {
-
 ValueType promoted(ValueType a, ValueType b, bool counts) {
   if (a.weak == b.weak) return {result_type(a.dtype, b.dtype), a.weak};
   if (a.weak) std::swap(a, b);
@@ -16,6 +14,8 @@ ValueType promoted(ValueType a, ValueType b, bool counts) {
   if (counts && b.dtype == int64 && !is_inexact(a.dtype)) return {a.dtype == uint64 ? uint64 : int64, false};
   return {result_type(a.dtype, weak_example(b.dtype)), false};
 }
+
+namespace {
 
 ValueType joined(ValueType a, ValueType b, bool counts) {
   ValueType type = promoted(a, b, counts);

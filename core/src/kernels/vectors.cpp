@@ -64,16 +64,26 @@ Value as_read_by(Tracer& tracer, Value element, Value value) {
   return element;
 }
 
+/// Whether the cell is of a variable that needs a wider dtype for this value. The next pass gives it that.
+bool outgrows(Tracer& tracer, const Symbol& cell, Value value) {
+  const auto known = tracer.hindsight.inferred_locals.find(cell.place);
+  if (known == tracer.hindsight.inferred_locals.end()) return false;
+  known->second = record::promoted({known->second}, tracer.number(value).type, false).dtype;
+  const bool is_wider = known->second != cell.type.dtype;
+  tracer.stale |= is_wider;
+  return is_wider;
+}
+
 void store_one(Tracer& tracer, Value element, Value value) {
   const Symbol target = tracer.entry(element);
   if (target.kind != Symbol::Kind::cell) return record::store(tracer, element, value);
-  write_cell(tracer, target, tracer.number(value));
+  if (!outgrows(tracer, target, value)) write_cell(tracer, target, tracer.number(value));
 }
 
 Value accumulate_one(Tracer& tracer, Value element, Value value, bool subtracts) {
   const Symbol target = tracer.entry(element);
   if (target.kind != Symbol::Kind::cell) return record::accumulate(tracer, element, value, subtracts);
-  record::require_same_kind(target, tracer.number(value));
+  if (!outgrows(tracer, target, value)) record::require_same_kind(target, tracer.number(value));
   store_one(tracer, element,
             record::compute(tracer, subtracts ? "subtract" : "add", std::array{element, value}));
   return tracer.add(target.value, target.type);
@@ -206,11 +216,16 @@ Value atomic(Tracer& tracer, tracing::Atomic update, Value element, Value value)
   return tracer.add(target.value, target.type);
 }
 
-Value declare_array(Tracer& tracer, Value array) {
-  const Value copy = read(tracer, array);
-  const Symbol made = tracer.entry(copy);
-  if (made.kind != Symbol::Kind::local) throw TypeError("a number has no elements and no shape");
-  tracer.locals[made.place].is_variable = true;
+Value declare_array(Tracer& tracer, Value array, std::optional<DType> dtype) {
+  if (!is_array(tracer, array)) throw TypeError("a number has no elements and no shape");
+  const std::size_t place = tracer.locals.size();
+  if (!dtype) {
+    const DType given = record::dtype_of(tracer, array);
+    DType& known = tracer.hindsight.inferred_locals.try_emplace(place, given).first->second;
+    dtype = known = result_type(known, given);
+  }
+  const Value copy = convert(tracer, array, *dtype, false);
+  tracer.locals[place].is_variable = true;
   return copy;
 }
 
@@ -226,7 +241,9 @@ Value rebind(Tracer& tracer, Value name, std::uint32_t home, Value value) {
   }
   if (named.kind == Symbol::Kind::variable && is_array(tracer, value))
     throw TypeError("a variable that began as a number cannot take a row; begin it with a row, as from pack");
-  return record::rebind(tracer, name, home, read(tracer, value));
+  const Value copy = read(tracer, value);
+  if (named.kind == Symbol::Kind::local) tracer.locals[named.place].is_replaced = true;
+  return record::rebind(tracer, name, home, copy);
 }
 
 }  // namespace trine::detail::vectors

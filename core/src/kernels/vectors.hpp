@@ -43,7 +43,7 @@ void store(Tracer& tracer, Value target, Value value);
 Value accumulate(Tracer& tracer, Value target, Value value, bool subtracts);
 Value atomic(Tracer& tracer, tracing::Atomic update, Value element, Value value);
 
-Value declare_array(Tracer& tracer, Value array);
+Value declare_array(Tracer& tracer, Value array, std::optional<DType> dtype);
 Value read(Tracer& tracer, Value value);
 Value rebind(Tracer& tracer, Value name, std::uint32_t home, Value value);
 
