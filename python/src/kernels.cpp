@@ -69,15 +69,16 @@ tracing::Call call_of(nb::handle body, const nb::tuple& given, nb::handle shape,
   return call;
 }
 
-/// Whether a list or a tuple, and those in it, still hold the very objects that a copy in tuples holds.
-bool has_items(nb::handle now, nb::handle frozen) {
+/// Whether a list or a tuple, and those in it, still hold the very objects that a copy in tuples holds. The
+/// copies of lists are of the class `listed`.
+bool has_items(nb::handle now, nb::handle frozen, nb::handle listed) {
   std::vector<std::pair<PyObject*, PyObject*>> pending{{now.ptr(), frozen.ptr()}};
   while (!pending.empty()) {
     const auto [list, copy] = pending.back();
     pending.pop_back();
-    if (!(PyList_CheckExact(list) || PyTuple_CheckExact(list)) || !PyTuple_CheckExact(copy) ||
-        Py_SIZE(list) != Py_SIZE(copy))
-      return false;
+    const bool alike = PyList_CheckExact(list) ? PyTuple_Check(copy) && nb::handle(copy).type().is(listed)
+                                               : PyTuple_CheckExact(list) && PyTuple_CheckExact(copy);
+    if (!alike || Py_SIZE(list) != Py_SIZE(copy)) return false;
     const std::span items(PySequence_Fast_ITEMS(list), static_cast<std::size_t>(Py_SIZE(list)));
     const std::span kept(PySequence_Fast_ITEMS(copy), items.size());
     if (std::equal(items.begin(), items.end(), kept.begin())) continue;
@@ -157,7 +158,7 @@ void define_values(nb::module_& module) {
   module.def("print", [](const std::vector<std::string>& texts, const std::vector<Value>& values) {
     tracing::print(std::vector<std::string_view>(texts.begin(), texts.end()), values, Printed::add);
   });
-  module.def("has_items", has_items, nb::arg().none(), nb::arg().none());
+  module.def("has_items", has_items, nb::arg().none(), nb::arg().none(), nb::arg());
 
   nb::enum_<tracing::Atomic>(module, "Atomic")
       .value("exchange", tracing::Atomic::exchange)

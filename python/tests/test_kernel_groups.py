@@ -3,6 +3,7 @@
 import math
 import os
 import random
+import typing
 
 import numpy as np
 import pytest
@@ -119,7 +120,8 @@ def test_lanes_give_the_bits_that_arrays_do(dtype):
     x = tr.asarray(special_values(dtype))
     expected = [np.asarray(each) for each in formulas(*tr.broadcast_arrays(x[:, None], x))]
     results = tuple(tr.asarray(np.zeros_like(each)) for each in expected)
-    apply(len(x), x, results)
+    named = typing.NamedTuple("Results", [(f"result{place}", tr.Array) for place in range(len(results))])
+    apply(len(x), x, named(*results))
     assert_same(results, expected)
 
 

@@ -5,6 +5,7 @@ import dataclasses
 import math
 import pickle
 import typing
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from kernel_oracle import by_loop, check, load
 from oracle import assert_same, sample, whole
 
 import trine as tr
+from trine._kernels import library
 
 N = 37
 X = whole(N, "int64", limit=20)
@@ -57,8 +59,30 @@ def comprehensions(i, x):
     return a - b * c, j, max(tuple(j * i for j in (1, -2))), len(pairs), *pairs[i % 4]
 
 
+def sequences(i, x):
+    items = [x[i]] * 2 + [i] + 2 * [7]
+    pair = (i,)
+    pair += (x[i],)
+    last, first = reversed(pair)
+    return len(items), items[i % 5], first - last, x[tuple(items[2:3])], x[..., i] + 0
+
+
+def orders(i, x):
+    a, b = (i % 3, x[i]), (1, x[i % 2])
+    equalities = (
+        a == b,
+        a != b,
+        [i] == [3],
+        [i] == (3,),
+        a == (*a, 0),
+        (i, (1, 2)) in ((2, (1, 2)), (3, (0, 2))),
+    )
+    return *equalities, a < b, a <= b, a > b, a >= b, a < (*a, 0), a[:1] >= b
+
+
 @pytest.mark.parametrize(
-    "function", [zips_and_reversals, memberships, generators, folds_of_iterables, comprehensions]
+    "function",
+    [zips_and_reversals, memberships, generators, folds_of_iterables, comprehensions, sequences, orders],
 )
 def test_an_idiom_does_what_it_does_in_python(function):
     check(function, N, X)
@@ -115,6 +139,11 @@ def test_a_kernel_that_a_class_only_holds_is_not_bound():
     assert Holder().twice(3).tolist() == [0, 2, 4]
 
 
+class Pair(typing.NamedTuple):
+    first: object
+    second: object
+
+
 class Grid(typing.NamedTuple):
     origin: tuple
     scale: float
@@ -126,12 +155,35 @@ def test_numbers_may_be_passed_together():
         return x[(i + count) % N] * step + offset + grid.scale
 
     kernel = tr.kernel(shifted)
-    for spacing in ((0.1, 3), (0.7, 5), (2, 1)):
-        check(kernel, N, sample(N, "float32"), spacing, Grid((1.5, 2.5), spacing[0]))
-    check(lambda i, many: many[i] + len(many), N, tuple(range(40)))
-    pair = (tr.arange(3), tr.zeros(3, dtype=tr.int64))
+    for spacing in (Pair(0.1, 3), Pair(0.7, 5), Pair(2, 1)):
+        check(kernel, N, sample(N, "float32"), spacing, Grid(Pair(1.5, 2.5), spacing[0]))
+    pair = Pair(tr.arange(3), tr.zeros(3, dtype=tr.int64))
     tr.kernel(lambda i, pair: tr.atomic_add(pair[1], i, pair[0][i]))(3, pair)
     assert pair[1].tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize("length", [2, 32, 33])
+def test_a_plain_tuple_is_read_as_an_array_whatever_its_length(length):
+    def weighted(i, weights, x):
+        return weights[i, 1] * x[i] + weights.shape[0]
+
+    weights, x = ((1, 100),) * length, np.full(2, 3, np.uint8)
+    assert_same(tr.kernel(weighted)(2, weights, x), *by_loop(weighted, 2, np.array(weights), x))
+
+
+def test_a_global_that_becomes_a_list_is_no_longer_an_index(tmp_path):
+    function = load(tmp_path, "AT = (0, 1)\ndef f(i, x): return np.sum(x[AT])")["f"]
+    kernel, x = tr.kernel(function), whole((2, 2), "int64")
+    check(kernel, 1, x)
+    function.__globals__["AT"] = [0, 1]
+    with pytest.raises(TypeError, match="as an index"):
+        kernel(1, x)
+
+
+def test_sum_widens_bytes_as_a_loop_does():
+    x = np.full((2, 3), 200, np.uint8)
+    totals = tr.kernel(lambda i, x: (sum(x[i]), sum((x[i, 0], x[i, 1], x[i, 2]))))(2, x)
+    assert_same(totals, (x.sum(1, np.int64),) * 2)
 
 
 class UnstableError(ArithmeticError):
@@ -203,6 +255,45 @@ def test_the_inexact_functions_of_math():
     np.testing.assert_allclose(poles[1], [np.inf, np.inf, math.lgamma(200), np.inf], rtol=1e-13)
 
 
+def test_gamma_reaches_the_subnormal_numbers():
+    x = np.linspace(-185.3, -168.3, 35)
+    # One step of the subnormals is all that their rounding can add.
+    np.testing.assert_allclose(
+        tr.vectorize(lambda v: math.gamma(v))(x), list(map(math.gamma, x)), rtol=1e-13, atol=5e-324
+    )
+
+
+def test_fsum_is_rounded_once():
+    def totals(i, x):
+        return math.fsum(x[i]), math.fsum(x[i, j] for j in range(i % 9)), math.fsum((x[i, 0], i, -x[i, 0]))
+
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(N, 70)) * 2.0 ** rng.integers(-1000, 1000, (N, 70))
+    x[:20, 40:] = -x[:20, :30]
+    x[20:24] = 0
+    x[20:24, :3] = [[1e16, 1, 1e-16], [1e16, 1, -1e-16], [1, np.inf, 1], [1, np.nan, 1]]
+    check(totals, N, x)
+
+
+@pytest.mark.skipif(not hasattr(math, "sumprod"), reason="needs Python 3.12")
+def test_sumprod():
+    check(
+        lambda i, p: (math.sumprod(p[i], p[0]), math.sumprod((i, 2), (3, p[i, 0]))),
+        N,
+        whole((N, 5), "float32", limit=9),
+    )
+
+
+def test_fma_is_rounded_once(monkeypatch):
+    def exact(a, b, c):
+        return float(Fraction(a) * Fraction(b) + Fraction(c))
+
+    if not hasattr(math, "fma"):  # Python has it from 3.13 on.
+        monkeypatch.setattr(math, "fma", exact, raising=False)
+        monkeypatch.setitem(library._TRANSLATIONS, exact, library._named("fma"))
+    check(lambda i, x: math.fma(x[i], x[i], -(x[i] * x[i])), N, np.linspace(0.1, 9, N))
+
+
 def reports(i, x, z):
     print("point", i, (x[i] > 0, "a"), x[i], z[i], sep="|")
     for turn in range(i):
@@ -221,6 +312,16 @@ def test_print_gives_the_plain_function_s_text(capsys):
     # NumPy spells its own bools differently inside a tuple.
     by_loop(reports, 2, x, z)
     assert capsys.readouterr().out.replace("np.True_", "True").replace("np.False_", "False") == expected
+
+
+def test_print_tells_a_list_from_a_tuple(capsys):
+    def show(i):
+        print([i], [1, (2,)], (i, []))
+
+    show(0)
+    expected = capsys.readouterr().out
+    tr.kernel(show)(1)
+    assert capsys.readouterr().out == expected
 
 
 def test_print_comes_before_an_error_and_in_each_replay(capsys):

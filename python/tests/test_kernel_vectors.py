@@ -2,6 +2,7 @@
 
 import itertools
 import pickle
+import typing
 
 import numpy as np
 import pytest
@@ -12,6 +13,11 @@ from replaying import bits, replays
 import trine as tr
 
 N = 37
+
+
+class Scales(typing.NamedTuple):
+    kick: float
+    offset: int
 
 
 def arithmetic(i, p, out):
@@ -70,8 +76,70 @@ def matrices(i, p, out):
     return matrix.min()
 
 
+def views(i, p, out):
+    for_real, for_cast, for_conj = np.real(out[i]), p.dtype.type(out[i]), out[i].conj()
+    for_real += p[i]
+    for_cast *= 2
+    for_conj -= 1
+    np.asarray(out[i]).real[0] = 9
+    clipped, conjugated, cast = np.clip(out[i], None, None), np.conj(out[i]), np.int8(out[i])
+    out[i] += 1
+    return clipped[1], conjugated[1], cast[1], (p[i] * 1j).imag[2], p.dtype.type(0)
+
+
+def tuples_stored(i, p, out):
+    matrix = np.array([p[i], p[0] + 1])
+    matrix[:] = (matrix[1], matrix[0])
+    out[i] = matrix[0] * 2 + matrix[1]
+    out[i] = (out[i, 1], out[i, 2], out[i, 0])
+    wide = tr.local(2, np.int64)
+    wide[:] = (2**53 + 1, 0.5)
+    return wide[0], p[i, 0] in matrix
+
+
+def sums_of_rows(i, p, out):
+    out[i] = sum((p[j] for j in range(i % 3)), p[i])
+    return sum((p[j] > 0 for j in range(i + 1)), 0.0)[1]
+
+
+def guarded_turns(i, p, out):
+    row, weights, total = p[i].copy(), (1, 2), 0
+    for k in range(3):
+        if k + i < 2:
+            out[i, 0] += row[k] * weights[k]
+    for k in range(3):
+        if i * k > 0:
+            for j in range(0, 5, k):
+                total += j * int(row[k])
+    for k in range(3):
+        if k + i < 2:
+            total += int(np.uint8(row[k] > 0) + k * 200)
+    return total
+
+
+def computed_extents(i, p, out):
+    longer, half = tr.local(p.shape[1] + 1, p.dtype), tr.local((max(len(p[i]) // 2, 1), 2))
+    for t in tr.lanes(2 * p.shape[1] - 3):
+        longer[t + 1] = p[i, t]
+    out[i] = longer.sum()
+    return len(longer), half.size
+
+
 @each("dtype", ["int32", "float32"])
-@pytest.mark.parametrize("function", [arithmetic, changes_in_place, carried, matrices])
+@pytest.mark.parametrize(
+    "function",
+    [
+        arithmetic,
+        changes_in_place,
+        carried,
+        matrices,
+        views,
+        tuples_stored,
+        sums_of_rows,
+        guarded_turns,
+        computed_extents,
+    ],
+)
 def test_rows_compute_as_numpy_s_do(function, dtype):
     check(
         function, N, whole((N, 3), dtype, limit=9), np.zeros((N, 3), dtype), layouts=("dense", "transposed")
@@ -95,13 +163,29 @@ def test_reductions_have_numpy_s_dtypes(dtype):
 
 def test_a_new_length_is_translated_anew():
     kernel = tr.kernel(lambda i, p: (p[i] * p[i] + tr.local(p.shape[1], p.dtype)).sum())
+    halved = tr.kernel(lambda i, p: tr.local(p.shape[1] // 2).size + i)
     for length in (2, 3, 64, 2):
         check(kernel, N, whole((N, length), "int64", limit=9))
+        check(halved, N, whole((N, length), "int64", limit=9))
     with pytest.raises(ValueError, match=r"1 to 64 elements, but this has shape \(65,\)"):
         kernel(2, tr.zeros((2, 65)))
 
 
-@each("update", ["f[k] += p[i]", "f[k] = f[k] - p[i]", "f[k] = np.maximum(f[k], p[i])", "f[k] |= p[i]"])
+def test_the_index_of_a_row_is_checked_even_if_no_element_is_used():
+    with pytest.raises(IndexError, match="index 4 is out of range for axis 0 of p"):
+        tr.kernel(lambda i, p: len(p[i]))(5, tr.zeros((4, 3)))
+
+
+@each(
+    "update",
+    [
+        "f[k] = (f[k, 0] + p[i, 1], f[k, 1] + p[i, 0])",
+        "f[k] += p[i]",
+        "f[k] = f[k] - p[i]",
+        "f[k] = np.maximum(f[k], p[i])",
+        "f[k] |= p[i]",
+    ],
+)
 def test_updates_of_a_shared_row_lose_nothing(update, tmp_path):
     function = load(tmp_path, f"def f(i, p, f):\n    k = i % 3\n    {update}\n")["f"]
     check(function, 3001, whole((3001, 2), "int32", limit=2000), np.zeros((3, 2), np.int32))
@@ -325,9 +409,9 @@ def test_a_compiled_function_replays_generators_tables_and_locals():
     jitter = tr.vectorize(lambda v, rng: v + rng.random() * table[int(abs(v)) % 100])
 
     def step(x, rng, dt):
-        first = kick(range(1, N), rng, x, (dt, 2))
+        first = kick(range(1, N), rng, x, Scales(dt, 2))
         between = rng.random(3)
-        return first, between, jitter(x, rng), kick.sum(N, rng, x, (dt * 2, 3))
+        return first, between, jitter(x, rng), kick.sum(N, rng, x, Scales(dt * 2, 3))
 
     compiled, states = tr.compile(step), [(tr.zeros((N, 3)), tr.random.default_rng(5)) for _ in range(2)]
 

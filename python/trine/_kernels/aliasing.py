@@ -4,6 +4,8 @@ A trace has no references, so such a name holds a copy, which is right only whil
 array that it may stand for is changed. Changes are therefore timed, and one that could be seen is refused.
 
 A name is copied only once that has proved necessary: the translation then starts again.
+
+The same goes for the views that a trace cannot make. An iterator is shared too, and each use changes it.
 """
 
 import itertools
@@ -25,6 +27,7 @@ class Memory:
     is_argument: bool = False
     name: str = ""
     sources: set["Memory"] | None = None  # For a copy, the arrays that it may stand for.
+    is_view: bool = False  # Whether that copy stands for a view of them.
     born: int = field(default_factory=now)
     written: int = -1
     read: int = -1
@@ -43,6 +46,11 @@ class Memory:
             raise self.outdated()
 
     def note_write(self) -> None:
+        if self.is_view:
+            raise TypeError(
+                f"{self.name} may share another array's elements, so a kernel cannot change it in place; "
+                "change a .copy() of it, or assign to that other array"
+            )
         if self.sources is not None:
             raise TypeError(
                 f"a branch or a loop decides which array {self.name} is, so it cannot be changed in place; "
@@ -57,8 +65,24 @@ class Memory:
         )
 
 
-class CopyNeeded(Exception):
-    """Starts the translation again."""
+@dataclass(eq=False)
+class SingleUse:
+    """Lets an iterator be run through once. A trace cannot keep the place at which a use has left it."""
+
+    born: int = field(default_factory=now)
+    is_used: bool = False
+
+    def take(self) -> None:
+        if self.is_used or any(self.born < start for start in copies.get().turns):
+            raise TypeError(
+                "an iterator is used up by its first use; call zip, enumerate or reversed at each place that "
+                "runs through it"
+            )
+        self.is_used = True
+
+
+class Restart(Exception):
+    """Starts the translation again, with these keys among those that are needed."""
 
     def __init__(self, keys: Iterable[Hashable]) -> None:
         self.keys = frozenset(keys)
@@ -68,12 +92,17 @@ class CopyNeeded(Exception):
 class Copies:
     """Those of one pass over a function."""
 
-    needed: set[Hashable]  # Each is a site, and a name that is copied there.
+    needed: frozenset[Hashable]  # Each is a site, and a name that is copied there or another choice for it.
     site: Hashable = None  # The syntax that is being translated.
     made: list[Memory] = field(default_factory=list)
+    turns: list[int] = field(default_factory=list)  # When those of the open loops began.
 
-    def check_loop(self, start: int) -> None:
-        """At a loop's end: each of its reads follows all the writes of the turn before."""
+    def begin_loop(self) -> None:
+        self.turns.append(now())
+
+    def end_loop(self) -> None:
+        """Each of the loop's reads follows all the writes of the turn before."""
+        start = self.turns.pop()
         for copy in self.made:
             if copy.born < start < copy.read and any(
                 source.born < start < source.written for source in copy.originals()

@@ -9,25 +9,19 @@ import numpy as np
 from ..random import Generator
 from .values import describe, like
 
-# A longer tuple is passed as an array.
-_MOST_SPREAD = 32
-
 
 @dataclass(frozen=True)
 class _Setting:
     value: Any
 
 
-def _count(value: Any) -> int:
-    if not isinstance(value, tuple):
-        return 1
-    return len(value) if len(value) > _MOST_SPREAD else sum(map(_count, value))
+def _is_setting(value: Any) -> bool:
+    return value is None or isinstance(value, np.dtype) or callable(value)
 
 
 @dataclass
 class Sorted:
     function: str
-    broadcasts: bool  # A plain tuple is then an array, as it is for NumPy's functions.
     values: list[Any] = field(default_factory=list)
     names: list[str] = field(default_factory=list)
     # Settings that are equal may still differ, so this has their identities. The forms keep them alive.
@@ -44,13 +38,17 @@ class Sorted:
         if isinstance(value, str | bytes | dict | set):
             kinds = "an array, a number, a tuple, a generator, None, a dtype or a function"
             raise TypeError(f"{self.function}: {name} must be {kinds}, not {describe(value)}")
-        if value is None or isinstance(value, np.dtype) or callable(value):
+        if _is_setting(value):
             return self.setting(value)
-        if isinstance(value, tuple) and (
-            hasattr(value, "_fields") or (not self.broadcasts and _count(value) <= _MOST_SPREAD)
-        ):
+        if isinstance(value, tuple) and hasattr(value, "_fields"):
             self.key.append((type(value), len(value)))
             return like(value, [self.form_of(f"{name}[{place}]", item) for place, item in enumerate(value)])
+        if isinstance(value, tuple) and any(
+            _is_setting(each) or isinstance(each, Generator) for each in value
+        ):
+            raise TypeError(
+                f"{self.function}: {name} is read as an array; pass other things together in a named tuple"
+            )
         self.key.append(None)
         self.names.append(name)
         self.values.append(value._stream if isinstance(value, Generator) else value)

@@ -9,8 +9,20 @@ from numpy.typing import NDArray
 from .. import _creation, _products, _reductions, linalg
 from .._core import tracing
 from .._typing import DTypeLike
+from . import views
 from .library import Translation
-from .values import apply, as_array, convert, fixed_shape, handle_of, wrapped
+from .values import (
+    Table,
+    apply,
+    as_array,
+    convert,
+    fixed_shape,
+    handle_of,
+    is_array,
+    is_number,
+    is_weak,
+    wrapped,
+)
 
 
 def local(shape: int | tuple[int, ...], dtype: DTypeLike = np.float64) -> NDArray[Any]:
@@ -33,6 +45,8 @@ def _full(shape: Any, fill_value: Any, dtype: Any = None) -> Any:
 
 def _zeros_like(model: Any, /, dtype: Any = None) -> Any:
     array = as_array(model)
+    if not is_array(array):
+        raise TypeError("in a kernel, an array has at least one axis; for a number, write x.dtype.type(0)")
     return _zeros(array.shape, array.dtype if dtype is None else dtype)
 
 
@@ -73,10 +87,28 @@ TRANSLATIONS: dict[Any, Translation] = {
 CONSTRUCTORS: dict[Any, Translation] = {
     **dict.fromkeys([local, np.zeros, np.empty, _creation.zeros, _creation.empty], _zeros),
     **dict.fromkeys([np.zeros_like, np.empty_like, _creation.zeros_like, _creation.empty_like], _zeros_like),
-    **dict.fromkeys([np.full, _creation.full], _full),
+    np.full: _full,
+    _creation.full: _full,
     **dict.fromkeys([np.ones, _creation.ones], lambda shape, dtype=None: _full(shape, 1.0, dtype)),
     **dict.fromkeys([np.array, np.copy], _copy),
+    np.asarray: views.asarray,
 }
+
+
+def store(array: Table, value: Any) -> None:
+    source = as_array(value) if isinstance(value, tuple) and array.ndim > 0 else value
+    # NumPy casts and writes a tuple's items in turn, so a row among them shows the earlier writes.
+    # Numbers that need no cast are stored together, which keeps each an update.
+    if (
+        source is not value
+        and not all(is_number(item) and not is_weak(item) and item.dtype == array.dtype for item in value)
+        and source.shape == fixed_shape(array.shape)
+    ):
+        for place, item in enumerate(value):
+            store(array.narrowed(place), item)
+        return
+    handle = handle_of(source)
+    tracing.store(array.target(), handle)
 
 
 def method_of(array: Any, name: str) -> Translation:

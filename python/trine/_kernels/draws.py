@@ -8,7 +8,7 @@ import numpy as np
 
 from .._core import tracing
 from . import library
-from .values import Stream, as_array, fixed_shape, handle_of, is_traced, wrapped
+from .values import Stream, as_array, convert, fixed_shape, handle_of, is_array, is_traced, wrapped
 
 _Distribution = tracing.Distribution
 
@@ -48,6 +48,9 @@ class Draws:
 
 
 def _before(end: Any) -> Any:
+    if isinstance(end, tuple) or is_array(end):
+        ends = as_array(end)
+        return library.operated("subtract", convert(ends, np.int64) if ends.dtype.kind in "iu" else ends, 1)
     if not is_traced(end):
         return operator.index(end) - 1
     return library.operated("subtract", library.as_index(end), 1)

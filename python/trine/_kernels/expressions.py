@@ -2,6 +2,7 @@
 
 import ast
 import functools
+import math
 import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
@@ -10,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from .._core import tracing
-from . import arrays, folds, iteration, library
+from . import arrays, folds, iteration, library, sequences, views
 from .draws import draw_named
 from .formulas import FORMULAS
 from .merging import Junction, Unusable
-from .refusals import refusal, uncallable
-from .surroundings import Surroundings, is_immutable, watched
+from .refusals import call_checked, refusal, refuse_out, uncallable
+from .surroundings import Listed, Surroundings, is_immutable, watched
 from .texts import print_call
 from .values import (
     Number,
@@ -24,6 +25,7 @@ from .values import (
     Table,
     apply,
     as_array,
+    as_indices,
     computed,
     convert,
     describe,
@@ -63,9 +65,19 @@ OPERATORS: dict[type[ast.AST], tuple[str, Callable[..., Any]]] = {
 Lazy = Callable[[], Any]
 
 
+def _are_for_sequences(symbol: ast.AST, operands: tuple[Any, ...]) -> bool:
+    others = [each for each in operands if not isinstance(each, tuple)]
+    if len(operands) != 2 or len(others) == 2 or any(map(is_array, others)):
+        return False
+    repeats = isinstance(symbol, ast.Mult) and all(isinstance(each, int | np.integer) for each in others)
+    return not others or repeats or is_traced(operands)
+
+
 def operate(symbol: ast.AST, *operands: Any) -> Any:
     if isinstance(symbol, ast.MatMult):
         return computed(operator.matmul, arrays.dot, *operands)
+    if _are_for_sequences(symbol, operands):
+        return sequences.operated(operate, symbol, *operands)
     name, plain = OPERATORS[type(symbol)]
     return computed(plain, functools.partial(library.operated, name), *operands)
 
@@ -125,7 +137,13 @@ def _contains(items: Any, value: Any) -> Any:
         items = watched(tuple, items)
     if isinstance(items, tuple) and table_of(items) is None:
         return functools.reduce(functools.partial(operate, ast.BitOr()), map(matches, items), False)
-    return folds.folded(folds.FOLDS[any](), iteration.series_of(items), matches)
+    # An array has the value if any of its rows does.
+    term = (lambda row: apply("any", matches(row))) if _holds_rows(items) else matches
+    return folds.folded(folds.FOLDS[any](), iteration.series_of(items), term)
+
+
+def _holds_rows(items: Any) -> bool:
+    return is_array(items) and items.ndim > 1 and not getattr(items, "is_tuple", False)
 
 
 def _negated(value: Any) -> bool | Number:
@@ -138,14 +156,12 @@ def _attribute_of_traced(owner: Number | Table, name: str) -> Any:
         return getattr(owner, name)
     if isinstance(owner, Table) and name == "size":
         return functools.reduce(functools.partial(operate, ast.Mult()), owner.shape, 1)
-    if name in ("real", "imag") and is_array(owner):
-        raise TypeError(f"in a kernel, {name} is of one number; index the array first")
     if name in ("real", "imag"):
-        return apply(name, owner)
+        return views.real(owner) if name == "real" else views.imag(owner)
     if name in ("conj", "conjugate"):
-        return Method(functools.partial(apply, "conj", owner))
+        return Method(functools.partial(views.conjugate, owner))
     if name == "astype":
-        return Method(functools.partial(convert, owner))
+        return Method(lambda dtype: convert(owner, dtype))
     if name in arrays.METHODS:
         return Method(arrays.method_of(owner, name))
     raise TypeError(f"in a kernel, {describe(owner)} has no attribute '{name}'; compute it from the elements")
@@ -158,6 +174,10 @@ def _is_hashable(function: Any) -> bool:
 def _is_whole_axis(node: ast.expr) -> bool:
     if isinstance(node, ast.Slice):
         return node.lower is None and node.upper is None and node.step is None
+    return _is_ellipsis(node)
+
+
+def _is_ellipsis(node: ast.expr) -> bool:
     return isinstance(node, ast.Constant) and node.value is ...
 
 
@@ -187,6 +207,8 @@ class Expressions(ABC):
     @abstractmethod
     def look_up(self, name: str) -> Any: ...
     @abstractmethod
+    def note_index(self, node: ast.expr, index: Any) -> None: ...
+    @abstractmethod
     def define(self, node: ast.Lambda) -> Any: ...
     @abstractmethod
     def call_helper(self, function: Any, arguments: list[Any], keywords: dict[str, Any]) -> Any: ...
@@ -202,8 +224,10 @@ class Expressions(ABC):
                 return value
             case ast.Name(id=name):
                 return self.look_up(name)
-            case ast.Tuple(elts=items) | ast.List(elts=items):
+            case ast.Tuple(elts=items):
                 return tuple(self._unpacked(items))
+            case ast.List(elts=items):
+                return Listed(self._unpacked(items))
             case ast.UnaryOp(op=ast.Not()):
                 return _negated(self.condition(node.operand))
             case ast.UnaryOp():
@@ -261,19 +285,27 @@ class Expressions(ABC):
     def _listed(self, node: folds.Comprehension) -> tuple[Any, ...]:
         taken: list[Any] = []
         self.run_comprehension(node, self.evaluate(node.generators[0].iter), taken.append, unrolls=True)
-        return tuple(taken)
+        return Listed(taken)
 
     def consumed(self, node: ast.expr) -> Any:
         """What is run through at once. A generator then does what a list would."""
         return self._listed(node) if isinstance(node, ast.GeneratorExp) else self.evaluate(node)
 
-    def indices(self, node: ast.expr) -> tuple[Any, ...]:
-        """Of an array, without the whole axes at the end."""
+    def indices(self, node: ast.expr, axes: int) -> tuple[Any, ...]:
+        """Of an array with so many axes, without the whole ones at the end."""
         parts = list(node.elts) if isinstance(node, ast.Tuple) else [node]
+        whole = 0
         while parts and _is_whole_axis(parts[-1]):
-            parts.pop()
-        found = self._unpacked(parts)
-        return found[0] if len(found) == 1 and isinstance(found[0], tuple) else tuple(found)
+            whole += not _is_ellipsis(parts.pop())
+        given = [part for part in parts if not _is_ellipsis(part)]
+        values = self._unpacked(given)
+        found = as_indices(values[0] if given == [node] else tuple(values))
+        if whole and len(found) + whole > axes:
+            raise IndexError(f"an array of {axes} axes is given {len(found) + whole} indices")
+        if len(given) < len(parts) and len(found) + whole < axes:
+            raise refusal(ast.Slice())
+        self.note_index(node, found)
+        return found
 
     def _attribute(self, owner: Any, node: ast.Attribute) -> Any:
         if isinstance(owner, Number | Table):
@@ -298,9 +330,13 @@ class Expressions(ABC):
         if isinstance(owner, tuple) and isinstance(node.slice, ast.Slice):
             ends = (node.slice.lower, node.slice.upper, node.slice.step)
             known: list[Any] = [None if end is None else self.evaluate(end) for end in ends]
-            return owner[slice(*known)]
+            if is_traced(tuple(known)):
+                raise TypeError("the bounds of a tuple's slice must be constants; index it in a loop")
+            return sequences.sequence_like(owner, owner[slice(*known)])
         index: Any = (
-            self.indices(node.slice) if isinstance(owner, Table | np.ndarray) else self.evaluate(node.slice)
+            self.indices(node.slice, owner.ndim)
+            if isinstance(owner, Table | np.ndarray)
+            else self.evaluate(node.slice)
         )
         self.locate(node)
         if isinstance(owner, Table) or (isinstance(owner, np.ndarray) and is_traced(index)):
@@ -310,6 +346,7 @@ class Expressions(ABC):
         if isinstance(owner, Number) or is_traced(index):
             raise TypeError(f"{describe(owner)} cannot be indexed with {describe(index)}")
         if isinstance(owner, tuple):
+            self.note_index(node.slice, (index,))
             return owner[index]
         return self.surroundings.read((id(owner), "[]", index), ast.unparse(node), lambda: owner[index])
 
@@ -337,12 +374,14 @@ class Expressions(ABC):
         ):
             return self._fold(function, first, node)
         if (function is tuple or function is list) and len(node.args) == 1:
-            return iteration.as_tuple(self.consumed(node.args[0]))
+            return iteration.TRANSLATIONS[function](self.consumed(node.args[0]))
         arguments = self._unpacked(node.args)
         keywords = self._keywords(node.keywords)
         self.locate(node)
         if is_fold and folds.needs_loop(function, arguments, keywords):
-            return folds.folded(folds.FOLDS[function](*arguments[1:], **keywords), arguments[0])
+            return folds.folded(
+                folds.begin(function, self.call_helper, *arguments[1:], **keywords), arguments[0]
+            )
         return self._apply(function, arguments, keywords)
 
     def _fold(self, function: Any, comprehension: folds.Comprehension, call: ast.Call) -> Any:
@@ -350,7 +389,7 @@ class Expressions(ABC):
         items = self.evaluate(first.iter)
         options = self._unpacked(call.args[1:])
         keywords = self._keywords(call.keywords)
-        fold = folds.FOLDS[function](*options, **keywords)
+        fold = folds.begin(function, self.call_helper, *options, **keywords)
         # A tuple may hold functions, or other things that no loop can choose among.
         unrolls = isinstance(items, tuple) and folds.is_short(items) and not (others or first.ifs)
         self.run_comprehension(comprehension, items, fold.take, unrolls=unrolls)
@@ -359,21 +398,22 @@ class Expressions(ABC):
 
     def _apply(self, function: Any, arguments: list[Any], keywords: dict[str, Any]) -> Any:
         if isinstance(function, Method):
-            return function.translation(*arguments, **keywords)
+            return call_checked(function.translation, "this method", *arguments, **keywords)
         if not _is_hashable(function):
             return self.call_helper(function, arguments, keywords)
-        if translation := iteration.TRANSLATIONS.get(function) or arrays.CONSTRUCTORS.get(function):
-            return translation(*arguments, **keywords)
-        translation = self._translation_of(function)
-        if translation is None:
+        maker = iteration.TRANSLATIONS.get(function) or arrays.CONSTRUCTORS.get(function)
+        found = maker or self._translation_of(function)
+        if found is None:
             return self.call_helper(function, arguments, keywords)
-        if library.folds_constants(function):
+        refuse_out(function, arguments, keywords)
+        translation = functools.partial(call_checked, found, function.__name__)
+        if maker is None and library.folds_constants(function):
             return computed(function, translation, *arguments, **keywords)
         return translation(*arguments, **keywords)
 
     def _translation_of(self, function: Hashable) -> library.Translation | None:
         if function in FORMULAS:
             return lambda *arguments, **keywords: self.call_helper(FORMULAS[function], [*arguments], keywords)
-        if function in (any, all):
-            return lambda items: folds.folded(folds.FOLDS[function](), items)
+        if function in (any, all, math.fsum):
+            return lambda items: folds.folded(folds.begin(function, self.call_helper), items)
         return arrays.TRANSLATIONS.get(function) or library.translation_of(function)

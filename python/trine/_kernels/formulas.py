@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 _LARGEST = 1.7976931348623157e308
+MOST_PARTIALS = 48  # Forty whole floats span their range.
 _STIRLING_FROM = 12.0  # From here on, the series below is good to the last bit.
 
 
@@ -76,6 +77,43 @@ def complex_isclose(a: complex, b: complex, *, rel_tol: float = 1e-9, abs_tol: f
 
 def dist(p: Any, q: Any, /) -> float:
     return math.hypot(*[float(a) - float(b) for a, b in zip(tuple(p), tuple(q), strict=True)])
+
+
+def sumprod(p: Any, q: Any, /) -> Any:
+    return sum(a * b for a, b in zip(p, q, strict=True))
+
+
+def add_exactly(partials: Any, count: Any, unbounded: Any, term: float) -> None:
+    """A step of Shewchuk's sum. The counted partials do not overlap, and add up to the finite terms."""
+    x, kept = float(term), 0
+    if not math.isfinite(x):
+        unbounded[0] += x
+        return
+    for place in range(count[0]):
+        y = float(partials[place])
+        high = x + y
+        low = y - (high - x) if abs(x) >= abs(y) else x - (high - y)
+        if low != 0:
+            partials[kept] = low
+            kept += 1
+        x = high
+    if kept == MOST_PARTIALS or not math.isfinite(x):
+        raise OverflowError("an intermediate result of fsum is too large")
+    partials[kept] = x
+    count[0] = kept + int(x != 0)
+
+
+def round_exact_sum(partials: Any, count: Any, unbounded: Any) -> float:
+    high, low, left = 0.0, 0.0, int(count[0])
+    while left > 0 and low == 0:
+        left -= 1
+        x, y = high, float(partials[left])
+        high = x + y
+        low = y - (high - x)
+    # The next partial breaks a tie.
+    if left > 0 and (low < 0) == (partials[left - 1] < 0) and (high + 2 * low) - high == 2 * low:
+        high += 2 * low
+    return high if unbounded[0] == 0 else float(unbounded[0])
 
 
 def polar(z: complex, /) -> tuple[float, float]:
@@ -152,27 +190,29 @@ def _sine_of_half_turns(x: float) -> float:
     return math.sin(math.pi * (math.copysign(1.0, turns) - turns if abs(turns) > 0.5 else turns))
 
 
-def _gamma_of_positive(x: float) -> float:
+def _gamma_of_positive(x: float) -> tuple[float, float]:
+    """As two factors, whose product overflows where gamma of the opposite number is subnormal."""
     product = 1.0
-    if x > 172:
-        return math.inf
+    if x > 200:
+        return math.inf, 1.0
     if 1 <= x <= 23 and x % 1.0 == 0:  # These factorials are exact.
         for factor in range(2, int(x)):
             product *= factor
-        return product
+        return product, 1.0
     while x < _STIRLING_FROM:
         product *= x
         x += 1
     root = math.pow(x, x / 2 - 0.25)
-    return root * math.exp(-x) * root * (math.sqrt(math.tau) * math.exp(_stirling_series(x))) / product
+    rest = root * math.exp(-x) * (math.sqrt(math.tau) * math.exp(_stirling_series(x)))
+    return rest / product, root
 
 
 def gamma(x: float, /) -> float:
     x = float(x)
-    positive = _gamma_of_positive(abs(x))
+    first, second = _gamma_of_positive(abs(x))
     if x >= 0:
-        return math.copysign(positive, x)
-    return math.nan if x % 1.0 == 0 else -math.pi / _sine_of_half_turns(x) / (x * positive)
+        return math.copysign(first * second, x)
+    return math.nan if x % 1.0 == 0 else -math.pi / _sine_of_half_turns(x) / (x * first) / second
 
 
 def lgamma(x: float, /) -> float:
@@ -181,16 +221,17 @@ def lgamma(x: float, /) -> float:
     if size < 1e-20 or math.isinf(size):
         return abs(math.log(size))
     if size < _STIRLING_FROM:
-        positive = math.log(_gamma_of_positive(size))
+        positive = math.log(math.prod(_gamma_of_positive(size)))
     else:
         positive = (size - 0.5) * (math.log(size) - 1) + (math.log(math.tau) - 1) / 2 + _stirling_series(size)
     return positive if x > 0 else math.log(math.pi / abs(x * _sine_of_half_turns(x))) - positive
 
 
-_OF_MATH = "comb dist factorial fmod frexp gamma gcd isclose isqrt lcm ldexp lgamma modf perm remainder ulp"
+_OF_MATH = "comb dist factorial fmod frexp gamma gcd isclose isqrt lcm ldexp lgamma modf perm remainder"
+_OF_MATH += " sumprod ulp"
 
 FORMULAS: dict[Any, Callable[..., Any]] = {
-    **{getattr(math, name): globals()[name] for name in _OF_MATH.split()},
+    **{getattr(math, name): globals()[name] for name in _OF_MATH.split() if hasattr(math, name)},
     cmath.isclose: complex_isclose,
     cmath.polar: polar,
     cmath.rect: rect,

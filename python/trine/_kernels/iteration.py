@@ -10,6 +10,7 @@ import numpy as np
 
 from .._core import tracing
 from . import library
+from .surroundings import Listed
 from .values import (
     Lanes,
     Number,
@@ -80,6 +81,13 @@ def series_of(items: Any) -> Series:
     )
 
 
+def used(items: Any) -> Any:
+    """The items, for something that runs through them."""
+    if isinstance(items, Series):
+        items.use.take()
+    return items
+
+
 def begin_loop_over(items: Any) -> Callable[[], Any]:
     """Opens the loop. What it returns gives the item of a turn."""
     if isinstance(items, range | Range):
@@ -132,20 +140,22 @@ def _range(first: Any, stop: Any = None, step: Any = 1) -> Range:
 
 
 def _enumerate(iterable: Any, start: Any = 0) -> Series:
-    series = series_of(iterable)
+    series = series_of(used(iterable))
     return Series(series.length, lambda place: (_add(place, start), series.item(place)))
 
 
-def _reversed(items: Any, /) -> Series | tuple[Any, ...]:
+def _reversed(items: Any, /) -> Series:
+    if isinstance(items, Series):
+        raise TypeError("an iterator cannot be reversed; reverse what it is made from")
     if isinstance(items, tuple):
-        return items[::-1]
+        return series_of(items[::-1])
     series = series_of(items)
     last = _subtract(series.length, 1)
     return Series(series.length, lambda place: series.item(_subtract(last, place)))
 
 
 def _zip(*iterables: Any, strict: bool = False) -> Series:
-    parts = list(map(series_of, iterables))
+    parts = [series_of(used(each)) for each in iterables]
     for part in parts[1:] if strict else ():
         if (same := _equal(part.length, parts[0].length)) is not True:
             tracing.require(handle_of(same), "the arguments of zip differ in length", False)
@@ -173,7 +183,7 @@ def whole_length(items: Any, most: int) -> int:
 
 
 def as_tuple(items: Any = (), /) -> tuple[Any, ...]:
-    return items if isinstance(items, tuple) else tuple(unrolled(items, whole_length(items, 64)))
+    return tuple(items if isinstance(items, tuple) else unrolled(used(items), whole_length(items, 64)))
 
 
 # None of these is called on constants: Python's would give iterators, which a trace cannot keep.
@@ -184,6 +194,6 @@ TRANSLATIONS: dict[Any, library.Translation] = {
     reversed: _reversed,
     zip: _zip,
     tuple: as_tuple,
-    list: as_tuple,
+    list: lambda items=(), /: Listed(as_tuple(items)),
     len: lambda items: computed(len, _length, items),
 }

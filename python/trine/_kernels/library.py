@@ -12,7 +12,7 @@ import numpy as np
 from .. import _elementwise, _exchange
 from .._core import tracing
 from .._ufunc import Binary, Unary
-from . import atomics
+from . import atomics, views
 from .values import Number, Table, apply, convert, describe, handle_of, is_array, is_constant, is_weak
 
 Translation = Callable[..., Any]
@@ -77,10 +77,19 @@ def _apply_exactly(name: str, *operands: Any) -> Any:
     )
 
 
+def require_comparable(name: str, item: Any) -> None:
+    if is_array(item):
+        raise TypeError(f"min and max compare numbers; use np.{name} for arrays")
+    if isinstance(item, tuple):
+        raise TypeError(
+            "in a kernel, min and max compare numbers; keep the best tuple in a loop, with < or >"
+        )
+
+
 def extreme(name: str, a: Any, b: Any) -> Any:
     """Python's `min` and `max` compare, and so take any integer beside any other."""
-    if is_array(a) or is_array(b):
-        raise TypeError(f"min and max compare numbers; use np.{name} for arrays")
+    require_comparable(name, a)
+    require_comparable(name, b)
     for weak, other in ((a, b), (b, a)):
         narrow = _kind(other) in "iu" and tracing.dtype_of(handle_of(other)).itemsize < 8
         if narrow and _is_weak_integer(weak) and not _fits(weak, other):
@@ -169,6 +178,8 @@ def _clip(x: Any, /, min: Any = None, max: Any = None) -> Any:
     if _kind(x) in "iu":  # A bound past the end of the dtype clips nothing.
         min = None if isinstance(min, int) and min < 0 and not _fits(min, x) else min
         max = None if isinstance(max, int) and max > 0 and not _fits(max, x) else max
+    if min is None and max is None and is_array(x):
+        return convert(x, x.dtype)  # It is still a copy.
     raised = x if min is None else apply("maximum", x, min)
     return raised if max is None else apply("minimum", raised, max)
 
@@ -200,13 +211,13 @@ _TRANSLATIONS: dict[Any, Translation] = {
     **dict.fromkeys([math.degrees, np.degrees, np.rad2deg], _scaled(180 / math.pi)),
     **dict.fromkeys([math.fabs, np.fabs], _on_floats("abs")),
     **dict.fromkeys([np.clip, _elementwise.clip], _clip),
-    **dict.fromkeys([np.round, np.rint, _elementwise.round], _named("round")),
+    **dict.fromkeys([np.round, _elementwise.round], views.rounded),
     **dict.fromkeys([np.astype, _exchange.astype], convert),
-    **{
-        getattr(module, name): _named(name)
-        for module in (np, _elementwise)
-        for name in ("where", "real", "imag")
-    },
+    **dict.fromkeys([np.where, _elementwise.where], _named("where")),
+    **dict.fromkeys([np.real, _elementwise.real], views.real),
+    **dict.fromkeys([np.imag, _elementwise.imag], views.imag),
+    np.rint: _named("round"),
+    **{getattr(math, name): _named(name) for name in ["fma"] if hasattr(math, name)},
     math.log: _log,
     math.hypot: lambda *sides: _fold(_named("hypot"))(
         tuple(map(_as_float, (*sides, 0.0)[: max(len(sides), 2)]))
@@ -241,6 +252,7 @@ def _home_of(function: Any) -> str:
 def _strongly(translation: Translation) -> Translation:
     """NumPy's functions give its own scalars, even for Python's numbers."""
 
+    @functools.wraps(translation)
     def translate(*arguments: Any, **keywords: Any) -> Any:
         result = translation(*arguments, **keywords)
         return convert(result, result.dtype) if isinstance(result, Number) else result
@@ -262,7 +274,7 @@ def folds_constants(function: Any) -> bool:
 
 def translation_of(function: Any) -> Translation | None:
     if isinstance(function, type) and issubclass(function, np.number | np.bool_):
-        return lambda x: convert(x, function)
+        return functools.partial(views.cast, function)
     ours = getattr(_elementwise, function.__name__, None) if isinstance(function, np.ufunc) else function
     found = _named(ours.__name__) if isinstance(ours, Unary | Binary) else _TRANSLATIONS.get(function)
     if (

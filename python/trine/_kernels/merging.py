@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from .._core import tracing
-from .aliasing import CopyNeeded, Memory, copies, now
+from .aliasing import Memory, Restart, copies, now
+from .surroundings import Listed
 from .values import Number, Table, handle_of, is_array, is_number, like, numbers_in, packed
 
 
@@ -19,7 +20,7 @@ class Unusable:
     remedy: frozenset[Hashable] = frozenset()  # The copies of arrays that may make it usable.
 
     def error(self, reason: str = "") -> Exception:
-        return CopyNeeded(self.remedy) if self.remedy else TypeError(reason or self.reason)
+        return Restart(self.remedy) if self.remedy else TypeError(reason or self.reason)
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,12 @@ def _may_be_small(value: Any) -> bool:
     return isinstance(value, np.ndarray)
 
 
+def _hides_list(slot: Any, value: Any) -> bool:
+    if not (isinstance(slot, tuple) and isinstance(value, tuple)):
+        return False
+    return (isinstance(value, Listed) and not isinstance(slot, Listed)) or any(map(_hides_list, slot, value))
+
+
 class Junction:
     """A place where paths meet. Make it before they part; each then `arrive`s, and `values` follows."""
 
@@ -100,8 +107,14 @@ class Junction:
             tracing.assign(self._flags[name], handle_of(is_set))
             if name not in self._slots:
                 self._slots[name] = self._slot_for(value, name)
+            if _hides_list(self._slots[name], value) and self._lists_key(name) not in self._copies.needed:
+                raise Restart([self._lists_key(name)])
             if not self._put(self._slots[name], value):
                 self._slots[name] = self._unusable(name, self._slots[name], value)
+
+    def _lists_key(self, name: str) -> Hashable:
+        """It is needed if the name's tuples are lists on some paths. They then count as lists on all."""
+        return self._site, name, Listed
 
     def _unusable(self, name: str, *values: Any) -> Unusable:
         earlier = [value for value in values if isinstance(value, Unusable)]
@@ -132,11 +145,14 @@ class Junction:
 
     def _slot_for(self, value: Any, name: str) -> Any:
         if isinstance(value, tuple):
-            return like(value, [self._slot_for(item, name) for item in value])
+            model = (
+                Listed() if self._lists_key(name) in self._copies.needed and type(value) is tuple else value
+            )
+            return like(model, [self._slot_for(item, name) for item in value])
         if is_array(value) and (self._site, name) in self._copies.needed:
             return _Copy(name)
         if isinstance(value, Table):
-            return replace(value, indices=self._slot_for(value.indices, name))
+            return replace(value, indices=tuple(self._slot_for(value.indices, name)))
         return _Variable(tracing.declare(self._mark, self._counts)) if is_number(value) else value
 
     def _put(self, slot: Any, value: Any) -> bool:
@@ -158,7 +174,13 @@ class Junction:
         return slot is value
 
     def _copy(self, slot: _Copy, array: Any) -> bool:
-        shape, numbers = numbers_in(array)
+        try:
+            shape, numbers = numbers_in(array)
+        except ValueError:
+            raise TypeError(
+                f"a branch or a loop decides which array {slot.name} is, and it is too large to copy; "
+                "choose between the elements instead, as in a[k] if c else b[k]"
+            ) from None
         if not slot.variables:
             slot.shape, slot.variables = shape, [tracing.declare(self._mark, False) for _ in numbers]
         if shape != slot.shape:

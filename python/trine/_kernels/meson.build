@@ -15,12 +15,14 @@ kernel_files = files(
   'portable.py',
   'raw.py',
   'refusals.py',
+  'sequences.py',
   'shipping.py',
   'source.py',
   'statements.py',
   'surroundings.py',
   'texts.py',
   'values.py',
+  'views.py',
 )
 python.install_sources(kernel_files, subdir: 'trine/_kernels')
 foreach file : kernel_files

@@ -10,8 +10,9 @@ from typing import Any, SupportsIndex, TypeAlias, cast, overload
 
 from .._core import Array, tracing
 from .._ufunc import store
-from .aliasing import Copies, CopyNeeded, copies
+from .aliasing import Copies, Restart, copies
 from .arguments import Sorted, filled
+from .refusals import TRACING_ERRORS
 from .shipping import is_importable, shipped
 from .statements import Decorated, Expansion, Helper, Session, makeup_of
 from .surroundings import Bound, Surroundings, current, same
@@ -22,7 +23,6 @@ Points: TypeAlias = _Axis | Sequence[_Axis]
 
 _MOST_TRACES = 256
 _PLAIN_TYPES = frozenset([Array, bool, int, float, complex])
-_TRACING_ERRORS = (TypeError, ValueError, LookupError, ArithmeticError, NameError, AttributeError)
 
 
 @dataclass
@@ -33,7 +33,6 @@ class _Traces:
     forms: dict[str, Any]  # Of the arguments, unless all are passed as they are.
     surroundings: Surroundings = field(default_factory=Surroundings)
     returns_tuple: bool = False
-    copied: set[Hashable] = field(default_factory=set)
 
 
 class _Portable(Decorated):
@@ -98,7 +97,7 @@ class _Portable(Decorated):
             arguments = tuple(bound.arguments.values())[indices:]
         names, key, forms = self._parameters[indices:], cast(Hashable, indices), {}
         if self._is_method or not _PLAIN_TYPES.issuperset(map(type, arguments)):
-            parts = Sorted(self._name, broadcasts=indices == 0)
+            parts = Sorted(self._name)
             for name, value in zip(names, arguments, strict=True):
                 is_owner = self._is_method and name == "self"
                 forms[name] = parts.setting(value) if is_owner else parts.form_of(name, value)
@@ -110,9 +109,11 @@ class _Portable(Decorated):
             traces = self._traces[key] = _Traces(tracing.Function(self._name, *self._options, names), forms)
         return traces, arguments
 
-    def _trace(self, traces: _Traces, handles: list[tracing.Value]) -> list[tracing.Value]:
+    def _trace(
+        self, traces: _Traces, needed: frozenset[Hashable], handles: list[tracing.Value]
+    ) -> list[tracing.Value]:
         session = Session(traces.surroundings, self._helper.file, self._helper.node.lineno)
-        token, copies_token = current.set(traces.surroundings), copies.set(Copies(set(traces.copied)))
+        token, copies_token = current.set(traces.surroundings), copies.set(Copies(needed))
         try:
             values = map(parameter, handles)
             names = {name: filled(traces.forms.get(name), values) for name in self._parameters}
@@ -124,7 +125,7 @@ class _Portable(Decorated):
                     "a kernel returns numbers, not rows or whole arrays; assign a row, as in out[i] = row"
                 )
             return list(map(handle_of, results))
-        except _TRACING_ERRORS as error:
+        except TRACING_ERRORS as error:
             located = session.located(error, self._name)
         finally:
             current.reset(token)
@@ -132,11 +133,13 @@ class _Portable(Decorated):
         raise located
 
     def _translating(self, traces: _Traces, action: Callable[..., Any], *arguments: Any) -> Any:
+        # What the arguments of one call need must not slow or break the translation for others.
+        needed: frozenset[Hashable] = frozenset()
         while True:
             try:
-                return action(functools.partial(self._trace, traces), *arguments)
-            except CopyNeeded as needed:
-                traces.copied |= needed.keys
+                return action(functools.partial(self._trace, traces, needed), *arguments)
+            except Restart as restart:
+                needed |= restart.keys
 
     def _run(
         self,

@@ -1,9 +1,15 @@
 """What a kernel cannot use, and how to write it instead."""
 
 import ast
+import inspect
+from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from .values import describe
+
+TRACING_ERRORS = (TypeError, ValueError, LookupError, ArithmeticError, NameError, AttributeError)
 
 _BY_CONDITION = "test the condition with if"
 _OUTSIDE = "do that outside the kernel"
@@ -27,7 +33,8 @@ _SYNTAX = {
     "SetComp": ("a comprehension of a set", "use a tuple, or tr.local for a table that changes"),
     "Slice": (
         "a slice",
-        "only a whole axis at the end, as in x[i, :], can be taken; add an offset to the index",
+        "only a whole axis at the end, as in x[i, :], can be taken; add an offset to the index, or collect "
+        "the items, as in np.array([x[k, 0] for k in range(3)])",
     ),
     "Starred": ("*", "name each item"),
     "Try": ("try", _BY_CONDITION),
@@ -36,12 +43,10 @@ _SYNTAX = {
 }
 _FUNCTIONS = {
     "append": "make room with tr.local, and count the items",
-    "asarray": "np.array makes a small array of the point's own",
+    "asarray": "use NumPy's",
     "filter": "write a loop, or a generator with if",
-    "fsum": "use sum",
     "map": "write a comprehension",
     "sorted": "sort a tr.local in a loop",
-    "sumprod": "write sum(a * b for a, b in zip(p, q))",
 }
 
 
@@ -49,6 +54,23 @@ def refusal(node: ast.AST) -> TypeError:
     kind = type(node).__name__
     what, advice = _SYNTAX.get(kind, (repr(kind.lower()), _OUTSIDE))
     return TypeError(f"{what} cannot be used in a kernel; {advice}")
+
+
+def refuse_out(function: Any, arguments: list[Any], keywords: dict[str, Any]) -> None:
+    if "out" in keywords or (isinstance(function, np.ufunc) and len(arguments) > function.nin):
+        raise TypeError("in a kernel, a function takes no out; assign its result, as in y[:] = np.sqrt(x)")
+
+
+def call_checked(translation: Callable[..., Any], name: str, /, *arguments: Any, **keywords: Any) -> Any:
+    """Python's own complaint would name the translation, and not the function that the user called."""
+    try:
+        inspect.signature(translation).bind(*arguments, **keywords)
+    except TypeError as reason:
+        raise TypeError(
+            f"in a kernel, {name} cannot be called in this way ({reason}); leave out its options, and "
+            "cast or choose the result in a step of its own"
+        ) from None
+    return translation(*arguments, **keywords)
 
 
 def uncallable(function: Any) -> TypeError:

@@ -11,16 +11,28 @@ from typing import Any
 import numpy as np
 
 from .._core import tracing
-from . import folds, formulas, iteration, library
-from .aliasing import copies, now
+from . import arrays, folds, formulas, iteration, library
+from .aliasing import Restart, copies
 from .expressions import OPERATORS, Expressions, Method, operate
 from .merging import Junction, Maybe, Names, OfLanes, Unusable
 from .names import assigned_in, indexed_by_counter, jumps_in, only_updated_in, read_before_set
-from .refusals import refusal, uncallable
+from .refusals import TRACING_ERRORS, refusal, uncallable
 from .source import Definition, definition_of, parameter_names
-from .surroundings import Bound, Surroundings, outer_reader, watched
+from .surroundings import Bound, Listed, Surroundings, outer_reader, watched
 from .texts import message_of
-from .values import Lanes, Number, Table, as_array, describe, handle_of, is_array, is_number, is_traced
+from .values import (
+    Lanes,
+    Number,
+    Range,
+    Series,
+    Table,
+    as_array,
+    describe,
+    handle_of,
+    is_array,
+    is_number,
+    is_traced,
+)
 
 _DEEPEST_CALL = 24
 _RESULT = "the result"
@@ -66,6 +78,7 @@ class Session:
     line: int
     depth: int = 0
     unrolled: int = 1
+    may_roll: bool = False  # Whether a loop is being unrolled that does not have to be.
 
     def located(self, error: Exception, name: str) -> Exception:
         text = linecache.getline(self.file, self.line).strip()
@@ -155,6 +168,15 @@ class Expansion(Expressions):
         if isinstance(value, Unusable):
             raise value.error()
         return value
+
+    def note_index(self, node: ast.expr, index: Any) -> None:
+        # It may come from the counter, which is no constant in the loop as it is written.
+        if (
+            self._session.may_roll
+            and any(isinstance(each, int | np.integer) and each < 0 for each in index)
+            and any(isinstance(each, ast.Name) for each in ast.walk(node))
+        ):
+            raise IndexError("only a constant counts from the end")
 
     def define(self, node: Definition) -> Helper:
         given = node.args
@@ -304,15 +326,13 @@ class Expansion(Expressions):
             raise TypeError(
                 f"the elements of {describe(array)} cannot be assigned; use tr.local, or an array argument"
             )
-        return array.narrowed(self.indices(target.slice))
+        return array.narrowed(self.indices(target.slice, array.ndim))
 
     def _assign(self, target: ast.expr, value: Any) -> None:
         if isinstance(target, ast.Name):
             self._names[target.id] = value
         elif isinstance(target, ast.Subscript):
-            array = self._target(target)
-            source = handle_of(as_array(value) if isinstance(value, tuple) and array.ndim > 0 else value)
-            tracing.store(array.target(), source)
+            arrays.store(self._target(target), value)
         elif isinstance(target, ast.Tuple | ast.List):
             if isinstance(value, Table) and value.ndim > 0 and value.memory.is_argument:
                 count = len(target.elts)
@@ -322,7 +342,7 @@ class Expansion(Expressions):
                     False,
                 )
                 value = tuple(map(value.item, range(count)))
-            elif is_array(value):
+            elif is_array(value) or isinstance(value, Series | Range):
                 value = iteration.as_tuple(value)
             if not isinstance(value, tuple) or len(value) != len(target.elts):
                 given = f"a tuple of {len(value)}" if isinstance(value, tuple) else describe(value)
@@ -351,10 +371,12 @@ class Expansion(Expressions):
         old = self.evaluate(node.target)
         if isinstance(old, np.ndarray):
             raise TypeError("an array of constants cannot be changed; update a .copy() of it")
+        if isinstance(old, Listed):
+            raise TypeError("a list cannot be changed in place; make a new one, as in a = a + [b]")
         if isinstance(old, Table):
             return self._update_in_place(old, node)
         change = self.evaluate(node.value)
-        if is_traced((old, change)) and type(node.op) in OPERATORS:
+        if is_traced((old, change)) and type(node.op) in OPERATORS and not isinstance(old, tuple):
             return self._assign(node.target, library.accumulated(OPERATORS[type(node.op)][0], old, change))
         return self._assign(node.target, operate(node.op, old, change))
 
@@ -387,18 +409,17 @@ class Expansion(Expressions):
             self._names.update(junction.values())
         return first_goes_on or second_goes_on
 
-    def _enter(self, loop: _Loop) -> int:
-        """Gives the time at which the turn begins."""
+    def _enter(self, loop: _Loop) -> None:
         self._names.update(loop.junction.values())
         self._loops.append(loop)
-        return now()
+        copies.get().begin_loop()
 
     def _indexes_small_array(self, node: ast.For) -> bool:
-        arrays = [self._names.get(name) for name in sorted(indexed_by_counter(node))]
-        return any(isinstance(array, Table) and array.is_small for array in arrays)
+        indexed = [self._names.get(name) for name in sorted(indexed_by_counter(node))]
+        return any(isinstance(array, Table) and array.is_small for array in indexed)
 
     def _for(self, node: ast.For) -> bool:
-        items = self.evaluate(node.iter)
+        items = iteration.used(self.evaluate(node.iter))
         if isinstance(items, Lanes):
             return self._lanes(node, items.shape)
         room = _MOST_UNROLLED // self._session.unrolled
@@ -407,9 +428,19 @@ class Expansion(Expressions):
         # A small array lies in variables, so an index that is no constant has to choose among them all.
         if self._indexes_small_array(node) and not jumps_in(node) and _carried(node).issubset(self._names):
             length = iteration.known_length(items)
-            if length is not None and 0 < length <= min(room, 64):
-                return self._unroll(node, items, length)
+            if length is not None and 0 < length <= min(room, 64) and node not in copies.get().needed:
+                return self._try_to_unroll(node, items, length)
         return self._loop(node, items)
+
+    def _try_to_unroll(self, node: ast.For, items: Any, length: int) -> bool:
+        """A constant counter can fail at once in a turn that no point takes. The loop then stays a loop."""
+        before, self._session.may_roll = self._session.may_roll, True
+        try:
+            goes_on = self._unroll(node, items, length)
+        except TRACING_ERRORS:
+            raise Restart([node]) from None
+        self._session.may_roll = before
+        return goes_on
 
     def _lanes(self, node: ast.For, shape: tuple[int, ...]) -> bool:
         in_place = {name for name in only_updated_in(node) if isinstance(self._names.get(name), Table)}
@@ -418,12 +449,12 @@ class Expansion(Expressions):
         self.locate(node)
         indices = tuple(map(Number, tracing.begin_lanes(shape)[: len(shape)]))
         loop = _Loop(Junction([]), is_of_lanes=True)
-        start = self._enter(loop)
+        self._enter(loop)
         self._assign(node.target, indices if len(shape) > 1 else indices[0])
         self._region(node.body, loop.junction)
         self._loops.pop()
         tracing.end()
-        copies.get().check_loop(start)
+        copies.get().end_loop()
         self._names = outside
         return True
 
@@ -452,11 +483,11 @@ class Expansion(Expressions):
         endless = False
         if isinstance(node, ast.For):
             item = iteration.begin_loop_over(items)
-            start = self._enter(loop)
+            self._enter(loop)
             self._assign(node.target, item())
         else:
             tracing.begin_loop()
-            start = self._enter(loop)
+            self._enter(loop)
             condition = self.condition(node.test)
             endless = condition is True
             tracing.loop_while(handle_of(condition))
@@ -475,7 +506,7 @@ class Expansion(Expressions):
                     f"a loop cannot change what kind of thing {name} is, nor which array; give it such a "
                     "value before the loop, as by tr.local"
                 )
-        copies.get().check_loop(start)
+        copies.get().end_loop()
         # If no turn comes to its end, the names that only a turn sets stay unset.
         for name in assigned_in([node]):
             self._names.pop(name, None)

@@ -17,6 +17,15 @@ from .._variables import original
 _IMMUTABLE = frozenset([bool, int, float, complex, str, bytes, range, NoneType, np.finfo, np.iinfo])
 
 
+class Listed(tuple[Any, ...]):
+    """Stands for a list. It cannot change, but it is no tuple as an index, in a comparison or in print."""
+
+    __slots__ = ()
+
+    def __repr__(self) -> str:
+        return repr(list(self))
+
+
 class Bound:
     """A kernel or a vectorized function that is a method, together with its object."""
 
@@ -48,7 +57,7 @@ def contents_of(array: NDArray[Any]) -> tuple[np.dtype[Any], tuple[int, ...], by
 
 
 def is_immutable(value: Any) -> bool:
-    if type(value) is tuple:
+    if type(value) in (tuple, Listed):
         return all(map(is_immutable, value))
     if isinstance(value, type):
         return issubclass(value, np.generic) or value in _IMMUTABLE
@@ -74,9 +83,9 @@ def outer_reader(function: FunctionType, name: str) -> Callable[[], Any]:
 
 def _frozen(value: Any) -> Any:
     value = original(value)
-    if isinstance(value, list) or (
-        type(value) is tuple and any(isinstance(item, list | tuple) for item in value)
-    ):
+    if isinstance(value, list | Listed):
+        return Listed(map(_frozen, value))
+    if type(value) is tuple and any(isinstance(item, list | tuple) for item in value):
         return tuple(map(_frozen, value))
     return value
 
@@ -115,7 +124,11 @@ class Surroundings:
         try:
             for read, value in tuple(self._readings.values()):
                 now = read()
-                if now is not value and not tracing.has_items(now, value) and not same(_frozen(now), value):
+                if (
+                    now is not value
+                    and not tracing.has_items(now, value, Listed)
+                    and not same(_frozen(now), value)
+                ):
                     return False
         except Exception:  # The new trace raises it, with its line.
             return False

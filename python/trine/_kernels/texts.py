@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from .._core import tracing
-from .surroundings import watched
+from .surroundings import Listed, watched
 from .values import handle_of, is_traced
 
 Evaluate = Callable[[ast.expr], Any]
@@ -45,10 +45,12 @@ def print_call(call: ast.Call, evaluate: Evaluate, options: dict[str, Any]) -> N
 
     def add(value: Any) -> None:
         if isinstance(value, tuple):
+            is_list = isinstance(value, Listed)
+            add("[" if is_list else "(")
             for place, item in enumerate(value):
-                add(", " if place else "(")
+                add(", " if place else "")
                 add(item if is_traced(item) else watched(repr, item))
-            add(",)" if len(value) == 1 else ")")
+            add("]" if is_list else ",)" if len(value) == 1 else ")")
         elif is_traced(value):
             values.append(handle_of(value))
             texts.append("")

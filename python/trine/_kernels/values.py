@@ -16,8 +16,8 @@ from typing import Any
 import numpy as np
 
 from .._core import tracing
-from .aliasing import Memory, copies
-from .surroundings import contents_of, watched
+from .aliasing import Memory, SingleUse, copies
+from .surroundings import Listed, contents_of, watched
 
 _MOST_SMALL = 64  # As in core: the elements of an array that can be computed with as a whole.
 _MOST_SELECTED = 8  # A longer tuple of constants is indexed as a table.
@@ -29,6 +29,8 @@ class Number:
     """One that is known only when the kernel runs."""
 
     handle: tracing.Value
+    # For what is computed only from extents and constants: this compiles those in, and gives its value.
+    fix: Callable[[], Any] | None = None
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -43,7 +45,12 @@ class Table:
     rank: int
     indices: tuple[Any, ...] = ()
     memory: Memory = field(default_factory=Memory)
-    is_tuple: bool = False  # It stands for nested tuples of constants, which have no arithmetic.
+    nesting: tuple[type[tuple[Any, ...]], ...] = ()  # For each axis, whether it stands for tuples or lists.
+
+    @property
+    def is_tuple(self) -> bool:
+        """Whether it stands for nested tuples or lists of constants, which have no arithmetic."""
+        return bool(self.nesting)
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -56,27 +63,33 @@ class Table:
     @property
     def shape(self) -> tuple[Any, ...]:
         extents = [tracing.extent(self.handle, axis) for axis in range(len(self.indices), self.rank)]
-        return tuple(map(Number, extents) if self.memory.is_argument else map(tracing.fixed, extents))
+        if not self.memory.is_argument:
+            return tuple(map(tracing.fixed, extents))
+        return tuple(Number(each, functools.partial(tracing.fixed, each)) for each in extents)
 
     @property
     def is_small(self) -> bool:
         return not self.memory.is_argument and math.prod(self.shape) <= _MOST_SMALL
 
     def narrowed(self, index: Any) -> "Table":
-        return replace(self, indices=self.indices + (index if isinstance(index, tuple) else (index,)))
+        return replace(self, indices=self.indices + as_indices(index))
 
     def item(self, index: Any) -> Any:
         rest = self.narrowed(index)
         if rest.ndim <= 0:
             return Number(rest.element())
         if rest.is_tuple and math.prod(rest.shape) <= _WIDEST_RECORD:
-            return tuple(map(rest.item, range(rest.shape[0])))
+            return rest.nesting[-rest.ndim](map(rest.item, range(rest.shape[0])))
+        rest._found()  # It checks the indices, even if no element is used.
         return rest
+
+    def _found(self) -> tracing.Value:
+        return tracing.element(self.handle, [handle_of(index) for index in self.indices])
 
     def element(self) -> tracing.Value:
         """The element that the indices pick, or a view if they leave axes."""
         self.memory.note_read()
-        return tracing.element(self.handle, [handle_of(index) for index in self.indices])
+        return self._found()
 
     def target(self) -> tracing.Value:
         """As `element`, in order to write it."""
@@ -97,6 +110,7 @@ class Series:
 
     length: Any
     item: Callable[[Any], Any]
+    use: SingleUse = field(default_factory=SingleUse)
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,8 +135,20 @@ def parameter(handle: tracing.Value) -> Any:
 
 
 def like(model: tuple[Any, ...], items: Iterable[Any]) -> tuple[Any, ...]:
-    """A tuple of the model's class, which may be a named one."""
-    return tuple.__new__(type(model) if hasattr(model, "_fields") else tuple, items)
+    """A tuple of the model's class, which may be a named one or stand for a list."""
+    is_kept = isinstance(model, Listed) or hasattr(model, "_fields")
+    return tuple.__new__(type(model) if is_kept else tuple, items)
+
+
+def as_indices(index: Any) -> tuple[Any, ...]:
+    """Those of an array, one for each axis."""
+    indices = index if isinstance(index, tuple) and not isinstance(index, Listed) else (index,)
+    if any(isinstance(each, tuple | list) or is_array(each) for each in indices):
+        raise TypeError(
+            "a list or an array as an index picks several items, which a kernel cannot; write x[a, b] or "
+            "x[tuple(indices)] for one element, and np.array([x[a], x[b]]) or a loop for several"
+        )
+    return indices
 
 
 def is_array(value: Any) -> bool:
@@ -145,7 +171,12 @@ def is_traced(value: Any) -> bool:
 
 def describe(value: Any) -> str:
     kinds = {Number: "a number", Table: "an array", Range: "a range", Series: "an iterator", Lanes: "lanes"}
-    kinds |= {Stream: "a generator", np.ndarray: "an array of constants", type(None): "None"}
+    kinds |= {
+        Stream: "a generator",
+        np.ndarray: "an array of constants",
+        type(None): "None",
+        Listed: "a list",
+    }
     return kinds.get(type(value), f"a {type(value).__name__}")
 
 
@@ -160,10 +191,11 @@ def _constants(array: Any, *, weak: bool = False) -> Table:
 
 def table_of(items: tuple[Any, ...]) -> Table | None:
     """A long tuple, or tuple of tuples, of constants of one kind; nothing for any other."""
-    shape, leaves = [len(items)], items
+    shape, leaves, nesting = [len(items)], items, [Listed if isinstance(items, Listed) else tuple]
     if len(items) <= _MOST_SELECTED:
         return None
-    while (kinds := set(map(type, leaves))) == {tuple} and len(set(map(len, leaves))) == 1:
+    while (kinds := set(map(type, leaves))) <= {tuple, Listed} and len(set(map(len, leaves))) == 1:
+        nesting.append(Listed if Listed in kinds else tuple)
         shape.append(len(leaves[0]))
         leaves = tuple(itertools.chain.from_iterable(leaves))
     # The columns of a table may be of different kinds, whereas one column has to have one.
@@ -176,7 +208,7 @@ def table_of(items: tuple[Any, ...]) -> Table | None:
     if int in kinds and not all(-(2**63) <= leaf < 2**63 for leaf in leaves if type(leaf) is int):
         return None
     array = np.array(leaves).reshape(shape)
-    return replace(_constants(array, weak=not isinstance(leaves[0], np.generic)), is_tuple=True)
+    return replace(_constants(array, weak=not isinstance(leaves[0], np.generic)), nesting=tuple(nesting))
 
 
 def packed(items: Iterable[Any], shape: tuple[int, ...], memory: Memory | None = None) -> Any:
@@ -195,9 +227,13 @@ def as_array(value: Any) -> Any:
 
 def fixed_shape(shape: Any) -> tuple[int, ...]:
     extents = shape if isinstance(shape, tuple) else (shape,)
-    return tuple(
-        tracing.fixed(handle_of(each)) if is_traced(each) else operator.index(each) for each in extents
-    )
+    return tuple(operator.index(_fixed(each)) for each in extents)
+
+
+def _fixed(value: Any) -> Any:
+    if isinstance(value, Number) and value.fix is not None:
+        return value.fix()
+    return tracing.fixed(handle_of(value)) if is_traced(value) else value
 
 
 def numbers_in(value: Any) -> tuple[tuple[int, ...], list[Any]]:
@@ -258,7 +294,19 @@ def computed(
     if not is_traced((*arguments, *keywords.values())):
         with contextlib.suppress(ArithmeticError, ValueError):
             return watched(_quiet(plain), *arguments, **keywords)
-    return traced(*arguments, **keywords)
+    result = traced(*arguments, **keywords)
+    can_fix = not keywords and all(is_constant(each) or getattr(each, "fix", None) for each in arguments)
+    if can_fix and isinstance(result, Number):
+        return replace(result, fix=functools.cache(lambda: plain(*map(_fixed, arguments))))
+    return result
+
+
+def standing_for(copy: Table, arrays: Iterable[Any], name: str, *, is_view: bool = False) -> Table:
+    """The copy, where NumPy would give one of these arrays. What could tell them apart is refused."""
+    sources = {each.memory for each in arrays if isinstance(each, Table)}
+    memory = Memory(name=name, sources=sources, is_view=is_view)
+    copies.get().made.append(memory)
+    return replace(copy, memory=memory)
 
 
 def item_of(items: tuple[Any, ...], index: Any) -> Any:
@@ -269,17 +317,14 @@ def item_of(items: tuple[Any, ...], index: Any) -> Any:
         return table.item(index)
     first = items[0]
     if all(isinstance(item, tuple) and len(item) == len(first) for item in items):
-        return like(first, [item_of(column, index) for column in zip(*items, strict=True)])
+        model = next((item for item in items if isinstance(item, Listed)), first)
+        return like(model, [item_of(column, index) for column in zip(*items, strict=True)])
     if all(item is first for item in items):
         return first
     if any(map(is_array, items)):
         if len({numbers_in(item)[0] for item in items}) > 1:
             raise TypeError("the arrays in a tuple must have one shape, unless its index is a constant")
-        memory = Memory(
-            name="an item of the tuple", sources={each.memory for each in items if isinstance(each, Table)}
-        )
-        copies.get().made.append(memory)
-        return replace(_selected(items, index), memory=memory)
+        return standing_for(_selected(items, index), items, "an item of the tuple")
     return _selected(items, index)
 
 
