@@ -318,7 +318,7 @@ def test_rows_that_are_too_short_for_vectors_loop_as_others_do(points):
 def test_source_runs_nothing():
     x, out = tr.asarray(np.ones(8)), tr.asarray(np.zeros(8))
     before = tr.stats()["launches"]
-    checked, unchecked = shift.source(8, x, out), tr.kernel(shift.py_func, checks=False).source(8, x, out)
+    checked, unchecked = shift.source(9, x, out), tr.kernel(shift.py_func, checks=False).source(9, x, out)
     assert len(checked) > len(unchecked) > 0
     assert bounce.source(x, 3) == bounce.source(x, 4)
     assert tr.stats()["launches"] == before

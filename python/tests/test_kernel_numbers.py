@@ -149,7 +149,7 @@ def test_a_loop_over_an_extent_checks_that_index_itself():
 
     x = np.arange(9)
     with tr.use_device("serial"):
-        assert tr.kernel(total).source(1, x, x).count("require") == 1
+        assert tr.kernel(total).source(1, x, x[:8]).count("require") == 1
     check(total, 1, x, x)
     with pytest.raises(IndexError, match="index 8 is out of range for axis 0 of y"):
         tr.kernel(total)(1, x, x[:8])

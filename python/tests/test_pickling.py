@@ -134,8 +134,8 @@ def test_a_kernel_keeps_its_options(fma):
 
 def test_a_kernel_without_checks_stays_so():
     shifted = [tr.kernel(lambda i, x: x[i + 1], checks=checks) for checks in (True, False)]
-    checked, unchecked = (kernel.source(2, tr.ones(3)) for kernel in shifted)
-    assert pickle.loads(pickle.dumps(shifted[1])).source(2, tr.ones(3)) == unchecked != checked
+    checked, unchecked = (kernel.source(3, tr.ones(3)) for kernel in shifted)
+    assert pickle.loads(pickle.dumps(shifted[1])).source(3, tr.ones(3)) == unchecked != checked
 
 
 def test_a_recursive_kernel_is_refused():

@@ -186,10 +186,14 @@ class ScalarEmitter {
 std::vector<bool> stepping_values(const trine_program& program) {
   const auto body = support::body_of(program);
   std::vector<bool> steps(body.size());
+  const auto uncast = [&](std::uint32_t value) {
+    while (body[value].opcode == TRINE_OP_cast) value = body[value].a;
+    return body[value];
+  };
   for (const trine_instruction& assignment : body) {
     if (assignment.opcode != TRINE_OP_assign || support::is_floating(assignment.type)) continue;
-    const trine_instruction& sum = body[assignment.b];
-    if (sum.opcode == TRINE_OP_add && body[sum.a].opcode == TRINE_OP_read && body[sum.a].a == assignment.a)
+    const trine_instruction sum = uncast(assignment.b);
+    if (sum.opcode == TRINE_OP_add && uncast(sum.a).opcode == TRINE_OP_read && uncast(sum.a).a == assignment.a)
       steps[assignment.a] = true;
   }
   for (std::size_t value = 0; value < body.size(); ++value) {

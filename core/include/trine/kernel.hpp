@@ -74,7 +74,7 @@ struct Points {
   };
 
   template <std::convertible_to<Shape> T>
-  Points(const T& extents) : shape(extents) {}
+  Points(T extents) : shape(std::move(extents)) {}
   Points(std::initializer_list<Axis> axes) {
     bool sliced = false;
     for (const Axis& axis : axes) {

@@ -247,13 +247,13 @@ Value begin_range(Tracer& tracer, Value start, Value stop, Value step) {
   if (steps.low <= 0 && steps.high >= 0)
     require(tracer, tracer.add(stride != 0, {bool_}), "the step of a range must not be 0", false);
 
-  // The counter lies between the bounds in every turn, and up to a step past them at the last test.
+  // The counter lies between the bounds in every turn, and less than a step past them at the last test.
   const Range firsts = builder.range_of(first);
   const Range limits = builder.range_of(limit);
   const Range in_turns{steps.low < 0 ? std::min(firsts.low, limits.low) : firsts.low,
                        steps.high > 0 ? std::max(firsts.high, limits.high) : firsts.high};
-  const Range at_tests{in_turns.low + std::min<Wide>(steps.low, 0),
-                       in_turns.high + std::max<Wide>(steps.high, 0)};
+  const Range at_tests{in_turns.low + std::min<Wide>(steps.low + 1, 0),
+                       in_turns.high + std::max<Wide>(steps.high - 1, 0)};
   const trine_type type = at_tests.within(Range::of(TRINE_TYPE_i32)) ? TRINE_TYPE_i32 : TRINE_TYPE_i64;
 
   const Expr counter = builder.emit(TRINE_OP_variable, type);

@@ -112,8 +112,11 @@ def _short_circuit(parts: Sequence[Lazy], *, conjunction: bool) -> Any:
     if len(parts) == 1:
         return value
     rest = functools.partial(_short_circuit, parts[1:], conjunction=conjunction)
-    sides = (rest, lambda: value) if conjunction else (lambda: value, rest)
-    return either(truth(value), *sides)
+    holds = truth(value)
+    # A bool that ends the evaluation has a known value, which spares compilers a second test.
+    is_bool = isinstance(value, Number) and value.dtype == np.bool_ and tracing.is_weak(value.handle)
+    last = not conjunction if is_bool else value
+    return either(holds, *((rest, lambda: last) if conjunction else (lambda: last, rest)))
 
 
 def _compare(symbol: ast.cmpop, left: Any, right: Any) -> Any:
