@@ -111,7 +111,39 @@ class Emitter {
   /// Whether the body is written twice: for whole vectors, and for the ends of rows, a masked vector at a
   /// time. That would only lengthen the compile of one that has masks anyway, or that spends its time in
   /// calls.
-  bool has_unmasked_loop() const { return !is_divergent_ && !calls_math_; }
+  bool has_unmasked_loop() const { return (!is_divergent_ || is_straight_run()) && !calls_math_; }
+
+  bool is_consecutive(std::uint32_t operand, std::uint32_t offset) const {
+    return lanes_.address_spread(operand, lanes_.spread(offset)) == Spread::linear;
+  }
+
+  /// Whether a kernel is like an expression on slices: it has no branch and no check, and only whole vectors
+  /// move.
+  bool is_straight_run() const {
+    return lanes_.regions().empty() &&
+           std::ranges::all_of(support::body_of(program_), [&](const trine_instruction& step) {
+             if (step.opcode == TRINE_OP_gather)
+               return lanes_.address_spread(step.b, lanes_.spread(step.a)) != Spread::varying;
+             if (step.opcode != TRINE_OP_scatter) return !support::has_effect(step.opcode);
+             return TRINE_TARGET_UPDATE(step.c) == TRINE_UPDATE_STORE &&
+                    is_consecutive(TRINE_TARGET_OPERAND(step.c), step.a);
+           });
+  }
+
+  /// For a kernel's first and last reads of consecutive elements of an array. Those between are mostly a
+  /// stencil's neighbours.
+  Lines prefetch_gather(std::uint32_t value) {
+    const auto [opcode, type, a, b, c] = at(value);
+    const auto is_alike = [this, operand = b](const trine_instruction& step) {
+      return step.opcode == TRINE_OP_gather && step.b == operand && is_consecutive(operand, step.a);
+    };
+    const auto body = support::body_of(program_);
+    if (!is_divergent_ || lanes_.regions().around(value) != support::Regions::none || !is_alike(at(value)) ||
+        (std::ranges::any_of(body.first(value), is_alike) &&
+         std::ranges::any_of(body.subspan(value + 1), is_alike)))
+      return {};
+    return {fmt::format("if (prefetches) PREFETCH({} + $ * LANES);", values_.address(b, 0, a, "0"))};
+  }
 
   /// Whether any part has a lane set in these bits.
   std::string any(const std::string& bits) const {
@@ -307,6 +339,7 @@ class Emitter {
       case TRINE_OP_end: return {at(at(value).a).opcode == TRINE_OP_begin_loop ? "COUNT_ITERATION() }" : "}"};
       case TRINE_OP_require: return require(value);
       case TRINE_OP_check_index: return check_index(value);
+      case TRINE_OP_gather: return prefetch_gather(value);
       case TRINE_OP_scatter: return scatter(value);
       default: return {};
     }
@@ -376,10 +409,7 @@ class Emitter {
     const trine_operand& operand = program_.operands[number];
     const std::string bits = values_.active_bits(value);
     const bool stores = TRINE_TARGET_UPDATE(c) == TRINE_UPDATE_STORE;
-    if (stores && operand.components == 1 &&
-        lanes_.address_spread(number, lanes_.spread(a)) == Spread::linear) {
-      return store_contiguous(value);
-    }
+    if (stores && operand.components == 1 && is_consecutive(number, a)) return store_contiguous(value);
     if (is_pointwise(program_, at(value))) return store_strided(value);
     const std::string address = values_.address(number, TRINE_TARGET_COMPONENT(c), a, "k");
     const std::string given = lanes_.is_uniform(b) ? values_.scalar(b) : values_.vector(b) + "[k]";

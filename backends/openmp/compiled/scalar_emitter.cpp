@@ -146,11 +146,22 @@ class ScalarEmitter {
            std::ranges::count(inside, TRINE_OP_begin_loop, &trine_instruction::opcode) == 0;
   }
 
+  /// Whether each lane stores only plainly, beside its neighbour. Vectors then pay, and need no test for
+  /// overlap.
+  bool stores_by_lane(std::uint32_t loop) const {
+    const auto inside = support::body_of(program_).subspan(loop, regions_.end_of(loop) - loop);
+    return std::ranges::all_of(inside, [&](const trine_instruction& step) {
+      return step.opcode != TRINE_OP_scatter ||
+             (TRINE_TARGET_UPDATE(step.c) == TRINE_UPDATE_STORE &&
+              adds_lane(support::split_offset(program_, step.a).first, loop));
+    });
+  }
+
   std::string begin_loop(std::uint32_t value) const {
     const auto [opcode, type, a, b, c] = at(value);
     if (support::begins_lanes(at(value)))
-      return fmt::format("for (i32 lane{0} = 0; lane{0} < {1}; ++lane{0}) {{ v{2} = lane{0};", value, b,
-                         value - 1);
+      return fmt::format("{3}for (i32 lane{0} = 0; lane{0} < {1}; ++lane{0}) {{ v{2} = lane{0};", value, b,
+                         value - 1, stores_by_lane(value) ? "_Pragma(\"GCC ivdep\") " : "");
     // The bound only tells the compiler what it would otherwise have to prove.
     return is_brief(value)
                ? fmt::format("_Pragma(\"GCC unroll {0}\") for (int turn = 0; turn < {0}; ++turn) {{", a)
@@ -193,7 +204,8 @@ std::vector<bool> stepping_values(const trine_program& program) {
   for (const trine_instruction& assignment : body) {
     if (assignment.opcode != TRINE_OP_assign || support::is_floating(assignment.type)) continue;
     const trine_instruction sum = uncast(assignment.b);
-    if (sum.opcode == TRINE_OP_add && uncast(sum.a).opcode == TRINE_OP_read && uncast(sum.a).a == assignment.a)
+    if (sum.opcode == TRINE_OP_add && uncast(sum.a).opcode == TRINE_OP_read &&
+        uncast(sum.a).a == assignment.a)
       steps[assignment.a] = true;
   }
   for (std::size_t value = 0; value < body.size(); ++value) {
@@ -236,7 +248,9 @@ bool prefers_scalar_code(const trine_program& program) {
       walks = walks || steps[a];
     } else if (support::opcode_info[opcode].arithmetic &&
                (support::is_floating(type) || opcode == TRINE_OP_threefry)) {
-      arithmetic += support::instruction_cost(opcode);
+      constexpr std::int64_t division = 8;
+      arithmetic +=
+          opcode == TRINE_OP_divide || opcode == TRINE_OP_sqrt ? division : support::instruction_cost(opcode);
     }
   }
   constexpr std::int64_t arithmetic_worth_a_gather = 10;
