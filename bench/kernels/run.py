@@ -30,20 +30,26 @@ class Contender:
         self._arguments = place()
         self._times: list[float] = []
         self.first = self._milliseconds()
-        self.results = [
+        tr.finish_compiling()
+
+    def results(self) -> list[np.ndarray]:
+        """Of one call on fresh inputs, which runs the code that has been timed."""
+        arguments = self._place()
+        returned = self._run(*arguments)
+        return [
             np.array(each) if isinstance(each, tr.Array | np.ndarray) else each.copy_to_host()
-            for each in [*self._arguments, self._returned]
+            for each in [*arguments, returned]
             if getattr(each, "ndim", 0) > 0
         ]
-        tr.finish_compiling()
 
     def _milliseconds(self) -> float:
         if self._job.works_in_place:
             self._arguments = self._place()
         self._wait()
         start = time.perf_counter()
-        self._returned = self._run(*self._arguments)
+        returned = self._run(*self._arguments)
         self._wait()
+        del returned  # Work whose result had been dropped need not have run.
         return 1000 * (time.perf_counter() - start)
 
     def take_turn(self) -> None:
@@ -105,11 +111,12 @@ def contenders(name: str, job: Job, device: tr.Device) -> dict[str, Contender]:
 def compare(name: str, job: Job, device: tr.Device) -> list[str]:
     found = contenders(name, job, device)
     ours = found["Trine"]
-    for other in found.values():
-        require_agreement(name, job, ours.results, other.results)
     # Taking turns keeps a busy moment on the machine from falling on one of them.
     for contender in [*found.values()] * 5:
         contender.take_turn()
+    own_results, *others = (contender.results() for contender in found.values())
+    for results in others:
+        require_agreement(name, job, own_results, results)
     cells = [name, job.size, f"{ours.median:.3g}", f"{found['Unchecked'].median:.3g}"]
     for peer in map(found.get, ["Numba", "Hand"]):
         cells.append(f"{peer.median:.3g} ({ours.median / peer.median:.2f})" if peer else "")
@@ -129,7 +136,8 @@ def main(wanted: list[str]) -> None:
         print(f"| {' | '.join(heading)} |\n{'|---' * len(heading)}|")
         for name in [each for each in JOBS if each in wanted] or JOBS:
             job = JOBS[name](not device.uses_host_memory)
-            print(f"| {' | '.join(compare(name, job, device))} |", flush=True)
+            with tr.use_device(device):  # for a kernel without arrays
+                print(f"| {' | '.join(compare(name, job, device))} |", flush=True)
 
 
 if __name__ == "__main__":
