@@ -111,10 +111,19 @@ def random_walk(on_gpu: bool) -> Job:
     return Job("walk", size, (n,), [Seed(1), 500], grid, (256,), (n,), returns=np.float64)
 
 
-def ode_ensemble(_on_gpu: bool) -> Job:
+def ode_ensemble(on_gpu: bool) -> Job:
     n = 100_000
-    arguments = [np.tile([2.0, 0.0], (n, 1)), np.linspace(0, 5, n), 5.0, 1e-6]
-    job = Job("integrate", f"{n} f64", (n,), arguments, blocks((n, 128)), (128,), (n,), returns=np.int64)
+    arguments = [np.tile([2.0, 0.0], (n, 1)), np.linspace(0, 5, n), 20.0 if on_gpu else 5.0, 1e-6]
+    job = Job(
+        "integrate",
+        f"{n} f64, to t = {arguments[2]:g}",
+        (n,),
+        arguments,
+        blocks((n, 128)),
+        (128,),
+        (n,),
+        returns=np.int64,
+    )
     # Rounding decides whether a marginal step is taken, so the versions agree only as well as the method.
     return job._replace(works_in_place=True, tolerance=1e-6)
 

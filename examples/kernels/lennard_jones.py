@@ -20,7 +20,7 @@ def find_cells(i, position, cells, box):
     return cell_of(position[i], cells, box)
 
 
-@tr.kernel
+@tr.kernel(fma=True)
 def interact(i, position, members, starts, cells, box, force):
     own = position[i].copy()
     total, energy = np.zeros_like(own), 0.0

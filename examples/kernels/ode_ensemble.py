@@ -10,7 +10,7 @@ def slope(state, damping):
     return np.array([speed, damping * (1 - position**2) * speed - position])
 
 
-@tr.kernel
+@tr.kernel(fma=True)
 def integrate(i, states, dampings, duration, tolerance):
     """Advances each state in place, and gives the number of steps that it tried."""
     y, damping = states[i].copy(), dampings[i]

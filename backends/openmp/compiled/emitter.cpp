@@ -293,6 +293,8 @@ class Emitter {
 
   bool is_quicker() const {
     if (is_divergent_) return true;
+    // The interpreter fills whole vectors with the halves of random words.
+    if (support::body_has(program_, TRINE_OP_threefry)) return false;
     // The interpreter makes a pass for each step, and may copy each further result.
     int passes = std::max(static_cast<int>(program_.sink_count) - 1, 0);
     // It also copies the rows of a map, unless they are long.

@@ -107,6 +107,7 @@ std::string integer_formula(const trine_program& program, const trine_instructio
                       : "{a} >> ({b} & ({bits} - 1)) & ({T}v)({b} < {bits})";
     case TRINE_OP_floor_divide:
     case TRINE_OP_remainder: return division(program, instruction);
+    case TRINE_OP_threefry: return "THREEFRY({a}, {b})";
     default: return "";
   }
 }

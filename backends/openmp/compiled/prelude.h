@@ -101,6 +101,20 @@ __asm__(
 #define STEPS(T) ((T##v){FOR_LANES(LANE_NUMBER, 0)})
 #define SPLAT(T, x) ((T)(x) - (T##v){0})
 #define CONVERT(T, x) __builtin_convertvector(x, T##v)
+/* Threefry-2x32 with 20 rounds, of two u64v. */
+#define THREEFRY(counter, key)                                                                   \
+  ({                                                                                             \
+    const u32v first = CONVERT(u32, key), second = CONVERT(u32, (key) >> 32);                    \
+    const u32v keys[3] = {first, second, first ^ second ^ 0x1BD11BDAU};                          \
+    const int rotations[8] = {13, 15, 26, 6, 17, 29, 16, 24};                                    \
+    u32v low = CONVERT(u32, counter) + first, high = CONVERT(u32, (counter) >> 32) + second;     \
+    _Pragma("GCC unroll 20") for (u32 done = 1; done <= 20; ++done) {                            \
+      const int by = rotations[(done - 1) % 8];                                                  \
+      low += high, high = (high << by | high >> (32 - by)) ^ low;                                \
+      if (done % 4 == 0) low += keys[done / 4 % 3], high += keys[(done / 4 + 1) % 3] + done / 4; \
+    }                                                                                            \
+    CONVERT(u64, low) | CONVERT(u64, high) << 32;                                                \
+  })
 /* The expression may use k, the lane. */
 #define BY_LANE(T, expression)                               \
   ({                                                         \

@@ -22,13 +22,29 @@ using tracing::Distribution;
 
 namespace {
 
-std::vector<Expr> next_words(Tracer& tracer, const Symbol& stream, std::size_t count) {
+/// Advances the stream, and gives the counters of the words that it has passed.
+std::vector<Expr> next_counters(Tracer& tracer, const Symbol& stream, std::size_t count) {
   ir::Builder& builder = tracer.builder;
   Expr counter = builder.emit(TRINE_OP_read, TRINE_TYPE_u64, stream.value.re.id);
-  std::vector<Expr> words;
-  for (; words.size() < count; counter = counter + 1) words.push_back(threefry(counter, stream.key));
+  std::vector<Expr> counters;
+  for (; counters.size() < count; counter = counter + 1) counters.push_back(counter);
   builder.emit(TRINE_OP_assign, TRINE_TYPE_u64, stream.value.re.id, counter.id);
-  return words;
+  return counters;
+}
+
+/// The second word can only carry into the result, and so for a small count it is almost never computed.
+Expr draw_below(Tracer& tracer, Expr first, Expr second_counter, Expr key, Expr count) {
+  ir::Builder& builder = tracer.builder;
+  const Expr result = builder.emit(TRINE_OP_variable, TRINE_TYPE_u64);
+  const auto set_with = [&](Expr second) {
+    builder.emit(TRINE_OP_assign, TRINE_TYPE_u64, result.id, below(first, second, count).id);
+  };
+  set_with(builder.bits(TRINE_TYPE_u64, 0));
+  const Expr fraction = first * count;
+  tracer.flow.begin_if(fraction + count < fraction);
+  set_with(threefry(second_counter, key));
+  tracer.flow.end();
+  return builder.emit(TRINE_OP_read, TRINE_TYPE_u64, result.id);
 }
 
 Value standard(Tracer& tracer, Distribution distribution, Expr first, Expr second, DType dtype) {
@@ -40,7 +56,8 @@ Value standard(Tracer& tracer, Distribution distribution, Expr first, Expr secon
   return tracer.add(stand_ins.lower(result), {dtype});
 }
 
-Value integer_between(Tracer& tracer, Expr first, Expr second, std::span<const Value> bounds, DType dtype) {
+Value integer_between(Tracer& tracer, Expr first, Expr second_counter, Expr key,
+                      std::span<const Value> bounds, DType dtype) {
   std::array<Expr, 2> ends;
   for (std::size_t end = 0; end < ends.size(); ++end) {
     tracer.integer(tracer.number(bounds[end]), "a bound of integers");
@@ -55,7 +72,8 @@ Value integer_between(Tracer& tracer, Expr first, Expr second, std::span<const V
     require(tracer, tracer.add(low <= last, {bool_}), "integers: there are none between the bounds", false);
   const Expr start = cast(low, TRINE_TYPE_u64);
   const Expr value =
-      cast(start + below(first, second, cast(last, TRINE_TYPE_u64) - start + 1), TRINE_TYPE_i64);
+      cast(start + draw_below(tracer, first, second_counter, key, cast(last, TRINE_TYPE_u64) - start + 1),
+           TRINE_TYPE_i64);
   if (lows.high <= lasts.low) tracer.builder.assume(value, {lows.low, lasts.high});
   return tracer.add(ir::convert(value, int64, dtype), {dtype});
 }
@@ -126,19 +144,20 @@ Value draw(Tracer& tracer, Value generator, Distribution distribution, std::span
   }
   // As in an array's draw, the second words follow all the first ones.
   const auto size = static_cast<std::size_t>(vectors::small_size(result.shape));
-  const std::vector<Expr> words =
-      next_words(tracer, stream, whole || distribution == Distribution::normal ? 2 * size : size);
+  const std::vector<Expr> counters =
+      next_counters(tracer, stream, whole || distribution == Distribution::normal ? 2 * size : size);
   for (std::size_t place = 0; place < size; ++place) {
     std::vector<Value> numbers(inputs.size());
     std::ranges::transform(inputs, numbers.begin(), [&](const vectors::Items& input) {
       return input.at(result.shape, static_cast<std::int64_t>(place));
     });
-    const Expr first = words[place];
-    const Expr second = words[words.size() - size + place];
-    result.values.push_back(whole ? integer_between(tracer, first, second, numbers, dtype)
-                                  : placed(tracer, distribution,
-                                           standard(tracer, distribution, first, second, dtype), numbers,
-                                           dtype));
+    const Expr first = threefry(counters[place], stream.key);
+    const Expr later = counters[counters.size() - size + place];
+    result.values.push_back(
+        whole ? integer_between(tracer, first, later, stream.key, numbers, dtype)
+              : placed(tracer, distribution,
+                       standard(tracer, distribution, first, threefry(later, stream.key), dtype), numbers,
+                       dtype));
   }
   return vectors::from_items(tracer, std::move(result));
 }

@@ -242,6 +242,12 @@ class Expansion(Expressions):
     def _statement(self, node: ast.stmt) -> bool:
         self.locate(node)
         match node:
+            case ast.If(test=ast.BoolOp(ast.And(), tests), orelse=[]):
+                # Without a flag between the tests and the body, compilers reuse what the tests have loaded.
+                body = node.body
+                for test in reversed(tests):
+                    body = [ast.copy_location(ast.If(test, body, []), node)]
+                return self._block(body)
             case ast.If():
                 return self._branch(node)
             case ast.While() | ast.For() if node.orelse:
