@@ -85,17 +85,22 @@ def _check(
 ) -> None:
     """The suite judges results and the arrays that it calls outputs. So are other arrays, unless chaotic."""
     outputs = program.info.get("output_args", [])
-    wanted = [*expected.returned, *(() if form.writes else (expected.arrays[name] for name in outputs))]
     # The suite's versions for other libraries do not all return what NumPy's does.
-    for place, (value, right) in enumerate(zip(actual.returned, wanted, strict=form.library is not None)):
+    pairs = zip(actual.returned, expected.returned, strict=form.library is not None)
+    for place, (value, right) in enumerate(pairs):
         if not program.agrees(form.get(value), np.asarray(right)):
             raise WrongResultError(f"result {place} is not NumPy's")
-    for name, right in expected.arrays.items() if form.writes else ():
+    for name, right in expected.arrays.items():
         agrees = program.agrees(form.get(actual.arrays[name]), right)
         if not agrees and (name in outputs or not is_chaotic(name)):
             raise WrongResultError(f"{name} is not NumPy's")
-    if not form.writes and not actual.returned:
-        raise WrongResultError("it returns nothing")
+
+
+def _check_returned(program: Program, actual: list[np.ndarray], wanted: list[Any]) -> None:
+    """For a version that returns what NumPy's returns or writes: in an order of its own, and with temporaries."""
+    found = sum(any(program.agrees(value, np.asarray(right)) for value in actual) for right in wanted)
+    if not actual or found < min(len(actual), len(wanted)):
+        raise WrongResultError("its results are not NumPy's")
 
 
 def write_case(program: Program, preset: str, file: Path) -> None:
@@ -122,7 +127,15 @@ def measure(program: Program, case: Path, name: str, backend: str, suffix: str, 
     first_limit = limit + forms.START_SECONDS[name] if name in forms.START_SECONDS else 0
     outcome, first = _call(function, form, arguments, first_limit)
     chaotic = functools.cache(lambda array: _is_chaotic(program, arguments, array, expected.arrays[array]))
-    _check(program, form, outcome, expected, chaotic)
+    written = [after for name, after in expected.arrays.items() if after is not arguments[name]]
+
+    def check(actual: Outcome) -> None:
+        if form.writes:
+            _check(program, form, actual, expected, chaotic)
+        else:
+            _check_returned(program, [*map(form.get, actual.returned)], [*expected.returned, *written])
+
+    check(outcome)
     second = _call(function, form, arguments)[1] if form.compile else None
     times: list[float] = []
     for share in 0.2, 0.8:
@@ -135,5 +148,5 @@ def measure(program: Program, case: Path, name: str, backend: str, suffix: str, 
         if times[-1] >= 1e3 * 0.8 * seconds:
             break
     # By now Trine runs compiled code, where the first call was interpreted.
-    _check(program, form, outcome, expected, chaotic)
+    check(outcome)
     return Timing(first, statistics.median(times), second, form.replays() - replays >= len(times))

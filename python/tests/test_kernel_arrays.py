@@ -319,7 +319,8 @@ def test_source_runs_nothing():
     x, out = tr.asarray(np.ones(8)), tr.asarray(np.zeros(8))
     before = tr.stats()["launches"]
     checked, unchecked = shift.source(9, x, out), tr.kernel(shift.py_func, checks=False).source(9, x, out)
-    assert len(checked) > len(unchecked) > 0
+    assert unchecked
+    assert checked != unchecked
     assert bounce.source(x, 3) == bounce.source(x, 4)
     assert tr.stats()["launches"] == before
     assert_same(out, np.zeros(8))

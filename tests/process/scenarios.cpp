@@ -272,7 +272,7 @@ void inside_parallel_region() {
 
 /// Any backend compiles a program with a loop after its first launch.
 void start_compiler() {
-  kernel("loop", [](auto i) { for_(i, [](auto j) { assert_(j >= 0, "negative"); }); })({9});
+  kernel("loop", [](auto i) { for_(i, [](auto j) { assert_(j * j % 4 != 2, "no square"); }); })({9});
 }
 
 // Where there is a compiler, this ends while a kernel is being compiled in the background.
