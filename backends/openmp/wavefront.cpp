@@ -234,7 +234,12 @@ Wavefront plan_wavefront(const Commands& commands, int64_t first) {
     const Launch launch = commands.launch(command, scratch);
     const Tasks tasks(launch);
     if (!can_be_sliced(launch, tasks)) break;
-    walkers.emplace_back(launch, wavefront.tasks.emplace_back(tasks));
+    Walker walker(launch, tasks);
+    // With so many streams, as in a lattice Boltzmann step, slicing costs more than the caches save.
+    constexpr std::size_t most_footprints = 16;
+    if (walker.footprints.size() > most_footprints) break;
+    wavefront.tasks.push_back(tasks);
+    walkers.push_back(std::move(walker));
   }
   const int64_t bands = count_bands(walkers);
   // With fewer, the caches hold much of the arrays as it is.

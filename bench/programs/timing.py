@@ -97,7 +97,7 @@ def _check(
 
 
 def _check_returned(program: Program, actual: list[np.ndarray], wanted: list[Any]) -> None:
-    """For a version that returns what NumPy's returns or writes: in an order of its own, and with temporaries."""
+    """For a version that returns what NumPy's writes, in an order of its own and among temporaries."""
     found = sum(any(program.agrees(value, np.asarray(right)) for value in actual) for right in wanted)
     if not actual or found < min(len(actual), len(wanted)):
         raise WrongResultError("its results are not NumPy's")

@@ -26,11 +26,16 @@ def endless(v):
 def ctrl_c_soon():
     threading.Timer(0.1, os.kill, [os.getpid(), signal.SIGINT]).start()
 
-def interrupt(work):
+def interrupt(work, blocks=False):
+    # As in Python's own calls, a signal that comes just before a system call blocks goes unnoticed.
+    again = threading.Timer(10, os.kill, [os.getpid(), signal.SIGINT])
     try:
+        if blocks:
+            again.start()
         ctrl_c_soon()
         work()
     except KeyboardInterrupt:
+        again.cancel()
         return
     sys.exit("it was not interrupted")
 
@@ -83,9 +88,9 @@ def test_ctrl_c_ends_a_loop_and_arrays_stay_usable(run):
         assert endless(last).sum().item() == -3
 
         os.mkfifo("pipe.npy")
-        interrupt(lambda: tr.save("pipe.npy", out))
+        interrupt(lambda: tr.save("pipe.npy", out), blocks=True)
         reader = os.open("pipe.npy", os.O_RDONLY | os.O_NONBLOCK)
-        interrupt(lambda: tr.save("pipe.npy", np.zeros(10**6)))
+        interrupt(lambda: tr.save("pipe.npy", np.zeros(10**6)), blocks=True)
 
         last[-1] = 1
         if os.fork() == 0:
