@@ -46,6 +46,7 @@ TEST_CASE("small vectors side by side, parts of a wrapped one, and constants are
   std::vector<std::vector<double>> vectors(40, std::vector<double>(3, 1.0));
   for (int round = 0; round < 2; ++round) {
     std::vector<Array> arrays;
+    arrays.reserve(vectors.size());
     for (std::vector<double>& each : vectors) arrays.push_back(wrap(each));
     const Array part = wrap(std::span(vectors[0]).last(2));
     for (Array& each : arrays) each += wrap(constants);

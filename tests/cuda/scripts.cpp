@@ -158,7 +158,7 @@ TEST_CASE("split sums of one level share no scratch memory, however many they ar
 }
 
 /// Adds the scalar to each of `size` elements from `first` on.
-Command addition(const Statement& statement, double* first, int64_t size, bool is_piece = false) {
+Command addition(const Statement& statement, void* first, int64_t size, bool is_piece = false) {
   return {&statement, {size}, {first, first}, {1, 1}, std::bit_cast<uint64_t>(1.0), is_piece};
 }
 
@@ -197,6 +197,7 @@ TEST_CASE("threads run one script on their own queues, and release it while runs
     bytes = script.bytes();
     finish_compiling();
     std::vector<std::thread> threads;
+    threads.reserve(queues.size());
     for (std::size_t place = 0; place < queues.size(); ++place) {
       threads.emplace_back([&, place] {
         for (int run = 0; run < runs; ++run) script.run(blocks[place].data(), queues.at(place));

@@ -114,16 +114,19 @@ TEST_CASE("a GPU without memory pools works, and frees no block that its stream 
   CHECK_HAS(stubs.calls("cuMemAlloc"), "cuMemAllocFromPoolAsync");
 }
 
+std::vector<int> launch_counts(const Stubs& stubs) {
+  std::vector<int> counts;
+  for (const char* call : {"cuLaunchKernel", "cuGraphInstantiate", "cuGraphExecKernelNode", "cuGraphLaunch"})
+    counts.push_back(count_of(stubs.calls(call), call));
+  return counts;
+}
+
 TEST_CASE("a repeated chain of kernels becomes one graph, unless the driver cannot make it") {
   const Stubs stubs;
   const auto calls_with = [&](const std::string& variables) {
     CHECK_HAS(stubs.run(variables + " " + program("tests/trine-tests") + " --test-case='a repeated batch*'"),
               "SUCCESS");
-    std::vector<int> counts;
-    for (const char* call :
-         {"cuLaunchKernel", "cuGraphInstantiate", "cuGraphExecKernelNode", "cuGraphLaunch"})
-      counts.push_back(count_of(stubs.calls(call), call));
-    return counts;
+    return launch_counts(stubs);
   };
   // Ten batches have five kernels each, and one scalar that changes.
   CHECK(calls_with("") == std::vector{5, 1, 8, 9});
@@ -138,11 +141,7 @@ TEST_CASE("a script takes few launches, and updates them only when a parameter c
     CHECK_HAS(stubs.run("TRINE_JIT=always STUB_ARCHITECTURE=90 " + variables + " " +
                         program("tests/trine-tests") + " --test-case='a script reports*'"),
               "SUCCESS");
-    std::vector<int> counts;
-    for (const char* call :
-         {"cuLaunchKernel", "cuGraphInstantiate", "cuGraphExecKernelNode", "cuGraphLaunch"})
-      counts.push_back(count_of(stubs.calls(call), call));
-    return counts;
+    return launch_counts(stubs);
   };
   // Ten runs have four launches each, and one scalar that changes at every other.
   CHECK(calls_with("") == std::vector{0, 1, 16, 10});
