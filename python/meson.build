@@ -14,6 +14,7 @@ nanobind = declare_dependency(
   dependencies: nanobind_headers)
 
 binding_sources = files(
+  'src/analysis.cpp',
   'src/arithmetic.cpp',
   'src/array_object.cpp',
   'src/array_type.cpp',

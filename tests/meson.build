@@ -6,7 +6,7 @@ suites = {
   'arrays': ['compile', 'complex', 'creation', 'devices', 'dtypes', 'fft', 'files', 'frozen', 'fusion', 'gather', 'half',
              'host', 'image', 'integers', 'kernel_vectors', 'kernels', 'large', 'linalg', 'manipulation', 'memory', 'random',
              'reals', 'reductions', 'scans', 'scatter', 'schedules', 'series', 'sharing', 'signal', 'sorting', 'spatial',
-             'statistics', 'threads', 'views', 'writes'],
+             'statistics', 'threads', 'views', 'writes', 'analysis'],
   'cuda': ['batches', 'context', 'filtered', 'scripts', 'stubs', 'tf32'],
   'internal': ['cache', 'commands', 'crowding', 'host_scripts', 'ir', 'limits'],
   'process': ['affinity', 'exit', 'fallback', 'installed', 'mpi', 'programs', 'selection', 'starved', 'tiers'],

@@ -1,3 +1,4 @@
+#include "python/src/analysis.hpp"
 #include "python/src/calls.hpp"
 
 NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): the macro's signature
@@ -16,6 +17,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): the 
   define_functions(module);
   define_numerical(module);
   define_signal(module);
+  define_analysis(module);
   define_image(module);
   define_spatial(module);
   define_series(module);

@@ -70,8 +70,8 @@ def test_questions_about_an_array(arrays):
 @pytest.mark.parametrize(
     ("call", "named"),
     [
-        ("np.einsum('ij->i', x)", "numpy.einsum"),
-        ("np.linalg.cond(s)", "numpy.linalg.cond"),
+        ("np.einsum_path('ij->i', x)", "numpy.einsum_path"),
+        ("np.polydiv(v, v)", "numpy.polydiv"),
         ("np.fill_diagonal(s, 0)", "numpy.fill_diagonal"),
         ("np.lib.stride_tricks.sliding_window_view(v, 2)", "sliding_window_view"),
         ("np.sum(x, where=x > 0)", "numpy.sum with this where"),

@@ -37,6 +37,7 @@ from . import (
     signal as signal,
     spatial as spatial,
 )
+from ._calculus import *
 from ._compile import *
 from ._core import Array as Array, Device as Device, Event as Event, Stream as Stream
 from ._creation import *
@@ -50,11 +51,16 @@ from ._info import __array_namespace_info__ as __array_namespace_info__
 from ._kernels import *
 from ._manipulation import *
 from ._memory import *
+from ._polynomials import *
 from ._products import *
 from ._reductions import *
 from ._runtime import *
+from ._sequences import *
+from ._sets import *
 from ._sorting import *
 from ._statistics import *
+from ._summaries import *
+from ._tensors import *
 from ._validation import *
 
 ndarray = Array

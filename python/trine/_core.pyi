@@ -274,6 +274,12 @@ plain: dict[str, Callable[..., Any]]
 version: str
 as_arrays: _Several
 asof_join: _Several
+average: _Several
+gradient: _Several
+histogram2d: _Several
+histogramdd: _Several
+intersect1d_with_indices: _Several
+polyfit: _Several
 broadcast_arrays: _Several
 butter: _Several
 cholesky_with_status: _Several

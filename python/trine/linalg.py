@@ -8,12 +8,14 @@ from ._dtypes import finfo
 from ._errors import LinAlgError
 from ._manipulation import matrix_transpose
 from ._products import cross, matmul, tensordot, vecdot
-from ._typing import ArrayLike, Axes, DTypeLike
+from ._typing import ArrayLike, Arrays, Axes, DTypeLike
+from ._ufunc import store
 
 __all__ = [
     "LinAlgError",
     "cholesky",
     "cholesky_with_status",
+    "cond",
     "cross",
     "det",
     "diagonal",
@@ -28,6 +30,7 @@ __all__ = [
     "matrix_power",
     "matrix_rank",
     "matrix_transpose",
+    "multi_dot",
     "norm",
     "outer",
     "pinv",
@@ -38,6 +41,8 @@ __all__ = [
     "svd",
     "svdvals",
     "tensordot",
+    "tensorinv",
+    "tensorsolve",
     "trace",
     "vecdot",
     "vector_norm",
@@ -222,3 +227,23 @@ def matrix_norm(x: ArrayLike, /, *, keepdims: bool = False, ord: MatrixOrder = "
 def norm(x: ArrayLike, /, ord: MatrixOrder = None, axis: Axes = None, keepdims: bool = False) -> Array:
     """A matrix norm if there are two axes, and otherwise a vector norm."""
     return _core.norm(x, ord, axis, keepdims)
+
+
+def cond(x: ArrayLike, p: MatrixOrder = None) -> Array:
+    """The condition numbers: each matrix's norm times that of its inverse, by default in the 2-norm."""
+    return _core.cond(x, p)
+
+
+def multi_dot(arrays: Arrays, *, out: Array | None = None) -> Array:
+    """The product of two or more matrices, in the cheapest order. The first and the last may be vectors."""
+    return store(_core.multi_dot(arrays), out)
+
+
+def tensorinv(a: ArrayLike, ind: int = 2) -> Array:
+    """The inverse for `tensordot` over `ind` axes."""
+    return _core.tensorinv(a, ind)
+
+
+def tensorsolve(a: ArrayLike, b: ArrayLike, axes: Axes = None) -> Array:
+    """Solves `tensordot(a, x, x.ndim) == b`, once these axes of `a` have been moved to its end."""
+    return _core.tensorsolve(a, b, axes)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <trine/array.hpp>
+#include <trine/calculus.hpp>
 #include <trine/compile.hpp>
 #include <trine/creation.hpp>
 #include <trine/device.hpp>
@@ -14,11 +15,14 @@
 #include <trine/kernel.hpp>
 #include <trine/linalg.hpp>
 #include <trine/manipulation.hpp>
+#include <trine/polynomials.hpp>
 #include <trine/random.hpp>
 #include <trine/raw_kernel.hpp>
 #include <trine/reduction.hpp>
 #include <trine/runtime.hpp>
+#include <trine/sequences.hpp>
 #include <trine/series.hpp>
+#include <trine/sets.hpp>
 #include <trine/shape.hpp>
 #include <trine/sharing.hpp>
 #include <trine/signal.hpp>
@@ -26,4 +30,6 @@
 #include <trine/spatial.hpp>
 #include <trine/statistics.hpp>
 #include <trine/streams.hpp>
+#include <trine/summaries.hpp>
+#include <trine/tensors.hpp>
 #include <trine/validate.hpp>

@@ -1,0 +1,50 @@
+"""Sequences that follow a formula: tapering windows, and powers with evenly spaced exponents."""
+
+import numpy as np
+
+from . import _core
+from ._core import Array
+from ._typing import ArrayLike, DeviceLike, DTypeLike
+
+__all__ = ["bartlett", "blackman", "hamming", "hanning", "logspace"]
+
+
+def _length(number: float) -> float:
+    """Lengths are often computed, and so come as whole floats."""
+    return int(number) if isinstance(number, float | np.floating) and number.is_integer() else number
+
+
+def bartlett(M: int, *, device: DeviceLike | None = None) -> Array:
+    """A triangular window of `M` points, with zeros at its ends."""
+    return _core.bartlett(_length(M), device)
+
+
+def blackman(M: int, *, device: DeviceLike | None = None) -> Array:
+    """A window of `M` points that is a constant plus two cosines."""
+    return _core.blackman(_length(M), device)
+
+
+def hamming(M: int, *, device: DeviceLike | None = None) -> Array:
+    """A raised cosine of `M` points, with 0.08 at its ends."""
+    return _core.hamming(_length(M), device)
+
+
+def hanning(M: int, *, device: DeviceLike | None = None) -> Array:
+    """A raised cosine of `M` points, with zeros at its ends."""
+    return _core.hanning(_length(M), device)
+
+
+def logspace(
+    start: ArrayLike,
+    stop: ArrayLike,
+    num: int = 50,
+    endpoint: bool = True,
+    base: ArrayLike = 10.0,
+    dtype: DTypeLike | None = None,
+    axis: int = 0,
+    *,
+    device: DeviceLike | None = None,
+) -> Array:
+    """`num` powers of the base, with evenly spaced exponents from `start` to `stop`."""
+    result = _core.logspace(start, stop, num, endpoint, base, dtype, axis, device)
+    return result if device is None else result.to_device(device)
