@@ -22,6 +22,7 @@ binding_sources = files(
   'src/calls.cpp',
   'src/compiled_calls.cpp',
   'src/compiled_type.cpp',
+  'src/distributions.cpp',
   'src/elementwise.cpp',
   'src/errors.cpp',
   'src/exchange.cpp',

@@ -261,6 +261,7 @@ void define_files(nb::module_& module);
 void define_elementwise(nb::module_& module);
 void define_functions(nb::module_& module);
 void define_numerical(nb::module_& module);
+void define_distributions(nb::module_& module);
 void define_signal(nb::module_& module);
 void define_image(nb::module_& module);
 void define_spatial(nb::module_& module);

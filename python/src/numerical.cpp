@@ -145,6 +145,7 @@ void define_numerical(nb::module_& module) {
   define_linalg(module);
   define_fft(module);
   define_random(module);
+  define_distributions(module);
 }
 
 }  // namespace trine::python

@@ -14,6 +14,7 @@ python_suites = kernel_suites + linalg_suites + [
   'series', 'shifted_writes', 'simulation_examples', 'sorting', 'statement_launches', 'statement_memory', 'statistics', 'stored_pickles',
   'streams', 'validate', 'validation', 'walks', 'wavefronts', 'whole_programs']
 python_suites += ['calculus', 'polynomials', 'sets', 'summaries', 'tensors']
+python_suites += ['distributions', 'random_state']
 python_runs = [
   ['python-serial', {'TRINE_BACKEND': 'serial'}, python_suites],
   ['python-openmp', on_openmp, python_suites + ['manual']],

@@ -201,6 +201,9 @@ class Walk:
                 f"uses {module.lstrip('_')}.{name}, which a replay would not call again; {advice}"
             )
         self._uses.note(effect)
+        # A replay can advance the generator behind the functions of `trine.random` only if it is watched.
+        if module == "trine.random" and type(method := vars(sys.modules[module]).get(name)) is MethodType:
+            self._reach_constant(method.__self__)
 
     def _follow_library(self, module: ModuleType, links: Sequence[Link]) -> None:
         value: Any = module

@@ -29,6 +29,7 @@ package_files = files(
   '_products.py',
   '_reach.py',
   '_recording.py',
+  '_random_draws.py',
   '_reductions.py',
   '_results.py',
   '_runtime.py',

@@ -17,6 +17,16 @@ TEST_CASE("the words are Threefry's published answers") {
   CHECK_EQ(word_at(0x85A308D3'243F6A88U, 0x03707344'13198A2EU), 0x483DF7A0'C4923A9CU);
 }
 
+TEST_CASE("rejection loops give the same counts on every backend") {
+  CHECK_ARRAY(random::default_rng(7).poisson(40, 1000),
+              random::default_rng(7).poisson(40, 1000, {.device = "serial"}));
+  random::Generator generator(7);
+  CHECK(std::abs(mean(generator.gamma(3, 2, 10'000)).item<double>() - 6) < 0.2);
+  CHECK_EQ(sum(generator.multinomial(50, full(5, 0.2))).item<int64_t>(), 50);
+  CHECK_THROWS_AS(generator.beta(0, 1), ValueError);
+  CHECK_EQ(generator.spawn(2).size(), 2);
+}
+
 TEST_CASE("the stream is the same on every backend, however it is cut") {
   const Array whole = random::default_rng(7).random(many, {.device = "serial"});
   random::Generator generator = random::default_rng(7);

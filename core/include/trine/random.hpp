@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include <trine/array.hpp>
 #include <trine/by_name.hpp>
@@ -21,6 +22,13 @@ struct ChoiceOptions {
   std::int64_t axis = 0;
 };
 
+struct CovarianceOptions {
+  ByName by_name = {};
+  bool cholesky = false;  ///< Quicker than the symmetric root, but the matrix must be positive definite.
+  /// How far the matrix may be from symmetric positive-semidefinite. Without it, that is not checked.
+  std::optional<double> tolerance = 1e-8;
+};
+
 /// A counter-based stream: each number depends only on the seed and on its place, so it is the same on every
 /// backend. Draws are lazy and fuse like any elementwise operation. Threads may share a generator.
 class TRINE_API Generator {
@@ -36,16 +44,57 @@ class TRINE_API Generator {
 
   /// From 0 up to, but never, 1.
   Array random(const Shape& shape = {}, DrawOptions options = {});
+  Array standard_cauchy(const Shape& shape = {}, DrawOptions options = {});
+  Array standard_exponential(const Shape& shape = {}, DrawOptions options = {});
   Array standard_normal(const Shape& shape = {}, DrawOptions options = {});
   /// From `low` up to, or with `endpoint` through, `high`.
   Array integers(Scalar low, Scalar high, const Shape& shape = {}, DrawOptions options = {},
                  bool endpoint = false);
 
   // Without a shape, these take that of their parameters.
+  Array integers(Array low, Array high, const OptionalShape& shape = {}, DrawOptions options = {},
+                 bool endpoint = false);
   Array uniform(Operand low, Operand high, const OptionalShape& shape = {}, DrawOptions options = {});
   Array normal(Operand mean, Operand deviation, const OptionalShape& shape = {}, DrawOptions options = {});
   Array exponential(Operand scale, const OptionalShape& shape = {}, DrawOptions options = {});
 
+  // These have NumPy's parameters; `k` is the shape of a gamma distribution. They compute in float64.
+  Array beta(Operand a, Operand b, const OptionalShape& shape = {}, DrawOptions options = {});
+  Array chisquare(Operand df, const OptionalShape& shape = {}, DrawOptions options = {});
+  Array f(Operand dfnum, Operand dfden, const OptionalShape& shape = {}, DrawOptions options = {});
+  Array gamma(Operand k, Operand scale, const OptionalShape& shape = {}, DrawOptions options = {});
+  Array gumbel(Operand loc, Operand scale, const OptionalShape& shape = {}, DrawOptions options = {});
+  Array laplace(Operand loc, Operand scale, const OptionalShape& shape = {}, DrawOptions options = {});
+  Array logistic(Operand loc, Operand scale, const OptionalShape& shape = {}, DrawOptions options = {});
+  Array lognormal(Operand mean, Operand sigma, const OptionalShape& shape = {}, DrawOptions options = {});
+  Array pareto(Operand a, const OptionalShape& shape = {}, DrawOptions options = {});
+  Array power(Operand a, const OptionalShape& shape = {}, DrawOptions options = {});
+  Array rayleigh(Operand scale, const OptionalShape& shape = {}, DrawOptions options = {});
+  Array standard_gamma(Operand k, const OptionalShape& shape = {}, DrawOptions options = {});
+  Array standard_t(Operand df, const OptionalShape& shape = {}, DrawOptions options = {});
+  Array triangular(Operand left, Operand mode, Operand right, const OptionalShape& shape = {},
+                   DrawOptions options = {});
+  Array vonmises(Operand mu, Operand kappa, const OptionalShape& shape = {}, DrawOptions options = {});
+  Array wald(Operand mean, Operand scale, const OptionalShape& shape = {}, DrawOptions options = {});
+  Array weibull(Operand a, const OptionalShape& shape = {}, DrawOptions options = {});
+
+  // These give int64.
+  Array binomial(Operand n, Operand p, const OptionalShape& shape = {}, DrawOptions options = {});
+  Array geometric(Operand p, const OptionalShape& shape = {}, DrawOptions options = {});
+  Array negative_binomial(Operand n, Operand p, const OptionalShape& shape = {}, DrawOptions options = {});
+  Array poisson(Operand lam, const OptionalShape& shape = {}, DrawOptions options = {});
+
+  // Each draw of these is a vector, which lies along a further, last axis.
+  Array dirichlet(Array alpha, const Shape& shape = {});
+  /// The last category has the probability that the others leave.
+  Array multinomial(Operand n, Array pvals, const OptionalShape& shape = {});
+  Array multivariate_normal(Array mean, Array cov, const Shape& shape = {}, CovarianceOptions options = {});
+
+  /// Independent generators, whose seeds are the next words of this one.
+  std::vector<Generator> spawn(std::int64_t count);
+
+  /// A copy in which each line along the axis, or without one all the elements, are shuffled on their own.
+  Array permuted(Array x, std::optional<std::int64_t> axis = std::nullopt);
   /// A copy, shuffled along the axis.
   Array permutation(Array x, std::int64_t axis = 0);
   /// Picks along an axis, which `shape` replaces.

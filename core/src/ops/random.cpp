@@ -145,6 +145,25 @@ Array Generator::integers(Scalar low, Scalar high, const Shape& shape, DrawOptio
   return in_dtype(std::move(offsets) + low.integer_bits(), dtype);
 }
 
+Array Generator::integers(Array low, Array high, const OptionalShape& shape, DrawOptions options,
+                          bool endpoint) {
+  constexpr const char* operation = "integers";
+  const DType dtype = options.dtype.value_or(int64);
+  for (const DType given : {dtype, low.dtype(), high.dtype()}) working_dtype(Takes::bits, given, operation);
+  require_same_device(low, high, operation);
+  const Device device = options.device.value_or(low.device());
+  const Shape drawn = shape.list().value_or(broadcast_pair(low.shape(), high.shape(), operation));
+  for (const Array& bound : {low, high}) broadcast_view(bound, drawn, operation);
+  const Array last = in_dtype(high, high.dtype() == uint64 ? uint64 : int64) - (endpoint ? 0 : 1);
+  refuse_if<ValueError>(
+      any((endpoint ? low > high : low >= high) || astype(low, dtype) != low || astype(last, dtype) != last),
+      operation, "there are none between some bounds, or they are out of range for the dtype");
+  const Array start = astype(std::move(low), uint64);
+  Array first = words(drawn, device, operation);
+  Array offsets = below(std::move(first), words(drawn, device, operation), astype(last, uint64) - start + 1);
+  return in_dtype(std::move(offsets) + start, dtype);
+}
+
 Array Generator::uniform(Operand low, Operand high, const OptionalShape& shape, DrawOptions options) {
   if (Access::scalar(low) && Access::scalar(high) &&
       !(std::abs(Access::scalar(high)->value() - Access::scalar(low)->value()) <=
@@ -173,6 +192,21 @@ Array Generator::permutation(Array x, std::int64_t axis) {
   const std::int64_t count = x.shape()[checked_axis(axis, x.shape().size(), "permutation")];
   Array order = argsort(words(count, x.device(), "permutation"));
   return take(std::move(x), std::move(order), axis);
+}
+
+Array Generator::permuted(Array x, std::optional<std::int64_t> axis) {
+  if (!axis) return reshape(permutation(ravel(x)), x.shape());
+  checked_axis(*axis, x.shape().size(), "permuted");
+  Array order = argsort(words(x.shape(), x.device(), "permuted"), {.axis = *axis});
+  return take_along_axis(std::move(x), std::move(order), *axis);
+}
+
+std::vector<Generator> Generator::spawn(std::int64_t count) {
+  const Array seeds = words(count, default_device(), "spawn");
+  std::vector<Generator> children;
+  children.reserve(static_cast<std::size_t>(count));
+  for (const std::uint64_t seed : seeds.to_vector<std::uint64_t>()) children.emplace_back(seed);
+  return children;
 }
 
 Array Generator::choice(Array x, const Shape& shape, ChoiceOptions options) {
