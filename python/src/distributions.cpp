@@ -11,8 +11,8 @@ using std::int64_t, std::optional;
 template <auto method, class... Parameters>
 void define_draw(nb::module_& module, const char* name) {
   define_operation(
-      module, name, +[](Generator* generator, Parameters... parameters, DType dtype, Device device) {
-        return (generator->*method)(std::move(parameters)..., {.dtype = dtype, .device = device});
+      module, name, +[](Generator* generator, const Parameters&... parameters, DType dtype, Device device) {
+        return (generator->*method)(parameters..., {.dtype = dtype, .device = device});
       });
 }
 

@@ -12,6 +12,7 @@ from ._typing import ArrayLike, DeviceLike, DTypeLike, ShapeLike
 
 
 def shape_of(size: ShapeLike | None) -> ShapeLike:
+    """No size means a single draw."""
     return () if size is None else size
 
 
@@ -45,7 +46,7 @@ class Distributions:
             )
         if not isinstance(out, Array) or out.dtype != np.dtype(dtype):
             raise TypeError(f"out must be a Trine array of {np.dtype(dtype)}")
-        if size is not None and np.broadcast_shapes(size) != out.shape:  # type: ignore[arg-type]
+        if size is not None and np.broadcast_shapes(size) != out.shape:
             raise ValueError(f"the size {size} is not the shape of out, {out.shape}")
         out[...] = draw(self._stream, *parameters, out.shape, dtype, out.device if device is None else device)
         return out

@@ -154,10 +154,11 @@ Array Generator::integers(Array low, Array high, const OptionalShape& shape, Dra
   const Device device = options.device.value_or(low.device());
   const Shape drawn = shape.list().value_or(broadcast_pair(low.shape(), high.shape(), operation));
   for (const Array& bound : {low, high}) broadcast_view(bound, drawn, operation);
-  const Array last = in_dtype(high, high.dtype() == uint64 ? uint64 : int64) - (endpoint ? 0 : 1);
-  refuse_if<ValueError>(
-      any((endpoint ? low > high : low >= high) || astype(low, dtype) != low || astype(last, dtype) != last),
-      operation, "there are none between some bounds, or they are out of range for the dtype");
+  const Array is_empty = endpoint ? low > high : low >= high;
+  const DType wide = high.dtype() == uint64 ? uint64 : int64;
+  const Array last = in_dtype(std::move(high), wide) - (endpoint ? 0 : 1);
+  refuse_if<ValueError>(any(is_empty || astype(low, dtype) != low || astype(last, dtype) != last), operation,
+                        "there are none between some bounds, or they are out of range for the dtype");
   const Array start = astype(std::move(low), uint64);
   Array first = words(drawn, device, operation);
   Array offsets = below(std::move(first), words(drawn, device, operation), astype(last, uint64) - start + 1);

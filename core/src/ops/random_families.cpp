@@ -139,18 +139,23 @@ Array along_last(const Array& x, std::int64_t start, std::int64_t stop, std::int
 
 /// Splits each count between the two halves of the categories, and then those again, so that many categories
 /// need only a few operations. There are a power of two of them.
-Array split_counts(Generator& generator, const Array& totals, const Array& weights) {
-  const std::int64_t count = weights.shape()[weights.shape().size() - 1];
-  if (count == 1) return expand_dims(totals, -1);
-  const Array even = along_last(weights, 0, count, 2);
-  const Array odd = along_last(weights, 1, count, 2);
-  const Array both = even + odd;
-  const Array pairs = split_counts(generator, totals, both);
-  // The smaller share is the one that is known accurately.
-  const Array share = where(both > 0, minimum(even, odd) / both, 0);
-  const Array rarer = sample(Sampler::binomial, generator, pairs.shape(), {pairs, share});
-  const Array first = where(even <= odd, rarer, pairs - rarer);
-  return reshape(stack({first, pairs - first}, -1), with_last(totals.shape(), count));
+Array split_counts(Generator& generator, const Array& totals, Array weights, std::int64_t count) {
+  std::vector<std::pair<Array, Array>> levels;
+  for (; count > 1; count /= 2) {
+    levels.emplace_back(along_last(weights, 0, count, 2), along_last(weights, 1, count, 2));
+    weights = levels.back().first + levels.back().second;
+  }
+  Array counts = expand_dims(totals, -1);
+  for (; !levels.empty(); levels.pop_back()) {
+    const auto& [even, odd] = levels.back();
+    // The smaller share is the one that is known accurately.
+    const Array share = where(even + odd > 0, minimum(even, odd) / (even + odd), 0);
+    const Array rarer = sample(Sampler::binomial, generator, counts.shape(), {counts, share});
+    const Array first = where(even <= odd, rarer, counts - rarer);
+    count *= 2;
+    counts = reshape(stack({first, counts - first}, -1), with_last(totals.shape(), count));
+  }
+  return counts;
 }
 
 }  // namespace
@@ -321,8 +326,8 @@ Array Generator::dirichlet(Array alpha, const Shape& shape) {
   if (alpha.ndim() != 1)
     fail<ShapeError>("dirichlet: alpha has shape {}, not one axis", to_string(alpha.shape()));
   const Shape whole = with_last(shape, alpha.size());
-  Draw draw("dirichlet", *this, {alpha}, whole, {});
-  if (alpha.size() == 0) return zeros(whole, float64, alpha.device());
+  Draw draw("dirichlet", *this, {std::move(alpha)}, whole, {});
+  if (draw[0].size() == 0) return zeros(whole, float64, draw[0].device());
   draw.refuse<0>(below_zero, "alpha cannot be negative");
   // Gamma draws of small shapes underflow, and even their logarithms overflow unless they are scaled.
   const Array factor = minimum(max(draw[0]), 1);
@@ -347,7 +352,7 @@ Array Generator::multinomial(Operand n, Array pvals, const OptionalShape& shape)
                                 zeros(with_last(taken.shape(), padded - count), float64, p.device())},
                                -1);
   const Array totals = broadcast_to(draw.trials(), draw.shape());
-  return copy(along_last(split_counts(*this, totals, weights), 0, count));
+  return copy(along_last(split_counts(*this, totals, weights, padded), 0, count));
 }
 
 Array Generator::multivariate_normal(Array mean, Array cov, const Shape& shape, CovarianceOptions options) {

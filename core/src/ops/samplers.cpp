@@ -251,9 +251,16 @@ const tracing::Function& function_of(Sampler sampler) {
 
 Array sample(Sampler sampler, random::Generator& generator, const Shape& shape,
              std::vector<Array> parameters) {
-  tracing::Call call{{trace, &sampler}, {{.value = 0, .generator = &generator}}};
-  for (Array& parameter : parameters) call.arguments.push_back({broadcast_to(std::move(parameter), shape)});
-  return std::move(function_of(sampler).run(std::move(call))[0]);
+  std::vector<tracing::Argument> arguments{{.value = 0, .generator = &generator}};
+  // A short last axis would leave most lanes of a vector idle, so the elements are then put in one row.
+  constexpr std::int64_t least_row = 32;
+  const bool flattens = shape.size() > 1 && shape[shape.size() - 1] < least_row;
+  for (Array& parameter : parameters) {
+    Array spread = broadcast_to(std::move(parameter), shape);
+    arguments.push_back({flattens ? reshape(std::move(spread), -1) : std::move(spread)});
+  }
+  Array values = std::move(function_of(sampler).run({{trace, &sampler}, std::move(arguments)})[0]);
+  return flattens ? reshape(std::move(values), shape) : values;
 }
 
 }  // namespace trine::detail
