@@ -23,6 +23,10 @@ Array binary(Operand a, Operand b, std::optional<Array> out) {
   return *std::move(out);
 }
 
+std::vector<Array> both(std::pair<Array, Array> results) {
+  return {std::move(results.first), std::move(results.second)};
+}
+
 template <auto function>
 PyObject* plain(PyObject* /*self*/, PyObject* const* objects, Py_ssize_t count) {
   return guarded([&] {
@@ -62,81 +66,24 @@ void define_elementwise(nb::module_& module) {
   module.attr("plain_ufunc") = fast_function("plain_ufunc", plain_ufunc, by_ufunc);
 #define TRINE_UNARY(name)                              \
   define_operation(module, #name, unary<trine::name>); \
-  add_shortcut(#name, plain<static_cast<Unary>(trine::name)>)
+  add_shortcut(#name, plain<static_cast<Unary>(trine::name)>);
 #define TRINE_BINARY(name)                              \
   define_operation(module, #name, binary<trine::name>); \
-  add_shortcut(#name, plain<static_cast<Binary>(trine::name)>)
-  TRINE_UNARY(abs);
-  TRINE_UNARY(acos);
-  TRINE_UNARY(acosh);
-  TRINE_UNARY(asin);
-  TRINE_UNARY(asinh);
-  TRINE_UNARY(atan);
-  TRINE_UNARY(atanh);
-  TRINE_UNARY(bitwise_invert);
-  TRINE_UNARY(cbrt);
-  TRINE_UNARY(ceil);
-  TRINE_UNARY(conj);
-  TRINE_UNARY(cos);
-  TRINE_UNARY(cosh);
-  TRINE_UNARY(erf);
-  TRINE_UNARY(erfc);
-  TRINE_UNARY(exp);
-  TRINE_UNARY(exp2);
-  TRINE_UNARY(expm1);
-  TRINE_UNARY(floor);
-  TRINE_UNARY(isfinite);
-  TRINE_UNARY(isinf);
-  TRINE_UNARY(isnan);
-  TRINE_UNARY(log);
-  TRINE_UNARY(log10);
-  TRINE_UNARY(log1p);
-  TRINE_UNARY(log2);
-  TRINE_UNARY(logical_not);
-  TRINE_UNARY(negative);
-  TRINE_UNARY(positive);
-  TRINE_UNARY(reciprocal);
-  TRINE_UNARY(sign);
-  TRINE_UNARY(signbit);
-  TRINE_UNARY(sin);
-  TRINE_UNARY(sinh);
-  TRINE_UNARY(sqrt);
-  TRINE_UNARY(square);
-  TRINE_UNARY(tan);
-  TRINE_UNARY(tanh);
-  TRINE_UNARY(trunc);
-  TRINE_BINARY(add);
-  TRINE_BINARY(atan2);
-  TRINE_BINARY(bitwise_and);
-  TRINE_BINARY(bitwise_left_shift);
-  TRINE_BINARY(bitwise_or);
-  TRINE_BINARY(bitwise_right_shift);
-  TRINE_BINARY(bitwise_xor);
-  TRINE_BINARY(copysign);
-  TRINE_BINARY(divide);
-  TRINE_BINARY(equal);
-  TRINE_BINARY(floor_divide);
-  TRINE_BINARY(greater);
-  TRINE_BINARY(greater_equal);
-  TRINE_BINARY(hypot);
-  TRINE_BINARY(less);
-  TRINE_BINARY(less_equal);
-  TRINE_BINARY(logaddexp);
-  TRINE_BINARY(logical_and);
-  TRINE_BINARY(logical_or);
-  TRINE_BINARY(logical_xor);
-  TRINE_BINARY(maximum);
-  TRINE_BINARY(minimum);
-  TRINE_BINARY(multiply);
-  TRINE_BINARY(nextafter);
-  TRINE_BINARY(not_equal);
-  TRINE_BINARY(pow);
-  TRINE_BINARY(remainder);
-  TRINE_BINARY(subtract);
+  add_shortcut(#name, plain<static_cast<Binary>(trine::name)>);
+  TRINE_UNARY_FUNCTIONS(TRINE_UNARY)
+  TRINE_BINARY_FUNCTIONS(TRINE_BINARY)
 #undef TRINE_UNARY
 #undef TRINE_BINARY
   define_operation(
       module, "round", +[](Array x, std::int64_t decimals) { return round(std::move(x), decimals); });
+  define_operation(
+      module, "divmod", +[](Operand a, Operand b) { return both(divmod(std::move(a), std::move(b))); });
+  define_operation(
+      module, "modf", +[](Array x) { return both(modf(std::move(x))); });
+  define_operation(
+      module, "frexp", +[](Array x) { return both(frexp(std::move(x))); });
+  define_operation(
+      module, "angle_in", +[](Array x, bool deg) { return angle(std::move(x), deg); });
   define_operation(module, "where", static_cast<Array (*)(Array, Operand, Operand)>(where));
   define_operation(module, "clip",
                    static_cast<Array (*)(Array, std::optional<Operand>, std::optional<Operand>)>(clip));

@@ -9,11 +9,11 @@ namespace {
 Device device_for_numbers() { return Arguments("operator", {}).as<Device>(nb::none()); }
 
 /// A weak scalar is cheaper than an array of one element. The library has rules of their own for weak
-/// exponents, so there none may stand in.
-Operand number_beside(const Array& array, const PlainOperand& given, bool is_exponent) {
+/// exponents, and `ldexp` does not promote its operands, so there none may stand in.
+Operand number_beside(const Array& array, const PlainOperand& given, bool keeps_dtype) {
   if (given.is_weak) return scalar_of(*given.number);
   const Device device = array.device();
-  if (!is_exponent && given.device_or(device) == device) {
+  if (!keeps_dtype && given.device_or(device) == device) {
     if (const std::optional<Scalar> scalar = scalar_beside(*given.number, array.dtype())) return *scalar;
   }
   return detail::array_of(*given.number, given.device_or(device));
@@ -44,7 +44,7 @@ nb::object by_library(const Action& action) {
 [[gnu::noinline]] nb::object apply_to_arrays(Binary function, const PlainOperand& a, const PlainOperand& b) {
   return finished(without_gil<WithoutGilIfWorking>([&] {
     if (a.array != nullptr) return function(*a.array, operand_beside(*a.array, b, function));
-    return function(number_beside(*b.array, a, false), *b.array);
+    return function(number_beside(*b.array, a, function == static_cast<Binary>(ldexp)), *b.array);
   }));
 }
 
@@ -68,7 +68,8 @@ bool PlainOperand::read_rare(nb::handle object) {
 
 Operand operand_beside(const Array& array, const PlainOperand& given, Binary function) {
   if (given.array != nullptr) return *given.array;
-  return number_beside(array, given, function == static_cast<Binary>(pow));
+  return number_beside(array, given,
+                       function == static_cast<Binary>(pow) || function == static_cast<Binary>(ldexp));
 }
 
 nb::object apply_plain(Unary function, const Rule* rule, nb::handle x) {

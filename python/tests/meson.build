@@ -12,7 +12,7 @@ python_suites = kernel_suites + linalg_suites + [
   'openblas_and_stacks', 'other_libraries', 'pickling', 'process', 'profile', 'program_benchmark', 'protocols', 'queue',
   'random', 'random_programs', 'ranges', 'raw_kernels', 'reductions', 'residency', 'rounding', 'saving', 'scalars',
   'series', 'shifted_writes', 'simulation_examples', 'sorting', 'statement_launches', 'statement_memory', 'statistics', 'stored_pickles',
-  'streams', 'validate', 'validation', 'walks', 'wavefronts', 'whole_programs']
+  'streams', 'ufuncs', 'validate', 'validation', 'walks', 'wavefronts', 'whole_programs']
 python_suites += ['calculus', 'polynomials', 'sets', 'summaries', 'tensors']
 python_suites += ['distributions', 'random_state']
 python_runs = [

@@ -109,8 +109,8 @@ def test_elements_stand_for_numpys_scalars(statements):
 
 
 def test_a_ufunc_that_we_lack_says_what_to_do():
-    with pytest.raises(TypeError, match=r"deg2rad.*numpy\.asarray"):
-        np.deg2rad(tr.ones(2))
+    with pytest.raises(TypeError, match=r"isnat.*numpy\.asarray"):
+        np.isnat(tr.ones(2))
 
 
 def test_each_task_has_its_own_default_device():

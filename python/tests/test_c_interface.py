@@ -26,7 +26,8 @@ DTYPES = ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8",
     BACKEND_ERROR,
     FILE_ERROR,
 ) = range(1, 12)
-HEADER = (Path(__file__).parents[2] / "core/include/trine/trine.h").read_text()
+INCLUDES = Path(__file__).parents[2] / "core/include/trine"
+HEADER = (INCLUDES / "trine.h").read_text() + (INCLUDES / "elementwise_table.h").read_text()
 MATRIX = np.random.default_rng(0).uniform(0.1, 0.9, (300, 200))
 
 # The package has loaded the library already.
@@ -68,7 +69,9 @@ def get(x):
 
 
 def family(macro):
-    return re.findall(r"X\((\w+)\)", re.search(rf"#define {macro}\(X\)((?:.*\\\n)*.*)", HEADER)[1])
+    body = re.search(rf"#define {macro}\(X\)((?:.*\\\n)*.*)", HEADER)[1]
+    included = [name for part in re.findall(r"(TRINE_\w+)\(X\)", body) for name in family(part)]
+    return included + re.findall(r"X\((\w+)\)", body)
 
 
 def layouts(host):
@@ -122,19 +125,27 @@ def numpys(name):
     return getattr(np, name, None) or getattr(np.linalg, name, None)
 
 
+@pytest.mark.filterwarnings("ignore:numpy.fix is deprecated")
 @pytest.mark.parametrize(
     "name", family("TRINE_OF_ONE_ARRAY") + family("TRINE_OF_TWO_OPERANDS") + family("TRINE_OF_TWO_ARRAYS")
 )
 def test_each_function_is_the_one_of_its_name(name):
     count = 1 if name in family("TRINE_OF_ONE_ARRAY") else 2
     hosts = [MATRIX[i : i + 3, :3] + (name == "acosh") for i in range(count)]
-    if "bitwise" in name:
+    if "bitwise" in name or name in ("gcd", "lcm", "ldexp"):
         hosts = [(host * 9).astype(int) for host in hosts]
     actual = get(call(name, *map(put, hosts)))
     expected = (numpys(name) or getattr(scipy.special, name))(*hosts)
     if name in ("eigvals", "unique_values"):
         actual, expected = np.sort(actual), np.sort(expected)
     assert_allclose(actual, expected, rtol=1e-12)
+
+
+@pytest.mark.parametrize(("name", "count"), [("divmod", 2), ("modf", 1), ("frexp", 1)])
+def test_functions_with_two_results(name, count):
+    hosts = [9 * MATRIX[0], MATRIX[1]][:count]
+    for actual, expected in zip(call(name, *map(put, hosts), results=2), numpys(name)(*hosts), strict=True):
+        assert_allclose(get(actual), expected, rtol=0)
 
 
 @pytest.mark.parametrize("name", family("TRINE_REDUCTIONS"))

@@ -49,10 +49,21 @@ def _cast_for(ufunc: np.ufunc, inputs: tuple[Any, ...], dtype: Any, device: Devi
         for x in inputs
     ]
     kinds: list[Any] = [getattr(x, "dtype", x.__class__) for x in given]
-    loop = ufunc.resolve_dtypes((*kinds, None), signature=(*[None] * ufunc.nin, np.dtype(dtype)))
+    loop = ufunc.resolve_dtypes(
+        (*kinds, *[None] * ufunc.nout), signature=(*[None] * ufunc.nin, *[np.dtype(dtype)] * ufunc.nout)
+    )
     return tuple(
         asarray(x, kind) if isinstance(x, Array) else x for x, kind in zip(given, loop, strict=False)
     )
+
+
+def _call_with_several_results(function: Function, inputs: tuple[Any, ...], outs: tuple[Any, ...]) -> Any:
+    results = list(function(*inputs, out=tuple(None if isinstance(x, np.ndarray) else x for x in outs)))
+    for place, out in enumerate(outs):
+        if isinstance(out, np.ndarray):
+            np.copyto(out, np.asarray(results[place]))
+            results[place] = out
+    return tuple(results)
 
 
 @shortcut
@@ -66,9 +77,12 @@ def array_ufunc(self: Array, ufunc: np.ufunc, method: str, /, *inputs: Any, **op
     options = {key: value for key, value in options.items() if key != "dtype" or value is not None}
     if method == "__call__" and "dtype" in options:
         inputs = _cast_for(ufunc, inputs, options.pop("dtype"), self.device)
-    (out,) = options.pop("out", (None,))
+    outs = options.pop("out", (None,) * ufunc.nout)
     if options and method == "__call__" and not ufunc.signature:
         raise _refuse(f"numpy.{ufunc.__name__} with this {next(iter(options))}")
+    if ufunc.nout > 1:
+        return _call_with_several_results(getattr(function, method), inputs, outs)
+    (out,) = outs
     if isinstance(out, Array):
         options["out"] = out
     result = getattr(function, method)(*inputs, **options)

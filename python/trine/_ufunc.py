@@ -38,8 +38,9 @@ class Ufunc(_core.Shortcut):
     A call with plain operands goes straight to C++, and any other to `call`.
     """
 
-    def __init__(self, name: str, doc: str, call: Callable[..., Array], count: int) -> None:
-        super().__init__(call, _core.plain[name], count, count, ())
+    def __init__(self, name: str, doc: str, call: Callable[..., Any], count: int) -> None:
+        # A function with two results has no shorter way.
+        super().__init__(call, _core.plain.get(name, call), count, count, ())
         self.__name__ = name
         self.__doc__ = doc
         self.__module__ = "trine"
@@ -104,3 +105,66 @@ class Addition(Associative):
         """`x[indices] += values`, but an element that is picked several times gets every value."""
         _require_array(x)
         _core.add_at(x, indices, values)
+
+
+Outputs = tuple[Array | None, Array | None]
+
+
+class Pair(Ufunc):
+    """An elementwise function with two results. Their destinations follow the operands, or are in `out`."""
+
+    def _apply(self, inputs: tuple[Any, ...], given: Outputs, out: Outputs | None) -> tuple[Array, Array]:
+        if out is None:
+            out = given
+        elif any(each is not None for each in given):
+            raise TypeError(f"{self.__name__}: the destinations are given both by position and in out")
+        elif not isinstance(out, tuple):
+            raise TypeError(f"{self.__name__}: out must be a tuple, not {type(out).__name__}")
+        elif len(out) != 2:
+            raise ValueError(f"{self.__name__}: out must have two entries, not {len(out)}")
+        results = list(self._run(*inputs))
+        for place, destination in enumerate(out):
+            if destination is not None:
+                _require_array(destination)
+                _core.copyto(destination, results[place])
+                results[place] = destination
+        return results[0], results[1]
+
+
+class UnaryPair(Pair):
+    def __init__(self, name: str, doc: str) -> None:
+        super().__init__(name, doc, self._call, 1)
+
+    def _call(
+        self,
+        x: ArrayLike,
+        out1: Array | None = None,
+        out2: Array | None = None,
+        /,
+        *,
+        out: Outputs | None = None,
+    ) -> tuple[Array, Array]:
+        return self._apply((x,), (out1, out2), out)
+
+    if TYPE_CHECKING:
+        __call__ = _call
+
+
+class BinaryPair(Pair):
+    def __init__(self, name: str, doc: str) -> None:
+        super().__init__(name, doc, self._call, 2)
+
+    def _call(
+        self,
+        x1: ArrayLike,
+        x2: ArrayLike,
+        out1: Array | None = None,
+        out2: Array | None = None,
+        /,
+        *,
+        out: Outputs | None = None,
+    ) -> tuple[Array, Array]:
+        return self._apply(operands(x1, x2), (out1, out2), out)
+
+    if TYPE_CHECKING:
+        __call__ = _call

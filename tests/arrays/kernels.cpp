@@ -52,6 +52,19 @@ TEST_CASE("a vectorized function loops, broadcasts and fuses") {
   CHECK_EQ(cost.launches, 1);
 }
 
+TEST_CASE("a kernel may call functions that loop, and those with two results") {
+  auto divisor = vectorize([](auto n) {
+    const auto [quotient, left_over] = divmod(n, 100);
+    return gcd(quotient, left_over);
+  });
+  CHECK_ARRAY(divisor(make(int32, {1218, 700, 0})), int32, Values{6, 7, 0});
+  auto doubled_fraction = vectorize([](auto x) {
+    const auto [mantissa, exponent] = frexp(modf(x).first);
+    return ldexp(mantissa, exponent + 1);
+  });
+  CHECK_ARRAY(doubled_fraction(make(float32, {6.375, -0.125, 3})), float32, Values{0.75, -0.25, 0});
+}
+
 TEST_CASE("branches, counted loops and jumps") {
   auto steps = kernel("steps", [](auto i, auto j, auto stride) {
     auto total = var(0);

@@ -247,6 +247,21 @@ TEST_CASE("logaddexp neither overflows nor trips on infinities") {
   }
 }
 
+TEST_CASE("ldexp joins what frexp splits, and modf and divmod give both parts") {
+  for (const DType dtype : real_dtypes) {
+    const Values values{-6.5, 0.375, 0x1p-140, 0, inf};
+    const auto [mantissa, exponent] = frexp(make(dtype, values));
+    CHECK_ARRAY(exponent, int32, {5}, Values{3, -1, -139, 0, 0});
+    CHECK_ARRAY(ldexp(mantissa, exponent), dtype, {5}, values);
+    const auto [fraction, whole] = modf(make(dtype, {-6.5, inf}));
+    CHECK_ARRAY(fraction, dtype, {2}, Values{-0.5, 0});
+    CHECK_ARRAY(whole, dtype, {2}, Values{-6, inf});
+    const auto [quotient, left_over] = divmod(make(dtype, {-6.5, 7}), 2);
+    CHECK_ARRAY(quotient, dtype, {2}, Values{-4, 3});
+    CHECK_ARRAY(left_over, dtype, {2}, Values{1.5, 1});
+  }
+}
+
 TEST_CASE("fusion does not contract a product and a sum") {
   const Array a = make(float32, Values(many, 4097));
   const Array b = stored(copy(a));

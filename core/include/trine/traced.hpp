@@ -18,6 +18,7 @@
 #include <utility>
 #include <vector>
 
+#include <trine/elementwise_table.h>
 #include <trine/error.hpp>
 #include <trine/tracing.hpp>
 
@@ -455,16 +456,7 @@ inline Traced astype(tracing::Use x, DType dtype) { return Traced(tracing::conve
 
 // The elementwise functions.
 // clang-format off
-#define TRINE_TRACED_UNARY(X) \
-  X(abs) X(acos) X(acosh) X(asin) X(asinh) X(atan) X(atanh) X(bitwise_invert) X(cbrt) X(ceil) X(conj) \
-  X(cos) X(cosh) X(erf) X(erfc) X(exp) X(exp2) X(expm1) X(floor) X(imag) X(isfinite) X(isinf) X(isnan) \
-  X(log) X(log10) X(log1p) X(log2) X(logical_not) X(negative) X(positive) X(real) X(reciprocal) X(round) \
-  X(sign) X(signbit) X(sin) X(sinh) X(sqrt) X(square) X(tan) X(tanh) X(trunc)
-#define TRINE_TRACED_BINARY(X) \
-  X(add) X(atan2) X(bitwise_and) X(bitwise_left_shift) X(bitwise_or) X(bitwise_right_shift) X(bitwise_xor) \
-  X(copysign) X(divide) X(equal) X(floor_divide) X(greater) X(greater_equal) X(hypot) X(less) \
-  X(less_equal) X(logaddexp) X(logical_and) X(logical_or) X(logical_xor) X(maximum) X(minimum) X(multiply) \
-  X(nextafter) X(not_equal) X(pow) X(remainder) X(subtract)
+#define TRINE_TRACED_UNARY(X) TRINE_UNARY_FUNCTIONS(X) X(imag) X(real) X(round)
 // Each gives one number for all the elements of a small array.
 #define TRINE_TRACED_REDUCTIONS(X) X(all) X(any) X(max) X(mean) X(min) X(norm) X(prod) X(sum)
 // clang-format on
@@ -483,13 +475,27 @@ TRINE_TRACED_REDUCTIONS(TRINE_FUNCTION)
                                            tracing::Place place = tracing::Place::here()) { \
     return {#name, {tracing::Use(a, place).value, tracing::Use(b, place).value}};           \
   }
-TRINE_TRACED_BINARY(TRINE_FUNCTION)
+TRINE_BINARY_FUNCTIONS(TRINE_FUNCTION)
 /// From the real and imaginary parts.
 TRINE_FUNCTION(make_complex)
 /// Of small vectors and matrices.
 TRINE_FUNCTION(dot)
 TRINE_FUNCTION(cross)
 #undef TRINE_FUNCTION
+
+template <class A, class B>
+requires tracing::Uses<A, B> std::pair<Traced, Traced> divmod(const A& a, const B& b,
+                                                              tracing::Place place = tracing::Place::here()) {
+  return {floor_divide(a, b, place), remainder(a, b, place)};
+}
+#define TRINE_PAIR(name, first, second)                                                                   \
+  inline std::pair<Traced, Traced> name(const Traced& x, tracing::Place place = tracing::Place::here()) { \
+    return {Traced(#name "_" #first, {tracing::Use(x, place).value}),                                     \
+            Traced(#name "_" #second, {tracing::Use(x, place).value})};                                   \
+  }
+TRINE_PAIR(modf, fraction, whole)
+TRINE_PAIR(frexp, mantissa, exponent)
+#undef TRINE_PAIR
 
 // The first is no template, so that it wins over the standard library's.
 #define TRINE_EXTREME(name, function)                                                                   \

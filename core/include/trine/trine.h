@@ -9,6 +9,8 @@
 
 #include <stdint.h>
 
+#include <trine/elementwise_table.h>
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -135,16 +137,9 @@ trine_code trine_add_at(trine_array* x, int32_t count, const trine_array* const*
 
 /* clang-format off */
 #define TRINE_OF_ONE_ARRAY(X) \
-  X(abs) X(acos) X(acosh) X(asin) X(asinh) X(atan) X(atanh) X(bitwise_invert) X(cbrt) X(ceil) X(conj) \
-  X(cos) X(cosh) X(erf) X(erfc) X(exp) X(exp2) X(expm1) X(floor) X(isfinite) X(isinf) X(isnan) X(log) \
-  X(log10) X(log1p) X(log2) X(logical_not) X(negative) X(positive) X(reciprocal) X(sign) X(signbit) X(sin) \
-  X(sinh) X(sqrt) X(square) X(tan) X(tanh) X(trunc) X(round) X(real) X(imag) X(copy) X(ravel) X(transpose) \
-  X(matrix_transpose) X(unique_values) X(inv) X(det) X(pinv) X(eigvalsh) X(eigvals) X(svdvals)
-#define TRINE_OF_TWO_OPERANDS(X) \
-  X(add) X(atan2) X(bitwise_and) X(bitwise_left_shift) X(bitwise_or) X(bitwise_right_shift) X(bitwise_xor) \
-  X(copysign) X(divide) X(equal) X(floor_divide) X(greater) X(greater_equal) X(hypot) X(less) \
-  X(less_equal) X(logaddexp) X(logical_and) X(logical_or) X(logical_xor) X(maximum) X(minimum) X(multiply) \
-  X(nextafter) X(not_equal) X(pow) X(remainder) X(subtract) X(isin) X(isclose)
+  TRINE_UNARY_FUNCTIONS(X) X(round) X(real) X(imag) X(copy) X(ravel) X(transpose) X(matrix_transpose) \
+  X(unique_values) X(inv) X(det) X(pinv) X(eigvalsh) X(eigvals) X(svdvals)
+#define TRINE_OF_TWO_OPERANDS(X) TRINE_BINARY_FUNCTIONS(X) X(isin) X(isclose)
 #define TRINE_OF_TWO_ARRAYS(X) X(matmul) X(dot) X(vecdot) X(solve)
 #define TRINE_REDUCTIONS(X) \
   X(sum) X(prod) X(mean) X(median) X(var) X(std) X(min) X(max) X(argmin) X(argmax) X(any) X(all) \
@@ -181,6 +176,10 @@ TRINE_TRANSFORMS(TRINE_DECLARE)
 
 trine_code trine_where(const trine_array* condition, const trine_array* a, const trine_array* b,
                        trine_array** result);
+trine_code trine_divmod(const trine_array* a, const trine_array* b, trine_array** quotient,
+                        trine_array** remainder);
+trine_code trine_modf(const trine_array* x, trine_array** fraction, trine_array** whole);
+trine_code trine_frexp(const trine_array* x, trine_array** mantissa, trine_array** exponent);
 trine_code trine_cumulative_sum(const trine_array* x, int32_t axis, trine_array** result);
 trine_code trine_cumulative_prod(const trine_array* x, int32_t axis, trine_array** result);
 trine_code trine_sort(const trine_array* x, int32_t axis, int32_t descending, trine_array** result);

@@ -68,6 +68,10 @@ std::array<trine_array, 2> both(const Eigenpairs& pairs) {
   return {{{pairs.eigenvalues}, {pairs.eigenvectors}}};
 }
 
+std::array<trine_array, 2> both(const std::pair<Array, Array>& results) {
+  return {{{results.first}, {results.second}}};
+}
+
 }  // namespace
 
 #define TRINE_DEFINE(name)                                              \
@@ -198,6 +202,19 @@ trine_code trine_add_at(trine_array* x, int32_t count, const trine_array* const*
 trine_code trine_where(const trine_array* condition, const trine_array* a, const trine_array* b,
                        trine_array** result) {
   return giving([&] { return where(array_of(condition), operand_of(a), operand_of(b)); }, result);
+}
+
+trine_code trine_divmod(const trine_array* a, const trine_array* b, trine_array** quotient,
+                        trine_array** remainder) {
+  return giving([&] { return both(divmod(operand_of(a), operand_of(b))); }, quotient, remainder);
+}
+
+trine_code trine_modf(const trine_array* x, trine_array** fraction, trine_array** whole) {
+  return giving([&] { return both(modf(array_of(x))); }, fraction, whole);
+}
+
+trine_code trine_frexp(const trine_array* x, trine_array** mantissa, trine_array** exponent) {
+  return giving([&] { return both(frexp(array_of(x))); }, mantissa, exponent);
 }
 
 trine_code trine_cumulative_sum(const trine_array* x, int32_t axis, trine_array** result) {

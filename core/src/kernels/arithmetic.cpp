@@ -40,7 +40,11 @@ const std::pair<const std::string_view, Operation>& operation_named(std::string_
   static const auto& operations = *new std::unordered_map<std::string_view, Operation>{
       {"where", {3, [](std::vector<Operand>& x) { return where(array_of(x[0]), x[1], x[2]); }}},
       {"make_complex", {2, complex_from}},
-      TRINE_TRACED_UNARY(TRINE_UNARY) TRINE_TRACED_BINARY(TRINE_BINARY)};
+      {"modf_fraction", {1, [](std::vector<Operand>& x) { return modf(array_of(x[0])).first; }}},
+      {"modf_whole", {1, [](std::vector<Operand>& x) { return modf(array_of(x[0])).second; }}},
+      {"frexp_mantissa", {1, [](std::vector<Operand>& x) { return frexp(array_of(x[0])).first; }}},
+      {"frexp_exponent", {1, [](std::vector<Operand>& x) { return frexp(array_of(x[0])).second; }}},
+      TRINE_TRACED_UNARY(TRINE_UNARY) TRINE_BINARY_FUNCTIONS(TRINE_BINARY)};
 #undef TRINE_UNARY
 #undef TRINE_BINARY
   const auto found = operations.find(name);
@@ -60,6 +64,9 @@ DType dtype_beside(Tracer& tracer, const Operation& operation, DType weak, DType
   // Only a result that is an integer needs the number to fit one.
   return result == bool_ ? weak : result;
 }
+
+/// Whether a weak operand takes the dtype of the other one.
+bool promotes(std::string_view function) { return function != "ldexp" && function != "float_power"; }
 
 bool keeps_truths(std::string_view function) {
   return function == "where" || function == "minimum" || function == "maximum" || function == "bitwise_and" ||
@@ -168,7 +175,7 @@ Value compute(Tracer& tracer, std::string_view function, std::span<const Value> 
       dtype = bool_;
     } else if (all_weak) {
       if (dtype == bool_ && !keeps_truths(function)) dtype = int64;  // As Python's bools count.
-    } else if (number.type.weak) {
+    } else if (number.type.weak && promotes(function)) {
       dtype = dtype_beside(tracer, operation, dtype, strong->type.dtype);
     }
     operands.emplace_back(stand_ins.add(tracer.as(number, dtype), dtype));
@@ -176,8 +183,11 @@ Value compute(Tracer& tracer, std::string_view function, std::span<const Value> 
   const Array result = operation.call(operands);
   const bool all_pythons =
       std::ranges::all_of(promoted, [](const Symbol& number) { return number.type.is_pythons(); });
-  const bool weak = all_weak || (all_pythons && result.dtype() == bool_);
-  Symbol made{Symbol::Kind::number, {result.dtype(), weak, all_pythons && !weak}, stand_ins.lower(result)};
+  // A count of bits or an exponent has a narrow dtype of its own, and no weak number has such a one.
+  const bool narrow = is_integer(result.dtype()) && itemsize(result.dtype()) < itemsize(int64);
+  const bool weak = (all_weak && !narrow) || (all_pythons && result.dtype() == bool_);
+  Symbol made{
+      Symbol::Kind::number, {result.dtype(), weak, all_pythons && !weak && !narrow}, stand_ins.lower(result)};
   if (made.type == ValueType{int64, true}) check_weak_result(tracer, function, numbers, made);
   note_update(tracer, lasting_name, arguments, numbers, made);
   return tracer.add(made);

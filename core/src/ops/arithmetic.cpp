@@ -58,6 +58,13 @@ Array whole_power(Array base, int exponent) {
   return exponent < 0 ? reciprocal(result) : result;
 }
 
+template <trine_opcode opcode>
+Value lower_passing_nan(const Call& call) {
+  const Value extreme = by_opcode<opcode>(call);
+  if (!is_inexact(call.dtype)) return extreme;
+  return select(is_nan(call[0].re), call[1].re, select(is_nan(call[1].re), call[0].re, extreme.re));
+}
+
 // Each of these four is one node, so it can hand a target on to `apply`.
 
 Array add_into(const Array* target, Operand& a, Operand& b) {
@@ -107,6 +114,37 @@ Array remainder(Operand a, Operand b) {
   return binary("remainder", Takes::real_numbers, by_opcode<TRINE_OP_remainder>, a, b);
 }
 
+std::pair<Array, Array> divmod(Operand a, Operand b) {
+  const Argument left(a);
+  const Argument right(b);
+  const DType dtype = working_dtype(Takes::real_numbers, promote(left, right), "divmod");
+  const auto part = [&](Lowering lower) {
+    return apply({"divmod", lower, dtype, dtype}, {{left, dtype}, {right, dtype}});
+  };
+  return {part(by_opcode<TRINE_OP_floor_divide>), part(by_opcode<TRINE_OP_remainder>)};
+}
+
+Array fmod(Operand a, Operand b) {
+  const Lowering lower = [](const Call& call) -> Value {
+    const ir::Expr x = call[0].re;
+    const ir::Expr y = call[1].re;
+    if (is_inexact(call.dtype)) return copysign(remainder(abs(x), abs(y)), x);
+    const ir::Expr floored = remainder(x, y);
+    return select(floored != 0 && (x < 0) != (y < 0), floored - y, floored);
+  };
+  return binary("fmod", Takes::real_numbers, lower, a, b);
+}
+
+Array float_power(Operand a, Operand b) {
+  const auto widened = [](Operand& operand) -> Operand {
+    if (Access::scalar(operand)) return std::move(operand);
+    Array array = consume(Access::array(operand));
+    const DType dtype = is_complex(array.dtype()) ? complex128 : float64;
+    return in_dtype(std::move(array), dtype);
+  };
+  return pow(widened(a), widened(b));
+}
+
 Array pow(Operand a, Operand b) {
   const Argument base(a);
   const Argument exponent(b);
@@ -145,6 +183,16 @@ Array abs(Array x) {
   return unary("abs", Takes::anything, lower, x, Gives::real);
 }
 
+Array fabs(Array x) { return unary("fabs", Takes::real_inexact, by_opcode<TRINE_OP_abs>, x); }
+
+Array heaviside(Operand a, Operand b) {
+  const Lowering lower = [](const Call& call) -> Value {
+    const ir::Expr x = call[0].re;
+    return select(x == 0, call[1].re, select(x > 0, 1, select(x < 0, 0, x)));
+  };
+  return binary("heaviside", Takes::real_inexact, lower, a, b);
+}
+
 Array sign(Array x) {
   const Lowering lower = [](const Call& call) -> Value {
     if (call[0].is_complex()) return ir::complex::sign(call[0]);
@@ -174,6 +222,13 @@ Array minimum(Operand a, Operand b) {
 }
 Array maximum(Operand a, Operand b) {
   return binary("maximum", Takes::ordered, by_opcode<TRINE_OP_maximum>, a, b);
+}
+
+Array fmin(Operand a, Operand b) {
+  return binary("fmin", Takes::ordered, lower_passing_nan<TRINE_OP_minimum>, a, b);
+}
+Array fmax(Operand a, Operand b) {
+  return binary("fmax", Takes::ordered, lower_passing_nan<TRINE_OP_maximum>, a, b);
 }
 
 Array clip(Array x, std::optional<Operand> low, std::optional<Operand> high) {

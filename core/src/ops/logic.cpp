@@ -1,4 +1,6 @@
 // Comparisons, truth values and bits.
+#include <cmath>
+
 #include <trine/elementwise.hpp>
 
 #include "ops/apply.hpp"
@@ -56,6 +58,16 @@ Value lower_class(const Call& call) {
   return of_both_parts ? real && test(call[0].im) : real || test(call[0].im);
 }
 
+template <int sign>
+Value lower_is_infinity(const Call& call) {
+  return is_inexact(call.dtype) ? call[0].re == sign * HUGE_VAL : call.builder.constant(TRINE_TYPE_u8, 0);
+}
+
+template <trine_opcode opcode>
+Value compare_imaginary_part(const Call& call) {
+  return ir::apply(opcode, call[0].as_complex().im, 0);
+}
+
 Value lower_invert(const Call& call) { return bit_xor(call[0].re, call.dtype == bool_ ? 1 : -1); }
 
 }  // namespace
@@ -77,6 +89,16 @@ Array isinf(Array x) {
 }
 Array isfinite(Array x) {
   return unary("isfinite", Takes::anything, lower_class<ir::is_finite, true>, x, Gives::truth);
+}
+
+Array isposinf(Array x) { return unary("isposinf", Takes::ordered, lower_is_infinity<1>, x, Gives::truth); }
+Array isneginf(Array x) { return unary("isneginf", Takes::ordered, lower_is_infinity<-1>, x, Gives::truth); }
+
+Array iscomplex(Array x) {
+  return unary("iscomplex", Takes::anything, compare_imaginary_part<TRINE_OP_not_equal>, x, Gives::truth);
+}
+Array isreal(Array x) {
+  return unary("isreal", Takes::anything, compare_imaginary_part<TRINE_OP_equal>, x, Gives::truth);
 }
 
 Array signbit(Array x) {

@@ -30,6 +30,13 @@ Value real_or_complex(const Call& call) {
   return is_complex(call.dtype) ? of_complex(call[0]) : by_opcode<opcode>(call);
 }
 
+Value lower_radians(const Call& call) { return call[0].re * (std::numbers::pi / 180); }
+
+Value lower_degrees(const Call& call) {
+  // NumPy divides in the array's own precision.
+  return call[0].re * (call.dtype == float32 ? 180 / std::numbers::pi_v<float> : 180 / std::numbers::pi);
+}
+
 /// To a multiple of 10 to the power `digits`, in integers, since float64 would lose the last digits. Like a
 /// cast from floats, it saturates.
 Array round_long_integers(const Array& x, double digits) {
@@ -70,6 +77,8 @@ Array round_reals(const Array& x, std::int64_t decimals) {
 Array floor(Array x) { return unary("floor", Takes::ordered, lower_rounding<TRINE_OP_floor>, x); }
 Array ceil(Array x) { return unary("ceil", Takes::ordered, lower_rounding<TRINE_OP_ceil>, x); }
 Array trunc(Array x) { return unary("trunc", Takes::ordered, lower_rounding<TRINE_OP_trunc>, x); }
+Array fix(Array x) { return unary("fix", Takes::ordered, lower_rounding<TRINE_OP_trunc>, x); }
+Array rint(Array x) { return unary("rint", Takes::inexact, by_parts<TRINE_OP_rint>, x); }
 Array round(Array x) { return unary("round", Takes::anything, lower_rounding<TRINE_OP_rint>, x); }
 
 Array round(Array x, std::int64_t decimals) {
@@ -149,6 +158,31 @@ Array logaddexp(Operand a, Operand b) {
     return maximum(x, y) + select(x == y, std::numbers::ln2, log1p(exp(-abs(x - y))));
   };
   return binary("logaddexp", Takes::real_inexact, lower, a, b);
+}
+
+Array logaddexp2(Operand a, Operand b) {
+  const Lowering lower = [](const Call& call) -> Value {
+    const ir::Expr x = call[0].re;
+    const ir::Expr y = call[1].re;
+    return maximum(x, y) + select(x == y, 1, log1p(exp2(-abs(x - y))) * std::numbers::log2e);
+  };
+  return binary("logaddexp2", Takes::real_inexact, lower, a, b);
+}
+
+Array deg2rad(Array x) { return unary("deg2rad", Takes::real_inexact, lower_radians, x); }
+Array radians(Array x) { return unary("radians", Takes::real_inexact, lower_radians, x); }
+Array rad2deg(Array x) { return unary("rad2deg", Takes::real_inexact, lower_degrees, x); }
+Array degrees(Array x) { return unary("degrees", Takes::real_inexact, lower_degrees, x); }
+
+Array angle(Array x) {
+  const Argument argument(x);
+  const DType dtype = argument.dtype() == bool_ ? float64 : inexact_of(argument.dtype());
+  const Lowering lower = [](const Call& call) -> Value { return atan2(call[0].as_complex().im, call[0].re); };
+  return apply({"angle", lower, dtype, component_of(dtype)}, {{argument, dtype}});
+}
+
+Array angle(Array x, bool deg) {
+  return deg ? angle(std::move(x)) * (180 / std::numbers::pi) : angle(std::move(x));
 }
 
 }  // namespace trine

@@ -20,6 +20,7 @@ Translation = Callable[..., Any]
 _COMPLEX = "acos acosh asin asinh atan atanh cos cosh exp isfinite isinf isnan log log10 sin sinh sqrt"
 _COMPLEX += " tan tanh"
 _REAL = _COMPLEX + " atan2 cbrt copysign erf erfc exp2 expm1 log1p log2 nextafter pow"
+_NOT_UFUNCS = "fix i0 iscomplex isneginf isposinf isreal sinc"  # NumPy has these as plain functions.
 _GROWING = ("add", "subtract", "multiply", "pow", "bitwise_left_shift")
 
 
@@ -203,20 +204,34 @@ def _named(name: str) -> Translation:
     return functools.partial(apply, name)
 
 
+def _pair(first: str, second: str) -> Translation:
+    return lambda *operands: tuple(_strongly(_named(name))(*operands) for name in (first, second))
+
+
+def _angle(z: Any, deg: bool = False) -> Any:
+    if not is_constant(deg):
+        raise TypeError("in a kernel, the deg of angle must be a constant")
+    return apply("multiply", apply("angle", z), 180 / math.pi) if deg else apply("angle", z)
+
+
 _TRANSLATIONS: dict[Any, Translation] = {
     **{getattr(math, name): _on_floats(name) for name in _REAL.split() if hasattr(math, name)},
     **{getattr(cmath, name): _on_complex(name) for name in _COMPLEX.split()},
     **{getattr(math, name): _as_int(name) for name in ("floor", "ceil", "trunc")},
-    **dict.fromkeys([math.radians, np.radians, np.deg2rad], _scaled(math.pi / 180)),
-    **dict.fromkeys([math.degrees, np.degrees, np.rad2deg], _scaled(180 / math.pi)),
-    **dict.fromkeys([math.fabs, np.fabs], _on_floats("abs")),
+    math.radians: _scaled(math.pi / 180),
+    math.degrees: _scaled(180 / math.pi),
+    math.fabs: _on_floats("abs"),
+    **{getattr(np, name): _named(name) for name in _NOT_UFUNCS.split()},
+    **dict.fromkeys([np.angle, _elementwise.angle], _angle),
+    **dict.fromkeys([np.divmod, _elementwise.divmod], _pair("floor_divide", "remainder")),
+    **dict.fromkeys([np.frexp, _elementwise.frexp], _pair("frexp_mantissa", "frexp_exponent")),
+    **dict.fromkeys([np.modf, _elementwise.modf], _pair("modf_fraction", "modf_whole")),
     **dict.fromkeys([np.clip, _elementwise.clip], _clip),
-    **dict.fromkeys([np.round, _elementwise.round], views.rounded),
+    **dict.fromkeys([np.round, np.around, _elementwise.round], views.rounded),
     **dict.fromkeys([np.astype, _exchange.astype], convert),
     **dict.fromkeys([np.where, _elementwise.where], _named("where")),
     **dict.fromkeys([np.real, _elementwise.real], views.real),
     **dict.fromkeys([np.imag, _elementwise.imag], views.imag),
-    np.rint: _named("round"),
     **{getattr(math, name): _named(name) for name in ["fma"] if hasattr(math, name)},
     math.log: _log,
     math.hypot: lambda *sides: _fold(_named("hypot"))(
