@@ -16,6 +16,7 @@ nanobind = declare_dependency(
 binding_sources = files(
   'src/analysis.cpp',
   'src/arithmetic.cpp',
+  'src/arrangement.cpp',
   'src/array_object.cpp',
   'src/array_type.cpp',
   'src/buffers.cpp',

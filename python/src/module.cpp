@@ -1,4 +1,5 @@
 #include "python/src/analysis.hpp"
+#include "python/src/arrangement.hpp"
 #include "python/src/calls.hpp"
 
 NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): the macro's signature
@@ -15,6 +16,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): the 
   define_files(module);
   define_elementwise(module);
   define_functions(module);
+  define_arrangement(module);
   define_numerical(module);
   define_signal(module);
   define_analysis(module);

@@ -13,8 +13,8 @@ python_suites = kernel_suites + linalg_suites + [
   'random', 'random_programs', 'ranges', 'raw_kernels', 'reductions', 'residency', 'rounding', 'saving', 'scalars',
   'series', 'shifted_writes', 'simulation_examples', 'sorting', 'statement_launches', 'statement_memory', 'statistics', 'stored_pickles',
   'streams', 'ufuncs', 'validate', 'validation', 'walks', 'wavefronts', 'whole_programs']
-python_suites += ['calculus', 'polynomials', 'sets', 'summaries', 'tensors']
-python_suites += ['distributions', 'random_state']
+python_suites += [
+  'arrangement', 'calculus', 'distributions', 'polynomials', 'random_state', 'sets', 'summaries', 'tensors']
 python_runs = [
   ['python-serial', {'TRINE_BACKEND': 'serial'}, python_suites],
   ['python-openmp', on_openmp, python_suites + ['manual']],

@@ -72,8 +72,6 @@ def test_questions_about_an_array(arrays):
     [
         ("np.einsum_path('ij->i', x)", "numpy.einsum_path"),
         ("np.polydiv(v, v)", "numpy.polydiv"),
-        ("np.fill_diagonal(s, 0)", "numpy.fill_diagonal"),
-        ("np.lib.stride_tricks.sliding_window_view(v, 2)", "sliding_window_view"),
         ("np.sum(x, where=x > 0)", "numpy.sum with this where"),
         ("np.add(x, 1, where=x > 0)", "numpy.add with this where"),
         ("np.max(x, None, None, False, 9)", "numpy.max with this initial"),
@@ -83,7 +81,6 @@ def test_questions_about_an_array(arrays):
         ("np.cross(x[:3, :3], x[:3, :3], 0)", "numpy.cross with this axisa"),
         ("np.nan_to_num(x, False)", "numpy.nan_to_num with this copy"),
         ("np.nan_to_num(x, copy=None)", "numpy.nan_to_num with this copy"),
-        ("np.unravel_index(i, (2, 2), 'F')", "numpy.unravel_index with this order"),
         ("np.concatenate([v, v], dtype='f4')", "numpy.concatenate with this dtype"),
         ("np.empty_like(x, dtype=[('a', 'f8')])", "dtype"),
         ("np.add(x, x, dtype=int)", "cast"),

@@ -31,6 +31,7 @@ from . import (
     _methods,
     fft as fft,
     image as image,
+    lib as lib,
     linalg as linalg,
     random as random,
     series as series,
@@ -38,6 +39,8 @@ from . import (
     spatial as spatial,
 )
 from ._calculus import *
+from ._applying import *
+from ._arrangement import *
 from ._compile import *
 from ._core import Array as Array, Device as Device, Event as Event, Stream as Stream
 from ._creation import *
@@ -47,11 +50,16 @@ from ._errors import *
 from ._exchange import *
 from ._files import *
 from ._grids import *
+from ._index_arrays import *
 from ._info import __array_namespace_info__ as __array_namespace_info__
+from ._inspection import *
+from ._joiners import *
 from ._kernels import *
 from ._manipulation import *
 from ._memory import *
 from ._polynomials import *
+from ._numpy_names import *
+from ._picking import *
 from ._products import *
 from ._reductions import *
 from ._runtime import *
@@ -61,6 +69,7 @@ from ._sorting import *
 from ._statistics import *
 from ._summaries import *
 from ._tensors import *
+from ._text import *
 from ._validation import *
 
 ndarray = Array

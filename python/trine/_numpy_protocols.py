@@ -10,7 +10,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from . import _elementwise, _flat_indices, _products
+from . import _elementwise, _products
 from ._core import Array, Device
 from ._exchange import asarray
 from ._runtime import use_device
@@ -21,12 +21,12 @@ from ._variables import StandIn
 Function = Callable[..., Any]
 
 _MODULES = {"numpy": "trine", "numpy.linalg": "trine.linalg", "numpy.fft": "trine.fft"}
-_ALIASES = {"around": "round", "asanyarray": "asarray"}
-_OURS_ONLY_HERE = {np.unravel_index: _flat_indices.unravel, np.ravel_multi_index: _flat_indices.ravel}
+_MODULES["numpy.lib.stride_tricks"] = "trine.lib.stride_tricks"
+_ALIASES = {"around": "round"}
 # NumPy's code for these only reads attributes, takes slices and calls other functions that we have.
 _COMPOSED = {
-    *(np.ndim, np.shape, np.size, np.iscomplexobj, np.isrealobj, np.isneginf, np.isposinf, np.rollaxis),
-    *(np.ptp, np.split, np.array_split, np.hsplit, np.vsplit, np.dsplit),
+    *(np.ndim, np.shape, np.size, np.iscomplexobj, np.isrealobj, np.isneginf, np.isposinf),
+    *(np.ptp, np.common_type),
 }
 _HINTS = {"subok", "overwrite_input"}
 
@@ -154,9 +154,7 @@ def _counterpart(function: Function) -> Function | None:
     if function in _COMPOSED:
         return cast(Function, inspect.unwrap(function))
     module = sys.modules[_MODULES[function.__module__]] if function.__module__ in _MODULES else None
-    ours = _OURS_ONLY_HERE.get(function) or getattr(
-        module, _ALIASES.get(function.__name__, function.__name__), None
-    )
+    ours = getattr(module, _ALIASES.get(function.__name__, function.__name__), None)
     return None if ours is None else _Translation(function, ours)
 
 

@@ -15,3 +15,4 @@ ShapeLike: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 Arrays: TypeAlias = Sequence[ArrayLike] | Array
 Axes: TypeAlias = ShapeLike | None
 Order: TypeAlias = Literal["C", "F", "A", "K"] | None
+IndexMode: TypeAlias = Literal["raise", "wrap", "clip"]

@@ -2,6 +2,8 @@
 package_files = files(
   '__init__.py',
   '_additions.py',
+  '_applying.py',
+  '_arrangement.py',
   '_bytecode.py',
   '_calculus.py',
   '_compile.py',
@@ -13,17 +15,21 @@ package_files = files(
   '_exchange.py',
   '_file_arguments.py',
   '_files.py',
-  '_flat_indices.py',
   '_grids.py',
   '_guards.py',
+  '_index_arrays.py',
   '_indices.py',
   '_info.py',
+  '_inspection.py',
+  '_joiners.py',
   '_libraries.py',
   '_manipulation.py',
   '_memory.py',
   '_methods.py',
+  '_numpy_names.py',
   '_numpy_protocols.py',
   '_orders.py',
+  '_picking.py',
   '_pickling.py',
   '_polynomials.py',
   '_products.py',
@@ -42,6 +48,7 @@ package_files = files(
   '_subclasses.py',
   '_summaries.py',
   '_tensors.py',
+  '_text.py',
   '_tracing.pyi',
   '_typing.py',
   '_ufunc.py',
@@ -65,6 +72,7 @@ foreach file : package_files
 endforeach
 
 subdir('_kernels')
+subdir('lib')
 
 python_package += python.extension_module('_core', binding_sources,
   dependencies: [trine_dep, nanobind, fmt],

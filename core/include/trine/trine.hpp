@@ -1,5 +1,6 @@
 #pragma once
 
+#include <trine/arrangement.hpp>
 #include <trine/array.hpp>
 #include <trine/calculus.hpp>
 #include <trine/compile.hpp>
@@ -11,6 +12,7 @@
 #include <trine/fft.hpp>
 #include <trine/host.hpp>
 #include <trine/image.hpp>
+#include <trine/indexing.hpp>
 #include <trine/io.hpp>
 #include <trine/kernel.hpp>
 #include <trine/linalg.hpp>
