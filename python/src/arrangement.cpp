@@ -36,18 +36,11 @@ Arrays splitting(const Array& x, optional<int64_t> count, const Integers& cuts, 
   return function(x, count ? Sections(*count) : Sections(cuts), rest...);
 }
 
-/// Takes one tree from the ends of the lists. Each length is that of a list, or -1 for an array.
-Blocks last_tree(Arrays& leaves, Integers& lengths) {
-  if (lengths.empty() || (lengths.back() < 0 && leaves.empty())) throw ValueError("block: parts are missing");
-  const int64_t length = lengths.back();
-  lengths.pop_back();
-  Blocks tree = std::vector<Blocks>();
-  for (int64_t i = 0; i < length; ++i) tree.parts.push_back(last_tree(leaves, lengths));
-  if (length < 0) {
-    tree.array = std::move(leaves.back());
-    leaves.pop_back();
-  }
-  return tree;
+Array block_of(Arrays arrays, Integers lengths) {
+  Blocks blocks;
+  blocks.arrays = std::move(arrays);
+  blocks.lengths = std::move(lengths);
+  return block(blocks);
 }
 
 #define TRINE_AS_IS(name) define_operation(module, #name, trine::name)
@@ -84,8 +77,7 @@ void define_views_and_copies(nb::module_& module) {
           optional<int64_t> axis) {
         return delete_(std::move(x), Slice{start, stop, step.value_or(1)}, axis);
       });
-  define_operation(
-      module, "block", +[](Arrays leaves, Integers lengths) { return block(last_tree(leaves, lengths)); });
+  define_operation(module, "block", block_of);
 }
 
 void define_indexing(nb::module_& module) {

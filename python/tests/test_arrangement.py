@@ -35,6 +35,7 @@ xp.choose(x != 0, [x, 1]); xp.choose(xp.arange(x.shape[1]) - 1, [x, x[::-1], 1.0
 xp.choose(xp.arange(x.shape[1]) - 1, [x], mode="clip"); xp.piecewise(x, [x == 0], [1, lambda v: v * v])
 xp.r_[x, x]; xp.c_[x, x]; xp.c_[x.ravel(), x.ravel()]; xp.r_[1, x.ravel(), 2:5, 0:1:3j]; xp.r_[x.ravel(), 1.0]
 xp.r_["0,3,1", x, x]; xp.r_["1,2,0", x.ravel()]; xp.r_["-1", x, x]; xp.asfortranarray(x); xp.asanyarray(x)
+xp.block([[x.ravel()], [x.reshape(1, x.size)]]); xp.block([[[1, 2]], [[3, x.any()]]])
 xp.asarray_chkfinite(x); xp.require(x, None, "FW"); xp.apply_over_axes(xp.any, x, [0, -1])
 """)
 # Each takes a matrix of shape (4, 6).

@@ -125,15 +125,15 @@ def block(arrays: Any) -> Array:
         if isinstance(item, tuple):
             raise TypeError("block: a tuple could be blocks or an array; use a list, or asarray")
         if isinstance(item, list):
-            lengths.append(len(item))
             for part in item:
                 visit(part)
+            lengths.append(len(item))
         else:
             lengths.append(-1)
             leaves.append(item)
 
     visit(arrays)
-    return _core.block(leaves[::-1], lengths[::-1])
+    return _core.block(leaves, lengths)
 
 
 def _is_integer(given: object) -> bool:

@@ -65,13 +65,15 @@ TRINE_API Array append(Array x, Array values, std::optional<std::int64_t> axis =
 TRINE_API Array dstack(std::vector<Array> arrays);
 
 /// An array, or a list of these: `{{a, b}, {c, d}}`.
-struct Blocks {
-  Blocks(Array leaf) : array(std::move(leaf)) {}
-  Blocks(std::initializer_list<Blocks> list) : parts(list) {}
-  Blocks(std::vector<Blocks> list) : parts(std::move(list)) {}
+struct TRINE_API Blocks {
+  Blocks() = default;
+  Blocks(Array array) : arrays{std::move(array)}, lengths{-1} {}
+  Blocks(std::initializer_list<Blocks> list) : Blocks(std::vector<Blocks>(list)) {}
+  Blocks(const std::vector<Blocks>& list);
 
-  std::optional<Array> array;
-  std::vector<Blocks> parts;
+  std::vector<Array> arrays;
+  /// In the order in which they end: -1 for each array, and for each list the number of its items.
+  std::vector<std::int64_t> lengths;
 };
 /// Joins the innermost lists along the last axis, the lists of those along the one before, and so on.
 TRINE_API Array block(const Blocks& blocks);
@@ -82,10 +84,12 @@ TRINE_API Array insert(Array x, std::int64_t position, Operand values,
 /// Puts values before each of several positions, or of a mask's true ones. It waits for the device.
 TRINE_API Array insert(Array x, Array positions, Operand values,
                        std::optional<std::int64_t> axis = std::nullopt);
+// NOLINTBEGIN(readability-identifier-naming): NumPy's name is a keyword.
 /// NumPy's `delete`: leaves out one position or a Slice.
 TRINE_API Array delete_(Array x, Index positions, std::optional<std::int64_t> axis = std::nullopt);
 /// Leaves out several positions, or a mask's true ones. It waits for the device.
 TRINE_API Array delete_(Array x, Array positions, std::optional<std::int64_t> axis = std::nullopt);
+// NOLINTEND(readability-identifier-naming)
 /// Fills the shape with the elements in row-major order, over and over; with zeros if there are none.
 TRINE_API Array resize(Array x, const Shape& shape);
 

@@ -12,7 +12,7 @@ namespace trine {
 /// For each axis of a grid of this shape, every point's position along it. The first axis counts the axes.
 TRINE_API Array indices(const Shape& shape, DType dtype = int64, Device device = default_device());
 /// Each vector of positions, or mask, along an axis of its own, so that together they pick a block.
-TRINE_API std::vector<Array> ix_(std::vector<Array> vectors);
+TRINE_API std::vector<Array> ix_(std::vector<Array> vectors);  // NOLINT(readability-identifier-naming)
 
 /// Ones on and below the diagonal that lies `diagonal` places above the main one.
 TRINE_API Array tri(std::int64_t rows, std::optional<std::int64_t> columns = std::nullopt,

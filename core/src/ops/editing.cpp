@@ -1,5 +1,6 @@
 // Copies of arrays with parts added or left out.
 #include <algorithm>
+#include <span>
 
 #include <trine/arrangement.hpp>
 #include <trine/creation.hpp>
@@ -62,26 +63,23 @@ Array insert_run(const Edited& x, std::int64_t position, Operand values, bool le
 
 Array kept_by(const Edited& x, Array mask) { return row_major(copy_at(x.array, x.at(std::move(mask)))); }
 
-/// The number of lists around each array. It raises `rank` to that of each array.
-std::int64_t depth_of(const Blocks& blocks, std::int64_t& rank) {
-  if (blocks.array) {
-    rank = std::max(rank, blocks.array->ndim());
-    return 0;
-  }
-  if (blocks.parts.empty()) throw ValueError("block: a list is empty");
-  const std::int64_t depth = depth_of(blocks.parts[0], rank);
-  for (std::size_t i = 1; i < blocks.parts.size(); ++i) {
-    if (depth_of(blocks.parts[i], rank) != depth) throw ValueError("block: the lists differ in depth");
-  }
-  return depth + 1;
-}
+/// Part of the result of `block`, and the number of lists that are around each of its arrays.
+struct Assembled {
+  Array array;
+  std::int64_t depth;
+};
 
-Array assembled(const Blocks& blocks, std::int64_t depth, std::int64_t rank) {
-  if (blocks.array) return with_rank(*blocks.array, rank);
+Assembled assembled_from(std::span<const Assembled> items) {
+  const std::int64_t depth = items[0].depth + 1;
+  std::int64_t rank = depth;
+  for (const Assembled& item : items) {
+    if (item.depth != items[0].depth) throw ValueError("block: the lists differ in depth");
+    rank = std::max(rank, item.array.ndim());
+  }
   std::vector<Array> pieces;
-  pieces.reserve(blocks.parts.size());
-  for (const Blocks& part : blocks.parts) pieces.push_back(assembled(part, depth - 1, rank));
-  return concat(std::move(pieces), -depth);
+  pieces.reserve(items.size());
+  for (const Assembled& item : items) pieces.push_back(with_rank(item.array, rank));
+  return {concat(std::move(pieces), -depth), depth};
 }
 
 }  // namespace
@@ -95,11 +93,31 @@ Array dstack(std::vector<Array> arrays) {
   return concat(std::move(arrays), 2);
 }
 
+Blocks::Blocks(const std::vector<Blocks>& list) {
+  for (const Blocks& item : list) {
+    arrays.insert(arrays.end(), item.arrays.begin(), item.arrays.end());
+    lengths.insert(lengths.end(), item.lengths.begin(), item.lengths.end());
+    if (item.lengths.empty()) lengths.push_back(0);
+  }
+  lengths.push_back(std::ssize(list));
+}
+
 Array block(const Blocks& blocks) {
-  if (blocks.array) return copy(*blocks.array);
-  std::int64_t rank = 0;
-  const std::int64_t depth = depth_of(blocks, rank);
-  return assembled(blocks, depth, std::max(rank, depth));
+  constexpr const char* malformed = "block: a list is empty, or lacks some of its items";
+  std::vector<Assembled> waiting;
+  auto next = blocks.arrays.begin();
+  for (const std::int64_t length : blocks.lengths) {
+    if (length < 0 && next != blocks.arrays.end()) {
+      waiting.push_back({*next++, 0});
+      continue;
+    }
+    if (length <= 0 || length > std::ssize(waiting)) throw ValueError(malformed);
+    const auto first = waiting.end() - length;
+    *first = assembled_from({first, waiting.end()});
+    waiting.erase(first + 1, waiting.end());
+  }
+  if (waiting.size() != 1) throw ValueError(malformed);
+  return waiting[0].depth == 0 ? copy(waiting[0].array) : waiting[0].array;
 }
 
 Array insert(Array x, std::int64_t position, Operand values, std::optional<std::int64_t> axis) {

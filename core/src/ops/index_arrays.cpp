@@ -79,9 +79,7 @@ Array tri(std::int64_t rows, std::optional<std::int64_t> columns, std::int64_t d
 Array diagflat(Array x, std::int64_t diagonal) { return diag(ravel(std::move(x)), diagonal); }
 
 std::vector<Array> diag_indices(std::int64_t extent, std::int64_t ndim, Device device) {
-  std::vector<Array> result;
-  const Array positions = arange(extent, int64, device);
-  for (std::int64_t axis = 0; axis < ndim; ++axis) result.push_back(positions);
+  std::vector<Array> result(std::max<std::int64_t>(ndim, 0), arange(extent, int64, device));
   return result;
 }
 
