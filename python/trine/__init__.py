@@ -38,9 +38,9 @@ from . import (
     signal as signal,
     spatial as spatial,
 )
-from ._calculus import *
 from ._applying import *
 from ._arrangement import *
+from ._calculus import *
 from ._compile import *
 from ._core import Array as Array, Device as Device, Event as Event, Stream as Stream
 from ._creation import *
@@ -57,9 +57,9 @@ from ._joiners import *
 from ._kernels import *
 from ._manipulation import *
 from ._memory import *
-from ._polynomials import *
 from ._numpy_names import *
 from ._picking import *
+from ._polynomials import *
 from ._products import *
 from ._reductions import *
 from ._runtime import *

@@ -26,7 +26,7 @@ _ALIASES = {"around": "round"}
 # NumPy's code for these only reads attributes, takes slices and calls other functions that we have.
 _COMPOSED = {
     *(np.ndim, np.shape, np.size, np.iscomplexobj, np.isrealobj, np.isneginf, np.isposinf),
-    *(np.ptp, np.common_type),
+    np.common_type,
 }
 _HINTS = {"subok", "overwrite_input"}
 
