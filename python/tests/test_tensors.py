@@ -118,8 +118,9 @@ def dominant(shape, dtype):
 @each("order", [None, 2, -2, 1, -1, np.inf, -np.inf, "fro", "nuc"])
 def test_cond(dtype, order):
     x = dominant((3, 4, 4), dtype)
-    x[1] = 0
     want = np.linalg.cond(x, order)
+    # Some builds of NumPy raise for the nuclear norm of a singular matrix.
+    x[1], want[1] = 0, np.inf
     assert_within(
         np.linalg.cond(tr.asarray(x), order), want, backward_error(4, want.dtype) * want, want.dtype
     )
