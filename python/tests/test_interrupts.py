@@ -154,3 +154,16 @@ def test_the_users_handler_waits_for_the_launch(run, name):
         time.sleep(0)
         assert seen == [[2] * 64] and signal.getsignal(signal.{name}) is handler
     """)
+
+
+def test_tiny_operations_with_loops_keep_the_lock(run):
+    # Until a second thread has wanted the lock, the first could take it twice.
+    run("""
+        other = threading.Thread(target=lambda: tr.ones(3).sum().item())
+        other.start()
+        other.join()
+        x, end = tr.asarray(np.arange(1, 50)), time.monotonic() + 0.5
+        while time.monotonic() < end:
+            result = tr.gcd(x, 6)
+        assert result.tolist() == np.gcd(np.arange(1, 50), 6).tolist()
+    """)

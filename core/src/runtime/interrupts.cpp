@@ -48,7 +48,8 @@ void check_for_interrupt_since(Clock::time_point& last) {
 
 bool launch_is_interrupted() noexcept {
   const InterruptCheck check = interrupt_check;
-  if (check == nullptr || !is_time_to_check()) return false;
+  // A tiny launch keeps the lock, which the check would wait for.
+  if (check == nullptr || !Unlocked::is_on() || !is_time_to_check()) return false;
   try {
     check();
     return false;

@@ -139,12 +139,14 @@ void RuntimeLock::wait() {
 
 Unlocked::Unlocked(RuntimeLock& /*lock*/) {
   announce_work();
+  ++depth();
   ++unlocked_scopes;
   RuntimeLock::release();
 }
 
 Unlocked::~Unlocked() {
   RuntimeLock::acquire();
+  --depth();
   --unlocked_scopes;
   wake_sleepers();
 }

@@ -62,6 +62,12 @@ class Unlocked {
   Unlocked(const Unlocked&) = delete;
   Unlocked& operator=(const Unlocked&) = delete;
   ~Unlocked();
+
+  /// Whether this thread is in such a scope.
+  static bool is_on() { return depth() > 0; }
+
+ private:
+  static int& depth() { return PerThread<int, Unlocked>::get(); }
 };
 
 /// A scope for calling backends where the queue is not involved.
