@@ -485,3 +485,18 @@ def test_without_a_gpu_the_cpu_is_used_and_no_toolkit_is_needed(missing, python,
         variables["PYTHONWARNINGS"] = "ignore:trine"  # A machine that has a GPU is told why it goes unused.
     printed = output_of(python(source), TRINE_BACKEND="auto", **variables)
     assert printed == ["10", str(MANY * (MANY - 1) // 2), "True"]
+
+
+def test_the_environment_may_change_while_kernels_compile(python, tmp_path):
+    source = """
+        import os
+        import trine as tr
+        # A program with a loop earns its compile at once, so the later ones must wait for the compiler.
+        for dtype in ("int16", "int32", "int64"):
+            tr.eval(tr.gcd(tr.arange(10_000, dtype=dtype), 360))
+        os.environ["TMPDIR"] = "/nowhere"
+        tr.finish_compiling()
+        print(tr.stats()["compiles"])
+    """
+    variables = {"TRINE_BACKEND": "openmp", "TRINE_JIT": "auto", "TRINE_CACHE_DIR": str(tmp_path)}
+    assert int(output_of(python(source), **variables)[0]) >= 3

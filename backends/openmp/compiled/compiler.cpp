@@ -60,8 +60,7 @@ File memory_file(const std::string& contents) {
 /// A private directory for one file, since linkers replace their output.
 class OutputPlace {
  public:
-  OutputPlace() {
-    const std::string base = support::environment("TMPDIR");
+  explicit OutputPlace(const std::string& base) {
     directory_ = (base.starts_with('/') ? base : "/tmp") + "/trine-XXXXXX";
     if (mkdtemp(directory_.data()) == nullptr)
       throw std::system_error(errno, std::generic_category(), directory_);
@@ -78,12 +77,19 @@ class OutputPlace {
   std::string directory_;
 };
 
+/// The list, ended by null, that `exec` takes.
+std::vector<char*> pointers_to(std::vector<std::string>& texts) {
+  std::vector<char*> pointers;
+  pointers.reserve(texts.size() + 1);
+  for (std::string& text : texts) pointers.push_back(text.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
 /// Whether it succeeded, as far as can be told: the program may ignore or reap its children.
-bool run(std::vector<std::string> words, const File& input, const File& log) {
-  std::vector<char*> arguments;
-  arguments.reserve(words.size() + 1);
-  for (std::string& word : words) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
+bool run(std::vector<std::string> words, std::vector<std::string> variables, const File& input,
+         const File& log) {
+  const std::vector<char*> arguments = pointers_to(words);
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
   posix_spawn_file_actions_adddup2(&files, input.descriptor(), STDIN_FILENO);
@@ -98,7 +104,8 @@ bool run(std::vector<std::string> words, const File& input, const File& log) {
   posix_spawnattr_setsigdefault(&attributes, &signals);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETPGROUP);
   pid_t child = 0;
-  const int error = posix_spawn(&child, arguments[0], &files, &attributes, arguments.data(), environ);
+  const int error =
+      posix_spawn(&child, arguments[0], &files, &attributes, arguments.data(), pointers_to(variables).data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&files);
   if (error != 0) throw std::system_error(error, std::generic_category(), words[0]);
@@ -108,14 +115,16 @@ bool run(std::vector<std::string> words, const File& input, const File& log) {
   return status == 0;
 }
 
-std::string compile(const std::string& source, Effort effort) {
+std::string compile(const std::string& source, Effort effort, const Environment& environment) {
   plugin::host().log(("compiling\n" + source).c_str());
-  const OutputPlace output;
+  const OutputPlace output(environment.temporary_directory);
   std::vector<std::string> words = command(effort);
   words.insert(words.begin(), compiler_path());
   words.insert(words.end(), {"-x", "c", "-", "-o", output.path()});
   const File log = memory_file("");
-  std::string library = run(words, memory_file(source), log) ? support::read_or_empty(output.path()) : "";
+  std::string library = run(words, environment.variables, memory_file(source), log)
+                            ? support::read_or_empty(output.path())
+                            : "";
   if (library.empty()) {
     lseek(log.descriptor(), 0, SEEK_SET);
     throw std::runtime_error(fmt::format("{} failed:\n{}", compiler_path(), log.read_rest()));
@@ -131,15 +140,23 @@ const std::string& compiler_path() {
   return path;
 }
 
-std::string compile_library(const std::string& source, Effort effort) {
+Environment::Environment()
+    : cache_directory(plugin::KernelCache::default_directory()),
+      temporary_directory(support::environment("TMPDIR")) {
+  compiler_path();  // Its first call searches the PATH.
+  for (char* const* variable = environ; variable != nullptr && *variable != nullptr; ++variable)
+    variables.emplace_back(*variable);
+}
+
+std::string compile_library(const std::string& source, Effort effort, const Environment& environment) {
   // Asking for its version would take as long as a short compile.
   struct stat compiler {};
   stat(compiler_path().c_str(), &compiler);
   const std::string key =
       fmt::format("{} {} {} {}\n{}", support::real_path(compiler_path()), compiler.st_size,
                   compiler.st_mtim.tv_sec, support::join(command(effort), " "), source);
-  return plugin::KernelCache(plugin::KernelCache::default_directory()).find_or_make(key, [&] {
-    return compile(source, effort);
+  return plugin::KernelCache(environment.cache_directory).find_or_make(key, [&] {
+    return compile(source, effort, environment);
   });
 }
 

@@ -15,16 +15,16 @@ void CompiledFunction::request(const Emit& emit) {
   if (plugin::jit_mode() == JitMode::always) {
     return plugin::compile_now([&] {
       if (const std::optional<Emitted> emitted = emit())
-        load(compile_library(emitted->source, emitted->effort), emitted->traits);
+        load(compile_library(emitted->source, emitted->effort, Environment()), emitted->traits);
     });
   }
   plugin::compile_behind([this, &emit]() -> std::function<void()> {
     std::optional<Emitted> emitted = emit();
     if (!emitted) return nullptr;
-    return [wanted = std::weak_ptr(delivery_), emitted = std::move(*emitted)] {
+    return [wanted = std::weak_ptr(delivery_), emitted = std::move(*emitted), environment = Environment()] {
       const std::shared_ptr<Delivery> delivery = wanted.lock();
       if (!delivery) return;
-      delivery->library = compile_library(emitted.source, emitted.effort);
+      delivery->library = compile_library(emitted.source, emitted.effort, environment);
       delivery->traits = emitted.traits;
       delivery->arrived = true;
     };
