@@ -96,12 +96,12 @@ Eigen::VectorXd balance(Eigen::Map<Owned<T>> a) {
   Eigen::VectorXd scales = Eigen::VectorXd::Ones(a.rows());
   for (bool changed = true; std::exchange(changed, false);) {
     for (Eigen::Index i = 0; i < a.rows(); ++i) {
-      const double column = a.col(i).norm();
-      const double row = a.row(i).norm();
+      const double column = a.col(i).stableNorm();
+      const double row = a.row(i).stableNorm();
       if (column == 0 || row == 0) continue;
       const double factor = std::exp2(std::round((std::log2(row) - std::log2(column)) / 2));
       if (column * factor + row / factor >= 0.95 * (column + row) ||
-          std::abs(std::log2(scales(i) * factor)) > 400)
+          std::abs(std::log2(scales(i) * factor)) > 800)
         continue;
       a.col(i) *= factor;
       a.row(i) *= 1 / factor;

@@ -77,3 +77,10 @@ def test_real_if_close():
     for values in [[1 + 1e-15j], [1 + 1e-13j], np.complex64([1e-6j]), [1, 2], np.zeros(0, complex)]:
         for tolerance in (100, 1e-14):
             assert_same(tr.real_if_close(values, tolerance), np.real_if_close(values, tolerance))
+
+
+@each("dtype, degree, constant", [("float64", 2, 1e170), ("float64", 6, 1e-240), ("float32", 40, 1e15)])
+def test_roots_far_from_the_unit_circle(dtype, degree, constant):
+    sizes = abs(tr.roots(np.r_[1, np.zeros(degree - 1), -constant].astype(dtype)))
+    radius = np.full(degree, constant ** (1 / degree))
+    assert_within(sizes, radius, radius * backward_error(degree, dtype), dtype)

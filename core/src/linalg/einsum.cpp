@@ -5,6 +5,7 @@
 #include <bitset>
 #include <tuple>
 
+#include <trine/creation.hpp>
 #include <trine/elementwise.hpp>
 #include <trine/reduction.hpp>
 #include <trine/tensors.hpp>
@@ -282,6 +283,10 @@ Array einsum(std::string_view subscripts, std::vector<Array> operands, std::opti
     term = with_distinct_labels(std::move(term), extents);
     term.array = in_dtype(in_dtype(std::move(term.array), common), working);
   }
+  // A sum of no terms is 0, even beside an infinite factor.
+  const auto is_empty = [](const Term& term) { return term.array.size() == 0; };
+  if (terms.size() > 1 && std::ranges::any_of(terms, is_empty))
+    return zeros(shape_of(result, extents), common, terms[0].array.device());
   while (terms.size() > 1) {
     const auto [first, second, kept] = best_step(terms, wanted, extents);
     terms[first] = contracted(std::move(terms[first]), std::move(terms[second]), kept, extents);

@@ -123,10 +123,11 @@ Array roots(Array p) {
   const std::int64_t at_origin = given.size() - 1 - terms.back();
   if (degree == 0) return zeros(at_origin, float64, device);
   const DType dtype = average_of(given.dtype());
-  const Array kept = in_dtype(given[Slice{terms.front(), terms.back() + 1}], dtype);
+  // Single precision loses the roots of a high degree.
+  const Array kept = in_dtype(given[Slice{terms.front(), terms.back() + 1}], result_type(dtype, float64));
   const Array companion =
-      concat({(-kept[Slice{1}] / kept[0])[newaxis], eye(degree - 1, degree, 0, dtype, device)});
-  Array values = linalg::eigvals(companion);
+      concat({(-kept[Slice{1}] / kept[0])[newaxis], eye(degree - 1, degree, 0, kept.dtype(), device)});
+  Array values = in_dtype(linalg::eigvals(companion), result_type(dtype, complex64));
   if (!is_complex(dtype) && !assume(any(imag(values)))) values = real(std::move(values));
   return concat({values, zeros(at_origin, values.dtype(), device)});
 }

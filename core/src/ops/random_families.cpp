@@ -77,14 +77,14 @@ class Draw {
     recording::derive(check, std::array{*Access::scalar(given_[place])...});
   }
 
-  /// The first parameter, as a number of trials. As in NumPy, a plain number may be a float.
+  /// The first parameter, as a number of trials. As in NumPy, a single number may be a float.
   Array trials() {
     refuse<0>([](const auto& n) { return !(n >= 0); }, "n cannot be negative");
-    if (!Access::scalar(given_[0])) {
-      const Array& n = Access::array(given_[0]);
-      if (is_inexact(n.dtype()) || n.dtype() == uint64)
-        fail<TypeError>("{}: n must fit int64, and cannot be {}", operation_, name(n.dtype()));
-    } else if (is_inexact(Access::scalar(given_[0])->dtype())) {
+    const std::optional<Scalar>& number = Access::scalar(given_[0]);
+    const DType dtype = number ? number->dtype() : Access::array(given_[0]).dtype();
+    if (!number && (dtype == uint64 || (is_inexact(dtype) && Access::array(given_[0]).ndim() > 0)))
+      fail<TypeError>("{}: n must fit int64, and cannot be {}", operation_, name(dtype));
+    if (is_inexact(dtype)) {
       refuse<0>([](const auto& n) { return n >= 0x1p63; }, "n is too large");
       return astype(parameters_[0], int64);
     }
@@ -199,7 +199,7 @@ Array Generator::f(Operand dfnum, Operand dfden, const OptionalShape& shape, Dra
   Draw draw("f", *this, {std::move(dfnum), std::move(dfden)}, shape, options);
   draw.refuse<0>(up_to_zero, "dfnum must be positive");
   draw.refuse<1>(up_to_zero, "dfden must be positive");
-  return draw.finish(draw.sample(Sampler::gamma_ratio, {draw[0] * 0.5, draw[1] * 0.5}) * (draw[1] / draw[0]));
+  return draw.finish(draw.sample(Sampler::gamma_ratio, {draw[0] * 0.5, draw[1] * 0.5}) * draw[1] / draw[0]);
 }
 
 Array Generator::standard_t(Operand df, const OptionalShape& shape, DrawOptions options) {
@@ -369,13 +369,18 @@ Array Generator::multivariate_normal(Array mean, Array cov, const Shape& shape, 
     root = matrix_transpose(linalg::cholesky(matrix));
   } else {
     // Unlike the eigenvectors, the symmetric root is unique, and so the same on every backend.
-    const auto [values, vectors] = linalg::eigh(matrix);
+    // It is taken of the correlations, in which a large variance cannot drown a small one.
+    const Array deviations = sqrt(abs(linalg::diagonal(matrix)));
+    const Array scales = where(deviations > 0, deviations, 1);
+    const Array correlations = matrix / scales / scales[{Slice{}, newaxis}];
+    const auto [values, vectors] = linalg::eigh(correlations);
     root = matmul(vectors * sqrt(abs(values)), matrix_transpose(vectors));
     if (options.tolerance) {
       const Tolerance tolerance{.rtol = *options.tolerance, .atol = *options.tolerance};
-      refuse_if<ValueError>(!all(isclose(matmul(root, root), matrix, tolerance)), operation,
+      refuse_if<ValueError>(!all(isclose(matmul(root, root), correlations, tolerance)), operation,
                             "the covariance is not symmetric positive-semidefinite");
     }
+    root = std::move(root) * scales;
   }
   Array normals = standard_normal(with_last(shape, mean.size()), {.device = mean.device()});
   return matmul(std::move(normals), std::move(root)) + in_dtype(std::move(mean), float64);
