@@ -267,7 +267,8 @@ def gathered(scope, shape, dtype, depth):
 def routine(scope, shape, dtype, depth):
     source, axis = expression(scope, shape, dtype, depth), scope.between(0, len(shape) - 1)
     if kind(dtype) != "c" and scope.chance(0.4):
-        return f"xp.sort({source}, axis={axis})"
+        # With AVX-512, NumPy 2.4 may leave float16 out of order unless the sort is stable.
+        return f"xp.sort({source}, axis={axis}, stable=True)"
     return _damped(scope, widened(f"xp.cumsum({source}, axis={axis})", dtype), dtype, shape[axis])
 
 
