@@ -147,6 +147,13 @@ void define_sequences(nb::module_& module) {
   define(module, "blackman", blackman);
   define(module, "hamming", hamming);
   define(module, "hanning", hanning);
+  define(module, "kaiser", kaiser);
+  define(
+      module, "linspace_between",
+      +[](Array start, Array stop, int64_t count, bool endpoint, optional<DType> dtype, int64_t axis) {
+        return linspace(std::move(start), std::move(stop), count,
+                        {.endpoint = endpoint, .dtype = dtype, .axis = axis});
+      });
   define(
       module, "logspace",
       +[](Operand start, Operand stop, int64_t count, bool endpoint, Operand base, optional<DType> dtype,

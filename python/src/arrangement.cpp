@@ -53,6 +53,8 @@ void define_views_and_copies(nb::module_& module) {
   define_operation(module, "dsplit", splitting<dsplit>);
   TRINE_AS_IS(append);
   TRINE_AS_IS(as_strided);
+  TRINE_AS_IS(view_as);
+  define_operation<Array, Array, Array, optional<int64_t>, IndexMode>(module, "take_in_mode", take);
   TRINE_AS_IS(atleast_3d);
   TRINE_AS_IS(dstack);
   TRINE_AS_IS(fliplr);

@@ -192,7 +192,6 @@ void define_array(nb::module_& module) {
   module.def("is_scalar", is_scalar, nb::arg().none());
   define_operation(
       module, "element_strides", +[](const Array& x) { return x.strides(); });
-  module.def("add_at", [](const nb::args& given) { add_to_items(given[0], given[1], given[2]); });
 }
 
 }  // namespace trine::python

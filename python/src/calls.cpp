@@ -38,11 +38,22 @@ struct Definition {
   Invoker invoke;
   AnyFunction function;
   bool scalars;
+  std::vector<std::string> (*annotate)();
 };
+
+nb::dict annotations_of(const std::deque<Definition>& definitions) {
+  nb::dict all;
+  for (const Definition& definition : definitions) {
+    nb::list types;
+    for (const std::string& type : definition.annotate()) types.append(to_python(type));
+    all[definition.name] = types;
+  }
+  return all;
+}
 
 PyObject* call_definition(PyObject* capsule, PyObject* const* objects, Py_ssize_t given) {
   return guarded([&] {
-    const auto& [name, count, invoke, function, scalars] =
+    const auto& [name, count, invoke, function, scalars, annotate] =
         *static_cast<const Definition*>(PyCapsule_GetPointer(capsule, nullptr));
     if (std::cmp_not_equal(given, count))
       throw TypeError(fmt::format("{}: expected {} arguments, not {}", name, count, given));
@@ -307,9 +318,10 @@ nb::object fast_function(const char* name, FastFunction function, nb::handle sel
 }
 
 void define_with(nb::module_& module, const char* name, std::size_t count, Invoker invoke,
-                 AnyFunction function) {
+                 AnyFunction function, std::vector<std::string> (*annotate)()) {
   static auto& definitions = *new std::deque<Definition>;
-  definitions.push_back({name, count, invoke, function, gives_scalars(name)});
+  if (definitions.empty()) module.def("annotations", [] { return annotations_of(definitions); });
+  definitions.push_back({name, count, invoke, function, gives_scalars(name), annotate});
   module.attr(name) =
       fast_function(name, call_definition, checked(PyCapsule_New(&definitions.back(), nullptr, nullptr)));
 }

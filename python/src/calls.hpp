@@ -17,6 +17,7 @@
 #include <trine/trine.hpp>
 
 #include "core/src/runtime/before_work.hpp"
+#include "python/src/annotations.hpp"
 #include "support/exiting.hpp"
 
 namespace trine::python {
@@ -125,9 +126,6 @@ auto with_gil(const Action& action) {
   return unless_exiting(action);
 }
 
-template <class T>
-struct As {};
-
 /// The words for an enumeration's values, in their order.
 template <class Enumeration>
 std::vector<std::string_view> words_for();
@@ -220,7 +218,7 @@ using AnyFunction = void (*)();
 using Invoker = nb::object (*)(AnyFunction function, Arguments& arguments, PyObject* const* objects,
                                bool scalars);
 void define_with(nb::module_& module, const char* name, std::size_t count, Invoker invoke,
-                 AnyFunction function);
+                 AnyFunction function, std::vector<std::string> (*annotate)());
 
 template <class Release, class Result, class... Parameters>
 void define_releasing(nb::module_& module, const char* name, Result (*function)(Parameters...)) {
@@ -238,7 +236,8 @@ void define_releasing(nb::module_& module, const char* name, Result (*function)(
       return finished(without_gil<Release>(call), scalars);
     }
   };
-  define_with(module, name, sizeof...(Parameters), invoke, reinterpret_cast<AnyFunction>(function));
+  define_with(module, name, sizeof...(Parameters), invoke, reinterpret_cast<AnyFunction>(function),
+              annotations<Result, Parameters...>);
 }
 
 /// Defines a function that takes exactly these arguments, by position. The package gives it its public form.

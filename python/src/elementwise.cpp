@@ -5,8 +5,17 @@
 #include "core/src/ops/in_place.hpp"
 #include "python/src/calls.hpp"
 #include "python/src/operands.hpp"
+#include "python/src/subscripts.hpp"
 
 namespace trine::python {
+
+template <>
+std::vector<std::string_view> words_for<ufunc::Function>() {
+#define TRINE_WORD(name) #name,
+  return {TRINE_BINARY_FUNCTIONS(TRINE_WORD) TRINE_UNARY_FUNCTIONS(TRINE_WORD)};
+#undef TRINE_WORD
+}
+
 namespace {
 
 template <Array (*function)(Array)>
@@ -49,6 +58,26 @@ PyObject* plain_ufunc(PyObject* self, PyObject* const* objects, Py_ssize_t count
   PyObject* const shortcut = is_call ? PyDict_GetItemWithError(self, objects[1]) : nullptr;
   if (shortcut == nullptr) return PyErr_Occurred() != nullptr ? nullptr : Py_NewRef(Py_NotImplemented);
   return call_fast(shortcut, objects + first_input, count - first_input);
+}
+
+void define_methods(nb::module_& module) {
+  define_operation(
+      module, "reduce",
+      +[](ufunc::Function function, Array x, const Axes& axes, bool keepdims, std::optional<DType> dtype,
+          std::optional<Operand> initial, std::optional<Array> mask) {
+        return ufunc::reduce(
+            function, std::move(x), axes,
+            {.keepdims = keepdims, .dtype = dtype, .initial = std::move(initial), .where = std::move(mask)});
+      });
+  define(module, "accumulate", ufunc::accumulate);
+  define(module, "reduceat", ufunc::reduceat);
+  const auto named = [](nb::handle name) { return Arguments("ufunc", {}).as<ufunc::Function>(name); };
+  module.def("identity_of", [=](nb::handle name) {
+    const std::optional<Scalar> identity = ufunc::identity(named(name));
+    return identity ? number_from(*identity) : nb::none();
+  });
+  module.def("at",
+             [=](const nb::args& given) { update_items(named(given[0]), given[1], given[2], given[3]); });
 }
 
 }  // namespace
@@ -97,7 +126,9 @@ void define_elementwise(nb::module_& module) {
         return allclose(std::move(a), std::move(b), {.rtol = rtol, .atol = atol, .equal_nan = equal_nan});
       });
   define_operation(module, "array_equal", array_equal);
-  define_operation(module, "copyto", copyto);
+  define_operation<void, Array, Array>(module, "copyto", copyto);
+  define_operation<void, Array, Array, Array>(module, "copyto_where", copyto);
+  define_methods(module);
 }
 
 }  // namespace trine::python

@@ -9,7 +9,8 @@ std::vector<std::string_view> words_for<Indexing>() {
 }
 template <>
 std::vector<std::string_view> words_for<PadMode>() {
-  return {"constant", "edge", "reflect", "symmetric", "wrap"};
+  return {"constant", "edge", "reflect", "symmetric", "wrap", "linear_ramp",
+          "maximum",  "mean", "median",  "minimum",   "empty"};
 }
 template <>
 std::vector<std::string_view> words_for<Side>() {
@@ -17,7 +18,19 @@ std::vector<std::string_view> words_for<Side>() {
 }
 template <>
 std::vector<std::string_view> words_for<QuantileMethod>() {
-  return {"linear", "lower", "higher", "nearest", "midpoint"};
+  return {"linear",
+          "lower",
+          "higher",
+          "nearest",
+          "midpoint",
+          "inverted_cdf",
+          "averaged_inverted_cdf",
+          "closest_observation",
+          "interpolated_inverted_cdf",
+          "hazen",
+          "weibull",
+          "median_unbiased",
+          "normal_unbiased"};
 }
 
 namespace {
@@ -42,6 +55,16 @@ Array spread(Array x, const Axes& axes, bool keepdims, double correction) {
   return function(std::move(x), axes, {.keepdims = keepdims, .correction = correction});
 }
 
+template <Array (*function)(Array, const Axes&, ReduceOptions, Array)>
+Array masked_mean(Array x, const Axes& axes, bool keepdims, Array mask) {
+  return function(std::move(x), axes, {.keepdims = keepdims}, std::move(mask));
+}
+
+template <Array (*function)(Array, const Axes&, VarianceOptions, Array)>
+Array masked_spread(Array x, const Axes& axes, bool keepdims, double correction, Array mask) {
+  return function(std::move(x), axes, {.keepdims = keepdims, .correction = correction}, std::move(mask));
+}
+
 template <Array (*function)(Array, CumulativeOptions)>
 Array running(Array x, optional<int64_t> axis, optional<DType> dtype, bool include_initial) {
   return function(std::move(x), {.axis = axis, .dtype = dtype, .include_initial = include_initial});
@@ -52,10 +75,11 @@ Array sorting(Array x, int64_t axis, bool descending) {
   return function(std::move(x), {.axis = axis, .descending = descending});
 }
 
-template <Array (*function)(Array, const std::vector<double>&, const Axes&, QuantileOptions)>
+template <Array (*function)(Array, const std::vector<double>&, const Axes&, const QuantileOptions&)>
 Array quantiles(Array x, const std::vector<double>& q, const Axes& axes, bool keepdims, QuantileMethod method,
-                optional<DType> dtype) {
-  return function(std::move(x), q, axes, {.keepdims = keepdims, .method = method, .dtype = dtype});
+                optional<DType> dtype, optional<Array> weights) {
+  return function(std::move(x), q, axes,
+                  {.keepdims = keepdims, .method = method, .dtype = dtype, .weights = std::move(weights)});
 }
 
 template <class Bins>
@@ -76,7 +100,8 @@ void define_creation(nb::module_& module) {
   TRINE_AS_IS(full);
   TRINE_AS_IS(zeros);
   TRINE_AS_IS(ones);
-  TRINE_AS_IS(linspace);
+  define_operation<Array, Scalar, Scalar, int64_t, optional<DType>, Device, bool>(module, "linspace",
+                                                                                  linspace);
   TRINE_AS_IS(eye);
   TRINE_AS_IS(tril);
   TRINE_AS_IS(triu);
@@ -110,18 +135,21 @@ void define_manipulation(nb::module_& module) {
   TRINE_AS_IS(squeeze);
   TRINE_AS_IS(stack);
   TRINE_AS_IS(swapaxes);
-  TRINE_AS_IS(take);
+  define_operation<Array, Array, Array, optional<int64_t>>(module, "take", take);
   TRINE_AS_IS(take_along_axis);
   TRINE_AS_IS(tile);
   TRINE_AS_IS(transpose);
   TRINE_AS_IS(unstack);
-  define<std::string, const Array&>(module, "to_string", to_string);
   define_operation(
       module, "as_arrays", +[](Arrays arrays) { return arrays; });
   define_operation(
       module, "pad",
-      +[](Array x, const std::vector<PadWidth>& widths, PadMode mode, Scalar before, Scalar after) {
-        return pad(std::move(x), widths, {.mode = mode, .value = before, .value_after = after});
+      +[](Array x, const std::vector<PadWidth>& widths, PadMode mode, const std::vector<Scalar>& befores,
+          const std::vector<Scalar>& afters, std::vector<PadWidth> stat_lengths, bool odd) {
+        PadOptions options{.mode = mode, .stat_lengths = std::move(stat_lengths), .odd = odd};
+        for (std::size_t axis = 0; axis < befores.size(); ++axis)
+          options.values.emplace_back(befores[axis], afters.at(axis));
+        return pad(std::move(x), widths, options);
       });
 }
 
@@ -149,6 +177,12 @@ void define_reductions(nb::module_& module) {
   TRINE_THROUGH(spread, std);
   TRINE_THROUGH(spread, nanvar);
   TRINE_THROUGH(spread, nanstd);
+  define_operation(module, "mean_where", masked_mean<trine::mean>);
+  define_operation(module, "nanmean_where", masked_mean<trine::nanmean>);
+  define_operation(module, "var_where", masked_spread<trine::var>);
+  define_operation(module, "std_where", masked_spread<trine::std>);
+  define_operation(module, "nanvar_where", masked_spread<trine::nanvar>);
+  define_operation(module, "nanstd_where", masked_spread<trine::nanstd>);
   TRINE_THROUGH(running, cumulative_sum);
   TRINE_THROUGH(running, cumulative_prod);
   TRINE_THROUGH(running, nancumsum);
@@ -177,6 +211,8 @@ void define_reductions(nb::module_& module) {
 void define_sorting(nb::module_& module) {
   TRINE_THROUGH(sorting, sort);
   TRINE_THROUGH(sorting, argsort);
+  TRINE_AS_IS(partition);
+  TRINE_AS_IS(argpartition);
   TRINE_AS_IS(searchsorted);
   TRINE_AS_IS(isin);
   define_operation(
@@ -187,16 +223,17 @@ void define_sorting(nb::module_& module) {
                       {.left = left, .right = right, .period = period});
       });
   define_operation(
-      module, "unique_values",
-      +[](Array x, bool equal_nan) { return unique_values(std::move(x), {.equal_nan = equal_nan}); });
+      module, "unique_values", +[](Array x, bool equal_nan, optional<int64_t> axis) {
+        return unique_values(std::move(x), {.equal_nan = equal_nan, .axis = axis});
+      });
   define_operation(
       module, "unique_counts", +[](Array x) {
         const UniqueCounts unique = unique_counts(std::move(x));
         return Arrays{unique.values, unique.counts};
       });
   define_operation(
-      module, "unique_all", +[](Array x, bool equal_nan) {
-        const UniqueAll unique = unique_all(std::move(x), {.equal_nan = equal_nan});
+      module, "unique_all", +[](Array x, bool equal_nan, optional<int64_t> axis) {
+        const UniqueAll unique = unique_all(std::move(x), {.equal_nan = equal_nan, .axis = axis});
         return Arrays{unique.values, unique.indices, unique.inverse_indices, unique.counts};
       });
 }

@@ -32,6 +32,9 @@ struct Contents {
   std::string bytes;
 };
 
+std::string given(As<ReadResults> /*type*/) { return "list[Array | tuple[bytes, int]]"; }
+std::string given(As<Contents> /*type*/) { return "bytes"; }
+
 nb::object to_python(const Contents& contents) {
   return nb::bytes(contents.bytes.data(), contents.bytes.size());
 }

@@ -20,8 +20,9 @@ bool gives_scalars(std::string_view function) {
   };
   const bool creates = is_among({"empty", "empty_pinned", "full", "load", "ones", "zeros"});
   const bool copies = is_among({"astype", "copy", "pad", "roll", "tile", "to_device"});
-  const bool views = is_among({"as_arrays", "broadcast_arrays", "broadcast_to", "expand_dims", "imag",
-                               "moveaxis", "permute_dims", "real", "reshape", "squeeze", "transpose"});
+  const bool views =
+      is_among({"as_arrays", "broadcast_arrays", "broadcast_to", "expand_dims", "imag", "moveaxis",
+                "permute_dims", "real", "reshape", "squeeze", "transpose", "view_as"});
   const bool draws = function.starts_with("draw_") || is_among({"choice", "exponential", "integers", "normal",
                                                                 "random", "standard_normal", "uniform"});
   return !creates && !copies && !views && !draws &&

@@ -210,10 +210,10 @@ class Subscript {
     detail::assign_to_view(array_, indices_, std::move(values));
   }
 
-  void add_to(nb::handle given) {
-    auto values = arguments_.as<Operand>(given);
+  void update(ufunc::Function function, nb::handle given) {
+    auto values = arguments_.as<std::optional<Operand>>(given);
     const WithoutGilIfWorking released;
-    add_at(array_, selectors(), std::move(values));
+    ufunc::at(function, array_, selectors(), std::move(values));
   }
 
  private:
@@ -376,8 +376,8 @@ void set_item(nb::handle x, nb::handle key, nb::handle values) {
     set_uncached(x, key.ptr(), values);
 }
 
-void add_to_items(nb::handle x, nb::handle key, nb::handle values) {
-  unless_exiting([&] { Subscript(x, key.ptr()).add_to(values); });
+void update_items(ufunc::Function function, nb::handle x, nb::handle key, nb::handle values) {
+  unless_exiting([&] { Subscript(x, key.ptr()).update(function, values); });
 }
 
 }  // namespace trine::python

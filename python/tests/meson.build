@@ -14,15 +14,16 @@ python_suites = kernel_suites + linalg_suites + [
   'series', 'shifted_writes', 'simulation_examples', 'sorting', 'statement_launches', 'statement_memory', 'statistics', 'stored_pickles',
   'streams', 'ufuncs', 'validate', 'validation', 'walks', 'wavefronts', 'whole_programs']
 python_suites += [
-  'arrangement', 'calculus', 'distributions', 'polynomials', 'random_state', 'sets', 'summaries', 'tensors']
+  'arrangement', 'calculus', 'distributions', 'members', 'padding', 'partition', 'polynomials', 'random_state', 'sets',
+  'summaries', 'tensors', 'ufunc_methods']
 python_runs = [
   ['python-serial', {'TRINE_BACKEND': 'serial'}, python_suites],
   ['python-openmp', on_openmp, python_suites + ['manual']],
   ['python-openmp-interpreted', on_openmp + {'TRINE_JIT': 'never'}, kernel_suites],
-  ['python-openmp-compiled', on_openmp + {'TRINE_JIT': 'always'}, kernel_suites + ['walks', 'wavefronts']],
+  ['python-openmp-compiled', on_openmp + {'TRINE_JIT': 'always'}, kernel_suites + ['ufunc_methods', 'walks', 'wavefronts']],
   ['python-queued', on_openmp + all_queued,
-   ['array', 'elementwise', 'index_errors', 'indexing', 'manipulation', 'masked_writes', 'memory_order', 'reductions',
-    'shifted_writes']],
+   ['array', 'elementwise', 'index_errors', 'indexing', 'manipulation', 'masked_writes', 'members', 'memory_order',
+    'reductions', 'shifted_writes', 'ufunc_methods']],
   ['python-eigen', on_openmp + {'TRINE_BLAS': 'eigen'}, linalg_suites],
   ['python-cuda', on_gpu, python_suites + ['manual']],
   ['python-cuda-interpreted', on_gpu + {'TRINE_JIT': 'never'}, kernel_suites],
@@ -32,7 +33,7 @@ if host_machine.cpu_family() == 'x86_64'
   python_runs += [['python-openmp-compiled-v3', on_openmp + {'TRINE_JIT': 'always', 'TRINE_CPU_LEVEL': 'v3'}, ['kernel_programs']]]
 endif
 if 'cuda' in backend_code
-  python_runs += [['python-nvrtc', on_nvrtc, kernel_suites + ['raw_kernels']]]
+  python_runs += [['python-nvrtc', on_nvrtc, kernel_suites + ['raw_kernels', 'ufunc_methods']]]
 endif
 foreach run : python_runs
   foreach name : run[2]

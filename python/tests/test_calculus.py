@@ -110,3 +110,9 @@ def test_errors_are_numpys(call, error):
     for xp in (np, tr):
         with pytest.raises(error):
             eval(f"xp.{call}", {"xp": xp, "x": xp.arange(4)})
+
+
+def test_kaiser():
+    for length, beta in [(0, 5), (1, 5), (2, 0), (7, 8.6), (100, -14), (5, 300)]:
+        want = np.kaiser(length, beta)
+        assert_within(tr.kaiser(length, beta), want, roundings(want, "float64", 8 + 8 * abs(beta)), "float64")

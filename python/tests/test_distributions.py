@@ -256,3 +256,17 @@ def test_seed_sequences_are_numpys():
     assert tr.random.SeedSequence is np.random.SeedSequence
     assert len({default_rng(child).seed for child in tr.random.SeedSequence(5).spawn(4)}) == 4
     assert default_rng([1, 2]).seed == default_rng(tr.random.SeedSequence([1, 2])).seed
+
+
+def test_small_variances_beside_large_ones():
+    deviations = np.array([1e-6, 1, 1e6])
+    cov = (0.5 + 0.5 * np.eye(3)) * np.outer(deviations, deviations)
+    points = np.asarray(draw("multivariate_normal", np.zeros(3), cov, DRAWS, "raise")) / deviations
+    assert_follows(points[:, 0], stats.norm.cdf)
+    assert_follows(points.sum(1), stats.norm(0, np.sqrt(6)).cdf)
+
+
+def test_extreme_and_computed_parameters():
+    assert draw("f", 1e-310, 1, 5).tolist() == [0] * 5
+    assert draw("binomial", tr.ones(3).sum(), 1) == 3
+    assert tr.random.randint(tr.ones(1).sum()) == 0

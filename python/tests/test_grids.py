@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from oracle import assert_same
 
 import trine as tr
 
@@ -29,3 +30,13 @@ def test_grids_are_numpys(spans):
 def test_an_axis_needs_a_stop(spans):
     with pytest.raises(TypeError, match="slice with a stop"):
         tr.mgrid[spans]
+
+
+@pytest.mark.parametrize("options", [{"sparse": True}, {"copy": False}, {"sparse": True, "indexing": "ij"}])
+def test_meshgrids_without_copies(options):
+    axes = [1, 2], [3.0, 4, 5], [6]
+    assert_same(tr.meshgrid(*axes, **options), np.meshgrid(*axes, **options))
+
+
+def test_a_count_of_any_complex_type():
+    assert_same(tr.r_[0 : 4 : np.complex64(3j)], np.array([0.0, 2, 4]))

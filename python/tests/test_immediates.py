@@ -383,8 +383,14 @@ def test_a_shortcut_does_what_its_function_does():
 
 def test_shortcuts_pass_for_functions():
     assert list(inspect.signature(tr.dot).parameters) == ["x1", "x2", "out"]
-    assert list(inspect.signature(tr.sqrt).parameters) == ["x", "out"]
-    assert list(inspect.signature(tr.ones(2).max).parameters) == ["axis", "out", "keepdims"]
+    assert list(inspect.signature(tr.sqrt).parameters) == ["x", "out", "options"]
+    assert list(inspect.signature(tr.ones(2).max).parameters) == [
+        "axis",
+        "out",
+        "keepdims",
+        "initial",
+        "where",
+    ]
     for function in tr.dot, tr.sqrt, tr.amax:
         assert pickle.loads(pickle.dumps(function)) is function
 

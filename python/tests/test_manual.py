@@ -1,8 +1,10 @@
 """Runs the manual's samples, and follows its links. The `installed` suite has those for CMake and Meson."""
 
+import ast
 import inspect
 import os
 import re
+import runpy
 import shutil
 import subprocess
 import sys
@@ -122,3 +124,9 @@ def test_every_file_of_tests_is_a_suite():
         listed = (ROOT / folder / "meson.build").read_text()
         names = {file.stem.removeprefix("test_") for file in (ROOT / folder).glob(pattern)}
         assert {name for name in names if not re.search(rf"['/]{name}(\.cpp)?'", listed)} == set()
+
+
+def test_the_stubs_are_those_of_the_extension():
+    script = runpy.run_path(str(ROOT / "python/tools/write_stubs.py"))
+    written, wanted = (ast.dump(ast.parse(text)) for text in (script["PATH"].read_text(), script["stubs"]()))
+    assert written == wanted, "run python/tools/write_stubs.py"

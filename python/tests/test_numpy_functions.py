@@ -32,6 +32,12 @@ np.multiply(i.astype("i1") * 40, [3], dtype="i2"); np.divide(i, 3, dtype="f4"); 
 np.less(x, 0.5, dtype=bool); np.ones(4) + v
 np.ptp(x); np.ptp(x, 0); np.less(i.astype("u1"), 300, dtype=bool)
 np.sum(i * 2**61, out=np.zeros_like(x, shape=()))
+np.sum(x, where=x > 0); np.max(x, None, None, False, 9); np.reshape(x, 24, "F"); np.ravel(x.T, "K")
+np.take(v, [9], mode="clip"); np.concatenate([v, v], dtype="f4"); np.partition(v, 1)[1]
+np.pad(x, 1, "maximum")
+np.fft.fft(v, out=v * 1j); np.fft.rfft2(s, out=s[:, :3] * 1j); np.outer(v, v, s * 0)
+np.vecdot(s, v, out=v * 0)
+np.atleast_1d(v[0], v); np.atleast_2d(v, x, i)
 np.prod(i + 10**10, out=np.zeros_like(x, shape=()))
 np.cumsum(i.astype("f2") * 2e4, out=np.zeros_like(v))
 """
@@ -72,16 +78,8 @@ def test_questions_about_an_array(arrays):
     [
         ("np.einsum_path('ij->i', x)", "numpy.einsum_path"),
         ("np.polydiv(v, v)", "numpy.polydiv"),
-        ("np.sum(x, where=x > 0)", "numpy.sum with this where"),
-        ("np.add(x, 1, where=x > 0)", "numpy.add with this where"),
-        ("np.max(x, None, None, False, 9)", "numpy.max with this initial"),
-        ("np.reshape(x, 24, 'F')", "numpy.reshape with this order"),
-        ("np.ravel(x.T, 'K')", "numpy.ravel with this order"),
-        ("np.take(v, [9], mode='clip')", "numpy.take with this mode"),
         ("np.cross(x[:3, :3], x[:3, :3], 0)", "numpy.cross with this axisa"),
-        ("np.nan_to_num(x, False)", "numpy.nan_to_num with this copy"),
-        ("np.nan_to_num(x, copy=None)", "numpy.nan_to_num with this copy"),
-        ("np.concatenate([v, v], dtype='f4')", "numpy.concatenate with this dtype"),
+        ("np.add(x, 1, signature='ddd')", "numpy.add with this signature"),
         ("np.empty_like(x, dtype=[('a', 'f8')])", "dtype"),
         ("np.add(x, x, dtype=int)", "cast"),
     ],

@@ -142,3 +142,43 @@ def test_refusals():
         for xp in (np, tr):
             with pytest.raises(ValueError):
                 attempt(xp)
+
+
+@each(
+    "method",
+    [
+        "inverted_cdf",
+        "averaged_inverted_cdf",
+        "closest_observation",
+        "interpolated_inverted_cdf",
+        "hazen",
+        "weibull",
+        "median_unbiased",
+        "normal_unbiased",
+    ],
+)
+@each("name", ["quantile", "nanquantile"])
+def test_definitions_of_a_quantile(name, method):
+    q = [0, 0.01, 0.125, 0.25, 0.3125, 0.5, 0.77, 0.9375, 1]
+    for x in (
+        with_nans(sample((6, 8), "float64"), 0.1),
+        whole((3, 5), "int32", limit=50),
+        sample((2, 1), "float64"),
+    ):
+        want = getattr(np, name)(x, q, 1, method=method)
+        got = getattr(tr, name)(tr.asarray(x), q, 1, method=method)
+        assert_within(got, want, roundings(np.nanmax(abs(x)), "float64", 8), want.dtype)
+
+
+@each("name", ["quantile", "nanquantile"])
+def test_weighted_quantiles(name):
+    x, weights = with_nans(sample((4, 9), "float64"), 0.05), abs(whole((4, 9), "int64"))
+    options = {"q": [0, 0.25, 0.5, 0.6, 1], "method": "inverted_cdf"}
+    for axis, given in [(None, weights), (1, weights), (1, weights[0])]:
+        if name == "quantile" or given.ndim > 1:
+            check(name, x, axis=axis, weights=given, **options)
+    for given in (-weights, weights * 0, weights * np.nan):
+        with pytest.raises(ValueError, match="weights"):
+            getattr(tr, name)(x, weights=given, **options)
+    with pytest.raises(ValueError, match="inverted_cdf"):
+        getattr(tr, name)(x, 0.5, weights=weights)

@@ -138,3 +138,12 @@ def test_tensorinv_and_tensorsolve():
         assert_within(call(tr), want, backward_error(6, "float64") * np.abs(want).max(), "float64")
     with pytest.raises(tr.linalg.LinAlgError, match="differ in size"):
         tr.linalg.tensorinv(tr.ones((2, 3, 4)))
+
+
+def test_a_sum_of_no_terms_is_zero():
+    assert_same(tr.einsum("i,j->i", tr.asarray([np.inf, 1]), tr.zeros(0)), np.zeros(2))
+
+
+def test_a_view_ignores_the_order():
+    x = tr.ones((2, 3))
+    assert tr.shares_memory(tr.einsum("ij->ji", x, order="C"), x)

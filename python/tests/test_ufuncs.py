@@ -183,7 +183,7 @@ def test_destinations_of_two_results():
     assert_same(np.modf(tr.asarray(host), dtype="float32"), np.modf(host, dtype="float32"))
     with pytest.raises(TypeError, match="tuple"):
         tr.modf(x, out=x)
-    with pytest.raises(ValueError, match="two entries"):
+    with pytest.raises(ValueError, match="2 entries"):
         tr.modf(x, out=(x,))
     assert pickle.loads(pickle.dumps(tr.modf)) is tr.modf
 

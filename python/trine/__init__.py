@@ -28,6 +28,7 @@ from numpy import (
 
 from . import (
     _core,
+    _lacking,
     _methods,
     fft as fft,
     image as image,
@@ -58,6 +59,7 @@ from ._kernels import *
 from ._manipulation import *
 from ._memory import *
 from ._numpy_names import *
+from ._padding import *
 from ._picking import *
 from ._polynomials import *
 from ._products import *
@@ -78,3 +80,4 @@ __version__ = _core.version
 __array_api_version__ = "2025.12"
 
 _methods.install()
+_lacking.install()

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable, Sequence
-from typing import Any, overload
+from typing import Any, cast, overload
 
 import numpy as np
 
@@ -144,7 +144,7 @@ def insert(arr: ArrayLike, obj: ArrayLike | slice, values: ArrayLike, axis: int 
     """A copy with the values, in its dtype, before a position or before each of several."""
     x = as_operand(arr)
     if _is_integer(obj):
-        return _core.insert_one(x, obj, as_values(values, x), axis)
+        return _core.insert_one(x, cast(int, obj), as_values(values, x), axis)
     if isinstance(obj, slice):
         extent = x.size if axis is None else np.size(x, operator.index(axis))
         obj = np.arange(*obj.indices(extent))
@@ -154,7 +154,7 @@ def insert(arr: ArrayLike, obj: ArrayLike | slice, values: ArrayLike, axis: int 
 def delete(arr: ArrayLike, obj: ArrayLike | slice, axis: int | None = None) -> Array:
     """A copy without a position, a slice, several positions, or those at which a mask is true."""
     if _is_integer(obj):
-        return _core.delete_one(arr, obj, axis)
+        return _core.delete_one(arr, cast(int, obj), axis)
     if isinstance(obj, slice):
         return _core.delete_slice(arr, obj.start, obj.stop, obj.step, axis)
     return _core.delete(arr, as_indices(obj), axis)

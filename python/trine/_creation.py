@@ -1,8 +1,9 @@
 """New arrays. They go to the default device unless one is named, or there is an array to follow."""
 
+import operator
 from collections.abc import Callable
 from functools import partial
-from typing import Literal, SupportsFloat, SupportsIndex
+from typing import Any, Literal, SupportsFloat, SupportsIndex, cast, overload
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from ._core import Array
 from ._exchange import as_operand
 from ._orders import in_order
 from ._shortcuts import shortcut
-from ._typing import ArrayLike, DeviceLike, DTypeLike, Number, Order, ShapeLike
+from ._typing import ArrayLike, DeviceLike, DTypeLike, Order, ShapeLike
 
 __all__ = [
     "arange",
@@ -56,7 +57,7 @@ def _like(
 
 @shortcut
 def empty(
-    shape: ShapeLike, dtype: DTypeLike | None = None, *, order: Order = "C", device: DeviceLike | None = None
+    shape: ShapeLike, dtype: DTypeLike | None = None, order: Order = "C", *, device: DeviceLike | None = None
 ) -> Array:
     """An array whose elements are not set."""
     return in_order(_core.empty(shape, _or_float(dtype), device), order, unset=True)
@@ -64,7 +65,7 @@ def empty(
 
 @shortcut
 def zeros(
-    shape: ShapeLike, dtype: DTypeLike | None = None, *, order: Order = "C", device: DeviceLike | None = None
+    shape: ShapeLike, dtype: DTypeLike | None = None, order: Order = "C", *, device: DeviceLike | None = None
 ) -> Array:
     """An array of zeros."""
     return in_order(_core.zeros(shape, _or_float(dtype), device), order)
@@ -72,7 +73,7 @@ def zeros(
 
 @shortcut
 def ones(
-    shape: ShapeLike, dtype: DTypeLike | None = None, *, order: Order = "C", device: DeviceLike | None = None
+    shape: ShapeLike, dtype: DTypeLike | None = None, order: Order = "C", *, device: DeviceLike | None = None
 ) -> Array:
     """An array of ones."""
     return in_order(_core.ones(shape, _or_float(dtype), device), order)
@@ -82,14 +83,14 @@ def full(
     shape: ShapeLike,
     fill_value: ArrayLike,
     dtype: DTypeLike | None = None,
-    *,
     order: Order = "C",
+    *,
     device: DeviceLike | None = None,
 ) -> Array:
     """An array of one value, or of an array that is broadcast to the shape."""
     kind = fill_value.__class__
     if kind in (bool, float, complex) or (type(fill_value) is int and abs(fill_value) < 2**63):
-        filled = _core.full(shape, fill_value, dtype, device)
+        filled = _core.full(shape, cast(complex, fill_value), dtype, device)
     else:
         filled = _core.copy(_core.broadcast_to(as_operand(fill_value, dtype, device=device), shape))
     return in_order(filled, order)
@@ -100,8 +101,8 @@ def empty_like(
     x: ArrayLike,
     /,
     dtype: DTypeLike | None = None,
-    *,
     order: Order = "K",
+    *,
     device: DeviceLike | None = None,
     shape: ShapeLike | None = None,
 ) -> Array:
@@ -114,8 +115,8 @@ def zeros_like(
     x: ArrayLike,
     /,
     dtype: DTypeLike | None = None,
-    *,
     order: Order = "K",
+    *,
     device: DeviceLike | None = None,
     shape: ShapeLike | None = None,
 ) -> Array:
@@ -128,8 +129,8 @@ def ones_like(
     x: ArrayLike,
     /,
     dtype: DTypeLike | None = None,
-    *,
     order: Order = "K",
+    *,
     device: DeviceLike | None = None,
     shape: ShapeLike | None = None,
 ) -> Array:
@@ -142,8 +143,8 @@ def full_like(
     /,
     fill_value: ArrayLike,
     dtype: DTypeLike | None = None,
-    *,
     order: Order = "K",
+    *,
     device: DeviceLike | None = None,
     shape: ShapeLike | None = None,
 ) -> Array:
@@ -164,18 +165,55 @@ def arange(
     return _core.arange(*bounds, step, dtype, device)
 
 
+@overload
 def linspace(
-    start: Number,
-    stop: Number,
+    start: ArrayLike,
+    stop: ArrayLike,
+    num: SupportsIndex = 50,
+    endpoint: bool = True,
+    retstep: Literal[False] = False,
+    dtype: DTypeLike | None = None,
+    axis: int = 0,
+    *,
+    device: DeviceLike | None = None,
+) -> Array: ...
+@overload
+def linspace(
+    start: ArrayLike,
+    stop: ArrayLike,
     num: SupportsIndex = 50,
     endpoint: bool = True,
     *,
+    retstep: Literal[True],
     dtype: DTypeLike | None = None,
+    axis: int = 0,
     device: DeviceLike | None = None,
-) -> Array:
-    """`num` evenly spaced values from `start` to `stop`."""
+) -> tuple[Array, Array]: ...
+def linspace(
+    start: Any,
+    stop: Any,
+    num: SupportsIndex = 50,
+    endpoint: bool = True,
+    retstep: bool = False,
+    dtype: DTypeLike | None = None,
+    axis: int = 0,
+    *,
+    device: DeviceLike | None = None,
+) -> Array | tuple[Array, Array]:
+    """`num` evenly spaced values from `start` to `stop`, which may be arrays. `retstep` adds the step."""
     first, last = (float(end) if isinstance(end, int) else end for end in (start, stop))
-    return _core.linspace(first, last, num, dtype, device, endpoint)
+    if all(isinstance(end, float) or np.ndim(end) == 0 for end in (first, last)) and axis in (0, -1):
+        values = _core.linspace(first, last, num, dtype, device, endpoint)
+    else:
+        if device is not None:
+            first, last = as_operand(first, device=device), as_operand(last, device=device)
+        values = _core.linspace_between(first, last, num, endpoint, dtype, axis)
+    if not retstep:
+        return values
+    end = as_operand(last, device=values.device)
+    distance = end.astype(np.result_type(end.dtype, np.float64)) - as_operand(first, device=values.device)
+    gaps = operator.index(num) - bool(endpoint)
+    return values, distance / gaps if gaps > 0 else _core.full((), np.nan, None, values.device)[()]
 
 
 def eye(
@@ -184,8 +222,8 @@ def eye(
     /,
     k: int = 0,
     dtype: DTypeLike | None = None,
-    *,
     order: Order = "C",
+    *,
     device: DeviceLike | None = None,
 ) -> Array:
     """A matrix with ones on the diagonal that lies `k` places above the main one."""
@@ -214,6 +252,18 @@ def triu(x: ArrayLike, /, k: int = 0) -> Array:
     return _core.triu(x, k)
 
 
-def meshgrid(*arrays: ArrayLike, indexing: Literal["xy", "ij"] = "xy") -> tuple[Array, ...]:
-    """For each 1-d array, its values over the grid that they all span."""
-    return _core.meshgrid(arrays, indexing)
+def meshgrid(
+    *arrays: ArrayLike, copy: bool = True, sparse: bool = False, indexing: Literal["xy", "ij"] = "xy"
+) -> tuple[Array, ...]:
+    """For each 1-d array, its values over the grid that they all span; with `sparse`, only along its axis."""
+    if not sparse and copy:
+        return _core.meshgrid(arrays, indexing)
+    if indexing not in ("xy", "ij"):
+        raise ValueError(f"meshgrid: indexing must be 'xy' or 'ij', not {indexing!r}")
+    grids = [
+        x.reshape([-1 if axis == place else 1 for axis in range(len(arrays))])
+        for place, x in enumerate(_core.as_arrays(arrays))
+    ]
+    if indexing == "xy" and len(grids) > 1:
+        grids = [x.swapaxes(0, 1) for x in grids]
+    return tuple(x.copy() if copy else x for x in grids) if sparse else _core.broadcast_arrays(grids)

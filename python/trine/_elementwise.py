@@ -1,13 +1,14 @@
 """The elementwise functions."""
 
-from typing import overload
+from typing import cast, overload
 
-from . import _core, _reductions
+from . import _core
 from ._core import Array
+from ._destinations import store
 from ._orders import is_column_major, row_major
 from ._shortcuts import shortcut
 from ._typing import ArrayLike
-from ._ufunc import Addition, Associative, Binary, BinaryPair, Unary, UnaryPair, operands, store
+from ._ufunc import Binary, BinaryPair, Unary, UnaryPair, operands, ufunc
 
 __all__ = [
     "abs",
@@ -130,6 +131,7 @@ __all__ = [
     "tanh",
     "true_divide",
     "trunc",
+    "ufunc",
     "where",
 ]
 
@@ -188,6 +190,7 @@ tan = Unary("tan", "The tangent.")
 tanh = Unary("tanh", "The hyperbolic tangent.")
 trunc = Unary("trunc", "Rounds toward zero.")
 
+add = Binary("add", "`x1 + x2`.")
 atan2 = Binary("atan2", "The angle of the point `(x2, x1)`.")
 bitwise_and = Binary("bitwise_and", "`x1 & x2`.")
 bitwise_left_shift = Binary("bitwise_left_shift", "`x1 << x2`.")
@@ -216,16 +219,14 @@ logaddexp2 = Binary("logaddexp2", "`log2(2**x1 + 2**x2)`, without overflow on th
 logical_and = Binary("logical_and", "Whether neither is zero.")
 logical_or = Binary("logical_or", "Whether either is not zero.")
 logical_xor = Binary("logical_xor", "Whether exactly one is zero.")
+maximum = Binary("maximum", "The larger; NaN propagates.")
+minimum = Binary("minimum", "The smaller; NaN propagates.")
+multiply = Binary("multiply", "`x1 * x2`.")
 nextafter = Binary("nextafter", "The next float after `x1` toward `x2`.")
 not_equal = Binary("not_equal", "`x1 != x2`.")
 pow = Binary("pow", "`x1 ** x2`.")
 remainder = Binary("remainder", "`x1 % x2`, with the sign of `x2`.")
 subtract = Binary("subtract", "`x1 - x2`.")
-
-add = Addition("add", "`x1 + x2`.", _reductions.sum, _reductions.cumsum)
-multiply = Associative("multiply", "`x1 * x2`.", _reductions.prod, _reductions.cumprod)
-minimum = Associative("minimum", "The smaller; NaN propagates.", _reductions.min, _reductions.cumulative_min)
-maximum = Associative("maximum", "The larger; NaN propagates.", _reductions.max, _reductions.cumulative_max)
 
 divmod = BinaryPair("divmod", "`x1 // x2` and `x1 % x2`.")
 frexp = UnaryPair("frexp", "The mantissa, of a size from 1/2 up to 1, and the int32 exponent of 2.")
@@ -271,6 +272,8 @@ def where(
     """`x1` where the condition holds, and `x2` elsewhere. Without those two, it is `nonzero`."""
     if x1 is None and x2 is None:
         return _core.nonzero(condition)
+    if x1 is None or x2 is None:
+        raise TypeError("where: give both x1 and x2, or neither")
     return _core.where(condition, x1, x2)
 
 
@@ -286,10 +289,16 @@ def imag(x: ArrayLike, /) -> Array:
 
 
 def nan_to_num(
-    x: ArrayLike, /, *, nan: float = 0.0, posinf: float | None = None, neginf: float | None = None
+    x: ArrayLike,
+    /,
+    copy: bool | None = True,
+    nan: float = 0.0,
+    posinf: float | None = None,
+    neginf: float | None = None,
 ) -> Array:
-    """A copy with NaN and the infinities replaced; those by default with the largest finite values."""
-    return _core.nan_to_num(x, nan, posinf, neginf)
+    """Replaces NaN and the infinities; those by default with the largest finite values."""
+    in_place = not copy and isinstance(x, Array) and not _core.is_scalar(x)
+    return store(_core.nan_to_num(x, nan, posinf, neginf), cast(Array, x) if in_place else None)
 
 
 def isclose(

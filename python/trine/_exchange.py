@@ -13,7 +13,7 @@ from ._memory import from_cuda_interface
 from ._orders import axes_in, is_column_major, row_major
 from ._shortcuts import shortcut
 from ._subclasses import has_own_functions
-from ._typing import DeviceLike, DTypeLike, Order, ShapeLike
+from ._typing import Casting, DeviceLike, DTypeLike, Order, ShapeLike
 from ._variables import all_pinned, holds_variable
 
 __all__ = ["array", "asarray", "ascontiguousarray", "astype", "empty_pinned", "from_dlpack"]
@@ -105,8 +105,8 @@ def asarray(
     obj: Any,
     /,
     dtype: DTypeLike | None = None,
-    *,
     order: Order = None,
+    *,
     device: DeviceLike | None = None,
     copy: bool | None = None,
 ) -> Array:
@@ -182,9 +182,30 @@ def ascontiguousarray(obj: Any, /, dtype: DTypeLike | None = None) -> Array:
     return x.ravel().reshape(x.shape or 1)
 
 
-def astype(x: Any, /, dtype: DTypeLike, *, copy: bool = True, device: DeviceLike | None = None) -> Array:
+def require_cast(operation: str, source: DTypeLike, target: DTypeLike, casting: Casting) -> None:
+    if not np.can_cast(source, target, casting):
+        raise TypeError(
+            f"{operation}: cannot cast {np.dtype(source)} to {np.dtype(target)} by the rule {casting!r}"
+        )
+
+
+def astype(
+    x: Any,
+    /,
+    dtype: DTypeLike,
+    order: Order = "K",
+    casting: Casting = "unsafe",
+    *,
+    copy: bool = True,
+    device: DeviceLike | None = None,
+) -> Array:
     """The elements in another dtype. Floats saturate when cast to integers, and NaN gives 0."""
-    converted = _converted(as_operand(x), _core.checked_dtype(dtype), device, True if copy else None)
+    given, wanted = as_operand(x), _core.checked_dtype(dtype)
+    if casting != "unsafe":
+        require_cast("astype", given.dtype, wanted, casting)
+    converted = _converted(given, wanted, device, True if copy else None)
+    if order != "K":
+        converted = _ordered(converted, order, True if copy else None)
     return converted[()] if _core.is_scalar(x) else converted
 
 
@@ -233,7 +254,8 @@ def from_dlpack(x: Any, /, *, device: DeviceLike | None = None, copy: bool | Non
 
 def dlpack_device(x: Array, /) -> tuple[int, int]:
     """DLPack's type and number of the array's device."""
-    return _core.dlpack_device(x.device)
+    kind, number = _core.dlpack_device(x.device)
+    return kind, number
 
 
 def to_dlpack(

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from ._core import Array
 from ._creation import arange, linspace
 from ._manipulation import broadcast_arrays, stack
@@ -11,8 +13,8 @@ __all__ = ["mgrid", "ogrid"]
 
 def _points(span: slice, as_floats: bool) -> Array:
     start, step = 0 if span.start is None else span.start, 1 if span.step is None else span.step
-    if isinstance(step, complex):
-        return linspace(start, span.stop, int(abs(step)))
+    if isinstance(step, complex | np.complexfloating):
+        return linspace(start, span.stop, int(abs(complex(step))))
     return arange(start, span.stop, step, float if as_floats else None)
 
 

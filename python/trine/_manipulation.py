@@ -2,19 +2,20 @@
 
 import math
 import operator
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Callable, Iterable, Sequence
+from typing import overload
 
 import numpy as np
 
 from . import _core
+from ._casting import cast_all
 from ._core import Array
+from ._destinations import store, write
 from ._exchange import as_operand
 from ._indices import as_indices, require_in_range
-from ._orders import in_order
+from ._orders import axes_in, in_order, read_in
 from ._shortcuts import shortcut
-from ._typing import ArrayLike, Arrays, Axes, Order, ShapeLike
-from ._ufunc import store
+from ._typing import ArrayLike, Arrays, Axes, Casting, DTypeLike, IndexMode, Order, ShapeLike
 from ._variables import peeked
 
 __all__ = [
@@ -37,7 +38,6 @@ __all__ = [
     "matrix_transpose",
     "moveaxis",
     "nonzero",
-    "pad",
     "permute_dims",
     "ravel",
     "repeat",
@@ -56,15 +56,22 @@ __all__ = [
 
 
 @shortcut
-def reshape(x: ArrayLike, /, shape: ShapeLike, *, copy: bool | None = None) -> Array:
+def reshape(x: ArrayLike, /, shape: ShapeLike, order: Order = "C", *, copy: bool | None = None) -> Array:
     """A view if the strides allow one, and otherwise a copy. One extent may be -1."""
-    return _core.reshape(x, shape, copy)
+    if order == "K":
+        raise ValueError("reshape: order cannot be 'K'")
+    if order == "C" or axes_in(order, 2, x := as_operand(x)) == [0, 1]:
+        return _core.reshape(x, shape, copy)
+    extents = (
+        tuple(shape)[::-1] if isinstance(shape, Iterable) and getattr(shape, "ndim", None) != 0 else shape
+    )
+    return _core.transpose(_core.reshape(_core.transpose(x), extents, copy))
 
 
 @shortcut
-def ravel(x: ArrayLike, /) -> Array:
-    """1-d: a view if the array is row-major without gaps, and otherwise a copy."""
-    return _core.ravel(x)
+def ravel(x: ArrayLike, /, order: Order = "C") -> Array:
+    """1-d: a view if the array lies in this order without gaps, and otherwise a copy."""
+    return _core.ravel(x if order == "C" else read_in(as_operand(x), order))
 
 
 @shortcut
@@ -74,14 +81,16 @@ def copy(x: ArrayLike, /, order: Order = "K") -> Array:
     return in_order(_core.copy(x), order, x)
 
 
-def copyto(dst: Array, src: ArrayLike, /) -> None:
-    """Writes `src`, broadcast, into `dst`. It may be cast unless that changes its kind."""
+def copyto(dst: Array, src: ArrayLike, casting: Casting = "same_kind", where: ArrayLike = True) -> None:
+    """Writes `src`, broadcast, into `dst`. By default it may be cast unless that changes its kind."""
     if not isinstance(dst, Array):
         raise TypeError(f"copyto: the destination must be a Trine array, not {type(dst).__name__}")
-    weak = src.__class__ in (bool, int, float, complex)
-    _core.copyto(
-        dst, as_operand(src, np.result_type(dst.dtype, peeked(src)), device=dst.device) if weak else src
-    )
+    if src.__class__ in (bool, int, float, complex):
+        src = as_operand(src, np.result_type(dst.dtype, peeked(src)), device=dst.device)
+    if casting == "same_kind" and where is True:
+        _core.copyto(dst, src)
+    else:
+        write("copyto", dst, src, casting, where)
 
 
 def permute_dims(x: ArrayLike, /, axes: Sequence[int]) -> Array:
@@ -146,30 +155,71 @@ def broadcast_shapes(*shapes: ShapeLike) -> tuple[int, ...]:
     return _core.broadcast_shapes(shapes)
 
 
+def _join(
+    function: Callable[..., Array],
+    arrays: Arrays,
+    axis: int | None,
+    out: Array | None,
+    dtype: DTypeLike | None,
+    casting: Casting,
+) -> Array:
+    if dtype is not None and out is not None:
+        raise TypeError("a join takes out or dtype, not both")
+    if dtype is not None or casting != "same_kind":
+        arrays = cast_all("concat", arrays, out.dtype if isinstance(out, Array) else dtype, casting)
+    return store(function(arrays, axis), out)
+
+
 @shortcut
-def concat(arrays: Arrays, /, axis: int | None = 0, out: Array | None = None) -> Array:
+def concat(
+    arrays: Arrays,
+    /,
+    axis: int | None = 0,
+    out: Array | None = None,
+    *,
+    dtype: DTypeLike | None = None,
+    casting: Casting = "same_kind",
+) -> Array:
     """Joins along an existing axis; with None, joins the flattened arrays."""
-    return store(_core.concat(arrays, axis), out)
+    return _join(_core.concat, arrays, axis, out, dtype, casting)
 
 
 @shortcut
-def stack(arrays: Arrays, /, axis: int = 0, out: Array | None = None) -> Array:
+def stack(
+    arrays: Arrays,
+    /,
+    axis: int = 0,
+    out: Array | None = None,
+    *,
+    dtype: DTypeLike | None = None,
+    casting: Casting = "same_kind",
+) -> Array:
     """Joins arrays of one shape along a new axis."""
-    return store(_core.stack(arrays, axis), out)
+    return _join(_core.stack, arrays, axis, out, dtype, casting)
 
 
 def _with_rank(arrays: Arrays, rank: int) -> list[Array]:
     return [x[(None,) * (rank - x.ndim) + (...,)] if x.ndim < rank else x for x in _core.as_arrays(arrays)]
 
 
-def atleast_1d(x: ArrayLike, /) -> Array:
-    """A view with at least one axis."""
-    return _with_rank([x], 1)[0]
+@overload
+def atleast_1d(x: ArrayLike, /) -> Array: ...
+@overload
+def atleast_1d(x: ArrayLike, y: ArrayLike, /, *others: ArrayLike) -> tuple[Array, ...]: ...
+def atleast_1d(*arrays: ArrayLike) -> Array | tuple[Array, ...]:
+    """A view of each with at least one axis."""
+    views = _with_rank(arrays, 1)
+    return views[0] if len(views) == 1 else tuple(views)
 
 
-def atleast_2d(x: ArrayLike, /) -> Array:
-    """A view with at least two axes, taking a vector as a row."""
-    return _with_rank([x], 2)[0]
+@overload
+def atleast_2d(x: ArrayLike, /) -> Array: ...
+@overload
+def atleast_2d(x: ArrayLike, y: ArrayLike, /, *others: ArrayLike) -> tuple[Array, ...]: ...
+def atleast_2d(*arrays: ArrayLike) -> Array | tuple[Array, ...]:
+    """A view of each with at least two axes, taking a vector as a row."""
+    views = _with_rank(arrays, 2)
+    return views[0] if len(views) == 1 else tuple(views)
 
 
 def column_stack(arrays: Arrays, /) -> Array:
@@ -177,15 +227,15 @@ def column_stack(arrays: Arrays, /) -> Array:
     return concat([x.reshape(-1, 1) if x.ndim < 2 else x for x in _core.as_arrays(arrays)], 1)
 
 
-def hstack(arrays: Arrays, /) -> Array:
+def hstack(arrays: Arrays, /, *, dtype: DTypeLike | None = None, casting: Casting = "same_kind") -> Array:
     """Joins vectors end to end, and anything else along its second axis."""
     pieces = _with_rank(arrays, 1)
-    return concat(pieces, 1 if pieces and pieces[0].ndim > 1 else 0)
+    return _join(_core.concat, pieces, 1 if pieces and pieces[0].ndim > 1 else 0, None, dtype, casting)
 
 
-def vstack(arrays: Arrays, /) -> Array:
+def vstack(arrays: Arrays, /, *, dtype: DTypeLike | None = None, casting: Casting = "same_kind") -> Array:
     """Joins along the first axis, taking vectors as rows."""
-    return concat(_with_rank(arrays, 2))
+    return _join(_core.concat, _with_rank(arrays, 2), 0, None, dtype, casting)
 
 
 @shortcut
@@ -202,26 +252,6 @@ def tile(x: ArrayLike, repetitions: ShapeLike, /) -> Array:
 def repeat(x: ArrayLike, repeats: ArrayLike, /, axis: int | None = None) -> Array:
     """Each position along the axis, as often as one count for all, or one for each, says."""
     return _core.repeat(x, repeats, axis)
-
-
-def pad(
-    x: ArrayLike,
-    /,
-    pad_width: ArrayLike,
-    mode: Literal["constant", "edge", "reflect", "symmetric", "wrap"] = "constant",
-    *,
-    constant_values: ArrayLike = 0,
-) -> Array:
-    """Extends each axis by one width, by a pair `(before, after)`, or by a pair for each axis.
-
-    `constant_values` is one value, or a pair for all the axes.
-    """
-    x = as_operand(x)
-    widths = np.broadcast_to(np.asarray(pad_width), (x.ndim, 2)).tolist()
-    if np.shape(constant_values) not in ((), (1,), (2,)):
-        raise ValueError("pad: constant_values must be one value, or one pair for all the axes")
-    before, after = np.broadcast_to(np.asarray(constant_values), 2).tolist()
-    return _core.pad(x, widths, mode, before, after)
 
 
 def diff(
@@ -246,9 +276,18 @@ def _check(operation: str, x: ArrayLike, indices: ArrayLike, axis: int | None) -
             require_in_range(operation, indices, along % len(extents), extents[along])
 
 
-def take(x: ArrayLike, indices: ArrayLike, /, axis: int | None = None, out: Array | None = None) -> Array:
+def take(
+    x: ArrayLike,
+    indices: ArrayLike,
+    /,
+    axis: int | None = None,
+    out: Array | None = None,
+    mode: IndexMode = "raise",
+) -> Array:
     """Picks along the axis, or without one from the flattened array."""
     indices = as_indices(indices)
+    if mode != "raise":
+        return store(_core.take_in_mode(x, indices, axis, mode), out)
     _check("take", x, indices, axis)
     return store(_core.take(x, indices, axis), out)
 

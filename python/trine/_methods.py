@@ -6,7 +6,9 @@ import operator
 import sys
 from collections.abc import Iterable, Iterator
 from types import ModuleType
-from typing import Any
+from typing import Any, NoReturn
+
+import numpy as np
 
 from . import (
     _core,
@@ -15,14 +17,18 @@ from . import (
     _manipulation,
     _memory,
     _numpy_protocols,
+    _picking,
     _pickling,
+    _printing,
     _products,
     _reductions,
     _sorting,
 )
 from ._core import Array
+from ._flat import Flags, Flat
+from ._orders import read_in
 from ._shortcuts import shortcut
-from ._typing import DeviceLike, Order
+from ._typing import ArrayLike, DeviceLike, DTypeLike, Order
 
 _API_VERSIONS = (None, "2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 
@@ -31,9 +37,10 @@ _FUNCTIONS = {
     _elementwise: "clip round",
     _exchange: "astype",
     _manipulation: "nonzero ravel repeat squeeze swapaxes take",
+    _picking: "choose put",
     _products: "diagonal dot trace",
     _reductions: "all any argmax argmin cumprod cumsum max mean min prod std sum var",
-    _sorting: "argsort searchsorted",
+    _sorting: "argpartition argsort searchsorted",
 }
 
 
@@ -70,15 +77,46 @@ def _tolist(self: Array, /) -> Any:
     return _exchange.to_numpy(self, copy=True).tolist()
 
 
-def _tobytes(self: Array, /) -> bytes:
-    """The elements' bytes, in row-major order."""
-    return _exchange.to_numpy(self, copy=True).tobytes()
+def _tobytes(self: Array, /, order: Order = "C") -> bytes:
+    """The elements' bytes, in row-major order unless another is named."""
+    return _exchange.to_numpy(self if order == "K" else read_in(self, order), copy=True).tobytes()
+
+
+def _tofile(self: Array, /, fid: Any, sep: str = "", format: str = "%s") -> None:
+    """Writes the elements with no header, by NumPy's `tofile`."""
+    _exchange.to_numpy(self, copy=True).tofile(fid, sep, format)
 
 
 @shortcut
-def _reshape(self: Array, /, *shape: Any, copy: bool | None = None) -> Array:
+def _reshape(self: Array, /, *shape: Any, order: Order = "C", copy: bool | None = None) -> Array:
     """`trine.reshape`, with the shape as a tuple or as several arguments."""
+    if order != "C":
+        return _manipulation.reshape(self, _one_or_many(shape), order, copy=copy)
     return _core.reshape(self, _one_or_many(shape), copy)
+
+
+def _view(self: Array, /, dtype: DTypeLike | None = None) -> Array:
+    """The same bytes as another dtype. If its size differs, the last axis takes up the difference."""
+    wanted = self.dtype if dtype is None or dtype is Array else np.dtype(dtype)
+    if not wanted.isnative:
+        raise TypeError(f"view: {wanted.str} is not in this machine's byte order; convert it with NumPy")
+    return _core.view_as(self, wanted)
+
+
+def _compress(
+    self: Array, /, condition: ArrayLike, axis: int | None = None, out: Array | None = None
+) -> Array:
+    """`trine.compress`."""
+    return _picking.compress(condition, self, axis, out)
+
+
+def _partition(self: Array, /, kth: ArrayLike, axis: int = -1, kind: str = "introselect") -> None:
+    """Partitions in place."""
+    self[...] = _sorting.partition(self, kth, operator.index(axis))
+
+
+def _base(self: Array) -> NoReturn:
+    raise AttributeError("an array does not know which one it is a view of; use trine.shares_memory")
 
 
 def _transpose(self: Array, /, *axes: Any) -> Array:
@@ -86,9 +124,9 @@ def _transpose(self: Array, /, *axes: Any) -> Array:
     return _manipulation.transpose(self, _one_or_many(axes) if axes else None)
 
 
-def _flatten(self: Array, /) -> Array:
+def _flatten(self: Array, /, order: Order = "C") -> Array:
     """A 1-d copy."""
-    return _core.reshape(self, -1, True)
+    return _core.reshape(self if order == "C" else read_in(self, order), -1, True)
 
 
 def _conj(self: Array, /) -> Array:
@@ -118,12 +156,6 @@ def _elements(self: Array, positions: Iterable[int]) -> Iterator[Array]:
     return map(operator.getitem, itertools.repeat(self), positions)
 
 
-def _repr(self: Array, /) -> str:
-    elements = str(self).replace("\n", "\n      ").replace("\n      \n", "\n\n")
-    shape = f", shape={self.shape}" if self.size > 1000 or (self.size == 0 and self.ndim > 1) else ""
-    return f"Array({elements}{shape}, dtype={self.dtype}, device='{self.device}')"
-
-
 def _format(self: Array, specification: str, /) -> str:
     return format(_core.as_number(self, "a formatted number"), specification) if specification else str(self)
 
@@ -150,6 +182,10 @@ def install() -> None:
         "strides": property(
             lambda x: tuple(step * x.itemsize for step in _core.element_strides(x)), doc="In bytes."
         ),
+        "base": property(_base),
+        "flags": property(Flags, doc="How it lies in memory."),
+        "flat": property(Flat, lambda x, values: Flat(x).__setitem__(..., values)),
+        "compress": _compress,
         "conj": _conj,
         "conjugate": _conj,
         "copy": _copy,
@@ -157,12 +193,15 @@ def install() -> None:
         "fill": _fill,
         "flatten": _flatten,
         "item": _item,
+        "partition": _partition,
         "reshape": _reshape,
         "sort": _sort,
         "to_device": _to_device,
         "tobytes": _tobytes,
+        "tofile": _tofile,
         "tolist": _tolist,
         "transpose": _transpose,
+        "view": _view,
         "__array__": _exchange.to_numpy,
         "__array_function__": _numpy_protocols.array_function,
         "__array_namespace__": _namespace,
@@ -185,8 +224,8 @@ def install() -> None:
         "__copy__": lambda x: _copy(x, "K"),
         "__deepcopy__": lambda x, _memo: _copy(x, "K"),
         "__reduce_ex__": _pickling.reduce_array,
-        "__str__": lambda x: _core.to_string(x),
-        "__repr__": _repr,
+        "__str__": _printing.as_str,
+        "__repr__": _printing.as_repr,
         "__format__": _format,
     }
     for module, names in _FUNCTIONS.items():

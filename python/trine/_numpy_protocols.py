@@ -11,8 +11,9 @@ from typing import Any, cast
 import numpy as np
 
 from . import _elementwise, _products
-from ._core import Array, Device
-from ._exchange import asarray
+from ._casting import cast_operands
+from ._core import Array
+from ._exchange import as_operand
 from ._runtime import use_device
 from ._shortcuts import shortcut
 from ._subclasses import has_own_functions
@@ -28,7 +29,7 @@ _COMPOSED = {
     *(np.ndim, np.shape, np.size, np.iscomplexobj, np.isrealobj, np.isneginf, np.isposinf),
     np.common_type,
 }
-_HINTS = {"subok", "overwrite_input"}
+_HINTS = {"subok"}
 
 
 def _refuse(what: str) -> TypeError:
@@ -42,28 +43,18 @@ def _is_foreign(kind: type, protocol: str) -> bool:
     return kind not in (Array, StandIn) and getattr(kind, protocol, None) is not None
 
 
-def _cast_for(ufunc: np.ufunc, inputs: tuple[Any, ...], dtype: Any, device: Device) -> tuple[Any, ...]:
-    """The inputs, as NumPy would cast them to get a result of this dtype. Python's numbers stay weak."""
-    given = [
-        x if x.__class__ in (int, float, complex) or isinstance(x, Array) else asarray(x, device=device)
-        for x in inputs
-    ]
-    kinds: list[Any] = [getattr(x, "dtype", x.__class__) for x in given]
-    loop = ufunc.resolve_dtypes(
-        (*kinds, *[None] * ufunc.nout), signature=(*[None] * ufunc.nin, *[np.dtype(dtype)] * ufunc.nout)
-    )
-    return tuple(
-        asarray(x, kind) if isinstance(x, Array) else x for x, kind in zip(given, loop, strict=False)
-    )
-
-
-def _call_with_several_results(function: Function, inputs: tuple[Any, ...], outs: tuple[Any, ...]) -> Any:
-    results = list(function(*inputs, out=tuple(None if isinstance(x, np.ndarray) else x for x in outs)))
+def _call_into_host(
+    function: Function, inputs: tuple[Any, ...], outs: tuple[Any, ...], options: dict[str, Any]
+) -> tuple[Any, ...]:
+    """Calls an elementwise function, some of whose destinations may be NumPy's arrays."""
+    results = function(*inputs, out=tuple(None if isinstance(x, np.ndarray) else x for x in outs), **options)
+    finished = list(results) if len(outs) > 1 else [results]
     for place, out in enumerate(outs):
         if isinstance(out, np.ndarray):
-            np.copyto(out, np.asarray(results[place]))
-            results[place] = out
-    return tuple(results)
+            where = np.asarray(options["where"]) if "where" in options else True
+            np.copyto(out, np.asarray(finished[place]), options.get("casting", "same_kind"), where)
+            finished[place] = out
+    return tuple(finished)
 
 
 @shortcut
@@ -74,18 +65,23 @@ def array_ufunc(self: Array, ufunc: np.ufunc, method: str, /, *inputs: Any, **op
     on_host = method == "at" and isinstance(inputs[0], np.ndarray)
     if getattr(np, ufunc.__name__, None) is not ufunc or not hasattr(function, method) or on_host:
         raise _refuse("this " + ufunc.__name__ + ("" if method == "__call__" else f".{method}"))
-    options = {key: value for key, value in options.items() if key != "dtype" or value is not None}
-    if method == "__call__" and "dtype" in options:
-        inputs = _cast_for(ufunc, inputs, options.pop("dtype"), self.device)
+    if "signature" in options:
+        raise _refuse(f"numpy.{ufunc.__name__} with this signature")
+    function = getattr(function, method)
     outs = options.pop("out", (None,) * ufunc.nout)
-    if options and method == "__call__" and not ufunc.signature:
-        raise _refuse(f"numpy.{ufunc.__name__} with this {next(iter(options))}")
-    if ufunc.nout > 1:
-        return _call_with_several_results(getattr(function, method), inputs, outs)
+    if ufunc.signature:
+        if (dtype := options.pop("dtype", None)) is not None:
+            inputs = cast_operands(ufunc.__name__, inputs, dtype, options.pop("casting", "same_kind"))
+    elif method in ("__call__", "outer"):
+        if not any(isinstance(x, Array) for x in inputs):
+            inputs = tuple(x if np.ndim(x) == 0 else as_operand(x, device=self.device) for x in inputs)
+        if options or ufunc.nout > 1:
+            results = _call_into_host(function, inputs, outs, options)
+            return results if ufunc.nout > 1 else results[0]
     (out,) = outs
     if isinstance(out, Array):
         options["out"] = out
-    result = getattr(function, method)(*inputs, **options)
+    result = function(*inputs, **options)
     if not isinstance(out, np.ndarray):
         return result
     if method != "__call__" and out.shape != result.shape:

@@ -7,14 +7,24 @@ from ._core import Array
 from ._typing import Order
 
 
+def is_dense(x: Array) -> bool:
+    """Whether it lies by rows without gaps."""
+    return x.size == 0 or _has_no_gaps(x.shape[::-1], _core.element_strides(x)[::-1])
+
+
 def is_column_major(x: Array) -> bool:
     """Whether it lies by columns without gaps, and not by rows as well."""
+    return _has_no_gaps(x.shape, _core.element_strides(x)) and sum(extent > 1 for extent in x.shape) > 1
+
+
+def _has_no_gaps(extents: tuple[int, ...], strides: tuple[int, ...]) -> bool:
+    """The innermost axis is first."""
     step = 1
-    for extent, stride in zip(x.shape, _core.element_strides(x), strict=True):
+    for extent, stride in zip(extents, strides, strict=True):
         if extent > 1 and stride != step:
             return False
         step *= extent
-    return sum(extent > 1 for extent in x.shape) > 1
+    return True
 
 
 def row_major(x: Array) -> Array:
@@ -42,6 +52,11 @@ def axes_in(order: Order, ndim: int, model: Any = None) -> list[int]:
         for place, axis in zip(moving, sorted(moving, key=lambda axis: -abs(strides[axis])), strict=True):
             axes[place] = axis
     return axes[::-1] if order == "F" else axes
+
+
+def read_in(x: Array, order: Order) -> Array:
+    """A view whose row-major order is this order of `x`."""
+    return _core.permute_dims(x, axes_in(order, x.ndim, x))
 
 
 def in_order(new: Array, order: Order, model: Any = None, *, unset: bool = False) -> Array:

@@ -8,10 +8,10 @@ import numpy as np
 from . import _core
 from ._core import Array
 from ._creation import zeros_like
+from ._destinations import store
 from ._exchange import as_operand
 from ._indices import as_indices, require_in_range
 from ._typing import ArrayLike, Arrays, IndexMode
-from ._ufunc import store
 
 __all__ = [
     "choose",

@@ -6,10 +6,10 @@ import numpy as np
 
 from . import _core
 from ._core import Array
+from ._destinations import store
 from ._indices import as_indices, require_in_range
 from ._shortcuts import shortcut
 from ._typing import ArrayLike, DTypeLike, ShapeLike
-from ._ufunc import store
 
 __all__ = ["cross", "diagonal", "dot", "matmul", "outer", "subset_dot", "tensordot", "trace", "vecdot"]
 
@@ -35,9 +35,9 @@ def subset_dot(indices: ArrayLike, a: ArrayLike, b: ArrayLike, /) -> Array:
 
 
 @shortcut
-def vecdot(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1) -> Array:
+def vecdot(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None, *, axis: int = -1) -> Array:
     """The sum of `conj(x1) * x2` along the axis."""
-    return _core.vecdot(x1, x2, axis)
+    return store(_core.vecdot(x1, x2, axis), out)
 
 
 def tensordot(x1: ArrayLike, x2: ArrayLike, /, axes: int | Sequence[ShapeLike] = 2) -> Array:
@@ -48,9 +48,9 @@ def tensordot(x1: ArrayLike, x2: ArrayLike, /, axes: int | Sequence[ShapeLike] =
     return _core.tensordot_over(x1, x2, first, second)
 
 
-def outer(x1: ArrayLike, x2: ArrayLike, /) -> Array:
+def outer(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None) -> Array:
     """The product of every pair of elements, as a matrix."""
-    return _core.outer(*map(_core.ravel, _core.as_arrays((x1, x2))))
+    return store(_core.outer(*map(_core.ravel, _core.as_arrays((x1, x2)))), out)
 
 
 def cross(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1) -> Array:

@@ -1,16 +1,20 @@
-"""Reductions and running totals. `axis` may be a tuple, and None means all."""
+"""Reductions and running totals.
 
-from collections.abc import Callable
+`axis` may be a tuple, and None means all. Only the elements that `where` picks count, and `initial`
+precedes them.
+"""
+
 from typing import Any
 
 import numpy as np
 
 from . import _core
 from ._core import Array
+from ._destinations import as_mask, store, total_dtype
 from ._exchange import as_operand
 from ._shortcuts import shortcut
 from ._typing import ArrayLike, Axes, DTypeLike
-from ._ufunc import store
+from ._ufunc import reduce
 
 __all__ = [
     "all",
@@ -49,20 +53,15 @@ __all__ = [
 ]
 
 
-def _working(x: ArrayLike, dtype: DTypeLike | None, out: Array | None) -> DTypeLike | None:
-    """As in NumPy, a total that goes into floats is not first wrapped or rounded to the input's dtype."""
-    if dtype is not None or not isinstance(out, Array) or out.dtype.kind not in "fc":
-        return dtype
-    common = np.result_type((x if isinstance(x, Array) else np.asarray(x)).dtype, out.dtype)
-    # A total that goes into float16 by way of float32 would be rounded twice.
-    return np.float64 if common == np.float32 and out.dtype == np.float16 else common
-
-
 def _average(
-    function: Callable[..., Array], x: ArrayLike, dtype: DTypeLike | None, out: Array | None, *options: Any
+    name: str, x: ArrayLike, dtype: DTypeLike | None, out: Array | None, where: ArrayLike, *options: Any
 ) -> Array:
     """The elements are never first rounded to `dtype`, which would lose their spread far from zero."""
-    if (working := _working(x, dtype, out)) is None:
+    if where is not True:
+        x = as_operand(x)
+        name, options = name + "_where", (*options, as_mask(where, x))
+    function = getattr(_core, name)
+    if (working := total_dtype(x, dtype, out)) is None:
         return store(function(x, *options), out)
     if (wanted := _core.checked_dtype(working)).kind not in "fc":
         raise TypeError(f"an average cannot be taken in {wanted}")
@@ -74,6 +73,11 @@ def _average(
         given = as_operand(given, np.result_type(given.dtype, wanted, np.float64))
     result = function(given, *options)
     return store(result if dtype is None else _core.astype(result, wanted)[()], out)
+
+
+def _without_nan(x: ArrayLike, neutral: int) -> Array:
+    x = as_operand(x)
+    return _core.where(_core.isnan(x, None), neutral, x) if x.dtype.kind in "fc" else x
 
 
 def _either(ddof: float, correction: float | None) -> float:
@@ -94,9 +98,13 @@ def sum(
     dtype: DTypeLike | None = None,
     out: Array | None = None,
     keepdims: bool = False,
+    initial: ArrayLike | None = None,
+    where: ArrayLike = True,
 ) -> Array:
     """The sum. Integers widen to 64 bits, and floats accumulate in double precision."""
-    return store(_core.sum(x, axis, keepdims, _working(x, dtype, out)), out)
+    if initial is not None or where is not True:
+        return reduce("add", x, axis, dtype, out, keepdims, initial, where)
+    return store(_core.sum(x, axis, keepdims, total_dtype(x, dtype, out)), out)
 
 
 @shortcut
@@ -107,9 +115,13 @@ def prod(
     dtype: DTypeLike | None = None,
     out: Array | None = None,
     keepdims: bool = False,
+    initial: ArrayLike | None = None,
+    where: ArrayLike = True,
 ) -> Array:
     """The product. Integers widen to 64 bits."""
-    return store(_core.prod(x, axis, keepdims, _working(x, dtype, out)), out)
+    if initial is not None or where is not True:
+        return reduce("multiply", x, axis, dtype, out, keepdims, initial, where)
+    return store(_core.prod(x, axis, keepdims, total_dtype(x, dtype, out)), out)
 
 
 def nansum(
@@ -119,9 +131,13 @@ def nansum(
     dtype: DTypeLike | None = None,
     out: Array | None = None,
     keepdims: bool = False,
+    initial: ArrayLike | None = None,
+    where: ArrayLike = True,
 ) -> Array:
     """The sum, leaving NaN out."""
-    return store(_core.nansum(x, axis, keepdims, _working(x, dtype, out)), out)
+    if initial is not None or where is not True:
+        return reduce("add", _without_nan(x, 0), axis, dtype, out, keepdims, initial, where)
+    return store(_core.nansum(x, axis, keepdims, total_dtype(x, dtype, out)), out)
 
 
 def nanprod(
@@ -131,9 +147,13 @@ def nanprod(
     dtype: DTypeLike | None = None,
     out: Array | None = None,
     keepdims: bool = False,
+    initial: ArrayLike | None = None,
+    where: ArrayLike = True,
 ) -> Array:
     """The product, leaving NaN out."""
-    return store(_core.nanprod(x, axis, keepdims, _working(x, dtype, out)), out)
+    if initial is not None or where is not True:
+        return reduce("multiply", _without_nan(x, 1), axis, dtype, out, keepdims, initial, where)
+    return store(_core.nanprod(x, axis, keepdims, total_dtype(x, dtype, out)), out)
 
 
 @shortcut
@@ -144,9 +164,11 @@ def mean(
     dtype: DTypeLike | None = None,
     out: Array | None = None,
     keepdims: bool = False,
+    *,
+    where: ArrayLike = True,
 ) -> Array:
     """The mean."""
-    return _average(_core.mean, x, dtype, out, axis, keepdims)
+    return _average("mean", x, dtype, out, where, axis, keepdims)
 
 
 def nanmean(
@@ -156,9 +178,11 @@ def nanmean(
     dtype: DTypeLike | None = None,
     out: Array | None = None,
     keepdims: bool = False,
+    *,
+    where: ArrayLike = True,
 ) -> Array:
     """The mean, leaving NaN out."""
-    return _average(_core.nanmean, x, dtype, out, axis, keepdims)
+    return _average("nanmean", x, dtype, out, where, axis, keepdims)
 
 
 @shortcut
@@ -171,10 +195,11 @@ def var(
     ddof: float = 0,
     keepdims: bool = False,
     *,
+    where: ArrayLike = True,
     correction: float | None = None,
 ) -> Array:
     """The variance. The divisor is the count less `correction`, which NumPy calls `ddof`."""
-    return _average(_core.var, x, dtype, out, axis, keepdims, _either(ddof, correction))
+    return _average("var", x, dtype, out, where, axis, keepdims, _either(ddof, correction))
 
 
 @shortcut
@@ -187,10 +212,11 @@ def std(
     ddof: float = 0,
     keepdims: bool = False,
     *,
+    where: ArrayLike = True,
     correction: float | None = None,
 ) -> Array:
     """The root of `var`."""
-    return _average(_core.std, x, dtype, out, axis, keepdims, _either(ddof, correction))
+    return _average("std", x, dtype, out, where, axis, keepdims, _either(ddof, correction))
 
 
 def nanvar(
@@ -202,10 +228,11 @@ def nanvar(
     ddof: float = 0,
     keepdims: bool = False,
     *,
+    where: ArrayLike = True,
     correction: float | None = None,
 ) -> Array:
     """`var`, leaving NaN out."""
-    return _average(_core.nanvar, x, dtype, out, axis, keepdims, _either(ddof, correction))
+    return _average("nanvar", x, dtype, out, where, axis, keepdims, _either(ddof, correction))
 
 
 def nanstd(
@@ -217,31 +244,72 @@ def nanstd(
     ddof: float = 0,
     keepdims: bool = False,
     *,
+    where: ArrayLike = True,
     correction: float | None = None,
 ) -> Array:
     """`std`, leaving NaN out."""
-    return _average(_core.nanstd, x, dtype, out, axis, keepdims, _either(ddof, correction))
+    return _average("nanstd", x, dtype, out, where, axis, keepdims, _either(ddof, correction))
 
 
 @shortcut
-def min(x: ArrayLike, /, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
+def min(
+    x: ArrayLike,
+    /,
+    axis: Axes = None,
+    out: Array | None = None,
+    keepdims: bool = False,
+    initial: ArrayLike | None = None,
+    where: ArrayLike = True,
+) -> Array:
     """The least element. NaN propagates."""
+    if initial is not None or where is not True:
+        return reduce("minimum", x, axis, None, out, keepdims, initial, where)
     return store(_core.min(x, axis, keepdims), out)
 
 
 @shortcut
-def max(x: ArrayLike, /, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
+def max(
+    x: ArrayLike,
+    /,
+    axis: Axes = None,
+    out: Array | None = None,
+    keepdims: bool = False,
+    initial: ArrayLike | None = None,
+    where: ArrayLike = True,
+) -> Array:
     """The greatest element. NaN propagates."""
+    if initial is not None or where is not True:
+        return reduce("maximum", x, axis, None, out, keepdims, initial, where)
     return store(_core.max(x, axis, keepdims), out)
 
 
-def nanmin(x: ArrayLike, /, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
+def nanmin(
+    x: ArrayLike,
+    /,
+    axis: Axes = None,
+    out: Array | None = None,
+    keepdims: bool = False,
+    initial: ArrayLike | None = None,
+    where: ArrayLike = True,
+) -> Array:
     """The least element, leaving NaN out."""
+    if initial is not None or where is not True:
+        return reduce("fmin", x, axis, None, out, keepdims, initial, where)
     return store(_core.nanmin(x, axis, keepdims), out)
 
 
-def nanmax(x: ArrayLike, /, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
+def nanmax(
+    x: ArrayLike,
+    /,
+    axis: Axes = None,
+    out: Array | None = None,
+    keepdims: bool = False,
+    initial: ArrayLike | None = None,
+    where: ArrayLike = True,
+) -> Array:
     """The greatest element, leaving NaN out."""
+    if initial is not None or where is not True:
+        return reduce("fmax", x, axis, None, out, keepdims, initial, where)
     return store(_core.nanmax(x, axis, keepdims), out)
 
 
@@ -268,24 +336,56 @@ def nanargmax(x: ArrayLike, /, axis: Axes = None, out: Array | None = None, keep
 
 
 @shortcut
-def any(x: ArrayLike, /, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
+def any(
+    x: ArrayLike,
+    /,
+    axis: Axes = None,
+    out: Array | None = None,
+    keepdims: bool = False,
+    *,
+    where: ArrayLike = True,
+) -> Array:
     """Whether any element is not zero."""
+    if where is not True:
+        return reduce("logical_or", x, axis, None, out, keepdims, None, where)
     return store(_core.any(x, axis, keepdims), out)
 
 
 @shortcut
-def all(x: ArrayLike, /, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
+def all(
+    x: ArrayLike,
+    /,
+    axis: Axes = None,
+    out: Array | None = None,
+    keepdims: bool = False,
+    *,
+    where: ArrayLike = True,
+) -> Array:
     """Whether no element is zero."""
+    if where is not True:
+        return reduce("logical_and", x, axis, None, out, keepdims, None, where)
     return store(_core.all(x, axis, keepdims), out)
 
 
-def median(x: ArrayLike, /, axis: Axes = None, out: Array | None = None, *, keepdims: bool = False) -> Array:
+def median(
+    x: ArrayLike,
+    /,
+    axis: Axes = None,
+    out: Array | None = None,
+    overwrite_input: bool = False,
+    keepdims: bool = False,
+) -> Array:
     """The median. NaN propagates."""
     return store(_core.median(x, axis, keepdims), out)
 
 
 def nanmedian(
-    x: ArrayLike, /, axis: Axes = None, out: Array | None = None, *, keepdims: bool = False
+    x: ArrayLike,
+    /,
+    axis: Axes = None,
+    out: Array | None = None,
+    overwrite_input: bool = False,
+    keepdims: bool = False,
 ) -> Array:
     """The median, leaving NaN out."""
     return store(_core.nanmedian(x, axis, keepdims), out)
@@ -307,21 +407,21 @@ def cumulative_sum(
     include_initial: bool = False,
 ) -> Array:
     """The running sums. An axis is needed unless the array is 1-d."""
-    return store(_core.cumulative_sum(x, axis, _working(x, dtype, out), include_initial), out)
+    return store(_core.cumulative_sum(x, axis, total_dtype(x, dtype, out), include_initial), out)
 
 
 def cumsum(
     x: ArrayLike, /, axis: int | None = None, dtype: DTypeLike | None = None, out: Array | None = None
 ) -> Array:
     """The running sums; without an axis, of the flattened array."""
-    return store(_core.cumulative_sum(*_along(x, axis), _working(x, dtype, out), False), out)
+    return store(_core.cumulative_sum(*_along(x, axis), total_dtype(x, dtype, out), False), out)
 
 
 def nancumsum(
     x: ArrayLike, /, axis: int | None = None, dtype: DTypeLike | None = None, out: Array | None = None
 ) -> Array:
     """`cumsum`, leaving NaN out."""
-    return store(_core.nancumsum(*_along(x, axis), _working(x, dtype, out), False), out)
+    return store(_core.nancumsum(*_along(x, axis), total_dtype(x, dtype, out), False), out)
 
 
 def cumulative_prod(
@@ -334,21 +434,21 @@ def cumulative_prod(
     include_initial: bool = False,
 ) -> Array:
     """The running products. An axis is needed unless the array is 1-d."""
-    return store(_core.cumulative_prod(x, axis, _working(x, dtype, out), include_initial), out)
+    return store(_core.cumulative_prod(x, axis, total_dtype(x, dtype, out), include_initial), out)
 
 
 def cumprod(
     x: ArrayLike, /, axis: int | None = None, dtype: DTypeLike | None = None, out: Array | None = None
 ) -> Array:
     """The running products; without an axis, of the flattened array."""
-    return store(_core.cumulative_prod(*_along(x, axis), _working(x, dtype, out), False), out)
+    return store(_core.cumulative_prod(*_along(x, axis), total_dtype(x, dtype, out), False), out)
 
 
 def nancumprod(
     x: ArrayLike, /, axis: int | None = None, dtype: DTypeLike | None = None, out: Array | None = None
 ) -> Array:
     """`cumprod`, leaving NaN out."""
-    return store(_core.nancumprod(*_along(x, axis), _working(x, dtype, out), False), out)
+    return store(_core.nancumprod(*_along(x, axis), total_dtype(x, dtype, out), False), out)
 
 
 def cumulative_min(x: ArrayLike, /, axis: int | None = None, out: Array | None = None) -> Array:

@@ -1,15 +1,17 @@
 """Sequences that follow a formula: tapering windows, and powers with evenly spaced exponents."""
 
+from typing import Any
+
 import numpy as np
 
 from . import _core
 from ._core import Array
 from ._typing import ArrayLike, DeviceLike, DTypeLike
 
-__all__ = ["bartlett", "blackman", "hamming", "hanning", "logspace"]
+__all__ = ["bartlett", "blackman", "hamming", "hanning", "kaiser", "logspace"]
 
 
-def _length(number: float) -> float:
+def _length(number: Any) -> Any:
     """Lengths are often computed, and so come as whole floats."""
     return int(number) if isinstance(number, float | np.floating) and number.is_integer() else number
 
@@ -32,6 +34,11 @@ def hamming(M: int, *, device: DeviceLike | None = None) -> Array:
 def hanning(M: int, *, device: DeviceLike | None = None) -> Array:
     """A raised cosine of `M` points, with zeros at its ends."""
     return _core.hanning(_length(M), device)
+
+
+def kaiser(M: int, beta: float, *, device: DeviceLike | None = None) -> Array:
+    """A window of `M` points from the Bessel function `i0`. A larger `beta` makes it narrower."""
+    return _core.kaiser(_length(M), beta, device)
 
 
 def logspace(

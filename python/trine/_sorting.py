@@ -1,19 +1,22 @@
 """Sorting, searching and sets. NaN is last, and every sort is stable."""
 
+from collections.abc import Callable
 from typing import Any, Literal, NamedTuple, overload
 
 import numpy as np
 
 from . import _core
 from ._core import Array
-from ._indices import require_in_range
+from ._indices import as_indices, require_in_range
 from ._typing import ArrayLike, Number
 from ._ufunc import operands
 
 __all__ = [
+    "argpartition",
     "argsort",
     "interp",
     "isin",
+    "partition",
     "searchsorted",
     "sort",
     "unique",
@@ -69,6 +72,25 @@ def argsort(
     )
 
 
+def _selected(function: Callable[..., Array], x: ArrayLike, kth: ArrayLike, axis: int | None) -> Array:
+    ranks = np.asarray(as_indices(kth))
+    if ranks.dtype.kind not in "iu":
+        raise TypeError(f"kth must be integers, not {ranks.dtype}")
+    if ranks.ndim > 1:
+        raise ValueError(f"kth must be one integer or a list of them, not of shape {ranks.shape}")
+    return function(_core.ravel(x), ranks.tolist(), 0) if axis is None else function(x, ranks.tolist(), axis)
+
+
+def partition(x: ArrayLike, /, kth: ArrayLike, axis: int | None = -1, kind: str = "introselect") -> Array:
+    """A copy with the elements of rank `kth` where `sort` would put them, and the lesser ones before them."""
+    return _selected(_core.partition, x, kth, axis)
+
+
+def argpartition(x: ArrayLike, /, kth: ArrayLike, axis: int | None = -1, kind: str = "introselect") -> Array:
+    """The positions that `partition` could take its elements from."""
+    return _selected(_core.argpartition, x, kth, axis)
+
+
 def searchsorted(
     x1: ArrayLike, x2: ArrayLike, /, side: Literal["left", "right"] = "left", sorter: ArrayLike | None = None
 ) -> Array:
@@ -90,15 +112,23 @@ def interp(
     return _core.interp(x, xp, fp, left, right, period)
 
 
-def isin(x1: ArrayLike, x2: ArrayLike, /, assume_unique: bool = False, invert: bool = False) -> Array:
-    """Whether each of `x1` equals any of `x2`."""
+def isin(
+    x1: ArrayLike,
+    x2: ArrayLike,
+    /,
+    assume_unique: bool = False,
+    invert: bool = False,
+    *,
+    kind: str | None = None,
+) -> Array:
+    """Whether each of `x1` equals any of `x2`. It sorts, whatever `kind` says."""
     found = _core.isin(*operands(x1, x2))
     return ~found if invert else found
 
 
 def unique_values(x: ArrayLike, /) -> Array:
     """The distinct elements, sorted. Each NaN is distinct."""
-    return _core.unique_values(x, False)
+    return _core.unique_values(x, False, None)
 
 
 def unique_counts(x: ArrayLike, /) -> UniqueCounts:
@@ -114,11 +144,13 @@ def unique_inverse(x: ArrayLike, /) -> UniqueInverse:
 
 def unique_all(x: ArrayLike, /) -> UniqueAll:
     """The distinct elements, their first positions, each element's position among them, and their counts."""
-    return UniqueAll(*_core.unique_all(x, False))
+    return UniqueAll(*_core.unique_all(x, False, None))
 
 
 @overload
-def unique(x: ArrayLike, /, *, equal_nan: bool = True) -> Array: ...
+def unique(
+    x: ArrayLike, /, *, axis: int | None = None, equal_nan: bool = True, sorted: bool = True
+) -> Array: ...
 @overload
 def unique(
     x: ArrayLike,
@@ -126,8 +158,10 @@ def unique(
     return_index: bool = False,
     return_inverse: bool = False,
     return_counts: bool = False,
+    axis: int | None = None,
     *,
     equal_nan: bool = True,
+    sorted: bool = True,
 ) -> Any: ...
 def unique(
     x: ArrayLike,
@@ -135,11 +169,15 @@ def unique(
     return_index: bool = False,
     return_inverse: bool = False,
     return_counts: bool = False,
+    axis: int | None = None,
     *,
     equal_nan: bool = True,
+    sorted: bool = True,
 ) -> Array | tuple[Array, ...]:
-    """NumPy's form: the distinct elements, with all NaNs as one, and whatever else is asked for."""
+    """NumPy's form: the distinct elements, or slices along an axis, and whatever else is asked for."""
     wanted = (True, return_index, return_inverse, return_counts)
     if not any(wanted[1:]):
-        return _core.unique_values(x, equal_nan)
-    return tuple(part for part, keep in zip(_core.unique_all(x, equal_nan), wanted, strict=True) if keep)
+        return _core.unique_values(x, equal_nan, axis)
+    return tuple(
+        part for part, keep in zip(_core.unique_all(x, equal_nan, axis), wanted, strict=True) if keep
+    )

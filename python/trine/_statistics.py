@@ -7,12 +7,26 @@ import numpy as np
 
 from . import _core
 from ._core import Array
+from ._destinations import store
 from ._typing import ArrayLike, Axes, DTypeLike
-from ._ufunc import store
 
 __all__ = ["bincount", "cov", "histogram", "nanpercentile", "nanquantile", "percentile", "quantile"]
 
-Method: TypeAlias = Literal["linear", "lower", "higher", "nearest", "midpoint"]
+Method: TypeAlias = Literal[
+    "linear",
+    "lower",
+    "higher",
+    "nearest",
+    "midpoint",
+    "inverted_cdf",
+    "averaged_inverted_cdf",
+    "closest_observation",
+    "interpolated_inverted_cdf",
+    "hazen",
+    "weibull",
+    "median_unbiased",
+    "normal_unbiased",
+]
 
 
 def _is_weak(number: object) -> bool:
@@ -20,15 +34,21 @@ def _is_weak(number: object) -> bool:
 
 
 def _quantiles(
-    function: Callable[..., Array], x: ArrayLike, q: ArrayLike, axis: Axes, method: Method, keepdims: bool
+    function: Callable[..., Array],
+    x: ArrayLike,
+    q: ArrayLike,
+    axis: Axes,
+    method: Method,
+    keepdims: bool,
+    weights: ArrayLike | None,
 ) -> Array:
     (x,) = _core.as_arrays((x,))
     shares = np.asarray(q)
-    if shares.dtype.kind in "biu" and method == "linear":
+    if shares.dtype.kind in "biu" and method == "linear" and weights is None:
         method = "lower"  # The quantiles at 0 and 1 are elements, which a float might not hold.
     promotes = x.dtype.kind == shares.dtype.kind == "f" and not _is_weak(q)
     dtype = np.result_type(x.dtype, shares.dtype) if promotes else None
-    result = function(x, shares.astype(np.float64).ravel().tolist(), axis, keepdims, method, dtype)
+    result = function(x, shares.astype(np.float64).ravel().tolist(), axis, keepdims, method, dtype, weights)
     return result.reshape(shares.shape + result.shape[1:])[()]
 
 
@@ -42,12 +62,14 @@ def quantile(
     q: ArrayLike,
     axis: Axes = None,
     out: Array | None = None,
-    *,
+    overwrite_input: bool = False,
     method: Method = "linear",
     keepdims: bool = False,
+    *,
+    weights: ArrayLike | None = None,
 ) -> Array:
     """The values below which the fractions `q` of the elements lie. The axes of `q` come first."""
-    return store(_quantiles(_core.quantile, x, q, axis, method, keepdims), out)
+    return store(_quantiles(_core.quantile, x, q, axis, method, keepdims, weights), out)
 
 
 def nanquantile(
@@ -56,12 +78,14 @@ def nanquantile(
     q: ArrayLike,
     axis: Axes = None,
     out: Array | None = None,
-    *,
+    overwrite_input: bool = False,
     method: Method = "linear",
     keepdims: bool = False,
+    *,
+    weights: ArrayLike | None = None,
 ) -> Array:
     """`quantile`, leaving NaN out."""
-    return store(_quantiles(_core.nanquantile, x, q, axis, method, keepdims), out)
+    return store(_quantiles(_core.nanquantile, x, q, axis, method, keepdims, weights), out)
 
 
 def percentile(
@@ -70,12 +94,14 @@ def percentile(
     q: ArrayLike,
     axis: Axes = None,
     out: Array | None = None,
-    *,
+    overwrite_input: bool = False,
     method: Method = "linear",
     keepdims: bool = False,
+    *,
+    weights: ArrayLike | None = None,
 ) -> Array:
     """`quantile`, with `q` from 0 to 100."""
-    return quantile(x, _from_percent(q), axis, out, method=method, keepdims=keepdims)
+    return quantile(x, _from_percent(q), axis, out, method=method, keepdims=keepdims, weights=weights)
 
 
 def nanpercentile(
@@ -84,12 +110,14 @@ def nanpercentile(
     q: ArrayLike,
     axis: Axes = None,
     out: Array | None = None,
-    *,
+    overwrite_input: bool = False,
     method: Method = "linear",
     keepdims: bool = False,
+    *,
+    weights: ArrayLike | None = None,
 ) -> Array:
     """`percentile`, leaving NaN out."""
-    return nanquantile(x, _from_percent(q), axis, out, method=method, keepdims=keepdims)
+    return nanquantile(x, _from_percent(q), axis, out, method=method, keepdims=keepdims, weights=weights)
 
 
 def bincount(x: ArrayLike, /, weights: ArrayLike | None = None, minlength: int = 0) -> Array:
@@ -113,9 +141,8 @@ def histogram(
     is_count = (bins.ndim if isinstance(bins, Array) else np.ndim(bins)) == 0
     # NumPy's numbers and 0-d arrays are not weak, so they are not rounded to the data's dtype.
     strong = [end.dtype for end in (() if range is None else range) if hasattr(end, "dtype")]
-    counts, edges = (_core.histogram if is_count else _core.histogram_between)(
-        x, bins, range, weights, density, np.result_type(*strong) if strong else None
-    )
+    count: Callable[..., tuple[Array, ...]] = _core.histogram if is_count else _core.histogram_between
+    counts, edges = count(x, bins, range, weights, density, np.result_type(*strong) if strong else None)
     return counts, edges
 
 

@@ -6,8 +6,8 @@ from typing import Any, SupportsFloat, TypeAlias
 
 from . import _core
 from ._core import Array
+from ._destinations import store
 from ._typing import ArrayLike, Axes, DTypeLike
-from ._ufunc import store
 
 __all__ = ["average", "corrcoef", "digitize", "histogram2d", "histogramdd", "ptp"]
 

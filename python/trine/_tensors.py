@@ -68,6 +68,8 @@ def einsum(
             raise ValueError(f"einsum: out has shape {out.shape}, and the result {result.shape}")
         out[...] = result
         return out
+    if _core.may_share_memory(result, arrays[0]):
+        return result
     if order == "A":
         order = "F" if all(x.ndim < 2 or is_column_major(x) for x in arrays) else "C"
     return result if order in ("K", None) else in_order(row_major(result), order)

@@ -15,4 +15,5 @@ ShapeLike: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 Arrays: TypeAlias = Sequence[ArrayLike] | Array
 Axes: TypeAlias = ShapeLike | None
 Order: TypeAlias = Literal["C", "F", "A", "K"] | None
+Casting: TypeAlias = Literal["no", "equiv", "safe", "same_kind", "unsafe"]
 IndexMode: TypeAlias = Literal["raise", "wrap", "clip"]

@@ -1,30 +1,20 @@
-"""The objects that the elementwise functions are, and `out=`."""
+"""The objects that the elementwise functions are."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from . import _core
+from ._casting import cast_operands
 from ._core import Array
-from ._exchange import as_operand
-from ._typing import ArrayLike, Axes
+from ._destinations import as_mask, folded_dtype, require_array, store, write
+from ._exchange import as_operand, asarray
+from ._indices import as_indices
+from ._typing import ArrayLike, Axes, Casting, DTypeLike, Order
 
 _NUMBERS = (bool, int, float, complex)
 
-
-def _require_array(out: object) -> None:
-    if not isinstance(out, Array):
-        raise TypeError(f"the destination must be a Trine array, not {type(out).__name__}")
-
-
-def store(result: Array, out: Array | None) -> Array:
-    """The result, or `out` after it has been written there."""
-    if out is None:
-        return result
-    _require_array(out)
-    if out.shape != result.shape:
-        raise ValueError(f"out has shape {out.shape}, and the result {result.shape}")
-    _core.copyto(out, result)
-    return out
+Output: TypeAlias = Array | tuple[Array | None] | None
+Outputs: TypeAlias = tuple[Array | None, Array | None]
 
 
 def operands(x1: Any, x2: Any) -> tuple[Any, Any]:
@@ -32,108 +22,183 @@ def operands(x1: Any, x2: Any) -> tuple[Any, Any]:
     return (as_operand(x1) if x1.__class__ in _NUMBERS and x2.__class__ in _NUMBERS else x1), x2
 
 
-class Ufunc(_core.Shortcut):
+def reduce(
+    name: str,
+    x: ArrayLike,
+    axis: Axes,
+    dtype: DTypeLike | None,
+    out: Array | None,
+    keepdims: bool,
+    initial: ArrayLike | None,
+    where: ArrayLike,
+) -> Array:
+    """The reduction with the elementwise function of this name."""
+    if not isinstance(x, Array):
+        x = as_operand(x, device=where.device if isinstance(where, Array) else None)
+    mask = None if where is True else as_mask(where, x)
+    # NumPy lets a 0-d array pass for one of a single element.
+    axes = None if x.ndim == 0 and axis in (0, -1) else axis
+    return store(_core.reduce(name, x, axes, keepdims, folded_dtype(name, x, dtype, out), initial, mask), out)
+
+
+class ufunc(_core.Shortcut):
     """An elementwise function. It broadcasts and promotes as NumPy's does.
 
     A call with plain operands goes straight to C++, and any other to `call`.
     """
 
-    def __init__(self, name: str, doc: str, call: Callable[..., Any], count: int) -> None:
+    def __init__(self, name: str, doc: str, call: Callable[..., Any], nin: int, nout: int) -> None:
         # A function with two results has no shorter way.
-        super().__init__(call, _core.plain.get(name, call), count, count, ())
+        super().__init__(call, _core.plain.get(name, call), nin, nin, ())
         self.__name__ = name
         self.__doc__ = doc
         self.__module__ = "trine"
         self.__wrapped__ = call  # For its signature.
-        self._run: Callable[..., Array] = getattr(_core, name)
+        self.nin, self.nout, self.nargs = nin, nout, nin + nout
+        self._run: Callable[..., Any] = getattr(_core, name)
 
+    @property
+    def identity(self) -> Any:
+        """The result of a reduction of no elements, or None."""
+        return _core.identity_of(self.__name__) if self.nout == 1 else None
 
-class Unary(Ufunc):
-    def __init__(self, name: str, doc: str) -> None:
-        super().__init__(name, doc, self._call, 1)
-
-    def _call(self, x: ArrayLike, /, out: Array | None = None) -> Array:
-        if out is None:
-            return self._run(x, None)
-        _require_array(out)
-        self._run(x, out)
-        return out
-
-    if TYPE_CHECKING:
-        __call__ = _call
-
-
-class Binary(Ufunc):
-    def __init__(self, name: str, doc: str) -> None:
-        super().__init__(name, doc, self._call, 2)
-
-    def _call(self, x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None) -> Array:
-        if out is None:
-            return self._run(*operands(x1, x2), None)
-        _require_array(out)
-        self._run(*operands(x1, x2), out)
-        return out
-
-    if TYPE_CHECKING:
-        __call__ = _call
-
-    def outer(self, x1: ArrayLike, x2: ArrayLike, /) -> Array:
-        """The function of every pair, in the shape `x1.shape + x2.shape`."""
-        first, second = _core.as_arrays((x1, x2))
-        return self(first[(...,) + (None,) * second.ndim], second)
-
-
-class Associative(Binary):
-    def __init__(
-        self, name: str, doc: str, reduce: Callable[..., Array], accumulate: Callable[..., Array]
-    ) -> None:
-        super().__init__(name, doc)
-        self._reduce = reduce
-        self._accumulate = accumulate
-
-    def reduce(self, x: ArrayLike, /, axis: Axes = 0, **options: Any) -> Array:
-        """The reduction with this function, along the first axis by default."""
-        return self._reduce(x, axis, **options)
-
-    def accumulate(self, x: ArrayLike, /, axis: int = 0, **options: Any) -> Array:
-        """The running results of this function along the axis."""
-        return self._accumulate(x, axis, **options)
-
-
-class Addition(Associative):
-    def at(self, x: Array, indices: Any, values: ArrayLike, /) -> None:
-        """`x[indices] += values`, but an element that is picked several times gets every value."""
-        _require_array(x)
-        _core.add_at(x, indices, values)
-
-
-Outputs = tuple[Array | None, Array | None]
-
-
-class Pair(Ufunc):
-    """An elementwise function with two results. Their destinations follow the operands, or are in `out`."""
-
-    def _apply(self, inputs: tuple[Any, ...], given: Outputs, out: Outputs | None) -> tuple[Array, Array]:
-        if out is None:
-            out = given
-        elif any(each is not None for each in given):
-            raise TypeError(f"{self.__name__}: the destinations are given both by position and in out")
-        elif not isinstance(out, tuple):
-            raise TypeError(f"{self.__name__}: out must be a tuple, not {type(out).__name__}")
-        elif len(out) != 2:
-            raise ValueError(f"{self.__name__}: out must have two entries, not {len(out)}")
-        results = list(self._run(*inputs))
-        for place, destination in enumerate(out):
+    def _apply(
+        self,
+        inputs: tuple[Any, ...],
+        out: Any,
+        *,
+        where: ArrayLike = True,
+        casting: Casting = "same_kind",
+        order: Order = "K",
+        dtype: DTypeLike | None = None,
+        subok: bool = True,
+    ) -> list[Array]:
+        name = self.__name__
+        outs = (None,) * self.nout if out is None else out
+        if not isinstance(outs, tuple):
+            raise TypeError(f"{name}: out must be a tuple, not {type(out).__name__}")
+        if len(outs) != self.nout:
+            raise ValueError(f"{name}: out must have {self.nout} entries, not {len(outs)}")
+        if dtype is not None or casting != "same_kind":
+            inputs = cast_operands(name, inputs, dtype, casting)
+        if name == "pow" and where is not True:
+            # An integer's negative power is an error only where it is wanted.
+            base, power = inputs
+            if power.__class__ not in _NUMBERS and (power := as_operand(power)).dtype.kind == "i":
+                inputs = base, _core.where(as_mask(where, power), power, 0)
+        results = self._run(*inputs) if self.nout > 1 else [self._run(*inputs, None)]
+        if self.nout > 1 and isinstance(where, Array):
+            where = where.copy()  # The first write may change it.
+        finished = []
+        for computed, destination in zip(results, outs, strict=True):
+            result = computed if dtype is None or computed.dtype == dtype else computed.astype(dtype)
             if destination is not None:
-                _require_array(destination)
-                _core.copyto(destination, results[place])
-                results[place] = destination
-        return results[0], results[1]
+                finished.append(write(name, destination, result, casting, where))
+                continue
+            if where is not True:
+                # NumPy leaves the other elements unset.
+                result = _core.where(as_mask(where, result), result, result.dtype.type(0))
+            finished.append(asarray(result, order=order) if result.ndim else result[()])
+        return finished
+
+    def _apply_one(self, inputs: tuple[Any, ...], out: Output, options: dict[str, Any]) -> Array:
+        if options or isinstance(out, tuple):
+            return self._apply(inputs, out if isinstance(out, tuple) else (out,), **options)[0]
+        if out is not None:
+            require_array(out)
+        result: Array = self._run(*inputs, out)
+        return result if out is None else out
+
+    def _apply_two(
+        self, inputs: tuple[Any, ...], given: Outputs, out: Outputs | None, options: dict[str, Any]
+    ) -> tuple[Array, Array]:
+        if out is not None and any(each is not None for each in given):
+            raise TypeError(f"{self.__name__}: the destinations are given both by position and in out")
+        first, second = self._apply(inputs, given if out is None else out, **options)
+        return first, second
 
 
-class UnaryPair(Pair):
+class Unary(ufunc):
     def __init__(self, name: str, doc: str) -> None:
-        super().__init__(name, doc, self._call, 1)
+        super().__init__(name, doc, self._call, 1, 1)
+
+    def _call(self, x: ArrayLike, /, out: Output = None, **options: Any) -> Array:
+        return self._apply_one((x,), out, options)
+
+    if TYPE_CHECKING:
+        __call__ = _call
+
+    def at(self, x: Array, indices: Any, /) -> None:
+        """Applies the function to `x[indices]` in place, as often as each element is picked."""
+        require_array(x)
+        _core.at(self.__name__, x, indices, None)
+
+
+class Binary(ufunc):
+    def __init__(self, name: str, doc: str) -> None:
+        super().__init__(name, doc, self._call, 2, 1)
+
+    def _call(self, x1: ArrayLike, x2: ArrayLike, /, out: Output = None, **options: Any) -> Array:
+        return self._apply_one(operands(x1, x2), out, options)
+
+    if TYPE_CHECKING:
+        __call__ = _call
+
+    def reduce(
+        self,
+        x: ArrayLike,
+        /,
+        axis: Axes = 0,
+        dtype: DTypeLike | None = None,
+        out: Array | None = None,
+        keepdims: bool = False,
+        initial: ArrayLike | None = None,
+        where: ArrayLike = True,
+    ) -> Array:
+        """Applies the function in turn along the axis, to `initial` and the elements that `where` picks."""
+        return reduce(self.__name__, x, axis, dtype, out, keepdims, initial, where)
+
+    def accumulate(
+        self, x: ArrayLike, /, axis: int = 0, dtype: DTypeLike | None = None, out: Array | None = None
+    ) -> Array:
+        """Each of the results on the way to that of `reduce`."""
+        return store(
+            _core.accumulate(self.__name__, x, axis, folded_dtype(self.__name__, x, dtype, out)), out
+        )
+
+    def reduceat(
+        self,
+        x: ArrayLike,
+        /,
+        indices: ArrayLike,
+        axis: int = 0,
+        dtype: DTypeLike | None = None,
+        out: Array | None = None,
+    ) -> Array:
+        """Reduces from each index up to the next. One that is not below the next gives its own element."""
+        working = folded_dtype(self.__name__, x, dtype, out)
+        return store(_core.reduceat(self.__name__, x, as_indices(indices), axis, working), out)
+
+    def outer(self, x1: ArrayLike, x2: ArrayLike, /, **options: Any) -> Array:
+        """The function of every pair, in the shape `x1.shape + x2.shape`."""
+        return self._call(*_paired(x1, x2), **options)
+
+    def at(self, x: Array, indices: Any, values: ArrayLike, /) -> None:
+        """Updates `x[indices]` in place. An element that is picked several times gets every value."""
+        require_array(x)
+        _core.at(self.__name__, x, indices, values)
+
+
+def _paired(x1: ArrayLike, x2: ArrayLike) -> tuple[Array, Array]:
+    first, second = _core.as_arrays((x1, x2))
+    return first[(...,) + (None,) * second.ndim], second
+
+
+class UnaryPair(ufunc):
+    """It has two results. Their destinations follow the operand, or are in `out`."""
+
+    def __init__(self, name: str, doc: str) -> None:
+        super().__init__(name, doc, self._call, 1, 2)
 
     def _call(
         self,
@@ -143,16 +208,19 @@ class UnaryPair(Pair):
         /,
         *,
         out: Outputs | None = None,
+        **options: Any,
     ) -> tuple[Array, Array]:
-        return self._apply((x,), (out1, out2), out)
+        return self._apply_two((x,), (out1, out2), out, options)
 
     if TYPE_CHECKING:
         __call__ = _call
 
 
-class BinaryPair(Pair):
+class BinaryPair(ufunc):
+    """It has two results. Their destinations follow the operands, or are in `out`."""
+
     def __init__(self, name: str, doc: str) -> None:
-        super().__init__(name, doc, self._call, 2)
+        super().__init__(name, doc, self._call, 2, 2)
 
     def _call(
         self,
@@ -163,8 +231,13 @@ class BinaryPair(Pair):
         /,
         *,
         out: Outputs | None = None,
+        **options: Any,
     ) -> tuple[Array, Array]:
-        return self._apply(operands(x1, x2), (out1, out2), out)
+        return self._apply_two(operands(x1, x2), (out1, out2), out, options)
 
     if TYPE_CHECKING:
         __call__ = _call
+
+    def outer(self, x1: ArrayLike, x2: ArrayLike, /, **options: Any) -> tuple[Array, Array]:
+        """The function of every pair, in the shape `x1.shape + x2.shape`."""
+        return self._call(*_paired(x1, x2), **options)

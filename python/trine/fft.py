@@ -11,6 +11,7 @@ import numpy as np
 
 from . import _core
 from ._core import Array
+from ._destinations import store
 from ._typing import ArrayLike, Axes, DeviceLike, DTypeLike
 
 __all__ = [
@@ -38,74 +39,122 @@ Norm: TypeAlias = Literal["backward", "ortho", "forward"] | None
 Lengths: TypeAlias = Sequence[int] | None
 
 
-def fft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
+def fft(
+    x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Array | None = None
+) -> Array:
     """The transform along one axis."""
-    return _core.fft(x, n, axis, norm)
+    return store(_core.fft(x, n, axis, norm), out)
 
 
-def ifft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
+def ifft(
+    x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Array | None = None
+) -> Array:
     """The inverse of `fft`."""
-    return _core.ifft(x, n, axis, norm)
+    return store(_core.ifft(x, n, axis, norm), out)
 
 
-def rfft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
+def rfft(
+    x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Array | None = None
+) -> Array:
     """The `n // 2 + 1` terms of non-negative frequency, of real values."""
-    return _core.rfft(x, n, axis, norm)
+    return store(_core.rfft(x, n, axis, norm), out)
 
 
-def irfft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
+def irfft(
+    x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Array | None = None
+) -> Array:
     """The inverse of `rfft`. `n` is the length of the result; by default `2 * (terms - 1)`."""
-    return _core.irfft(x, n, axis, norm)
+    return store(_core.irfft(x, n, axis, norm), out)
 
 
-def hfft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
+def hfft(
+    x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Array | None = None
+) -> Array:
     """The real transform of a Hermitian signal, of which half is given."""
-    return _core.hfft(x, n, axis, norm)
+    return store(_core.hfft(x, n, axis, norm), out)
 
 
-def ihfft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
+def ihfft(
+    x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward", out: Array | None = None
+) -> Array:
     """The inverse of `hfft`."""
-    return _core.ihfft(x, n, axis, norm)
+    return store(_core.ihfft(x, n, axis, norm), out)
 
 
-def fftn(x: ArrayLike, /, s: Lengths = None, axes: Axes = None, norm: Norm = "backward") -> Array:
+def fftn(
+    x: ArrayLike, /, s: Lengths = None, axes: Axes = None, norm: Norm = "backward", out: Array | None = None
+) -> Array:
     """The transform along several axes: by default all, or as many of the last as `s` has."""
-    return _core.fftn(x, s, axes, norm)
+    return store(_core.fftn(x, s, axes, norm), out)
 
 
-def ifftn(x: ArrayLike, /, s: Lengths = None, axes: Axes = None, norm: Norm = "backward") -> Array:
+def ifftn(
+    x: ArrayLike, /, s: Lengths = None, axes: Axes = None, norm: Norm = "backward", out: Array | None = None
+) -> Array:
     """The inverse of `fftn`."""
-    return _core.ifftn(x, s, axes, norm)
+    return store(_core.ifftn(x, s, axes, norm), out)
 
 
-def rfftn(x: ArrayLike, /, s: Lengths = None, axes: Axes = None, norm: Norm = "backward") -> Array:
+def rfftn(
+    x: ArrayLike, /, s: Lengths = None, axes: Axes = None, norm: Norm = "backward", out: Array | None = None
+) -> Array:
     """`fftn` of real values, with the last of the axes halved."""
-    return _core.rfftn(x, s, axes, norm)
+    return store(_core.rfftn(x, s, axes, norm), out)
 
 
-def irfftn(x: ArrayLike, /, s: Lengths = None, axes: Axes = None, norm: Norm = "backward") -> Array:
+def irfftn(
+    x: ArrayLike, /, s: Lengths = None, axes: Axes = None, norm: Norm = "backward", out: Array | None = None
+) -> Array:
     """The inverse of `rfftn`."""
-    return _core.irfftn(x, s, axes, norm)
+    return store(_core.irfftn(x, s, axes, norm), out)
 
 
-def fft2(x: ArrayLike, /, s: Lengths = None, axes: Axes = (-2, -1), norm: Norm = "backward") -> Array:
+def fft2(
+    x: ArrayLike,
+    /,
+    s: Lengths = None,
+    axes: Axes = (-2, -1),
+    norm: Norm = "backward",
+    out: Array | None = None,
+) -> Array:
     """`fftn`, by default along the last two axes."""
-    return fftn(x, s, axes, norm)
+    return fftn(x, s, axes, norm, out)
 
 
-def ifft2(x: ArrayLike, /, s: Lengths = None, axes: Axes = (-2, -1), norm: Norm = "backward") -> Array:
+def ifft2(
+    x: ArrayLike,
+    /,
+    s: Lengths = None,
+    axes: Axes = (-2, -1),
+    norm: Norm = "backward",
+    out: Array | None = None,
+) -> Array:
     """`ifftn`, by default along the last two axes."""
-    return ifftn(x, s, axes, norm)
+    return ifftn(x, s, axes, norm, out)
 
 
-def rfft2(x: ArrayLike, /, s: Lengths = None, axes: Axes = (-2, -1), norm: Norm = "backward") -> Array:
+def rfft2(
+    x: ArrayLike,
+    /,
+    s: Lengths = None,
+    axes: Axes = (-2, -1),
+    norm: Norm = "backward",
+    out: Array | None = None,
+) -> Array:
     """`rfftn`, by default along the last two axes."""
-    return rfftn(x, s, axes, norm)
+    return rfftn(x, s, axes, norm, out)
 
 
-def irfft2(x: ArrayLike, /, s: Lengths = None, axes: Axes = (-2, -1), norm: Norm = "backward") -> Array:
+def irfft2(
+    x: ArrayLike,
+    /,
+    s: Lengths = None,
+    axes: Axes = (-2, -1),
+    norm: Norm = "backward",
+    out: Array | None = None,
+) -> Array:
     """`irfftn`, by default along the last two axes."""
-    return irfftn(x, s, axes, norm)
+    return irfftn(x, s, axes, norm, out)
 
 
 def fftfreq(

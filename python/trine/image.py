@@ -3,7 +3,7 @@
 import io
 import os
 from collections.abc import Iterable, Sequence
-from typing import Literal
+from typing import Any, Literal
 
 from . import _core
 from ._core import Array
@@ -14,7 +14,7 @@ from ._typing import ArrayLike, DeviceLike, Number
 __all__ = ["difference", "read", "read_many", "resize", "sample", "write"]
 
 # INTER_LINEAR, INTER_AREA and INTER_NEAREST_EXACT.
-_OPENCV_NAMES: dict[object, str] = {"linear": "bilinear", 1: "bilinear", 3: "area", 6: "nearest"}
+_OPENCV_NAMES: dict[object, Any] = {"linear": "bilinear", 1: "bilinear", 3: "area", 6: "nearest"}
 
 
 def resize(

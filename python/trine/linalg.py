@@ -4,12 +4,12 @@ from typing import Literal, NamedTuple, TypeAlias, overload
 
 from . import _core
 from ._core import Array
+from ._destinations import store
 from ._dtypes import finfo
 from ._errors import LinAlgError
 from ._manipulation import matrix_transpose
 from ._products import cross, matmul, tensordot, vecdot
 from ._typing import ArrayLike, Arrays, Axes, DTypeLike
-from ._ufunc import store
 
 __all__ = [
     "LinAlgError",

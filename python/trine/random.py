@@ -4,7 +4,7 @@ import itertools
 import operator
 import os
 from collections.abc import MutableSequence, Sequence
-from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias
+from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias, cast
 
 import numpy as np
 
@@ -129,7 +129,12 @@ class Generator(Distributions):
             return _core.draw_integers(self._stream, first, end, size, endpoint, dtype)
         if end == 2**64 and not endpoint:
             end, endpoint = 2**64 - 1, True
-        return drawn(_core.integers(self._stream, first, end, shape_of(size), endpoint, dtype, device), size)
+        return drawn(
+            _core.integers(
+                self._stream, cast(int, first), cast(int, end), shape_of(size), endpoint, dtype, device
+            ),
+            size,
+        )
 
     def permutation(self, x: ArrayLike, axis: int = 0) -> Array:
         """A copy that is shuffled along the axis. An integer stands for `arange` of it."""
@@ -186,6 +191,12 @@ def default_rng(seed: "_Seed | Generator" = None) -> Generator:
     return Generator(given.generate_state(1, np.uint64)[0] if hasattr(given, "generate_state") else given)
 
 
+def _is_float(bound: object) -> bool:
+    return isinstance(bound, float) or (
+        isinstance(bound, Array) and bound.ndim == 0 and bound.dtype.kind == "f"
+    )
+
+
 class RandomState(Distributions):
     """NumPy's older interface, over a generator. It draws what `default_rng` of the same seed would."""
 
@@ -224,7 +235,7 @@ class RandomState(Distributions):
     ) -> Array:
         """Uniform from `low` up to, but never, `high`. A single bound is the high one."""
         # This interface has always taken floats, as in `randint(1e6)`.
-        first, end = (int(bound) if isinstance(bound, float) else bound for bound in (low, high))
+        first, end = (int(bound) if _is_float(bound) else bound for bound in (low, high))  # type: ignore[arg-type]
         return self._generator.integers(first, end, size, dtype, device=device)  # type: ignore[arg-type]
 
     def choice(

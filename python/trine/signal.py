@@ -113,7 +113,7 @@ def firwin(
         window = (window,) if isinstance(window, str) else ("kaiser", window)
     if len(window) not in (1, 2):
         raise ValueError(f"firwin: the window {window!r} is not a name, or a name and a beta")
-    name, beta = (*window, None)[:2]
+    name, beta = window[0], (*window, None)[1]
     return _core.firwin(numtaps, cutoffs, width, name, beta, pass_zero, scale, fs, device)
 
 
@@ -132,7 +132,8 @@ def sosfilt(
     """
     if zi is None:
         return _core.sosfilt(_coefficients(sos), as_operand(x), axis)
-    return _core.sosfilt_from(_coefficients(sos), *_core.as_arrays((x, zi)), axis)
+    samples, state = _core.as_arrays((x, zi))
+    return _core.sosfilt_from(_coefficients(sos), samples, state, axis)
 
 
 def sosfilt_zi(sos: ArrayLike, *, device: DeviceLike | None = None) -> Array:
@@ -168,7 +169,8 @@ def lfilter(
     """
     if zi is None:
         return _core.lfilter(_coefficients(b), _coefficients(a), as_operand(x), axis)
-    return _core.lfilter_from(_coefficients(b), _coefficients(a), *_core.as_arrays((x, zi)), axis)
+    samples, state = _core.as_arrays((x, zi))
+    return _core.lfilter_from(_coefficients(b), _coefficients(a), samples, state, axis)
 
 
 def convolve(in1: ArrayLike, in2: ArrayLike, mode: Mode = "full", method: Method = "auto") -> Array:

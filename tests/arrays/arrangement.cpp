@@ -25,6 +25,12 @@ TEST_CASE("blocks, insertions and deletions") {
   CHECK_ARRAY(delete_(arange(3), 0), int64, {2}, {1, 2});
 }
 
+TEST_CASE("views as another dtype, and partitions") {
+  CHECK_ARRAY(view_as(asarray({1.0F, -2.0F}), uint32), uint32, {2}, {0x3F800000, 0xC0000000});
+  CHECK_EQ(partition(asarray({7, 1, 5, 3}), 2)[2].item<int>(), 5);
+  CHECK_EQ(argpartition(asarray({7, 1, 5, 3}), {0, -1})[-1].item<int>(), 0);
+}
+
 TEST_CASE("strided views stay in their memory") {
   CHECK_ARRAY(sliding_window_view(arange(3), 2), int64, {2, 2}, {0, 1, 1, 2});
   CHECK_FALSE(as_strided(arange(3), {2, 2}, {1, 1}).writable());

@@ -53,6 +53,11 @@ TRINE_API Array sliding_window_view(Array x, const Shape& window, const Axes& ax
 /// that the shorter ones cover, so that no element can appear twice.
 TRINE_API Array as_strided(Array x, const Shape& shape, const Shape& strides, bool writable = true);
 
+/// A view of the same bytes as another dtype, like NumPy's `x.view(dtype)`. If its size differs, the last
+/// axis must have no gaps, and takes up the difference. Throws ValueError if the new elements would not be
+/// aligned.
+TRINE_API Array view_as(Array x, DType dtype);
+
 /// Whether the two have an element in common.
 TRINE_API bool shares_memory(const Array& a, const Array& b);
 /// A quicker test, which may also be true of views that only interleave.

@@ -63,6 +63,10 @@ TRINE_API void put_along_axis(Array x, Array positions, Operand values, std::int
 
 /// Writes at positions of the flattened array. Where one is given twice, the last value stays.
 TRINE_API void put(Array x, Array positions, Operand values, IndexMode mode = IndexMode::raise);
+/// `take`, with a choice of what becomes of an index that is out of range.
+TRINE_API Array take(Array x, Array indices, std::optional<std::int64_t> axis, IndexMode mode);
+/// `copyto`, but only where the mask, of bools that broadcast, is true.
+TRINE_API void copyto(Array destination, Array result, Array mask);
 /// Where the mask is not zero, writes the value that has the same row-major position.
 TRINE_API void putmask(Array x, Array mask, Operand values);
 /// Where the mask is not zero, writes the next value. With several values, it waits for the device.

@@ -84,21 +84,37 @@ struct PadWidth {
   std::int64_t before;
   std::int64_t after;
 };
-/// Before `a b c` come two of: a constant; `a a`; `c b`; `b a`; `b c`.
-enum class PadMode : std::uint8_t { constant, edge, reflect, symmetric, wrap };
+enum class PadMode : std::uint8_t {
+  constant,
+  edge,         ///< Before `a b c` come `a a`.
+  reflect,      ///< `c b`
+  symmetric,    ///< `b a`
+  wrap,         ///< `b c`
+  linear_ramp,  ///< A straight line from a constant to the edge.
+  // A statistic of each line along the axis.
+  maximum,
+  mean,
+  median,
+  minimum,
+  empty,  ///< Elements that are to be set later.
+};
 struct PadOptions {
   ByName by_name = {};
   PadMode mode = PadMode::constant;
-  Scalar value = 0;
-  std::optional<Scalar> value_after = std::nullopt;  ///< If the far ends get another constant.
+  Scalar value = 0;                                    ///< The constant, or the outer end of a ramp.
+  std::optional<Scalar> value_after = std::nullopt;    ///< If the far ends get another.
+  std::vector<std::pair<Scalar, Scalar>> values = {};  ///< If each axis has its own two.
+  /// For each axis, how many elements at each end a statistic is taken of. By default it is all.
+  std::vector<PadWidth> stat_lengths = {};
+  bool odd = false;  ///< The two modes that mirror also mirror the values, about those at the edges.
 };
 /// `pad(x, 2)` and `pad(x, {1, 0})` treat all the axes alike; `pad(x, {{1, 0}, {2, 2}})` has a pair for each.
-TRINE_API Array pad(Array x, const std::vector<PadWidth>& widths, PadOptions options = {});
-inline Array pad(Array x, PadWidth width, PadOptions options = {}) {
+TRINE_API Array pad(Array x, const std::vector<PadWidth>& widths, const PadOptions& options = {});
+inline Array pad(Array x, PadWidth width, const PadOptions& options = {}) {
   const std::vector widths(x.shape().size(), width);
   return pad(std::move(x), widths, options);
 }
-inline Array pad(Array x, std::int64_t width, PadOptions options = {}) {
+inline Array pad(Array x, std::int64_t width, const PadOptions& options = {}) {
   return pad(std::move(x), PadWidth(width, width), options);
 }
 

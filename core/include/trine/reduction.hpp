@@ -72,6 +72,14 @@ TRINE_REDUCTION(nanmedian, ReduceOptions)
 
 #undef TRINE_REDUCTION
 
+/// Of the elements that a mask of bools, which broadcasts, picks. `ufunc::reduce` does so for the others.
+TRINE_API Array mean(Array x, const Axes& axes, ReduceOptions options, Array mask);
+TRINE_API Array var(Array x, const Axes& axes, VarianceOptions options, Array mask);
+TRINE_API Array std(Array x, const Axes& axes, VarianceOptions options, Array mask);
+TRINE_API Array nanmean(Array x, const Axes& axes, ReduceOptions options, Array mask);
+TRINE_API Array nanvar(Array x, const Axes& axes, VarianceOptions options, Array mask);
+TRINE_API Array nanstd(Array x, const Axes& axes, VarianceOptions options, Array mask);
+
 struct CumulativeOptions {
   ByName by_name = {};
   std::optional<std::int64_t> axis = std::nullopt;  ///< Needed unless the array is 1-d.

@@ -20,6 +20,11 @@ struct SortOptions {
 TRINE_API Array sort(Array x, SortOptions options = {});
 TRINE_API Array argsort(Array x, SortOptions options = {});
 
+/// Puts each element whose rank is in `kth` where `sort` would, with no greater one before it and no lesser
+/// one after it. In long rows it selects, and may wait for the device; short ones are sorted.
+TRINE_API Array partition(Array x, const Shape& kth, std::int64_t axis = -1);
+TRINE_API Array argpartition(Array x, const Shape& kth, std::int64_t axis = -1);
+
 enum class Side : std::uint8_t { left, right };
 /// Where each value would go in a sorted 1-d array: before its equals, or on the right after them.
 /// With a `sorter`, it is `sorted[sorter]` that is in order.
@@ -38,6 +43,9 @@ TRINE_API Array interp(Operand x, Array points, Array values, InterpOptions opti
 struct UniqueOptions {
   ByName by_name = {};
   bool equal_nan = false;  ///< Count all NaNs as one value.
+  /// Compare whole slices along this axis, in lexical order. Indices then count slices, and unless the array
+  /// is 1-d, a slice with NaN equals no other.
+  std::optional<std::int64_t> axis = std::nullopt;
 };
 struct UniqueCounts {
   Array values;

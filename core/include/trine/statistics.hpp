@@ -12,8 +12,23 @@
 
 namespace trine {
 
-/// What to give for a quantile that falls between two elements.
-enum class QuantileMethod : std::uint8_t { linear, lower, higher, nearest, midpoint };
+/// As in NumPy. The first five differ in what they give between two elements, and the others are Hyndman and
+/// Fan's definitions of a sample's quantiles.
+enum class QuantileMethod : std::uint8_t {
+  linear,
+  lower,
+  higher,
+  nearest,
+  midpoint,
+  inverted_cdf,
+  averaged_inverted_cdf,
+  closest_observation,
+  interpolated_inverted_cdf,
+  hazen,
+  weibull,
+  median_unbiased,
+  normal_unbiased,
+};
 
 struct QuantileOptions {
   ByName by_name = {};
@@ -21,19 +36,22 @@ struct QuantileOptions {
   QuantileMethod method = QuantileMethod::linear;
   /// Of results that lie between two elements; by default the array's, or float64 for integers.
   std::optional<DType> dtype = std::nullopt;
+  /// In the shape of the array, or of the listed axes. Only `inverted_cdf` takes them, and it waits for the
+  /// device to check them.
+  std::optional<Array> weights = std::nullopt;
 };
 
 /// `q` is from 0 to 1. A list of them adds a first axis to the result. NaN propagates, or for `nanquantile`
 /// is left out.
-#define TRINE_QUANTILE(name)                                                                  \
-  TRINE_API Array name(Array x, const std::vector<double>& q, const Axes& axes = {},          \
-                       QuantileOptions options = {});                                         \
-  inline Array name(Array x, std::initializer_list<double> q, const Axes& axes = {},          \
-                    QuantileOptions options = {}) {                                           \
-    return name(std::move(x), std::vector(q), axes, options);                                 \
-  }                                                                                           \
-  inline Array name(Array x, double q, const Axes& axes = {}, QuantileOptions options = {}) { \
-    return name(std::move(x), {q}, axes, options)[0];                                         \
+#define TRINE_QUANTILE(name)                                                                         \
+  TRINE_API Array name(Array x, const std::vector<double>& q, const Axes& axes = {},                 \
+                       const QuantileOptions& options = {});                                         \
+  inline Array name(Array x, std::initializer_list<double> q, const Axes& axes = {},                 \
+                    const QuantileOptions& options = {}) {                                           \
+    return name(std::move(x), std::vector(q), axes, options);                                        \
+  }                                                                                                  \
+  inline Array name(Array x, double q, const Axes& axes = {}, const QuantileOptions& options = {}) { \
+    return name(std::move(x), {q}, axes, options)[0];                                                \
   }
 TRINE_QUANTILE(quantile)
 TRINE_QUANTILE(nanquantile)

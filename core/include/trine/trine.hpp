@@ -34,4 +34,5 @@
 #include <trine/streams.hpp>
 #include <trine/summaries.hpp>
 #include <trine/tensors.hpp>
+#include <trine/ufunc.hpp>
 #include <trine/validate.hpp>

@@ -12,6 +12,7 @@
 #include "array/transfer.hpp"
 #include "base/fail.hpp"
 #include "graph/queue.hpp"
+#include "ops/axis_views.hpp"
 #include "ops/masked_values.hpp"
 #include "runtime/runtime_lock.hpp"
 
@@ -43,15 +44,21 @@ ir::State reduce_picked(const Call& call, std::vector<ir::Term> terms, ir::Combi
   return call.builder.reduce(terms, combine, order_matters);
 }
 
-ArrayReduction::ArrayReduction(const char* name, Array& x, const Axes& axes, bool keepdims, Masked masked)
+ArrayReduction::ArrayReduction(const char* name, Array& x, const Axes& axes, bool keepdims, Masked masked,
+                               std::optional<Array> picks)
     : name_(name), array_(consume(x)), keepdims_(keepdims) {
   const auto checked = [&](const Axes& given) {
     const auto rank = static_cast<std::size_t>(array_.ndim());
     return checked_axes(given.list().value_or(row_major_order(rank)), rank, name);
   };
   axes_ = checked(axes);
-  if (masked == Masked::take_mask && axes_ != 0) mask_ = expand(array_);
-  if (mask_) axes_ = checked({});
+  if (picks) {
+    mask_ = mask_over(array_, *std::move(picks), name);
+  } else if (masked == Masked::take_mask && axes_ != 0) {
+    mask_ = expand(array_);
+    is_masked_value_ = mask_.has_value();
+  }
+  if (is_masked_value_) axes_ = checked({});
   const Shape& shape = array_.shape();
   for (std::size_t axis = 0; axis < shape.size(); ++axis) count_ *= contains(axes_, axis) ? shape[axis] : 1;
 }
@@ -90,8 +97,9 @@ Array ArrayReduction::run(Lowering lower, DType dtype, DType result, std::option
   node.inputs.push_back(read_input(state_of(source), source.strides(), node.dtype));
   if (extra) node.inputs.push_back(std::move(*extra));
   if (mask_) node.inputs.push_back(read_input(state_of(*mask_), mask_->strides(), bool_));
-  Array totals = in_dtype(make_pending(std::move(node), view.storage->device, keepdims_ && !mask_), result);
-  return keepdims_ && mask_ ? reshape(std::move(totals), {1}) : std::move(totals);
+  Array totals =
+      in_dtype(make_pending(std::move(node), view.storage->device, keepdims_ && !is_masked_value_), result);
+  return keepdims_ && is_masked_value_ ? reshape(std::move(totals), {1}) : std::move(totals);
 }
 
 std::optional<Array> ArrayReduction::run_unrolled(Lowering lower, DType dtype) const {

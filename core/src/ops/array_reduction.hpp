@@ -21,9 +21,9 @@ ir::State reduce_picked(const Call& call, std::vector<ir::Term> terms, ir::Combi
 /// An array and the axes along which it is reduced.
 class ArrayReduction {
  public:
-  /// Consumes `x`.
-  ArrayReduction(const char* name, Array& x, const Axes& axes, bool keepdims,
-                 Masked masked = Masked::compact);
+  /// Consumes `x`. Only the elements that `picks` marks count, and the lowering must then take the mask.
+  ArrayReduction(const char* name, Array& x, const Axes& axes, bool keepdims, Masked masked = Masked::compact,
+                 std::optional<Array> picks = std::nullopt);
 
   const char* name() const { return name_; }
   DType dtype() const { return array_.dtype(); }
@@ -48,7 +48,8 @@ class ArrayReduction {
  private:
   const char* name_;
   Array array_;
-  std::optional<Array> mask_;  ///< With one, all the axes are reduced, and they stand for a single axis.
+  std::optional<Array> mask_;
+  bool is_masked_value_ = false;  ///< Then all the axes are reduced, and they stand for a single axis.
   bool keepdims_;
   AxisSet axes_ = 0;
   std::int64_t count_ = 1;

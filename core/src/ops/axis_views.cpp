@@ -10,6 +10,40 @@ namespace trine {
 
 using namespace detail;
 
+Array detail::rows_of(Array x, AxisSet reduced) {
+  const Shape all = row_major_order(x.shape().size());
+  Shape order = reduced_list(all, reduced, false);
+  for (const std::int64_t axis : reduced_list(all, ~reduced, false)) order.push_back(axis);
+  const Shape shape{element_count(reduced_list(x.shape(), reduced, false)),
+                    element_count(reduced_list(x.shape(), ~reduced, false))};
+  return reshape(permute_dims(std::move(x), order), shape);
+}
+
+Array detail::mask_over(const Array& x, Array mask, const char* operation) {
+  if (mask.dtype() != bool_)
+    fail<TypeError>("{}: the mask must be of bools, not {}", operation, name(mask.dtype()));
+  require_same_device(x, mask, operation);
+  broadcast_view(mask, x.shape(), operation);
+  return broadcast_to(std::move(mask), x.shape());
+}
+
+Array detail::weights_over(const Array& x, const Array& weights, const Axes& axes, const char* operation) {
+  if (weights.shape() == x.shape()) return weights;
+  const std::optional<Shape>& listed = axes.list();
+  if (!listed)
+    fail<TypeError>("{}: shapes {} and {} differ, so the weights need an axis", operation,
+                    to_string(x.shape()), to_string(weights.shape()));
+  const std::size_t rank = x.shape().size();
+  Shape extents = *listed;
+  checked_axes(extents, rank, operation);
+  for (std::int64_t& axis : extents) axis = x.shape()[checked_axis(axis, rank, operation)];
+  if (weights.shape() != extents)
+    fail<ShapeError>("{}: the weights' shape {} is not {}", operation, to_string(weights.shape()),
+                     to_string(extents));
+  const Shape padded = joined(extents, Shape::filled(rank - extents.size(), 1));
+  return moveaxis(reshape(weights, padded), row_major_order(extents.size()), *listed);
+}
+
 Array expand_dims(Array x, const Shape& axes) {
   const std::size_t rank = x.shape().size() + axes.size();
   checked_bytes(Shape::filled(rank, 1), 1, "expand_dims");

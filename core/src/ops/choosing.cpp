@@ -89,4 +89,13 @@ bool array_equiv(Array a, Array b) {
   return all(consume(a) == consume(b)).item<bool>();
 }
 
+Array take(Array x, Array indices, std::optional<std::int64_t> axis, IndexMode mode) {
+  const std::int64_t extent = axis ? x.shape()[checked_axis(*axis, x.shape().size(), "take")] : x.size();
+  if (mode != IndexMode::raise && extent > 0) {
+    require_integers(indices, "take");
+    indices = within_range(std::move(indices), extent, mode, "take");
+  }
+  return take(std::move(x), std::move(indices), axis);
+}
+
 }  // namespace trine

@@ -11,6 +11,7 @@
 
 #include "ops/apply.hpp"
 #include "ops/array_reduction.hpp"
+#include "ops/axis_views.hpp"
 #include "ops/reducing.hpp"
 #include "support/program_info.hpp"
 
@@ -118,8 +119,9 @@ Value lower_variance(const Call& call) {
 }
 
 template <bool root, Nans nans>
-Array spread_in_one_pass(const char* name, Array x, const Axes& axes, VarianceOptions options) {
-  const ArrayReduction reduction(name, x, axes, options.keepdims, Masked::take_mask);
+Array spread_in_one_pass(const char* name, Array x, const Axes& axes, VarianceOptions options,
+                         const std::optional<Array>& mask) {
+  const ArrayReduction reduction(name, x, axes, options.keepdims, Masked::take_mask, mask);
   const DType given = reduction.dtype();
   return reduction.run(lower_variance<root, nans>, is_long_integer(given) ? given : average_of(given),
                        component_of(average_of(given)), not_a_number,
@@ -127,27 +129,42 @@ Array spread_in_one_pass(const char* name, Array x, const Axes& axes, VarianceOp
 }
 
 template <bool root, Nans nans>
-Array spread(const char* name, Array x, const Axes& axes, VarianceOptions options) {
-  if (x.dtype() != complex128) return spread_in_one_pass<root, nans>(name, std::move(x), axes, options);
+Array spread(const char* name, Array x, const Axes& axes, VarianceOptions options,
+             const std::optional<Array>& mask = std::nullopt) {
+  if (x.dtype() != complex128) return spread_in_one_pass<root, nans>(name, std::move(x), axes, options, mask);
   // A state has no room for the origins of both parts.
   Array z = consume(x);
   if (nans == Nans::skip) z = where(isnan(z), std::complex(not_a_number, not_a_number), z);
-  Array variance = spread_in_one_pass<false, nans>(name, real(z), axes, options) +
-                   spread_in_one_pass<false, nans>(name, imag(z), axes, options);
+  Array variance = spread_in_one_pass<false, nans>(name, real(z), axes, options, mask) +
+                   spread_in_one_pass<false, nans>(name, imag(z), axes, options, mask);
   return root ? sqrt(std::move(variance)) : variance;
 }
 
-}  // namespace
-
-Array mean(Array x, const Axes& axes, ReduceOptions options) {
+Array mean_of(Array x, const Axes& axes, ReduceOptions options, std::optional<Array> mask) {
   // The state of a complex128 mean has no room for a count.
   const Masked masked = x.dtype() == complex128 ? Masked::compact : Masked::take_mask;
-  const ArrayReduction reduction("mean", x, axes, options.keepdims, masked);
+  const ArrayReduction reduction("mean", x, axes, options.keepdims, masked, std::move(mask));
   const DType dtype = average_of(reduction.dtype());
   const Scalar undefined =
       is_complex(dtype) ? Scalar(std::complex(not_a_number, not_a_number)) : not_a_number;
   return reduction.run(is_double(reduction.dtype()) ? lower_mean<true> : lower_mean<false>, dtype, dtype,
                        undefined, Input::scalar(reduction.count(), float64, "mean"));
+}
+
+}  // namespace
+
+Array mean(Array x, const Axes& axes, ReduceOptions options) {
+  return mean_of(std::move(x), axes, options, std::nullopt);
+}
+
+Array mean(Array x, const Axes& axes, ReduceOptions options, Array mask) {
+  if (x.dtype() != complex128) return mean_of(std::move(x), axes, options, std::move(mask));
+  return make_complex(mean_of(real(x), axes, options, mask), mean_of(imag(x), axes, options, mask));
+}
+
+Array nanmean(Array x, const Axes& axes, ReduceOptions options, Array mask) {
+  Array counted = mask_over(x, std::move(mask), "nanmean") && !isnan(x);
+  return mean(std::move(x), axes, options, std::move(counted));
 }
 
 Array nanmean(Array x, const Axes& axes, ReduceOptions options) {
@@ -178,6 +195,22 @@ Array nanvar(Array x, const Axes& axes, VarianceOptions options) {
 
 Array nanstd(Array x, const Axes& axes, VarianceOptions options) {
   return spread<true, Nans::skip>("nanstd", std::move(x), axes, options);
+}
+
+Array var(Array x, const Axes& axes, VarianceOptions options, Array mask) {
+  return spread<false, Nans::propagate>("var", std::move(x), axes, options, std::move(mask));
+}
+
+Array std(Array x, const Axes& axes, VarianceOptions options, Array mask) {
+  return spread<true, Nans::propagate>("std", std::move(x), axes, options, std::move(mask));
+}
+
+Array nanvar(Array x, const Axes& axes, VarianceOptions options, Array mask) {
+  return spread<false, Nans::skip>("nanvar", std::move(x), axes, options, std::move(mask));
+}
+
+Array nanstd(Array x, const Axes& axes, VarianceOptions options, Array mask) {
+  return spread<true, Nans::skip>("nanstd", std::move(x), axes, options, std::move(mask));
 }
 
 }  // namespace trine

@@ -85,17 +85,17 @@ void put_along_axis(Array x, Array positions, Operand values, std::int64_t axis)
 }
 
 void putmask(Array x, Array mask, Operand values) {
-  Array target = consume(x);
+  const Array target = consume(x);
   const Array list = safely_listed(target, std::move(values), "putmask");
   Array chosen = mask_for(target, std::move(mask), "putmask");
-  if (list.size() > 0) target.assign(where(std::move(chosen), cycled(list, target.shape()), target));
+  if (list.size() > 0) copyto(target, cycled(list, target.shape()), std::move(chosen));
 }
 
 void place(Array x, Array mask, Operand values) {
-  Array target = consume(x);
+  const Array target = consume(x);
   const Array list = safely_listed(target, std::move(values), "place");
   const Array chosen = mask_for(target, std::move(mask), "place");
-  if (list.size() == 1) return target.assign(where(chosen, list[0], target));
+  if (list.size() == 1) return copyto(target, list[0], chosen);
   const auto count = count_nonzero(chosen).item<std::int64_t>();
   if (count == 0) return;
   if (list.size() == 0) throw ValueError("place: there are no values");

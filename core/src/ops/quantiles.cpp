@@ -8,8 +8,10 @@
 #include <trine/statistics.hpp>
 
 #include "array/orders.hpp"
+#include "array/transfer.hpp"
 #include "base/fail.hpp"
 #include "ops/apply.hpp"
+#include "ops/axis_views.hpp"
 
 namespace trine {
 
@@ -21,19 +23,43 @@ constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 
 enum class Nans : std::uint8_t { propagate, skip };
 
-/// One row for each result, with the elements behind it.
-Array rows_of(Array x, AxisSet reduced) {
-  const Shape all = row_major_order(x.shape().size());
-  Shape order = reduced_list(all, reduced, false);
-  for (const std::int64_t axis : reduced_list(all, ~reduced, false)) order.push_back(axis);
-  const Shape shape{element_count(reduced_list(x.shape(), reduced, false)),
-                    element_count(reduced_list(x.shape(), ~reduced, false))};
-  return reshape(permute_dims(std::move(x), order), shape);
+/// Where a quantile lies in a sorted row of `count` elements. It may be beyond either end.
+Array place_of(const Array& q, const Array& count, QuantileMethod method) {
+  const Array share = q * count;
+  // The plotting positions of the continuous methods.
+  const auto plotted = [&](double alpha, double beta) {
+    return share + (alpha + q * (1 - alpha - beta)) - 1;
+  };
+  switch (method) {
+    case QuantileMethod::inverted_cdf: return ceil(share - 1);
+    case QuantileMethod::averaged_inverted_cdf:
+      return where(share == floor(share), share - 0.5, ceil(share - 1));
+    case QuantileMethod::closest_observation: return round(share) - 1;
+    case QuantileMethod::interpolated_inverted_cdf: return plotted(0, 1);
+    case QuantileMethod::hazen: return plotted(0.5, 0.5);
+    case QuantileMethod::weibull: return plotted(0, 0);
+    case QuantileMethod::median_unbiased: return plotted(1.0 / 3, 1.0 / 3);
+    case QuantileMethod::normal_unbiased: return plotted(3.0 / 8, 3.0 / 8);
+    default: return q * (count - 1);
+  }
+}
+
+/// The first place in each sorted row at which the weights so far come to each fraction of their total.
+Array weighted_places(const Array& q, const Array& weights, const char* operation) {
+  const Array so_far = cumulative_sum(weights, {.axis = 1});
+  const Array total = so_far[{Slice{}, Slice{-1}}];
+  refuse_if<ValueError>(any(weights < 0) || !all(isfinite(total) && total > 0), operation,
+                        "the weights must not be negative, and their sum must be finite and above 0");
+  // An element without weight is not even the quantile at 0.
+  const Array shares = where(so_far == 0, -1, so_far / total);
+  return count_nonzero(shares[{Slice{}, newaxis}] < q[{ellipsis, newaxis}], 2);
 }
 
 /// The value at each fractional place in its sorted row.
 Array value_at(const Array& sorted, const Array& place, QuantileMethod method, DType dtype) {
   const auto element = [&](Array whole) { return take_along_axis(sorted, astype(std::move(whole), int64)); };
+  if (method == QuantileMethod::inverted_cdf || method == QuantileMethod::closest_observation)
+    return element(place);
   if (method == QuantileMethod::lower) return element(floor(place));
   if (method == QuantileMethod::higher) return element(ceil(place));
   if (method == QuantileMethod::nearest) return element(round(place));
@@ -49,8 +75,8 @@ Array value_at(const Array& sorted, const Array& place, QuantileMethod method, D
   return in_dtype(where(low == high, low, between), dtype);
 }
 
-Array quantiles(Array x, const std::vector<double>& fractions, const Axes& axes, QuantileOptions options,
-                Nans nans, const char* operation) {
+Array quantiles(Array x, const std::vector<double>& fractions, const Axes& axes,
+                const QuantileOptions& options, Nans nans, const char* operation) {
   const DType dtype = working_dtype(Takes::ordered, x.dtype(), operation);
   const DType between = options.dtype.value_or(average_of(dtype));
   if (kind_of(between) != Kind::real)
@@ -58,6 +84,8 @@ Array quantiles(Array x, const std::vector<double>& fractions, const Axes& axes,
   for (const double q : fractions) {
     if (!(q >= 0 && q <= 1)) fail<ValueError>("{}: {} is not between 0 and 1", operation, q);
   }
+  if (options.weights && options.method != QuantileMethod::inverted_cdf)
+    fail<ValueError>("{}: only the method inverted_cdf takes weights", operation);
   const std::size_t rank = x.shape().size();
   const AxisSet reduced = checked_axes(axes.list().value_or(row_major_order(rank)), rank, operation);
   Shape shape = fractions.size();
@@ -66,12 +94,26 @@ Array quantiles(Array x, const std::vector<double>& fractions, const Axes& axes,
   const Device device = x.device();
   if (x.size() == 0) return full(shape, not_a_number, between, device);
 
-  const Array sorted = sort(rows_of(std::move(x), reduced));
   const Array q = fractions.size() == 1 ? full({1, 1}, fractions[0], float64, device)
                                         : asarray(fractions, float64, device)[newaxis];
-  const Array place = nans == Nans::skip
-                          ? q * maximum(count_nonzero(!isnan(sorted), 1, {.keepdims = true}) - 1, 0)
-                          : q * (sorted.shape()[1] - 1);
+  Array sorted;
+  Array weights;
+  if (options.weights) {
+    const Array spread = weights_over(x, in_dtype(*options.weights, float64), axes, operation);
+    const Array rows = rows_of(x, reduced);
+    const Array order = argsort(rows);
+    sorted = take_along_axis(rows, order);
+    weights = take_along_axis(rows_of(broadcast_to(spread, x.shape()), reduced), order);
+    // NaN is last, so a row that begins with it has nothing else, and keeps its weights.
+    if (nans == Nans::skip) weights = where(isnan(sorted), isnan(sorted[{Slice{}, Slice{0, 1}}]), weights);
+  } else {
+    sorted = sort(rows_of(std::move(x), reduced));
+  }
+  const Array count = nans == Nans::skip ? maximum(count_nonzero(!isnan(sorted), 1, {.keepdims = true}), 1)
+                                         : full({}, sorted.shape()[1], int64, device);
+  const Array place =
+      clip(options.weights ? weighted_places(q, weights, operation) : place_of(q, count, options.method), 0,
+           count - 1);
   Array result = value_at(sorted, place, options.method, between);
   if (nans == Nans::propagate && is_inexact(dtype))
     result = where(isnan(sorted[{Slice{}, Slice{-1}}]), not_a_number, std::move(result));
@@ -80,11 +122,11 @@ Array quantiles(Array x, const std::vector<double>& fractions, const Axes& axes,
 
 }  // namespace
 
-Array quantile(Array x, const std::vector<double>& q, const Axes& axes, QuantileOptions options) {
+Array quantile(Array x, const std::vector<double>& q, const Axes& axes, const QuantileOptions& options) {
   return quantiles(std::move(x), q, axes, options, Nans::propagate, "quantile");
 }
 
-Array nanquantile(Array x, const std::vector<double>& q, const Axes& axes, QuantileOptions options) {
+Array nanquantile(Array x, const std::vector<double>& q, const Axes& axes, const QuantileOptions& options) {
   return quantiles(std::move(x), q, axes, options, Nans::skip, "nanquantile");
 }
 

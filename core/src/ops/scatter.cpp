@@ -1,5 +1,6 @@
 #include <trine/creation.hpp>
 #include <trine/elementwise.hpp>
+#include <trine/indexing.hpp>
 #include <trine/manipulation.hpp>
 #include <trine/runtime.hpp>
 #include <trine/sorting.hpp>
@@ -7,6 +8,7 @@
 #include "base/fail.hpp"
 #include "graph/regions.hpp"
 #include "ops/assign.hpp"
+#include "ops/axis_views.hpp"
 #include "ops/masked_values.hpp"
 #include "ops/offsets.hpp"
 #include "ops/selection.hpp"
@@ -16,14 +18,6 @@ namespace trine {
 using namespace detail;
 
 namespace {
-
-void scatter(const Selection& selection, trine_update kind, Array values, const char* operation) {
-  // Stored offsets carry their errors, which are then raised before anything is written.
-  const Array offsets = selection.offsets();
-  eval(offsets);
-  if (element_count(selection.origins().shape) == 0) check_now(offsets);
-  overwrite(selection.origins(), std::move(values), operation, Scatter{kind, selection.spread(offsets)});
-}
 
 /// For each pick, the number of the last pick of the same element.
 Array last_picks(const Selection& selection, const char* operation) {
@@ -73,6 +67,22 @@ void store_where(const Array& x, Array mask, Operand values, const char* operati
 }
 
 }  // namespace
+
+void detail::scatter(const Selection& selection, trine_update kind, Array values, const char* operation) {
+  // Stored offsets carry their errors, which are then raised before anything is written.
+  const Array offsets = selection.offsets();
+  eval(offsets);
+  if (element_count(selection.origins().shape) == 0) check_now(offsets);
+  overwrite(selection.origins(), std::move(values), operation, Scatter{kind, selection.spread(offsets)});
+}
+
+void copyto(Array destination, Array result, Array mask) {
+  constexpr const char* operation = "copyto";
+  const Array target = consume(destination);
+  require_writable(target, operation);
+  require_same_kind(target, result.dtype(), operation);
+  store_where(target, mask_over(target, std::move(mask), operation), std::move(result), operation);
+}
 
 void assign_at(Array x, std::vector<Selector> subscript, Operand values) {
   constexpr const char* operation = "assign_at";

@@ -63,4 +63,7 @@ class Selection {
   bool may_repeat_ = false;
 };
 
+/// Updates the picked elements with values of their dtype, which broadcast. Picks may meet in any order.
+void scatter(const Selection& selection, trine_update kind, Array values, const char* operation);
+
 }  // namespace trine::detail

@@ -3,10 +3,12 @@
 #include <trine/error.hpp>
 #include <trine/manipulation.hpp>
 #include <trine/reduction.hpp>
+#include <trine/sets.hpp>
 #include <trine/sorting.hpp>
 
 #include "array/routine.hpp"
 #include "ops/apply.hpp"
+#include "ops/axis_views.hpp"
 #include "ops/offsets.hpp"
 
 namespace trine {
@@ -17,19 +19,24 @@ namespace {
 
 constexpr const char* operation = "unique";
 
-/// The runs of equal elements in a sorted 1-d array.
+/// The runs of equal elements in a sorted 1-d array, or of equal rows in a sorted matrix.
 class Runs {
  public:
-  Runs(Array sorted, UniqueOptions options) : sorted_(std::move(sorted)), begins_(ones_like(sorted_, bool_)) {
+  Runs(Array sorted, UniqueOptions options)
+      : sorted_(std::move(sorted)), begins_(ones(sorted_.shape()[0], bool_, sorted_.device())) {
     const Array earlier = sorted_[Slice{0, -1}];
     const Array later = sorted_[Slice{1}];
-    begins_[Slice{1}] = options.equal_nan ? earlier != later && !isnan(earlier) : earlier != later;
+    if (sorted_.ndim() > 1) {
+      begins_[Slice{1}] = any(earlier != later, 1);
+    } else {
+      begins_[Slice{1}] = options.equal_nan ? earlier != later && !isnan(earlier) : earlier != later;
+    }
     starts_ = nonzero(begins_)[0];
   }
 
   Array first_of(Array per_element) const { return gather_at(std::move(per_element), starts_, operation); }
   Array values() const { return first_of(sorted_); }
-  Array counts() const { return diff(concat({starts_, full(1, sorted_.size(), int64, sorted_.device())})); }
+  Array counts() const { return diff(concat({starts_, full(1, begins_.size(), int64, sorted_.device())})); }
 
   /// The number of each element's run, put back where `order` took the element from.
   Array inverse(const Array& order, const Shape& shape) const {
@@ -44,13 +51,33 @@ class Runs {
   Array starts_;
 };
 
+bool compares_slices(const Array& x, const UniqueOptions& options) {
+  if (options.axis) checked_axis(*options.axis, x.shape().size(), operation);
+  return options.axis && x.ndim() > 1;
+}
+
+UniqueAll unique_slices(const Array& x, const UniqueOptions& options) {
+  const std::int64_t axis = options.axis.value_or(0);
+  const Array rows = rows_of(x, ~(AxisSet{1} << checked_axis(axis, x.shape().size(), operation)));
+  const Array order =
+      rows.size() == 0 ? arange(rows.shape()[0], int64, x.device()) : lexsort(unstack(flip(rows, 1), 1));
+  const Runs runs(take(rows, order, 0), options);
+  const Array firsts = runs.first_of(order);
+  return {take(x, firsts, axis), firsts, runs.inverse(order, order.shape()), runs.counts()};
+}
+
 }  // namespace
 
 Array unique_values(Array x, UniqueOptions options) {
+  if (compares_slices(x, options)) return unique_slices(x, options).values;
   return Runs(sort(ravel(std::move(x))), options).values();
 }
 
 UniqueCounts unique_counts(Array x, UniqueOptions options) {
+  if (compares_slices(x, options)) {
+    UniqueAll all = unique_slices(x, options);
+    return {std::move(all.values), std::move(all.counts)};
+  }
   const Runs runs(sort(ravel(std::move(x))), options);
   return {runs.values(), runs.counts()};
 }
@@ -61,6 +88,7 @@ UniqueInverse unique_inverse(Array x, UniqueOptions options) {
 }
 
 UniqueAll unique_all(Array x, UniqueOptions options) {
+  if (compares_slices(x, options)) return unique_slices(x, options);
   const Shape shape = x.shape();
   const Array flat = ravel(std::move(x));
   const Array order = argsort(flat);

@@ -9,6 +9,7 @@
 #include "array/routine.hpp"
 #include "array/transfer.hpp"
 #include "ops/apply.hpp"
+#include "ops/sort_keys.hpp"
 
 namespace trine {
 
@@ -120,6 +121,11 @@ Array with_axis_last(Array x, std::int64_t axis, const char* operation) {
 }
 
 }  // namespace
+
+Array detail::sort_keys(Array x) {
+  const Keys keys(x.dtype(), false);
+  return keys.of(std::move(x));
+}
 
 Array sort(Array x, SortOptions options) {
   const Shape order = order_of(x);

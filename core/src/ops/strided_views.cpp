@@ -1,12 +1,14 @@
-// Views with strides of the caller's choice, and whether two views meet.
+// Views with strides or a dtype of the caller's choice, and whether two views meet.
 #include <algorithm>
 #include <climits>
 #include <cstdlib>
 
 #include <trine/arrangement.hpp>
+#include <trine/sharing.hpp>
 
 #include "array/state.hpp"
 #include "base/fail.hpp"
+#include "graph/evaluate.hpp"
 #include "graph/regions.hpp"
 #include "runtime/runtime_lock.hpp"
 
@@ -91,6 +93,41 @@ Array as_strided(Array x, const Shape& shape, const Shape& strides, bool writabl
   }
   const bool can_write = writable && (is_empty || has_distinct_elements(view));
   return make_view(consume(x), std::move(view), can_write);
+}
+
+Array view_as(Array x, DType dtype) {
+  View view = state_of(x);
+  const std::int64_t old_size = itemsize(view.dtype);
+  const std::int64_t size = itemsize(dtype);
+  const auto rescale = [&](std::int64_t& count) {
+    if (count * old_size % size != 0)
+      fail<ValueError>("view: shape {} with strides {} does not divide into elements of {}",
+                       to_string(x.shape()), to_string(x.strides()), name(dtype));
+    count = count * old_size / size;
+  };
+  if (size != old_size) {
+    if (view.shape.empty()) throw ValueError("view: a 0-d array cannot change the size of its element");
+    const std::size_t last = view.shape.size() - 1;
+    if (x.size() > 0 && view.shape[last] > 1 && view.strides[last] != 1)
+      throw ValueError("view: to change the size of the elements, the last axis must have no gaps");
+    for (std::size_t axis = 0; axis < last; ++axis) {
+      if (x.size() == 0 || view.shape[axis] == 1) view.strides[axis] = 0;
+      rescale(view.strides[axis]);
+    }
+    rescale(view.shape[last]);
+    view.strides[last] = 1;
+  }
+  // Through the other view, a bool may come to be any byte, as it may in memory that has once been shared.
+  if ((view.dtype == bool_) != (dtype == bool_) && x.size() > 0) share(x);
+  if (std::exchange(view.dtype, dtype) != dtype && x.size() > 0) {
+    // Pending work gives values of its own dtype, and no bytes.
+    RuntimeLock lock;
+    evaluate(lock, *view.storage);
+    const auto address = reinterpret_cast<std::uintptr_t>(view.storage->address(view.offset));
+    if (address % static_cast<std::uintptr_t>(size) != 0)
+      fail<ValueError>("view: the first element is not aligned for {}; take a copy first", name(dtype));
+  }
+  return make_view(consume(x), std::move(view));
 }
 
 bool shares_memory(const Array& a, const Array& b) { return meet(a, b, INT_MAX); }

@@ -7,30 +7,13 @@
 #include "array/transfer.hpp"
 #include "base/fail.hpp"
 #include "ops/apply.hpp"
+#include "ops/axis_views.hpp"
 
 namespace trine {
 
 using namespace detail;
 
 namespace {
-
-/// The weights as a view that broadcasts against `x`.
-Array spread_weights(const Array& weights, const Array& x, const Axes& axes) {
-  if (weights.shape() == x.shape()) return weights;
-  const std::optional<Shape>& listed = axes.list();
-  if (!listed)
-    fail<TypeError>("average: shapes {} and {} differ, so the weights need an axis", to_string(x.shape()),
-                    to_string(weights.shape()));
-  const std::size_t rank = x.shape().size();
-  Shape extents = *listed;
-  checked_axes(extents, rank, "average");
-  for (std::int64_t& axis : extents) axis = x.shape()[checked_axis(axis, rank, "average")];
-  if (weights.shape() != extents)
-    fail<ShapeError>("average: the weights' shape {} is not {}", to_string(weights.shape()),
-                     to_string(extents));
-  const Shape padded = joined(extents, Shape::filled(rank - extents.size(), 1));
-  return moveaxis(reshape(weights, padded), row_major_order(extents.size()), *listed);
-}
 
 using Range = std::optional<std::pair<Scalar, Scalar>>;
 
@@ -84,7 +67,7 @@ Histogramdd count_points(const std::vector<Array>& coordinates, std::vector<Oper
 /// The totals of the weights have the shape of the means only if the weights have that of the array.
 WeightedAverage weighted_mean(Array x, const Array& given, const AverageOptions& options) {
   const DType dtype = result_type(average_of(x.dtype()), given.dtype());
-  const Array weights = in_dtype(spread_weights(given, x, options.axis), dtype);
+  const Array weights = in_dtype(weights_over(x, given, options.axis, "average"), dtype);
   const Array total = sum(weights, options.axis, {.keepdims = options.keepdims});
   Array means = sum(std::move(x) * weights, options.axis, {.keepdims = options.keepdims}) / total;
   refuse_if<ValueError>(any(total == 0), "average", "the weights sum to zero");

@@ -9,7 +9,7 @@ from types import FunctionType
 from typing import Any, SupportsIndex, TypeAlias, cast, overload
 
 from .._core import Array, tracing
-from .._ufunc import store
+from .._destinations import store
 from .aliasing import Copies, Restart, copies
 from .arguments import Sorted, filled
 from .refusals import TRACING_ERRORS

@@ -1,0 +1,299 @@
+// A function that has a reduction, a scan or an atomic update of its own uses that. Any other is folded.
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+
+#include <trine/creation.hpp>
+#include <trine/elementwise.hpp>
+#include <trine/manipulation.hpp>
+#include <trine/reduction.hpp>
+#include <trine/sorting.hpp>
+#include <trine/ufunc.hpp>
+
+#include "array/orders.hpp"
+#include "array/routine.hpp"
+#include "array/transfer.hpp"
+#include "base/fail.hpp"
+#include "ops/apply.hpp"
+#include "ops/assign.hpp"
+#include "ops/axis_views.hpp"
+#include "ops/folds.hpp"
+#include "ops/offsets.hpp"
+#include "ops/reducing.hpp"
+#include "ops/selection.hpp"
+
+namespace trine::ufunc {
+
+using namespace detail;
+
+namespace {
+
+bool is_among(Function function, std::initializer_list<Function> functions) {
+  return std::ranges::find(functions, function) != functions.end();
+}
+bool is_total(Function function) { return is_among(function, {Function::add, Function::multiply}); }
+bool is_logical(Function function) {
+  return is_among(function, {Function::logical_and, Function::logical_or, Function::logical_xor});
+}
+bool is_extreme(Function function) {
+  return is_among(function, {Function::minimum, Function::maximum, Function::fmin, Function::fmax});
+}
+
+Array combine(Function function, Operand a, Operand b) {
+  const TableEntry& entry = entry_of(function);
+  if (entry.binary == nullptr) fail<ValueError>("{} takes one operand, so it has only `at`", entry.name);
+  return entry.binary(std::move(a), std::move(b));
+}
+
+/// The dtype that the function both takes and gives, when it is applied over `x`.
+DType folded_dtype(Function function, const Array& x, std::optional<DType> wanted) {
+  DType given = wanted.value_or(x.dtype());
+  if (!wanted && is_total(function)) given = total_of(given);
+  if (!wanted && is_logical(function)) given = bool_;
+  const auto result_for = [&](DType dtype) {
+    const Array nothing = zeros(0, dtype, x.device());
+    return combine(function, nothing, nothing).dtype();
+  };
+  const DType result = result_for(given);
+  if (result != given && (wanted || !can_cast(given, result) || result_for(result) != result)) {
+    fail<TypeError>("{}: its result for {} is {}, so it cannot be applied to that in turn",
+                    entry_of(function).name, name(given), name(result));
+  }
+  return result;
+}
+
+/// What precedes the elements, as a 0-d array.
+std::optional<Array> start_for(Function function, std::optional<Operand>& initial, DType dtype,
+                               Device device) {
+  if (!initial) {
+    const std::optional<Scalar> neutral = identity(function);
+    return neutral ? std::optional(astype(full({}, *neutral, std::nullopt, device), dtype)) : std::nullopt;
+  }
+  if (const std::optional<Scalar>& number = Access::scalar(*initial)) return full({}, *number, dtype, device);
+  const Array given = consume(Access::array(*initial));
+  if (given.ndim() > 0) throw ValueError("reduce: the initial value must be one number");
+  Array start = in_dtype(given, dtype);
+  if (is_integer(dtype) && is_integer(given.dtype()) && !can_cast(given.dtype(), dtype))
+    refuse_if<OverflowError>(start != given, "reduce",
+                             fmt::format("the initial value does not fit {}", name(dtype)));
+  return start;
+}
+
+Array reduce_natively(Function function, Array x, const Axes& axes, bool keepdims, DType dtype) {
+  const SumOptions summing{.keepdims = keepdims, .dtype = dtype};
+  if (function == Function::add) return sum(std::move(x), axes, summing);
+  if (function == Function::multiply) return prod(std::move(x), axes, summing);
+  Array values = in_dtype(std::move(x), dtype);
+  const trine::ReduceOptions options{.keepdims = keepdims};
+  switch (function) {
+    case Function::minimum: return min(std::move(values), axes, options);
+    case Function::maximum: return max(std::move(values), axes, options);
+    case Function::fmin: return nanmin(std::move(values), axes, options);
+    case Function::fmax: return nanmax(std::move(values), axes, options);
+    case Function::logical_and: return all(std::move(values), axes, options);
+    case Function::logical_or: return any(std::move(values), axes, options);
+    default: return astype(count_nonzero(std::move(values), axes, options) & 1, bool_);
+  }
+}
+
+/// Bools that broadcast to the shape, and are true at the first element behind each result.
+Array first_along(const Shape& shape, AxisSet reduced, Device device) {
+  Array is_first = ones({}, bool_, device);
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (!contains(reduced, axis)) continue;
+    const Shape spread = joined(shape[axis], Shape::filled(shape.size() - 1 - axis, 1));
+    is_first = std::move(is_first) && reshape(arange(shape[axis], int64, device), spread) == 0;
+  }
+  return is_first;
+}
+
+/// A column for each result, with the elements behind it.
+Array columns_of(Array x, AxisSet reduced) { return transpose(rows_of(std::move(x), reduced)); }
+
+/// Undoes `columns_of` for one axis, whose extent may have changed.
+Array from_columns(Array columns, const Array& model, std::size_t axis) {
+  const Shape shape = joined(columns.shape()[0], reduced_list(model.shape(), AxisSet{1} << axis, false));
+  return with_order(moveaxis(reshape(std::move(columns), shape), 0, axis), order_of(model));
+}
+
+/// Folds each column into one row. With an identity, long columns go in pieces that can run side by side.
+Array fold_columns(Function function, Array columns, const std::optional<Array>& start,
+                   std::optional<Array> mask) {
+  constexpr std::int64_t least_in_pieces = 4096;
+  const Device device = columns.device();
+  const std::int64_t width = columns.shape()[1];
+  const std::int64_t length = columns.shape()[0];
+  if (length >= least_in_pieces && identity(function)) {
+    const auto piece = static_cast<std::int64_t>(std::sqrt(static_cast<double>(length)));
+    const Array begins = arange(0, length, piece, int64, device);
+    std::optional<Operand> no_initial;
+    const Array neutral = *start_for(function, no_initial, columns.dtype(), device);
+    columns = fold_segments(function, broadcast_to(neutral, {begins.size(), width}), columns,
+                            {begins, minimum(begins + piece, length)}, std::exchange(mask, std::nullopt));
+  }
+  if (!start) return fold_rows(function, columns[0], columns[Slice{1}]);
+  if (!mask) return fold_rows(function, broadcast_to(*start, width), columns);
+  const Segments whole{zeros(1, int64, device), full(1, length, int64, device)};
+  return fold_segments(function, broadcast_to(*start, {1, width}), columns, whole, std::move(mask));
+}
+
+/// Floats are added and multiplied in double precision, as in `sum`.
+DType working_dtype_of(Function function, DType dtype) {
+  return is_total(function) ? accumulator_of(dtype) : dtype;
+}
+
+/// The new value of each picked element, which is the same for all the picks of one element.
+Array fold_picks(Function function, const Selection& selection, const Array& current, const Array& values) {
+  constexpr const char* operation = "at";
+  AxisSet pick_axes = 0;
+  for (std::size_t i = 0; i < selection.picks().size(); ++i)
+    pick_axes |= AxisSet{1} << (selection.place() + i);
+  const Array slots = ravel(broadcast_to(selection.slots(), selection.picks()));
+  const std::int64_t count = slots.size();
+  // The sort is stable, so the picks of one element form a run, in their order.
+  const Array order = argsort(slots);
+  const Array sorted = gather_at(slots, order, operation);
+  const Array changes = pad(sorted[Slice{1}] != sorted[Slice{0, -1}], 1, {.value = true});
+  const Array places = arange(count, int64, slots.device());
+  const Array begins_run = changes[Slice{0, -1}];
+  const Array run_ends = flip(cumulative_min(flip(where(changes[Slice{1}], places + 1, count))));
+  const auto in_order = [&](const Array& x) {
+    return take(columns_of(broadcast_to(x, current.shape()), pick_axes), order, 0);
+  };
+  const Array folded =
+      fold_segments(function, in_order(current), in_order(values), {places, where(begins_run, run_ends, 0)});
+  const Array leaders = fresh(count, int64, slots, operation);
+  scatter_at(leaders, order, cumulative_max(where(begins_run, places, 0)), TRINE_UPDATE_STORE, operation);
+  const Shape shape = joined(selection.picks(), reduced_list(current.shape(), pick_axes, false));
+  Shape destinations = row_major_order(selection.picks().size());
+  for (std::int64_t& axis : destinations) axis += static_cast<std::int64_t>(selection.place());
+  return moveaxis(reshape(take(folded, leaders, 0), shape), row_major_order(destinations.size()),
+                  destinations);
+}
+
+}  // namespace
+
+std::optional<Scalar> identity(Function function) {
+  if (is_among(function,
+               {Function::add, Function::bitwise_or, Function::bitwise_xor, Function::gcd, Function::hypot}))
+    return 0;
+  if (is_among(function, {Function::logaddexp, Function::logaddexp2}))
+    return -std::numeric_limits<double>::infinity();
+  if (is_logical(function)) return function == Function::logical_and;
+  if (function == Function::multiply) return 1;
+  if (function == Function::bitwise_and) return -1;
+  return std::nullopt;
+}
+
+Array reduce(Function function, Array x, const Axes& axes, ReduceOptions options) {
+  const char* const operation = entry_of(function).name;
+  const DType dtype = folded_dtype(function, x, options.dtype);
+  const bool is_native = is_total(function) || is_logical(function) || is_extreme(function);
+  const bool has_initial = options.initial.has_value();
+  if (is_native && !has_initial && !options.where)
+    return reduce_natively(function, std::move(x), axes, options.keepdims, dtype);
+
+  const Shape shape = x.shape();
+  const Device device = x.device();
+  const AxisSet reduced =
+      checked_axes(axes.list().value_or(row_major_order(shape.size())), shape.size(), operation);
+  if (!is_native && !identity(function) && std::popcount(reduced) > 1)
+    fail<ValueError>("{}: its order matters, so it can reduce only one axis at a time", operation);
+  const std::optional<Array> start = start_for(function, options.initial, dtype, device);
+  const bool is_empty = element_count(reduced_list(shape, ~reduced, false)) == 0;
+  if (!start && (is_empty || options.where))
+    fail<ValueError>("{}: it has no identity, so {} needs an initial value", operation,
+                     is_empty ? "an empty axis" : "a mask");
+  std::optional<Array> mask;
+  if (options.where) mask = mask_over(x, *std::exchange(options.where, std::nullopt), operation);
+  const Shape result_shape = reduced_list(shape, reduced, options.keepdims);
+  if (is_empty) return copy(broadcast_to(*start, result_shape));
+
+  Array values = in_dtype(std::move(x), dtype);
+  if (!is_native) {
+    if (mask) mask = columns_of(*mask, reduced);
+    return reshape(fold_columns(function, columns_of(std::move(values), reduced), start, std::move(mask)),
+                   result_shape);
+  }
+  if (mask) {
+    // An extreme does not change if the initial value comes several times.
+    const std::optional<Scalar> neutral = identity(function);
+    values = where(*std::move(mask), std::move(values), neutral ? full({}, *neutral, dtype, device) : *start);
+  }
+  if (!has_initial) return reduce_natively(function, std::move(values), axes, options.keepdims, dtype);
+  if (!is_total(function) || !is_inexact(dtype))
+    return combine(function, *start,
+                   reduce_natively(function, std::move(values), axes, options.keepdims, dtype));
+  // It joins the first element, since a total without it might leave the range.
+  const DType wide = accumulator_of(dtype);
+  values = in_dtype(std::move(values), wide);
+  values = where(first_along(shape, reduced, device), combine(function, *start, values), values);
+  return in_dtype(reduce_natively(function, std::move(values), axes, options.keepdims, wide), dtype);
+}
+
+Array accumulate(Function function, Array x, std::int64_t axis, std::optional<DType> dtype) {
+  const DType folded = folded_dtype(function, x, dtype);
+  if (function == Function::add) return cumulative_sum(std::move(x), {.axis = axis, .dtype = folded});
+  if (function == Function::multiply) return cumulative_prod(std::move(x), {.axis = axis, .dtype = folded});
+  const std::size_t place = checked_axis(axis, x.shape().size(), "accumulate");
+  Array values = in_dtype(std::move(x), folded);
+  if (is_among(function, {Function::minimum, Function::logical_and}))
+    return cumulative_min(std::move(values), axis);
+  if (is_among(function, {Function::maximum, Function::logical_or}))
+    return cumulative_max(std::move(values), axis);
+  if (function == Function::logical_xor)
+    return astype(cumulative_sum(std::move(values), {.axis = axis}) & 1, bool_);
+  if (values.size() == 0) return copy(std::move(values));
+  return from_columns(running_fold(function, columns_of(values, AxisSet{1} << place)), values, place);
+}
+
+Array reduceat(Function function, Array x, Array starts, std::int64_t axis, std::optional<DType> dtype) {
+  constexpr const char* operation = "reduceat";
+  const DType folded = folded_dtype(function, x, dtype);
+  const std::size_t place = checked_axis(axis, x.shape().size(), operation);
+  require_vector(starts.shape(), operation);
+  require_same_device(x, starts, operation);
+  if (is_inexact(starts.dtype()))
+    fail<TypeError>("{}: the starts must be integers, not {}", operation, name(starts.dtype()));
+  const Array values = in_dtype(std::move(x), folded);
+  if (starts.size() == 0) return copy(along(values, place, Slice{0, 0}));
+  const std::int64_t length = values.shape()[place];
+  const Array given = in_dtype(std::move(starts), int64);
+  refuse_if<IndexError>(any(given < 0 || given >= length), operation,
+                        fmt::format("a start is out of range for axis {} of size {}", place, length));
+  const Array begins = clip(given, 0, length - 1);
+  const Array columns = columns_of(values, AxisSet{1} << place);
+  const Array first = in_dtype(take(columns, begins, 0), working_dtype_of(function, folded));
+  const Segments segments{begins + 1, pad(begins[Slice{1}], {0, 1}, {.value = length})};
+  return from_columns(in_dtype(fold_segments(function, first, columns, segments), folded), values, place);
+}
+
+void at(Function function, Array x, std::vector<Selector> subscript, std::optional<Operand> values) {
+  const auto& [operation, binary] = entry_of(function);
+  if (values.has_value() != (binary != nullptr))
+    fail<ValueError>("{}: `at` {}", operation, values ? "takes no values for it" : "needs values for it");
+  if (function == Function::add && x.dtype() != float16)
+    return add_at(std::move(x), std::move(subscript), *std::move(values));
+  require_writable(x, operation);
+  const Selection selection(x, subscript, operation);
+  const Array given = values ? array_beside(*values, x, operation) : zeros({}, bool_, x.device());
+  require_same_device(x, given, operation);
+  broadcast_view(given, selection.origins().shape, operation);
+  const bool is_atomic = is_among(function, {Function::minimum, Function::maximum}) &&
+                         can_cast(given.dtype(), x.dtype()) && x.dtype() != float16 && !is_complex(x.dtype());
+  if (is_atomic) {
+    return scatter(selection, function == Function::minimum ? TRINE_UPDATE_MINIMUM : TRINE_UPDATE_MAXIMUM,
+                   in_dtype(given, x.dtype()), operation);
+  }
+  const Array current = copy_at(x, std::move(subscript));
+  if (current.size() > 0)
+    scatter(selection, TRINE_UPDATE_STORE, fold_picks(function, selection, current, given), operation);
+}
+
+Array outer(Function function, Array a, Array b) {
+  const Shape spaced = joined(a.shape(), Shape::filled(b.shape().size(), 1));
+  return combine(function, reshape(std::move(a), spaced), std::move(b));
+}
+
+}  // namespace trine::ufunc

@@ -1,0 +1,51 @@
+"""NumPy's `dtype=` and `casting=`. Its own tables say which casts a call would make, and may make."""
+
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._core import Array
+from ._exchange import as_operand, require_cast
+from ._typing import Casting, DTypeLike
+from ._variables import peeked
+
+_WEAK = (int, float, complex)
+
+
+def cast_operands(
+    name: str, inputs: tuple[Any, ...], dtype: DTypeLike | None, casting: Casting
+) -> tuple[Any, ...]:
+    """The inputs, as NumPy's ufunc would cast them for a result of this dtype. Python's numbers stay weak."""
+    device = next((x.device for x in inputs if isinstance(x, Array)), None)
+    given = [x if x.__class__ in _WEAK else as_operand(x, device=device) for x in inputs]
+    kinds: list[Any] = [x.dtype if isinstance(x, Array) else x.__class__ for x in given]
+    wanted = None if dtype is None else _core.checked_dtype(dtype)
+    if isinstance(ufunc := getattr(np, name, None), np.ufunc):
+        # The two rules differ only in byte orders, and NumPy 2.4 crashes on a Python number with "equiv".
+        rule: Casting = "no" if casting == "equiv" else casting
+        signature: Any = (*[None] * ufunc.nin, *[wanted] * ufunc.nout)
+        loop = ufunc.resolve_dtypes((*kinds, *[None] * ufunc.nout), signature=signature, casting=rule)
+    else:
+        loop = (np.dtype(kinds[0]) if wanted is None else wanted,)
+        require_cast(name, kinds[0], loop[0], casting)
+    if wanted is None:
+        return tuple(given)
+    return tuple(
+        x if x.__class__ in _WEAK and np.result_type(kind, peeked(x)) == kind else _cast(x, kind, device)
+        for x, kind in zip(given, loop, strict=False)
+    )
+
+
+def _cast(x: Any, dtype: np.dtype[Any], device: _core.Device | None) -> Array:
+    return as_operand(as_operand(x, device=device), dtype)
+
+
+def cast_all(operation: str, arrays: Any, dtype: DTypeLike | None, casting: Casting) -> list[Array]:
+    """The arrays of a join in this dtype, or else in their common one."""
+    given = _core.as_arrays(arrays)
+    if dtype is None and given:
+        dtype = np.result_type(*(x.dtype for x in given))
+    for x in given:
+        require_cast(operation, x.dtype, np.dtype(dtype), casting)
+    return [as_operand(x, dtype) for x in given]
