@@ -3,6 +3,7 @@
 import functools
 import importlib
 import sys
+from typing import NoReturn
 
 _NUMBERS_ONLY = "Trine's arrays hold only numbers of up to double precision; keep such data in NumPy's"
 _ADVICE = {
@@ -23,7 +24,8 @@ _ADVICE = {
 }
 
 
-def _refuse(submodule: str, name: str) -> object:
+def refuse(submodule: str, name: str) -> NoReturn:
+    """Raises AttributeError, with advice if NumPy's module of that name has the attribute."""
     message = f"module 'trine{submodule}' has no attribute {name!r}"
     if not name.startswith("_") and name in dir(importlib.import_module("numpy" + submodule)):
         fallback = f"to run it on the host, call numpy{submodule}.{name} on numpy.asarray(x)"
@@ -33,5 +35,5 @@ def _refuse(submodule: str, name: str) -> object:
 
 def install() -> None:
     """A `__getattr__` in a module's source would make type checkers take every name for one that exists."""
-    for submodule in ("", ".fft", ".linalg", ".random"):
-        vars(sys.modules["trine" + submodule])["__getattr__"] = functools.partial(_refuse, submodule)
+    for submodule in ("", ".fft", ".linalg"):
+        vars(sys.modules["trine" + submodule])["__getattr__"] = functools.partial(refuse, submodule)

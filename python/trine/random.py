@@ -11,6 +11,7 @@ import numpy as np
 from . import _core
 from ._core import Array
 from ._exchange import asarray
+from ._lacking import refuse
 from ._random_draws import Distributions, drawn, shape_of
 from ._typing import ArrayLike, DeviceLike, DTypeLike, ShapeLike
 
@@ -70,7 +71,7 @@ _serials = itertools.count()
 def __getattr__(name: str) -> Any:
     """`SeedSequence` is NumPy's own class. It is fetched late, since `numpy.random` is slow to import."""
     if name != "SeedSequence":
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        refuse(".random", name)
     _core.give_up("makes a SeedSequence; make a generator outside, and pass it in")
     return np.random.SeedSequence
 
