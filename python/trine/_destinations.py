@@ -10,9 +10,10 @@ from ._exchange import as_operand, require_cast
 from ._typing import ArrayLike, Casting, DTypeLike
 
 
-def require_array(out: object) -> None:
+def require_array(out: object, operation: str = "") -> None:
     if not isinstance(out, Array):
-        raise TypeError(f"the destination must be a Trine array, not {type(out).__name__}")
+        prefix = operation and f"{operation}: "
+        raise TypeError(f"{prefix}the destination must be a Trine array, not {type(out).__name__}")
 
 
 def store(result: Array, out: Array | None) -> Array:

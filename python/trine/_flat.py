@@ -61,12 +61,12 @@ class Flat:
         if key is ... or isinstance(key, slice):
             ends = (slice(None) if key is ... else key).indices(len(self))
             return _core.arange(*ends, np.int64, self.base.device)
-        picks = as_operand(as_indices(key), device=self.base.device)
-        if picks.dtype != bool:
-            return as_indices(key)
+        picks = as_indices(key)
+        if getattr(picks, "dtype", None) != np.dtype(bool):
+            return picks
         if picks.shape != (len(self),):
             raise IndexError(f"flat: a mask of shape {picks.shape} does not match size {len(self)}")
-        return _core.nonzero(picks)[0]
+        return _core.nonzero(as_operand(picks, device=self.base.device))[0]
 
     def __getitem__(self, key: Any) -> Array:
         key = _only(key)
@@ -99,8 +99,6 @@ class Flat:
 
     def __ge__(self, other: ArrayLike) -> Array:
         return self.base.ravel() >= other
-
-    __hash__ = None  # type: ignore[assignment]
 
 
 def _only(key: Any) -> Any:

@@ -10,7 +10,7 @@ import numpy as np
 from . import _core
 from ._casting import cast_all
 from ._core import Array
-from ._destinations import store, write
+from ._destinations import require_array, store, write
 from ._exchange import as_operand
 from ._indices import as_indices, require_in_range
 from ._orders import axes_in, in_order, read_in
@@ -83,8 +83,7 @@ def copy(x: ArrayLike, /, order: Order = "K") -> Array:
 
 def copyto(dst: Array, src: ArrayLike, casting: Casting = "same_kind", where: ArrayLike = True) -> None:
     """Writes `src`, broadcast, into `dst`. By default it may be cast unless that changes its kind."""
-    if not isinstance(dst, Array):
-        raise TypeError(f"copyto: the destination must be a Trine array, not {type(dst).__name__}")
+    require_array(dst, "copyto")
     if src.__class__ in (bool, int, float, complex):
         src = as_operand(src, np.result_type(dst.dtype, peeked(src)), device=dst.device)
     if casting == "same_kind" and where is True:

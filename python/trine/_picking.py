@@ -8,7 +8,7 @@ import numpy as np
 from . import _core
 from ._core import Array
 from ._creation import zeros_like
-from ._destinations import store
+from ._destinations import require_array, store
 from ._exchange import as_operand
 from ._indices import as_indices, require_in_range
 from ._typing import ArrayLike, Arrays, IndexMode
@@ -36,14 +36,9 @@ def as_values(given: Any, target: Array) -> Any:
     return given
 
 
-def _require_array(operation: str, target: object) -> None:
-    if not isinstance(target, Array):
-        raise TypeError(f"{operation}: the destination must be a Trine array, not {type(target).__name__}")
-
-
 def put(a: Array, ind: ArrayLike, v: ArrayLike, mode: IndexMode = "raise") -> None:
     """Writes at positions of the flattened array. The values start again if they run out."""
-    _require_array("put", a)
+    require_array(a, "put")
     positions = as_indices(ind)
     if mode == "raise":
         require_in_range("put", positions, 0, a.size)
@@ -52,7 +47,7 @@ def put(a: Array, ind: ArrayLike, v: ArrayLike, mode: IndexMode = "raise") -> No
 
 def put_along_axis(arr: Array, indices: ArrayLike, values: ArrayLike, axis: int | None) -> None:
     """Writes the elements that `take_along_axis` would pick."""
-    _require_array("put_along_axis", arr)
+    require_array(arr, "put_along_axis")
     positions, values = as_indices(indices), as_values(values, arr)
     if axis is None:
         if np.ndim(positions) != 1:
@@ -66,19 +61,19 @@ def put_along_axis(arr: Array, indices: ArrayLike, values: ArrayLike, axis: int 
 
 def putmask(a: Array, /, mask: ArrayLike, values: ArrayLike) -> None:
     """Where the mask is true, writes the value at the same flat position. The values repeat to fill `a`."""
-    _require_array("putmask", a)
+    require_array(a, "putmask")
     _core.putmask(a, mask, as_values(values, a))
 
 
 def place(arr: Array, mask: ArrayLike, vals: ArrayLike) -> None:
     """Where the mask is true, writes the next value. The values start again if they run out."""
-    _require_array("place", arr)
+    require_array(arr, "place")
     _core.place(arr, mask, as_values(vals, arr))
 
 
 def fill_diagonal(a: Array, val: ArrayLike, wrap: bool = False) -> None:
     """Writes the main diagonal. With `wrap`, that of a tall matrix starts again below each square."""
-    _require_array("fill_diagonal", a)
+    require_array(a, "fill_diagonal")
     _core.fill_diagonal(a, as_values(val, a), wrap)
 
 

@@ -44,7 +44,7 @@ def _quantiles(
 ) -> Array:
     (x,) = _core.as_arrays((x,))
     shares = np.asarray(q)
-    if shares.dtype.kind in "biu" and method == "linear" and weights is None:
+    if shares.dtype.kind in "biu" and method == "linear":
         method = "lower"  # The quantiles at 0 and 1 are elements, which a float might not hold.
     promotes = x.dtype.kind == shares.dtype.kind == "f" and not _is_weak(q)
     dtype = np.result_type(x.dtype, shares.dtype) if promotes else None

@@ -10,7 +10,7 @@ namespace trine {
 
 using namespace detail;
 
-Array detail::rows_of(Array x, AxisSet reduced) {
+Array detail::rows_behind(Array x, AxisSet reduced) {
   const Shape all = row_major_order(x.shape().size());
   Shape order = reduced_list(all, reduced, false);
   for (const std::int64_t axis : reduced_list(all, ~reduced, false)) order.push_back(axis);

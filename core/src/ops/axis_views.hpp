@@ -17,7 +17,7 @@ inline Array along(const Array& x, std::size_t axis, Index index) {
 }
 
 /// A matrix with one row for each result of a reduction, which has the elements behind that result.
-Array rows_of(Array x, AxisSet reduced);
+Array rows_behind(Array x, AxisSet reduced);
 
 /// The mask as a view of the shape of `x`. Throws unless it is of bools, on the same device, and broadcasts.
 Array mask_over(const Array& x, Array mask, const char* operation);

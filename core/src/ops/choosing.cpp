@@ -91,10 +91,8 @@ bool array_equiv(Array a, Array b) {
 
 Array take(Array x, Array indices, std::optional<std::int64_t> axis, IndexMode mode) {
   const std::int64_t extent = axis ? x.shape()[checked_axis(*axis, x.shape().size(), "take")] : x.size();
-  if (mode != IndexMode::raise && extent > 0) {
-    require_integers(indices, "take");
+  if (mode != IndexMode::raise && extent > 0)
     indices = within_range(std::move(indices), extent, mode, "take");
-  }
   return take(std::move(x), std::move(indices), axis);
 }
 

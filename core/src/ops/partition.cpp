@@ -28,6 +28,12 @@ namespace {
 
 using std::int64_t;
 
+// Each rank adds four groups, and four comparisons for every element.
+constexpr int64_t most_ranks = 8;
+// A smaller local array would lie in variables, among which the processor would have to guess.
+constexpr int64_t most_groups = 65;
+static_assert(4 * most_ranks + 1 <= most_groups);
+
 struct Sampling {
   explicit Sampling(int64_t row_length)
       : length(row_length),
@@ -55,8 +61,6 @@ struct Sampling {
 /// kernels takes one piece of a row.
 Array grouped(const Array& values, const Array& groups, int64_t group_count) {
   constexpr int64_t piece_length = 1024;
-  // A smaller local array would lie in variables, among which the processor would have to guess.
-  constexpr int64_t most_groups = 65;
   const auto for_piece = [](const Traced& piece, const Traced& length, const auto& turn) {
     for_(piece * piece_length, minimum((piece + 1) * piece_length, length), turn);
   };
@@ -88,8 +92,6 @@ Array grouped(const Array& values, const Array& groups, int64_t group_count) {
   distribute({rows, pieces}, groups, matrix_transpose(starts), values, result);
   return result;
 }
-
-enum class Wanted : std::uint8_t { elements, positions };
 
 /// Partitions each row of a matrix. It gives nothing if a sample was too unlucky.
 std::optional<Array> select_in_rows(const Array& rows, const Shape& ranks, const Sampling& sampling,
@@ -143,8 +145,6 @@ std::optional<Array> select_in_rows(const Array& rows, const Shape& ranks, const
 /// Nothing where the axis has to be sorted, or where that is as quick.
 std::optional<Array> select_along(const Array& x, Shape ranks, int64_t axis, Wanted wanted,
                                   const char* operation) {
-  // Each rank adds four groups, and four comparisons for every element.
-  constexpr int64_t most_ranks = 8;
   const std::size_t place = checked_axis(axis, x.shape().size(), operation);
   if (x.size() == 0) return std::nullopt;
   const Sampling sampling(x.shape()[place]);
@@ -157,7 +157,7 @@ std::optional<Array> select_along(const Array& x, Shape ranks, int64_t axis, Wan
   if (is_complex(x.dtype()) || itemsize(x.dtype()) <= 2 || count == 0 || count > most_ranks ||
       6 * count * sampling.reach > sampling.length)
     return std::nullopt;
-  std::optional<Array> rows = select_in_rows(rows_of(x, AxisSet{1} << place), ranks, sampling, wanted);
+  std::optional<Array> rows = select_in_rows(rows_behind(x, AxisSet{1} << place), ranks, sampling, wanted);
   if (!rows) return std::nullopt;
   return moveaxis(reshape(*std::move(rows), moveaxis(x, axis, -1).shape()), -1, axis);
 }

@@ -100,14 +100,14 @@ Array quantiles(Array x, const std::vector<double>& fractions, const Axes& axes,
   Array weights;
   if (options.weights) {
     const Array spread = weights_over(x, in_dtype(*options.weights, float64), axes, operation);
-    const Array rows = rows_of(x, reduced);
+    const Array rows = rows_behind(x, reduced);
     const Array order = argsort(rows);
     sorted = take_along_axis(rows, order);
-    weights = take_along_axis(rows_of(broadcast_to(spread, x.shape()), reduced), order);
+    weights = take_along_axis(rows_behind(broadcast_to(spread, x.shape()), reduced), order);
     // NaN is last, so a row that begins with it has nothing else, and keeps its weights.
     if (nans == Nans::skip) weights = where(isnan(sorted), isnan(sorted[{Slice{}, Slice{0, 1}}]), weights);
   } else {
-    sorted = sort(rows_of(std::move(x), reduced));
+    sorted = sort(rows_behind(std::move(x), reduced));
   }
   const Array count = nans == Nans::skip ? maximum(count_nonzero(!isnan(sorted), 1, {.keepdims = true}), 1)
                                          : full({}, sorted.shape()[1], int64, device);

@@ -58,7 +58,7 @@ bool compares_slices(const Array& x, const UniqueOptions& options) {
 
 UniqueAll unique_slices(const Array& x, const UniqueOptions& options) {
   const std::int64_t axis = options.axis.value_or(0);
-  const Array rows = rows_of(x, ~(AxisSet{1} << checked_axis(axis, x.shape().size(), operation)));
+  const Array rows = rows_behind(x, ~(AxisSet{1} << checked_axis(axis, x.shape().size(), operation)));
   const Array order =
       rows.size() == 0 ? arange(rows.shape()[0], int64, x.device()) : lexsort(unstack(flip(rows, 1), 1));
   const Runs runs(take(rows, order, 0), options);

@@ -79,8 +79,6 @@ class Keys {
   bool descending_;
 };
 
-enum class Wanted : std::uint8_t { elements, positions };
-
 Array sort_rows(Array x, bool descending, Wanted wanted, const char* operation) {
   const Keys keys(x.dtype(), descending);
   Array given = dense(keys.of(std::move(x)), keys.dtype(), operation);

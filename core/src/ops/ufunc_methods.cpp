@@ -63,15 +63,15 @@ DType folded_dtype(Function function, const Array& x, std::optional<DType> wante
   return result;
 }
 
-/// What precedes the elements, as a 0-d array.
-std::optional<Array> start_for(Function function, std::optional<Operand>& initial, DType dtype,
-                               Device device) {
-  if (!initial) {
-    const std::optional<Scalar> neutral = identity(function);
-    return neutral ? std::optional(astype(full({}, *neutral, std::nullopt, device), dtype)) : std::nullopt;
-  }
-  if (const std::optional<Scalar>& number = Access::scalar(*initial)) return full({}, *number, dtype, device);
-  const Array given = consume(Access::array(*initial));
+std::optional<Array> identity_in(Function function, DType dtype, Device device) {
+  const std::optional<Scalar> neutral = identity(function);
+  return neutral ? std::optional(astype(full({}, *neutral, std::nullopt, device), dtype)) : std::nullopt;
+}
+
+/// As a 0-d array.
+Array initial_in(Operand& initial, DType dtype, Device device) {
+  if (const std::optional<Scalar>& number = Access::scalar(initial)) return full({}, *number, dtype, device);
+  const Array given = consume(Access::array(initial));
   if (given.ndim() > 0) throw ValueError("reduce: the initial value must be one number");
   Array start = in_dtype(given, dtype);
   if (is_integer(dtype) && is_integer(given.dtype()) && !can_cast(given.dtype(), dtype))
@@ -109,7 +109,7 @@ Array first_along(const Shape& shape, AxisSet reduced, Device device) {
 }
 
 /// A column for each result, with the elements behind it.
-Array columns_of(Array x, AxisSet reduced) { return transpose(rows_of(std::move(x), reduced)); }
+Array columns_of(Array x, AxisSet reduced) { return transpose(rows_behind(std::move(x), reduced)); }
 
 /// Undoes `columns_of` for one axis, whose extent may have changed.
 Array from_columns(Array columns, const Array& model, std::size_t axis) {
@@ -127,8 +127,7 @@ Array fold_columns(Function function, Array columns, const std::optional<Array>&
   if (length >= least_in_pieces && identity(function)) {
     const auto piece = static_cast<std::int64_t>(std::sqrt(static_cast<double>(length)));
     const Array begins = arange(0, length, piece, int64, device);
-    std::optional<Operand> no_initial;
-    const Array neutral = *start_for(function, no_initial, columns.dtype(), device);
+    const Array neutral = *identity_in(function, columns.dtype(), device);
     columns = fold_segments(function, broadcast_to(neutral, {begins.size(), width}), columns,
                             {begins, minimum(begins + piece, length)}, std::exchange(mask, std::nullopt));
   }
@@ -136,11 +135,6 @@ Array fold_columns(Function function, Array columns, const std::optional<Array>&
   if (!mask) return fold_rows(function, broadcast_to(*start, width), columns);
   const Segments whole{zeros(1, int64, device), full(1, length, int64, device)};
   return fold_segments(function, broadcast_to(*start, {1, width}), columns, whole, std::move(mask));
-}
-
-/// Floats are added and multiplied in double precision, as in `sum`.
-DType working_dtype_of(Function function, DType dtype) {
-  return is_total(function) ? accumulator_of(dtype) : dtype;
 }
 
 /// The new value of each picked element, which is the same for all the picks of one element.
@@ -200,7 +194,8 @@ Array reduce(Function function, Array x, const Axes& axes, ReduceOptions options
       checked_axes(axes.list().value_or(row_major_order(shape.size())), shape.size(), operation);
   if (!is_native && !identity(function) && std::popcount(reduced) > 1)
     fail<ValueError>("{}: its order matters, so it can reduce only one axis at a time", operation);
-  const std::optional<Array> start = start_for(function, options.initial, dtype, device);
+  const std::optional<Array> start =
+      options.initial ? initial_in(*options.initial, dtype, device) : identity_in(function, dtype, device);
   const bool is_empty = element_count(reduced_list(shape, ~reduced, false)) == 0;
   if (!start && (is_empty || options.where))
     fail<ValueError>("{}: it has no identity, so {} needs an initial value", operation,
@@ -264,7 +259,9 @@ Array reduceat(Function function, Array x, Array starts, std::int64_t axis, std:
                         fmt::format("a start is out of range for axis {} of size {}", place, length));
   const Array begins = clip(given, 0, length - 1);
   const Array columns = columns_of(values, AxisSet{1} << place);
-  const Array first = in_dtype(take(columns, begins, 0), working_dtype_of(function, folded));
+  // Floats are added and multiplied in double precision, as in `sum`.
+  const Array first =
+      in_dtype(take(columns, begins, 0), is_total(function) ? accumulator_of(folded) : folded);
   const Segments segments{begins + 1, pad(begins[Slice{1}], {0, 1}, {.value = length})};
   return from_columns(in_dtype(fold_segments(function, first, columns, segments), folded), values, place);
 }
