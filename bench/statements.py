@@ -8,8 +8,8 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from peers.cells import figure, markdown
 from peers.clock import in_turns
-from peers.tables import figure, markdown
 
 import trine as tr
 

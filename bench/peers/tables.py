@@ -1,10 +1,7 @@
 """The rows as Markdown."""
 
+from .cells import figure, markdown
 from .runs import Row
-
-
-def figure(value: float) -> str:
-    return f"{float(f'{value:.3g}'):,g}"
 
 
 def ratio_to(row: Row, peer: str) -> float:
@@ -77,7 +74,3 @@ def growth_table(rows: list[Row]) -> str:
         ]
         lines.append([small["job"], small["size"], large["size"], *factors])
     return markdown(lines)
-
-
-def markdown(lines: list[list[str]]) -> str:
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)

@@ -15,7 +15,7 @@ python_suites = kernel_suites + linalg_suites + [
   'streams', 'ufuncs', 'validate', 'validation', 'walks', 'wavefronts', 'whole_programs']
 python_suites += [
   'arrangement', 'calculus', 'distributions', 'members', 'padding', 'partition', 'polynomials', 'random_state', 'sets',
-  'summaries', 'tensors', 'ufunc_methods']
+  'summaries', 'sweep', 'tensors', 'ufunc_methods']
 python_runs = [
   ['python-serial', {'TRINE_BACKEND': 'serial'}, python_suites],
   ['python-openmp', on_openmp, python_suites + ['manual']],

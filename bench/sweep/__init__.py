@@ -1,0 +1,1 @@
+"""Times every function on small and large inputs beside NumPy, SciPy and CuPy, and checks the results."""

@@ -1,0 +1,80 @@
+"""The statements that are timed, and the functions that they must cover."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import trine as tr
+
+# These do no work on an array's elements, or work that is bound by a file or by Python.
+NOT_TIMED = """
+    array2string array_repr array_str atomic_add atomic_exchange atomic_max atomic_min backends
+    broadcast_shapes can_cast clear_caches compile default_device empty_pinned eval finfo finish_compiling
+    format_float_positional format_float_scientific from_dlpack from_memory frombuffer fromfile fromiter
+    genfromtxt iinfo isdtype isfortran isscalar kernel lanes load loadtxt local may_share_memory
+    min_scalar_type reset_affinity reset_peak_bytes result_type save savetxt savez savez_compressed
+    shares_memory stats synchronize trim_memory use_device validate warm_up random.default_rng random.seed
+    random.Generator.spawn
+"""
+ON_INTEGERS = re.compile("bitwise|gcd|lcm")
+
+
+class Case(NamedTuple):
+    ours: str
+    theirs: str
+    has_fixed_values: bool = True
+
+    @property
+    def functions(self) -> set[str]:
+        """Their names under `trine`."""
+        return set(re.findall(r"\bnp\.([\w.]+)", self.ours.replace("rng.", "np.random.Generator.")))
+
+
+def elementwise_case(function: tr.ufunc) -> Case:
+    name = function.__name__
+    operands = ["i", "j"] if ON_INTEGERS.match(name) else ["x", "j" if name == "ldexp" else "y"]
+    arguments = "x + 1" if name == "acosh" else ", ".join(operands[: function.nin])
+    return Case(f"np.{name}({arguments})", f"{'np' if hasattr(np, name) else 'special'}.{name}({arguments})")
+
+
+def all_cases() -> list[Case]:
+    ufuncs = {each.__name__: each for each in vars(tr).values() if isinstance(each, tr.ufunc)}
+    cases = [elementwise_case(ufuncs[name]) for name in sorted(ufuncs)]
+    for line in Path(__file__).with_suffix(".txt").read_text().splitlines():
+        if line and not line.startswith("#"):
+            ours, _, theirs = line.removeprefix("~ ").partition(" | ")
+            cases.append(Case(ours, theirs or ours, not line.startswith("~")))
+    return cases
+
+
+def public_functions() -> Iterator[tuple[str, Any]]:
+    """Those that are Trine's own, with their names under `trine`."""
+    for place in (
+        "",
+        "fft.",
+        "lib.stride_tricks.",
+        "linalg.",
+        "random.",
+        "random.Generator.",
+        "signal.",
+        "spatial.",
+    ):
+        owner = eval(f"tr.{place}".rstrip("."))
+        for name in getattr(owner, "__all__", dir(owner)):
+            function = getattr(owner, name)
+            is_own = callable(function) and not isinstance(function, type)
+            # A function of `random` only calls the method of its name.
+            is_method = place == "random." and hasattr(tr.random.Generator, name)
+            if is_own and name[0] != "_" and not is_method and getattr(np, name, None) is not function:
+                yield place + name, function
+
+
+def untimed_functions(cases: list[Case]) -> list[str]:
+    """Those that no case calls, under any of their names."""
+    functions = dict(public_functions())
+    named = set(NOT_TIMED.split()).union(*(case.functions for case in cases))
+    covered = {id(functions[name]) for name in named & functions.keys()}
+    return [name for name, function in functions.items() if id(function) not in covered]

@@ -1,0 +1,72 @@
+"""The inputs that the cases name. Their shapes and values come from a seed."""
+
+import math
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+import scipy.signal
+
+# A case that writes gets these anew, and they are its result.
+WRITTEN = ("out", "grid")
+# Factorisations grow with the cube of the side.
+LONGEST_SQUARE = 600
+
+
+def ramp(value: float) -> float:
+    return value - 0.5 if value > 0.5 else 0.0
+
+
+def inputs_of(elements: int, seed: int) -> Callable[[str], Any]:
+    """Gives the input of a name, or None. Most have about this many elements."""
+    rows, columns = (round(math.sqrt(elements) * f) for f in np.random.default_rng(seed).uniform(0.9, 1.1, 2))
+    n, side = rows * columns, min(rows, LONGEST_SQUARE)
+
+    def positive_definite(values: np.ndarray) -> np.ndarray:
+        return values @ values.mT + np.eye(values.shape[-1])
+
+    makers: dict[str, Callable[[np.random.Generator], Any]] = {
+        "n": lambda _: n,
+        "rows": lambda _: rows,
+        "columns": lambda _: columns,
+        "x": lambda r: r.uniform(0.1, 0.9, n),
+        "y": lambda r: r.uniform(0.1, 0.9, n),
+        "out": lambda r: r.uniform(0.1, 0.9, n),
+        "f32": lambda r: r.uniform(0.1, 0.9, n).astype(np.float32),
+        "z": lambda r: r.normal(size=n) + 1j * r.normal(size=n),
+        "gaps": lambda r: np.where(
+            r.random((rows, columns)) < 0.05, np.nan, r.normal(1, 0.01, (rows, columns))
+        ),
+        "ordered": lambda r: np.sort(r.random(n)),
+        "i": lambda r: r.integers(1, 1000, n),
+        "j": lambda r: r.integers(1, 30, n),
+        "u8": lambda r: r.integers(0, 256, n, np.uint8),
+        "mask": lambda r: r.random(n) < 0.5,
+        "index": lambda r: r.integers(0, n, n),
+        "permutation": lambda r: r.permutation(n),
+        "starts": lambda r: np.unique(r.integers(0, n, n // 10)),
+        "m": lambda r: r.uniform(0.1, 0.9, (rows, columns)),
+        "grid": lambda r: r.uniform(0.1, 0.9, (rows, columns)),
+        "picks": lambda r: r.random((rows, columns)).argsort(),
+        "row": lambda r: r.uniform(0.1, 0.9, columns),
+        "column": lambda r: r.uniform(0.1, 0.9, rows),
+        "tall": lambda r: r.uniform(0.1, 0.9, (n // 3, 3)),
+        "wide": lambda r: r.uniform(0.1, 0.9, (3, n // 3)),
+        "labels": lambda r: r.integers(0, 9, (n // 30, 3)),
+        "cube": lambda r: r.uniform(0.1, 0.9, (rows, columns // 4, 4)),
+        "few": lambda r: r.uniform(0.1, 0.9, 7),
+        "edges": lambda r: np.sort(r.random(30)),
+        "square": lambda r: positive_definite(r.normal(size=(side, side)) / side),
+        "batch": lambda r: positive_definite(r.normal(size=(n // 90, 3, 3))),
+        "points": lambda r: r.random((rows, 3)),
+        "pairs": lambda r: r.random(rows * (rows - 1) // 2),
+        "ramp": lambda _: ramp,
+        "sos": lambda _: scipy.signal.butter(4, 0.2, output="sos"),
+    }
+
+    @cache
+    def input_named(name: str) -> Any:
+        return makers[name](np.random.default_rng([seed, *name.encode()])) if name in makers else None
+
+    return input_named
