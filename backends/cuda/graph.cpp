@@ -4,6 +4,8 @@
 
 #include "backends/common/plugin_support.hpp"
 
+#include "backends/cuda/device/launch.hpp"
+
 namespace trine::cuda {
 namespace {
 
@@ -81,7 +83,8 @@ void Graph::append(const KernelLaunch& launch, [[maybe_unused]] bool starts_earl
   };
   if (previous == nullptr) return add_after(nullptr);
 #if CUDA_VERSION >= 12030
-  if (starts_early && driver().cuGraphAddDependencies_v2.exists()) {
+  const u64 blocks = u64{launch.grid[0]} * launch.grid[1] * launch.grid[2];
+  if (starts_early && blocks <= most_early_blocks && driver().cuGraphAddDependencies_v2.exists()) {
     add_after(nullptr);
     CUgraphEdgeData edge{};
     edge.from_port = CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC;

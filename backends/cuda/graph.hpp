@@ -20,8 +20,8 @@ class Graph {
   Graph();
   explicit Graph(std::span<const KernelLaunch> chain);
 
-  /// With `starts_early`, the kernel may begin before the previous one has ended, if the driver can do that.
-  /// Every kernel that the node is given must then call `wait_for_previous_kernel`.
+  /// With `starts_early`, a small grid may begin before the previous one has ended, if the driver can do
+  /// that. Every kernel that the node is given must then have this grid, and call `wait_for_previous_kernel`.
   void append(const KernelLaunch& launch, bool starts_early = false);
   void instantiate();
 

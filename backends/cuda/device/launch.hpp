@@ -17,6 +17,9 @@ constexpr int standard_width = 4;
 /// the reading.
 constexpr int steps_in_a_row = 8;
 
+/// The largest grid that may start before the previous kernel has ended. Waiting costs each of its blocks.
+constexpr unsigned most_early_blocks = 4096;
+
 enum class Schedule : int {
   map,   ///< No reduction.
   grid,  ///< A user's kernel, once compiled: a thread's own coordinates are its point's, so it never divides.
