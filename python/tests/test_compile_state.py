@@ -202,17 +202,21 @@ def test_a_log_is_replayed_beside_an_idle_thread():
     assert bits(log) == bits([ramp(n) + 1 for n in range(4)])
 
 
+@pytest.mark.parametrize("size", [6, 50_000])
 @pytest.mark.parametrize("in_place", [False, True])
-def test_an_error_leaves_what_the_plain_function_does(in_place):
+def test_an_error_leaves_what_the_plain_function_does(in_place, size):
     def program(decorate):
-        state, generator = SimpleNamespace(u=ramp(), t=0.0, steps=0, log=[]), tr.random.default_rng(1)
+        state, generator = (
+            SimpleNamespace(u=ramp(size=size), t=0.0, steps=0, log=[]),
+            tr.random.default_rng(1),
+        )
 
         @decorate
         def function(matrix):
             if in_place:
-                state.u += generator.normal(size=6)
+                state.u += generator.normal(size=size)
             else:
-                state.u = state.u + generator.normal(size=6)
+                state.u = state.u + generator.normal(size=size)
             state.t += 0.5
             state.steps += 1
             inverse = tr.linalg.inv(matrix)
@@ -222,5 +226,24 @@ def test_an_error_leaves_what_the_plain_function_does(in_place):
             with pytest.raises(tr.linalg.LinAlgError) if scale == 0 else contextlib.nullcontext():
                 function(tr.eye(2) * scale)
             yield vars(state), generator.counter
+
+    compare(program, replays(3))
+
+
+def test_a_bad_index_leaves_what_the_plain_function_does():
+    def program(decorate):
+        state = SimpleNamespace(u=ramp(size=50_000), v=ramp(size=2), t=0.0)
+
+        @decorate
+        def function(index):
+            state.u += 1
+            state.t += 0.5
+            state.v += state.u[index]
+
+        for last in 1, 2, 3, 50_000, 4:
+            with pytest.raises(IndexError) if last == 50_000 else contextlib.nullcontext():
+                function(tr.asarray([0, last]))
+                tr.synchronize()
+            yield vars(state)
 
     compare(program, replays(3))

@@ -42,6 +42,7 @@ void Recorder::add_outer(const Storage& storage, uint32_t slot, int64_t anchor) 
   const uint32_t buffer = size_of(draft.buffers);
   draft.buffers.push_back({.bytes = storage.bytes, .role = Draft::Role::outer, .slot = slot, .varies = true});
   places_[&storage] = {buffer, anchor, buffer};
+  outer_buffers_.push_back(buffer);
 }
 
 void Recorder::add_buffer(const Storage& storage, bool starts_unset) {
@@ -115,9 +116,17 @@ Draft::Step& Recorder::add_step(StepKind kind) {
   return draft.steps.back();
 }
 
+void Recorder::note_possible_error() {
+  for (const uint32_t outer : outer_buffers_)
+    draft.buffers[outer].is_written_before_error = draft.buffers[outer].is_written;
+}
+
 void Recorder::begin_pass(bool guards) {
   draft.needs_sound_inputs = draft.needs_sound_inputs || guards;
-  if (guards && std::exchange(has_unraised_checks_, false)) add_step(StepKind::raise);
+  if (guards && std::exchange(has_unraised_checks_, false)) {
+    add_step(StepKind::raise);
+    note_possible_error();
+  }
   pass_start_ = size_of(draft.commands);
 }
 
@@ -200,6 +209,7 @@ void Recorder::add_job(DeviceState& device, const Job& job, std::span<const Touc
   for (const Draft::Use& use : step.uses) {
     if (use.writes && use.buffer != 0) sources.mark(draft.buffers[use.buffer]);
   }
+  note_possible_error();
   draft.is_repeatable = draft.is_repeatable && job.is_repeatable;
   constexpr int64_t typical_action_bytes = 512;
   draft.other_bytes += typical_action_bytes;

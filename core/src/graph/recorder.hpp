@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <span>
 #include <unordered_map>
+#include <vector>
 
 #include "graph/batch.hpp"
 #include "graph/draft.hpp"
@@ -62,8 +63,10 @@ class Recorder {
   std::uint32_t kernel_for(const Pass& pass, const Plan& plan, const Batch::Added& command);
   void use_device(DeviceState& device);
   Draft::Step& add_step(Draft::Step::Kind kind);
+  void note_possible_error();
 
   std::unordered_map<const Storage*, Place> places_;
+  std::vector<std::uint32_t> outer_buffers_;
   std::unordered_map<const Variant*, std::uint32_t> kernels_;
   const std::int64_t failures_ = counters.failures;
   const char* obstacle_ = nullptr;

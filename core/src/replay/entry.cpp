@@ -32,7 +32,11 @@ void describe(const recording::Call& call, Signature& signature) {
 bool Entry::replay(const recording::Call& call, std::span<const Slot> slots, recording::Outcome& outcome,
                    Values& values) const {
   std::optional<Backup> backup;
-  if (!needs_backup.empty()) backup.emplace(call.arrays, slots, needs_backup);
+  try {
+    if (!needs_backup.empty()) backup.emplace(call.arrays, slots, needs_backup);
+  } catch (const MemoryError&) {
+    return false;  // The function itself needs no copies.
+  }
   bool has_begun = false;
   try {
     return run(call, slots, outcome, values, has_begun);
@@ -41,6 +45,8 @@ bool Entry::replay(const recording::Call& call, std::span<const Slot> slots, rec
     if (const std::shared_ptr<Recording> held = recording.lock()) Recording::drop(*held);
   } catch (const BackendError&) {
     throw;  // A device that has failed cannot put the arrays back.
+  } catch (const MemoryError&) {
+    throw;  // It may come after writes that have no backup.
   } catch (const Error&) {
     if (!has_begun || !restarts_after_error) throw;
   }

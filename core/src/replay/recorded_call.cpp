@@ -101,17 +101,15 @@ bool RecordedCall::choose_backups() {
 }
 
 void RecordedCall::prepare_for_errors() {
-  // Every replay pays for the copies, so they must be small beside the call of a routine.
-  constexpr std::int64_t most_bytes = std::int64_t{256} << 10;
   Entry& entry = *entry_;
-  if (!may_fail_ || (!has_assignments_ && entry.tape.draws.empty())) return;
-  std::int64_t bytes = 0;
-  for (std::size_t slot = 0; slot < slots_.size(); ++slot)
-    bytes += entry.is_written[slot] ? slots_[slot].storage->bytes : 0;
-  const bool has_routine =
-      std::ranges::count(recorder_.draft.steps, Draft::Step::Kind::job, &Draft::Step::kind) > 0;
-  entry.restarts_after_error = bytes <= (has_routine ? most_bytes : 0);
-  if (entry.restarts_after_error && bytes > 0) entry.needs_backup = entry.is_written;
+  // Every replay pays for the copies, so a function that changes nothing but arrays has none.
+  entry.restarts_after_error = may_fail_ && (has_assignments_ || !entry.tape.draws.empty());
+  if (!entry.restarts_after_error) return;
+  for (const Draft::Buffer& buffer : recorder_.draft.buffers) {
+    if (!buffer.is_written_before_error) continue;
+    entry.needs_backup.resize(slots_.size());
+    entry.needs_backup[buffer.slot] = true;
+  }
 }
 
 void RecordedCall::note_values(Storage& storage, std::int64_t offset, const void* host, std::int64_t bytes) {
