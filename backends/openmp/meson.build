@@ -34,7 +34,7 @@ embedded_prelude = custom_target(
 
 backend_code += {'openmp': declare_dependency(
   link_whole: static_library('openmp',
-    files('arena.cpp', 'batch.cpp', 'compiled/body.cpp', 'compiled/compiler.cpp', 'compiled/direct.cpp',
+    files('arena.cpp', 'batch.cpp', 'compiled/body.cpp', 'compiled/compiler.cpp', 'compiled/counted_loop.cpp', 'compiled/direct.cpp',
           'compiled/emitter.cpp', 'compiled/formulas.cpp', 'compiled/function.cpp', 'compiled/lanes.cpp',
           'compiled/scalar_emitter.cpp', 'compiled/values.cpp', 'cpu_level.cpp', 'in_place.cpp', 'launch.cpp', 'plugin.cpp', 'prefetcher.cpp',
           'product_sum.cpp', 'reduction_state.cpp', 'row_interpreter.cpp', 'scan.cpp', 'schedule.cpp', 'script.cpp',

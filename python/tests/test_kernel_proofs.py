@@ -2,6 +2,7 @@
 
 import os
 import random
+from functools import partial
 
 import numpy as np
 import pytest
@@ -68,6 +69,40 @@ def test_a_replay_checks_what_depends_on_a_changing_float():
 
 def copy_from_time(i, x, time, out):
     out[i] = x[i + int(time)]
+
+
+def run_total(i, ends, x):
+    total = 0.0
+    for k in range(ends[i], ends[i + 1]):
+        total += x[k]
+    return total
+
+
+def run_total_ahead(i, ends, x):
+    total, k = 0.0, ends[i]
+    while k < ends[i + 1]:
+        k += 1
+        total += x[k]
+    return total
+
+
+@pytest.mark.parametrize("dtype", [np.int32, np.int64])
+@pytest.mark.parametrize("function", [run_total, run_total_ahead])
+def test_a_run_is_checked_at_both_ends(function, dtype):
+    """Compiled code checks the whole run before its loop, if it can."""
+    size = 100_000
+    kernel, x = tr.kernel(function), np.arange(size, dtype=float)
+    good = [0, 3, 3, 1, 70_000, size - 1]
+    for ends in good, good, [*good, size], [*good, size + 1], [-1, 2], [5, -5], [size + 9, size + 9]:
+        run = partial(kernel, len(ends) - 1, tr.asarray(ends, dtype), tr.asarray(x))
+        try:
+            expected = [function(i, ends, x.view(Strict)) for i in range(len(ends) - 1)]
+        except IndexError:
+            with pytest.raises(IndexError):
+                run().tolist()
+        else:
+            assert run().tolist() == expected
+        tr.finish_compiling()
 
 
 class Strict(np.ndarray):

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "backends/openmp/compiled/counted_loop.hpp"
 #include "backends/openmp/compiled/formulas.hpp"
 #include "backends/openmp/compiled/lanes.hpp"
 #include "backends/openmp/cpu_level.hpp"
@@ -38,12 +39,7 @@ class ScalarEmitter {
       body += fmt::format("      {} shared{}[{}];\n", type_info[form.type].name, operand,
                           stack_sizes_[operand] * form.components);
     }
-    std::size_t indent = 6;
-    for (std::uint32_t value = 0; value < program_.combine_begin; ++value) {
-      if (at(value).opcode == TRINE_OP_end) indent -= 2;
-      body += fmt::format("{:{}}{}\n", "", indent, statement(value));
-      if (support::begins_region(at(value).opcode)) indent += 2;
-    }
+    body += statements(0, program_.combine_begin, 6);
     for (std::size_t output = 0; output < outputs_.size(); ++output)
       body += fmt::format("      output{}[at] = v{};\n", output, outputs_[output].value);
     // The prelude's vectors serve only to call the vector math.
@@ -184,6 +180,36 @@ class ScalarEmitter {
       case TRINE_OP_scatter: return scatter(value);
       default: return fmt::format("const {} v{} = {};", type_info[type].name, value, expression(value));
     }
+  }
+
+  std::string statements(std::uint32_t first, std::uint32_t end, std::size_t indent,
+                         const CountedLoop* within = nullptr) const {  // NOLINT(misc-no-recursion)
+    std::string text;
+    for (std::uint32_t value = first; value < end; ++value) {
+      const unsigned opcode = at(value).opcode;
+      if (within != nullptr &&
+          std::ranges::count(within->checks, value, &CountedLoop::Check::instruction) > 0)
+        continue;
+      if (opcode == TRINE_OP_begin_loop && !is_brief(value)) text += short_version(value, indent);
+      if (opcode == TRINE_OP_end) indent -= 2;
+      text += fmt::format("{:{}}{}\n", "", indent, statement(value));
+      if (support::begins_region(opcode)) indent += 2;
+    }
+    return text;
+  }
+
+  /// A copy of a counted loop, for when its whole range is in bounds and ends before the next look for
+  /// Ctrl-C. It ends with an `else` for the loop itself. It is empty for other loops.
+  std::string short_version(std::uint32_t loop, std::size_t indent) const {  // NOLINT(misc-no-recursion)
+    const std::optional<CountedLoop> counted = counted_loop(program_, regions_, loop);
+    if (!counted) return {};
+    const std::string length = fmt::format("((u64)v{} - (u64)v{})", counted->end, counted->counter);
+    std::string condition = length + " < (u64)iterations_left";
+    condition += fmt::format(" && v{} >= 0 && v{} >= 0", counted->counter, counted->end);
+    for (const CountedLoop::Check& check : counted->checks)
+      condition += fmt::format(" && v{} <= v{}", counted->end, check.limit);
+    return fmt::format("{0:{1}}if ({2}) for (iterations_left -= {3};;) {{\n{4}{0:{1}}}} else\n", "", indent,
+                       condition, length, statements(loop + 1, regions_.end_of(loop), indent + 2, &*counted));
   }
 
   const trine_program& program_;
