@@ -12,6 +12,8 @@ namespace {
 
 /// Even its oldest kernels are far quicker than Eigen.
 constexpr OpenBlasUse openblas_use{32, OpenBlas::available};
+/// Eigen turns small matrices by Jacobi's method, which takes several times as long.
+constexpr OpenBlasUse openblas_use_for_svd{8, OpenBlas::available};
 
 /// Elements in double precision, which are written back, rounded, when it goes.
 template <class T>
@@ -189,7 +191,7 @@ void eig(const trine_routine_call& call, const Means& means) {
 }
 
 void svd(const trine_routine_call& call, const Means& means) {
-  visit_floating(call, [&]<class T>(T) { factorise_each(call, means, openblas_use, 5, svd_one<T>); });
+  visit_floating(call, [&]<class T>(T) { factorise_each(call, means, openblas_use_for_svd, 5, svd_one<T>); });
 }
 
 }  // namespace trine::cpu

@@ -41,6 +41,15 @@ def leaves(value: Any) -> list[Any]:
     return [leaf for part in value for leaf in leaves(part)] if isinstance(value, list | tuple) else [value]
 
 
+def wait_for_idle_threads() -> None:
+    """Another library's threads spin for a while after their work, and would be charged to the next."""
+    for _ in range(100):
+        start = time.process_time()
+        time.sleep(0.002)
+        if time.process_time() - start < 0.001:
+            return
+
+
 class Trial:
     """A statement with its inputs in a library's arrays. Making it runs it once."""
 
@@ -86,10 +95,11 @@ class Trial:
             self.library.wait()
             return (time.perf_counter() - start) / calls
 
+        wait_for_idle_threads()
         once = stream(1)
         if self.library is TRINE:
             # Only work that comes again is compiled.
-            stream(max(1, int(budget / REPEATS / once)))
+            stream(max(1, int(budget / REPEATS / once), min(20, int(0.03 / once))))
             tr.finish_compiling()
             once = stream(1)
         if once > budget * REPEATS:

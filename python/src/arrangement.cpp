@@ -55,7 +55,15 @@ void define_views_and_copies(nb::module_& module) {
   TRINE_AS_IS(as_strided);
   TRINE_AS_IS(view_as);
   define_operation<Array, Array, Array, optional<int64_t>, IndexMode>(module, "take_in_mode", take);
+  TRINE_AS_IS(ascontiguousarray);
+  TRINE_AS_IS(asfortranarray);
+  TRINE_AS_IS(atleast_1d);
+  TRINE_AS_IS(atleast_2d);
   TRINE_AS_IS(atleast_3d);
+  TRINE_AS_IS(column_stack);
+  TRINE_AS_IS(hstack);
+  TRINE_AS_IS(vstack);
+  define(module, "asarray_chkfinite", asarray_chkfinite);
   TRINE_AS_IS(dstack);
   TRINE_AS_IS(fliplr);
   TRINE_AS_IS(flipud);
@@ -83,7 +91,9 @@ void define_views_and_copies(nb::module_& module) {
 }
 
 void define_indexing(nb::module_& module) {
+  TRINE_AS_IS(argwhere);
   TRINE_AS_IS(array_equiv);
+  TRINE_AS_IS(flatnonzero);
   define_operation<Array, Array, std::vector<Operand>, IndexMode>(module, "choose", choose);
   TRINE_AS_IS(compress);
   TRINE_AS_IS(diag_indices);

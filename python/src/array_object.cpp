@@ -4,10 +4,13 @@
 #include <memory>
 #include <utility>
 
+#include "core/src/array/owners.hpp"
 #include "core/src/array/scalars.hpp"
 
 namespace trine::python {
 namespace {
+
+ArrayObject* newest = nullptr;
 
 Number download(const Array& x) {
   if (x.size() != 1)
@@ -34,6 +37,10 @@ void ArrayObject::remember_if_current() {
 nb::object new_object(Array array, bool is_scalar) {
   ArrayObject& object = allocate_object(is_scalar);
   object.array.emplace(std::move(array));
+  if (!is_scalar) {
+    object.older = std::exchange(newest, &object);
+    if (object.older != nullptr) object.older->newer = &object;
+  }
   return nb::steal(&object.head);
 }
 
@@ -44,6 +51,10 @@ nb::object to_python(Array array) {
 
 void delete_object(PyObject* object) {
   auto* const own = reinterpret_cast<ArrayObject*>(object);
+  if (!own->is_scalar) {
+    (own->newer != nullptr ? own->newer->older : newest) = own->older;
+    if (own->older != nullptr) own->older->newer = own->newer;
+  }
   if (own->weak_references != nullptr) unless_exiting([&] { PyObject_ClearWeakRefs(object); });
   std::destroy_at(own);
   if (spare.count < spare.blocks.size()) {
@@ -65,6 +76,17 @@ const Array* array_in(nb::handle object) {
     if (!given->array) given->array = std::move(made);
   }
   return &*given->array;
+}
+
+nb::object base_of(nb::handle x) {
+  const ArrayObject& given = *array_object(x);
+  if (given.is_scalar) return nb::none();
+  ArrayObject* owner = nullptr;
+  for (ArrayObject* each = newest; each != nullptr; each = each->older) {
+    if (detail::owns_memory_of(*each->array, *given.array)) owner = each;
+  }
+  if (owner != nullptr) return owner == &given ? nb::none() : nb::borrow(&owner->head);
+  return new_object(without_gil([array = *given.array] { return detail::all_memory_of(array); }), false);
 }
 
 Number read_item(nb::handle object) {

@@ -52,6 +52,9 @@ struct ArrayObject {
   std::optional<Array> array;
   std::optional<Immediate> immediate;
   ElementCache elements;
+  /// Its neighbours in the list of the objects that are no scalars.
+  ArrayObject* older = nullptr;
+  ArrayObject* newer = nullptr;
 };
 
 /// It has no subclasses, and is never freed.
@@ -93,6 +96,10 @@ inline Number& number_of(nb::handle immediate) {
 }
 /// The class's `tp_dealloc`.
 void delete_object(PyObject* object);
+
+/// NumPy's `x.base`: the oldest array that has all of `x`'s memory, or None if that is `x` itself. If there
+/// is no such array, it makes one. It searches all the arrays, so that a view need not keep its owner alive.
+nb::object base_of(nb::handle x);
 
 /// The only element of an array, in float32 for float16. It waits for the device, and raises its errors.
 Number read_item(nb::handle object);

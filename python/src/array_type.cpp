@@ -149,13 +149,14 @@ PyObject* construct(PyTypeObject* /*type*/, PyObject* arguments, PyObject* keywo
 }  // namespace
 
 void define_array(nb::module_& module) {
-  static std::array<PyGetSetDef, 7> attributes{{
+  static std::array<PyGetSetDef, 8> attributes{{
       {"shape", getter_of<shape>, set_shape,
        "The extent of each axis. Assigning to it reshapes the array, if that needs no copy.", nullptr},
       {"ndim", getter_of<ndim>, nullptr, "The number of axes.", nullptr},
       {"size", getter_of<size>, nullptr, "The number of elements.", nullptr},
       {"dtype", getter_of<dtype>, nullptr, "NumPy's dtype of the elements.", nullptr},
       {"device", getter_of<device>, nullptr, "Where the elements are.", nullptr},
+      {"base", getter_of<base_of>, nullptr, "The array that this is a view of, or None.", nullptr},
       {"writable", getter_of<writable>, nullptr, "False for broadcast views and the like.", nullptr},
   }};
   static std::array<PyMemberDef, 2> members{

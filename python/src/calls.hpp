@@ -180,7 +180,10 @@ class Arguments {
 
   template <class T>
   requires std::is_enum_v<T> T convert(nb::handle object, As<T>)
-  const { return static_cast<T>(place_among(object, words_for<T>())); }
+  const {
+    static const auto& words = *new std::vector(words_for<T>());
+    return static_cast<T>(place_among(object, words));
+  }
 
   void notice(nb::handle object);
   std::size_t place_among(nb::handle object, const std::vector<std::string_view>& words) const;

@@ -13,6 +13,10 @@ std::vector<std::string_view> words_for<PadMode>() {
           "maximum",  "mean", "median",  "minimum",   "empty"};
 }
 template <>
+std::vector<std::string_view> words_for<BinRule>() {
+  return {"auto", "doane", "fd", "rice", "scott", "sqrt", "stone", "sturges"};
+}
+template <>
 std::vector<std::string_view> words_for<Side>() {
   return {"left", "right"};
 }
@@ -205,6 +209,7 @@ void define_reductions(nb::module_& module) {
                                   .dtype = dtype});
       });
   define_operation(module, "histogram", counting<int64_t>);
+  define_operation(module, "histogram_by_rule", counting<BinRule>);
   define_operation(module, "histogram_between", counting<Array>);
 }
 

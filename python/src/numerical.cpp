@@ -78,6 +78,11 @@ void define_linalg(nb::module_& module) {
   define_operation(module, "eigvalsh", eigvalsh);
   define_operation(module, "eigvals", eigvals);
   define_operation(module, "svdvals", svdvals);
+  define_operation(
+      module, "from_lower_triangle", +[](const Array& x) {
+        const Array below = tril(x, -1);
+        return below + conj(matrix_transpose(below)) + real(tril(triu(x)));
+      });
   define_operation(module, "pinv", pinv);
   define_operation(module, "matrix_rank", matrix_rank);
   define_operation<Array, Array, Array, int64_t>(module, "tensordot", tensordot);

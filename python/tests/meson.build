@@ -14,11 +14,11 @@ python_suites = kernel_suites + linalg_suites + [
   'series', 'shifted_writes', 'simulation_examples', 'sorting', 'statement_launches', 'statement_memory', 'statistics', 'stored_pickles',
   'streams', 'ufuncs', 'validate', 'validation', 'walks', 'wavefronts', 'whole_programs']
 python_suites += [
-  'arrangement', 'calculus', 'distributions', 'members', 'padding', 'partition', 'polynomials', 'random_state', 'sets',
+  'arrangement', 'calculus', 'complex_order', 'distributions', 'interop', 'members', 'padding', 'partition', 'polynomials', 'random_state', 'sets',
   'summaries', 'sweep', 'tensors', 'ufunc_methods']
 python_runs = [
   ['python-serial', {'TRINE_BACKEND': 'serial'}, python_suites],
-  ['python-openmp', on_openmp, python_suites + ['manual']],
+  ['python-openmp', on_openmp, python_suites + ['manual', 'names']],
   ['python-openmp-interpreted', on_openmp + {'TRINE_JIT': 'never'}, kernel_suites],
   ['python-openmp-compiled', on_openmp + {'TRINE_JIT': 'always'}, kernel_suites + ['ufunc_methods', 'walks', 'wavefronts']],
   ['python-queued', on_openmp + all_queued,

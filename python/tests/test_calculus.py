@@ -116,3 +116,11 @@ def test_kaiser():
     for length, beta in [(0, 5), (1, 5), (2, 0), (7, 8.6), (100, -14), (5, 300)]:
         want = np.kaiser(length, beta)
         assert_within(tr.kaiser(length, beta), want, roundings(want, "float64", 8 + 8 * abs(beta)), "float64")
+
+
+@each("dtype", ["int64", "uint64"])
+def test_gradient_between_coordinates_that_floats_cannot_tell_apart(dtype):
+    elapsed = np.array([0, 1, 3, 7], dtype)
+    for order in slice(None), slice(None, None, -1):
+        slopes = tr.gradient(2.0 * elapsed[order], elapsed[order] + 1767225600 * 10**9)
+        np.testing.assert_allclose(slopes, 2, rtol=1e-15)

@@ -195,3 +195,19 @@ def test_eigenvalues_survive_a_badly_scaled_similarity(side, dtype):
     got = np.sort(np.asarray(tr.linalg.eigvals(tr.asarray(x * scales[:, None] / scales))))
     # Balancing stops within a factor of two of the best scales.
     assert_small(abs(got - np.linalg.eigvalsh(x)), 4 * backward_error(side, dtype) * norms(x), "")
+
+
+def test_hermitian_reads_the_lower_triangle():
+    x = sample((2, 5, 5), "complex128")
+    for call in (
+        lambda xp: xp.linalg.svd(x, compute_uv=False, hermitian=True),
+        lambda xp: xp.linalg.pinv(x, hermitian=True),
+        lambda xp: xp.linalg.matrix_rank(x, 1.5, True),
+        lambda xp: xp.linalg.matrix_rank(x, [0.5, 2]),
+        lambda xp: xp.linalg.matrix_rank(x[0, 0]),
+    ):
+        np.testing.assert_allclose(call(tr), call(np), rtol=1e-11, atol=1e-12)
+
+
+def test_the_condition_of_a_matrix_with_nan_is_nan():
+    np.testing.assert_allclose(tr.linalg.cond([[[1, np.nan], [1, 1]], [[2, 0], [0, 1]]]), [np.nan, 2])

@@ -146,3 +146,21 @@ def test_unique_slices(dtype):
 def test_a_name_that_we_lack_says_what_to_use(name, advice):
     with pytest.raises(AttributeError, match=advice):
         getattr(tr, name)
+
+
+@each("size", [6, 60_000])
+def test_the_base_of_a_view_is_the_array_that_it_came_from(size):
+    def owners(xp):
+        a = xp.arange(size) * 1j
+        views = [a[1:], a[::-1], a.reshape(2, -1), a.reshape(2, -1).T[1:], a.real, a[...], a.view("float64")]
+        others = [a, a.copy(), a + 1, a[[0, 1]], a[a.imag > 2], a.sum(), xp.zeros((2, 0))]
+        return [view.base is a for view in views], [other.base is None for other in others]
+
+    assert owners(tr) == owners(np)
+
+
+def test_a_view_whose_owner_is_gone_still_has_a_base():
+    view = (tr.arange(6.0) * 2)[2:4]
+    view.base[2] = -1
+    assert (view.base.tolist(), view.tolist()) == ([0, 2, -1, 6, 8, 10], [-1, 6])
+    assert tr.asarray(np.ones(3), device="serial", copy=False).base is not None

@@ -53,3 +53,9 @@ def test_lexsort_refuses():
 @each("dtype", DTYPES)
 def test_sort_complex(dtype):
     check("sort_complex", whole((2, 9), dtype))
+
+
+def test_an_intersection_of_signed_and_unsigned_integers_is_exact():
+    a, b = np.array([2**64 - 1, 2**53 + 1], "uint64"), np.array([-1, 2**53, 2**53 + 1])
+    assert tr.intersect1d(a, b).tolist() == [2**53 + 1]
+    assert [each.tolist() for each in tr.intersect1d(b, a, return_indices=True)] == [[2**53 + 1], [2], [1]]

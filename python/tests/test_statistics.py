@@ -10,6 +10,7 @@ from oracle import (
     each,
     evaluate,
     pairs,
+    quietly,
     roundings,
     sample,
     whole,
@@ -182,3 +183,23 @@ def test_weighted_quantiles(name):
             getattr(tr, name)(x, weights=given, **options)
     with pytest.raises(ValueError, match="inverted_cdf"):
         getattr(tr, name)(x, 0.5, weights=weights)
+
+
+@each("dtype", ["int8", "uint64", "float32", "float64"])
+@each("rule", ["auto", "doane", "fd", "rice", "scott", "sqrt", "stone", "sturges"])
+def test_rules_for_bins(rule, dtype):
+    skewed = (np.random.default_rng(0).gamma(2, 9, 700) + 3).astype(dtype)
+    for x, ends in [
+        (skewed, None),
+        (skewed, (5, 40)),
+        (skewed[:1], None),
+        (skewed[:0], None),
+        (skewed * 0, None),
+    ]:
+        with quietly():
+            counts, edges = np.histogram(x, rule, ends)
+        got = tr.histogram(x, rule, ends)
+        assert_same(got[0], counts)
+        assert_same(got[1], edges)
+    with pytest.raises(TypeError, match="weighted"):
+        tr.histogram(skewed, rule, weights=skewed)

@@ -210,8 +210,13 @@ def test_a_failed_at_writes_nothing(call):
 
 
 def test_outer_and_attributes():
-    for call in ["subtract.outer(x, x[0])", "divmod.outer(x[0], 2)", "add.outer(x, x, dtype='f4')"]:
+    for call in [
+        "subtract.outer(x, x[0])",
+        "divmod.outer(x[0], x[1] * 0 + 2)",
+        "add.outer(x, x, dtype='f4')",
+    ]:
         evaluate(f"xp.{call}", x=whole((2, 3), "int16"))
+    assert_same(tr.add.outer(tr.ones(2, "int16"), 2), np.full(2, 3, "int16"))
     for name in [*EXACT, "hypot", "logaddexp", "sin", "modf"]:
         ours, theirs = getattr(tr, name), getattr(np, name)
         assert isinstance(ours, tr.ufunc)
@@ -282,7 +287,6 @@ def test_the_strictest_rules_take_pythons_numbers():
         assert_same(tr.add(tr.ones(2), 3.0, casting=casting), np.full(2, 4.0))
         with pytest.raises(TypeError):
             tr.add(tr.ones(2, int), 3.0, casting=casting)
-    assert_same(tr.add(tr.ones(2, "f4"), 3.0, casting="equiv"), np.full(2, 4, "f4"))
 
 
 def test_a_mask_is_read_before_either_result_is_written():

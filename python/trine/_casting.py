@@ -18,7 +18,9 @@ def cast_operands(
 ) -> tuple[Any, ...]:
     """The inputs, as NumPy's ufunc would cast them for a result of this dtype. Python's numbers stay weak."""
     device = next((x.device for x in inputs if isinstance(x, Array)), None)
-    given = [x if x.__class__ in _WEAK else as_operand(x, device=device) for x in inputs]
+    given = [
+        x if isinstance(x, Array) or x.__class__ in _WEAK else as_operand(x, device=device) for x in inputs
+    ]
     kinds: list[Any] = [x.dtype if isinstance(x, Array) else x.__class__ for x in given]
     wanted = None if dtype is None else _core.checked_dtype(dtype)
     if isinstance(ufunc := getattr(np, name, None), np.ufunc):
@@ -38,11 +40,13 @@ def cast_operands(
 
 
 def _cast(x: Any, dtype: np.dtype[Any], device: _core.Device | None) -> Array:
-    return as_operand(as_operand(x, device=device), dtype)
+    return as_operand(x if isinstance(x, Array) else as_operand(x, device=device), dtype)
 
 
-def cast_all(operation: str, arrays: Any, dtype: DTypeLike | None, casting: Casting) -> list[Array]:
+def cast_all(operation: str, arrays: Any, dtype: DTypeLike | None, casting: Casting) -> Any:
     """The arrays of a join in this dtype, or else in their common one."""
+    if dtype is None and casting == "same_kind":
+        return arrays  # The join itself promotes them.
     given = _core.as_arrays(arrays)
     if dtype is None and given:
         dtype = np.result_type(*(x.dtype for x in given))

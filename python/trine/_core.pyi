@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from enum import Enum
 from types import ModuleType
-from typing import Any, NoReturn, SupportsIndex, final
+from typing import Any, SupportsIndex, final
 
 import numpy as np
 from typing_extensions import Self
@@ -50,7 +50,7 @@ class Array:
     @imag.setter
     def imag(self, values: ArrayLike) -> None: ...
     @property
-    def base(self) -> NoReturn: ...
+    def base(self) -> Array | None: ...
     @property
     def flags(self) -> Flags: ...
     @property

@@ -224,9 +224,14 @@ def eye(
     dtype: DTypeLike | None = None,
     order: Order = "C",
     *,
+    M: SupportsIndex | None = None,
     device: DeviceLike | None = None,
 ) -> Array:
-    """A matrix with ones on the diagonal that lies `k` places above the main one."""
+    """A matrix with ones on the diagonal `k` places above the main one. `M` is NumPy's name for `n_cols`."""
+    if M is not None:
+        if n_cols is not None:
+            raise TypeError("eye: the number of columns is given twice")
+        n_cols = M
     return in_order(_core.eye(n_rows, n_cols, max(-(2**62), min(k, 2**62)), _or_float(dtype), device), order)
 
 

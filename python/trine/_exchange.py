@@ -153,6 +153,8 @@ def asarray(
 
 def as_operand(obj: Any, /, dtype: DTypeLike | None = None, *, device: DeviceLike | None = None) -> Array:
     """`asarray` for a function's argument. Only the user's own call may strip a subclass of its meaning."""
+    if obj.__class__ is Array and obj.ndim > 0 and (device is None or device == obj.device):
+        return obj if dtype is None or dtype is obj.dtype else _converted(obj, dtype, None, None)
     if type(obj) is not np.ndarray and isinstance(obj, np.ndarray) and has_own_functions(type(obj)):
         raise TypeError(
             f"a {type(obj).__name__} has rules of its own, which Trine would ignore; "
@@ -161,6 +163,7 @@ def as_operand(obj: Any, /, dtype: DTypeLike | None = None, *, device: DeviceLik
     return asarray(obj, dtype, device=device)
 
 
+@shortcut
 def array(
     obj: Any,
     /,
@@ -178,8 +181,7 @@ def array(
 
 def ascontiguousarray(obj: Any, /, dtype: DTypeLike | None = None) -> Array:
     """`asarray`, in row-major order without gaps, and with at least one axis."""
-    x = asarray(obj, dtype)
-    return x.ravel().reshape(x.shape or 1)
+    return _core.ascontiguousarray(asarray(obj) if dtype is None else asarray(obj, dtype))
 
 
 def require_cast(operation: str, source: DTypeLike, target: DTypeLike, casting: Casting) -> None:

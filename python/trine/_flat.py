@@ -15,6 +15,8 @@ from ._orders import is_dense
 from ._picking import put
 from ._typing import ArrayLike
 
+_INTEGERS = (int, np.integer)
+
 
 class Flat:
     """An array's elements by their row-major positions, to read, to write or to run through."""
@@ -49,13 +51,13 @@ class Flat:
         return np.asarray(self.base.ravel(), dtype, copy=copy)
 
     def _indices_of(self, position: Any) -> tuple[int, ...]:
-        if not -len(self) <= (place := operator.index(position)) < len(self):
-            raise IndexError(f"flat: index {place} is out of range for size {len(self)}")
-        indices = []
-        for extent in reversed(self.base.shape):
-            place, index = divmod(place, extent)
-            indices.append(index)
-        return tuple(reversed(indices))
+        size = self.base.size
+        indices: tuple[int, ...] = ()
+        if not -size <= (place := operator.index(position)) < size:
+            raise IndexError(f"flat: index {place} is out of range for size {size}")
+        for extent in self.base.shape[::-1]:
+            place, indices = place // extent, (place % extent, *indices)
+        return indices
 
     def _positions(self, key: Any) -> Any:
         if key is ... or isinstance(key, slice):
@@ -69,15 +71,15 @@ class Flat:
         return _core.nonzero(as_operand(picks, device=self.base.device))[0]
 
     def __getitem__(self, key: Any) -> Array:
-        key = _only(key)
-        if isinstance(key, int | np.integer):
+        key = key if key.__class__ is int else _only(key)
+        if isinstance(key, _INTEGERS):
             return self.base[self._indices_of(key)]
         picked = self.base.ravel()[key]
         return picked.copy() if key is ... or isinstance(key, slice) else picked
 
     def __setitem__(self, key: Any, values: Any) -> None:
         key = _only(key)
-        if isinstance(key, int | np.integer):
+        if isinstance(key, _INTEGERS):
             self.base[self._indices_of(key)] = values
         else:
             put(self.base, self._positions(key), values.copy() if isinstance(values, Flat) else values)

@@ -9,6 +9,7 @@ from . import _core
 from ._core import Array
 from ._exchange import as_operand, asarray
 from ._orders import is_column_major
+from ._shortcuts import shortcut
 from ._typing import ArrayLike, DeviceLike, DTypeLike, Order
 
 __all__ = [
@@ -71,6 +72,7 @@ def may_share_memory(a: ArrayLike, b: ArrayLike, /, max_work: int = 0) -> bool:
     return shares_memory(a, b, max_work)
 
 
+@shortcut
 def asanyarray(
     a: Any,
     dtype: DTypeLike | None = None,
@@ -85,16 +87,12 @@ def asanyarray(
 
 def asarray_chkfinite(a: Any, dtype: DTypeLike | None = None, order: Order = None) -> Array:
     """`asarray`, but NaN or an infinity raises ValueError. It waits for the device."""
-    x = asarray(a, dtype, order=order)
-    if x.dtype.kind in "fc" and not _core.isfinite(x, None).all():
-        raise ValueError("asarray_chkfinite: the array has NaN or an infinity")
-    return x
+    return _core.asarray_chkfinite(asarray(a, dtype, order=order))
 
 
 def asfortranarray(a: Any, dtype: DTypeLike | None = None) -> Array:
     """`asarray`, in column-major order without gaps, and with at least one axis."""
-    x = asarray(a, dtype)
-    return x.T.ravel().reshape(x.shape[::-1] or 1).T
+    return _core.asfortranarray(asarray(a) if dtype is None else asarray(a, dtype))
 
 
 def require(a: Any, dtype: DTypeLike | None = None, requirements: Iterable[str] | None = None) -> Array:
@@ -106,5 +104,5 @@ def require(a: Any, dtype: DTypeLike | None = None, requirements: Iterable[str] 
     if "O" in wanted or ("W" in wanted and not x.writable):
         x = asarray(x, copy=True)
     if "F" in wanted:
-        return x.T.ravel().reshape(x.shape[::-1]).T if x.ndim else x
-    return x.ravel().reshape(x.shape) if "C" in wanted and x.ndim else x
+        return _core.asfortranarray(x) if x.ndim else x
+    return _core.ascontiguousarray(x) if "C" in wanted and x.ndim else x

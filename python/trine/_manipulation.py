@@ -144,7 +144,7 @@ def broadcast_to(x: ArrayLike, /, shape: ShapeLike) -> Array:
     return _core.broadcast_to(x, shape)
 
 
-def broadcast_arrays(*arrays: ArrayLike) -> tuple[Array, ...]:
+def broadcast_arrays(*arrays: ArrayLike, subok: bool = False) -> tuple[Array, ...]:
     """Arrays of one shape: those that have it already, and read-only views of the others."""
     return _core.broadcast_arrays(arrays)
 
@@ -164,8 +164,9 @@ def _join(
 ) -> Array:
     if dtype is not None and out is not None:
         raise TypeError("a join takes out or dtype, not both")
-    if dtype is not None or casting != "same_kind":
-        arrays = cast_all("concat", arrays, out.dtype if isinstance(out, Array) else dtype, casting)
+    if isinstance(out, Array) and casting != "same_kind":
+        dtype = out.dtype
+    arrays = cast_all("concat", arrays, dtype, casting)
     return store(function(arrays, axis), out)
 
 
@@ -197,8 +198,10 @@ def stack(
     return _join(_core.stack, arrays, axis, out, dtype, casting)
 
 
-def _with_rank(arrays: Arrays, rank: int) -> list[Array]:
-    return [x[(None,) * (rank - x.ndim) + (...,)] if x.ndim < rank else x for x in _core.as_arrays(arrays)]
+def _each(function: Callable[[ArrayLike], Array], arrays: Arrays, rank: int) -> Array | tuple[Array, ...]:
+    """An array that has enough axes is itself the result."""
+    views = [x if x.ndim >= rank else function(x) for x in _core.as_arrays(arrays)]
+    return views[0] if len(views) == 1 else tuple(views)
 
 
 @overload
@@ -207,8 +210,9 @@ def atleast_1d(x: ArrayLike, /) -> Array: ...
 def atleast_1d(x: ArrayLike, y: ArrayLike, /, *others: ArrayLike) -> tuple[Array, ...]: ...
 def atleast_1d(*arrays: ArrayLike) -> Array | tuple[Array, ...]:
     """A view of each with at least one axis."""
-    views = _with_rank(arrays, 1)
-    return views[0] if len(views) == 1 else tuple(views)
+    if len(arrays) == 1 and isinstance(x := arrays[0], Array):
+        return x if x.ndim >= 1 else _core.atleast_1d(x)
+    return _each(_core.atleast_1d, arrays, 1)
 
 
 @overload
@@ -217,24 +221,24 @@ def atleast_2d(x: ArrayLike, /) -> Array: ...
 def atleast_2d(x: ArrayLike, y: ArrayLike, /, *others: ArrayLike) -> tuple[Array, ...]: ...
 def atleast_2d(*arrays: ArrayLike) -> Array | tuple[Array, ...]:
     """A view of each with at least two axes, taking a vector as a row."""
-    views = _with_rank(arrays, 2)
-    return views[0] if len(views) == 1 else tuple(views)
+    if len(arrays) == 1 and isinstance(x := arrays[0], Array):
+        return x if x.ndim >= 2 else _core.atleast_2d(x)
+    return _each(_core.atleast_2d, arrays, 2)
 
 
 def column_stack(arrays: Arrays, /) -> Array:
     """Joins along the second axis, taking vectors as columns."""
-    return concat([x.reshape(-1, 1) if x.ndim < 2 else x for x in _core.as_arrays(arrays)], 1)
+    return _core.column_stack(arrays)
 
 
 def hstack(arrays: Arrays, /, *, dtype: DTypeLike | None = None, casting: Casting = "same_kind") -> Array:
     """Joins vectors end to end, and anything else along its second axis."""
-    pieces = _with_rank(arrays, 1)
-    return _join(_core.concat, pieces, 1 if pieces and pieces[0].ndim > 1 else 0, None, dtype, casting)
+    return _core.hstack(cast_all("hstack", arrays, dtype, casting))
 
 
 def vstack(arrays: Arrays, /, *, dtype: DTypeLike | None = None, casting: Casting = "same_kind") -> Array:
     """Joins along the first axis, taking vectors as rows."""
-    return _join(_core.concat, _with_rank(arrays, 2), 0, None, dtype, casting)
+    return _core.vstack(cast_all("vstack", arrays, dtype, casting))
 
 
 @shortcut
@@ -308,12 +312,12 @@ def nonzero(x: ArrayLike, /) -> tuple[Array, ...]:
 
 def flatnonzero(x: ArrayLike, /) -> Array:
     """The positions in the flattened array of the elements that are not zero."""
-    return nonzero(ravel(x))[0]
+    return _core.flatnonzero(x)
 
 
 def argwhere(x: ArrayLike, /) -> Array:
     """A row of indices for each element that is not zero."""
-    return stack(nonzero(x), 1)
+    return _core.argwhere(x)
 
 
 concatenate = concat

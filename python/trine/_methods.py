@@ -6,7 +6,7 @@ import operator
 import sys
 from collections.abc import Iterable, Iterator
 from types import ModuleType
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
@@ -115,10 +115,6 @@ def _partition(self: Array, /, kth: ArrayLike, axis: int = -1, kind: str = "intr
     self[...] = _sorting.partition(self, kth, operator.index(axis))
 
 
-def _base(self: Array) -> NoReturn:
-    raise AttributeError("an array does not know which one it is a view of; use trine.shares_memory")
-
-
 def _transpose(self: Array, /, *axes: Any) -> Array:
     """`trine.transpose`, with the axes as a tuple or as several arguments."""
     return _manipulation.transpose(self, _one_or_many(axes) if axes else None)
@@ -182,7 +178,6 @@ def install() -> None:
         "strides": property(
             lambda x: tuple(step * x.itemsize for step in _core.element_strides(x)), doc="In bytes."
         ),
-        "base": property(_base),
         "flags": property(Flags, doc="How it lies in memory."),
         "flat": property(Flat, lambda x, values: Flat(x).__setitem__(..., values)),
         "compress": _compress,

@@ -13,7 +13,7 @@ __all__ = ["bartlett", "blackman", "hamming", "hanning", "kaiser", "logspace"]
 
 def _length(number: Any) -> Any:
     """Lengths are often computed, and so come as whole floats."""
-    return int(number) if isinstance(number, float | np.floating) and number.is_integer() else number
+    return int(number) if isinstance(number, float | np.floating) and float(number).is_integer() else number
 
 
 def bartlett(M: int, *, device: DeviceLike | None = None) -> Array:

@@ -36,8 +36,8 @@ _ROUTES = {
         ("all", "any", "argmax", "argmin", "count_nonzero", "max", "mean", "min"), _Route(1, 2, (None, False))
     ),
     "array_ufunc": _Route(4, 5, entry="plain_ufunc"),
-    "asarray": _Route(1, 1, entry="same_array"),
-    "copy": _Route(1, 1, entry="copy_in_order"),
+    **dict.fromkeys(("asanyarray", "asarray"), _Route(1, 1, entry="same_array")),
+    **dict.fromkeys(("array", "copy"), _Route(1, 1, entry="copy_in_order")),
     "flip": _Route(1, 2, (None,)),
     "reshape": _Route(2, 2, (None,)),
     "roll": _Route(2, 3, (None,)),

@@ -128,20 +128,18 @@ def bincount(x: ArrayLike, /, weights: ArrayLike | None = None, minlength: int =
 def histogram(
     x: ArrayLike,
     /,
-    bins: ArrayLike = 10,
+    bins: ArrayLike | str = 10,
     range: tuple[SupportsFloat, SupportsFloat] | None = None,
     density: bool = False,
     weights: ArrayLike | None = None,
 ) -> tuple[Array, Array]:
-    """The counts and the edges. `bins` is a number of equal bins, or their edges."""
-    if isinstance(bins, str):
-        raise TypeError(
-            f"histogram: the rule {bins!r} is not supported; give a number of bins, or their edges"
-        )
-    is_count = (bins.ndim if isinstance(bins, Array) else np.ndim(bins)) == 0
+    """The counts and the edges. `bins` is a number of equal bins, their edges, or a rule such as "auto"."""
+    count: Callable[..., tuple[Array, ...]] = _core.histogram_by_rule
+    if not isinstance(bins, str):
+        is_count = (bins.ndim if isinstance(bins, Array) else np.ndim(bins)) == 0
+        count = _core.histogram if is_count else _core.histogram_between
     # NumPy's numbers and 0-d arrays are not weak, so they are not rounded to the data's dtype.
     strong = [end.dtype for end in (() if range is None else range) if hasattr(end, "dtype")]
-    count: Callable[..., tuple[Array, ...]] = _core.histogram if is_count else _core.histogram_between
     counts, edges = count(x, bins, range, weights, density, np.result_type(*strong) if strong else None)
     return counts, edges
 

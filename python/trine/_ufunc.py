@@ -98,7 +98,9 @@ class ufunc(_core.Shortcut):
             if where is not True:
                 # NumPy leaves the other elements unset.
                 result = _core.where(as_mask(where, result), result, result.dtype.type(0))
-            finished.append(asarray(result, order=order) if result.ndim else result[()])
+            finished.append(
+                (result if order == "K" else asarray(result, order=order)) if result.ndim else result[()]
+            )
         return finished
 
     def _apply_one(self, inputs: tuple[Any, ...], out: Output, options: dict[str, Any]) -> Array:
@@ -112,6 +114,9 @@ class ufunc(_core.Shortcut):
     def _apply_two(
         self, inputs: tuple[Any, ...], given: Outputs, out: Outputs | None, options: dict[str, Any]
     ) -> tuple[Array, Array]:
+        if not options and out is None and given[0] is None and given[1] is None:
+            results: tuple[Array, Array] = self._run(*inputs)
+            return results
         if out is not None and any(each is not None for each in given):
             raise TypeError(f"{self.__name__}: the destinations are given both by position and in out")
         first, second = self._apply(inputs, given if out is None else out, **options)
@@ -189,7 +194,9 @@ class Binary(ufunc):
         _core.at(self.__name__, x, indices, values)
 
 
-def _paired(x1: ArrayLike, x2: ArrayLike) -> tuple[Array, Array]:
+def _paired(x1: ArrayLike, x2: ArrayLike) -> tuple[ArrayLike, ArrayLike]:
+    if x1.__class__ in _NUMBERS or x2.__class__ in _NUMBERS:
+        return x1, x2  # They stay weak.
     first, second = _core.as_arrays((x1, x2))
     return first[(...,) + (None,) * second.ndim], second
 

@@ -2,11 +2,14 @@
 
 from typing import Literal, NamedTuple, TypeAlias, overload
 
+import numpy as np
+
 from . import _core
 from ._core import Array
 from ._destinations import store
 from ._dtypes import finfo
 from ._errors import LinAlgError
+from ._exchange import as_operand
 from ._manipulation import matrix_transpose
 from ._products import cross, matmul, tensordot, vecdot
 from ._typing import ArrayLike, Arrays, Axes, DTypeLike
@@ -177,12 +180,24 @@ def eigvals(x: ArrayLike, /) -> Array:
     return _core.eigvals(x)
 
 
+def _hermitian(x: ArrayLike, hermitian: bool) -> ArrayLike:
+    """As in NumPy, only the lower triangle is then read."""
+    return _core.from_lower_triangle(x) if hermitian else x
+
+
 @overload
-def svd(x: ArrayLike, /, full_matrices: bool = True, compute_uv: Literal[True] = True) -> SVDResult: ...
+def svd(
+    x: ArrayLike, /, full_matrices: bool = True, compute_uv: Literal[True] = True, hermitian: bool = False
+) -> SVDResult: ...
 @overload
-def svd(x: ArrayLike, /, full_matrices: bool = True, *, compute_uv: Literal[False]) -> Array: ...
-def svd(x: ArrayLike, /, full_matrices: bool = True, compute_uv: bool = True) -> SVDResult | Array:
+def svd(
+    x: ArrayLike, /, full_matrices: bool = True, *, compute_uv: Literal[False], hermitian: bool = False
+) -> Array: ...
+def svd(
+    x: ArrayLike, /, full_matrices: bool = True, compute_uv: bool = True, hermitian: bool = False
+) -> SVDResult | Array:
     """The singular value decomposition, with the values descending."""
+    x = _hermitian(x, hermitian)
     return SVDResult(*_core.svd(x, full_matrices)) if compute_uv else svdvals(x)
 
 
@@ -191,7 +206,14 @@ def svdvals(x: ArrayLike, /) -> Array:
     return _core.svdvals(x)
 
 
-def pinv(x: ArrayLike, /, rcond: ArrayLike | None = None, *, rtol: ArrayLike | None = _PINV_RTOL) -> Array:
+def pinv(
+    x: ArrayLike,
+    /,
+    rcond: ArrayLike | None = None,
+    hermitian: bool = False,
+    *,
+    rtol: ArrayLike | None = _PINV_RTOL,
+) -> Array:
     """The pseudo-inverses. Singular values up to `rtol` times the largest count as zero.
 
     As in NumPy, `rtol=None` asks for the Array API standard's tolerance: eps times the longer side.
@@ -201,12 +223,22 @@ def pinv(x: ArrayLike, /, rcond: ArrayLike | None = None, *, rtol: ArrayLike | N
     if rcond is None and rtol is None:
         (x,) = _core.as_arrays((x,))
         rtol = max(x.shape[-2:], default=0) * finfo(x.dtype if x.dtype.kind in "fc" else float).eps
-    return _core.pinv(x, rtol if rcond is None else rcond)
+    return _core.pinv(_hermitian(x, hermitian), rtol if rcond is None else rcond)
 
 
-def matrix_rank(x: ArrayLike, /, *, rtol: ArrayLike | None = None) -> Array:
-    """How many singular values exceed `rtol` times the largest; by default, eps times the longer side."""
-    return _core.matrix_rank(x, rtol)
+def matrix_rank(
+    x: ArrayLike, /, tol: ArrayLike | None = None, hermitian: bool = False, *, rtol: ArrayLike | None = None
+) -> Array:
+    """How many singular values exceed `tol`, or `rtol` times the largest.
+
+    By default, `rtol` is eps times the longer side.
+    """
+    if tol is None or np.ndim(x) < 2:
+        return _core.matrix_rank(_hermitian(x, hermitian and np.ndim(x) > 1), rtol)
+    if rtol is not None:
+        raise ValueError("give only one tolerance")
+    values = svdvals(_hermitian(x, hermitian))
+    return (values > as_operand(tol, device=values.device)[..., None]).sum(-1)
 
 
 def lstsq(a: ArrayLike, b: ArrayLike, /, rcond: float | None = None) -> LeastSquares:

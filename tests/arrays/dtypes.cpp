@@ -51,7 +51,7 @@ TEST_CASE("functions choose their dtypes as in NumPy") {
   CHECK_EQ(pow(ones(1, bool_), ones(1, bool_)).dtype(), int8);
   CHECK_ERROR(ones(1, bool_) - ones(1, bool_), TypeError, "subtract: not defined for bool");
   CHECK_ERROR(ones(1, float32) & 1, TypeError, "bitwise_and: not defined for float32");
-  CHECK_ERROR(ones(1, complex64) < 1, TypeError, "less: not defined for complex64");
+  CHECK_ERROR(floor(ones(1, complex64)), TypeError, "floor: not defined for complex64");
   CHECK_ERROR(erf(ones(1, complex128)), TypeError, "erf: not defined for complex128");
 }
 

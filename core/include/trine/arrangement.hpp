@@ -32,6 +32,9 @@ TRINE_API std::vector<Array> vsplit(const Array& x, const Sections& sections);
 TRINE_API std::vector<Array> hsplit(const Array& x, const Sections& sections);
 TRINE_API std::vector<Array> dsplit(const Array& x, const Sections& sections);
 
+/// These two add leading axes.
+TRINE_API Array atleast_1d(Array x);
+TRINE_API Array atleast_2d(Array x);
 /// A vector gets the shape (1, n, 1), and a matrix (m, n, 1).
 TRINE_API Array atleast_3d(Array x);
 /// `flip` of the second axis, and of the first.
@@ -45,6 +48,12 @@ TRINE_API Array rollaxis(Array x, std::int64_t axis, std::int64_t start = 0);
 enum class Trim : std::uint8_t { front, back, both };
 /// Leaves out the zeros at the ends of these axes, by default of all. It waits for the device.
 TRINE_API Array trim_zeros(const Array& x, Trim trim = Trim::both, const Axes& axes = {});
+
+/// With at least one axis, and no gaps in row-major order, or in column-major. They copy only if they must.
+TRINE_API Array ascontiguousarray(Array x);
+TRINE_API Array asfortranarray(Array x);
+/// The array itself. It waits for the device, and throws ValueError for NaN or an infinity.
+TRINE_API Array asarray_chkfinite(Array x);
 
 /// A read-only view of every window along these axes, by default along all. The windows' own axes come last.
 TRINE_API Array sliding_window_view(Array x, const Shape& window, const Axes& axes = {});
@@ -66,6 +75,12 @@ TRINE_API bool may_share_memory(const Array& a, const Array& b);
 // These give copies. Without an axis, they work on the flattened array.
 
 TRINE_API Array append(Array x, Array values, std::optional<std::int64_t> axis = std::nullopt);
+/// Joins along the first axis, after `atleast_2d`.
+TRINE_API Array vstack(std::vector<Array> arrays);
+/// Joins vectors end to end, and anything else along its second axis.
+TRINE_API Array hstack(std::vector<Array> arrays);
+/// Joins along the second axis, taking vectors as columns.
+TRINE_API Array column_stack(std::vector<Array> arrays);
 /// Joins along the third axis, after `atleast_3d`.
 TRINE_API Array dstack(std::vector<Array> arrays);
 

@@ -41,6 +41,11 @@ TRINE_API Array ifftn(Array x, const OptionsN& options = {});
 /// The last of the axes is the one that is halved.
 TRINE_API Array rfftn(Array x, const OptionsN& options = {});
 TRINE_API Array irfftn(Array x, const OptionsN& options = {});
+/// These four take the last two axes by default.
+TRINE_API Array fft2(Array x, const OptionsN& options = {});
+TRINE_API Array ifft2(Array x, const OptionsN& options = {});
+TRINE_API Array rfft2(Array x, const OptionsN& options = {});
+TRINE_API Array irfft2(Array x, const OptionsN& options = {});
 
 /// The frequency of each term, for samples this far apart.
 TRINE_API Array fftfreq(std::int64_t n, double spacing = 1, DType dtype = float64,

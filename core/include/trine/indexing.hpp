@@ -46,6 +46,10 @@ TRINE_API Array ravel_multi_index(std::vector<Array> positions, const Shape& sha
                                   const std::vector<IndexMode>& modes = {IndexMode::raise},
                                   FlatOrder order = FlatOrder::row_major);
 
+/// The positions in the flattened array of the elements that are not zero. It waits for the device.
+TRINE_API Array flatnonzero(Array x);
+/// A row of indices for each element that is not zero. It waits for the device.
+TRINE_API Array argwhere(Array x);
 /// Picks along the axis, or from the flattened array, where a 1-d condition is not zero.
 TRINE_API Array compress(Array condition, Array x, std::optional<std::int64_t> axis = std::nullopt);
 /// `compress`, with both arrays flattened.

@@ -97,6 +97,8 @@ class TRINE_API Generator {
   Array permuted(Array x, std::optional<std::int64_t> axis = std::nullopt);
   /// A copy, shuffled along the axis.
   Array permutation(Array x, std::int64_t axis = 0);
+  /// `permutation`, in place.
+  void shuffle(Array x, std::int64_t axis = 0) { x.assign(permutation(x, axis)); }
   /// Picks along an axis, which `shape` replaces.
   Array choice(Array x, const Shape& shape = {}, ChoiceOptions options = {});
 

@@ -41,8 +41,8 @@ struct QuantileOptions {
   std::optional<Array> weights = std::nullopt;
 };
 
-/// `q` is from 0 to 1. A list of them adds a first axis to the result. NaN propagates, or for `nanquantile`
-/// is left out.
+/// `q` is from 0 to 1, or for a percentile to 100. A list of them adds a first axis to the result. NaN
+/// propagates, or for `nanquantile` is left out.
 #define TRINE_QUANTILE(name)                                                                         \
   TRINE_API Array name(Array x, const std::vector<double>& q, const Axes& axes = {},                 \
                        const QuantileOptions& options = {});                                         \
@@ -55,6 +55,8 @@ struct QuantileOptions {
   }
 TRINE_QUANTILE(quantile)
 TRINE_QUANTILE(nanquantile)
+TRINE_QUANTILE(percentile)
+TRINE_QUANTILE(nanpercentile)
 #undef TRINE_QUANTILE
 
 /// How often each integer from 0 up occurs in a 1-d array, or the sum of its weights. It waits for the
@@ -74,8 +76,12 @@ struct Histogram {
   Array edges;
 };
 
+/// NumPy's ways to choose a number of equal bins. `automatic` takes the narrower of `sturges` and `fd`.
+enum class BinRule : std::uint8_t { automatic, doane, fd, rice, scott, sqrt, stone, sturges };
+
 /// Each bin includes its left edge, and the last its right edge too.
 TRINE_API Histogram histogram(Array x, std::int64_t bins = 10, HistogramOptions options = {});
+TRINE_API Histogram histogram(Array x, BinRule rule, HistogramOptions options = {});
 TRINE_API Histogram histogram(Array x, Array edges, HistogramOptions options = {});
 
 struct CovarianceOptions {

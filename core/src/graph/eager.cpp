@@ -75,6 +75,15 @@ void copy_rows(const Rows to, const Rows from, std::int64_t rows, std::int64_t l
   }
 }
 
+template <std::int64_t size>
+void scatter_row(const Rows to, const Rows from, const Rows picks, std::int64_t length) {
+  for (std::int64_t place = 0; place < length; ++place) {
+    const std::int64_t offset = static_cast<const std::int64_t*>(picks.first)[place * picks.stride];
+    std::memcpy(static_cast<char*>(to.first) + (place * to.stride + offset) * size,
+                static_cast<const char*>(from.first) + place * from.stride * size, size);
+  }
+}
+
 /// Its operands are the destination and then each input that is no scalar.
 ir::Program program_for(const Node& node, Storage& storage, Store store) {
   Pass pass;
@@ -206,6 +215,37 @@ bool copy_if_tiny(const View& destination, std::int64_t points, const Input& sou
   constexpr std::array copiers{copy_rows<1>, copy_rows<2>, copy_rows<4>, copy_rows<8>, copy_rows<16>};
   copiers[std::countr_zero(static_cast<std::uint64_t>(itemsize(destination.dtype)))](
       to, from, last(destination.shape, 1, 1), last(destination.shape, 0, 1));
+  ++target.version;
+  return true;
+}
+
+bool is_short_scatter(const DeviceState& device, std::int64_t points) {
+  constexpr std::int64_t most_scattered_points = 32768;
+  return points > 0 && points <= most_scattered_points && may_run_at_call(device);
+}
+
+bool scatter_in_order(const View& destination, const Input& values, const View& offsets) {
+  Storage& target = *destination.storage;
+  const Shape& shape = destination.shape;
+  if (shape.empty() || !target.is_idle() || !is_ready(target) || !is_ready(*values.storage) ||
+      !is_ready(*offsets.storage) || has_loose_bools(values.storage, values.dtype))
+    return false;
+  constexpr std::array scatterers{scatter_row<1>, scatter_row<2>, scatter_row<4>, scatter_row<8>,
+                                  scatter_row<16>};
+  const std::int64_t size = itemsize(destination.dtype);
+  const std::size_t last = shape.size() - 1;
+  for (std::int64_t row = 0; row < element_count(shape) / shape[last]; ++row) {
+    const auto row_of = [&](Storage& storage, std::int64_t offset, const Shape& strides, std::int64_t bytes) {
+      std::int64_t rest = row;
+      for (std::size_t axis = last; axis-- > 0; rest /= shape[axis])
+        offset += rest % shape[axis] * strides[axis] * bytes;
+      return Rows{storage.address(offset), 0, strides[last]};
+    };
+    scatterers[std::countr_zero(static_cast<std::uint64_t>(size))](
+        row_of(target, destination.offset, destination.strides, size),
+        row_of(*values.storage, values.offset, values.strides, size),
+        row_of(*offsets.storage, offsets.offset, offsets.strides, itemsize(int64)), shape[last]);
+  }
   ++target.version;
   return true;
 }

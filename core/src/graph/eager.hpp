@@ -22,6 +22,12 @@ bool is_tiny(const DeviceState& device, const Node& node);
 bool run_if_tiny(const Node& node, Storage& storage, std::int64_t offset, const Shape& strides, Store store);
 /// The same for a plain assignment, which needs no Program. The two sides must not overlap.
 bool copy_if_tiny(const View& destination, std::int64_t points, const Input& source);
+/// Whether a scatter of this many points is done sooner by one thread, in order, than by a backend, which
+/// must first be told the last value for each element.
+bool is_short_scatter(const DeviceState& device, std::int64_t points);
+/// Does such a scatter, if nothing stands in its way. `offsets` has the destination's shape. It needs the
+/// RuntimeLock, and its inputs must not lie in the destination's storage.
+bool scatter_in_order(const View& destination, const Input& values, const View& offsets);
 void forget_tiny_kernels();
 
 }  // namespace trine::detail

@@ -124,6 +124,14 @@ Value pow(const Value& base, const Value& exponent) {
   return choose(is_zero(exponent), constant(base.re, 1, 0), general);
 }
 
+Expr has_nan(const Value& z) { return is_nan(z.re) || is_nan(z.im); }
+
+Expr less(const Value& a, const Value& b) {
+  return (a.re < b.re && !is_nan(a.im) && !is_nan(b.im)) || (a.re == b.re && a.im < b.im);
+}
+
+Expr less_equal(const Value& a, const Value& b) { return less(a, b) || (a.re == b.re && a.im == b.im); }
+
 Value reciprocal(const Value& z) { return divide(constant_like(z.re, 1), z); }
 
 Value sign(const Value& z) {

@@ -11,6 +11,11 @@ Value multiply(const Value& a, const Value& b);
 Value divide(const Value& a, const Value& b);
 Value pow(const Value& base, const Value& exponent);
 
+/// NumPy's order: by the real parts, and then by the imaginary ones. A NaN in either part makes them false.
+Expr less(const Value& a, const Value& b);
+Expr less_equal(const Value& a, const Value& b);
+Expr has_nan(const Value& z);
+
 Value reciprocal(const Value& z);
 Value sign(const Value& z);
 Value sqrt(const Value& z);

@@ -155,6 +155,7 @@ Array pinv(Array x, std::optional<Operand> rtol) {
 
 Array matrix_rank(Array x, std::optional<Operand> rtol) {
   const Array source = consume(x);
+  if (source.ndim() < 2) return astype(any(source), int64);
   return count_nonzero(
       significant(decompose(source, Vectors::none, "matrix_rank").s, source, std::move(rtol), "matrix_rank"),
       -1);

@@ -110,7 +110,8 @@ Array cond(Array x, const NormOrder& order) {
   const double power = order.number.value_or(order.name.empty() ? 2 : 0);
   Array ratio;
   if (power == 2 || power == -2) {
-    const Array values = svdvals(matrices);
+    // A matrix with NaN counts as zeros, whose ratio is NaN.
+    const Array values = svdvals(where(any(isnan(matrices), {-2, -1}, {.keepdims = true}), 0, matrices));
     ratio = values[{ellipsis, power > 0 ? 0 : -1}] / values[{ellipsis, power > 0 ? -1 : 0}];
   } else {
     require_square(matrices, "cond");

@@ -58,10 +58,15 @@ Array whole_power(Array base, int exponent) {
   return exponent < 0 ? reciprocal(result) : result;
 }
 
-template <trine_opcode opcode>
-Value lower_passing_nan(const Call& call) {
+template <trine_opcode opcode, bool passes_nan>
+Value lower_extreme(const Call& call) {
+  if (call[0].is_complex()) {
+    const ir::Expr first_wins = opcode == TRINE_OP_minimum ? ir::complex::less_equal(call[0], call[1])
+                                                           : ir::complex::less_equal(call[1], call[0]);
+    return choose(first_wins || ir::complex::has_nan(call[passes_nan ? 1 : 0]), call[0], call[1]);
+  }
   const Value extreme = by_opcode<opcode>(call);
-  if (!is_inexact(call.dtype)) return extreme;
+  if (!passes_nan || !is_inexact(call.dtype)) return extreme;
   return select(is_nan(call[0].re), call[1].re, select(is_nan(call[1].re), call[0].re, extreme.re));
 }
 
@@ -218,21 +223,21 @@ Array reciprocal(Array x) {
 }
 
 Array minimum(Operand a, Operand b) {
-  return binary("minimum", Takes::ordered, by_opcode<TRINE_OP_minimum>, a, b);
+  return binary("minimum", Takes::anything, lower_extreme<TRINE_OP_minimum, false>, a, b);
 }
 Array maximum(Operand a, Operand b) {
-  return binary("maximum", Takes::ordered, by_opcode<TRINE_OP_maximum>, a, b);
+  return binary("maximum", Takes::anything, lower_extreme<TRINE_OP_maximum, false>, a, b);
 }
 
 Array fmin(Operand a, Operand b) {
-  return binary("fmin", Takes::ordered, lower_passing_nan<TRINE_OP_minimum>, a, b);
+  return binary("fmin", Takes::anything, lower_extreme<TRINE_OP_minimum, true>, a, b);
 }
 Array fmax(Operand a, Operand b) {
-  return binary("fmax", Takes::ordered, lower_passing_nan<TRINE_OP_maximum>, a, b);
+  return binary("fmax", Takes::anything, lower_extreme<TRINE_OP_maximum, true>, a, b);
 }
 
 Array clip(Array x, std::optional<Operand> low, std::optional<Operand> high) {
-  const DType dtype = working_dtype(Takes::ordered, x.dtype(), "clip");
+  const DType dtype = x.dtype();
   // A bound past the end of an integer dtype clips nothing, as in NumPy.
   const auto binds = [&](const std::optional<Operand>& bound, bool is_low) {
     if (!bound) return false;
@@ -250,8 +255,10 @@ Array clip(Array x, std::optional<Operand> low, std::optional<Operand> high) {
   };
   const DType arrays = common_dtype(std::array{dtype, array_dtype(low), array_dtype(high)});
   Operand result = astype(std::move(x), widened_by(widened_by(arrays, low), high));
-  if (binds(low, true)) result = binary("clip", Takes::ordered, by_opcode<TRINE_OP_maximum>, result, *low);
-  if (binds(high, false)) result = binary("clip", Takes::ordered, by_opcode<TRINE_OP_minimum>, result, *high);
+  if (binds(low, true))
+    result = binary("clip", Takes::anything, lower_extreme<TRINE_OP_maximum, false>, result, *low);
+  if (binds(high, false))
+    result = binary("clip", Takes::anything, lower_extreme<TRINE_OP_minimum, false>, result, *high);
   return consume(Access::array(result));
 }
 

@@ -21,6 +21,14 @@ Array lying_along(Array vector, const Array& x, std::size_t axis) {
   return reshape(std::move(vector), shape);
 }
 
+/// Integers are subtracted first, since a float may not tell large ones apart, such as times in nanoseconds.
+Array steps_between(const Array& coordinates) {
+  if (is_inexact(coordinates.dtype())) return diff(coordinates);
+  const Array gaps = diff(in_dtype(coordinates, uint64));
+  return where(coordinates[Slice{1}] < coordinates[Slice{0, -1}], -astype(-gaps, float64),
+               astype(gaps, float64));
+}
+
 /// The derivative at the first sample, in the interior, and at the last sample.
 using Pieces = std::vector<Array>;
 
@@ -63,7 +71,7 @@ struct Differences {
     if (coordinates.shape() != Shape(f.shape()[axis]))
       fail<ShapeError>("gradient: coordinates of shape {} do not fit axis {} of shape {}",
                        to_string(coordinates.shape()), axis, to_string(f.shape()));
-    const Array steps = diff(in_dtype(coordinates, average_of(coordinates.dtype())));
+    const Array steps = steps_between(coordinates);
     // With equal steps the middle sample has no part in its own derivative, even if it is NaN.
     const Array is_even = all(steps == steps[0]);
     Pieces pieces = even(steps[0]);

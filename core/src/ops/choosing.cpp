@@ -2,6 +2,7 @@
 #include <trine/creation.hpp>
 #include <trine/indexing.hpp>
 #include <trine/manipulation.hpp>
+#include <trine/sorting.hpp>
 
 #include "array/orders.hpp"
 #include "ops/axis_views.hpp"
@@ -34,6 +35,13 @@ std::vector<Array> promoted(std::vector<Operand> choices, Device device) {
 }
 
 }  // namespace
+
+Array flatnonzero(Array x) { return nonzero(ravel(std::move(x)))[0]; }
+
+Array argwhere(Array x) {
+  if (x.ndim() == 0) return empty({flatnonzero(x).size(), 0}, int64, x.device());
+  return stack(nonzero(std::move(x)), 1);
+}
 
 Array compress(Array condition, Array x, std::optional<std::int64_t> axis) {
   require_vector(condition.shape(), "compress");

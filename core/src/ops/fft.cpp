@@ -135,6 +135,11 @@ Array transform(Array x, const Options& options, trine_fft_kind kind, const char
                    operation);
 }
 
+OptionsN over_planes(OptionsN options) {
+  if (!options.axes.list()) options.axes = {-2, -1};
+  return options;
+}
+
 Options reversed(Options options) {
   if (options.norm != Norm::ortho)
     options.norm = options.norm == Norm::forward ? Norm::backward : Norm::forward;
@@ -184,6 +189,11 @@ Array rfftn(Array x, const OptionsN& options) {
 Array irfftn(Array x, const OptionsN& options) {
   return transform(std::move(x), options, TRINE_FFT_TO_REAL, "irfftn");
 }
+
+Array fft2(Array x, const OptionsN& options) { return fftn(std::move(x), over_planes(options)); }
+Array ifft2(Array x, const OptionsN& options) { return ifftn(std::move(x), over_planes(options)); }
+Array rfft2(Array x, const OptionsN& options) { return rfftn(std::move(x), over_planes(options)); }
+Array irfft2(Array x, const OptionsN& options) { return irfftn(std::move(x), over_planes(options)); }
 
 Array fftfreq(std::int64_t n, double spacing, DType dtype, Device device) {
   const Array terms = arange(n, int64, device);

@@ -42,6 +42,18 @@ struct SegmentFold {
   const TableEntry* entry;
 };
 
+/// It has one point.
+struct UpdatesInTurn {
+  void operator()(const Traced& /*point*/, const TracedArray& elements, const TracedArray& offsets,
+                  const TracedArray& values) const {
+    for_(offsets.shape(0), [&](const Traced& pick) {
+      elements(offsets(pick)) = step(*entry, elements(offsets(pick)), values(pick), elements.dtype());
+    });
+  }
+
+  const TableEntry* entry;
+};
+
 /// All its points take the same steps, so neighbouring columns share vectors.
 struct WholeFold {
   Traced operator()(const Traced& column, const TracedArray& first, const TracedArray& values) const {
@@ -100,6 +112,10 @@ Array fold_segments(Function function, const Array& first, const Array& values, 
 
 Array fold_rows(Function function, const Array& first, const Array& values) {
   return values.size() == 0 ? copy(first) : kernel_for<WholeFold>(function)(first.shape(), first, values);
+}
+
+void update_in_turn(Function function, const Array& elements, const Array& offsets, const Array& values) {
+  kernel_for<UpdatesInTurn>(function)(1, elements, offsets, values);
 }
 
 Array running_fold(Function function, const Array& values) {

@@ -29,6 +29,10 @@ Array fold_segments(ufunc::Function function, const Array& first, const Array& v
 /// The vector `first`, combined with each row of `values`.
 Array fold_rows(ufunc::Function function, const Array& first, const Array& values);
 
+/// Combines each value with the element at its offset, which is in range. All three are vectors.
+void update_in_turn(ufunc::Function function, const Array& elements, const Array& offsets,
+                    const Array& values);
+
 /// The result so far at each row of `values`, which must not be empty.
 Array running_fold(ufunc::Function function, const Array& values);
 

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <vector>
 
+#include <trine/arrangement.hpp>
 #include <trine/creation.hpp>
 #include <trine/elementwise.hpp>
 #include <trine/manipulation.hpp>
@@ -69,6 +70,27 @@ Array stack(std::vector<Array> arrays, std::int64_t axis) {
     array = along(array, added, newaxis);
   }
   return join(std::move(arrays), axis, "stack");
+}
+
+Array vstack(std::vector<Array> arrays) {
+  require_some(arrays, "vstack");
+  for (Array& array : arrays) array = atleast_2d(std::move(array));
+  return join(std::move(arrays), 0, "vstack");
+}
+
+Array hstack(std::vector<Array> arrays) {
+  require_some(arrays, "hstack");
+  for (Array& array : arrays) array = atleast_1d(std::move(array));
+  const int axis = arrays[0].ndim() > 1 ? 1 : 0;
+  return join(std::move(arrays), axis, "hstack");
+}
+
+Array column_stack(std::vector<Array> arrays) {
+  require_some(arrays, "column_stack");
+  for (Array& array : arrays) {
+    if (array.ndim() < 2) array = along(atleast_1d(std::move(array)), 1, newaxis);
+  }
+  return join(std::move(arrays), 1, "column_stack");
 }
 
 Array roll(Array x, const Shape& shifts, const Axes& axes) {

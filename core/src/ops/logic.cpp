@@ -3,6 +3,7 @@
 
 #include <trine/elementwise.hpp>
 
+#include "ir/complex_math.hpp"
 #include "ops/apply.hpp"
 
 namespace trine {
@@ -24,6 +25,10 @@ Expr compare_mixed(trine_opcode opcode, Expr a, Expr b) {
 template <trine_opcode opcode, bool reversed>
 Value lower_comparison(const Call& call) {
   if (is_complex(call.dtype)) {
+    const Value& first = call[reversed ? 1 : 0];
+    const Value& second = call[reversed ? 0 : 1];
+    if (opcode == TRINE_OP_less) return ir::complex::less(first, second);
+    if (opcode == TRINE_OP_less_equal) return ir::complex::less_equal(first, second);
     const Value parts = by_parts<opcode>(call);
     return opcode == TRINE_OP_equal ? parts.re && parts.im : parts.re || parts.im;
   }
@@ -36,8 +41,7 @@ template <trine_opcode opcode, bool reversed = false>
 Array compare(const char* name, Operand& a, Operand& b) {
   const Argument left(a);
   const Argument right(b);
-  const bool orders = opcode == TRINE_OP_less || opcode == TRINE_OP_less_equal;
-  const DType dtype = working_dtype(orders ? Takes::ordered : Takes::anything, promote(left, right), name);
+  const DType dtype = promote(left, right);
   const auto held_exactly = [&](const Argument& argument) {
     return is_inexact(left.dtype()) || is_inexact(right.dtype()) ||
            (!is_inexact(dtype) && (!argument.scalar || fits(*argument.scalar, dtype)));

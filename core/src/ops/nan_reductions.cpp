@@ -1,4 +1,5 @@
 // Reductions that leave NaN out, by putting something neutral in its place.
+#include <complex>
 #include <limits>
 
 #include <trine/elementwise.hpp>
@@ -18,7 +19,7 @@ namespace {
 constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
-Array replacing_nan(Array x, double value) {
+Array replacing_nan(Array x, const Scalar& value) {
   Array source = consume(x);
   return is_inexact(source.dtype()) ? where(isnan(source), value, source) : source;
 }
@@ -26,7 +27,8 @@ Array replacing_nan(Array x, double value) {
 using Reduce = Array (*)(Array, const Axes&, ReduceOptions);
 
 Array extreme(const Array& x, const Axes& axes, ReduceOptions options, Reduce reduce, double weakest) {
-  Array found = reduce(replacing_nan(x, weakest), axes, options);
+  const Scalar loser = is_complex(x.dtype()) ? Scalar(std::complex(weakest, weakest)) : Scalar(weakest);
+  Array found = reduce(replacing_nan(x, loser), axes, options);
   return is_inexact(x.dtype()) ? where(all(isnan(x), axes, options), not_a_number, std::move(found)) : found;
 }
 

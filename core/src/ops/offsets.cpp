@@ -71,10 +71,4 @@ void scatter_at(const Array& target, Array positions, Array values, trine_update
             Scatter{kind, state_of(offsets)});
 }
 
-void scatter_at_pending(const Array& target, Array positions, Array values, const char* operation) {
-  const Array offsets = offsets_in(target, std::move(positions));
-  overwrite(origin_over(target, offsets.shape()), std::move(values), operation,
-            Scatter{TRINE_UPDATE_STORE, state_of(offsets)});
-}
-
 }  // namespace trine::detail

@@ -17,7 +17,4 @@ Array offsets_at(const Array& positions, const Shape& shape, const Shape& stride
 /// Writes values, which broadcast to the positions' shape, to a 1-d array. They may meet in any order.
 void scatter_at(const Array& target, Array positions, Array values, trine_update kind, const char* operation);
 
-/// The same without storing the positions first. No check may stand behind them.
-void scatter_at_pending(const Array& target, Array positions, Array values, const char* operation);
-
 }  // namespace trine::detail

@@ -60,36 +60,37 @@ struct Sampling {
 /// A counting sort of each row's values by their groups, which are below `group_count`. Each point of the
 /// kernels takes one piece of a row.
 Array grouped(const Array& values, const Array& groups, int64_t group_count) {
-  constexpr int64_t piece_length = 1024;
-  const auto for_piece = [](const Traced& piece, const Traced& length, const auto& turn) {
-    for_(piece * piece_length, minimum((piece + 1) * piece_length, length), turn);
+  const auto for_piece = [](const Traced& piece, const Traced& step, const Traced& length, const auto& turn) {
+    for_(piece * step, minimum((piece + 1) * step, length), turn);
   };
   static const auto count =
       kernel("partition",
-             [=](auto row, auto piece, auto group_of, auto counts) {
+             [=](auto row, auto piece, auto step, auto group_of, auto counts) {
                const TracedArray own = local(most_groups, int64);
-               for_piece(piece, group_of.shape(1), [&](auto i) { own(group_of(row, i)) += 1; });
+               for_piece(piece, step, group_of.shape(1), [&](auto i) { own(group_of(row, i)) += 1; });
                for_(counts.shape(2), [&](auto group) { counts(row, piece, group) = own(group); });
              },
              {.checks = false, .frozen = true});
   static const auto distribute =
       kernel("partition",
-             [=](auto row, auto piece, auto group_of, auto starts, auto source, auto result) {
+             [=](auto row, auto piece, auto step, auto group_of, auto starts, auto source, auto result) {
                const TracedArray next = local(most_groups, int64);
                for_(starts.shape(2), [&](auto group) { next(group) = starts(row, piece, group); });
-               for_piece(piece, group_of.shape(1),
+               for_piece(piece, step, group_of.shape(1),
                          [&](auto i) { result(row, next(group_of(row, i))++) = source(row, i); });
              },
              {.checks = false, .frozen = true});
 
+  // A GPU needs many points. The sort is stable, so the result does not depend on this.
+  const int64_t piece_length = values.device().uses_host_memory() ? 1024 : 32;
   const int64_t rows = values.shape()[0];
   const int64_t pieces = (values.shape()[1] + piece_length - 1) / piece_length;
   const Array counts = fresh({rows, pieces, group_count}, int64, values, "partition");
-  count({rows, pieces}, groups, counts);
+  count({rows, pieces}, piece_length, groups, counts);
   const Array by_group = reshape(matrix_transpose(counts), {rows, -1});
   const Array starts = reshape(cumulative_sum(by_group, {.axis = 1}) - by_group, {rows, group_count, pieces});
   Array result = fresh(values.shape(), values.dtype(), values, "partition");
-  distribute({rows, pieces}, groups, matrix_transpose(starts), values, result);
+  distribute({rows, pieces}, piece_length, groups, matrix_transpose(starts), values, result);
   return result;
 }
 

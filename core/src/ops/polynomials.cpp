@@ -95,6 +95,13 @@ Array vander(Array x, std::optional<std::int64_t> columns, bool increasing) {
   const std::int64_t count = columns.value_or(rows);
   const DType dtype = result_type(x.dtype(), int64);
   if (count <= 1) return ones({rows, count}, dtype, x.device());
+  // A few columns come from one pass, which is quicker than a scan of such short rows.
+  if (constexpr std::int64_t few = 8; count <= few) {
+    std::vector<Array> powers{ones(rows, dtype, x.device()), in_dtype(std::move(x), dtype)};
+    while (std::ssize(powers) < count) powers.push_back(powers.back() * powers[1]);
+    if (!increasing) std::ranges::reverse(powers);
+    return stack(std::move(powers), 1);
+  }
   Array factors = broadcast_to(expand_dims(in_dtype(std::move(x), dtype), 1), {rows, count - 1});
   Array powers = cumulative_prod(std::move(factors), {.axis = 1, .include_initial = true});
   return increasing ? powers : copy(flip(std::move(powers), 1));

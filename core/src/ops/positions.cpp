@@ -1,10 +1,7 @@
-// A running total of the mask ranks its true elements. If they are few, each rank is then looked for among
-// the totals; if they are many, each element stores its position at its rank.
+// A mask is read as words of eight bytes. A running total of the words' counts gives the rank of each word's
+// first true element, and each word then stores its positions from there.
 //
-// A long mask is read as words of eight bytes, and unless much of it is true only the words are ranked, which
-// takes an eighth of the memory and of the scan. Each rank then finds its word, and its byte in that word.
-//
-// In host memory, one plain loop over the words is quicker than all those passes, unless the mask is so long
+// In host memory, one plain loop over the words is quicker than those passes, unless the mask is so long
 // that many threads could share them.
 //
 // All of this reads a private copy of the mask, so that the positions are in range even if another thread is
@@ -19,6 +16,7 @@
 #include <trine/creation.hpp>
 #include <trine/elementwise.hpp>
 #include <trine/error.hpp>
+#include <trine/kernel.hpp>
 #include <trine/manipulation.hpp>
 #include <trine/recording.hpp>
 #include <trine/reduction.hpp>
@@ -27,7 +25,6 @@
 
 #include "array/routine.hpp"
 #include "array/transfer.hpp"
-#include "ops/offsets.hpp"
 
 namespace trine {
 
@@ -39,49 +36,7 @@ constexpr const char* operation = "nonzero";
 /// A word times this has in each byte the sum of its bytes up to that one.
 constexpr std::int64_t each_byte = 0x0101010101010101;
 
-/// Whether words save more than their further launches cost.
-bool is_long(const Array& mask) { return mask.size() >= 1 << 22; }
-
-/// Whether looking for each rank among the totals is quicker than a scatter from each total.
-bool are_few(std::int64_t count, const Array& totals) {
-  return count <= totals.size() / 16 || totals.size() <= 256;
-}
-
-Array search_ranks(const Array& totals, std::int64_t count) {
-  return searchsorted(totals, arange(count, int64, totals.device()), Side::right);
-}
-
-/// An array of `count` elements from `make`, in which each true element has stored its position at its rank.
-Array scatter_positions(const Array& mask, Array ranks, std::int64_t count,
-                        Array (*make)(const Shape&, DType, Device)) {
-  const auto points = [&] { return arange(mask.size(), int64, mask.device()); };
-  // The others write to spare elements at the end, and the same value, so that their order is immaterial.
-  // Each stretch has its own, or threads would fight for one cache line.
-  constexpr int stretch_bits = 10;
-  const Array found = make(count + (mask.size() >> stretch_bits) + 1, int64, mask.device());
-  scatter_at_pending(found, where(mask, std::move(ranks), (points() >> stretch_bits) + count),
-                     where(mask, points(), 0), operation);
-  return found[Slice{0, count}];
-}
-
-Array positions_by_elements(Array mask) {
-  const Array bytes = ravel(copy(std::move(mask)));
-  const Array totals = cumulative_sum(bytes);
-  const auto count = totals[-1].item<std::int64_t>();
-  return are_few(count, totals) ? search_ranks(totals, count)
-                                : scatter_positions(bytes, totals - 1, count, empty);
-}
-
-Array sum_of_bytes(Array words) { return (std::move(words) * each_byte) >> 56; }
-
-/// Which byte of each word is the last true one but `later`.
-Array byte_before(Array words, Array later) {
-  const Array sums = std::move(words) * each_byte;
-  // A byte keeps its flag if its sum is below that of the byte which is sought.
-  constexpr int flag_bit = 6;
-  Array flagged = ((sums >> 56) - std::move(later) + ((1 << flag_bit) - 1)) * each_byte - sums;
-  return sum_of_bytes((std::move(flagged) >> flag_bit) & each_byte);
-}
+constexpr std::int64_t least_for_threads = 1 << 22;
 
 /// An evaluated copy of the mask's elements, filled up to whole words.
 Array padded_bytes(Array mask) {
@@ -121,22 +76,26 @@ Array positions_on_host(Array mask) {
 }
 
 Array positions_by_words(Array mask) {
-  const Device device = mask.device();
-  const std::int64_t size = mask.size();
+  static const auto store =
+      kernel(operation,
+             [](auto place, auto words, auto totals, auto found) {
+               const Traced word = words(place) & each_byte;
+               const Traced end = totals(place);
+               Traced rank = var(end - ((word * each_byte) >> 56), int64);
+               // A false element's position is overwritten by the next, so a branch is seldom guessed wrong.
+               for (int byte = 0; byte < 8; ++byte) {
+                 if_(rank < end, [&] { found(rank) = astype(place, int64) * 8 + byte; });
+                 rank += (word >> (8 * byte)) & 1;
+               }
+             },
+             {.checks = false, .frozen = true});
   const Array bytes = padded_bytes(std::move(mask));
-  const std::int64_t word_count = bytes.size() / 8;
-  const Array words = make_view(bytes, {state_of(bytes).storage, 0, {word_count}, {1}, int64});
-  const Array counts = astype(sum_of_bytes(words), uint8);
-  const Array totals = cumulative_sum(counts, {.dtype = int64});
-  const auto count = totals[-1].item<std::int64_t>();
-  if (const Array elements = bytes[Slice{0, size}]; count > size / 3)
-    return scatter_positions(elements, cumulative_sum(elements) - 1, count, empty);
-  // Each word marks its first rank, and the ranks up to the next mark are its too.
-  const Array word = are_few(count, totals)
-                         ? search_ranks(totals, count)
-                         : cumulative_max(scatter_positions(counts > 0, totals - counts, count, zeros));
-  Array later = gather_at(totals, word, operation) - arange(count, int64, device) - 1;
-  return word * 8 + byte_before(gather_at(words, word, operation), std::move(later));
+  const Array words = make_view(bytes, {state_of(bytes).storage, 0, {bytes.size() / 8}, {1}, int64});
+  const Array totals =
+      cumulative_sum(astype(((words & each_byte) * each_byte) >> 56, uint8), {.dtype = int64});
+  Array found = fresh(totals[-1].item<std::int64_t>(), int64, bytes, operation);
+  if (found.size() > 0) store(words.size(), words, totals, found);
+  return found;
 }
 
 }  // namespace
@@ -144,11 +103,9 @@ Array positions_by_words(Array mask) {
 Array detail::true_positions(Array mask) {
   if (mask.size() == 0) return empty({0}, int64, mask.device());
   // A recording would not see the host's loop.
-  if (!is_long(mask) && mask.device().uses_host_memory() && !recording::is_on())
-    return positions_on_host(std::move(mask));
-  Array found = is_long(mask) ? positions_by_words(std::move(mask)) : positions_by_elements(std::move(mask));
-  eval(found);  // So that the totals are freed.
-  return found;
+  const bool is_for_one_core =
+      mask.size() < least_for_threads && mask.device().uses_host_memory() && !recording::is_on();
+  return is_for_one_core ? positions_on_host(std::move(mask)) : positions_by_words(std::move(mask));
 }
 
 std::vector<Array> nonzero(Array x) {
@@ -156,11 +113,11 @@ std::vector<Array> nonzero(Array x) {
   if (shape.empty()) throw ShapeError("nonzero: a 0-d array has no positions");
   const Array flat = true_positions(in_dtype(std::move(x), bool_));
   if (shape.size() == 1) return {flat};
-  const Shape strides = row_major_strides(shape);
-  std::vector<Array> positions;
-  positions.reserve(shape.size());
-  for (std::size_t axis = 0; axis < shape.size(); ++axis)
-    positions.push_back(floor_divide(flat, strides[axis]) % shape[axis]);
+  std::vector<Array> positions(shape.size(), flat);
+  for (std::size_t axis = shape.size() - 1; axis > 0; --axis) {
+    positions[axis - 1] = floor_divide(positions[axis], shape[axis]);
+    positions[axis] = positions[axis] - positions[axis - 1] * shape[axis];
+  }
   return positions;
 }
 

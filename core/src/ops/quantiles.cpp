@@ -1,3 +1,4 @@
+#include <complex>
 #include <limits>
 
 #include <trine/creation.hpp>
@@ -120,6 +121,32 @@ Array quantiles(Array x, const std::vector<double>& fractions, const Axes& axes,
   return reshape(row_major(transpose(std::move(result))), shape);
 }
 
+/// NumPy has no other quantile of complex numbers.
+Array complex_median(Array x, const Axes& axes, bool keepdims, Nans nans, const char* operation) {
+  const std::size_t rank = x.shape().size();
+  const AxisSet reduced = checked_axes(axes.list().value_or(row_major_order(rank)), rank, operation);
+  const Shape shape = reduced_list(x.shape(), reduced, keepdims);
+  if (x.size() == 0) return full(shape, std::complex(not_a_number, not_a_number), x.dtype(), x.device());
+  const Array sorted = sort(rows_behind(std::move(x), reduced));
+  const Array count = maximum(count_nonzero(!isnan(sorted), 1, {.keepdims = true}), 1);
+  const Array low = take_along_axis(sorted, (count - 1) >> 1);
+  Array middle = where(count % 2 == 1, low, (low + take_along_axis(sorted, count >> 1)) * 0.5);
+  const Array last = sorted[{Slice{}, Slice{-1}}];
+  if (nans == Nans::propagate) middle = where(isnan(last), last, std::move(middle));
+  return reshape(std::move(middle), shape);
+}
+
+Array middle_of(Array x, const Axes& axes, bool keepdims, Nans nans, const char* operation) {
+  if (is_complex(x.dtype())) return complex_median(std::move(x), axes, keepdims, nans, operation);
+  return quantiles(std::move(x), {0.5}, axes, {.keepdims = keepdims, .method = QuantileMethod::midpoint},
+                   nans, operation)[0];
+}
+
+std::vector<double> from_percent(std::vector<double> q) {
+  for (double& each : q) each /= 100;
+  return q;
+}
+
 }  // namespace
 
 Array quantile(Array x, const std::vector<double>& q, const Axes& axes, const QuantileOptions& options) {
@@ -130,16 +157,20 @@ Array nanquantile(Array x, const std::vector<double>& q, const Axes& axes, const
   return quantiles(std::move(x), q, axes, options, Nans::skip, "nanquantile");
 }
 
+Array percentile(Array x, const std::vector<double>& q, const Axes& axes, const QuantileOptions& options) {
+  return quantiles(std::move(x), from_percent(q), axes, options, Nans::propagate, "percentile");
+}
+
+Array nanpercentile(Array x, const std::vector<double>& q, const Axes& axes, const QuantileOptions& options) {
+  return quantiles(std::move(x), from_percent(q), axes, options, Nans::skip, "nanpercentile");
+}
+
 Array median(Array x, const Axes& axes, ReduceOptions options) {
-  return quantiles(std::move(x), {0.5}, axes,
-                   {.keepdims = options.keepdims, .method = QuantileMethod::midpoint}, Nans::propagate,
-                   "median")[0];
+  return middle_of(std::move(x), axes, options.keepdims, Nans::propagate, "median");
 }
 
 Array nanmedian(Array x, const Axes& axes, ReduceOptions options) {
-  return quantiles(std::move(x), {0.5}, axes,
-                   {.keepdims = options.keepdims, .method = QuantileMethod::midpoint}, Nans::skip,
-                   "nanmedian")[0];
+  return middle_of(std::move(x), axes, options.keepdims, Nans::skip, "nanmedian");
 }
 
 }  // namespace trine

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <limits>
 
+#include <trine/array.hpp>
+
 #include "graph/node.hpp"
 #include "ir/value.hpp"
 
@@ -20,6 +22,9 @@ inline DType accumulator_of(DType dtype) { return is_inexact(dtype) ? result_typ
 
 /// The lowering of `sum`, whose elements are input 0.
 ir::Value lower_total(const Call& call);
+
+/// The `bit_and`, `bit_or` or `bit_xor` of integers or bools.
+Array reduce_bits(trine_opcode opcode, Array x, const Axes& axes, bool keepdims);
 
 /// The bits of the value that loses to all others.
 inline std::uint64_t weakest(DType dtype, bool seeks_largest) {

@@ -121,6 +121,27 @@ Value lower_position(const Call& call) {
                              combine_positions<largest>, false)[1];
 }
 
+/// The same for (real part, imaginary part, position). Which NaN comes first matters, since they can differ.
+template <bool largest>
+State combine_complex(const State& left, const State& right) {
+  const Value held(left[0], left[1]);
+  const Value other(right[0], right[1]);
+  const Expr earlier = right[2] < left[2];
+  const Expr wins = (largest ? ir::complex::less(held, other) : ir::complex::less(other, held)) ||
+                    (other.re == held.re && other.im == held.im && earlier) ||
+                    (ir::complex::has_nan(other) && (earlier || !ir::complex::has_nan(held)));
+  const Value winner = choose(wins, other, held);
+  return {winner.re, winner.im, select(wins, right[2], left[2])};
+}
+
+template <bool largest>
+Value lower_complex_extreme(const Call& call) {
+  const std::uint64_t loser = weakest(call.dtype, largest);
+  const State best = call.builder.reduce({{call[0].re, loser}, {call[0].im, loser}, {call[1].re, INT64_MAX}},
+                                         combine_complex<largest>, false);
+  return is_complex(call.result) ? Value(best[0], best[1]) : Value(best[2]);
+}
+
 Array total(const ArrayReduction& reduction, Lowering lower, int if_empty, std::optional<DType> wanted) {
   const DType given = reduction.dtype();
   const DType dtype = wanted.value_or(total_of(given));
@@ -133,21 +154,46 @@ Array total(const ArrayReduction& reduction, Lowering lower, int if_empty, std::
 }
 
 template <bool largest>
-Array extreme(const ArrayReduction& reduction) {
-  const DType dtype = working_dtype(Takes::ordered, reduction.dtype(), reduction.name());
+Array extreme(const char* name, Array& x, const Axes& axes, ReduceOptions options) {
+  const DType dtype = x.dtype();
+  const ArrayReduction reduction(name, x, axes, options.keepdims,
+                                 is_complex(dtype) ? Masked::compact : Masked::take_mask);
+  if (is_complex(dtype))
+    return reduction.run(lower_complex_extreme<largest>, dtype, dtype, std::nullopt, reduction.positions());
   Array result = reduction.run(lower_extreme<largest>, dtype, dtype, std::nullopt);
   reduction.require_a_pick(result, weakest(computed_in(dtype), largest));
   return result;
 }
 
-Array position_of_extreme(const ArrayReduction& reduction, Lowering lower) {
-  const DType dtype = working_dtype(Takes::ordered, reduction.dtype(), reduction.name());
+template <bool largest>
+Array position_of_extreme(const ArrayReduction& reduction) {
+  const DType dtype = reduction.dtype();
+  const Lowering lower = is_complex(dtype) ? lower_complex_extreme<largest> : lower_position<largest>;
   return row_major(reduction.run(lower, dtype, int64, std::nullopt, reduction.positions()));
+}
+
+template <trine_opcode opcode>
+Value lower_bits(const Call& call) {
+  const std::uint64_t ones = call.dtype == bool_ ? 1 : ~std::uint64_t{0};
+  return call.builder.reduce({{call[0].re, opcode == TRINE_OP_bit_and ? ones : 0}}, combine_each<opcode>,
+                             false)[0];
 }
 
 }  // namespace
 
 Value detail::lower_total(const Call& call) { return lower_sum(call); }
+
+Array detail::reduce_bits(trine_opcode opcode, Array x, const Axes& axes, bool keepdims) {
+  const DType dtype = x.dtype();
+  const Lowering lower = opcode == TRINE_OP_bit_and  ? lower_bits<TRINE_OP_bit_and>
+                         : opcode == TRINE_OP_bit_or ? lower_bits<TRINE_OP_bit_or>
+                                                     : lower_bits<TRINE_OP_bit_xor>;
+  const Scalar ones = dtype == bool_             ? Scalar(true)
+                      : is_signed_integer(dtype) ? Scalar(-1)
+                                                 : Scalar(~std::uint64_t{0} >> (64 - 8 * itemsize(dtype)));
+  return ArrayReduction("reduce", x, axes, keepdims)
+      .run(lower, dtype, dtype, opcode == TRINE_OP_bit_and ? ones : Scalar(0));
+}
 
 Array sum(Array x, const Axes& axes, SumOptions options) {
   return total({"sum", x, axes, options.keepdims, Masked::take_mask}, lower_sum, 0, options.dtype);
@@ -158,19 +204,17 @@ Array prod(Array x, const Axes& axes, SumOptions options) {
 }
 
 Array min(Array x, const Axes& axes, ReduceOptions options) {
-  return extreme<false>({"min", x, axes, options.keepdims, Masked::take_mask});
+  return extreme<false>("min", x, axes, options);
 }
 
-Array max(Array x, const Axes& axes, ReduceOptions options) {
-  return extreme<true>({"max", x, axes, options.keepdims, Masked::take_mask});
-}
+Array max(Array x, const Axes& axes, ReduceOptions options) { return extreme<true>("max", x, axes, options); }
 
 Array argmin(Array x, const Axes& axes, ReduceOptions options) {
-  return position_of_extreme({"argmin", x, axes, options.keepdims}, lower_position<false>);
+  return position_of_extreme<false>({"argmin", x, axes, options.keepdims});
 }
 
 Array argmax(Array x, const Axes& axes, ReduceOptions options) {
-  return position_of_extreme({"argmax", x, axes, options.keepdims}, lower_position<true>);
+  return position_of_extreme<true>({"argmax", x, axes, options.keepdims});
 }
 
 Array count_nonzero(Array x, const Axes& axes, ReduceOptions options) {

@@ -6,6 +6,9 @@
 #include <trine/sorting.hpp>
 
 #include "base/fail.hpp"
+#include "graph/eager.hpp"
+#include "graph/evaluate.hpp"
+#include "graph/loans.hpp"
 #include "graph/regions.hpp"
 #include "ops/assign.hpp"
 #include "ops/axis_views.hpp"
@@ -28,11 +31,10 @@ Array last_picks(const Selection& selection, const char* operation) {
     return gather_at(order, searchsorted(gather_at(ravel(slots), order, operation), slots, Side::right) - 1,
                      operation);
   }
-  // Only the slots that are picked are ever touched.
-  const Array table =
-      make_stored(selection.slot_count(), {0}, int64, Access::state(slots.device()), operation);
-  scatter_at(table, slots, zeros({}, int64, slots.device()), TRINE_UPDATE_STORE, operation);
-  scatter_at(table, slots, reshape(arange(slots.size(), int64, slots.device()), slots.shape()),
+  // A narrow table stays in the cache for longer.
+  const DType numbers = slots.size() <= INT32_MAX ? int32 : int64;
+  const Array table = zeros(selection.slot_count(), numbers, slots.device());
+  scatter_at(table, slots, reshape(arange(slots.size(), numbers, slots.device()), slots.shape()),
              TRINE_UPDATE_MAXIMUM, operation);
   return gather_at(table, slots, operation);
 }
@@ -54,6 +56,23 @@ Array last_values(const Selection& selection, const Array& values, const char* o
   if (!varies || element_count(shape) == 0) return values;
 
   return take(reshape(broadcast_to(values, shape), merged), last_picks(selection, operation), first);
+}
+
+/// Returns false, and stores nothing, if this is not work for one thread of the host.
+bool store_in_order(const Selection& selection, const Array& values, const char* operation) {
+  const View& origins = selection.origins();
+  Storage& target = *origins.storage;
+  if (!is_short_scatter(target.device, element_count(origins.shape)) || may_fail(*state_of(values).storage))
+    return false;
+  const Array offsets = selection.offsets();
+  eval(offsets, values);
+  if (may_fail(*state_of(offsets).storage)) check_now(offsets);
+  const Input source = broadcast_input(values, origins.shape, origins.dtype, operation);
+  const View picks = selection.spread(offsets);
+  RuntimeLock lock;
+  if (may_share_memory(target, *source.storage) || may_share_memory(target, *picks.storage)) return false;
+  Loan::before_write(lock, target);
+  return scatter_in_order(origins, source, picks);
 }
 
 /// Stores to each picked element the value at its own place. This needs no positions, and so no wait for
@@ -95,6 +114,7 @@ void assign_at(Array x, std::vector<Selector> subscript, Operand values) {
   }
   const Selection selection(consume(x), std::move(subscript), operation);
   Array source = values_for(selection.base(), selection.origins().shape, values, operation);
+  if (store_in_order(selection, source, operation)) return;
   if (selection.may_repeat()) source = last_values(selection, source, operation);
   scatter(selection, TRINE_UPDATE_STORE, std::move(source), operation);
 }

@@ -5,6 +5,7 @@
 #include <trine/creation.hpp>
 #include <trine/elementwise.hpp>
 #include <trine/manipulation.hpp>
+#include <trine/runtime.hpp>
 #include <trine/sequences.hpp>
 
 #include "array/orders.hpp"
@@ -42,7 +43,9 @@ Array hanning(std::int64_t length, Device device) { return 0.5 + 0.5 * cos(centr
 
 Array kaiser(std::int64_t length, double beta, Device device) {
   const Array places = centred(length, 1, device);
-  return i0(beta * sqrt(1.0 - places * places)) / i0(full({}, beta, float64, device));
+  const Array peak = i0(full({}, beta, float64, device));
+  eval(peak);  // Or every element would compute it.
+  return i0(beta * sqrt(1.0 - places * places)) / peak;
 }
 
 Array linspace(Array start, Array stop, std::int64_t count, LinspaceOptions options) {

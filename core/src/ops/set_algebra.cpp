@@ -24,6 +24,11 @@ Array merged(Array a, Array b, bool assume_unique) {
 
 Array equals_next(const Array& sorted) { return sorted[Slice{0, -1}] == sorted[Slice{1}]; }
 
+/// Whether the two would be joined as floats, which cannot tell large integers apart.
+bool have_no_common_integer(const Array& a, const Array& b) {
+  return is_integer(a.dtype()) && is_integer(b.dtype()) && is_inexact(result_type(a.dtype(), b.dtype()));
+}
+
 }  // namespace
 
 Array lexsort(const std::vector<Array>& keys, std::int64_t axis) {
@@ -51,15 +56,26 @@ Array union1d(Array a, Array b) {
 }
 
 Array intersect1d(Array a, Array b, bool assume_unique) {
+  if (have_no_common_integer(a, b))
+    return intersect1d_with_indices(std::move(a), std::move(b), assume_unique).values;
   const Array both = merged(std::move(a), std::move(b), assume_unique);
   return both[Slice{0, -1}][equals_next(both)];
 }
 
 Intersection intersect1d_with_indices(Array a, Array b, bool assume_unique) {
+  const bool is_mixed = have_no_common_integer(a, b);
   const auto with_places = [&](Array& x) {
-    if (assume_unique) return std::pair(ravel(x), arange(x.size(), int64, x.device()));
-    const UniqueAll found = unique_all(std::move(x), {.equal_nan = true});
-    return std::pair(found.values, found.indices);
+    UniqueAll found;
+    if (assume_unique) {
+      found.values = ravel(x);
+      found.indices = arange(x.size(), int64, x.device());
+    } else {
+      found = unique_all(std::move(x), {.equal_nan = true});
+    }
+    if (!is_mixed) return std::pair(found.values, found.indices);
+    // Only what both dtypes hold can be shared.
+    const Array fits = found.values >= 0 && found.values <= INT64_MAX;
+    return std::pair(astype(found.values[fits], int64), found.indices[fits]);
   };
   const auto [first, first_places] = with_places(a);
   const auto [second, second_places] = with_places(b);

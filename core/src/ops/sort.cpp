@@ -95,8 +95,13 @@ Array sort_rows(Array x, bool descending, Wanted wanted, const char* operation) 
 
 Array positions_in_rows(const Array& x, bool descending, const char* operation) {
   if (!is_complex(x.dtype())) return sort_rows(x, descending, Wanted::positions, operation);
+  // Mostly, the real parts decide.
+  Array order = sort_rows(real(x), descending, Wanted::positions, operation);
+  const Array parts = take_along_axis(real(x), order);
+  if (!assume(any(isnan(x)) || any(parts[{ellipsis, Slice{1}}] == parts[{ellipsis, Slice{0, -1}}])))
+    return order;
   // Stable passes, from the least significant key to the most.
-  Array order = sort_rows(imag(x), descending, Wanted::positions, operation);
+  order = sort_rows(imag(x), descending, Wanted::positions, operation);
   const auto refine = [&](Array key, bool downward) {
     order = take_along_axis(
         order, sort_rows(take_along_axis(std::move(key), order), downward, Wanted::positions, operation));

@@ -65,9 +65,12 @@ std::vector<Array> dsplit(const Array& x, const Sections& sections) {
   return parts_of(x, sections, 2, true, "dsplit");
 }
 
+Array atleast_1d(Array x) { return x.ndim() < 1 ? consume(x)[newaxis] : consume(x); }
+
+Array atleast_2d(Array x) { return x.ndim() < 2 ? atleast_1d(std::move(x))[newaxis] : consume(x); }
+
 Array atleast_3d(Array x) {
-  Array result = consume(x);
-  while (result.ndim() < 2) result = result[newaxis];
+  Array result = atleast_2d(std::move(x));
   return result.ndim() == 2 ? result[{ellipsis, newaxis}] : result;
 }
 

@@ -4,6 +4,9 @@
 #include <cstdlib>
 
 #include <trine/arrangement.hpp>
+#include <trine/elementwise.hpp>
+#include <trine/manipulation.hpp>
+#include <trine/reduction.hpp>
 #include <trine/sharing.hpp>
 
 #include "array/state.hpp"
@@ -56,6 +59,19 @@ bool meet(const Array& a, const Array& b, int steps) {
 }
 
 }  // namespace
+
+Array ascontiguousarray(Array x) {
+  Array source = atleast_1d(std::move(x));
+  return is_row_major(source.shape(), source.strides()) ? source : copy(std::move(source));
+}
+
+Array asfortranarray(Array x) { return transpose(ascontiguousarray(transpose(std::move(x)))); }
+
+Array asarray_chkfinite(Array x) {
+  if (is_inexact(x.dtype()) && !all(isfinite(x)).item<bool>())
+    throw ValueError("asarray_chkfinite: the array has NaN or an infinity");
+  return consume(x);
+}
 
 Array sliding_window_view(Array x, const Shape& window, const Axes& axes) {
   constexpr const char* operation = "sliding_window_view";

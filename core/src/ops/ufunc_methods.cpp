@@ -12,6 +12,7 @@
 #include <trine/ufunc.hpp>
 
 #include "array/orders.hpp"
+#include "array/owners.hpp"
 #include "array/routine.hpp"
 #include "array/transfer.hpp"
 #include "base/fail.hpp"
@@ -38,6 +39,10 @@ bool is_logical(Function function) {
 }
 bool is_extreme(Function function) {
   return is_among(function, {Function::minimum, Function::maximum, Function::fmin, Function::fmax});
+}
+
+bool is_bitwise(Function function) {
+  return is_among(function, {Function::bitwise_and, Function::bitwise_or, Function::bitwise_xor});
 }
 
 Array combine(Function function, Operand a, Operand b) {
@@ -93,7 +98,9 @@ Array reduce_natively(Function function, Array x, const Axes& axes, bool keepdim
     case Function::fmax: return nanmax(std::move(values), axes, options);
     case Function::logical_and: return all(std::move(values), axes, options);
     case Function::logical_or: return any(std::move(values), axes, options);
-    default: return astype(count_nonzero(std::move(values), axes, options) & 1, bool_);
+    case Function::bitwise_and: return reduce_bits(TRINE_OP_bit_and, std::move(values), axes, keepdims);
+    case Function::bitwise_or: return reduce_bits(TRINE_OP_bit_or, std::move(values), axes, keepdims);
+    default: return reduce_bits(TRINE_OP_bit_xor, std::move(values), axes, keepdims);
   }
 }
 
@@ -183,7 +190,8 @@ std::optional<Scalar> identity(Function function) {
 Array reduce(Function function, Array x, const Axes& axes, ReduceOptions options) {
   const char* const operation = entry_of(function).name;
   const DType dtype = folded_dtype(function, x, options.dtype);
-  const bool is_native = is_total(function) || is_logical(function) || is_extreme(function);
+  const bool is_native =
+      is_total(function) || is_logical(function) || is_extreme(function) || is_bitwise(function);
   const bool has_initial = options.initial.has_value();
   if (is_native && !has_initial && !options.where)
     return reduce_natively(function, std::move(x), axes, options.keepdims, dtype);
@@ -213,8 +221,8 @@ Array reduce(Function function, Array x, const Axes& axes, ReduceOptions options
   }
   if (mask) {
     // An extreme does not change if the initial value comes several times.
-    const std::optional<Scalar> neutral = identity(function);
-    values = where(*std::move(mask), std::move(values), neutral ? full({}, *neutral, dtype, device) : *start);
+    values =
+        where(*std::move(mask), std::move(values), identity_in(function, dtype, device).value_or(*start));
   }
   if (!has_initial) return reduce_natively(function, std::move(values), axes, options.keepdims, dtype);
   if (!is_total(function) || !is_inexact(dtype))
@@ -233,9 +241,9 @@ Array accumulate(Function function, Array x, std::int64_t axis, std::optional<DT
   if (function == Function::multiply) return cumulative_prod(std::move(x), {.axis = axis, .dtype = folded});
   const std::size_t place = checked_axis(axis, x.shape().size(), "accumulate");
   Array values = in_dtype(std::move(x), folded);
-  if (is_among(function, {Function::minimum, Function::logical_and}))
+  if (is_among(function, {Function::minimum, Function::logical_and}) && !is_complex(folded))
     return cumulative_min(std::move(values), axis);
-  if (is_among(function, {Function::maximum, Function::logical_or}))
+  if (is_among(function, {Function::maximum, Function::logical_or}) && !is_complex(folded))
     return cumulative_max(std::move(values), axis);
   if (function == Function::logical_xor)
     return astype(cumulative_sum(std::move(values), {.axis = axis}) & 1, bool_);
@@ -282,6 +290,14 @@ void at(Function function, Array x, std::vector<Selector> subscript, std::option
   if (is_atomic) {
     return scatter(selection, function == Function::minimum ? TRINE_UPDATE_MINIMUM : TRINE_UPDATE_MAXIMUM,
                    in_dtype(given, x.dtype()), operation);
+  }
+  // One core does this sooner than many can sort the picks. A power can fail, and must then write nothing.
+  if (const View& origins = selection.origins(); x.device().uses_host_memory() && function != Function::pow &&
+                                                 origins.shape == selection.picks() &&
+                                                 element_count(origins.shape) > 0) {
+    return update_in_turn(function, all_memory_of(x),
+                          ravel(selection.offsets() + origins.offset / itemsize(x.dtype())),
+                          ravel(broadcast_to(given, origins.shape)));
   }
   const Array current = copy_at(x, std::move(subscript));
   if (current.size() > 0)
