@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 
@@ -26,6 +27,7 @@ struct Prepared {
   const bool writes_strided;
   DirectFunction direct;
   CompiledBody body;
+  std::atomic<std::int64_t> brief_points{0};  ///< So many were lately too quick to be worth a team.
 };
 
 /// A program with its arguments.

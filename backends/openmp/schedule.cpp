@@ -1,6 +1,8 @@
 #include "backends/openmp/schedule.hpp"
 
 #include <algorithm>
+#include <atomic>
+#include <chrono>
 #include <deque>
 #include <memory>
 #include <vector>
@@ -33,10 +35,42 @@ void share_among_team(const Launch& launch, Phase phase, std::size_t arena_bytes
   (tiles.has_loop ? run_interruptibly : run_on_planned_team)(cut_shares, take_part);
 }
 
+/// What a program with a loop costs is known only from running it. If as many points were brief before,
+/// the launch begins on the calling thread, and calls the team once it proves longer.
+template <class RunTasks>
+void share_if_long(const Launch& launch, Phase phase, std::size_t arena_bytes, const RunTasks& work) {
+  using Clock = std::chrono::steady_clock;
+  constexpr Clock::duration worth_a_team = std::chrono::microseconds(12);
+  const Clock::time_point start = Clock::now();
+  std::atomic<int64_t>& brief = launch.prepared.brief_points;
+  int64_t done = 0;
+  if (phase.points <= brief) {
+    const ArenaBlock block(arena_bytes);
+    // The steps double, so that the clock is seldom read.
+    while (done < phase.tasks && (done == 0 || Clock::now() - start < worth_a_team)) {
+      const Range tasks{done, std::min(2 * done + 1, phase.tasks)};
+      work(tasks, ThreadArguments{launch.arguments, Privacy::alone}, block.arena());
+      done = tasks.end;
+    }
+  }
+  std::atomic<Clock::rep> busy = (Clock::now() - start).count();
+  if (done < phase.tasks) {
+    share_among_team(launch, {phase.tasks - done, phase.points}, arena_bytes,
+                     [&](Range tasks, const ThreadArguments& arguments, Arena arena) {
+                       const Clock::time_point begun = Clock::now();
+                       work({done + tasks.first, done + tasks.end}, arguments, arena);
+                       busy += (Clock::now() - begun).count();
+                     });
+  }
+  brief = busy < worth_a_team.count() ? std::max<int64_t>(brief, phase.points)
+                                      : std::min<int64_t>(brief, phase.points / 2);
+}
+
 /// Calls `work(tasks, arguments, arena)` for each thread's shares of the tasks.
 template <class RunTasks>
 void share_tasks(const Launch& launch, Phase phase, std::size_t arena_bytes, const RunTasks& work) {
-  if (phase.tasks > 1 && (launch.tiles.has_loop || phase.points >= launch.least_threaded_points))
+  if (phase.tasks > 1 && launch.tiles.has_loop) return share_if_long(launch, phase, arena_bytes, work);
+  if (phase.tasks > 1 && phase.points >= launch.least_threaded_points)
     return share_among_team(launch, phase, arena_bytes, work);
   const ArenaBlock block(arena_bytes);
   work({0, phase.tasks}, ThreadArguments{launch.arguments, Privacy::alone}, block.arena());

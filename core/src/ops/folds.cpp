@@ -47,7 +47,9 @@ struct UpdatesInTurn {
   void operator()(const Traced& /*point*/, const TracedArray& elements, const TracedArray& offsets,
                   const TracedArray& values) const {
     for_(offsets.shape(0), [&](const Traced& pick) {
-      elements(offsets(pick)) = step(*entry, elements(offsets(pick)), values(pick), elements.dtype());
+      // Read into a variable, it is not taken for an update that other points might contend for.
+      const Traced old = var(elements(offsets(pick)), elements.dtype());
+      elements(offsets(pick)) = step(*entry, old, values(pick), elements.dtype());
     });
   }
 

@@ -56,6 +56,8 @@ DType folded_dtype(Function function, const Array& x, std::optional<DType> wante
   DType given = wanted.value_or(x.dtype());
   if (!wanted && is_total(function)) given = total_of(given);
   if (!wanted && is_logical(function)) given = bool_;
+  if (is_extreme(function) || function == Function::add || (is_bitwise(function) && !is_inexact(given)))
+    return given;
   const auto result_for = [&](DType dtype) {
     const Array nothing = zeros(0, dtype, x.device());
     return combine(function, nothing, nothing).dtype();

@@ -63,7 +63,9 @@ Array windows_of(const Array& x, const Shape& taps, const Part& part, const char
 
 Array convolve_directly(const Array& x, const Array& taps, const Part& part, const char* operation) {
   const std::size_t rank = part.shape.size();
-  const bool spoils_zeros = is_inexact(taps.dtype()) && !assume(all(isfinite(taps)));
+  const bool is_padded = !std::ranges::equal(part.start, taps.shape(),
+                                             [](auto start, auto count) { return start == count - 1; });
+  const bool spoils_zeros = is_padded && is_inexact(taps.dtype()) && !assume(all(isfinite(taps)));
   Array products = windows_of(x, taps.shape(), part, operation) *
                    reshape(copy(flip(taps)), joined(taps.shape(), Shape::filled(rank, 1)));
   if (spoils_zeros)
