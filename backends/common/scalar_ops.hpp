@@ -17,12 +17,12 @@ namespace trine::scalar {
   TRINE_INLINE f64 name(f64 a, f64 b) { return TRINE_LIBM(name)(a, b); }
 #define TRINE_FUNCTION(name, arity, ...) TRINE_FUNCTION_##arity(name)
 TRINE_LIBM_OPCODES(TRINE_FUNCTION)
-TRINE_FUNCTION_2(fmod)
 TRINE_FUNCTION_2(pow)
 TRINE_FUNCTION_1(fabs)
 namespace library {
+TRINE_FUNCTION_2(fmod)
 TRINE_FUNCTION_2(hypot)
-}
+}  // namespace library
 #undef TRINE_FUNCTION
 #undef TRINE_FUNCTION_1
 #undef TRINE_FUNCTION_2
@@ -130,6 +130,26 @@ TRINE_INLINE bool rounded_up(T left_over, T divisor) {
   return left_over != 0 && is_negative(left_over) != is_negative(divisor);
 }
 
+/// The library's takes a step for each bit of the quotient. While that has a whole part that a float holds,
+/// one fused step is exact, although the division may have rounded up to the next whole number.
+template <class T>
+TRINE_INLINE T fmod(T a, T b) {
+  const T divisor = fabs(b);
+  const T quotient = trunc(fabs(a) / divisor);
+  const T left_over = fma(-quotient, divisor, fabs(a));
+  if (!(quotient < T(sizeof(T) == 4 ? 0x1p23 : 0x1p52) && left_over < divisor)) return library::fmod(a, b);
+  return copysign(left_over < 0 ? left_over + divisor : left_over, a);
+}
+
+/// Rounded toward zero. The divisor is neither 0 nor -1.
+template <class T>
+TRINE_INLINE T truncated_quotient(T a, T b) {
+  // Floats divide narrow integers exactly enough, and have a vector instruction for it.
+  if constexpr (sizeof(T) <= 2)
+    return static_cast<T>(static_cast<i32>(static_cast<f32>(a) / static_cast<f32>(b)));
+  return static_cast<T>(a / b);
+}
+
 template <class T>
 TRINE_INLINE T remainder(T a, T b) {
   if constexpr (is_floating<T>) {
@@ -138,8 +158,8 @@ TRINE_INLINE T remainder(T a, T b) {
     return rounded_up(left_over, b) ? left_over + b : left_over;
   } else {
     // Dividing the lowest integer by -1 would trap.
-    if (b == 0 || (is_signed<T> && b == T(-1))) return 0;
-    const auto left_over = static_cast<T>(a % b);
+    const T safe = b == 0 || (is_signed<T> && b == T(-1)) ? T(1) : b;
+    const T left_over = subtract(a, multiply(truncated_quotient(a, safe), safe));
     return rounded_up(left_over, b) ? add(left_over, b) : left_over;
   }
 }
@@ -156,9 +176,11 @@ TRINE_INLINE T floor_divide(T a, T b) {
     const T whole = floor(quotient);
     return quotient - whole > T(0.5) ? whole + 1 : whole;
   } else {
-    if (b == 0) return 0;
-    if (is_signed<T> && b == T(-1)) return negative(a);
-    return static_cast<T>(a / b - (rounded_up(static_cast<T>(a % b), b) ? 1 : 0));
+    const bool negates = is_signed<T> && b == T(-1);
+    const T safe = b == 0 || negates ? T(1) : b;
+    const T quotient = truncated_quotient(a, safe);
+    const T floored = subtract(quotient, T(rounded_up(subtract(a, multiply(quotient, safe)), safe) ? 1 : 0));
+    return b == 0 ? T(0) : (negates ? negative(a) : floored);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <utility>
 
@@ -31,6 +32,23 @@ bool store_svd(const Solver& solver, double* values, Dense<T> u, T* vh) {
     mapped(u) = solver.matrixU();
     mapped<T>({vh, count, count}) = solver.matrixV().adjoint();
   }
+  return solver.info() == Eigen::Success;
+}
+
+/// The singular values of a bidiagonal matrix and their negatives are the eigenvalues of a tridiagonal one
+/// that has its elements in turn beside a zero diagonal, after Golub and Kahan.
+template <class T>
+bool store_singular_values(const Owned<T>& a, double* values) {
+  const std::int64_t count = a.cols();
+  auto bidiagonal = Eigen::internal::UpperBidiagonalization<Owned<T>>(a).bidiagonal();
+  Eigen::VectorXd beside(2 * count - 1);
+  beside(Eigen::seqN(0, count, 2)) = bidiagonal.template diagonal<0>();
+  beside(Eigen::seqN(1, count - 1, 2)) = bidiagonal.template diagonal<1>();
+  const double scale = std::max(beside.cwiseAbs().maxCoeff(), std::numeric_limits<double>::min());
+  Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver;
+  solver.computeFromTridiagonal(Eigen::VectorXd::Zero(2 * count), beside / scale, Eigen::EigenvaluesOnly);
+  Vector<double>(values, count) = solver.eigenvalues().tail(count).cwiseAbs() * scale;
+  std::sort(values, values + count, std::greater());
   return solver.info() == Eigen::Success;
 }
 
@@ -167,6 +185,7 @@ bool eigen_svd(Dense<T> a, double* values, Dense<T> u, T* vh) {
       (u.columns > a.columns ? Eigen::ComputeFullU : Eigen::ComputeThinU) | Eigen::ComputeThinV;
   constexpr std::int64_t least_to_divide = 16;
   if (a.columns >= least_to_divide) {
+    if (vh == nullptr && store_singular_values(matrix, values)) return true;
     const Eigen::BDCSVD<Owned<T>> solver(matrix, with_vectors);
     if (is_accurate(solver, matrix)) return store_svd(solver, values, u, vh);
   }

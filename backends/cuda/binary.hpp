@@ -35,6 +35,7 @@ class Binary {
   void build_behind(const Emit& emit, plugin::Urgency urgency = plugin::Urgency::usual) {
     if (is_requested_.exchange(true)) return;
     const auto plan = [&] {
+      Compiler::cache();
       return [wanted = std::weak_ptr(built_), source = emit()] {
         if (const std::shared_ptr<Built> built = wanted.lock()) built->build(source);
       };

@@ -9,7 +9,6 @@
 #include <fmt/core.h>
 #include <nvrtc.h>
 
-#include "backends/common/kernel_cache.hpp"
 #include "backends/common/plugin_support.hpp"
 #include "backends/cuda/embedded.hpp"
 #include "backends/cuda/signal_shield.hpp"
@@ -135,6 +134,11 @@ std::string Compiler::target(int architecture) const {
                                                  : fmt::format("--gpu-architecture=compute_{}", nearest);
 }
 
+const plugin::KernelCache& Compiler::cache() {
+  static const auto& chosen = *new plugin::KernelCache(plugin::KernelCache::default_directory());
+  return chosen;
+}
+
 std::string Compiler::image(const std::string& source, int architecture) const {
   // The interpreter is built with the same arithmetic: no contraction, exact division and roots, subnormals
   // kept.
@@ -162,10 +166,9 @@ Compiler::Binary Compiler::compile_raw(const std::string& source, const std::str
 }
 
 Compiler::Binary Compiler::cached(const Job& job) const {
-  const plugin::KernelCache cache(plugin::KernelCache::default_directory());
   const std::string key = fmt::format("{} {}{} {}\n{}", version(), support::join(job.options, " "),
                                       header_checksums_, job.kernel, job.source);
-  const std::string entry = cache.find_or_make(key, [&] {
+  const std::string entry = cache().find_or_make(key, [&] {
     const Binary binary = compile(job);
     return binary.symbol + '\n' + binary.image;
   });

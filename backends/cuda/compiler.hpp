@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "backends/common/kernel_cache.hpp"
+
 namespace trine::cuda {
 
 /// NVRTC did not accept a source or its options.
@@ -16,6 +18,8 @@ class Compiler {
  public:
   /// Loads it on first use. Throws if it is not installed.
   static const Compiler& instance();
+  /// The first call reads the environment, which is not safe on the background thread.
+  static const plugin::KernelCache& cache();
 
   const std::string& version() const { return version_; }
   /// What the driver loads, from the disk cache if it is there. That is machine code, since a driver refuses

@@ -12,12 +12,12 @@ import trine as tr
 # These do no work on an array's elements, or work that is bound by a file or by Python.
 NOT_TIMED = """
     array2string array_repr array_str atomic_add atomic_exchange atomic_max atomic_min backends
-    broadcast_shapes can_cast clear_caches compile default_device empty_pinned eval finfo finish_compiling
-    format_float_positional format_float_scientific from_dlpack from_memory frombuffer fromfile fromiter
-    genfromtxt iinfo isdtype isfortran isscalar kernel lanes load loadtxt local may_share_memory
-    min_scalar_type reset_affinity reset_peak_bytes result_type save savetxt savez savez_compressed
-    shares_memory stats synchronize trim_memory use_device validate warm_up random.default_rng random.seed
-    random.Generator.spawn
+    broadcast_shapes can_cast clear_caches compile default_device empty_pinned errstate eval finfo
+    finish_compiling format_float_positional format_float_scientific from_dlpack from_memory frombuffer
+    fromfile fromiter genfromtxt iinfo isdtype isfortran isscalar kernel lanes load loadtxt local
+    may_share_memory min_scalar_type reset_affinity reset_peak_bytes result_type save savetxt savez
+    savez_compressed shares_memory stats synchronize trim_memory use_device validate warm_up
+    random.default_rng random.seed random.Generator.spawn
 """
 ON_INTEGERS = re.compile("bitwise|gcd|lcm")
 

@@ -164,3 +164,10 @@ def test_a_view_whose_owner_is_gone_still_has_a_base():
     view.base[2] = -1
     assert (view.base.tolist(), view.tolist()) == ([0, 2, -1, 6, 8, 10], [-1, 6])
     assert tr.asarray(np.ones(3), device="serial", copy=False).base is not None
+
+
+def test_errstate_only_ignores():
+    with tr.errstate(divide="ignore", invalid="ignore"):
+        assert (1 / tr.zeros(1)).tolist() == (1 / np.zeros(1)).tolist()
+    with pytest.raises(ValueError, match="isfinite"):
+        tr.errstate(divide="raise")

@@ -28,7 +28,7 @@ ONLY_IN_PYTHON = """
     apply_along_axis apply_over_axes fromfunction mask_indices piecewise
     array2string array_repr array_str format_float_positional format_float_scientific
     frombuffer fromfile fromiter genfromtxt loadtxt savetxt
-    finfo iinfo isdtype isfortran isscalar min_scalar_type require
+    errstate finfo iinfo isdtype isfortran isscalar min_scalar_type require
     random.rand random.randint random.randn random.random_sample
 """
 

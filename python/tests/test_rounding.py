@@ -226,3 +226,25 @@ def test_an_integer_range_is_not_rounded(low):
 def test_a_percentile_in_single_precision():
     x = np.float32([1, 2, 4])
     assert tr.percentile(x, np.float32(30)).dtype == np.percentile(x, np.float32(30)).dtype
+
+
+@each("dtype", ["float32", "float64"])
+@each("name", ["fmod", "remainder", "floor_divide"])
+def test_remainders_beside_whole_quotients_are_exact(name, dtype):
+    """A quotient that is nearly whole may be rounded up to it."""
+    rng, digits = np.random.default_rng(0), np.finfo(dtype).nmant
+    b = (rng.normal(size=30_000) * 2.0 ** rng.integers(-140, 60, 30_000)).astype(dtype)
+    a = (np.round(rng.normal(size=b.size) * 2.0 ** rng.integers(0, digits + 4, b.size)) * b).astype(dtype)
+    a = np.concatenate([a, np.nextafter(a, 0), np.nextafter(a, 2 * a)])
+    b = np.tile(b, 3)
+    with np.errstate(all="ignore"):
+        np.testing.assert_array_equal(getattr(tr, name)(a, b), getattr(np, name)(a, b))
+
+
+@each("dtype", ["int8", "uint8", "int16", "uint16"])
+def test_narrow_integers_divide_exactly(dtype):
+    info = np.iinfo(dtype)
+    a = np.arange(info.min, info.max + 1).astype(dtype)[:, None]
+    b = np.array([0, 1, 2, 3, 7, 100, 127, -1, -2, -7, info.max, info.max - 1, info.min]).astype(dtype)
+    with np.errstate(all="ignore"):
+        np.testing.assert_array_equal(tr.divmod(a, b), np.divmod(a, b))

@@ -17,6 +17,7 @@ __all__ = [
     "asanyarray",
     "asarray_chkfinite",
     "asfortranarray",
+    "errstate",
     "isfortran",
     "isscalar",
     "may_share_memory",
@@ -34,6 +35,13 @@ _REQUIREMENTS = {
         for word in (name, name[0])
     },
 }
+
+
+def errstate(**actions: Any) -> np.errstate:
+    """NumPy's. Trine gives no floating-point warnings, so asking for anything but "ignore" is an error."""
+    if wanted := {action for action in actions.values() if action not in ("ignore", None)}:
+        raise ValueError(f"errstate: Trine cannot {wanted.pop()!r} for a floating-point error; test isfinite")
+    return np.errstate(**actions)
 
 
 def isscalar(element: object) -> bool:

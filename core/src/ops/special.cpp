@@ -27,17 +27,28 @@ Expr series(Expr x, double (*ratio)(double k)) {
   return total;
 }
 
-/// The Taylor series up to 20, and the asymptotic one beyond. Neither has a negative term, and at 20 what
-/// each leaves out is below a rounding of float64.
+/// The Taylor series up to 20, and the asymptotic one beyond. Neither has a negative term, and what each
+/// leaves out is below a rounding of float64. They are branches, since each is long.
 Value lower_i0(const Call& call) {
+  ir::Builder& builder = call.builder;
   // The result overflows long before 1000, and an infinite size would give NaN.
   const Expr size = minimum(abs(cast(call[0].re, TRINE_TYPE_f64)), 1000);
-  const Expr near = series<36>(size * size, [](double k) { return 1 / (4 * k * k); });
-  const Expr tail = series<26>(1 / size, [](double k) { return (2 * k - 1) * (2 * k - 1) / (8 * k); });
-  // The whole exponential would overflow before the result does.
-  const Expr root = exp(size * 0.5);
-  const Expr far = root * (tail / sqrt(size * (2 * std::numbers::pi))) * root;
-  return cast(select(size <= 20, near, far), call[0].re.type);
+  const Expr result = builder.emit(TRINE_OP_variable, TRINE_TYPE_f64);
+  const auto set_if = [&](Expr condition, const auto& formula) {
+    const Expr region = builder.emit(TRINE_OP_begin_if, TRINE_TYPE_u8, condition.id);
+    builder.emit(TRINE_OP_assign, result.type, result.id, formula().id);
+    builder.emit(TRINE_OP_end, TRINE_TYPE_u8, region.id);
+  };
+  const auto taylor = [](double k) { return 1 / (4 * k * k); };
+  set_if(size <= 8, [&] { return series<23>(size * size, taylor); });
+  set_if(size > 8 && size <= 20, [&] { return series<36>(size * size, taylor); });
+  set_if(size > 20 || is_nan(size), [&] {
+    const Expr tail = series<26>(1 / size, [](double k) { return (2 * k - 1) * (2 * k - 1) / (8 * k); });
+    // The whole exponential would overflow before the result does.
+    const Expr root = exp(size * 0.5);
+    return root * (tail / sqrt(size * (2 * std::numbers::pi))) * root;
+  });
+  return cast(builder.emit(TRINE_OP_read, result.type, result.id), call[0].re.type);
 }
 
 Value lower_sinc(const Call& call) {
