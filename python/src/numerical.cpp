@@ -80,6 +80,8 @@ void define_linalg(nb::module_& module) {
   define_operation(module, "svdvals", svdvals);
   define_operation(
       module, "from_lower_triangle", +[](const Array& x) {
+        if (x.ndim() < 2 || x.shape()[x.ndim() - 1] != x.shape()[x.ndim() - 2])
+          throw LinAlgError("hermitian: shape " + to_string(x.shape()) + " is not that of square matrices");
         const Array below = tril(x, -1);
         return below + conj(matrix_transpose(below)) + real(tril(triu(x)));
       });

@@ -207,6 +207,8 @@ def test_hermitian_reads_the_lower_triangle():
         lambda xp: xp.linalg.matrix_rank(x[0, 0]),
     ):
         np.testing.assert_allclose(call(tr), call(np), rtol=1e-11, atol=1e-12)
+    with pytest.raises(tr.linalg.LinAlgError, match="square"):
+        tr.linalg.pinv(x[0, :1], hermitian=True)
 
 
 def test_the_condition_of_a_matrix_with_nan_is_nan():

@@ -163,7 +163,7 @@ def test_a_view_whose_owner_is_gone_still_has_a_base():
     view = (tr.arange(6.0) * 2)[2:4]
     view.base[2] = -1
     assert (view.base.tolist(), view.tolist()) == ([0, 2, -1, 6, 8, 10], [-1, 6])
-    assert tr.asarray(np.ones(3), device="serial", copy=False).base is not None
+    assert tr.asarray(np.ones(3), device="serial", copy=False)[1:].base.base is None
 
 
 def test_errstate_only_ignores():

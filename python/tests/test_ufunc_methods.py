@@ -209,6 +209,20 @@ def test_a_failed_at_writes_nothing(call):
     assert x.tolist() == [2, 3, 4]
 
 
+@each("name", ["add", "maximum", "multiply", "power"])
+@each("shape", [4, (2, 2)])
+def test_a_bad_index_into_wrapped_memory_is_raised_once(name, shape):
+    host = np.arange(4.0)
+    with pytest.raises(IndexError):
+        getattr(tr, name).at(
+            tr.asarray(host, device="serial", copy=False).reshape(shape),
+            tr.asarray([1, 99], device="serial"),
+            2.0,
+        )
+    tr.synchronize()
+    assert host.tolist() == [0, 1, 2, 3]
+
+
 def test_outer_and_attributes():
     for call in [
         "subtract.outer(x, x[0])",

@@ -13,7 +13,7 @@ bool owns_memory_of(const Array& owner, const Array& x) {
   if (deferred_of(owner) != nullptr || deferred_of(x) != nullptr)
     return Access::state(owner) == Access::state(x);
   const View& view = peek(owner);
-  if (view.storage != peek(x).storage || view.storage->borrowed ||
+  if (view.storage != peek(x).storage ||
       element_count(view.shape) * itemsize(view.dtype) != view.storage->bytes)
     return false;
   const Shape dense = dense_strides(view.shape, memory_order(view.shape, view.strides));

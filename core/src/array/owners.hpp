@@ -6,7 +6,7 @@
 
 namespace trine::detail {
 
-/// Whether `owner` has each byte of the memory that `x` lies in, once. No array owns borrowed memory.
+/// Whether `owner` has each byte of the memory that `x` lies in, once.
 TRINE_API bool owns_memory_of(const Array& owner, const Array& x);
 /// All of the memory that `x` lies in, as a vector of its dtype.
 TRINE_API Array all_memory_of(const Array& x);

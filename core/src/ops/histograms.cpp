@@ -1,9 +1,9 @@
 #include <algorithm>
-#include <bit>
 #include <cmath>
 
 #include <trine/creation.hpp>
 #include <trine/elementwise.hpp>
+#include <trine/kernel.hpp>
 #include <trine/manipulation.hpp>
 #include <trine/reduction.hpp>
 #include <trine/runtime.hpp>
@@ -30,18 +30,18 @@ void check_weights(const Array& x, const std::optional<Array>& weights, const ch
                      to_string(x.shape()));
 }
 
-/// Adds each weight to its bin. Threads would queue for a few shared bins, so each stretch of the elements
-/// gets a row of its own.
-Array tally(Array bins, Array weights, std::int64_t bin_count, const char* operation) {
-  const Device device = bins.device();
-  const std::int64_t size = bins.size();
-  const std::int64_t rows_wanted =
-      std::clamp<std::int64_t>(size / 16 / std::max<std::int64_t>(bin_count, 256), 1, 1024);
-  const int stretch_bits = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(size / rows_wanted)));
-  const Array rows = zeros({(size >> stretch_bits) + 1, bin_count}, weights.dtype(), device);
-  Array places = in_dtype(std::move(bins), int64) + (arange(size, int64, device) >> stretch_bits) * bin_count;
-  scatter_at(ravel(rows), std::move(places), std::move(weights), TRINE_UPDATE_ADD, operation);
-  return sum(rows, 0);
+/// Adds each weight to its bin, which is in range. As a kernel, it gets a private histogram for each thread
+/// or block.
+Array tally(Array bins, Array weights, std::int64_t bin_count) {
+  static const auto add =
+      kernel("histogram",
+             [](auto i, auto bin_of, auto weight_of, auto totals) { totals(bin_of(i)) += weight_of(i); },
+             {.checks = false, .frozen = true});
+  Array totals = zeros(bin_count, weights.dtype(), bins.device());
+  const Shape shape = bins.shape();
+  add(shape, is_integer(bins.dtype()) ? consume(bins) : astype(std::move(bins), uint8),
+      broadcast_to(std::move(weights), shape), totals);
+  return totals;
 }
 
 /// Rounded as NumPy's are, so that a value beside an edge falls on the same side: a range that was given is
@@ -106,7 +106,7 @@ Histogram count_slots(Array slots, const Array& edges, HistogramOptions options)
   const DType precise = is_inexact(dtype) ? result_type(dtype, float64) : total_of(dtype);
   Array weights =
       options.weights ? in_dtype(ravel(*options.weights), precise) : ones({}, int64, edges.device());
-  const Array counts = tally(std::move(slots), std::move(weights), bins + 2, "histogram")[Slice{1, -1}];
+  const Array counts = tally(std::move(slots), std::move(weights), bins + 2)[Slice{1, -1}];
   if (options.density) return {counts / widths_of(edges) / sum(counts), edges};
   return {in_dtype(counts, dtype), edges};
 }
@@ -126,7 +126,7 @@ Array bincount(Array x, std::optional<Array> weights, std::int64_t least_length)
     fail<ValueError>("{}: the elements, from {} to {}, must be from 0 up", operation, to_string(min(x)),
                      to_string(max(x)));
   Array added = weights ? in_dtype(*std::move(weights), float64) : ones({}, int64, x.device());
-  return tally(std::move(x), std::move(added), std::max(ends[1] + 1, least_length), operation);
+  return tally(std::move(x), std::move(added), std::max(ends[1] + 1, least_length));
 }
 
 Histogram histogram(Array x, std::int64_t bins, HistogramOptions options) {

@@ -301,6 +301,7 @@ void at(Function function, Array x, std::vector<Selector> subscript, std::option
                           ravel(selection.offsets() + origins.offset / itemsize(x.dtype())),
                           ravel(broadcast_to(given, origins.shape)));
   }
+  check_now(selection.offsets());  // Or each use of the indices below would report a bad one.
   const Array current = copy_at(x, std::move(subscript));
   if (current.size() > 0)
     scatter(selection, TRINE_UPDATE_STORE, fold_picks(function, selection, current, given), operation);
