@@ -22,6 +22,24 @@ TEST_CASE("sampled functions and polynomials") {
   CHECK_ARRAY(histogram2d(y, y, {2, asarray({0, 1, 9})}).counts, float64, {2, 2}, {1, 2, 0, 1});
 }
 
+TEST_CASE("transforms of planes take the last two axes") {
+  const Array x = reshape(arange(8.0), {2, 2, 2});
+  CHECK_ARRAY(real(fft::fft2(x))[1], float64, {2, 2}, {22, -2, -4, 0});
+  CHECK_ARRAY(real(fft::rfft2(x))[0], float64, {2, 2}, {6, -2, -4, 0});
+  CHECK(allclose(fft::ifft2(fft::fft2(x)), x));
+  CHECK(allclose(fft::irfft2(fft::rfft2(x)), x));
+}
+
+TEST_CASE("percentiles, rules for bins, and shuffling") {
+  const Array x = arange(9.0);
+  CHECK_ARRAY(percentile(x, {25, 100}), float64, {2, 8});
+  CHECK_ARRAY(nanpercentile(where(x > 4, NAN, x), 50), float64, {}, {2});
+  CHECK_ARRAY(histogram(x, BinRule::sqrt).counts, int64, {3, 3, 3});
+  random::Generator(0).shuffle(x);
+  CHECK_FALSE(array_equal(x, arange(9.0)));
+  CHECK(array_equal(sort(x), arange(9.0)));
+}
+
 TEST_CASE("a program that uses the namespace signal gets its correlation") {
   const Array x = asarray({1, 2});
   CHECK(correlate(x, x).size() == 1);

@@ -17,8 +17,8 @@ __device__ __forceinline__ int divided_by_power_of_two(int value, int divisor) {
   return value >> (__ffs(divisor) - 1);
 }
 
-/// In a script's graph, a small kernel may start before the previous one has ended, and must call this before it
-/// touches an array. It also lets the next kernel start so.
+/// In a script's graph, a small kernel may start before the previous one has ended, and must call this before
+/// it touches an array. It also lets the next kernel start so.
 __device__ __forceinline__ void wait_for_previous_kernel() {
 #if __CUDA_ARCH__ >= 900
   if (u64{gridDim.x} * (gridDim.y * gridDim.z) > most_early_blocks) return;

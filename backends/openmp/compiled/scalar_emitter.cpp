@@ -182,8 +182,9 @@ class ScalarEmitter {
     }
   }
 
+  // NOLINTNEXTLINE(misc-no-recursion): a counted loop holds no other.
   std::string statements(std::uint32_t first, std::uint32_t end, std::size_t indent,
-                         const CountedLoop* within = nullptr) const {  // NOLINT(misc-no-recursion)
+                         const CountedLoop* within = nullptr) const {
     std::string text;
     for (std::uint32_t value = first; value < end; ++value) {
       const unsigned opcode = at(value).opcode;

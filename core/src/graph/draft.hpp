@@ -31,7 +31,7 @@ struct Draft {
     bool may_fail = false;    ///< They depend on a check.
     bool is_written = false;  ///< By anything but an upload.
     bool starts_unset = false;
-    bool is_written_before_error = false;  ///< An outer one is written by the last step that may raise one.
+    bool is_written_before_error = false;  ///< It is outer, and written before a step that may fail.
   };
 
   struct Kernel {

@@ -80,7 +80,7 @@ Array positions_by_words(Array mask) {
       kernel(operation,
              [](auto place, auto words, auto totals, auto found) {
                const Traced word = words(place) & each_byte;
-               const Traced end = totals(place);
+               const Traced end = var(totals(place), int64);
                Traced rank = var(end - ((word * each_byte) >> 56), int64);
                // A false element's position is overwritten by the next, so a branch is seldom guessed wrong.
                for (int byte = 0; byte < 8; ++byte) {
