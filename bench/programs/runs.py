@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from unittest import mock
 
+from peers.limits import TooSlowError
+
 from . import cases, forms, timing
 from .suite import Program
 from .timing import Timing
@@ -56,7 +58,7 @@ class _Workers(dict[tuple[str, str], Pool]):
             except multiprocessing.TimeoutError:
                 self.pop((name, backend)).terminate()
                 problem = f"no answer in {settings.patience:g} s"
-            except timing.TooSlowError:
+            except TooSlowError:
                 if name not in forms.START_SECONDS:
                     # A compiled program would run on, and disturb the next timing.
                     self.pop((name, backend)).terminate()

@@ -1,25 +1,20 @@
 """One library's time on one program, which counts only if the results are NumPy's."""
 
 import functools
-import signal
 import statistics
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from peers.limits import time_limit
 
 from . import cases, forms
 from .suite import Program
 
 
 class WrongResultError(Exception):
-    pass
-
-
-class TooSlowError(Exception):
     pass
 
 
@@ -35,22 +30,6 @@ class Timing(NamedTuple):
     replayed: bool = False
 
 
-@contextmanager
-def _time_limit(seconds: float) -> Iterator[None]:
-    """A limit of 0 is none."""
-
-    def stop(*_: object) -> None:
-        raise TooSlowError
-
-    previous = signal.signal(signal.SIGALRM, stop)
-    signal.setitimer(signal.ITIMER_REAL, seconds)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, previous)
-
-
 def _call(
     function: Callable[..., Any], form: forms.Form, arguments: dict[str, Any], limit: float = 0
 ) -> tuple[Outcome, float]:
@@ -61,7 +40,7 @@ def _call(
     arrays = {name: form.put(x) for name, x in arguments.items() if isinstance(x, np.ndarray)}
     given = (arguments | arrays).values()
     form.wait(list(arrays.values()))
-    with _time_limit(limit):
+    with time_limit(limit):
         start = time.perf_counter()
         result = function(*given)
         returned = [] if result is None else list(result) if isinstance(result, tuple | list) else [result]

@@ -5,9 +5,13 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from peers.cells import figure, markdown
+from peers.limits import TooSlowError, time_limit
 
 from .cases import Case
 from .timing import NUMPY, TRINE, Library, Trial, disagreement
+
+# It includes the compile of a first call.
+MOST_PEER_SECONDS = 20
 
 
 class Row(NamedTuple):
@@ -15,7 +19,7 @@ class Row(NamedTuple):
     elements: int
     problem: str | None = None  # Trine's
     seconds: float | None = None
-    peer_seconds: float | None = None  # None if the peer lacks the function
+    peer_seconds: float | None = None  # None if the peer lacks the function, or is too slow
     peak_bytes: int | None = None
     numpy_peak_bytes: int | None = None
 
@@ -39,8 +43,17 @@ def row_of(case: Case, elements: int, inputs: Callable[[str], Any], peer: Librar
     if peer is NUMPY:
         return row._replace(peer_seconds=reference.seconds(seconds), numpy_peak_bytes=reference.peak_bytes())
     try:
-        return row._replace(peer_seconds=Trial(peer, case.theirs, inputs).seconds(seconds))
-    except (AttributeError, ImportError, NotImplementedError, RuntimeError, TypeError, ValueError):
+        with time_limit(MOST_PEER_SECONDS):
+            return row._replace(peer_seconds=Trial(peer, case.theirs, inputs).seconds(seconds))
+    except (
+        TooSlowError,
+        AttributeError,
+        ImportError,
+        NotImplementedError,
+        RuntimeError,
+        TypeError,
+        ValueError,
+    ):
         return row
 
 

@@ -21,6 +21,7 @@ BACKEND = tr.default_device().name.partition(":")[0]
 
 sys.path.append(str(BENCH))
 import statements  # noqa: E402
+from peers.limits import TooSlowError
 from programs import cases, forms, runs, suite, tables, timing  # noqa: E402
 
 BODIES = {
@@ -156,7 +157,7 @@ def test_no_work_is_left_when_the_clock_stops(monkeypatch):
 
 
 def test_a_call_is_stopped_at_its_limit():
-    with pytest.raises(timing.TooSlowError):
+    with pytest.raises(TooSlowError):
         timing._call(lambda: time.sleep(100), forms.Form(), {}, limit=0.01)
 
 
