@@ -21,7 +21,7 @@ BACKEND = tr.default_device().name.partition(":")[0]
 
 sys.path.append(str(BENCH))
 import statements  # noqa: E402
-from peers.limits import TooSlowError
+from peers.limits import TooSlowError  # noqa: E402
 from programs import cases, forms, runs, suite, tables, timing  # noqa: E402
 
 BODIES = {
