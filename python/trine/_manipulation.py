@@ -198,8 +198,12 @@ def stack(
     return _join(_core.stack, arrays, axis, out, dtype, casting)
 
 
-def _each(function: Callable[[ArrayLike], Array], arrays: Arrays, rank: int) -> Array | tuple[Array, ...]:
+def _each(
+    function: Callable[[ArrayLike], Array], arrays: Sequence[ArrayLike], rank: int
+) -> Array | tuple[Array, ...]:
     """An array that has enough axes is itself the result."""
+    if len(arrays) == 1 and isinstance(x := arrays[0], Array):
+        return x if x.ndim >= rank else function(x)
     views = [x if x.ndim >= rank else function(x) for x in _core.as_arrays(arrays)]
     return views[0] if len(views) == 1 else tuple(views)
 
@@ -210,8 +214,6 @@ def atleast_1d(x: ArrayLike, /) -> Array: ...
 def atleast_1d(x: ArrayLike, y: ArrayLike, /, *others: ArrayLike) -> tuple[Array, ...]: ...
 def atleast_1d(*arrays: ArrayLike) -> Array | tuple[Array, ...]:
     """A view of each with at least one axis."""
-    if len(arrays) == 1 and isinstance(x := arrays[0], Array):
-        return x if x.ndim >= 1 else _core.atleast_1d(x)
     return _each(_core.atleast_1d, arrays, 1)
 
 
@@ -221,8 +223,6 @@ def atleast_2d(x: ArrayLike, /) -> Array: ...
 def atleast_2d(x: ArrayLike, y: ArrayLike, /, *others: ArrayLike) -> tuple[Array, ...]: ...
 def atleast_2d(*arrays: ArrayLike) -> Array | tuple[Array, ...]:
     """A view of each with at least two axes, taking a vector as a row."""
-    if len(arrays) == 1 and isinstance(x := arrays[0], Array):
-        return x if x.ndim >= 2 else _core.atleast_2d(x)
     return _each(_core.atleast_2d, arrays, 2)
 
 

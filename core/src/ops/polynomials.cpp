@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include <trine/arrangement.hpp>
 #include <trine/calculus.hpp>
 #include <trine/creation.hpp>
 #include <trine/elementwise.hpp>
@@ -18,11 +19,9 @@ using namespace detail;
 
 namespace {
 
-Array at_least_1d(Array x) { return x.ndim() == 0 ? ravel(std::move(x)) : x; }
-
 /// Both with leading zeros up to one length.
 std::pair<Array, Array> aligned(Array a, Array b) {
-  std::pair both(at_least_1d(std::move(a)), at_least_1d(std::move(b)));
+  std::pair both(atleast_1d(std::move(a)), atleast_1d(std::move(b)));
   const std::int64_t excess = both.first.shape()[0] - both.second.shape()[0];
   Array& shorter = excess > 0 ? both.second : both.first;
   if (excess != 0) shorter = concat({zeros(std::abs(excess), shorter.dtype(), shorter.device()), shorter});
@@ -85,8 +84,8 @@ Array polysub(Array a, Array b) {
 }
 
 Array polymul(Array a, Array b) {
-  return convolve(without_leading_zeros(at_least_1d(std::move(a))),
-                  without_leading_zeros(at_least_1d(std::move(b))));
+  return convolve(without_leading_zeros(atleast_1d(std::move(a))),
+                  without_leading_zeros(atleast_1d(std::move(b))));
 }
 
 Array vander(Array x, std::optional<std::int64_t> columns, bool increasing) {
@@ -108,7 +107,7 @@ Array vander(Array x, std::optional<std::int64_t> columns, bool increasing) {
 }
 
 Array poly(Array zeros) {
-  Array given = at_least_1d(std::move(zeros));
+  Array given = atleast_1d(std::move(zeros));
   const bool is_real = !is_complex(given.dtype());
   if (given.ndim() == 2 && given.shape()[0] == given.shape()[1] && given.size() > 0)
     given = linalg::eigvals(given);
@@ -122,7 +121,7 @@ Array poly(Array zeros) {
 }
 
 Array roots(Array p) {
-  const Array given = at_least_1d(std::move(p));
+  const Array given = atleast_1d(std::move(p));
   const Device device = given.device();
   const std::vector<std::int64_t> terms = terms_of(given, "roots");
   if (terms.empty()) return zeros(0, float64, device);
