@@ -30,6 +30,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--peers", help="only these, with commas between, such as CuPy,torch.compile")
     parser.add_argument("--seconds", type=float, default=0.5, help="for each timing (default: %(default)s)")
     parser.add_argument("--divisor", type=float, default=1, help="of the sizes; below 1, they grow")
+    parser.add_argument(
+        "--first-calls", type=int, default=1, metavar="N", help="give the first N calls' time"
+    )
     parser.add_argument("--out", type=Path, default=Path(), help="the folder for bench.json and bench.png")
     options = parser.parse_intermixed_args()
     if unknown := set(options.words) - set(known):
@@ -51,7 +54,11 @@ def parse_arguments() -> argparse.Namespace:
 def measured_rows(options: argparse.Namespace) -> Iterator[Row]:
     wanted = None if options.peers is None else options.peers.split(",")
     peers = {backend: libraries.peers(backend, wanted) for backend in options.backends}
-    jobs = [job for job in main_jobs(options.divisor) if job.name in options.work]
+    jobs = [
+        job._replace(first_calls=options.first_calls)
+        for job in main_jobs(options.divisor)
+        if job.name in options.work
+    ]
     yield from runs.compare("jobs", jobs, peers, options.seconds)
     if "sizes" in options.work:
         sweep = runs.sweep_jobs(options.backends, int(10**9 / options.divisor))

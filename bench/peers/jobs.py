@@ -22,6 +22,7 @@ class Job(NamedTuple):
     tolerance: float = 1e-5  # as a share of the result's largest magnitude
     uploads: bool = False  # its inputs are NumPy's arrays
     downloads: bool = False  # its result is one
+    first_calls: int = 1  # that are timed together, before any has warmed a cache
 
     def suits(self, backend: str) -> bool:
         return backend == "cuda" or self.name not in ("upload", "download")

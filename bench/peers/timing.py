@@ -77,6 +77,8 @@ class Trial:
         time.sleep(pause)  # for the previous library's threads to stop spinning
         start = time.perf_counter()
         result = self.call()
+        for _ in range(case.job.first_calls - 1):
+            self.call()
         self.first = 1e3 * (time.perf_counter() - start)
         self.gap = self.checked(result)
 

@@ -1,55 +1,97 @@
 import argparse
 import json
+import multiprocessing
+import os
 import sys
+import warnings
+from concurrent.futures import ProcessPoolExecutor
+from itertools import repeat
 from pathlib import Path
-
-import numpy as np
+from unittest import mock
 
 import trine as tr
 
-from . import __doc__ as purpose, runs
-from .cases import all_cases
+from . import __doc__ as purpose, tables
+from .catalogue import Case, all_cases
+from .checks import Row, checked_row
 from .inputs import inputs_of
-from .timing import NUMPY, cupy_library
+from .timing import TRINE, Trial, peer_library, placed, wait_for_idle_threads
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev bench sweep", description=purpose)
-    parser.add_argument("words", nargs="*", metavar="WORD", help="only statements that have one of these")
+    parser.add_argument(
+        "words",
+        nargs="*",
+        metavar="WORD",
+        help="only the families of these names, and the statements that have one of them",
+    )
     parser.add_argument(
         "--elements", type=int, action="append", help="about so many; by default 900, and 6,000,000"
     )
     parser.add_argument("--seed", type=int, default=0, help="of shapes and values (default: %(default)s)")
     parser.add_argument("--seconds", type=float, default=0.02, help="for each timing (default: %(default)s)")
     parser.add_argument(
-        "--part", type=int, nargs=2, default=[0, 1], metavar=("K", "N"), help="every Nth case, from the Kth"
+        "--workers", type=int, default=min(8, len(os.sched_getaffinity(0))), help="that check the results"
     )
     parser.add_argument("--out", type=Path, default=Path(), help="the folder for sweep.json")
     options = parser.parse_intermixed_args()
     options.elements = options.elements or [900, 6_000_000]
     if min(options.elements) < 400:
         parser.error("--elements must be at least 400")
-    chosen = [case for case in all_cases() if any(word in case.ours for word in options.words or [""])]
-    options.cases = chosen[options.part[0] :: max(1, options.part[1])]
+    families = {case.family for case in all_cases()}
+    options.cases = [
+        case
+        for case in all_cases()
+        if any(
+            word == case.family if word in families else word in case.ours for word in options.words or [""]
+        )
+    ]
     if not options.cases:
         parser.error("no statement is chosen")
     return options
 
 
+def checked_rows(options: argparse.Namespace, elements: int) -> list[Row]:
+    # The workers share the cores, so their idle threads must not spin.
+    with (
+        mock.patch.dict(os.environ, OMP_WAIT_POLICY="passive", OPENBLAS_NUM_THREADS="1"),
+        ProcessPoolExecutor(options.workers, multiprocessing.get_context("spawn")) as pool,
+    ):
+        return list(pool.map(checked_row, options.cases, repeat(elements), repeat(options.seed)))
+
+
+def timed_row(case: Case, row: Row, options: argparse.Namespace) -> Row:
+    if row.problem:
+        return row
+    inputs = inputs_of(row.elements, options.seed)
+    wait_for_idle_threads()
+    row = row._replace(seconds=Trial(TRINE, case.ours, inputs).seconds(options.seconds))
+    if not row.has_peer:
+        return row
+    wait_for_idle_threads()
+    return row._replace(peer_seconds=Trial(peer_library(), case.theirs, inputs).seconds(options.seconds))
+
+
 def main() -> int:
     options = parse_arguments()
     options.out.mkdir(parents=True, exist_ok=True)
-    device = tr.default_device()
-    peer = NUMPY if device.uses_host_memory else cupy_library()
-    rows: list[runs.Row] = []
+    rows: list[Row] = []
     for elements in options.elements:
-        inputs, first = inputs_of(elements, options.seed), len(rows)
-        for case in options.cases:
-            rows.append(runs.row_of(case, elements, inputs, peer, options.seconds))
+        first = len(rows)
+        for case, row in zip(options.cases, checked_rows(options, elements), strict=True):
+            rows.append(timed_row(case, row, options))
             # After each row, so that a run that is cut short keeps its figures.
             (options.out / "sweep.json").write_text(json.dumps([row._asdict() for row in rows]))
-        print(f"\n## {device.info()['description']}, {inputs('rows')} x {inputs('columns')} elements\n")
-        print(runs.table(rows[first:], peer.name), runs.summary(rows[first:]), sep="\n\n", flush=True)
+        placed.cache_clear()
+        inputs, description = inputs_of(elements, options.seed), tr.default_device().info()["description"]
+        print(f"\n## {description}, {inputs('rows')} x {inputs('columns')} elements\n")
+        print(
+            tables.table(rows[first:], peer_library().name),
+            tables.summary(rows[first:]),
+            sep="\n\n",
+            flush=True,
+        )
     failed = [row for row in rows if row.problem]
     for row in failed:
         print(f"`{row.statement}` failed on {row.elements} elements: {row.problem}", file=sys.stderr)
@@ -57,5 +99,5 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    with np.errstate(all="ignore"):
-        sys.exit(main())
+    warnings.simplefilter("ignore")
+    sys.exit(main())

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ def ramp(value: float) -> float:
     return value - 0.5 if value > 0.5 else 0.0
 
 
+@lru_cache(maxsize=1)
 def inputs_of(elements: int, seed: int) -> Callable[[str], Any]:
     """Gives the input of a name, or None. Most have about this many elements."""
     rows, columns = (round(math.sqrt(elements) * f) for f in np.random.default_rng(seed).uniform(0.9, 1.1, 2))
@@ -28,6 +29,9 @@ def inputs_of(elements: int, seed: int) -> Callable[[str], Any]:
 
     makers: dict[str, Callable[[np.random.Generator], Any]] = {
         "n": lambda _: n,
+        "prime": lambda _: next(
+            k for k in range(n, 1, -1) if all(k % d for d in range(2, math.isqrt(k) + 1))
+        ),
         "rows": lambda _: rows,
         "columns": lambda _: columns,
         "x": lambda r: r.uniform(0.1, 0.9, n),

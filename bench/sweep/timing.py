@@ -1,11 +1,13 @@
 """One case in one library: its result, its time and its memory."""
 
 import ast
+import re
 import statistics
 import time
 import timeit
 import tracemalloc
 from collections.abc import Callable
+from functools import cache
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -24,17 +26,26 @@ class Library(NamedTuple):
     put: Callable[[np.ndarray], Any]
     get: Callable[[Any], np.ndarray]
     wait: Callable[[], object]
-    scipy: str | None = None
+    scipy: str = "scipy"
 
 
-NUMPY = Library("NumPy", np, np.array, np.asarray, lambda: None, "scipy")
+NUMPY = Library("NumPy", np, np.array, np.asarray, lambda: None)
 TRINE = Library("Trine", tr, tr.array, np.asarray, tr.synchronize)
-SCIPY_MODULES = {"signal": "signal", "special": "special", "distance": "spatial.distance"}
 
 
-def cupy_library() -> Library:
+@cache
+def peer_library() -> Library:
+    """The one that users would take for the default device."""
+    if tr.default_device().uses_host_memory:
+        return NUMPY
     cupy = import_module("cupy")
     return Library("CuPy", cupy, cupy.array, cupy.asnumpy, cupy.cuda.Device().synchronize, "cupyx.scipy")
+
+
+@cache
+def placed(library: Library, input_named: Callable[[str], Any], name: str) -> Any:
+    value = input_named(name)
+    return library.put(value) if isinstance(value, np.ndarray) else value
 
 
 def leaves(value: Any) -> list[Any]:
@@ -56,21 +67,29 @@ class Trial:
     def __init__(self, library: Library, statement: str, input_named: Callable[[str], Any]) -> None:
         self.library, self.statement = library, statement
         self.names: dict[str, Any] = {"np": library.module, "leaves": leaves, "evaluate": tr.eval}
-        tree = ast.parse(statement)
-        for name in {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}:
+        for module in re.findall(r"\bscipy(\.[\w.]+)\.\w+\(", statement):
+            import_module(library.scipy + module)
+            self.names["scipy"] = import_module(library.scipy)
+        for name in {node.id for node in ast.walk(ast.parse(statement)) if isinstance(node, ast.Name)}:
             if name == "rng":
                 self.names[name] = library.module.random.default_rng(0)
-            elif name in SCIPY_MODULES:
-                self.names[name] = import_module(f"{library.scipy}.{SCIPY_MODULES[name]}")
-            elif (value := input_named(name)) is not None:
-                self.names[name] = library.put(value) if isinstance(value, np.ndarray) else value
+            elif name in WRITTEN:
+                self.names[name] = library.put(input_named(name))
+            elif input_named(name) is not None:
+                self.names[name] = placed(library, input_named, name)
         self.written = next((name for name in WRITTEN if name in self.names), None)
+        start = time.perf_counter()
         if self.written:
             exec(statement, self.names)
-        result = self.names[self.written] if self.written else eval(statement, self.names)
+        self._result = self.names[self.written] if self.written else eval(statement, self.names)
         if library is TRINE:
-            self.statement = self._evaluating(result)
-        self.results = [np.array(library.get(leaf)) for leaf in leaves(result)]
+            self.statement = self._evaluating(self._result)
+        library.wait()
+        self.first_seconds = time.perf_counter() - start
+
+    def results(self) -> list[np.ndarray]:
+        """Of the first call, unless a later one has written over them."""
+        return [np.array(self.library.get(leaf)) for leaf in leaves(self._result)]
 
     def _evaluating(self, result: Any) -> str:
         """The statement, followed by what starts the work that it leaves pending."""
@@ -85,27 +104,29 @@ class Trial:
             return f"evaluate({self.statement})"
         return f"evaluate(*{'' if len(result) == len(arrays) else 'leaves'}({self.statement}))"
 
+    def _stream(self, calls: int) -> float:
+        timer = timeit.Timer(self.statement, globals=self.names)
+        start = time.perf_counter()
+        timer.timeit(calls)
+        self.library.wait()
+        return (time.perf_counter() - start) / calls
+
+    def compile(self) -> None:
+        """Only work that comes again is compiled."""
+        self._stream(max(1, min(500, int(0.01 / self._stream(1)))))
+        tr.finish_compiling()
+
     def seconds(self, budget: float) -> float:
         """The median for one call, in streams that each end with a wait for the device."""
-        timer = timeit.Timer(self.statement, globals=self.names)
-
-        def stream(calls: int) -> float:
-            start = time.perf_counter()
-            timer.timeit(calls)
-            self.library.wait()
-            return (time.perf_counter() - start) / calls
-
-        wait_for_idle_threads()
-        once = stream(1)
+        if self.library is NUMPY and self.first_seconds > 10 * budget:
+            return self._stream(1) if self.first_seconds < 50 * budget else self.first_seconds
         if self.library is TRINE:
-            # Only work that comes again is compiled.
-            stream(max(1, int(budget / REPEATS / once), min(20, int(0.03 / once))))
-            tr.finish_compiling()
-            once = stream(1)
-        if once > budget * REPEATS:
-            return once
-        calls = max(1, int(budget / REPEATS / stream(max(1, int(budget / REPEATS / once)))))
-        return statistics.median(stream(calls) for _ in range(REPEATS if once < budget else 2))
+            self.compile()
+        once = self._stream(1)
+        if once > budget:
+            return min(once, self._stream(1)) if once < 10 * budget else once
+        calls = max(1, int(budget / REPEATS / self._stream(max(1, int(budget / REPEATS / once)))))
+        return statistics.median(self._stream(calls) for _ in range(REPEATS))
 
     def peak_bytes(self) -> int:
         """Of one call, apart from the inputs. Only Trine's and NumPy's are known."""
@@ -120,19 +141,3 @@ class Trial:
             return tracemalloc.get_traced_memory()[1]
         finally:
             tracemalloc.stop()
-
-
-def disagreement(results: list[np.ndarray], expected: list[np.ndarray], by_value: bool) -> str | None:
-    kinds = [[(each.shape, each.dtype.name) for each in arrays] for arrays in (results, expected)]
-    if kinds[0] != kinds[1]:
-        return f"it gives {kinds[0]}, and not {kinds[1]}"
-    for result, right in zip(results, expected, strict=True):
-        if not by_value or np.array_equal(result, right):
-            continue
-        if right.dtype.kind not in "fc":
-            return "its values are not NumPy's"
-        tolerance = np.finfo(right.dtype).eps ** 0.5
-        scale = np.abs(right).max(initial=0, where=np.isfinite(right))
-        if not np.allclose(result, right, rtol=0, atol=tolerance * scale, equal_nan=True):
-            return "its values are not NumPy's"
-    return None

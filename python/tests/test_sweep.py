@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 sys.path.append(str(Path(__file__).parents[2] / "bench"))
-from sweep import runs
-from sweep.cases import Case, all_cases, untimed_functions
+from sweep.catalogue import Case, all_cases, untimed_functions
+from sweep.checks import checked_row, disagreement
 from sweep.inputs import inputs_of
-from sweep.timing import NUMPY, TRINE, Trial, disagreement
+from sweep.timing import NUMPY, TRINE, Trial
 
 CASES = all_cases()
 INPUTS = inputs_of(900, seed=1)
@@ -28,7 +28,7 @@ def test_a_function_without_a_case_is_found():
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.ours)
 def test_trine_is_right(case):
     ours, theirs = Trial(TRINE, case.ours, INPUTS), Trial(NUMPY, case.theirs, INPUTS)
-    assert disagreement(ours.results, theirs.results, case.has_fixed_values) is None
+    assert disagreement(ours.results(), theirs.results(), case.has_fixed_values) is None
 
 
 @pytest.mark.parametrize(
@@ -43,12 +43,12 @@ def test_trine_is_right(case):
     ],
 )
 def test_a_wrong_result_gets_no_time(ours, theirs, problem):
-    row = runs.row_of(Case(ours, theirs), 900, INPUTS, NUMPY, seconds=0)
+    row = checked_row(Case(ours, theirs), 900, seed=1)
     assert problem in row.problem
-    assert row.ratio is None
+    assert not row.has_peer
 
 
 def test_a_row_has_the_memory_of_both_libraries():
     inputs = inputs_of(100_000, seed=1)
-    row = runs.row_of(Case("x + y", "x + y"), 100_000, inputs, NUMPY, seconds=0)
+    row = checked_row(Case("x + y", "x + y"), 100_000, seed=1)
     assert np.allclose([row.peak_bytes, row.numpy_peak_bytes], inputs("x").nbytes, rtol=0.1)

@@ -19,6 +19,7 @@ NOT_TIMED = """
     savez_compressed shares_memory stats synchronize trim_memory use_device validate warm_up
     random.default_rng random.seed random.Generator.spawn
 """
+IN_SCIPY = re.compile(r"\bnp\.(ndimage|signal|sparse|special)\b")
 ON_INTEGERS = re.compile("bitwise|gcd|lcm")
 
 
@@ -26,6 +27,7 @@ class Case(NamedTuple):
     ours: str
     theirs: str
     has_fixed_values: bool = True
+    family: str = "numpy"
 
     @property
     def functions(self) -> set[str]:
@@ -37,16 +39,20 @@ def elementwise_case(function: tr.ufunc) -> Case:
     name = function.__name__
     operands = ["i", "j"] if ON_INTEGERS.match(name) else ["x", "j" if name == "ldexp" else "y"]
     arguments = "x + 1" if name == "acosh" else ", ".join(operands[: function.nin])
-    return Case(f"np.{name}({arguments})", f"{'np' if hasattr(np, name) else 'special'}.{name}({arguments})")
+    return Case(
+        f"np.{name}({arguments})", f"{'np' if hasattr(np, name) else 'scipy.special'}.{name}({arguments})"
+    )
 
 
 def all_cases() -> list[Case]:
     ufuncs = {each.__name__: each for each in vars(tr).values() if isinstance(each, tr.ufunc)}
     cases = [elementwise_case(ufuncs[name]) for name in sorted(ufuncs)]
-    for line in Path(__file__).with_suffix(".txt").read_text().splitlines():
-        if line and not line.startswith("#"):
-            ours, _, theirs = line.removeprefix("~ ").partition(" | ")
-            cases.append(Case(ours, theirs or ours, not line.startswith("~")))
+    for path in sorted(Path(__file__).with_name("cases").glob("*.txt")):
+        for line in path.read_text().splitlines():
+            if line and not line.startswith("#"):
+                ours, _, theirs = line.removeprefix("~ ").partition(" | ")
+                theirs = theirs or IN_SCIPY.sub(r"scipy.\1", ours)
+                cases.append(Case(ours, theirs, not line.startswith("~"), path.stem))
     return cases
 
 

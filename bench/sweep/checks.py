@@ -1,0 +1,74 @@
+"""What is found out about a case before it is timed. This takes most of a run, so processes share it."""
+
+import warnings
+from typing import NamedTuple
+
+import numpy as np
+from peers.limits import TooSlowError, time_limit
+
+from .catalogue import Case
+from .inputs import inputs_of
+from .timing import NUMPY, TRINE, Trial, peer_library
+
+# It includes the compile of a first call.
+MOST_PEER_SECONDS = 20
+LACKING = (AttributeError, ImportError, NotImplementedError, RuntimeError, TypeError, ValueError)
+
+
+class Row(NamedTuple):
+    statement: str
+    family: str
+    elements: int
+    problem: str | None = None  # Trine's
+    has_peer: bool = False  # The peer may lack the function, or be too slow.
+    peak_bytes: int = 0
+    numpy_peak_bytes: int = 0
+    seconds: float | None = None
+    peer_seconds: float | None = None
+    cpp_seconds: float | None = None
+
+    @property
+    def ratio(self) -> float | None:
+        return self.peer_seconds / self.seconds if self.peer_seconds and self.seconds else None
+
+
+def disagreement(results: list[np.ndarray], expected: list[np.ndarray], by_value: bool) -> str | None:
+    kinds = [[(each.shape, each.dtype.name) for each in arrays] for arrays in (results, expected)]
+    if kinds[0] != kinds[1]:
+        return f"it gives {kinds[0]}, and not {kinds[1]}"
+    for result, right in zip(results, expected, strict=True):
+        if not by_value or np.array_equal(result, right):
+            continue
+        if right.dtype.kind not in "fc":
+            return "its values are not NumPy's"
+        tolerance = np.finfo(right.dtype).eps ** 0.5
+        scale = np.abs(right).max(initial=0, where=np.isfinite(right))
+        if not np.allclose(result, right, rtol=0, atol=tolerance * scale, equal_nan=True):
+            return "its values are not NumPy's"
+    return None
+
+
+def checked_row(case: Case, elements: int, seed: int) -> Row:
+    """It also leaves the compiled kernels of Trine and of the peer in their caches on disk."""
+    inputs, row = inputs_of(elements, seed), Row(case.ours, case.family, elements)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        reference = Trial(NUMPY, case.theirs, inputs)
+        expected = reference.results()
+        try:
+            # The first trial is interpreted, and the second runs the code that will be timed.
+            for _ in range(2):
+                ours = Trial(TRINE, case.ours, inputs)
+                if problem := disagreement(ours.results(), expected, case.has_fixed_values):
+                    return row._replace(problem=problem)
+                ours.compile()
+        except Exception as error:
+            return row._replace(problem=f"{type(error).__name__}: {error}")
+        row = row._replace(peak_bytes=ours.peak_bytes(), numpy_peak_bytes=reference.peak_bytes())
+        try:
+            if peer_library() is not NUMPY:
+                with time_limit(MOST_PEER_SECONDS):
+                    Trial(peer_library(), case.theirs, inputs)
+        except (TooSlowError, *LACKING):
+            return row
+    return row._replace(has_peer=True)
