@@ -1,5 +1,6 @@
 // The FFT routine, as passes of one-dimensional transforms.
 #include <algorithm>
+#include <functional>
 
 #include "backends/cpu/fourier.hpp"
 #include "backends/cpu/routines.hpp"
@@ -8,117 +9,174 @@
 namespace trine::cpu {
 namespace {
 
-constexpr double cost_of_element = 20;
+using std::int64_t;
+using support::divide_up;
 
-/// One thread's transform and buffers, or one team's.
-struct Line {
-  Line(std::int64_t size, std::int64_t count, const Team& workers)
-      : team(workers), fourier(Fourier::of_length(size, workers)), given(size * count), made(size * count) {}
+/// Otherwise the lines are too few to fill a vector, or a group of them would not fit the cache.
+bool goes_by_groups(int64_t lines, int64_t length) {
+  return length <= 64 || (2 * lines >= group_size && length <= 4096);
+}
 
-  template <class Work>
-  void for_each(std::int64_t count, const Work& work) const {
-    const auto stretch = [&](std::int64_t begin, std::int64_t end) {
-      for (std::int64_t k = begin; k < end; ++k) work(k);
-    };
-    count < 1 << 16 ? stretch(0, count) : team.for_each_range(count, 2, stretch);
+/// Calls `work(group, values, spare)` for each, with two buffers that have one element more than the plan's.
+template <class Work>
+void for_each_group(int64_t groups, const GroupTransform& plan, const Team& team, const Work& work) {
+  const int64_t size = plan.capacity() + 1;
+  const auto stretch = [&](int64_t begin, int64_t end) {
+    const Scratch<Numbers> buffers(2 * size);
+    for (int64_t group = begin; group < end; ++group) work(group, buffers.data(), &buffers[size]);
+  };
+  team.for_each_range(groups, cost_of_term * static_cast<double>(group_size * size), std::cref(stretch));
+}
+
+/// Calls `work(line, plan, buffer, team)` for each.
+template <class Work>
+void for_each_line(int64_t lines, int64_t length, int64_t buffer_size, const Team& team, const Work& work) {
+  const auto plan = plan_for<LineTransform>(length, team);
+  const auto stretch = [&](int64_t begin, int64_t end, const Team& workers) {
+    const Scratch<Number> buffer(buffer_size);
+    for (int64_t line = begin; line < end; ++line) work(line, *plan, buffer.data(), workers);
+  };
+  team.for_each_problem(lines, cost_of_term * static_cast<double>(length), std::cref(stretch));
+}
+
+/// A group of the rows of a matrix of reals or of pairs, which has `length` reals in a row.
+template <class T>
+Rows<T> group_of(T* matrix, int64_t rows, int64_t length, int64_t group) {
+  return {matrix + group * group_size * length, length, rows - group * group_size};
+}
+
+template <class T>
+void row_pass(Pair<T>* values, Pair<T>* terms, int64_t rows, int64_t length, bool inverse, const Team& team) {
+  if (!goes_by_groups(rows, length)) {
+    return for_each_line(rows, length, 0, team, [&](int64_t row, auto& plan, Number*, const Team& workers) {
+      plan.run(values + row * length, terms + row * length, inverse, workers);
+    });
+  }
+  const auto plan = plan_for<GroupTransform>(length);
+  const int64_t swap = inverse ? 1 : 0;
+  for_each_group(
+      divide_up(rows, group_size), *plan, team, [&](int64_t group, Numbers* given, Numbers* spare) {
+        group_of(&values->re, rows, 2 * length, group).load([&](int64_t k, Vector part) {
+          parts_of(given)[k ^ swap] = part;
+        });
+        const Vector* made = parts_of(plan->run(given, spare));
+        group_of(&terms->re, rows, 2 * length, group).store([&](int64_t k) { return made[k ^ swap]; });
+      });
+}
+
+/// In place, along the middle axis of (outer, length, inner).
+template <class T>
+void column_pass(Pair<T>* terms, int64_t outer, int64_t length, int64_t inner, bool inverse,
+                 const Team& team) {
+  if (!goes_by_groups(inner, length) && (inner < group_size || length > 1 << 15)) {
+    return for_each_line(
+        outer * inner, length, length, team,
+        [&](int64_t line, auto& plan, Number* copy, const Team& workers) {
+          Pair<T>* first = terms + line / inner * length * inner + line % inner;
+          for_each_term(length, workers,
+                        [&](int64_t k) { copy[k] = first[k * inner].template as<double>(); });
+          plan.run(copy, copy, inverse, workers);
+          for_each_term(length, workers, [&](int64_t k) { first[k * inner] = copy[k].as<T>(); });
+        });
+  }
+  const auto plan = plan_for<GroupTransform>(length);
+  const int64_t groups = divide_up(inner, group_size);
+  for_each_group(outer * groups, *plan, team, [&](int64_t group, Numbers* given, Numbers* spare) {
+    const int64_t first = group % groups * group_size;
+    const Columns<T> columns{terms + group / groups * length * inner + first, length, inner, inner - first};
+    columns.load(given, inverse);
+    columns.store(plan->run(given, spare), inverse);
+  });
+}
+
+/// Goes between a real line's terms and the complex transform that stands for it. A line of even length is
+/// transformed as half as many complex numbers, whose terms are then untangled.
+struct RealLine {
+  explicit RealLine(int64_t real_length)
+      : length(real_length),
+        half(length / 2),
+        is_even(length % 2 == 0),
+        complex_length(is_even ? half : length),
+        roots(plan_for<Roots>(length)) {}
+
+  /// Term k, up to `half`.
+  template <class Element>
+  Element term(const Element* made, int64_t k) const {
+    if (k > 0 && (k < half || !is_even))
+      return is_even ? tangled(made[k], made[half - k].conjugate(), k) * 0.5 : made[k];
+    Element real{};
+    real.re = made[0].re;
+    if (is_even) real.re += k == 0 ? made[0].im : -made[0].im;
+    return real;
   }
 
-  const Team& team;
-  const std::unique_ptr<Fourier> fourier;
-  const Scratch<Complex> given;
-  const Scratch<Complex> made;
+  /// Element k of the line whose inverse transform holds the real values. `get` gives the terms.
+  template <class Get>
+  auto element(const Get& get, int64_t k) const {
+    if (!is_even) return k <= half ? get(k) : get(length - k).conjugate();
+    return tangled(get(k).conjugate(), get(half - k), k).conjugate();
+  }
+
+  template <class Element>
+  Element tangled(const Element& own, const Element& mirrored, int64_t k) const {
+    return own + mirrored + ((own - mirrored) * (*roots)(k)).turned();
+  }
+
+  int64_t length;
+  int64_t half;
+  bool is_even;
+  int64_t complex_length;
+  std::shared_ptr<const Roots> roots;
 };
 
-/// Along the middle axis of (outer, length, inner), in place or not. Conjugating gives the inverse.
 template <class T>
-void complex_pass(const std::complex<T>* input, std::complex<T>* output, std::int64_t outer,
-                  std::int64_t length, std::int64_t inner, bool inverse, const Team& team) {
-  const std::int64_t band = std::min<std::int64_t>(inner, 8);
-  const std::int64_t bands = support::divide_up(inner, band);
-  const auto directed = [&](Complex value) { return inverse ? std::conj(value) : value; };
-  team.for_each_problem(outer * bands, cost_of_element * static_cast<double>(length * band),
-                        [&](std::int64_t begin, std::int64_t end, const Team& workers) {
-                          const Line line(length, band, workers);
-                          for (std::int64_t task = begin; task < end; ++task) {
-                            const std::int64_t first = task / bands * length * inner + task % bands * band;
-                            const std::int64_t width = std::min(band, inner - task % bands * band);
-                            line.for_each(length, [&](std::int64_t k) {
-                              for (std::int64_t i = 0; i < width; ++i)
-                                line.given[i * length + k] = directed(input[first + k * inner + i]);
-                            });
-                            for (std::int64_t i = 0; i < width; ++i)
-                              line.fourier->run(&line.given[i * length], &line.made[i * length]);
-                            line.for_each(length, [&](std::int64_t k) {
-                              for (std::int64_t i = 0; i < width; ++i)
-                                output[first + k * inner + i] =
-                                    static_cast<std::complex<T>>(directed(line.made[i * length + k]));
-                            });
-                          }
-                        });
-}
-
-/// A real row of even length is transformed as half as many complex numbers, whose transform is then
-/// untangled.
-template <class T>
-void from_real(const T* values, std::complex<T>* terms, std::int64_t length, const Line& line,
-               const Roots& roots) {
-  const std::int64_t half = length / 2;
-  if (length % 2 != 0) {
-    line.for_each(length, [&](std::int64_t k) { line.given[k] = values[k]; });
-    line.fourier->run(line.given.data(), line.made.data());
-    line.for_each(half + 1, [&](std::int64_t k) { terms[k] = static_cast<std::complex<T>>(line.made[k]); });
-    terms[0].imag(0);
-    return;
-  }
-  line.for_each(half, [&](std::int64_t k) { line.given[k] = {values[2 * k], values[2 * k + 1]}; });
-  line.fourier->run(line.given.data(), line.made.data());
-  terms[0] = static_cast<T>(line.made[0].real() + line.made[0].imag());
-  terms[half] = static_cast<T>(line.made[0].real() - line.made[0].imag());
-  line.for_each(half - 1, [&](std::int64_t before) {
-    const std::int64_t k = before + 1;
-    const Complex mirrored = std::conj(line.made[half - k]);
-    const Complex odd = times(line.made[k] - mirrored, roots(k));
-    terms[k] =
-        static_cast<std::complex<T>>(0.5 * (line.made[k] + mirrored + Complex(odd.imag(), -odd.real())));
-  });
+void real_groups(T* values, Pair<T>* terms, int64_t rows, const RealLine& line, bool inverse,
+                 const Team& team) {
+  const auto plan = plan_for<GroupTransform>(line.complex_length);
+  for_each_group(divide_up(rows, group_size), *plan, team,
+                 [&](int64_t group, Numbers* given, Numbers* spare) {
+                   const Rows<T> reals = group_of(values, rows, line.length, group);
+                   const Rows<T> pairs = group_of(&terms->re, rows, 2 * (line.half + 1), group);
+                   const int64_t step = line.is_even ? 1 : 2;
+                   if (inverse) {
+                     pairs.load([&](int64_t k, Vector part) { parts_of(spare)[k] = part; });
+                     for (int64_t k = 0; k < line.complex_length; ++k)
+                       given[k] = line.element([&](int64_t place) { return spare[place]; }, k).swapped();
+                     const Vector* made = parts_of(plan->run(given, spare));
+                     return reals.store([&](int64_t k) { return made[k * step ^ 1]; });
+                   }
+                   if (!line.is_even) std::fill_n(given, line.length, Numbers{});
+                   reals.load([&](int64_t k, Vector part) { parts_of(given)[k * step] = part; });
+                   const Numbers* made = plan->run(given, spare);
+                   Numbers* untangled = made == given ? spare : given;
+                   for (int64_t k = 0; k <= line.half; ++k) untangled[k] = line.term(made, k);
+                   pairs.store([&](int64_t k) { return parts_of(untangled)[k]; });
+                 });
 }
 
 template <class T>
-void to_real(const std::complex<T>* terms, T* values, std::int64_t length, const Line& line,
-             const Roots& roots) {
-  const std::int64_t half = length / 2;
-  if (length % 2 != 0) {
-    line.for_each(
-        length, [&](std::int64_t k) { line.given[k] = k <= half ? std::conj(terms[k]) : terms[length - k]; });
-    line.fourier->run(line.given.data(), line.made.data());
-    return line.for_each(length, [&](std::int64_t k) { values[k] = static_cast<T>(line.made[k].real()); });
-  }
-  line.for_each(half, [&](std::int64_t k) {
-    const Complex term = std::conj(terms[k]);
-    const Complex mirrored = terms[half - k];
-    const Complex odd = times(term - mirrored, roots(k));
-    line.given[k] = term + mirrored + Complex(odd.imag(), -odd.real());
+void real_pass(T* values, Pair<T>* terms, int64_t rows, int64_t length, bool inverse, const Team& team) {
+  const RealLine line(length);
+  const int64_t count = line.complex_length;
+  if (goes_by_groups(rows, count)) return real_groups(values, terms, rows, line, inverse, team);
+  for_each_line(rows, count, count, team, [&](int64_t row, auto& plan, Number* work, const Team& workers) {
+    T* reals = values + row * length;
+    Pair<T>* pairs = terms + row * (line.half + 1);
+    if (inverse) {
+      const auto get = [&](int64_t k) { return pairs[k].template as<double>(); };
+      for_each_term(count, workers, [&](int64_t k) { work[k] = line.element(get, k); });
+      if (line.is_even) return plan.run(work, reinterpret_cast<Pair<T>*>(reals), true, workers);
+      plan.run(work, work, true, workers);
+      return for_each_term(count, workers, [&](int64_t k) { reals[k] = static_cast<T>(work[k].re); });
+    }
+    if (line.is_even) {
+      plan.run(reinterpret_cast<Pair<T>*>(reals), work, false, workers);
+    } else {
+      for_each_term(count, workers, [&](int64_t k) { work[k] = {reals[k], 0}; });
+      plan.run(work, work, false, workers);
+    }
+    for_each_term(line.half + 1, workers, [&](int64_t k) { pairs[k] = line.term(work, k).template as<T>(); });
   });
-  line.fourier->run(line.given.data(), line.made.data());
-  line.for_each(half, [&](std::int64_t k) {
-    values[2 * k] = static_cast<T>(line.made[k].real());
-    values[2 * k + 1] = static_cast<T>(-line.made[k].imag());
-  });
-}
-
-template <class T>
-void real_pass(T* values, std::complex<T>* terms, std::int64_t rows, std::int64_t length, bool inverse,
-               const Team& team) {
-  const Roots roots(length);
-  team.for_each_problem(rows, cost_of_element * static_cast<double>(length),
-                        [&](std::int64_t begin, std::int64_t end, const Team& workers) {
-                          const Line line(length % 2 == 0 ? length / 2 : length, 1, workers);
-                          for (std::int64_t row = begin; row < end; ++row) {
-                            std::complex<T>* row_terms = terms + row * (length / 2 + 1);
-                            inverse ? to_real(row_terms, values + row * length, length, line, roots)
-                                    : from_real(values + row * length, row_terms, length, line, roots);
-                          }
-                        });
 }
 
 template <class T>
@@ -128,13 +186,13 @@ void transform(const trine_fft_sizes& fft, void* input, void* output, const Team
   const std::int64_t length = fft.lengths[fft.rank - 1];
   std::int64_t rows = fft.batch;
   for (unsigned axis = 0; axis + 1 < fft.rank; ++axis) rows *= fft.lengths[axis];
-  auto* terms = static_cast<std::complex<T>*>(fft.kind == TRINE_FFT_TO_REAL ? input : output);
-  if (!is_real) complex_pass(static_cast<std::complex<T>*>(input), terms, rows, length, 1, inverse, team);
+  auto* terms = static_cast<Pair<T>*>(fft.kind == TRINE_FFT_TO_REAL ? input : output);
+  if (!is_real) row_pass(static_cast<Pair<T>*>(input), terms, rows, length, inverse, team);
   if (is_real && !inverse) real_pass(static_cast<T*>(input), terms, rows, length, false, team);
   std::int64_t outer = rows;
   std::int64_t inner = is_real ? length / 2 + 1 : length;
   for (unsigned axis = fft.rank - 1; axis-- > 0; inner *= fft.lengths[axis])
-    complex_pass(terms, terms, outer /= fft.lengths[axis], fft.lengths[axis], inner, inverse, team);
+    column_pass(terms, outer /= fft.lengths[axis], fft.lengths[axis], inner, inverse, team);
   if (is_real && inverse) real_pass(static_cast<T*>(output), terms, rows, length, true, team);
 }
 

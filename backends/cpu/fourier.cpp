@@ -1,182 +1,213 @@
 #include "backends/cpu/fourier.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
-#include <numbers>
-
-#include <unsupported/Eigen/FFT>
+#include <mutex>
+#include <type_traits>
+#include <utility>
 
 #include "support/program_info.hpp"
 
-// NOLINTBEGIN(misc-no-recursion): Bluestein's method uses one transform of a length that needs no such method
+// NOLINTBEGIN(misc-no-recursion): Bluestein's method uses transforms of a length that needs no such method
 namespace trine::cpu {
 namespace {
 
-constexpr std::int64_t longest_direct = 1 << 16;
-// A prime factor costs Eigen that many operations for each element.
-constexpr std::int64_t largest_direct_prime = 31;
+using std::int64_t;
+using support::divide_up;
 
-/// What is left of `n` after dividing out the primes up to `limit`.
-std::int64_t without_factors(std::int64_t n, std::int64_t limit) {
-  for (std::int64_t factor = 2; factor <= limit; ++factor) {
-    while (n % factor == 0) n /= factor;
-  }
-  return n;
+/// A group of longer lines would take tens of megabytes in each thread.
+constexpr int64_t longest_factor = 1 << 15;
+
+bool suits_passes(int64_t length) {
+  return length == 1 || radices_of(length).back() <= Stockham::largest_radix;
 }
 
-class Direct final : public Fourier {
- public:
-  explicit Direct(std::int64_t length) : length_(length) {}
-  void run(Complex* input, Complex* output) override {
-    if (length_ == 1) {
-      *output = *input;
-    } else {
-      engine_.fwd(output, input, length_);
-    }
+/// The largest divisor up to the root.
+int64_t rows_for(int64_t length) {
+  auto rows = static_cast<int64_t>(std::sqrt(static_cast<double>(length)));
+  while (length % rows != 0) --rows;
+  return rows;
+}
+
+bool suits_matrix(int64_t length) {
+  const int64_t rows = rows_for(length);
+  return length <= 64 || (rows >= 4 && (length / rows <= longest_factor || suits_passes(length)));
+}
+
+/// With its tables still unset.
+std::unique_ptr<Chirp> chirp_for(int64_t length) {
+  int64_t padded = INT64_MAX;
+  for (const int64_t odd : {1, 3, 5, 7, 9, 15, 25}) {
+    const auto power = std::bit_ceil(static_cast<std::uint64_t>(divide_up(2 * length - 1, odd)));
+    padded = std::min(padded, odd * static_cast<int64_t>(power));
   }
+  return std::make_unique<Chirp>(Chirp{padded, std::make_unique_for_overwrite<Number[]>(length),
+                                       std::make_unique_for_overwrite<Number[]>(padded)});
+}
 
- private:
-  std::int64_t length_;
-  Eigen::FFT<double> engine_;
-};
+/// It leaves the spectrum still to be transformed.
+void fill(Chirp& chirp, int64_t length, const Team& team) {
+  const Roots roots(2 * length);
+  const double scale = 1 / static_cast<double>(chirp.padded);
+  for_each_term(chirp.padded, team, [&](int64_t k) { chirp.spectrum[k] = {}; });
+  for_each_term(length, team, [&](int64_t k) {
+    __extension__ const auto square = static_cast<unsigned __int128>(k) * k;
+    chirp.values[k] = roots(static_cast<int64_t>(square % (2 * length)));
+    chirp.spectrum[k] = chirp.spectrum[k == 0 ? 0 : chirp.padded - k] = chirp.values[k].conjugate() * scale;
+  });
+}
 
-/// Bailey's four steps: the input as a matrix, transformed down its columns and then along its rows. The
-/// pieces fit the cache, and can go to different threads.
-class Split final : public Fourier {
- public:
-  Split(std::int64_t length, const Team& team) : team_(team), roots_(length) {
-    rows_ = static_cast<std::int64_t>(std::sqrt(static_cast<double>(length)));
-    while (length % rows_ != 0) --rows_;
-    columns_ = length / rows_;
-  }
-
-  void run(Complex* input, Complex* output) override {
-    for_each_band(columns_, rows_,
-                  [&](Direct& direct, std::int64_t first, std::int64_t width, Complex* given, Complex* made) {
-                    for (std::int64_t row = 0; row < rows_; ++row) {
-                      for (std::int64_t i = 0; i < width; ++i)
-                        given[i * rows_ + row] = input[row * columns_ + first + i];
-                    }
-                    for (std::int64_t i = 0; i < width; ++i) direct.run(given + i * rows_, made + i * rows_);
-                    for (std::int64_t row = 0; row < rows_; ++row) {
-                      for (std::int64_t i = 0; i < width; ++i)
-                        input[row * columns_ + first + i] =
-                            times(made[i * rows_ + row], roots_(row * (first + i)));
-                    }
-                  });
-    for_each_band(
-        rows_, columns_,
-        [&](Direct& direct, std::int64_t first, std::int64_t width, Complex* /*given*/, Complex* made) {
-          for (std::int64_t i = 0; i < width; ++i)
-            direct.run(input + (first + i) * columns_, made + i * columns_);
-          for (std::int64_t column = 0; column < columns_; ++column) {
-            for (std::int64_t i = 0; i < width; ++i)
-              output[column * rows_ + first + i] = made[i * columns_ + column];
-          }
-        });
-  }
-
- private:
-  /// Takes the lines in bands, so that the strided accesses use whole cache lines.
-  template <class Work>
-  void for_each_band(std::int64_t lines, std::int64_t length, const Work& work) const {
-    constexpr std::int64_t band = 8;
-    team_.for_each_range(support::divide_up(lines, band), 20.0 * band * static_cast<double>(length),
-                         [&](std::int64_t begin, std::int64_t end) {
-                           Direct direct(length);
-                           const Scratch<Complex> buffers(2 * band * length);
-                           for (std::int64_t first = begin * band; first < end * band; first += band)
-                             work(direct, first, std::min(lines - first, std::int64_t{band}), buffers.data(),
-                                  &buffers[band * length]);
-                         });
-  }
-
-  Team team_;
-  Roots roots_;
-  std::int64_t rows_ = 1;
-  std::int64_t columns_ = 1;
-};
-
-/// Bluestein's method: any transform is a convolution with a chirp, which may be done at a convenient length.
-class Chirp final : public Fourier {
- public:
-  Chirp(std::int64_t length, const Team& team)
-      : team_(team),
-        length_(length),
-        padded_(convenient_length(2 * length - 1)),
-        inner_(of_length(padded_, team)),
-        chirp_(length),
-        spectrum_(padded_),
-        first_(padded_),
-        second_(padded_) {
-    const Roots roots(2 * length);
-    std::fill_n(first_.data(), padded_, 0);
-    for (std::int64_t k = 0, square = 0; k < length; square = (square + 2 * k++ + 1) % (2 * length)) {
-      chirp_[k] = roots(square);
-      first_[k] = first_[k == 0 ? 0 : padded_ - k] = std::conj(chirp_[k]) / static_cast<double>(padded_);
-    }
-    inner_->run(first_.data(), spectrum_.data());
-  }
-
-  void run(Complex* input, Complex* output) override {
-    set_each(first_.data(), padded_,
-             [&](std::int64_t k) { return k < length_ ? times(input[k], chirp_[k]) : 0; });
-    inner_->run(first_.data(), second_.data());
-    // Conjugating before and after turns the forward transform into the inverse.
-    set_each(first_.data(), padded_,
-             [&](std::int64_t k) { return std::conj(times(second_[k], spectrum_[k])); });
-    inner_->run(first_.data(), second_.data());
-    set_each(output, length_, [&](std::int64_t k) { return times(std::conj(second_[k]), chirp_[k]); });
-  }
-
- private:
-  static std::int64_t convenient_length(std::int64_t least) {
-    std::int64_t best = INT64_MAX;
-    for (const std::int64_t odd : {1, 3, 5, 9, 15, 25})
-      best = std::min(best, odd * static_cast<std::int64_t>(std::bit_ceil(
-                                      static_cast<std::uint64_t>(support::divide_up(least, odd)))));
-    return best;
-  }
-
-  template <class Make>
-  void set_each(Complex* target, std::int64_t count, const Make& make) const {
-    team_.for_each_range(count, 2, [&](std::int64_t begin, std::int64_t end) {
-      for (std::int64_t k = begin; k < end; ++k) target[k] = make(k);
-    });
-  }
-
-  Team team_;
-  std::int64_t length_;
-  std::int64_t padded_;
-  std::unique_ptr<Fourier> inner_;
-  Scratch<Complex> chirp_;
-  Scratch<Complex> spectrum_;
-  Scratch<Complex> first_;
-  Scratch<Complex> second_;
-};
+/// `forward(work)` transforms the padded line, and returns the place of its terms.
+template <class Element, class Get, class Forward, class Put>
+void convolve(const Chirp& chirp, int64_t length, Element* work, const Team& team, const Get& get,
+              const Forward& forward, const Put& put) {
+  for_each_term(length, team, [&](int64_t k) { work[k] = get(k) * chirp.values[k]; });
+  for_each_term(chirp.padded - length, team, [&](int64_t k) { work[length + k] = Element{}; });
+  work = forward(work);
+  for_each_term(chirp.padded, team, [&](int64_t k) { work[k] = (work[k] * chirp.spectrum[k]).swapped(); });
+  work = forward(work);
+  for_each_term(length, team, [&](int64_t k) { put(k, work[k].swapped() * chirp.values[k]); });
+}
 
 }  // namespace
 
-Roots::Roots(std::int64_t n) : bits_(static_cast<int>(std::bit_width(static_cast<std::uint64_t>(n)) / 2)) {
-  const auto root = [&](std::int64_t k) {
-    // Whole quarter turns are exact, and leave a small angle.
-    const std::int64_t quarters = (4 * k + n / 2) / n;
-    const double angle =
-        std::numbers::pi / 2 * static_cast<double>(4 * k - quarters * n) / static_cast<double>(n);
-    Complex value = std::polar(1.0, -angle);
-    for (std::int64_t turn = 0; turn < quarters; ++turn) value = {value.imag(), -value.real()};
-    return value;
-  };
-  for (std::int64_t k = 0; k < std::int64_t{1} << bits_; ++k) fine_.push_back(root(k));
-  for (std::int64_t k = 0; k < n; k += std::int64_t{1} << bits_) coarse_.push_back(root(k));
+Roots::Roots(int64_t n) : bits_(static_cast<int>(std::bit_width(static_cast<std::uint64_t>(n)) / 2)) {
+  for (int64_t k = 0; k < int64_t{1} << bits_; ++k) fine_.push_back(root_of_unity(k, n));
+  for (int64_t k = 0; k < n; k += int64_t{1} << bits_) coarse_.push_back(root_of_unity(k, n));
 }
 
-std::unique_ptr<Fourier> Fourier::of_length(std::int64_t length, const Team& team) {
-  if (without_factors(length, largest_direct_prime) > 1) return std::make_unique<Chirp>(length, team);
-  if (length >= longest_direct) return std::make_unique<Split>(length, team);
-  return std::make_unique<Direct>(length);
+GroupTransform::GroupTransform(int64_t length)
+    : length_(length), chirp_(suits_passes(length) ? nullptr : chirp_for(length)), passes_(capacity()) {
+  if (!chirp_) return;
+  fill(*chirp_, length, Team());
+  const Scratch<Numbers> buffers(2 * capacity());
+  for (int64_t k = 0; k < capacity(); ++k)
+    buffers[k] = Numbers{Vector{chirp_->spectrum[k].re}, Vector{chirp_->spectrum[k].im}};
+  const Numbers* terms = passes_.run(buffers.data(), &buffers[capacity()]);
+  for (int64_t k = 0; k < capacity(); ++k) chirp_->spectrum[k] = {terms[k].re[0], terms[k].im[0]};
 }
+
+Numbers* GroupTransform::run(Numbers* values, Numbers* spare) const {
+  if (!chirp_) return passes_.run(values, spare);
+  convolve(
+      *chirp_, length_, values, Team(), [&](int64_t k) { return values[k]; },
+      [&](Numbers* work) { return passes_.run(work, work == values ? spare : values); },
+      [&](int64_t k, const Numbers& term) { values[k] = term; });
+  return values;
+}
+
+LineTransform::LineTransform(int64_t length, const Team& team)
+    : length_(length),
+      chirp_(suits_matrix(length) ? nullptr : chirp_for(length)),
+      rows_(rows_for(chirp_ ? chirp_->padded : length)),
+      columns_((chirp_ ? chirp_->padded : length) / rows_),
+      roots_(rows_ * columns_),
+      down_(plan_for<GroupTransform>(rows_)),
+      along_(plan_for<GroupTransform>(columns_)),
+      lane_twiddles_(rows_) {
+  for (int64_t row = 0; row < rows_; ++row) {
+    for (int lane = 0; lane < std::min(group_size, columns_); ++lane) {
+      const Number root = root_of_unity(row * lane, rows_ * columns_);
+      lane_twiddles_[row].re[lane] = root.re;
+      lane_twiddles_[row].im[lane] = root.im;
+    }
+  }
+  if (!chirp_) return;
+  fill(*chirp_, length, team);
+  run_as_matrix(chirp_->spectrum.get(), chirp_->spectrum.get(), false, team);
+}
+
+template <class From, class To>
+void LineTransform::run(Pair<From>* values, Pair<To>* terms, bool inverse, const Team& team) const {
+  if (!chirp_) return run_as_matrix(values, terms, inverse, team);
+  const Scratch<Number> padded(chirp_->padded);
+  convolve(
+      *chirp_, length_, padded.data(), team,
+      [&](int64_t k) { return values[k].template as<double>().swapped(inverse); },
+      [&](Number* work) {
+        run_as_matrix(work, work, false, team);
+        return work;
+      },
+      [&](int64_t k, Number term) { terms[k] = term.swapped(inverse).as<To>(); });
+}
+
+template <class From, class To>
+void LineTransform::run_as_matrix(Pair<From>* values, Pair<To>* terms, bool inverse, const Team& team) const {
+  // Between the two halves, the matrix lies as groups of its rows.
+  const int64_t column_groups = divide_up(columns_, group_size);
+  const int64_t row_groups = divide_up(rows_, group_size);
+  const int64_t stored_length = column_groups * group_size;
+  const Scratch<Numbers> middle(row_groups * stored_length);
+
+  const auto transform_columns = [&](int64_t begin, int64_t end) {
+    const Scratch<Numbers> buffers(2 * down_->capacity());
+    for (int64_t first = begin * group_size; first < end * group_size; first += group_size) {
+      Columns<From>{values + first, rows_, columns_, columns_ - first}.load(buffers.data(), inverse);
+      const Numbers* made = down_->run(buffers.data(), &buffers[down_->capacity()]);
+      for (int64_t group = 0; group < row_groups; ++group) {
+        Square re;
+        Square im;
+        unrolled<group_size>([&](auto lane) __attribute__((always_inline)) {
+          const int64_t row = group * group_size + lane;
+          Numbers term = row < rows_ ? made[row] : Numbers{};
+          if (row > 0 && row < rows_) term = term * (lane_twiddles_[row] * roots_(row * first));
+          re[lane] = term.re;
+          im[lane] = term.im;
+        });
+        re = transposed(re);
+        im = transposed(im);
+        Numbers* target = &middle[group * stored_length + first];
+        unrolled<group_size>([&](auto k) __attribute__((always_inline)) { target[k] = {re[k], im[k]}; });
+      }
+    }
+  };
+  const auto transform_rows = [&](int64_t begin, int64_t end) {
+    const Scratch<Numbers> buffers(2 * along_->capacity());
+    for (int64_t group = begin; group < end; ++group) {
+      Numbers* given = &middle[group * stored_length];
+      if (along_->capacity() > columns_) given = std::copy_n(given, columns_, buffers.data()) - columns_;
+      const int64_t first = group * group_size;
+      Columns<To>{terms + first, columns_, rows_, rows_ - first}.store(
+          along_->run(given, &buffers[along_->capacity()]), inverse);
+    }
+  };
+  team.for_each_range(column_groups, cost_of_term * static_cast<double>(group_size * rows_),
+                      std::cref(transform_columns));
+  team.for_each_range(row_groups, cost_of_term * static_cast<double>(group_size * columns_),
+                      std::cref(transform_rows));
+}
+
+template <class Plan, class... Means>
+std::shared_ptr<const Plan> plan_for(int64_t length, const Means&... means) {
+  using Entry = std::pair<int64_t, std::shared_ptr<const Plan>>;
+  // Never destroyed: other threads may work during the exit.
+  static auto& latest = *new std::array<Entry, 8>;
+  static std::mutex mutex;
+  {
+    const std::lock_guard lock(mutex);
+    if (const auto found = std::ranges::find(latest, length, &Entry::first); found != latest.end()) {
+      std::rotate(latest.begin(), found, found + 1);
+      return latest[0].second;
+    }
+  }
+  auto plan = std::make_shared<const Plan>(length, means...);
+  // Only a chirp's tables grow with a line's length.
+  if (std::is_same_v<Plan, LineTransform> && length > longest_factor && !suits_matrix(length)) return plan;
+  const std::lock_guard lock(mutex);
+  std::shift_right(latest.begin(), latest.end(), 1);
+  latest[0] = {length, plan};
+  return plan;
+}
+
+template std::shared_ptr<const Roots> plan_for(int64_t);
+template std::shared_ptr<const GroupTransform> plan_for(int64_t);
+template std::shared_ptr<const LineTransform> plan_for(int64_t, const Team&);
+template void LineTransform::run(Pair<float>*, Pair<float>*, bool, const Team&) const;
+template void LineTransform::run(Pair<float>*, Number*, bool, const Team&) const;
+template void LineTransform::run(Number*, Pair<float>*, bool, const Team&) const;
+template void LineTransform::run(Number*, Number*, bool, const Team&) const;
 
 }  // namespace trine::cpu
 // NOLINTEND(misc-no-recursion)

@@ -1,4 +1,5 @@
-// Vectors of real or complex elements, for the products. It is compiled once for each instruction set.
+// Vectors of real or complex elements, for the products and transforms. It is compiled once for each
+// instruction set.
 #pragma once
 
 #include <complex>

@@ -40,9 +40,11 @@ foreach name, scalar : {'real': 'double', 'complex': 'Complex'}
     override_options: lighter_optimization)
 endforeach
 
+fft_sources = files('fft.cpp', 'fourier.cpp', 'stockham.cpp')
+
 cpu_routines = declare_dependency(
   link_with: static_library('cpu-routines',
-    files('fft.cpp', 'fourier.cpp', 'iir.cpp', 'large_stack.cpp', 'matmul.cpp', 'openblas.cpp', 'routines.cpp',
+    files('iir.cpp', 'large_stack.cpp', 'matmul.cpp', 'openblas.cpp', 'routines.cpp',
           'spectral.cpp', 'team.cpp', 'triangular.cpp'),
     cpu_products['baseline'],
     cpp_args: eigen_flags,

@@ -12,7 +12,7 @@ trine_status dispatch(const trine_routine_call& call, const Means& means, const 
     case TRINE_ROUTINE_SORT: own.sort(call, means.team); break;
     case TRINE_ROUTINE_SCAN: own.scan(call, means.team); break;
     case TRINE_ROUTINE_MATMUL: matmul(call, means); break;
-    case TRINE_ROUTINE_FFT: fft(call, means.team); break;
+    case TRINE_ROUTINE_FFT: own.fft(call, means.team); break;
     case TRINE_ROUTINE_SOLVE: solve(call, means); break;
     case TRINE_ROUTINE_CHOLESKY: cholesky(call, means); break;
     case TRINE_ROUTINE_QR: qr(call, means); break;

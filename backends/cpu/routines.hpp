@@ -23,12 +23,13 @@ struct Means {
 /// The routines of which each backend has its own version.
 struct OwnRoutines {
   using Routine = void (*)(const trine_routine_call&, const Team&);
-  Routine sort, scan, iir, distances, resize;
+  Routine sort, scan, fft, iir, distances, resize;
 };
 
 trine_status run_routine(const trine_routine_call& call, const Means& means, const OwnRoutines& own);
 
 void matmul(const trine_routine_call& call, const Means& means);
+/// It is compiled for each instruction set, so a backend names its copy among its own routines.
 void fft(const trine_routine_call& call, const Team& team);
 /// The IIR routine, with each line taken from end to end.
 void filter_whole_lines(const trine_routine_call& call, const Team& team);

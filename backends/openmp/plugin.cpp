@@ -102,9 +102,9 @@ trine_backend make_table(const trine_host* host) {
   table.run_routine = [](trine_queue* /*queue*/, const trine_routine_call* call) {
     return plugin::guarded([&] {
       const CpuLevel& level = CpuLevel::chosen();
-      return cpu::run_routine(
-          *call, {{available_threads, run_with_large_stacks}, level.products, true},
-          {sort, scan, level.routines.iir, level.routines.distances, level.routines.resize});
+      return cpu::run_routine(*call, {{available_threads, run_with_large_stacks}, level.products, true},
+                              {sort, scan, level.routines.fft, level.routines.iir, level.routines.distances,
+                               level.routines.resize});
     });
   };
   plugin::guarded(set_up_teams);

@@ -81,7 +81,7 @@ void resize(const trine_routine_call& call, const cpu::Team& /*team*/) {
 
 trine_status run_routine(const trine_routine_call& call) {
   return cpu::run_routine(call, {cpu::Team(), cpu::trine_products_baseline},
-                          {sort, scan, cpu::filter_whole_lines, distances, resize});
+                          {sort, scan, cpu::fft, cpu::filter_whole_lines, distances, resize});
 }
 
 }  // namespace trine::serial

@@ -3,9 +3,9 @@
 namespace trine::openmp {
 
 #ifdef __AVX2__
-constinit const VectorRoutines TRINE_VECTOR_ROUTINES{iir, distances, resize, quicksort, quicksort};
+constinit const VectorRoutines TRINE_VECTOR_ROUTINES{cpu::fft, iir, distances, resize, quicksort, quicksort};
 #else
-constinit const VectorRoutines TRINE_VECTOR_ROUTINES{iir, distances, resize};
+constinit const VectorRoutines TRINE_VECTOR_ROUTINES{cpu::fft, iir, distances, resize};
 #endif
 
 }  // namespace trine::openmp

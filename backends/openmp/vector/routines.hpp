@@ -12,7 +12,7 @@ template <class Key>
 using Quicksort = void (*)(Key* keys, Key* spare, std::int64_t count);
 
 struct VectorRoutines {
-  cpu::OwnRoutines::Routine iir, distances, resize;
+  cpu::OwnRoutines::Routine fft, iir, distances, resize;
   // Null where vectors are too narrow to beat a radix sort.
   Quicksort<std::uint32_t> narrow_quicksort = nullptr;
   Quicksort<std::uint64_t> wide_quicksort = nullptr;
