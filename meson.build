@@ -42,7 +42,7 @@ libtrine = shared_library('trine',
 plugins = []
 foreach name, code : backend_code
   plugins += shared_library('trine-backend-' + name, dependencies: code, install: true,
-    install_rpath: wheel ? ':'.join(wheel_search_path) : '',
+    install_rpath: wheel ? ':'.join(wheel_search_path + ['$ORIGIN/../scipy_openblas32/lib']) : '',
     kwargs: library_place)
 endforeach
 

@@ -24,7 +24,9 @@ uint64_t scatter(void* address, uint64_t bits) {
   T old = update == TRINE_UPDATE_STORE ? T{} : element.load(std::memory_order_relaxed);
   const auto wanted = [&] { return updated(update, old, from_bits<T>(bits)); };
   if constexpr (shared && update != TRINE_UPDATE_STORE) {
-    while (!element.compare_exchange_weak(old, wanted(), std::memory_order_relaxed)) {
+    // An update that changes nothing, as most of a maximum's do, needs no atomic instruction.
+    while (to_bits(wanted()) != to_bits(old) &&
+           !element.compare_exchange_weak(old, wanted(), std::memory_order_relaxed)) {
     }
   } else {
     element.store(wanted(), std::memory_order_relaxed);

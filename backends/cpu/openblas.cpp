@@ -4,6 +4,7 @@
 #include <atomic>
 #include <initializer_list>
 #include <stdexcept>
+#include <utility>
 
 #include <dlfcn.h>
 #include <fmt/core.h>
@@ -33,13 +34,13 @@ bool suits_processor([[maybe_unused]] const char* kernels) {
 
 /// Throws unless it is a build that we can call.
 struct Library {
-  explicit Library(const char* name) : library("OpenBLAS", {name}) {
+  Library(const char* name, const char* name_prefix) : library("OpenBLAS", {name}), prefix(name_prefix) {
     // The OpenMP build would change the user's OpenMP settings and hang after fork; the serial one is not
     // thread-safe.
     constexpr int own_threads = 1;
-    if (library.find<int()>("openblas_get_parallel")() != own_threads)
+    if (find<int()>("openblas_get_parallel")() != own_threads)
       throw std::runtime_error("OpenBLAS is not its pthreads build");
-    const std::string_view options = library.find<const char*()>("openblas_get_config")();
+    const std::string_view options = find<const char*()>("openblas_get_config")();
     if (options.find("USE64BITINT") != std::string_view::npos)
       throw std::runtime_error("OpenBLAS is built with 64-bit integers");
     // A build may leave out LAPACK, or some of the types.
@@ -47,14 +48,20 @@ struct Library {
       const bool is_real = letter == 's' || letter == 'd';
       for (const char* routine : {"getrf", "getrs", "potrf", "geqrf", "geev", "gesdd",
                                   is_real ? "orgqr" : "ungqr", is_real ? "syevd" : "heevd"})
-        library.find<void()>(fmt::format("{}{}_", letter, routine).c_str());
+        find<void()>(fmt::format("{}{}_", letter, routine));
     }
   }
 
+  template <class Function>
+  Function* find(const std::string& name) const {
+    return library.find<Function>((prefix + name).c_str());
+  }
+
   support::SharedLibrary library;
-  int (*get_threads)() = library.find<int()>("openblas_get_num_threads");
-  void (*set_threads)(int) = library.find<void(int)>("openblas_set_num_threads");
-  const char* kernels = library.find<const char*()>("openblas_get_corename")();
+  std::string prefix;
+  int (*get_threads)() = find<int()>("openblas_get_num_threads");
+  void (*set_threads)(int) = find<void(int)>("openblas_set_num_threads");
+  const char* kernels = find<const char*()>("openblas_get_corename")();
   std::mutex mutex;
 };
 
@@ -68,10 +75,11 @@ Library* load() {
     throw std::runtime_error(fmt::format("TRINE_BLAS: '{}' is not auto or eigen", choice));
   // It sizes its pool for good from the mask under which it is loaded.
   plugin::host().begin_team();
-  // The second is Fedora's name for the pthreads build.
-  for (const char* name : {"libopenblas.so.0", "libopenblasp.so.0"}) {
+  // The first is PyPI's scipy-openblas32, and the last is Fedora's name for the pthreads build.
+  for (const auto& [name, prefix] :
+       {std::pair("libscipy_openblas.so", "scipy_"), {"libopenblas.so.0", ""}, {"libopenblasp.so.0", ""}}) {
     try {
-      auto* loaded = new Library(name);
+      auto* loaded = new Library(name, prefix);
       // Its fork handler ends its threads, even in the middle of a call.
       plugin::host().renew_fork_handlers();
       if (!suits_processor(loaded->kernels)) {
@@ -114,7 +122,7 @@ OpenBlas::OpenBlas(int threads) : lock_(library()->mutex), threads_before_(libra
 OpenBlas::~OpenBlas() { library()->set_threads(threads_before_); }
 
 void* OpenBlas::find(const std::string& name) {
-  return reinterpret_cast<void*>(library()->library.find<void()>(name.c_str()));
+  return reinterpret_cast<void*>(library()->find<void()>(name));
 }
 
 void factorise_each(const trine_routine_call& call, const Means& means, OpenBlasUse use, double cost,

@@ -38,6 +38,10 @@ class Crowding {
     return wanted - std::min(excess(now), wanted / 2);
   }
 
+  bool may_have_slept(Clock::time_point now) const {
+    return now - last_end_ > std::chrono::microseconds(500);
+  }
+
   void note_region(Clock::time_point start, Clock::time_point end, int latecomers) {
     if (latecomers == 0 || start - last_end_ > longest_pause) stalls_ = 0;
     last_end_ = end;

@@ -31,7 +31,7 @@ MapTasks::MapTasks(const Launch& launch) : phase_{divide_up(launch.points, chunk
   constexpr int64_t long_launch = int64_t{1} << 17;
   if (launch.tiles.has_loop) {
     // Even a few points may be a lot of work, so every thread should get some: if possible, whole vectors.
-    const int threads = available_threads();
+    const int threads = launch.points > 1 ? available_threads() : 1;
     const int64_t whole_chunks = divide_up(launch.points, int64_t{threads} * 8 * chunk_lanes) * chunk_lanes;
     task_length_ = at_most(standard_lanes, std::min(whole_chunks, divide_up(launch.points, threads)));
   } else if (launch.points >= long_launch) {

@@ -167,6 +167,7 @@ struct Region {
     if (finish_line) watched = this;
     latecomers.note_start();
     host().join_team(&team);
+    if (wakes_threads) ++arrivals;
     try {
       const plugin::DefaultArithmetic arithmetic;
       work(omp_get_thread_num(), omp_get_num_threads());
@@ -174,11 +175,18 @@ struct Region {
       fail(std::current_exception());
     }
     latecomers.note_finish();
+    if (wakes_threads) let_others_arrive();
     if (finish_line) {
       finish_line->cross(omp_get_thread_num(), omp_get_num_threads());
       watched = nullptr;
     }
     end.leave();
+  }
+
+  /// One that was woken on this CPU can move away only once it runs, which OpenMP's spinning would put off.
+  void let_others_arrive() const {
+    const Clock::time_point deadline = Clock::now() + std::chrono::milliseconds(1);
+    while (arrivals < omp_get_num_threads() && Clock::now() < deadline) std::this_thread::yield();
   }
 
   void fail(std::exception_ptr reason) {
@@ -187,6 +195,8 @@ struct Region {
 
   const trine_team& team;
   const Work& work;
+  const bool wakes_threads;
+  std::atomic<int> arrivals = 0;
   std::optional<FinishLine> finish_line = {};  ///< Only if it is interruptible.
   Latecomers latecomers = {};
   std::exception_ptr failure = {};
@@ -224,7 +234,7 @@ void run(const Plan& plan, const Work& work, bool is_interruptible) {
   const int threads = crowding.team_size(share.count(), start);
   if (threads == 1) return work_alone();
   plan(threads);
-  Region region{team, work};
+  Region region{team, work, crowding.may_have_slept(start)};
   if (is_interruptible) region.finish_line.emplace();
   if (forked && gettid() == getpid()) {
     if (helper == nullptr) helper = new Helper;

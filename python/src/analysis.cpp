@@ -45,8 +45,8 @@ void define_tensors(nb::module_& module) {
       module, "einsum", +[](const std::string& subscripts, Arrays operands, optional<DType> dtype) {
         return einsum(subscripts, std::move(operands), dtype);
       });
-  define(module, "inner", inner);
-  define(module, "vdot", vdot);
+  define_operation(module, "inner", inner);
+  define_operation(module, "vdot", vdot);
   define(module, "kron", kron);
   define(module, "cond", linalg::cond);
   define(module, "multi_dot", linalg::multi_dot);

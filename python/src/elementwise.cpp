@@ -69,8 +69,8 @@ void define_methods(nb::module_& module) {
             function, std::move(x), axes,
             {.keepdims = keepdims, .dtype = dtype, .initial = std::move(initial), .where = std::move(mask)});
       });
-  define(module, "accumulate", ufunc::accumulate);
-  define(module, "reduceat", ufunc::reduceat);
+  define_operation(module, "accumulate", ufunc::accumulate);
+  define_operation(module, "reduceat", ufunc::reduceat);
   const auto named = [](nb::handle name) { return Arguments("ufunc", {}).as<ufunc::Function>(name); };
   module.def("identity_of", [=](nb::handle name) {
     const std::optional<Scalar> identity = ufunc::identity(named(name));

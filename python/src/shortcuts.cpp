@@ -3,7 +3,8 @@
 //
 // A shortcut has an entry, a least and a greatest number of arguments, and the defaults of those after the
 // least. A call by position with such a number goes to the entry, with the rest of the defaults. Any other
-// call goes to the Python function, and so does one to which the entry answers NotImplemented.
+// call goes to the Python function, and so does one to which the entry answers NotImplemented. A ufunc's
+// shortcut also has a writer, for a call whose first operand and `out` are our arrays.
 #include <algorithm>
 #include <array>
 #include <cstddef>
@@ -25,11 +26,20 @@ struct Shortcut {
   PyObject* function;
   PyObject* entry;
   PyObject* defaults;
+  PyObject* writer;
   Py_ssize_t least;
   Py_ssize_t most;
 };
 
 Shortcut& shortcut_in(PyObject* object) { return *reinterpret_cast<Shortcut*>(object); }
+
+bool ends_in_destination(const Shortcut& self, PyObject* const* given, Py_ssize_t count, PyObject* keywords) {
+  const bool has_out = keywords == nullptr
+                           ? count == self.most + 1
+                           : count == self.most && PyTuple_GET_SIZE(keywords) == 1 &&
+                                 PyUnicode_CompareWithASCIIString(PyTuple_GET_ITEM(keywords, 0), "out") == 0;
+  return has_out && array_object(given[0]) != nullptr && array_object(given[self.most]) != nullptr;
+}
 
 PyObject* call(PyObject* object, PyObject* const* given, std::size_t flagged_count, PyObject* keywords) {
   const Shortcut& self = shortcut_in(object);
@@ -42,6 +52,12 @@ PyObject* call(PyObject* object, PyObject* const* given, std::size_t flagged_cou
     PyObject* const result = call_fast(self.entry, all.data(), total);
     if (result != Py_NotImplemented) return result;
     Py_DECREF(result);
+  }
+  if (self.writer != nullptr && ends_in_destination(self, given, count, keywords)) {
+    PyObject* const result = PyObject_Vectorcall(self.writer, given, self.most + 1, nullptr);
+    if (result == nullptr) return nullptr;
+    Py_DECREF(result);
+    return Py_NewRef(given[self.most]);
   }
   return PyObject_Vectorcall(self.function, given, flagged_count, keywords);
 }
@@ -60,9 +76,11 @@ int initialise(PyObject* object, PyObject* arguments, PyObject* /*keywords*/) {
   PyObject* function = nullptr;
   PyObject* entry = nullptr;
   PyObject* defaults = nullptr;
+  PyObject* writer = Py_None;
   Py_ssize_t least = 0;
   Py_ssize_t most = 0;
-  if (PyArg_ParseTuple(arguments, "OOnnO!", &function, &entry, &least, &most, &PyTuple_Type, &defaults) == 0)
+  if (PyArg_ParseTuple(arguments, "OOnnO!|O", &function, &entry, &least, &most, &PyTuple_Type, &defaults,
+                       &writer) == 0)
     return -1;
   Shortcut& self = shortcut_in(object);
   if (self.entry != nullptr || least < 0 || most > most_arguments ||
@@ -73,6 +91,7 @@ int initialise(PyObject* object, PyObject* arguments, PyObject* /*keywords*/) {
   Py_SETREF(self.function, Py_NewRef(function));
   self.entry = Py_NewRef(entry);
   self.defaults = Py_NewRef(defaults);
+  self.writer = writer != Py_None ? Py_NewRef(writer) : nullptr;
   self.least = least;
   self.most = most;
   return 0;
@@ -82,7 +101,8 @@ int initialise(PyObject* object, PyObject* arguments, PyObject* /*keywords*/) {
 int traverse(PyObject* object, visitproc visit, void* arg) {
   const Shortcut& self = shortcut_in(object);
   Py_VISIT(Py_TYPE(object));
-  for (PyObject* member : {self.attributes, self.function, self.entry, self.defaults}) Py_VISIT(member);
+  for (PyObject* member : {self.attributes, self.function, self.entry, self.defaults, self.writer})
+    Py_VISIT(member);
   return 0;
 }
 
@@ -91,7 +111,8 @@ void destroy(PyObject* object) {
   PyTypeObject* const type = Py_TYPE(object);
   PyObject_GC_UnTrack(object);
   if (self.weak_references != nullptr) PyObject_ClearWeakRefs(object);
-  for (PyObject* member : {self.attributes, self.function, self.entry, self.defaults}) Py_XDECREF(member);
+  for (PyObject* member : {self.attributes, self.function, self.entry, self.defaults, self.writer})
+    Py_XDECREF(member);
   type->tp_free(object);
   Py_DECREF(type);
 }

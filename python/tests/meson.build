@@ -8,7 +8,7 @@ python_suites = kernel_suites + linalg_suites + [
   'compile_state', 'compile_surroundings', 'compiled_programs', 'conversion', 'convolution', 'covariance', 'dask', 'distances',
   'ecosystem', 'elementwise', 'fft', 'file_objects', 'filter_design', 'filters', 'gpu_choice', 'grids', 'image_files',
   'image_quirks', 'images', 'immediates', 'in_place', 'index_errors', 'indexing', 'interrupts', 'job_examples',
-  'known_faults', 'large_results', 'manipulation', 'masked_values', 'masked_writes', 'memory_order', 'numpy_functions',
+  'known_faults', 'large_inputs', 'large_results', 'manipulation', 'masked_values', 'masked_writes', 'memory_order', 'numpy_functions',
   'openblas_and_stacks', 'other_libraries', 'pickling', 'process', 'profile', 'program_benchmark', 'protocols', 'queue',
   'random', 'random_programs', 'ranges', 'raw_kernels', 'reductions', 'residency', 'rounding', 'saving', 'scalars',
   'series', 'shifted_writes', 'simulation_examples', 'sorting', 'statement_launches', 'statement_memory', 'statistics', 'stored_pickles',

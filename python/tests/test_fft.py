@@ -31,6 +31,8 @@ LENGTHS = [
     64,
     74,
     97,
+    127,
+    131,
     148,
     210,
     243,
@@ -42,7 +44,7 @@ LENGTHS = [
     37 * 41,
     4096,
 ]
-# The longest that is direct; split in two; and primes, or multiples of them, whose convolution is split.
+# Matrices of smooth sides, and with a large prime in one side; and primes, or multiples that are no matrix.
 LONG = [65_536, 2**17, 3**11, 2 * 3 * 5 * 7 * 11 * 31, 4 * 37 * 1009, 65_537, 2 * 40_009]
 
 

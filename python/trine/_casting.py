@@ -1,5 +1,6 @@
 """NumPy's `dtype=` and `casting=`. Its own tables say which casts a call would make, and may make."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -13,24 +14,40 @@ from ._variables import peeked
 _WEAK = (int, float, complex)
 
 
-def cast_operands(
-    name: str, inputs: tuple[Any, ...], dtype: DTypeLike | None, casting: Casting
+@functools.lru_cache(maxsize=1024)
+def _loop_of(
+    name: str, kinds: tuple[Any, ...], wanted: np.dtype[Any] | None, casting: Casting
 ) -> tuple[Any, ...]:
-    """The inputs, as NumPy's ufunc would cast them for a result of this dtype. Python's numbers stay weak."""
-    device = next((x.device for x in inputs if isinstance(x, Array)), None)
-    given = [
-        x if isinstance(x, Array) or x.__class__ in _WEAK else as_operand(x, device=device) for x in inputs
-    ]
-    kinds: list[Any] = [x.dtype if isinstance(x, Array) else x.__class__ for x in given]
-    wanted = None if dtype is None else _core.checked_dtype(dtype)
+    """The dtypes that NumPy's ufunc would work in.
+
+    A kind is a dtype, or for a Python number its place in `_WEAK`, since `float` equals the dtype float64.
+    """
     if isinstance(ufunc := getattr(np, name, None), np.ufunc):
         # The two rules differ only in byte orders, and NumPy 2.4 crashes on a Python number with "equiv".
         rule: Casting = "no" if casting == "equiv" else casting
         signature: Any = (*[None] * ufunc.nin, *[wanted] * ufunc.nout)
-        loop = ufunc.resolve_dtypes((*kinds, *[None] * ufunc.nout), signature=signature, casting=rule)
-    else:
-        loop = (np.dtype(kinds[0]) if wanted is None else wanted,)
-        require_cast(name, kinds[0], loop[0], casting)
+        dtypes = [_WEAK[kind] if isinstance(kind, int) else kind for kind in kinds]
+        return ufunc.resolve_dtypes((*dtypes, *[None] * ufunc.nout), signature=signature, casting=rule)
+    own = np.dtype(_WEAK[kinds[0]] if isinstance(kinds[0], int) else kinds[0])
+    require_cast(name, own, own if wanted is None else wanted, casting)
+    return (own if wanted is None else wanted,)
+
+
+def cast_operands(
+    name: str, inputs: tuple[Any, ...], dtype: DTypeLike | None, casting: Casting
+) -> tuple[Any, ...]:
+    """The inputs, as NumPy's ufunc would cast them for a result of this dtype. Python's numbers stay weak."""
+    wanted = None if dtype is None else _core.checked_dtype(dtype)
+    first, last = inputs[0], inputs[-1]
+    if first.__class__ is last.__class__ is Array and wanted is not None and len(inputs) == 2:
+        loop = _loop_of(name, (first.dtype, last.dtype), wanted, casting)
+        return as_operand(first, loop[0]), as_operand(last, loop[1])
+    device = next((x.device for x in inputs if isinstance(x, Array)), None)
+    given = [
+        x if isinstance(x, Array) or x.__class__ in _WEAK else as_operand(x, device=device) for x in inputs
+    ]
+    kinds = tuple(x.dtype if isinstance(x, Array) else _WEAK.index(x.__class__) for x in given)
+    loop = _loop_of(name, kinds, wanted, casting)
     if wanted is None:
         return tuple(given)
     return tuple(

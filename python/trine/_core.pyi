@@ -188,6 +188,7 @@ class Shortcut:
         least: int,
         most: int,
         defaults: tuple[Any, ...],
+        writer: Callable[..., Any] | None = None,
         /,
     ) -> None: ...
 

@@ -21,6 +21,8 @@ _INTEGERS = (int, np.integer)
 class Flat:
     """An array's elements by their row-major positions, to read, to write or to run through."""
 
+    __slots__ = ("base", "index")
+
     def __init__(self, base: Array) -> None:
         self.base = base
         self.index = 0
@@ -71,7 +73,9 @@ class Flat:
         return _core.nonzero(as_operand(picks, device=self.base.device))[0]
 
     def __getitem__(self, key: Any) -> Array:
-        key = key if key.__class__ is int else _only(key)
+        if key.__class__ is int and self.base.ndim == 2 and 0 <= key < self.base.size:
+            return self.base[divmod(key, self.base.shape[1])]
+        key = _only(key)
         if isinstance(key, _INTEGERS):
             return self.base[self._indices_of(key)]
         picked = self.base.ravel()[key]

@@ -26,6 +26,22 @@ def _with_rank(x: Array, rank: int, start: int) -> Array:
     return x.reshape((1,) * before + x.shape + (1,) * (added - before))
 
 
+def _plain_pieces(items: tuple[Any, ...]) -> list[Array]:
+    """Empty unless they are a vector of floats, and then more vectors or Python's real numbers."""
+    first = items[0] if items else None
+    if first.__class__ is not Array or first.dtype.kind != "f":
+        return []
+    pieces = []
+    for item in items:
+        if item.__class__ is Array and item.ndim == 1 and item.dtype is first.dtype:
+            pieces.append(item)
+        elif type(item) in (int, float):
+            pieces.append(_core.full(1, item, first.dtype, first.device))
+        else:
+            return []
+    return pieces
+
+
 class _Joiner:
     """Joins arrays, numbers and the ranges that slices stand for, as `mgrid` reads them.
 
@@ -40,6 +56,8 @@ class _Joiner:
         return self._name
 
     def __getitem__(self, key: Any) -> Array:
+        if self is r_ and key.__class__ is tuple and (plain := _plain_pieces(key)):
+            return _core.concat(plain, 0)
         items, settings = list(key) if isinstance(key, tuple) else [key], list(self._settings)
         if items and isinstance(items[0], str):
             if items[0] in ("r", "c"):

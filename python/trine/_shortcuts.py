@@ -29,7 +29,7 @@ _ROUTES = {
     **dict.fromkeys(("empty_like", "ones_like", "zeros_like", "ravel", "real", "transpose"), _Route(1, 1)),
     **dict.fromkeys(("concat", "stack", "tril", "triu"), _Route(1, 2, (0,))),
     **dict.fromkeys(("clip", "where"), _Route(3, 3)),
-    **dict.fromkeys(("dot", "matmul"), _Route(2, 2)),
+    **dict.fromkeys(("dot", "inner", "matmul", "vdot"), _Route(2, 2)),
     **dict.fromkeys(("prod", "sum"), _Route(1, 2, (None, False, None))),
     **dict.fromkeys(("std", "var"), _Route(1, 2, (None, False, 0))),
     **dict.fromkeys(

@@ -10,6 +10,7 @@ import numpy as np
 from . import _core
 from ._core import Array
 from ._orders import in_order, is_column_major, row_major
+from ._shortcuts import shortcut
 from ._typing import ArrayLike, DTypeLike, Order
 
 __all__ = ["einsum", "inner", "kron", "vdot"]
@@ -75,11 +76,13 @@ def einsum(
     return result if order in ("K", None) else in_order(row_major(result), order)
 
 
+@shortcut
 def inner(a: ArrayLike, b: ArrayLike, /) -> Array:
     """Sums the products over the last axes of both."""
     return _core.inner(a, b)
 
 
+@shortcut
 def vdot(a: ArrayLike, b: ArrayLike, /) -> Array:
     """The sum of `conj(a) * b`, with both flattened."""
     return _core.vdot(a, b)

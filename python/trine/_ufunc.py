@@ -48,14 +48,14 @@ class ufunc(_core.Shortcut):
     """
 
     def __init__(self, name: str, doc: str, call: Callable[..., Any], nin: int, nout: int) -> None:
-        # A function with two results has no shorter way.
-        super().__init__(call, _core.plain.get(name, call), nin, nin, ())
+        self._run: Callable[..., Any] = getattr(_core, name)
+        # A function with two results has no entry for plain operands, and no writer.
+        super().__init__(call, _core.plain.get(name, call), nin, nin, (), self._run if nout == 1 else None)
         self.__name__ = name
         self.__doc__ = doc
         self.__module__ = "trine"
         self.__wrapped__ = call  # For its signature.
         self.nin, self.nout, self.nargs = nin, nout, nin + nout
-        self._run: Callable[..., Any] = getattr(_core, name)
 
     @property
     def identity(self) -> Any:
@@ -104,6 +104,9 @@ class ufunc(_core.Shortcut):
         return finished
 
     def _apply_one(self, inputs: tuple[Any, ...], out: Output, options: dict[str, Any]) -> Array:
+        if out is None and len(options) == 1 and (dtype := options.get("dtype")) is not None:
+            computed: Array = self._run(*cast_operands(self.__name__, inputs, dtype, "same_kind"), None)
+            return computed if computed.dtype == dtype else computed.astype(dtype)[()]
         if options or isinstance(out, tuple):
             return self._apply(inputs, out if isinstance(out, tuple) else (out,), **options)[0]
         if out is not None:
@@ -161,6 +164,8 @@ class Binary(ufunc):
         where: ArrayLike = True,
     ) -> Array:
         """Applies the function in turn along the axis, to `initial` and the elements that `where` picks."""
+        if x.__class__ is Array and out is None and where is True and x.ndim:
+            return _core.reduce(self.__name__, x, axis, keepdims, dtype, initial, None)
         return reduce(self.__name__, x, axis, dtype, out, keepdims, initial, where)
 
     def accumulate(
@@ -181,12 +186,14 @@ class Binary(ufunc):
         out: Array | None = None,
     ) -> Array:
         """Reduces from each index up to the next. One that is not below the next gives its own element."""
+        if out is None and indices.__class__ is Array:
+            return _core.reduceat(self.__name__, x, indices, axis, dtype)
         working = folded_dtype(self.__name__, x, dtype, out)
         return store(_core.reduceat(self.__name__, x, as_indices(indices), axis, working), out)
 
     def outer(self, x1: ArrayLike, x2: ArrayLike, /, **options: Any) -> Array:
         """The function of every pair, in the shape `x1.shape + x2.shape`."""
-        return self._call(*_paired(x1, x2), **options)
+        return self(*_paired(x1, x2), **options)
 
     def at(self, x: Array, indices: Any, values: ArrayLike, /) -> None:
         """Updates `x[indices]` in place. An element that is picked several times gets every value."""
@@ -197,7 +204,7 @@ class Binary(ufunc):
 def _paired(x1: ArrayLike, x2: ArrayLike) -> tuple[ArrayLike, ArrayLike]:
     if x1.__class__ in _NUMBERS or x2.__class__ in _NUMBERS:
         return x1, x2  # They stay weak.
-    first, second = _core.as_arrays((x1, x2))
+    first, second = (x1, x2) if x1.__class__ is x2.__class__ is Array else _core.as_arrays((x1, x2))
     return first[(...,) + (None,) * second.ndim], second
 
 
@@ -217,6 +224,8 @@ class UnaryPair(ufunc):
         out: Outputs | None = None,
         **options: Any,
     ) -> tuple[Array, Array]:
+        if out1 is out2 is out is None and not options:
+            return self._run(x)  # type: ignore[no-any-return]
         return self._apply_two((x,), (out1, out2), out, options)
 
     if TYPE_CHECKING:

@@ -174,8 +174,10 @@ class Generator(Distributions):
         axis: int = 0,
     ) -> Array:
         """Picks along the axis, evenly or with probabilities `p`. An integer stands for `arange` of it."""
-        if isinstance(a, int) and a > 0 and replace and p is None:
-            return self.integers(a, size=size)
+        if isinstance(a, int) and a > 0 and p is None:
+            if replace:
+                return self.integers(a, size=size)
+            return drawn(_core.draw_distinct(self._stream, a, shape_of(size), None), size)
         return drawn(_core.choice(self._stream, _population(a, p), shape_of(size), replace, p, axis), size)
 
 

@@ -21,16 +21,21 @@ struct Rows {
 };
 
 /// Sorts runs of `run` elements, a power of two, as many as fit a tile. Ties go by position, which makes it
-/// stable.
-template <class Key>
+/// stable; equal keys without positions cannot be told apart.
+template <class Key, bool with_places>
 __global__ void sort_runs(const Key* keys, Rows<Key> sorted, int64_t rows, int64_t length, int run) {
   __shared__ Key tile_keys[tile];
   __shared__ unsigned short places[tile];
   const int64_t runs_in_row = (length + run - 1) / run;
   for (int64_t first_run = blockIdx.x * int64_t{tile / run}; first_run < rows * runs_in_row;
        first_run += gridDim.x * int64_t{tile / run}) {
+    // The network leaves out the runs past the last, and all that it can of a row's last run.
+    const int64_t filled =
+        runs_in_row > 1 ? length - first_run % runs_in_row * run : (rows - first_run) * run;
+    const int longest = filled >= run ? run : 1 << (32 - __clz(static_cast<int>(filled) - 1));
+    const int slots = runs_in_row > 1 ? longest : static_cast<int>(min(filled, int64_t{tile}));
     const auto for_each_slot = [&](const auto& visit) {
-      for (int slot = threadIdx.x; slot < tile; slot += tile_threads) {
+      for (int slot = threadIdx.x; slot < slots; slot += tile_threads) {
         const int64_t number = first_run + slot / run;
         const int64_t row = runs_in_row == 1 ? number : number / runs_in_row;
         const int64_t start = (number - row * runs_in_row) * run;
@@ -41,30 +46,34 @@ __global__ void sort_runs(const Key* keys, Rows<Key> sorted, int64_t rows, int64
     };
     for_each_slot([&](int slot, int64_t, int64_t index) {
       tile_keys[slot] = index >= 0 ? keys[index] : ~Key{0};
-      places[slot] = slot & (run - 1);
+      if (with_places) places[slot] = slot & (run - 1);
     });
-    for (int size = 2; size <= run; size *= 2) {
+    for (int size = 2; size <= longest; size *= 2) {
       for (int gap = size / 2; gap > 0; gap /= 2) {
-        for (int pair = threadIdx.x; pair < tile / 2; pair += tile_threads) {
+        for (int pair = threadIdx.x; pair < slots / 2; pair += tile_threads) {
           const int low = 2 * pair - (pair & (gap - 1));
           const int high = low ^ (gap == size / 2 ? size - 1 : gap);
           const Key a = tile_keys[low];
           const Key b = tile_keys[high];
-          if (a > b || (a == b && places[low] > places[high])) {
-            const unsigned short place = places[low];
+          if (a > b || (with_places && a == b && places[low] > places[high])) {
             tile_keys[low] = b;
             tile_keys[high] = a;
-            places[low] = places[high];
-            places[high] = place;
+            if (with_places) {
+              const unsigned short place = places[low];
+              places[low] = places[high];
+              places[high] = place;
+            }
           }
         }
-        __syncthreads();
+        // While this gap and the next are at most 32, a warp's pairs cover 64 slots that are its own.
+        const bool stays_in_warp = gap > 1 ? gap <= 32 : size <= 32 && size < longest;
+        stays_in_warp ? __syncwarp() : __syncthreads();
       }
     }
     for_each_slot([&](int slot, int64_t start, int64_t index) {
       if (index < 0) return;
       sorted.keys[index] = tile_keys[slot];
-      if (sorted.positions != nullptr) sorted.positions[index] = start + places[slot];
+      if (with_places) sorted.positions[index] = start + places[slot];
     });
   }
 }
@@ -115,8 +124,9 @@ void sort_rows(const Device& device, const trine_routine_call& call) {
   // Each merge changes buffers, and the last must end in the result.
   if (std::countr_zero(static_cast<unsigned>(whole / first_run)) % 2 != 0) std::swap(result, other);
   const int64_t slots = rows * ((length + first_run - 1) / first_run) * first_run;
-  launch_over<tile_threads>(device, (slots + tile - 1) / tile * tile_threads, sort_runs<Key>, keys, result,
-                            rows, length, first_run);
+  launch_over<tile_threads>(device, (slots + tile - 1) / tile * tile_threads,
+                            result.positions != nullptr ? sort_runs<Key, true> : sort_runs<Key, false>, keys,
+                            result, rows, length, first_run);
   for (int run = first_run; run < whole; run *= 2) {
     launch_over(device, rows * length, merge_runs<Key>, result, other, rows * length,
                 static_cast<int>(length), run);

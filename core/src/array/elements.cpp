@@ -1,9 +1,12 @@
 #include "array/elements.hpp"
 
+#include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include <trine/runtime.hpp>
 
+#include "array/early_answers.hpp"
 #include "array/state.hpp"
 #include "graph/loans.hpp"
 #include "graph/scope.hpp"
@@ -81,6 +84,30 @@ bool write_element(const Array& x, std::span<const Index> indices, const Number&
   ++state.storage->version;
   value.store(element);
   return true;
+}
+
+bool is_current_on_host(const Array& x) {
+  const View& view = state_of(x);
+  if (!is_in_reach(view, view.shape.size())) return false;
+  const RuntimeLock lock;
+  return view.storage->is_current();
+}
+
+std::optional<std::int64_t> find_early(const Array& x, bool value) {
+  const View& view = state_of(x);
+  if (view.dtype != bool_ || !is_in_reach(view, view.shape.size()) || !is_row_major(view.shape, view.strides))
+    return std::nullopt;
+  // Beyond an eighth, the threads would have finished sooner. The lock sets the upper bound.
+  const std::int64_t size = element_count(view.shape);
+  const std::int64_t count = std::min(size, std::clamp<std::int64_t>(size / 8, 1 << 14, 1 << 22));
+  const RuntimeLock lock;
+  const Storage& storage = *view.storage;
+  if (count == 0 || !storage.is_current() || storage.faults.may_have_failed() ||
+      has_loose_bools(&storage, bool_))
+    return std::nullopt;
+  const auto* first = static_cast<const char*>(storage.address(view.offset));
+  const auto* found = static_cast<const char*>(std::memchr(first, value ? 1 : 0, count));
+  return found != nullptr ? std::optional(found - first) : std::nullopt;
 }
 
 Array array_of(const Number& value, Device device) {

@@ -91,8 +91,6 @@ void Factorisation::run(trine_routine routine, std::int64_t extra, const Array& 
 
 void Factorisation::count_as_failed(Array failed) { statuses_ = statuses_ | std::move(failed); }
 
-Array Factorisation::succeeded() const { return statuses_ == 0; }
-
 void Factorisation::require_success(std::string_view failure) const {
   require_none(statuses_, failure, operation_);
 }

@@ -53,7 +53,8 @@ class Factorisation {
            const Array& fifth = {});
   /// Takes a bool for each matrix.
   void count_as_failed(Array failed);
-  Array succeeded() const;
+  /// For each matrix, 0 for success.
+  const Array& statuses() const { return statuses_; }
   /// Waits, and throws LinAlgError that names the first matrix of which `failure` is true.
   void require_success(std::string_view failure) const;
 

@@ -133,6 +133,22 @@ Array significant(const Array& values, const Array& x, std::optional<Operand> rt
   return values > exact_array_beside(tolerance, values, operation)[{ellipsis, newaxis}] * largest;
 }
 
+/// A system with the same least-squares solutions and singular values. Each band of a tall matrix gives way
+/// to the triangle of its QR factorisation, which the CPU's threads find side by side and in their caches.
+std::pair<Array, Array> shortened(const Array& matrix, const Array& sides) {
+  constexpr std::int64_t band = 2048;
+  const std::int64_t bands = rows_of(matrix) / band;
+  if (bands < 8 || columns_of(matrix) > band / 32 || matrix.size() == 0 || sides.size() == 0 ||
+      !matrix.device().uses_host_memory())
+    return {matrix, sides};
+  const auto banded = [&](const Array& x) { return reshape(x[Slice{0, bands * band}], {bands, band, -1}); };
+  const auto with_rest = [&](Array parts, const Array& x) {
+    return concat({reshape(std::move(parts), {-1, columns_of(x)}), x[Slice{bands * band}]});
+  };
+  const auto [q, r] = qr(banded(matrix));
+  return {with_rest(r, matrix), with_rest(matmul(adjoint(q), banded(sides)), sides)};
+}
+
 }  // namespace
 
 Eigenpairs eigh(Array x, bool upper) { return hermitian(consume(x), upper, true, "eigh"); }
@@ -173,9 +189,11 @@ LeastSquares lstsq(Array a, Array b, std::optional<double> rtol) {
   const Array matrix = in_dtype(std::move(a), result_type(dtype, float64));
   // As in LAPACK, a negative tolerance asks for the unit roundoff.
   if (rtol && *rtol < 0) rtol = epsilon_of(float64) / 2;
-  const auto [u, s, vh] = decompose(matrix, Vectors::thin, operation);
+  const auto [short_matrix, short_sides] = shortened(matrix, sides);
+  const auto [u, s, vh] = decompose(short_matrix, Vectors::thin, operation);
   const Array kept = significant(s, matrix, rtol, operation);
-  const Array weights = where(kept[{Slice{}, newaxis}], matmul(adjoint(u), sides) / s[{Slice{}, newaxis}], 0);
+  const Array weights =
+      where(kept[{Slice{}, newaxis}], matmul(adjoint(u), short_sides) / s[{Slice{}, newaxis}], 0);
   const Array solution = matmul(adjoint(vh), weights);
   const Array rank = count_nonzero(kept);
   const bool overdetermined =

@@ -12,6 +12,7 @@
 #include "array/orders.hpp"
 #include "base/fail.hpp"
 #include "linalg/matrices.hpp"
+#include "linalg/tiny_systems.hpp"
 
 namespace trine::linalg {
 
@@ -47,12 +48,12 @@ class Balanced {
 };
 
 struct Factored {
-  Factorisation factors;
+  Array statuses;  ///< For each matrix, 0 for success.
   Array result;
 
   /// The result has `axes` more axes than its batch.
   WithStatus with_status(std::size_t axes) const {
-    const Array succeeded = copy(broadcast_to(factors.succeeded(), leading(result.shape(), axes)));
+    const Array succeeded = copy(broadcast_to(statuses == 0, leading(result.shape(), axes)));
     return {where(reshape(succeeded, joined(succeeded.shape(), Shape::filled(axes, 1))), result,
                   std::numeric_limits<double>::quiet_NaN()),
             succeeded};
@@ -69,8 +70,13 @@ Factored solve_system(const Array& a, const Array& b, const char* operation) {
   const DType result = result_type(factor_dtype(a, operation), factor_dtype(sides, operation));
   const DType dtype = result_type(result, float64);
   const Shape batch = broadcast_batches(a, sides, operation);
-  const Array solution =
-      column_major(broadcast_to(sides, joined(batch, {rows_of(a), columns_of(sides)})), dtype, operation);
+  const Array all_sides = broadcast_to(sides, joined(batch, {rows_of(a), columns_of(sides)}));
+  const auto shaped_as_given = [&](const Array& x) { return b.ndim() == 1 ? x[{ellipsis, 0}] : x; };
+  if (batch_of(a) == batch && are_tiny_systems(a, columns_of(sides), dtype)) {
+    const auto [unknowns, statuses] = solve_tiny(a, all_sides, result);
+    return {statuses, shaped_as_given(unknowns)};
+  }
+  const Array solution = column_major(all_sides, dtype, operation);
   // One matrix is factorised once: the columns of all its right-hand sides follow one another anyway.
   const bool single = element_count(batch_of(a)) == 1;
   const Balanced balanced(a, dtype, is_complex(dtype));
@@ -80,7 +86,7 @@ Factored solve_system(const Array& a, const Array& b, const char* operation) {
   const std::int64_t columns = columns_of(sides) * (single ? element_count(batch) : 1);
   lu.run(TRINE_ROUTINE_SOLVE, columns, lu.new_vectors(rows_of(a), int32), columns > 0 ? solution : Array());
   const Array unknowns = row_major(in_dtype(balanced.restore_unknowns(solution), result));
-  return {std::move(lu), b.ndim() == 1 ? unknowns[{ellipsis, 0}] : unknowns};
+  return {lu.statuses(), shaped_as_given(unknowns)};
 }
 
 Factored cholesky_factor(const Array& x, bool upper, const char* operation) {
@@ -92,13 +98,14 @@ Factored cholesky_factor(const Array& x, bool upper, const char* operation) {
   // OpenBLAS and cuSOLVER let NaN through. It always reaches the diagonal.
   factors.count_as_failed(any(isnan(diagonal(factors.matrices())), -1));
   Array lower = in_dtype(tril(factors.matrices()), dtype);
-  return {std::move(factors), row_major(upper ? matrix_transpose(std::move(lower)) : lower)};
+  return {factors.statuses(), row_major(upper ? matrix_transpose(std::move(lower)) : lower)};
 }
 
 /// The pivots in double precision, with the sign of each row exchange: their product is the determinant.
 Array signed_pivots(const Array& x, const char* operation) {
   require_square(x, operation);
   const DType dtype = result_type(factor_dtype(x, operation), float64);
+  if (are_tiny_systems(x, 1, dtype)) return tiny_pivots(x);
   const Balanced balanced(x, dtype, is_complex(dtype));
   Factorisation lu(balanced.matrices(), dtype, operation);
   const Array rows = lu.new_vectors(rows_of(x), int32);
@@ -115,7 +122,7 @@ Array is_singular(const Array& pivots) { return any(pivots == 0, -1); }
 
 Array solve(Array a, Array b) {
   const Factored system = solve_system(consume(a), consume(b), "solve");
-  system.factors.require_success("is singular");
+  require_none(system.statuses, "is singular", "solve");
   return system.result;
 }
 
@@ -127,14 +134,15 @@ WithStatus solve_with_status(Array a, Array b) {
 Array inv(Array x) {
   const Array source = consume(x);
   const DType dtype = factor_dtype(source, "inv");
-  const Factored system = solve_system(source, identities(source, rows_of(source), dtype), "inv");
-  system.factors.require_success("is singular");
+  const Factored system =
+      solve_system(source, eye(rows_of(source), rows_of(source), 0, dtype, source.device()), "inv");
+  require_none(system.statuses, "is singular", "inv");
   return system.result;
 }
 
 Array cholesky(Array x, bool upper) {
   const Factored factored = cholesky_factor(consume(x), upper, "cholesky");
-  factored.factors.require_success("is not positive definite");
+  require_none(factored.statuses, "is not positive definite", "cholesky");
   return factored.result;
 }
 

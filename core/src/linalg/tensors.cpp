@@ -72,6 +72,7 @@ Array as_square(Array a, const Shape& rows, const Shape& columns, const char* op
 
 Array inner(Array a, Array b) {
   if (a.ndim() == 0 || b.ndim() == 0) return dot(std::move(a), std::move(b));
+  if (b.ndim() == 1 && a.shape()[a.shape().size() - 1] == b.size()) return dot(std::move(a), std::move(b));
   return tensordot(std::move(a), std::move(b), Shape(-1), Shape(-1));
 }
 

@@ -30,7 +30,7 @@ bool is_expression(const Storage& storage) {
 
 }  // namespace
 
-// No `extra` input is of bytes.
+// No lowering that takes a mask has an `extra` input of bytes.
 bool has_mask(const Call& call) {
   return call.inputs.size() > 1 && call.inputs.back().re.type == TRINE_TYPE_u8;
 }
@@ -83,7 +83,7 @@ Input ArrayReduction::positions() const {
 }
 
 Array ArrayReduction::run(Lowering lower, DType dtype, DType result, std::optional<Scalar> if_empty,
-                          std::optional<Input> extra) const {
+                          std::initializer_list<Input> extra) const {
   const View& view = state_of(array_);
   if (count_ == 0) {
     if (!if_empty) fail_for_empty(name_, view.shape);
@@ -95,7 +95,7 @@ Array ArrayReduction::run(Lowering lower, DType dtype, DType result, std::option
   node.reduces = true;
   const Array source = dtype == float16 ? in_dtype(array_, dtype) : array_;
   node.inputs.push_back(read_input(state_of(source), source.strides(), node.dtype));
-  if (extra) node.inputs.push_back(std::move(*extra));
+  for (const Input& input : extra) node.inputs.push_back(Input(input));
   if (mask_) node.inputs.push_back(read_input(state_of(*mask_), mask_->strides(), bool_));
   Array totals =
       in_dtype(make_pending(std::move(node), view.storage->device, keepdims_ && !is_masked_value_), result);

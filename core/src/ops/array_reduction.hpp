@@ -1,7 +1,9 @@
 // What the reductions of arrays share: the checks of their axes, and the making of their nodes.
 #pragma once
 
+#include <bit>
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <vector>
 
@@ -26,7 +28,10 @@ class ArrayReduction {
                  std::optional<Array> picks = std::nullopt);
 
   const char* name() const { return name_; }
+  const Array& array() const { return array_; }
   DType dtype() const { return array_.dtype(); }
+  /// Whether the result is 0-d, and every element counts.
+  bool is_whole() const { return !mask_ && !keepdims_ && std::popcount(axes_) == array_.ndim(); }
   /// The number of elements behind each result, picked or not.
   std::int64_t count() const { return count_; }
 
@@ -37,9 +42,9 @@ class ArrayReduction {
   /// Numbers the elements behind a result in row-major order.
   Input positions() const;
 
-  /// Input 0 of `lower` is the array in `dtype`, and input 1 is `extra`.
+  /// Input 0 of `lower` is the array in `dtype`, and the `extra` ones follow.
   Array run(Lowering lower, DType dtype, DType result, std::optional<Scalar> if_empty,
-            std::optional<Input> extra = std::nullopt) const;
+            std::initializer_list<Input> extra = {}) const;
 
   /// The result as an elementwise function of the array's few planes, if the device would combine those one
   /// by one in any case. Unlike a reduction, that can be fused into what reads it.

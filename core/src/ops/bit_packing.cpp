@@ -11,6 +11,7 @@
 #include "array/orders.hpp"
 #include "array/state.hpp"
 #include "base/fail.hpp"
+#include "ops/apply.hpp"
 
 namespace trine {
 
@@ -37,10 +38,18 @@ Array viewed_as(const Array& x, DType dtype, std::int64_t extent) {
   return make_view(x, {state_of(x).storage, 0, shape, row_major_strides(shape), dtype});
 }
 
+Array with_word(Lowering lower, Array x, Operand word, DType result, const char* operation) {
+  return apply({operation, lower, uint64, result}, {{Argument(x), uint64}, {Argument(word), uint64}});
+}
+
 Array with_axis_last(Array x, std::optional<std::int64_t> axis, const char* operation) {
   Array source = axis && x.ndim() > 0 ? consume(x) : ravel(std::move(x));
   const std::size_t moved = checked_axis(axis.value_or(0), source.shape().size(), operation);
-  return moveaxis(std::move(source), moved, -1);
+  return source.ndim() == 1 ? source : moveaxis(std::move(source), moved, -1);
+}
+
+Array with_axis_back(Array x, std::optional<std::int64_t> axis) {
+  return x.ndim() == 1 ? consume(x) : row_major(moveaxis(std::move(x), -1, axis.value_or(0)));
 }
 
 }  // namespace
@@ -53,9 +62,12 @@ Array packbits(Array x, std::optional<std::int64_t> axis, BitOrder order) {
   const Array bytes = empty(with_last(source.shape(), 8 * words), uint8, source.device());
   bytes[{ellipsis, Slice{0, length}}] = in_dtype(source, bool_);
   bytes[{ellipsis, Slice{length}}] = 0;
-  const std::uint64_t gatherer = order == BitOrder::big ? rising_bits : falling_bits;
-  Array packed = astype((viewed_as(bytes, uint64, words) * gatherer) >> 56, uint8);
-  return row_major(moveaxis(std::move(packed), -1, axis.value_or(0)));
+  const Lowering gather_bits = [](const Call& call) -> ir::Value {
+    return cast(shift_right(call[0].re * call[1].re, 56), TRINE_TYPE_u8);
+  };
+  Array packed = with_word(gather_bits, viewed_as(bytes, uint64, words),
+                           order == BitOrder::big ? rising_bits : falling_bits, uint8, "packbits");
+  return with_axis_back(std::move(packed), axis);
 }
 
 Array unpackbits(Array x, std::optional<std::int64_t> axis, std::optional<std::int64_t> count,
@@ -66,12 +78,17 @@ Array unpackbits(Array x, std::optional<std::int64_t> axis, std::optional<std::i
   const std::int64_t wanted = count.value_or(length);
   if (wanted < -length) fail<ValueError>("unpackbits: a count of {} drops more than {} bits", wanted, length);
   // Each byte keeps one bit of its copy, which the addition then carries to the top.
-  Array kept = (astype(source, uint64) * each_byte) & (order == BitOrder::big ? falling_bits : rising_bits);
-  const Array words = copy(((std::move(kept) + 0x7F * each_byte) >> 7) & each_byte);
-  Array bits = viewed_as(words, uint8, length)[{ellipsis, Slice{0, wanted}}];
+  const Lowering spread_bits = [](const Call& call) -> ir::Value {
+    const ir::Expr ones = call.builder.bits(TRINE_TYPE_u64, each_byte);
+    return bit_and(shift_right(bit_and(call[0].re * ones, call[1].re) + ones * 0x7F, 7), ones);
+  };
+  const Array words = row_major(with_word(
+      spread_bits, source, order == BitOrder::big ? falling_bits : rising_bits, uint64, "unpackbits"));
+  Array bits = viewed_as(words, uint8, length);
+  if (wanted != length) bits = bits[{ellipsis, Slice{0, wanted}}];
   if (wanted > length)
     bits = concat({bits, zeros(with_last(bits.shape(), wanted - length), uint8, bits.device())}, -1);
-  return row_major(moveaxis(std::move(bits), -1, axis.value_or(0)));
+  return with_axis_back(std::move(bits), axis);
 }
 
 }  // namespace trine

@@ -9,6 +9,7 @@
 #include <trine/manipulation.hpp>
 
 #include "array/routine.hpp"
+#include "ops/reducing.hpp"
 
 namespace trine::detail {
 namespace {
@@ -68,6 +69,38 @@ struct WholeFold {
   const TableEntry* entry;
 };
 
+/// As `WholeFold`, from the first row.
+struct RowFold {
+  Traced operator()(const Traced& column, const TracedArray& values) const {
+    Traced total = var(values(0, column), values.dtype());
+    for_(1, values.shape(0),
+         [&](const Traced& row) { total = step(*entry, total, values(row, column), values.dtype()); });
+    return total;
+  }
+
+  const TableEntry* entry;
+};
+
+template <bool widens>
+struct FoldBetween {
+  Traced operator()(const Traced& segment, const Traced& column, const TracedArray& values,
+                    const TracedArray& starts) const {
+    const DType working = widens ? accumulator_of(values.dtype()) : values.dtype();
+    // Another thread may have changed the starts since they were checked.
+    const auto start_of = [&](const Traced& place) {
+      return minimum(maximum(astype(starts(place), int64), 0), values.shape(0) - 1);
+    };
+    const Traced last = starts.shape(0) - 1;
+    const Traced begin = start_of(segment);
+    Traced total = var(astype(values(begin, column), working), working);
+    for_(begin + 1, where(segment == last, values.shape(0), start_of(minimum(segment + 1, last))),
+         [&](const Traced& row) { total = step(*entry, total, values(row, column), working); });
+    return astype(total, values.dtype());
+  }
+
+  const TableEntry* entry;
+};
+
 struct RunningFold {
   void operator()(const Traced& column, const TracedArray& values, const TracedArray& results) const {
     Traced total = var(values(0, column), values.dtype());
@@ -114,6 +147,16 @@ Array fold_segments(Function function, const Array& first, const Array& values, 
 
 Array fold_rows(Function function, const Array& first, const Array& values) {
   return values.size() == 0 ? copy(first) : kernel_for<WholeFold>(function)(first.shape(), first, values);
+}
+
+Array fold_rows(Function function, const Array& values) {
+  return kernel_for<RowFold>(function)(values.shape()[1], values);
+}
+
+Array fold_between(Function function, const Array& values, const Array& starts, DType working) {
+  const Shape shape{starts.size(), values.shape()[1]};
+  return working == values.dtype() ? kernel_for<FoldBetween<false>>(function)(shape, values, starts)
+                                   : kernel_for<FoldBetween<true>>(function)(shape, values, starts);
 }
 
 void update_in_turn(Function function, const Array& elements, const Array& offsets, const Array& values) {

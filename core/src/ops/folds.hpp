@@ -15,7 +15,7 @@ struct TableEntry {
 /// Throws ValueError for a number that is no function.
 const TableEntry& entry_of(ufunc::Function function);
 
-/// The rows from each of `begins` to below the same place of `ends`. Both are int64, and in range.
+/// The rows from each of `begins` to below the same place of `ends`. Both are in range.
 struct Segments {
   Array begins;
   Array ends;
@@ -28,6 +28,13 @@ Array fold_segments(ufunc::Function function, const Array& first, const Array& v
 
 /// The vector `first`, combined with each row of `values`.
 Array fold_rows(ufunc::Function function, const Array& first, const Array& values);
+
+/// The rows of `values`, of which there is at least one, combined.
+Array fold_rows(ufunc::Function function, const Array& values);
+
+/// A row for each start: the rows from there up to the next start, combined in `working`. A start that is not
+/// below the next gives its own row.
+Array fold_between(ufunc::Function function, const Array& values, const Array& starts, DType working);
 
 /// Combines each value with the element at its offset, which is in range. All three are vectors.
 void update_in_turn(ufunc::Function function, const Array& elements, const Array& offsets,

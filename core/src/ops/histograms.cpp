@@ -3,7 +3,6 @@
 
 #include <trine/creation.hpp>
 #include <trine/elementwise.hpp>
-#include <trine/kernel.hpp>
 #include <trine/manipulation.hpp>
 #include <trine/reduction.hpp>
 #include <trine/runtime.hpp>
@@ -14,6 +13,7 @@
 #include "array/transfer.hpp"
 #include "base/fail.hpp"
 #include "ops/apply.hpp"
+#include "ops/counting.hpp"
 #include "ops/offsets.hpp"
 
 namespace trine {
@@ -28,20 +28,6 @@ void check_weights(const Array& x, const std::optional<Array>& weights, const ch
   if (weights->shape() != x.shape())
     fail<ShapeError>("{}: the weights' shape {} is not {}", operation, to_string(weights->shape()),
                      to_string(x.shape()));
-}
-
-/// Adds each weight to its bin, which is in range. As a kernel, it gets a private histogram for each thread
-/// or block.
-Array tally(Array bins, Array weights, std::int64_t bin_count) {
-  static const auto add =
-      kernel("histogram",
-             [](auto i, auto bin_of, auto weight_of, auto totals) { totals(bin_of(i)) += weight_of(i); },
-             {.checks = false, .frozen = true});
-  Array totals = zeros(bin_count, weights.dtype(), bins.device());
-  const Shape shape = bins.shape();
-  add(shape, is_integer(bins.dtype()) ? consume(bins) : astype(std::move(bins), uint8),
-      broadcast_to(std::move(weights), shape), totals);
-  return totals;
 }
 
 /// Rounded as NumPy's are, so that a value beside an edge falls on the same side: a range that was given is
@@ -104,9 +90,11 @@ Histogram count_slots(Array slots, const Array& edges, HistogramOptions options)
   const DType dtype =
       options.weights ? (options.weights->dtype() == bool_ ? int64 : options.weights->dtype()) : int64;
   const DType precise = is_inexact(dtype) ? result_type(dtype, float64) : total_of(dtype);
-  Array weights =
-      options.weights ? in_dtype(ravel(*options.weights), precise) : ones({}, int64, edges.device());
-  const Array counts = tally(std::move(slots), std::move(weights), bins + 2)[Slice{1, -1}];
+  if (options.weights) options.weights = in_dtype(ravel(*std::move(options.weights)), precise);
+  // The slots are stored before they are counted, so they should be narrow.
+  const DType narrow = bins + 2 <= UINT8_MAX ? uint8 : (bins + 2 <= UINT16_MAX ? uint16 : int64);
+  const Array counts =
+      tally(in_dtype(std::move(slots), narrow), std::move(options.weights), bins + 2)[Slice{1, -1}];
   if (options.density) return {counts / widths_of(edges) / sum(counts), edges};
   return {in_dtype(counts, dtype), edges};
 }
@@ -121,12 +109,14 @@ Array bincount(Array x, std::optional<Array> weights, std::int64_t least_length)
   if (least_length < 0) fail<ValueError>("{}: the least length {} is negative", operation, least_length);
   if (x.size() == 0) return zeros(least_length, weights ? float64 : int64, x.device());
   working_dtype(Takes::bits, x.dtype(), operation);
-  const std::vector<std::int64_t> ends = stack({min(x), max(x)}).to_vector<std::int64_t>();
-  if (ends[0] < 0 || ends[1] < 0 || ends[1] == INT64_MAX)
+  // Seen as unsigned, a negative element is too large, so one pass finds both faults.
+  const auto largest = max(in_dtype(x, uint64)).item<std::uint64_t>();
+  if (largest >= INT64_MAX)
     fail<ValueError>("{}: the elements, from {} to {}, must be from 0 up", operation, to_string(min(x)),
                      to_string(max(x)));
-  Array added = weights ? in_dtype(*std::move(weights), float64) : ones({}, int64, x.device());
-  return tally(std::move(x), std::move(added), std::max(ends[1] + 1, least_length));
+  if (weights) weights = in_dtype(*std::move(weights), float64);
+  return tally(std::move(x), std::move(weights),
+               std::max(static_cast<std::int64_t>(largest) + 1, least_length));
 }
 
 Histogram histogram(Array x, std::int64_t bins, HistogramOptions options) {

@@ -125,7 +125,7 @@ Array spread_in_one_pass(const char* name, Array x, const Axes& axes, VarianceOp
   const DType given = reduction.dtype();
   return reduction.run(lower_variance<root, nans>, is_long_integer(given) ? given : average_of(given),
                        component_of(average_of(given)), not_a_number,
-                       Input::scalar(options.correction, float64, name));
+                       {Input::scalar(options.correction, float64, name)});
 }
 
 template <bool root, Nans nans>
@@ -148,7 +148,7 @@ Array mean_of(Array x, const Axes& axes, ReduceOptions options, std::optional<Ar
   const Scalar undefined =
       is_complex(dtype) ? Scalar(std::complex(not_a_number, not_a_number)) : not_a_number;
   return reduction.run(is_double(reduction.dtype()) ? lower_mean<true> : lower_mean<false>, dtype, dtype,
-                       undefined, Input::scalar(reduction.count(), float64, "mean"));
+                       undefined, {Input::scalar(reduction.count(), float64, "mean")});
 }
 
 }  // namespace
@@ -170,15 +170,7 @@ Array nanmean(Array x, const Axes& axes, ReduceOptions options, Array mask) {
 Array nanmean(Array x, const Axes& axes, ReduceOptions options) {
   const Array source = consume(x);
   if (!is_inexact(source.dtype())) return mean(source, axes, options);
-  const Array count = count_nonzero(!isnan(source), axes, options);
-  const SumOptions summing{.keepdims = options.keepdims, .dtype = accumulator_of(source.dtype())};
-  Array plain = nansum(source, axes, summing) / count;
-  if (!is_double(source.dtype())) return in_dtype(std::move(plain), source.dtype());
-  const Array scaled = nansum(source * headroom, axes, summing) / (count * headroom);
-  const auto best = [&](Array (*part)(Array)) {
-    return where(isfinite(part(plain)), part(plain), part(scaled));
-  };
-  return is_complex(source.dtype()) ? make_complex(best(real), best(imag)) : best(real);
+  return mean(source, axes, options, !isnan(source));
 }
 
 Array var(Array x, const Axes& axes, VarianceOptions options) {

@@ -63,6 +63,15 @@ Array gather_at(Array table, Array positions, const char* operation) {
                         operation);
 }
 
+Array gather_along_rows(const Array& rows, Array positions, const char* operation) {
+  View origins = state_of(rows);
+  const std::size_t last = origins.shape.size() - 1;
+  const std::int64_t stride = std::exchange(origins.strides[last], 0);
+  origins.shape = positions.shape();
+  const Array offsets = stride == 1 ? consume(positions) : std::move(positions) * stride;
+  return gather_offsets(origins, state_of(offsets), row_major_order(last + 1), operation);
+}
+
 void scatter_at(const Array& target, Array positions, Array values, trine_update kind,
                 const char* operation) {
   const Array offsets = offsets_in(target, std::move(positions));

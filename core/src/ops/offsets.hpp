@@ -17,4 +17,7 @@ Array offsets_at(const Array& positions, const Shape& shape, const Shape& stride
 /// Writes values, which broadcast to the positions' shape, to a 1-d array. They may meet in any order.
 void scatter_at(const Array& target, Array positions, Array values, trine_update kind, const char* operation);
 
+/// `take_along_axis` along the last axis, for positions that are in range. The other axes must agree.
+Array gather_along_rows(const Array& rows, Array positions, const char* operation);
+
 }  // namespace trine::detail

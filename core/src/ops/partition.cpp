@@ -18,6 +18,7 @@
 #include "array/transfer.hpp"
 #include "base/fail.hpp"
 #include "ops/axis_views.hpp"
+#include "ops/offsets.hpp"
 #include "ops/sort_keys.hpp"
 
 namespace trine {
@@ -58,15 +59,23 @@ struct Sampling {
 };
 
 /// A counting sort of each row's values by their groups, which are below `group_count`. Each point of the
-/// kernels takes one piece of a row.
+/// kernels takes one piece of a row. A CPU's counters should lie in memory, and a GPU's in registers.
+template <bool on_host>
 Array grouped(const Array& values, const Array& groups, int64_t group_count) {
+  const auto counters_for = [](const auto& table) {
+    if constexpr (on_host) {
+      return local(most_groups, int64);
+    } else {
+      return local(table(0, 0).length(), int32);
+    }
+  };
   const auto for_piece = [](const Traced& piece, const Traced& step, const Traced& length, const auto& turn) {
     for_(piece * step, minimum((piece + 1) * step, length), turn);
   };
   static const auto count =
       kernel("partition",
              [=](auto row, auto piece, auto step, auto group_of, auto counts) {
-               const TracedArray own = local(most_groups, int64);
+               const TracedArray own = counters_for(counts);
                for_piece(piece, step, group_of.shape(1), [&](auto i) { own(group_of(row, i)) += 1; });
                for_(counts.shape(2), [&](auto group) { counts(row, piece, group) = own(group); });
              },
@@ -74,15 +83,16 @@ Array grouped(const Array& values, const Array& groups, int64_t group_count) {
   static const auto distribute =
       kernel("partition",
              [=](auto row, auto piece, auto step, auto group_of, auto starts, auto source, auto result) {
-               const TracedArray next = local(most_groups, int64);
-               for_(starts.shape(2), [&](auto group) { next(group) = starts(row, piece, group); });
-               for_piece(piece, step, group_of.shape(1),
-                         [&](auto i) { result(row, next(group_of(row, i))++) = source(row, i); });
+               const TracedArray taken = counters_for(starts);
+               for_piece(piece, step, group_of.shape(1), [&](auto i) {
+                 const Traced group = group_of(row, i);
+                 result(row, starts(row, piece, group) + taken(group)++) = source(row, i);
+               });
              },
              {.checks = false, .frozen = true});
 
   // A GPU needs many points. The sort is stable, so the result does not depend on this.
-  const int64_t piece_length = values.device().uses_host_memory() ? 1024 : 32;
+  const int64_t piece_length = on_host ? 1024 : 16;
   const int64_t rows = values.shape()[0];
   const int64_t pieces = (values.shape()[1] + piece_length - 1) / piece_length;
   const Array counts = fresh({rows, pieces, group_count}, int64, values, "partition");
@@ -101,7 +111,8 @@ std::optional<Array> select_in_rows(const Array& rows, const Shape& ranks, const
   const auto column = [](const Array& matrix, int64_t place) {
     return along(matrix, 1, Slice{place, place + 1});
   };
-  const Array sample = sort(sort_keys(take(rows, sampling.positions(device), 1)));
+  const Array sample = sort(sort_keys(gather_along_rows(
+      rows, broadcast_to(sampling.positions(device), {rows.shape()[0], sampling.size}), "partition")));
   std::vector<Array> pivots;
   for (const int64_t rank : ranks) {
     for (const int64_t offset : {-sampling.margin, sampling.margin})
@@ -119,17 +130,19 @@ std::optional<Array> select_in_rows(const Array& rows, const Shape& ranks, const
   const Array moved =
       of_positions ? broadcast_to(arange(sampling.length, int64, device), rows.shape()) : rows;
   const Array groups = groups_of(rows);
-  Array result = grouped(moved, groups, 2 * std::ssize(pivots) + 1);
+  Array result =
+      (device.uses_host_memory() ? grouped<true> : grouped<false>)(moved, groups, 2 * std::ssize(pivots) + 1);
 
   const auto elements_of = [&](const Array& part) {
-    return of_positions ? take_along_axis(rows, part) : part;
+    return of_positions ? gather_along_rows(rows, part, "partition") : part;
   };
   Array is_settled = ones({}, bool_, device);
   for (const int64_t rank : ranks) {
     const int64_t begin = std::max<int64_t>(rank - sampling.reach, 0);
     const int64_t end = std::min(rank + sampling.reach, sampling.length);
     Array window = along(result, 1, Slice{begin, end});
-    window.assign(of_positions ? take_along_axis(window, argsort(elements_of(window))) : sort(window));
+    window.assign(of_positions ? gather_along_rows(window, argsort(elements_of(window)), "partition")
+                               : sort(window));
     // The rank has its element if its whole group lay in the window, or has only one value.
     const Array element = elements_of(column(result, rank));
     Array fits = ones({}, bool_, device);

@@ -4,11 +4,15 @@
 
 #include <trine/arrangement.hpp>
 #include <trine/creation.hpp>
+#include <trine/elementwise.hpp>
 #include <trine/indexing.hpp>
 #include <trine/manipulation.hpp>
+#include <trine/reduction.hpp>
 
+#include "array/transfer.hpp"
 #include "ops/assign.hpp"
 #include "ops/index_ranges.hpp"
+#include "ops/offsets.hpp"
 #include "ops/selection.hpp"
 
 namespace trine {
@@ -59,11 +63,11 @@ void put(Array x, Array positions, Operand values, IndexMode mode) {
   if (target.size() == 0 && flat.size() > 0) throw IndexError("put: the array is empty");
   if (flat.size() == 0 || list.size() == 0) return;
   if (flat.dtype() == bool_) flat = astype(std::move(flat), int64);
-  flat = mode == IndexMode::raise ? checked_offsets(flat, 0, target.size(), 1, "put")
-                                  : within_range(std::move(flat), target.size(), mode, "put");
+  if (mode != IndexMode::raise) flat = within_range(std::move(flat), target.size(), mode, "put");
   Array written = cycled(list, flat.shape());
   if (target.ndim() < 2 || is_row_major(target.shape(), target.strides()))
-    return assign_at(reshape(target, -1, false), {std::move(flat)}, std::move(written));
+    return assign_selected(reshape(target, -1, false), {std::move(flat)}, std::move(written), "put");
+  if (mode == IndexMode::raise) flat = checked_offsets(flat, 0, target.size(), 1, "put");
   const std::vector<Array> along_axes = unravelled(std::move(flat), target.shape());
   assign_at(target, {along_axes.begin(), along_axes.end()}, std::move(written));
 }
@@ -96,10 +100,10 @@ void place(Array x, Array mask, Operand values) {
   const Array list = safely_listed(target, std::move(values), "place");
   const Array chosen = mask_for(target, std::move(mask), "place");
   if (list.size() == 1) return copyto(target, list[0], chosen);
-  const auto count = count_nonzero(chosen).item<std::int64_t>();
-  if (count == 0) return;
-  if (list.size() == 0) throw ValueError("place: there are no values");
-  assign_at(target, {chosen}, cycled(list, count));
+  if (list.size() == 0) return refuse_if<ValueError>(any(chosen), "place", "there are no values");
+  Array ranks = cumulative_sum(ravel(chosen), {.include_initial = true})[Slice{0, -1}];
+  if (list.size() < target.size()) ranks = std::move(ranks) % list.size();
+  copyto(target, reshape(gather_at(list, std::move(ranks), "place"), target.shape()), chosen);
 }
 
 void fill_diagonal(Array x, Operand values, bool wrap) {

@@ -13,6 +13,7 @@
 #include "base/fail.hpp"
 #include "ops/apply.hpp"
 #include "ops/axis_views.hpp"
+#include "ops/offsets.hpp"
 
 namespace trine {
 
@@ -58,7 +59,11 @@ Array weighted_places(const Array& q, const Array& weights, const char* operatio
 
 /// The value at each fractional place in its sorted row.
 Array value_at(const Array& sorted, const Array& place, QuantileMethod method, DType dtype) {
-  const auto element = [&](Array whole) { return take_along_axis(sorted, astype(std::move(whole), int64)); };
+  const auto element = [&](Array whole) {
+    return gather_along_rows(
+        sorted, broadcast_to(astype(std::move(whole), int64), {sorted.shape()[0], place.shape()[1]}),
+        "quantile");
+  };
   if (method == QuantileMethod::inverted_cdf || method == QuantileMethod::closest_observation)
     return element(place);
   if (method == QuantileMethod::lower) return element(floor(place));

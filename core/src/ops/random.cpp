@@ -14,7 +14,9 @@
 #include "base/fail.hpp"
 #include "graph/scope.hpp"
 #include "ops/apply.hpp"
+#include "ops/distinct_draws.hpp"
 #include "ops/distributions.hpp"
+#include "ops/offsets.hpp"
 
 namespace trine::random {
 
@@ -78,6 +80,11 @@ Array checked_probabilities(const Array& p, const Array& x, std::int64_t count) 
   refuse_if<ValueError>(!(min(p) >= 0 && abs(sum(p, {.dtype = float64}) - 1) <= slack), "choice",
                         "the probabilities must not be negative, and must sum to 1");
   return abs(in_dtype(p, float64));  // without -0
+}
+
+void require_enough(std::int64_t wanted, std::int64_t possible) {
+  if (wanted > possible)
+    fail<ValueError>("choice: {} cannot be taken from {} without replacement", wanted, possible);
 }
 
 void note_state(const Generator& generator) {
@@ -219,13 +226,14 @@ Array Generator::choice(Array x, const Shape& shape, ChoiceOptions options) {
   if (count == 0) throw ValueError("choice: there is nothing to choose from");
   const Array p = options.p ? checked_probabilities(*options.p, x, count) : Array();
   Array picks;
-  if (!options.replace) {
-    const std::int64_t possible = options.p ? count_nonzero(p).item<std::int64_t>() : count;
-    if (wanted > possible)
-      fail<ValueError>("choice: {} cannot be taken from {} without replacement", wanted, possible);
+  if (!options.replace && !options.p) {
+    picks = choose_distinct(*this, count, shape, device);
+  } else if (!options.replace) {
+    const std::int64_t possible = count_nonzero(p).item<std::int64_t>();
+    require_enough(wanted, possible);
     // The first to arrive, if each waits an exponential time at the rate of its probability.
     const Array keys = words(count, device, operation);
-    picks = reshape(argsort(options.p ? minus_log(keys, float64) / p : keys)[Slice{0, wanted}], shape);
+    picks = reshape(argsort(minus_log(keys, float64) / p)[Slice{0, wanted}], shape);
   } else if (options.p) {
     // Whole numbers add up alike on every backend.
     const Array ends = cumulative_sum(astype(p * 0x1p62, uint64));
@@ -236,6 +244,29 @@ Array Generator::choice(Array x, const Shape& shape, ChoiceOptions options) {
     picks = integers(0, count, shape, {.device = device});
   }
   return take(std::move(x), std::move(picks), options.axis);
+}
+
+Array choose_distinct(Generator& generator, std::int64_t count, const Shape& shape, Device device) {
+  constexpr const char* operation = "choice";
+  const std::int64_t wanted = checked_bytes(shape, 1, operation);
+  require_enough(wanted, count);
+  if (count / 16 < wanted || count <= 4096) {
+    Array keys = draw_words(generator, count, Access::state(device), operation);
+    return copy(reshape(argsort(std::move(keys))[Slice{0, wanted}], shape));
+  }
+  // Each pick that repeats an earlier one is drawn again. No step favours a value, so no outcome is favoured.
+  const auto draw = [&] { return generator.integers(0, count, wanted, {.device = device}); };
+  Array picks = draw();
+  while (wanted > 1) {
+    const Array order = argsort(picks);
+    const Array sorted = gather_at(picks, order, operation);
+    const Array repeats = sorted[Slice{1}] == sorted[Slice{0, -1}];
+    if (!assume(any(repeats))) break;
+    const Array again = zeros(wanted, bool_, device);
+    scatter_at(again, order[Slice{1}], repeats, TRINE_UPDATE_STORE, operation);
+    picks = where(again, draw(), std::move(picks));
+  }
+  return reshape(std::move(picks), shape);
 }
 
 }  // namespace trine::random

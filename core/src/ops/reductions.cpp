@@ -3,15 +3,15 @@
 #include <utility>
 #include <vector>
 
+#include <trine/creation.hpp>
 #include <trine/manipulation.hpp>
 #include <trine/reduction.hpp>
 
-#include "array/orders.hpp"
+#include "array/early_answers.hpp"
 #include "ir/complex_math.hpp"
 #include "ops/apply.hpp"
 #include "ops/array_reduction.hpp"
 #include "ops/reducing.hpp"
-#include "support/program_info.hpp"
 
 namespace trine {
 
@@ -99,49 +99,6 @@ Value lower_product(const Call& call) {
   return rounded(call, product);
 }
 
-template <bool largest>
-Value lower_extreme(const Call& call) {
-  const ir::Combine combine = largest ? combine_each<TRINE_OP_maximum> : combine_each<TRINE_OP_minimum>;
-  const State totals = reduce_picked(call, {{call[0].re, weakest(call.dtype, largest)}}, combine, false);
-  return cast(totals[0], ir::type_of(call.result));
-}
-
-/// Of two (value, position) pairs: NaN beats any number, and the earlier position breaks a tie.
-template <bool largest>
-State combine_positions(const State& left, const State& right) {
-  const Expr earlier = right[1] < left[1];
-  Expr wins = (largest ? right[0] > left[0] : right[0] < left[0]) || (right[0] == left[0] && earlier);
-  if (support::is_floating(left[0].type)) wins = wins || (is_nan(right[0]) && (earlier || !is_nan(left[0])));
-  return {select(wins, right[0], left[0]), select(wins, right[1], left[1])};
-}
-
-template <bool largest>
-Value lower_position(const Call& call) {
-  return call.builder.reduce({{call[0].re, weakest(call.dtype, largest)}, {call[1].re, INT64_MAX}},
-                             combine_positions<largest>, false)[1];
-}
-
-/// The same for (real part, imaginary part, position). Which NaN comes first matters, since they can differ.
-template <bool largest>
-State combine_complex(const State& left, const State& right) {
-  const Value held(left[0], left[1]);
-  const Value other(right[0], right[1]);
-  const Expr earlier = right[2] < left[2];
-  const Expr wins = (largest ? ir::complex::less(held, other) : ir::complex::less(other, held)) ||
-                    (other.re == held.re && other.im == held.im && earlier) ||
-                    (ir::complex::has_nan(other) && (earlier || !ir::complex::has_nan(held)));
-  const Value winner = choose(wins, other, held);
-  return {winner.re, winner.im, select(wins, right[2], left[2])};
-}
-
-template <bool largest>
-Value lower_complex_extreme(const Call& call) {
-  const std::uint64_t loser = weakest(call.dtype, largest);
-  const State best = call.builder.reduce({{call[0].re, loser}, {call[0].im, loser}, {call[1].re, INT64_MAX}},
-                                         combine_complex<largest>, false);
-  return is_complex(call.result) ? Value(best[0], best[1]) : Value(best[2]);
-}
-
 Array total(const ArrayReduction& reduction, Lowering lower, int if_empty, std::optional<DType> wanted) {
   const DType given = reduction.dtype();
   const DType dtype = wanted.value_or(total_of(given));
@@ -153,23 +110,12 @@ Array total(const ArrayReduction& reduction, Lowering lower, int if_empty, std::
   return reduction.run(lower, dtype, dtype, if_empty);
 }
 
-template <bool largest>
-Array extreme(const char* name, Array& x, const Axes& axes, ReduceOptions options) {
-  const DType dtype = x.dtype();
-  const ArrayReduction reduction(name, x, axes, options.keepdims,
-                                 is_complex(dtype) ? Masked::compact : Masked::take_mask);
-  if (is_complex(dtype))
-    return reduction.run(lower_complex_extreme<largest>, dtype, dtype, std::nullopt, reduction.positions());
-  Array result = reduction.run(lower_extreme<largest>, dtype, dtype, std::nullopt);
-  reduction.require_a_pick(result, weakest(computed_in(dtype), largest));
-  return result;
-}
-
-template <bool largest>
-Array position_of_extreme(const ArrayReduction& reduction) {
-  const DType dtype = reduction.dtype();
-  const Lowering lower = is_complex(dtype) ? lower_complex_extreme<largest> : lower_position<largest>;
-  return row_major(reduction.run(lower, dtype, int64, std::nullopt, reduction.positions()));
+/// `any` if one true element decides, and `all` if a false one does.
+Array truth_of(bool deciding, Array& x, const Axes& axes, ReduceOptions options) {
+  const ArrayReduction reduction(deciding ? "any" : "all", x, axes, options.keepdims, Masked::take_mask);
+  const Array& source = reduction.array();
+  if (reduction.is_whole() && find_early(source, deciding)) return full({}, deciding, bool_, source.device());
+  return total(reduction, deciding ? lower_sum : lower_product, deciding ? 0 : 1, bool_);
 }
 
 template <trine_opcode opcode>
@@ -203,31 +149,12 @@ Array prod(Array x, const Axes& axes, SumOptions options) {
   return total({"prod", x, axes, options.keepdims, Masked::take_mask}, lower_product, 1, options.dtype);
 }
 
-Array min(Array x, const Axes& axes, ReduceOptions options) {
-  return extreme<false>("min", x, axes, options);
-}
-
-Array max(Array x, const Axes& axes, ReduceOptions options) { return extreme<true>("max", x, axes, options); }
-
-Array argmin(Array x, const Axes& axes, ReduceOptions options) {
-  return position_of_extreme<false>({"argmin", x, axes, options.keepdims});
-}
-
-Array argmax(Array x, const Axes& axes, ReduceOptions options) {
-  return position_of_extreme<true>({"argmax", x, axes, options.keepdims});
-}
-
 Array count_nonzero(Array x, const Axes& axes, ReduceOptions options) {
   Array nonzero = astype(std::move(x), bool_);
   return total({"count_nonzero", nonzero, axes, options.keepdims, Masked::take_mask}, lower_sum, 0, int64);
 }
 
-Array any(Array x, const Axes& axes, ReduceOptions options) {
-  return total({"any", x, axes, options.keepdims, Masked::take_mask}, lower_sum, 0, bool_);
-}
-
-Array all(Array x, const Axes& axes, ReduceOptions options) {
-  return total({"all", x, axes, options.keepdims, Masked::take_mask}, lower_product, 1, bool_);
-}
+Array any(Array x, const Axes& axes, ReduceOptions options) { return truth_of(true, x, axes, options); }
+Array all(Array x, const Axes& axes, ReduceOptions options) { return truth_of(false, x, axes, options); }
 
 }  // namespace trine

@@ -3,11 +3,11 @@
 #include <trine/elementwise.hpp>
 #include <trine/manipulation.hpp>
 #include <trine/reduction.hpp>
-#include <trine/sorting.hpp>
 
 #include "array/state.hpp"
 #include "base/fail.hpp"
 #include "ops/axis_views.hpp"
+#include "ops/counting.hpp"
 
 namespace trine {
 
@@ -45,8 +45,8 @@ Array repeat(Array x, Operand repeats, std::optional<std::int64_t> axis) {
   const Array ends = cumulative_sum(counts, {.include_initial = true});
   if (any(counts < 0 || ends[Slice{1}] < 0).item<bool>())
     throw ValueError("repeat: a count is negative, or their sum overflows");
-  const Array places = arange(ends[-1].item<std::int64_t>(), int64, source.device());
-  return take(source, searchsorted(ends[Slice{1}], places, Side::right), place);
+  const DType narrow = counts.size() <= INT32_MAX ? int32 : int64;
+  return take(source, run_numbers(ends, ends[-1].item<std::int64_t>(), narrow), place);
 }
 
 Array tile(Array x, const Shape& repetitions) {

@@ -2,6 +2,8 @@
 #include <trine/elementwise.hpp>
 #include <trine/indexing.hpp>
 #include <trine/manipulation.hpp>
+#include <trine/recording.hpp>
+#include <trine/reduction.hpp>
 #include <trine/runtime.hpp>
 #include <trine/sorting.hpp>
 
@@ -22,9 +24,20 @@ using namespace detail;
 
 namespace {
 
+/// Whether a table of bytes shows that no two picks meet, which costs far less than to find the last of each.
+bool are_distinct(const Array& slots, std::int64_t slot_count, const char* operation) {
+  constexpr std::int64_t least_picks = 1 << 16;
+  // The answer would differ between the replays of a recording.
+  if (slots.size() < least_picks || slots.size() > slot_count || slot_count / 32 > slots.size() ||
+      recording::is_on())
+    return false;
+  const Array picked = zeros(slot_count, bool_, slots.device());
+  scatter_at(picked, slots, ones({}, bool_, slots.device()), TRINE_UPDATE_STORE, operation);
+  return count_nonzero(picked).item<std::int64_t>() == slots.size();
+}
+
 /// For each pick, the number of the last pick of the same element.
-Array last_picks(const Selection& selection, const char* operation) {
-  const Array slots = selection.slots();
+Array last_picks(const Selection& selection, const Array& slots, const char* operation) {
   if (selection.slot_count() / 8 > slots.size()) {
     // A table of all the elements would be far larger than the picks.
     const Array order = argsort(ravel(slots));
@@ -55,7 +68,11 @@ Array last_values(const Selection& selection, const Array& values, const char* o
   }
   if (!varies || element_count(shape) == 0) return values;
 
-  return take(reshape(broadcast_to(values, shape), merged), last_picks(selection, operation), first);
+  const Array slots = selection.slots();
+  if (are_distinct(slots, selection.slot_count(), operation)) return values;
+  const Array all = reshape(broadcast_to(values, shape), merged);
+  Array last = last_picks(selection, slots, operation);
+  return all.ndim() == 1 ? gather_at(all, std::move(last), operation) : take(all, std::move(last), first);
 }
 
 /// Returns false, and stores nothing, if this is not work for one thread of the host.
@@ -104,7 +121,11 @@ void copyto(Array destination, Array result, Array mask) {
 }
 
 void assign_at(Array x, std::vector<Selector> subscript, Operand values) {
-  constexpr const char* operation = "assign_at";
+  assign_selected(consume(x), std::move(subscript), std::move(values), "assign_at");
+}
+
+void detail::assign_selected(Array x, std::vector<Selector> subscript, Operand values,
+                             const char* operation) {
   require_writable(x, operation);
   if (is_whole_mask(subscript, x)) {
     Array& mask = Access::array(subscript[0]);

@@ -178,10 +178,14 @@ Array Selection::sum_of_offsets(const Shape& strides) const {
   return total;
 }
 
-Array Selection::offsets() const { return sum_of_offsets(base_.strides()); }
+Array Selection::offsets() const {
+  if (!offsets_) offsets_ = sum_of_offsets(base_.strides());
+  return *offsets_;
+}
 
 Array Selection::slots() const {
-  return sum_of_offsets(dense_strides(base_.shape(), row_major_order(base_.shape().size()), ~indexed_axes_));
+  const Shape dense = dense_strides(base_.shape(), row_major_order(base_.shape().size()), ~indexed_axes_);
+  return dense == base_.strides() ? offsets() : sum_of_offsets(dense);
 }
 
 std::int64_t Selection::slot_count() const {

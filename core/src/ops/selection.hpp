@@ -1,6 +1,7 @@
 // Subscripts with arrays in them, reduced to offsets: what gathers and scatters share.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "array/state.hpp"
@@ -61,7 +62,11 @@ class Selection {
   Shape picks_;
   std::size_t place_ = 0;
   bool may_repeat_ = false;
+  mutable std::optional<Array> offsets_;  ///< Kept, so that the indices are checked once.
 };
+
+/// `assign_at`, under another name in its errors.
+void assign_selected(Array x, std::vector<Selector> subscript, Operand values, const char* operation);
 
 /// Updates the picked elements with values of their dtype, which broadcast. Picks may meet in any order.
 void scatter(const Selection& selection, trine_update kind, Array values, const char* operation);

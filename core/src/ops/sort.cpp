@@ -9,6 +9,8 @@
 #include "array/routine.hpp"
 #include "array/transfer.hpp"
 #include "ops/apply.hpp"
+#include "ops/counting.hpp"
+#include "ops/offsets.hpp"
 #include "ops/sort_keys.hpp"
 
 namespace trine {
@@ -79,8 +81,21 @@ class Keys {
   bool descending_;
 };
 
+/// For one long row of narrow elements. It needs no wide keys, and so little memory.
+Array sort_by_counting(Array x, const Keys& keys) {
+  const Shape shape = x.shape();
+  const std::int64_t size = x.size();
+  const DType narrow = integer_of_size(itemsize(x.dtype()), false);
+  Array counts = tally(ravel(keys.of(std::move(x))), std::nullopt, std::int64_t{1} << keys.bits());
+  Array runs = run_numbers(cumulative_sum(std::move(counts), {.include_initial = true}), size, narrow);
+  return reshape(keys.elements(std::move(runs)), shape);
+}
+
 Array sort_rows(Array x, bool descending, Wanted wanted, const char* operation) {
   const Keys keys(x.dtype(), descending);
+  if (wanted == Wanted::elements && keys.bits() <= 16 && x.size() >= std::int64_t{64} << keys.bits() &&
+      x.size() == x.shape()[x.shape().size() - 1])
+    return sort_by_counting(std::move(x), keys);
   Array given = dense(keys.of(std::move(x)), keys.dtype(), operation);
   Array sorted = fresh(given.shape(), keys.dtype(), given, operation);
   Array positions = wanted == Wanted::positions ? fresh(given.shape(), int64, given, operation) : Array();
@@ -93,11 +108,34 @@ Array sort_rows(Array x, bool descending, Wanted wanted, const char* operation) 
   return wanted == Wanted::positions ? positions : keys.elements(std::move(sorted));
 }
 
+Array nan_classes(const Array& z) { return astype(isnan(real(z)), uint8) * 2 + isnan(imag(z)); }
+
+/// Whether more work on a GPU would cost less than to wait for it, and look at a value.
+bool is_quicker_than_a_wait(const Array& x, std::int64_t steps_of_each) {
+  return !x.device().uses_host_memory() && x.size() > 0 && x.size() <= (1 << 22) / steps_of_each;
+}
+
+/// Each element of a complex vector counts those that go before it, and so learns its place.
+Array positions_by_ranks(const Array& z, bool descending, const char* operation) {
+  const Keys keys(component_of(z.dtype()), descending);
+  const Array numbers = arange(z.size(), int64, z.device());
+  Array goes_before = numbers < numbers[{Slice{}, newaxis}];
+  for (const Array& key : {keys.of(imag(z)), keys.of(real(z)), nan_classes(z)}) {
+    const Array own = key[{Slice{}, newaxis}];
+    goes_before = where(key == own, std::move(goes_before), key < own);
+  }
+  Array order = fresh(z.shape(), int64, z, operation);
+  scatter_at(order, count_nonzero(std::move(goes_before), 1), numbers, TRINE_UPDATE_STORE, operation);
+  return order;
+}
+
 Array positions_in_rows(const Array& x, bool descending, const char* operation) {
   if (!is_complex(x.dtype())) return sort_rows(x, descending, Wanted::positions, operation);
+  if (x.ndim() == 1 && is_quicker_than_a_wait(x, x.size()))
+    return positions_by_ranks(x, descending, operation);
   // Mostly, the real parts decide.
   Array order = sort_rows(real(x), descending, Wanted::positions, operation);
-  const Array parts = take_along_axis(real(x), order);
+  const Array parts = gather_along_rows(real(x), order, operation);
   if (!assume(any(isnan(x)) || any(parts[{ellipsis, Slice{1}}] == parts[{ellipsis, Slice{0, -1}}])))
     return order;
   // Stable passes, from the least significant key to the most.
@@ -107,13 +145,14 @@ Array positions_in_rows(const Array& x, bool descending, const char* operation) 
         order, sort_rows(take_along_axis(std::move(key), order), downward, Wanted::positions, operation));
   };
   refine(real(x), descending);
-  refine(astype(isnan(real(x)), uint8) * 2 + isnan(imag(x)), false);
+  refine(nan_classes(x), false);
   return order;
 }
 
 /// Keys lose the sign of a zero, so then the elements themselves must be moved.
 bool survives_as_keys(const Array& x) {
   if (kind_of(x.dtype()) != Kind::real) return !is_complex(x.dtype());
+  if (is_quicker_than_a_wait(x, 1024)) return false;
   const auto sign_bit = static_cast<std::int64_t>(~std::uint64_t{0} << (8 * itemsize(x.dtype()) - 1));
   return x.size() == 0 || assume(min(reinterpret(x, integer_of_size(itemsize(x.dtype()), true))) != sign_bit);
 }
@@ -133,8 +172,9 @@ Array detail::sort_keys(Array x) {
 Array sort(Array x, SortOptions options) {
   const Shape order = order_of(x);
   Array rows = with_axis_last(std::move(x), options.axis, "sort");
-  rows = survives_as_keys(rows) ? sort_rows(std::move(rows), options.descending, Wanted::elements, "sort")
-                                : take_along_axis(rows, positions_in_rows(rows, options.descending, "sort"));
+  rows = survives_as_keys(rows)
+             ? sort_rows(std::move(rows), options.descending, Wanted::elements, "sort")
+             : gather_along_rows(rows, positions_in_rows(rows, options.descending, "sort"), "sort");
   return with_order(moveaxis(std::move(rows), -1, options.axis), order);
 }
 

@@ -1,5 +1,7 @@
 // A function that has a reduction, a scan or an atomic update of its own uses that. Any other is folded.
 #include <algorithm>
+#include <array>
+#include <atomic>
 #include <bit>
 #include <cmath>
 #include <limits>
@@ -51,6 +53,21 @@ Array combine(Function function, Operand a, Operand b) {
   return entry.binary(std::move(a), std::move(b));
 }
 
+/// The function's result for two arrays of this dtype. To try it takes as long as a small fold, so it is
+/// kept.
+DType result_of(Function function, DType dtype, Device device) {
+  constexpr std::size_t most_functions = 256;
+  constexpr std::size_t most_dtypes = 16;
+  static std::array<std::atomic<std::uint8_t>, most_functions * most_dtypes> known_plus_one;
+  auto& known =
+      known_plus_one.at(static_cast<std::size_t>(function) * most_dtypes + static_cast<std::size_t>(dtype));
+  if (known == 0) {
+    const Array nothing = zeros(0, dtype, device);
+    known = static_cast<std::uint8_t>(combine(function, nothing, nothing).dtype()) + 1;
+  }
+  return static_cast<DType>(known - 1);
+}
+
 /// The dtype that the function both takes and gives, when it is applied over `x`.
 DType folded_dtype(Function function, const Array& x, std::optional<DType> wanted) {
   DType given = wanted.value_or(x.dtype());
@@ -58,10 +75,7 @@ DType folded_dtype(Function function, const Array& x, std::optional<DType> wante
   if (!wanted && is_logical(function)) given = bool_;
   if (is_extreme(function) || function == Function::add || (is_bitwise(function) && !is_inexact(given)))
     return given;
-  const auto result_for = [&](DType dtype) {
-    const Array nothing = zeros(0, dtype, x.device());
-    return combine(function, nothing, nothing).dtype();
-  };
+  const auto result_for = [&](DType dtype) { return result_of(function, dtype, x.device()); };
   const DType result = result_for(given);
   if (result != given && (wanted || !can_cast(given, result) || result_for(result) != result)) {
     fail<TypeError>("{}: its result for {} is {}, so it cannot be applied to that in turn",
@@ -118,10 +132,14 @@ Array first_along(const Shape& shape, AxisSet reduced, Device device) {
 }
 
 /// A column for each result, with the elements behind it.
-Array columns_of(Array x, AxisSet reduced) { return transpose(rows_behind(std::move(x), reduced)); }
+Array columns_of(Array x, AxisSet reduced) {
+  if (reduced == 1 && x.ndim() <= 2) return x.ndim() == 2 ? consume(x) : x[{Slice{}, newaxis}];
+  return transpose(rows_behind(std::move(x), reduced));
+}
 
 /// Undoes `columns_of` for one axis, whose extent may have changed.
 Array from_columns(Array columns, const Array& model, std::size_t axis) {
+  if (model.ndim() == 1) return reshape(std::move(columns), -1);
   const Shape shape = joined(columns.shape()[0], reduced_list(model.shape(), AxisSet{1} << axis, false));
   return with_order(moveaxis(reshape(std::move(columns), shape), 0, axis), order_of(model));
 }
@@ -140,7 +158,7 @@ Array fold_columns(Function function, Array columns, const std::optional<Array>&
     columns = fold_segments(function, broadcast_to(neutral, {begins.size(), width}), columns,
                             {begins, minimum(begins + piece, length)}, std::exchange(mask, std::nullopt));
   }
-  if (!start) return fold_rows(function, columns[0], columns[Slice{1}]);
+  if (!start) return fold_rows(function, columns);
   if (!mask) return fold_rows(function, broadcast_to(*start, width), columns);
   const Segments whole{zeros(1, int64, device), full(1, length, int64, device)};
   return fold_segments(function, broadcast_to(*start, {1, width}), columns, whole, std::move(mask));
@@ -152,13 +170,14 @@ Array fold_picks(Function function, const Selection& selection, const Array& cur
   AxisSet pick_axes = 0;
   for (std::size_t i = 0; i < selection.picks().size(); ++i)
     pick_axes |= AxisSet{1} << (selection.place() + i);
-  const Array slots = ravel(broadcast_to(selection.slots(), selection.picks()));
+  Array slots = ravel(broadcast_to(selection.slots(), selection.picks()));
   const std::int64_t count = slots.size();
   // The sort is stable, so the picks of one element form a run, in their order.
   const Array order = argsort(slots);
-  const Array sorted = gather_at(slots, order, operation);
-  const Array changes = pad(sorted[Slice{1}] != sorted[Slice{0, -1}], 1, {.value = true});
-  const Array places = arange(count, int64, slots.device());
+  slots = gather_at(std::move(slots), order, operation);
+  const Array changes = pad(slots[Slice{1}] != slots[Slice{0, -1}], 1, {.value = true});
+  slots = {};
+  const Array places = arange(count, count < INT32_MAX ? int32 : int64, order.device());
   const Array begins_run = changes[Slice{0, -1}];
   const Array run_ends = flip(cumulative_min(flip(where(changes[Slice{1}], places + 1, count))));
   const auto in_order = [&](const Array& x) {
@@ -166,7 +185,7 @@ Array fold_picks(Function function, const Selection& selection, const Array& cur
   };
   const Array folded =
       fold_segments(function, in_order(current), in_order(values), {places, where(begins_run, run_ends, 0)});
-  const Array leaders = fresh(count, int64, slots, operation);
+  const Array leaders = fresh(count, places.dtype(), order, operation);
   scatter_at(leaders, order, cumulative_max(where(begins_run, places, 0)), TRINE_UPDATE_STORE, operation);
   const Shape shape = joined(selection.picks(), reduced_list(current.shape(), pick_axes, false));
   Shape destinations = row_major_order(selection.picks().size());
@@ -264,16 +283,17 @@ Array reduceat(Function function, Array x, Array starts, std::int64_t axis, std:
   const Array values = in_dtype(std::move(x), folded);
   if (starts.size() == 0) return copy(along(values, place, Slice{0, 0}));
   const std::int64_t length = values.shape()[place];
-  const Array given = in_dtype(std::move(starts), int64);
-  refuse_if<IndexError>(any(given < 0 || given >= length), operation,
-                        fmt::format("a start is out of range for axis {} of size {}", place, length));
-  const Array begins = clip(given, 0, length - 1);
-  const Array columns = columns_of(values, AxisSet{1} << place);
+  if (length == 0) fail<IndexError>("{}: axis {} has size 0, so no start is in range", operation, place);
+  // Seen as unsigned, a negative start is too large.
+  const auto judge = [place, length](const Scalar& largest) {
+    if (largest.integer_bits() >= static_cast<std::uint64_t>(length))
+      fail<IndexError>("reduceat: a start is out of range for axis {} of size {}", place, length);
+  };
+  check_on_host(max(in_dtype(starts, uint64)), judge, operation);
   // Floats are added and multiplied in double precision, as in `sum`.
-  const Array first =
-      in_dtype(take(columns, begins, 0), is_total(function) ? accumulator_of(folded) : folded);
-  const Segments segments{begins + 1, pad(begins[Slice{1}], {0, 1}, {.value = length})};
-  return from_columns(in_dtype(fold_segments(function, first, columns, segments), folded), values, place);
+  const DType working = is_total(function) ? accumulator_of(folded) : folded;
+  Array columns = columns_of(values, AxisSet{1} << place);
+  return from_columns(fold_between(function, columns, starts, working), values, place);
 }
 
 void at(Function function, Array x, std::vector<Selector> subscript, std::optional<Operand> values) {

@@ -13,6 +13,7 @@
 #include "runtime/cpu_mask.hpp"
 #include "runtime/log.hpp"
 #include "runtime/ranks.hpp"
+#include "runtime/seating.hpp"
 #include "runtime/system_limits.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
@@ -172,12 +173,18 @@ const trine_team& begin_team() {
     settled = interned(mask);
   }
   caller.team = {std::max(mask.count(), 1), settings().quota, settings().threads, undone_pin >= 0, settled};
+  begin_seating();
   return caller.team;
 }
 
 void join_team(const trine_team& team) {
   if (team.cpus < 2 || settings().mode == Mode::keep || settings().places) return;
-  if (CpuMask::of_thread(0).count() == 1) static_cast<const CpuMask*>(team.mask)->apply_to_caller();
+  CpuMask own = CpuMask::of_thread(0);
+  if (own.count() == 1) {
+    own = *static_cast<const CpuMask*>(team.mask);
+    own.apply_to_caller();
+  }
+  take_seat(own);
 }
 
 }  // namespace trine::detail

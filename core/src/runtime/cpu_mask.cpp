@@ -67,13 +67,14 @@ int CpuMask::count() const {
 }
 
 std::vector<int> CpuMask::cpus() const {
-  constexpr std::size_t word_bits = 8 * sizeof(Word);
   std::vector<int> list;
   for (std::size_t cpu = 0; cpu < words_.size() * word_bits; ++cpu) {
     if (((words_[cpu / word_bits] >> (cpu % word_bits)) & 1U) != 0) list.push_back(static_cast<int>(cpu));
   }
   return list;
 }
+
+void CpuMask::remove(int cpu) { words_.at(cpu / word_bits) &= ~(Word{1} << (cpu % word_bits)); }
 
 CpuMask& CpuMask::operator|=(const CpuMask& other) {
   for (std::size_t i = 0; i < words_.size(); ++i) words_[i] |= other.words_[i];

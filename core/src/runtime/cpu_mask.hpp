@@ -26,11 +26,13 @@ class CpuMask {
 
   int count() const;
   std::vector<int> cpus() const;
+  void remove(int cpu);
   CpuMask& operator|=(const CpuMask& other);
   friend bool operator==(const CpuMask& a, const CpuMask& b) = default;
 
  private:
   using Word = unsigned long;
+  static constexpr std::size_t word_bits = 8 * sizeof(Word);
   static std::size_t word_count();
   void read(pid_t thread);
 

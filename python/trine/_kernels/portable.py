@@ -246,8 +246,11 @@ def vectorize(
     function: Callable[..., Any] | None = None, /, *, checks: bool = True, fma: bool = False
 ) -> Any:
     """Makes a function of numbers broadcast over arrays, and fuse with the operations around it."""
-    return (
-        functools.partial(Vectorized, checks=checks, fma=fma)
-        if function is None
-        else Vectorized(function, checks, fma)
-    )
+    if function is None:
+        return functools.partial(vectorize, checks=checks, fma=fma)
+    # NumPy's users write `vectorize(f)(x)` in loops. A closure is not kept, since it may hold large arrays.
+    is_lasting = isinstance(function, FunctionType) and function.__closure__ is None
+    return (_kept_vectorized if is_lasting else Vectorized)(function, checks, fma)
+
+
+_kept_vectorized = functools.lru_cache(maxsize=32)(Vectorized)
