@@ -7,6 +7,7 @@ alias_target('all-for-demo', plugins, trine_command, job_examples,
   executable('trine-pictures', 'pictures.cpp', dependencies: [trine_dep, fmt]))
 
 hand_versions = []
+sources = files('beside_hand.cpp', 'main.cpp')
 if 'openmp' in backend_code
   hand_versions += declare_dependency(
     compile_args: '-DTRINE_HAND_OPENMP',
@@ -14,8 +15,7 @@ if 'openmp' in backend_code
       cpp_args: eigen_flags + cpp.get_supported_arguments('-march=native', '-mprefer-vector-width=512', '-ffp-contract=fast'),
       include_directories: project_includes,
       dependencies: [openmp, eigen]))
-  alias_target('all-for-simulations', plugins,
-    executable('trine-simulations', 'simulations.cpp', 'compiled_steps.cpp', 'kernel_steps.cpp', 'turns.cpp', dependencies: [jobs, hand_versions]))
+  sources += files('compiled_steps.cpp', 'kernel_steps.cpp', 'simulations.cpp', 'turns.cpp')
 endif
 if 'cuda' in backend_code
   foreach name : ['hand_cuda', 'with_thrust']
@@ -30,4 +30,4 @@ if 'cuda' in backend_code
   endforeach
 endif
 
-alias_target('all-for-bench', plugins, executable('trine-bench', 'bench.cpp', dependencies: [jobs, hand_versions]))
+alias_target('all-for-bench', plugins, executable('trine-bench', sources, dependencies: [jobs, hand_versions]))

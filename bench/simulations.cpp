@@ -1,9 +1,6 @@
 // Times the example simulations beside plain OpenMP loops, and checks that they agree.
-// usage: trine-simulations [--compiled] [BACKEND]...
 #include <cstddef>
 #include <cstdint>
-#include <cstdio>
-#include <exception>
 #include <functional>
 #include <memory>
 #include <string>
@@ -12,6 +9,7 @@
 
 #include <fmt/core.h>
 
+#include "bench/benchmarks.hpp"
 #include "bench/compiled_steps.hpp"
 #include "bench/hand_simulations.hpp"
 #include "bench/jobs.hpp"
@@ -95,21 +93,15 @@ bool measure_conjugate_gradients(const char* form, const std::function<Array(con
 }
 
 }  // namespace
-}  // namespace trine::bench
 
-int main(int argc, char** argv) try {
-  using namespace trine::bench;
-  std::vector<std::string> names(argv + 1, argv + argc);
-  const bool only_compiled = std::erase(names, "--compiled") > 0;
-  if (names.empty()) {
-    for (const trine::BackendInfo& backend : trine::backends()) {
-      if (!backend.devices.empty() && backend.name != "serial") names.push_back(backend.name);
-    }
-  }
+bool time_simulations(const Words& backends, const Words& words) {
+  const bool only_compiled = !words.empty();
+  if (only_compiled && words != Words{"--compiled"})
+    throw ValueError("it takes only backends and --compiled");
   bool agreed = true;
-  for (const std::string& name : names) {
-    const auto scope = trine::use_device(name);
-    fmt::print("\n{}: {}. For each step:\n", name, trine::default_device().info().description);
+  for (const std::string& name : backends) {
+    const auto scope = use_device(name);
+    fmt::print("\n{}: {}. For each step:\n", name, default_device().info().description);
     if (!only_compiled) {
       print_heading("ms", "Loops");
       for (const bool by_slices : {false, true}) agreed = measure_flow(by_slices) && agreed;
@@ -122,8 +114,7 @@ int main(int argc, char** argv) try {
     }
     agreed = measure_compiled_steps() && agreed;
   }
-  if (!agreed) throw trine::Error("a result differs from the loops'");
-} catch (const std::exception& error) {
-  std::fprintf(stderr, "trine-simulations: %s\n", error.what());
-  return 1;
+  return agreed;
 }
+
+}  // namespace trine::bench

@@ -8,8 +8,8 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from peers.cells import figure, markdown
-from peers.clock import in_turns
+from common.cells import figure, markdown
+from common.clock import in_turns
 
 import trine as tr
 
@@ -45,11 +45,11 @@ def row(statement: str, backend: str, seconds: float) -> list[str]:
     return [f"`{statement}`", *map(figure, [launches / STREAM, our_ns, their_ns, their_ns / our_ns])]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="./dev bench statements", description=__doc__)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("backends", nargs="*", metavar="BACKEND", help="by default, every usable one")
-    parser.add_argument("--seconds", type=float, default=0.3, help="for each timing (default: %(default)s)")
-    options = parser.parse_args()
+
+
+def run(parser: argparse.ArgumentParser, options: argparse.Namespace) -> int:
     usable = [backend.name for backend in tr.backends() if backend.devices]
     if unusable := set(options.backends) - set(usable):
         parser.error(f"{', '.join(sorted(unusable))}: not one of {', '.join(usable)}")
@@ -57,7 +57,4 @@ def main() -> None:
     for backend in options.backends or usable:
         rows = [row(statement, backend, options.seconds) for statement in STATEMENTS]
         print(f"\n## {backend}\n\n{markdown(heading + rows)}", flush=True)
-
-
-if __name__ == "__main__":
-    main()
+    return 0

@@ -2,6 +2,7 @@
 // adds what comes before each.
 #include <algorithm>
 #include <array>
+#include <type_traits>
 
 #include "backends/common/scan_ops.hpp"
 #include "backends/cpu/routines.hpp"
@@ -43,6 +44,13 @@ class Scan {
   using Total = typename Ops::Total;
   static constexpr std::int64_t band = 256;
 
+  /// An extreme seldom changes, so a branch spares the long wait for the one before.
+  static bool is_beaten(const Total& value, const Total& running) {
+    if constexpr (std::is_floating_point_v<Total> && opcode == TRINE_OP_minimum) return value > running;
+    if constexpr (std::is_floating_point_v<Total> && opcode == TRINE_OP_maximum) return value < running;
+    return false;
+  }
+
   template <bool writes>
   void pass(const cpu::Team& team) const {
     const auto cost = static_cast<double>(std::min(chunk_, sizes_.length) * std::min(sizes_.inner, band));
@@ -74,7 +82,9 @@ class Scan {
     }
     for (std::int64_t i = start, end = std::min(start + chunk_, sizes_.length); i < end; ++i) {
       for (std::int64_t line = 0; line < lines; ++line) {
-        running[line] = Ops::combine(opcode, running[line], Ops::widen(values[i * inner + line]));
+        const Total value = Ops::widen(values[i * inner + line]);
+        if (most_lines > 1 || !is_beaten(value, running[line]))
+          running[line] = Ops::combine(opcode, running[line], value);
         if (writes)
           results[i * inner + line] = Ops::narrow(Ops::combine(opcode, before[line], running[line]));
       }

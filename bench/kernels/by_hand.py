@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from jobs import Job
 
 import trine as tr
+
+from .jobs import Job
 
 HERE = Path(__file__).resolve().parent
 FLAGS = ["-O3", "-march=native", "-mprefer-vector-width=512", "-fno-math-errno", "-fopenmp"]

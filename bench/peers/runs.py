@@ -95,8 +95,7 @@ def with_fewer_threads(arguments: list[str]) -> Iterator[Row]:
         with tempfile.TemporaryDirectory() as directory:
             command = [
                 sys.executable,
-                "-m",
-                __package__,
+                str(Path(__file__).parents[1]),
                 "openmp",
                 "--peers=",
                 "--out",

@@ -1,6 +1,7 @@
 """The rows as Markdown."""
 
-from .cells import figure, markdown
+from common.cells import figure, markdown
+
 from .runs import Row
 
 

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+from common.clock import in_turns
 
 import trine as tr
 
-from .clock import in_turns
 from .jobs import Job
 from .libraries import Library
 from .pieces import in_pieces

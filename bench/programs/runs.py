@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from unittest import mock
 
-from peers.limits import TooSlowError
+from common.limits import TooSlowError
 
 from . import cases, forms, timing
 from .suite import Program

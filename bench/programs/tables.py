@@ -2,7 +2,7 @@
 
 from statistics import geometric_mean
 
-from peers.cells import figure, markdown
+from common.cells import figure, markdown
 
 from .forms import COMPILED, MOST_SECONDS, OURS, UNCHANGED
 from .runs import TOO_SLOW, Row

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from peers.limits import time_limit
+from common.limits import time_limit
 
 from . import cases, forms
 from .suite import Program

@@ -17,7 +17,7 @@ NOT_TIMED = """
     fromfile fromiter genfromtxt iinfo isdtype isfortran isscalar kernel lanes load loadtxt local
     may_share_memory min_scalar_type reset_affinity reset_peak_bytes result_type save savetxt savez
     savez_compressed shares_memory stats synchronize trim_memory use_device validate warm_up
-    random.default_rng random.seed random.Generator.spawn
+    image.read image.read_many image.write random.default_rng random.seed random.Generator.spawn
 """
 IN_SCIPY = re.compile(r"\bnp\.(ndimage|signal|sparse|special)\b")
 ON_INTEGERS = re.compile("bitwise|gcd|lcm")
@@ -28,6 +28,7 @@ class Case(NamedTuple):
     theirs: str
     has_fixed_values: bool = True
     family: str = "numpy"
+    cpp: str = ""  # Unless it is translated from `ours`; "none" for what only Python has.
 
     @property
     def functions(self) -> set[str]:
@@ -50,9 +51,10 @@ def all_cases() -> list[Case]:
     for path in sorted(Path(__file__).with_name("cases").glob("*.txt")):
         for line in path.read_text().splitlines():
             if line and not line.startswith("#"):
-                ours, _, theirs = line.removeprefix("~ ").partition(" | ")
+                python, _, cpp = line.removeprefix("~ ").partition(" => ")
+                ours, _, theirs = python.partition(" | ")
                 theirs = theirs or IN_SCIPY.sub(r"scipy.\1", ours)
-                cases.append(Case(ours, theirs, not line.startswith("~"), path.stem))
+                cases.append(Case(ours, theirs, not line.startswith("~"), path.stem, cpp))
     return cases
 
 
@@ -61,10 +63,12 @@ def public_functions() -> Iterator[tuple[str, Any]]:
     for place in (
         "",
         "fft.",
+        "image.",
         "lib.stride_tricks.",
         "linalg.",
         "random.",
         "random.Generator.",
+        "series.",
         "signal.",
         "spatial.",
     ):

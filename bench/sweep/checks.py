@@ -1,14 +1,17 @@
 """What is found out about a case before it is timed. This takes most of a run, so processes share it."""
 
 import warnings
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from peers.limits import TooSlowError, time_limit
+from common.limits import TooSlowError, time_limit
 
 from .catalogue import Case
+from .from_cpp import CppTrial, cpp_cases
 from .inputs import inputs_of
 from .timing import NUMPY, TRINE, Trial, peer_library
+from .translation import names_in
 
 # It includes the compile of a first call.
 MOST_PEER_SECONDS = 20
@@ -21,7 +24,7 @@ class Row(NamedTuple):
     elements: int
     problem: str | None = None  # Trine's
     has_peer: bool = False  # The peer may lack the function, or be too slow.
-    peak_bytes: int = 0
+    peak_bytes: int = 0  # With the inputs.
     numpy_peak_bytes: int = 0
     seconds: float | None = None
     peer_seconds: float | None = None
@@ -48,7 +51,7 @@ def disagreement(results: list[np.ndarray], expected: list[np.ndarray], by_value
     return None
 
 
-def checked_row(case: Case, elements: int, seed: int) -> Row:
+def checked_row(case: Case, elements: int, seed: int, library: Path | None = None) -> Row:
     """It also leaves the compiled kernels of Trine and of the peer in their caches on disk."""
     inputs, row = inputs_of(elements, seed), Row(case.ours, case.family, elements)
     with warnings.catch_warnings():
@@ -62,9 +65,16 @@ def checked_row(case: Case, elements: int, seed: int) -> Row:
                 if problem := disagreement(ours.results(), expected, case.has_fixed_values):
                     return row._replace(problem=problem)
                 ours.compile()
+            if library and case in cpp_cases():
+                results = CppTrial(library, case, inputs).results()
+                if problem := disagreement(results, expected, case.has_fixed_values):
+                    return row._replace(problem=f"from C++, {problem}")
         except Exception as error:
             return row._replace(problem=f"{type(error).__name__}: {error}")
-        row = row._replace(peak_bytes=ours.peak_bytes(), numpy_peak_bytes=reference.peak_bytes())
+        given = sum(getattr(inputs(name), "nbytes", 0) for name in names_in(case))
+        row = row._replace(
+            peak_bytes=given + ours.peak_bytes(), numpy_peak_bytes=given + reference.peak_bytes()
+        )
         try:
             if peer_library() is not NUMPY:
                 with time_limit(MOST_PEER_SECONDS):

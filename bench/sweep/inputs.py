@@ -18,7 +18,7 @@ def ramp(value: float) -> float:
     return value - 0.5 if value > 0.5 else 0.0
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=2)
 def inputs_of(elements: int, seed: int) -> Callable[[str], Any]:
     """Gives the input of a name, or None. Most have about this many elements."""
     rows, columns = (round(math.sqrt(elements) * f) for f in np.random.default_rng(seed).uniform(0.9, 1.1, 2))
@@ -65,6 +65,9 @@ def inputs_of(elements: int, seed: int) -> Callable[[str], Any]:
         "batch": lambda r: positive_definite(r.normal(size=(n // 90, 3, 3))),
         "points": lambda r: r.random((rows, 3)),
         "pairs": lambda r: r.random(rows * (rows - 1) // 2),
+        "picture": lambda r: r.random((rows // 2 * 2, columns // 2 * 2), np.float32),
+        "places": lambda r: r.random((n // 4, 2)) * [rows - 1, columns - 1],
+        "bands": lambda r: r.uniform(0.1, 0.9, (3, n)) + np.c_[[0, 2, 0]],
         "ramp": lambda _: ramp,
         "sos": lambda _: scipy.signal.butter(4, 0.2, output="sos"),
     }

@@ -1,8 +1,9 @@
 """The rows of a run as tables, the worst first."""
 
+import math
 import statistics
 
-from peers.cells import figure, markdown
+from common.cells import figure, markdown
 
 from .checks import Row
 
@@ -27,6 +28,18 @@ def table(rows: list[Row], peer: str) -> str:
         times = [cell(each, 1e-6) for each in (row.seconds, row.cpp_seconds, row.peer_seconds)]
         peaks = [cell(each, 1024) for each in (row.peak_bytes, row.numpy_peak_bytes)]
         lines.append([f"`{row.statement}`", *times, cell(row.ratio), *peaks])
+    return markdown(lines)
+
+
+def growth(small: list[Row], large: list[Row]) -> str:
+    """The cases whose time or memory has grown half as much again as both their inputs and the peer's."""
+    factor = large[0].elements / small[0].elements
+    lines = [["Statement", "Time", "The peer's", "Memory", "NumPy's"], ["---"] + ["---:"] * 4]
+    for before, after in zip(small, large, strict=True):
+        fields = "seconds", "peer_seconds", "peak_bytes", "numpy_peak_bytes"
+        grown = [(getattr(after, field) or 0) / (getattr(before, field) or math.inf) for field in fields]
+        if any(ours > 1.5 * max(theirs, factor) for ours, theirs in (grown[:2], grown[2:])):
+            lines.append([f"`{after.statement}`", *map(figure, grown)])
     return markdown(lines)
 
 

@@ -6,6 +6,7 @@ import statistics
 import time
 import timeit
 import tracemalloc
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
@@ -61,7 +62,36 @@ def wait_for_idle_threads() -> None:
             return
 
 
-class Trial:
+class Timed(ABC):
+    """A statement that has run once, and can be run again."""
+
+    library: Library
+    first_seconds: float
+
+    @abstractmethod
+    def _stream(self, calls: int) -> float:
+        """The time for each of so many calls, with a wait for the device at their end."""
+
+    def compile(self) -> None:
+        """A large launch is compiled for a warm-up, and a tiny one once it has come often."""
+        tr.warm_up(lambda: self._stream(1))
+        self._stream(max(1, min(500, int(0.01 / self._stream(1)))))
+        tr.finish_compiling()
+
+    def seconds(self, budget: float) -> float:
+        """The median for one call, in streams that each end with a wait for the device."""
+        if self.library is NUMPY and self.first_seconds > 10 * budget:
+            return self._stream(1) if self.first_seconds < 50 * budget else self.first_seconds
+        if self.library is TRINE:
+            self.compile()
+        once = self._stream(1)
+        if once > budget:
+            return min(once, self._stream(1)) if once < 10 * budget else once
+        calls = max(1, int(budget / REPEATS / self._stream(max(1, int(budget / REPEATS / once)))))
+        return statistics.median(self._stream(calls) for _ in range(REPEATS))
+
+
+class Trial(Timed):
     """A statement with its inputs in a library's arrays. Making it runs it once."""
 
     def __init__(self, library: Library, statement: str, input_named: Callable[[str], Any]) -> None:
@@ -110,23 +140,6 @@ class Trial:
         timer.timeit(calls)
         self.library.wait()
         return (time.perf_counter() - start) / calls
-
-    def compile(self) -> None:
-        """Only work that comes again is compiled."""
-        self._stream(max(1, min(500, int(0.01 / self._stream(1)))))
-        tr.finish_compiling()
-
-    def seconds(self, budget: float) -> float:
-        """The median for one call, in streams that each end with a wait for the device."""
-        if self.library is NUMPY and self.first_seconds > 10 * budget:
-            return self._stream(1) if self.first_seconds < 50 * budget else self.first_seconds
-        if self.library is TRINE:
-            self.compile()
-        once = self._stream(1)
-        if once > budget:
-            return min(once, self._stream(1)) if once < 10 * budget else once
-        calls = max(1, int(budget / REPEATS / self._stream(max(1, int(budget / REPEATS / once)))))
-        return statistics.median(self._stream(calls) for _ in range(REPEATS))
 
     def peak_bytes(self) -> int:
         """Of one call, apart from the inputs. Only Trine's and NumPy's are known."""

@@ -10,7 +10,8 @@ import pytest
 import trine as tr
 
 sys.path.append(str(Path(__file__).parents[2] / "bench"))
-from peers import clock, libraries, runs, tables
+from common import clock
+from peers import libraries, runs, tables
 from peers.jobs import Goal, add_job, main_jobs
 
 BACKEND = tr.default_device().name.partition(":")[0]

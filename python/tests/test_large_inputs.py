@@ -87,6 +87,28 @@ def test_the_last_of_many_picks_wins(repeats):
         assert_same(actual, expected)
 
 
+@pytest.mark.parametrize("offset", [0, -(2**63) + 500, 2**63 - 1500])
+def test_close_integers_are_looked_up_in_a_table(offset):
+    sought = RNG.integers(-500, 1500, (300, 300)) + offset
+    sought[0, :2] = -(2**63), 2**63 - 1
+    candidates = RNG.integers(0, 1000, 700) + offset
+    assert_same(tr.isin(stored(sought), stored(candidates)), np.isin(sought, candidates))
+    narrow = sought.astype("uint8")
+    assert_same(tr.isin(stored(narrow), stored(candidates)), np.isin(narrow, candidates))
+
+
+@pytest.mark.parametrize("rows", [100_000, 102_400])
+def test_short_rows_are_taken_in_bands(rows):
+    x = RNG.random((rows, 3))
+    for function in (
+        lambda xp, x: xp.tile(x, 2),
+        lambda xp, x: x[:, [2, 0, 2]],
+        lambda xp, x: xp.repeat(x[:, :2], 2, 0),
+        lambda xp, x: x[:, ::-1] - x[0],
+    ):
+        assert_same(function(tr, stored(x)), function(np, x))
+
+
 def test_runs_of_any_length_are_repeated():
     counts = np.concatenate([[0, 0, 70_000], RNG.integers(0, 4, 5000), [0]])
     x = RNG.random((len(counts), 2))

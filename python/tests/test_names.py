@@ -9,7 +9,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 sys.path.append(str(ROOT / "bench"))
-from sweep.cases import public_functions  # noqa: E402
+from sweep.catalogue import public_functions  # noqa: E402
 
 SPELLED_OTHERWISE = {
     "cumprod": "cumulative_prod",

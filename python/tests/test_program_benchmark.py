@@ -21,7 +21,7 @@ BACKEND = tr.default_device().name.partition(":")[0]
 
 sys.path.append(str(BENCH))
 import statements  # noqa: E402
-from peers.limits import TooSlowError  # noqa: E402
+from common.limits import TooSlowError  # noqa: E402
 from programs import cases, forms, runs, suite, tables, timing  # noqa: E402
 
 BODIES = {
@@ -49,7 +49,7 @@ def benchmark(checkout, *arguments):
     return subprocess.run(
         [
             sys.executable,
-            "-m",
+            BENCH,
             "programs",
             checkout,
             BACKEND,

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 sys.path.append(str(Path(__file__).parents[2] / "bench"))
+from sweep import from_cpp, tables
 from sweep.catalogue import Case, all_cases, untimed_functions
-from sweep.checks import checked_row, disagreement
+from sweep.checks import Row, checked_row, disagreement
 from sweep.inputs import inputs_of
 from sweep.timing import NUMPY, TRINE, Trial
 
@@ -31,6 +32,20 @@ def test_trine_is_right(case):
     assert disagreement(ours.results(), theirs.results(), case.has_fixed_values) is None
 
 
+def test_cpp_gives_the_same_results(tmp_path):
+    library = from_cpp.build(tmp_path, "-O0")
+    problems = {
+        case.ours: disagreement(
+            from_cpp.CppTrial(library, case, INPUTS).results(),
+            Trial(NUMPY, case.theirs, INPUTS).results(),
+            case.has_fixed_values,
+        )
+        for case in from_cpp.cpp_cases()
+    }
+    assert len(problems) > 0.9 * len(CASES)
+    assert {statement: problem for statement, problem in problems.items() if problem} == {}
+
+
 @pytest.mark.parametrize(
     ("ours", "theirs", "problem"),
     [
@@ -51,4 +66,11 @@ def test_a_wrong_result_gets_no_time(ours, theirs, problem):
 def test_a_row_has_the_memory_of_both_libraries():
     inputs = inputs_of(100_000, seed=1)
     row = checked_row(Case("x + y", "x + y"), 100_000, seed=1)
-    assert np.allclose([row.peak_bytes, row.numpy_peak_bytes], inputs("x").nbytes, rtol=0.1)
+    assert np.allclose([row.peak_bytes, row.numpy_peak_bytes], 3 * inputs("x").nbytes, rtol=0.1)
+
+
+def test_only_what_outgrows_its_inputs_and_the_peer_is_listed():
+    small = [Row(name, "", 1000, None, True, 8, 8, 1.0, 1.0) for name in "abcd"]
+    later = {"a": (80, 80, 11, 9), "b": (80, 80, 100, 10), "c": (80, 80, 100, 90), "d": (800, 80, 10, 10)}
+    large = [Row(name, "", 10_000, None, True, *figures) for name, figures in later.items()]
+    assert [line[3] for line in tables.growth(small, large).splitlines()[2:]] == ["b", "d"]

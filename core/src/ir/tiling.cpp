@@ -115,6 +115,36 @@ std::vector<Piece> tiled(const Program& program, const Domain& domain, std::span
   return pieces;
 }
 
+/// Nothing, unless a large launch on the host has rows too short to fill a vector. It
+/// then goes down bands of those rows, a column at a time.
+std::vector<Piece> banded(const Program& program, const Domain& domain,
+                          std::span<const Placement> placements) {
+  constexpr int64_t longest_row = 8;
+  constexpr int64_t band = 512;
+  if (domain.order.size() < 2 || detail::element_count(domain.extents) < least_tiled_points) return {};
+  std::size_t place = domain.order.size() - 1;
+  int64_t row = 1;
+  for (; place > 0 && row * domain.extents[domain.order[place]] <= longest_row; --place)
+    row *= domain.extents[domain.order[place]];
+  const int64_t down = domain.order[place];
+  const int64_t rows = domain.extents[down];
+  // A backend can transpose plain rows of one axis in its registers.
+  const auto short_axes = std::count_if(domain.order.begin() + place + 1, domain.order.end(),
+                                        [&](int64_t axis) { return domain.extents[axis] > 1; });
+  const auto is_dense = [&](const Placement& placement) {
+    return placement.strides[down] == 0 || std::abs(placement.strides[down]) == row;
+  };
+  const bool gathers = support::body_has(program.view(), TRINE_OP_gather);
+  if (rows < 4 * band || short_axes < (gathers ? 1 : 2) ||
+      (!gathers && std::ranges::all_of(placements, is_dense)) ||
+      !can_be_split(program, domain.extents.size() + 1))
+    return {};
+  std::vector<Piece> pieces{{domain, {placements.begin(), placements.end()}}};
+  if (rows % band != 0) pieces.push_back(cut_off(program, pieces[0], down, rows - rows % band));
+  split(pieces[0], down, band);
+  return pieces;
+}
+
 /// The axis whose halving does most to shorten the piece's reach, while that may need 64-bit indices.
 std::optional<int64_t> axis_to_halve(const Piece& piece) {
   Shape spans;
@@ -143,6 +173,9 @@ std::vector<Piece> slabs(const Program& program, Piece whole) {
 
 std::vector<Piece> pieces_of(const Program& program, const Domain& domain,
                              std::span<const Placement> placements, bool on_host) {
+  if (on_host) {
+    if (std::vector<Piece> bands = banded(program, domain, placements); !bands.empty()) return bands;
+  }
   if (on_host || detail::element_count(domain.extents) < least_points_for_slabs ||
       !can_be_split(program, domain.extents.size()))
     return tiled(program, domain, placements, on_host);

@@ -80,18 +80,44 @@ Array border_of(const Array& x, std::size_t axis, int64_t width, bool is_after, 
   return statistic(along(x, axis, is_after ? Slice{extent - length} : Slice{0, length}), axis, options.mode);
 }
 
+/// The array between its two borders, if those are views of it. A join of them needs no gather.
+std::optional<std::vector<Array>> with_images(const Array& x, std::size_t axis, PadWidth width,
+                                              PadMode mode) {
+  const int64_t extent = x.shape()[axis];
+  const int64_t skipped = mode == PadMode::reflect ? 1 : 0;
+  if (std::max(width.before, width.after) > extent - skipped) return std::nullopt;
+  const auto border = [&](int64_t length, bool is_after) {
+    if (mode == PadMode::edge) {
+      Shape shape = x.shape();
+      shape[axis] = length;
+      return broadcast_to(along(x, axis, is_after ? Slice{extent - 1} : Slice{0, 1}), shape);
+    }
+    const int64_t first = is_after == (mode == PadMode::wrap) ? skipped : extent - skipped - length;
+    const Array image = along(x, axis, Slice{first, first + length});
+    return mode == PadMode::wrap ? image : flip(image, axis);
+  };
+  return std::vector{border(width.before, false), x, border(width.after, true)};
+}
+
 Array extend(Array x, std::size_t axis, PadWidth width, const Shape& order, const PadOptions& options) {
   Shape shape = x.shape();
   const int64_t extent = shape[axis];
   if (options.odd && mirrors(options.mode) && extent > 1)
     return mirror_oddly(std::move(x), axis, width, options.mode);
   if (mirrors(options.mode) || options.mode == PadMode::edge || options.mode == PadMode::wrap) {
+    if (std::optional<std::vector<Array>> pieces = with_images(x, axis, width, options.mode)) {
+      shape[axis] += width.before + width.after;
+      return joined_along(axis, *std::move(pieces), shape, order, consume(x).dtype(), "pad");
+    }
     Array sources = sources_for(extent, width, options.mode, x.device());
     return take(std::move(x), std::move(sources), axis);
   }
+  const bool has_one_statistic =
+      options.mode >= PadMode::maximum && options.mode <= PadMode::minimum && options.stat_lengths.empty();
+  const Array whole = has_one_statistic ? statistic(x, axis, options.mode) : Array();
   const auto border = [&](int64_t length, bool is_after) {
     shape[axis] = length;
-    return broadcast_to(border_of(x, axis, length, is_after, options), shape);
+    return broadcast_to(has_one_statistic ? whole : border_of(x, axis, length, is_after, options), shape);
   };
   const DType dtype = x.dtype();
   std::vector pieces{border(width.before, false), x, border(width.after, true)};

@@ -83,10 +83,14 @@ Array grouped(const Array& values, const Array& groups, int64_t group_count) {
   static const auto distribute =
       kernel("partition",
              [=](auto row, auto piece, auto step, auto group_of, auto starts, auto source, auto result) {
-               const TracedArray taken = counters_for(starts);
+               const TracedArray next = counters_for(starts);
+               // A GPU's counters are narrow, so they count from the starts and do not hold them.
+               if (on_host)
+                 for_(starts.shape(2), [&](auto group) { next(group) = starts(row, piece, group); });
                for_piece(piece, step, group_of.shape(1), [&](auto i) {
                  const Traced group = group_of(row, i);
-                 result(row, starts(row, piece, group) + taken(group)++) = source(row, i);
+                 const Traced place = next(group)++;
+                 result(row, on_host ? place : starts(row, piece, group) + place) = source(row, i);
                });
              },
              {.checks = false, .frozen = true});

@@ -2,10 +2,12 @@
 #include <trine/elementwise.hpp>
 #include <trine/error.hpp>
 #include <trine/manipulation.hpp>
+#include <trine/recording.hpp>
 #include <trine/reduction.hpp>
 #include <trine/sets.hpp>
 #include <trine/sorting.hpp>
 
+#include "array/orders.hpp"
 #include "array/routine.hpp"
 #include "ops/apply.hpp"
 #include "ops/axis_views.hpp"
@@ -66,6 +68,25 @@ UniqueAll unique_slices(const Array& x, const UniqueOptions& options) {
   return {take(x, firsts, axis), firsts, runs.inverse(order, order.shape()), runs.counts()};
 }
 
+/// `isin` by a table over the candidates' range, if they are many integers, and close enough for one.
+std::optional<Array> look_up(const Array& sought, const Array& candidates) {
+  const auto is_plain = [](DType dtype) { return is_integer(dtype) && dtype != uint64; };
+  // The table's size would differ between the replays of a recording.
+  if (!is_plain(sought.dtype()) || !is_plain(candidates.dtype()) || candidates.size() < 16 ||
+      sought.size() + candidates.size() < 1 << 16 || recording::is_on())
+    return std::nullopt;
+  const auto ends = stack({min(candidates), max(candidates)}).to_vector<std::int64_t>();
+  const std::uint64_t span = static_cast<std::uint64_t>(ends[1]) - static_cast<std::uint64_t>(ends[0]);
+  if (std::cmp_greater(span / 4, sought.size() + candidates.size())) return std::nullopt;
+  // The last entry stands for all that lies outside, since what is below wraps round to far above.
+  const auto entry_of = [&](const Array& x) {
+    return astype(minimum(astype(in_dtype(x, int64) - ends[0], uint64), span + 1), int64);
+  };
+  const Array table = zeros(span + 2, bool_, sought.device());
+  scatter_at(table, entry_of(candidates), ones({}, bool_, sought.device()), TRINE_UPDATE_STORE, "isin");
+  return row_major(gather_at(table, entry_of(sought), "isin"));
+}
+
 }  // namespace
 
 Array unique_values(Array x, UniqueOptions options) {
@@ -101,7 +122,9 @@ Array isin(Operand elements, Operand candidates) {
     throw TypeError("isin: at least one operand must be an array");
   const Array either = Access::array(Access::scalar(elements) ? candidates : elements);
   const Array sought = exact_array_beside(elements, either, "isin");
-  const Array sorted = sort(ravel(exact_array_beside(candidates, either, "isin")));
+  Array listed = ravel(exact_array_beside(candidates, either, "isin"));
+  if (std::optional<Array> found = look_up(sought, listed)) return *std::move(found);
+  const Array sorted = sort(std::move(listed));
   if (sorted.size() == 0) return zeros_like(sought, bool_);
   Array place = searchsorted(sorted, sought);
   // The search is exact where `==` would round.

@@ -11,15 +11,14 @@ from unittest import mock
 
 import trine as tr
 
-from . import __doc__ as purpose, tables
+from . import from_cpp, tables
 from .catalogue import Case, all_cases
 from .checks import Row, checked_row
 from .inputs import inputs_of
 from .timing import TRINE, Trial, peer_library, placed, wait_for_idle_threads
 
 
-def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="./dev bench sweep", description=purpose)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "words",
         nargs="*",
@@ -30,12 +29,13 @@ def parse_arguments() -> argparse.Namespace:
         "--elements", type=int, action="append", help="about so many; by default 900, and 6,000,000"
     )
     parser.add_argument("--seed", type=int, default=0, help="of shapes and values (default: %(default)s)")
-    parser.add_argument("--seconds", type=float, default=0.02, help="for each timing (default: %(default)s)")
     parser.add_argument(
         "--workers", type=int, default=min(8, len(os.sched_getaffinity(0))), help="that check the results"
     )
-    parser.add_argument("--out", type=Path, default=Path(), help="the folder for sweep.json")
-    options = parser.parse_intermixed_args()
+    parser.add_argument("--cpp", action="store_true", help="time each statement from C++ too")
+
+
+def settle(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
     options.elements = options.elements or [900, 6_000_000]
     if min(options.elements) < 400:
         parser.error("--elements must be at least 400")
@@ -49,38 +49,42 @@ def parse_arguments() -> argparse.Namespace:
     ]
     if not options.cases:
         parser.error("no statement is chosen")
-    return options
 
 
-def checked_rows(options: argparse.Namespace, elements: int) -> list[Row]:
+def checked_rows(options: argparse.Namespace, elements: int, library: Path | None) -> list[Row]:
     # The workers share the cores, so their idle threads must not spin.
     with (
         mock.patch.dict(os.environ, OMP_WAIT_POLICY="passive", OPENBLAS_NUM_THREADS="1"),
         ProcessPoolExecutor(options.workers, multiprocessing.get_context("spawn")) as pool,
     ):
-        return list(pool.map(checked_row, options.cases, repeat(elements), repeat(options.seed)))
+        return list(
+            pool.map(checked_row, options.cases, repeat(elements), repeat(options.seed), repeat(library))
+        )
 
 
-def timed_row(case: Case, row: Row, options: argparse.Namespace) -> Row:
+def timed_row(case: Case, row: Row, options: argparse.Namespace, library: Path | None) -> Row:
     if row.problem:
         return row
     inputs = inputs_of(row.elements, options.seed)
     wait_for_idle_threads()
     row = row._replace(seconds=Trial(TRINE, case.ours, inputs).seconds(options.seconds))
+    if library and case in from_cpp.cpp_cases():
+        row = row._replace(cpp_seconds=from_cpp.CppTrial(library, case, inputs).seconds(options.seconds))
     if not row.has_peer:
         return row
     wait_for_idle_threads()
     return row._replace(peer_seconds=Trial(peer_library(), case.theirs, inputs).seconds(options.seconds))
 
 
-def main() -> int:
-    options = parse_arguments()
-    options.out.mkdir(parents=True, exist_ok=True)
+def run(parser: argparse.ArgumentParser, options: argparse.Namespace) -> int:
+    settle(parser, options)
+    warnings.simplefilter("ignore")
+    library = from_cpp.build(options.out) if options.cpp else None
     rows: list[Row] = []
     for elements in options.elements:
         first = len(rows)
-        for case, row in zip(options.cases, checked_rows(options, elements), strict=True):
-            rows.append(timed_row(case, row, options))
+        for case, row in zip(options.cases, checked_rows(options, elements, library), strict=True):
+            rows.append(timed_row(case, row, options, library))
             # After each row, so that a run that is cut short keeps its figures.
             (options.out / "sweep.json").write_text(json.dumps([row._asdict() for row in rows]))
         placed.cache_clear()
@@ -92,12 +96,11 @@ def main() -> int:
             sep="\n\n",
             flush=True,
         )
+        if first and elements == 10 * rows[first - 1].elements:
+            print(
+                f"\nWhat has grown too much:\n\n{tables.growth(rows[first - len(options.cases) : first], rows[first:])}"
+            )
     failed = [row for row in rows if row.problem]
     for row in failed:
         print(f"`{row.statement}` failed on {row.elements} elements: {row.problem}", file=sys.stderr)
     return int(bool(failed))
-
-
-if __name__ == "__main__":
-    warnings.simplefilter("ignore")
-    sys.exit(main())

@@ -5,50 +5,47 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from importlib import import_module
-from pathlib import Path
 
 import trine as tr
 
-from . import __doc__ as purpose, libraries, runs, tables
+from . import libraries, runs, tables
 from .jobs import main_jobs
 from .runs import Row
 
 BACKENDS = ["cuda", "openmp"]
 EXTRAS = ["sizes", "threads"]
 EAGER = ["NumPy", "Numba", "CuPy", "torch"]
+USUAL = [*dict.fromkeys(job.name for job in main_jobs()), *EXTRAS]
+# The last runs only when asked for, since it needs so much memory.
+KNOWN = [*BACKENDS, *USUAL, "growth"]
 CACHES = ["TRINE_CACHE_DIR", "CUPY_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR", "TRITON_CACHE_DIR"]
 
 
-def parse_arguments() -> argparse.Namespace:
-    known = [*BACKENDS, *dict.fromkeys(job.name for job in main_jobs()), *EXTRAS]
-    usual = known[len(BACKENDS) :]
-    known.append("growth")  # only when asked for, since it needs so much memory
-    parser = argparse.ArgumentParser(prog="./dev bench", description=purpose)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "words", nargs="*", metavar="WORD", help=f"any of {', '.join(known)}; by default, all but growth"
+        "words", nargs="*", metavar="WORD", help=f"any of {', '.join(KNOWN)}; by default, all but growth"
     )
     parser.add_argument("--peers", help="only these, with commas between, such as CuPy,torch.compile")
-    parser.add_argument("--seconds", type=float, default=0.5, help="for each timing (default: %(default)s)")
     parser.add_argument("--divisor", type=float, default=1, help="of the sizes; below 1, they grow")
     parser.add_argument(
         "--first-calls", type=int, default=1, metavar="N", help="give the first N calls' time"
     )
-    parser.add_argument("--out", type=Path, default=Path(), help="the folder for bench.json and bench.png")
-    options = parser.parse_intermixed_args()
-    if unknown := set(options.words) - set(known):
-        parser.error(f"{', '.join(sorted(unknown))}: not one of {', '.join(known)}")
+
+
+def settle(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
+    if unknown := set(options.words) - set(KNOWN):
+        parser.error(f"{', '.join(sorted(unknown))}: not one of {', '.join(KNOWN)}")
     if not 0.01 <= options.divisor <= 10_000:
         parser.error("--divisor must be from 0.01 to 10000")
     usable = [backend.name for backend in tr.backends() if backend.devices]
     options.backends = [name for name in BACKENDS if name in options.words] or [
         name for name in BACKENDS if name in usable
     ]
-    options.work = [word for word in options.words if word not in BACKENDS] or usual
+    options.work = [word for word in options.words if word not in BACKENDS] or USUAL
     if set(options.work) == {"threads"}:
         parser.error("name the jobs to run on fewer threads too, or sizes")
     if "growth" in options.work and not runs.grown_jobs(options.work, options.divisor):
         parser.error("for growth, name a job whose size can change")
-    return options
 
 
 def measured_rows(options: argparse.Namespace) -> Iterator[Row]:
@@ -101,9 +98,7 @@ def describe(backend: str) -> str:
     return info["description"] + (f", {info['threads']} threads" if info["threads"] else "")
 
 
-def main() -> None:
-    options = parse_arguments()
-    options.out.mkdir(parents=True, exist_ok=True)
+def measure(options: argparse.Namespace) -> int:
     devices = {backend: describe(backend) for backend in options.backends}
     rows: list[Row] = []
     for row in measured_rows(options):
@@ -116,12 +111,13 @@ def main() -> None:
     if options.peers != "":
         import_module(".plot", __package__).draw(rows, devices, options.out / "bench.png")
         print(f"\nWrote bench.json and bench.png in {options.out}")
-    sys.exit(any("Trine" in row["problems"] for row in rows))
+    return int(any("Trine" in row["problems"] for row in rows))
 
 
-if __name__ == "__main__":
+def run(parser: argparse.ArgumentParser, options: argparse.Namespace) -> int:
     # JAX would otherwise take most of the GPU's memory.
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as empty:
         os.environ.update({variable: f"{empty}/{variable}" for variable in CACHES})
-        main()
+        settle(parser, options)
+        return measure(options)

@@ -1,5 +1,4 @@
-"""Times the example kernels beside Numba and hand-written CUDA or OpenMP, and checks the results."""
-
+import argparse
 import importlib
 import statistics
 import sys
@@ -8,14 +7,14 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import by_hand
-import numba_on_gpu
 import numpy as np
-import with_numba
-from jobs import JOBS, Job, Seed
+from common.cells import markdown
 from numba import cuda
 
 import trine as tr
+
+from . import by_hand, numba_on_gpu, with_numba
+from .jobs import JOBS, Job, Seed
 
 sys.path.append(str(Path(__file__).resolve().parents[2] / "examples/kernels"))
 
@@ -123,7 +122,14 @@ def compare(name: str, job: Job, device: tr.Device) -> list[str]:
     return [*cells, f"{ours.first:.0f}", f"{found['Numba'].first:.0f}" if "Numba" in found else ""]
 
 
-def main(wanted: list[str]) -> None:
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("words", nargs="*", metavar="WORD", help=f"cuda, openmp, or any of {', '.join(JOBS)}")
+
+
+def run(parser: argparse.ArgumentParser, options: argparse.Namespace) -> int:
+    wanted = options.words
+    if unknown := set(wanted) - {"cuda", "openmp", *JOBS}:
+        parser.error(f"{', '.join(sorted(unknown))}: neither a backend nor a kernel")
     devices = [
         tr.Device(each.devices[0])
         for each in tr.backends()
@@ -133,12 +139,9 @@ def main(wanted: list[str]) -> None:
     heading += ["First call", "Numba's first call"]
     for device in [each for each in devices if each.name.partition(":")[0] in wanted] or devices:
         print(f"\n{device}: {device.info()['description']}; milliseconds\n")
-        print(f"| {' | '.join(heading)} |\n{'|---' * len(heading)}|")
+        print(markdown([heading, ["---"] * len(heading)]))
         for name in [each for each in JOBS if each in wanted] or JOBS:
             job = JOBS[name](not device.uses_host_memory)
             with tr.use_device(device):  # for a kernel without arrays
-                print(f"| {' | '.join(compare(name, job, device))} |", flush=True)
-
-
-if __name__ == "__main__":
-    main(sys.argv[1:])
+                print(markdown([compare(name, job, device)]), flush=True)
+    return 0

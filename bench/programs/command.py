@@ -8,14 +8,13 @@ from pathlib import Path
 
 import trine as tr
 
-from . import __doc__ as purpose, forms, runs, tables
+from . import forms, runs, tables
 from .suite import programs_in
 
 BACKENDS = ["cuda", "openmp", "serial"]
 
 
-def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="./dev bench programs", description=purpose)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("checkout", type=Path, help="of github.com/spcl/npbench")
     parser.add_argument(
         "words", nargs="*", metavar="WORD", help="backends and programs; by default, all but serial"
@@ -43,15 +42,15 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--cases", type=Path, metavar="FOLDER", help="keeps the inputs and NumPy's results for later runs"
     )
-    parser.add_argument("--seconds", type=float, default=0.5, help="for each timing (default: %(default)s)")
     parser.add_argument(
         "--patience",
         type=float,
         default=120,
         help="seconds until a library is stopped (default: %(default)s)",
     )
-    parser.add_argument("--out", type=Path, default=Path(), help="the folder for programs.json")
-    options = parser.parse_intermixed_args()
+
+
+def settle(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
     programs = programs_in(options.checkout)
     if not programs:
         parser.error(f"{options.checkout} has no bench_info/*.json, so it is not a checkout of NPBench")
@@ -67,8 +66,8 @@ def parse_arguments() -> argparse.Namespace:
             parser.error(f"{peer}:{name}: not a peer and a program of the checkout")
     try:
         options.earlier = json.loads(options.earlier.read_text()) if options.earlier else []
-        for folder in filter(None, [options.out, options.cases]):
-            folder.mkdir(parents=True, exist_ok=True)
+        if options.cases:
+            options.cases.mkdir(parents=True, exist_ok=True)
     except (OSError, ValueError) as error:
         parser.error(str(error))
     options.programs = [program for program in programs if program.name in options.words] or programs
@@ -76,11 +75,10 @@ def parse_arguments() -> argparse.Namespace:
         each.name for each in tr.backends() if each.devices and each.name in BACKENDS[:2]
     ]
     options.peers = {name: [peer for peer in forms.peers_of(name) if peer in wanted] for name in backends}
-    return options
 
 
-def main() -> int:
-    options = parse_arguments()
+def run(parser: argparse.ArgumentParser, options: argparse.Namespace) -> int:
+    settle(parser, options)
     rows, start = [], time.perf_counter()
     with tempfile.TemporaryDirectory() as caches:
         # First calls start from empty caches.
@@ -108,7 +106,3 @@ def main() -> int:
             f"\n## {backend}, preset {options.preset}\n\n{tables.times_table(own)}\n\n{tables.summary(own)}"
         )
     return int(any(name in row.problems for row in rows for name in forms.OURS))
-
-
-if __name__ == "__main__":
-    sys.exit(main())

@@ -1,11 +1,12 @@
 // Times each job at full size beside a hand-written version, Thrust or Eigen, and the copy rate, and checks
-// that all agree. usage: trine-bench [BACKEND | JOB]...
+// that all agree.
 #include <algorithm>
 #include <cstdio>
 #include <memory>
 
 #include <fmt/core.h>
 
+#include "bench/benchmarks.hpp"
 #include "bench/jobs.hpp"
 
 namespace trine::bench {
@@ -146,35 +147,21 @@ const Hand* hand_for([[maybe_unused]] const std::string& backend) {
   return nullptr;
 }
 
-/// Those items that the words name, or all if they name none. Takes the names out of the words.
-template <class Item>
-std::vector<Item> named(const std::vector<Item>& items, std::vector<std::string>& words) {
-  std::vector<Item> chosen;
-  std::copy_if(items.begin(), items.end(), std::back_inserter(chosen),
-               [&](const Item& item) { return std::count(words.begin(), words.end(), item.name) > 0; });
-  for (const Item& item : chosen) std::erase(words, item.name);
-  return chosen.empty() ? items : chosen;
-}
-
 }  // namespace
-}  // namespace trine::bench
 
-int main(int argc, char** argv) try {
-  using namespace trine::bench;
-  std::vector<std::string> words(argv + 1, argv + argc);
-  const std::vector<Job> chosen_jobs = named(jobs(1), words);
-  const std::vector<trine::BackendInfo> chosen_backends = named(trine::backends(), words);
-  if (!words.empty()) throw trine::ValueError("'" + words[0] + "' is neither a backend nor a job");
-  bool agreed = true;
-  for (const trine::BackendInfo& backend : chosen_backends) {
-    if (backend.devices.empty()) {
-      fmt::print("\n{} is left out: {}\n", backend.name, backend.problem);
-    } else if (const Hand* hand = hand_for(backend.name)) {
-      agreed = measure_backend(backend.name, *hand, chosen_jobs) && agreed;
-    }
+bool time_beside_hand(const Words& backends, const Words& words) {
+  std::vector<Job> chosen = jobs(1);
+  for (const std::string& word : words) {
+    if (std::ranges::count(chosen, word, &Job::name) == 0)
+      throw ValueError("'" + word + "' is neither a backend nor a job");
   }
-  if (!agreed) throw trine::Error("a result differs from the hand-written version's");
-} catch (const std::exception& error) {
-  std::fprintf(stderr, "trine-bench: %s\n", error.what());
-  return 1;
+  if (!words.empty())
+    std::erase_if(chosen, [&](const Job& job) { return std::ranges::count(words, job.name) == 0; });
+  bool agreed = true;
+  for (const std::string& backend : backends) {
+    if (const Hand* hand = hand_for(backend)) agreed = measure_backend(backend, *hand, chosen) && agreed;
+  }
+  return agreed;
 }
+
+}  // namespace trine::bench

@@ -1,0 +1,1 @@
+"""Times the example kernels beside Numba and hand-written CUDA or OpenMP, and checks the results."""
