@@ -45,6 +45,7 @@ binding_sources = files(
   'src/shortcuts.cpp',
   'src/signal.cpp',
   'src/spatial.cpp',
+  'src/special.cpp',
   'src/streams.cpp',
   'src/subscripts.cpp',
   'src/validation.cpp',

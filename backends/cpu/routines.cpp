@@ -22,6 +22,7 @@ trine_status dispatch(const trine_routine_call& call, const Means& means, const 
     case TRINE_ROUTINE_IIR: own.iir(call, means.team); break;
     case TRINE_ROUTINE_DISTANCES: own.distances(call, means.team); break;
     case TRINE_ROUTINE_RESIZE: own.resize(call, means.team); break;
+    case TRINE_ROUTINE_TRIANGULAR: solve_triangular(call, means); break;
     default: return TRINE_UNSUPPORTED;
   }
   return TRINE_OK;

@@ -33,6 +33,7 @@ void fft(const trine_routine_call& call, const Team& team);
 /// The IIR routine, with each line taken from end to end.
 void filter_whole_lines(const trine_routine_call& call, const Team& team);
 void solve(const trine_routine_call& call, const Means& means);
+void solve_triangular(const trine_routine_call& call, const Means& means);
 void cholesky(const trine_routine_call& call, const Means& means);
 void qr(const trine_routine_call& call, const Means& means);
 void eigh(const trine_routine_call& call, const Means& means);

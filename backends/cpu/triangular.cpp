@@ -1,5 +1,5 @@
-// LU and Cholesky. Each halves its columns until they are few, so nearly all the work is in `multiply`, which
-// is threaded and built for each instruction set. Eigen's own versions would be neither.
+// LU, Cholesky and triangular solves. Each halves its columns until they are few, so nearly all the work is
+// in `multiply`, which is threaded and built for each instruction set. Eigen's own versions would be neither.
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -86,10 +86,10 @@ void exchange_rows(const Matrix<T>& matrix, const int* pivots, std::int64_t begi
 }
 
 /// `solve_triangle` for up to `few` rows. If `size` is a constant, each column stays in registers.
-template <bool lower, class T, class Size>
+template <bool lower, bool unit_diagonal, class T, class Size>
 void substitute(const Matrix<T>& a, const Matrix<T>& sides, Size size) {
   std::array<Divider<T>, few> dividers;
-  for (std::int64_t k = 0; !lower && k < size; ++k) dividers[k] = Divider(a.column(k)[k]);
+  for (std::int64_t k = 0; !unit_diagonal && k < size; ++k) dividers[k] = Divider(a.column(k)[k]);
   const std::int64_t last = size - 1;
   for (std::int64_t index = 0; index < sides.columns; ++index) {
     std::array<T, few> copy;
@@ -99,27 +99,36 @@ void substitute(const Matrix<T>& a, const Matrix<T>& sides, Size size) {
 #pragma GCC unroll 8
     for (std::int64_t step = 0; step <= last; ++step) {
       const std::int64_t k = lower ? step : last - step;
-      if (!lower) x[k] = dividers[k](x[k]);
+      if (!unit_diagonal) x[k] = dividers[k](x[k]);
       subtract_multiple(x, a.column(k), x[k], lower ? k + 1 : 0, lower ? last + 1 : k);
     }
     if (is_copied) std::copy_n(x, few, sides.column(index));
   }
 }
 
-/// With the lower triangle and a diagonal of ones, or with the upper triangle.
-template <bool lower, class T>
+/// The defaults suit the two factors of LU. The matrix may be row-major.
+template <bool lower, bool unit_diagonal = lower, class T>
 void solve_triangle(const Matrix<T>& a, const Matrix<T>& sides, const Means& means) {
   const std::int64_t size = a.columns;
-  if (size == few) return substitute<lower>(a, sides, std::integral_constant<std::int64_t, few>());
-  if (size < few) return substitute<lower>(a, sides, size);
+  if (size <= few && a.row_major) {
+    std::array<T, few * few> copy;
+    for (std::int64_t i = 0; i < size; ++i) {
+      for (std::int64_t j = lower ? 0 : i; j < (lower ? i + 1 : size); ++j)
+        copy[j * few + i] = a.data[i * a.leading + j];
+    }
+    return solve_triangle<lower, unit_diagonal>(Matrix<T>{copy.data(), size, size, few}, sides, means);
+  }
+  if (size == few)
+    return substitute<lower, unit_diagonal>(a, sides, std::integral_constant<std::int64_t, few>());
+  if (size < few) return substitute<lower, unit_diagonal>(a, sides, size);
   const std::int64_t half = first_half(size);
   const auto [first, first_size] = lower ? std::pair(std::int64_t{0}, half) : std::pair(half, size - half);
   const auto [second, second_size] = lower ? std::pair(half, size - half) : std::pair(std::int64_t{0}, half);
   const Matrix<T> known = sides.block(first, 0, first_size, sides.columns);
   const Matrix<T> rest = sides.block(second, 0, second_size, sides.columns);
-  solve_triangle<lower>(a.block(first, first, first_size, first_size), known, means);
+  solve_triangle<lower, unit_diagonal>(a.block(first, first, first_size, first_size), known, means);
   multiply<T>({rest, a.block(second, first, second_size, first_size), known, true}, means);
-  solve_triangle<lower>(a.block(second, second, second_size, second_size), rest, means);
+  solve_triangle<lower, unit_diagonal>(a.block(second, second, second_size, second_size), rest, means);
 }
 
 /// Returns whether every pivot is non-zero. The matrix is at least as tall as it is wide.
@@ -198,6 +207,20 @@ int solve_one(const Job& job) {
 }
 
 template <class T>
+void solve_triangular_one(const trine_routine_call& call, std::int64_t index, double cost_of_column,
+                          const Means& means) {
+  const trine_triangular_sizes& sizes = call.triangular;
+  const Matrix<T> stored = matrix_of<T>(call, 0, index, sizes.rows, sizes.rows);
+  const Matrix<T> a = sizes.transposed != 0 ? stored.transposed() : stored;
+  const bool unit = sizes.unit_diagonal != 0;
+  const auto solve = sizes.lower != sizes.transposed
+                         ? (unit ? solve_triangle<true, true, T> : solve_triangle<true, false, T>)
+                         : (unit ? solve_triangle<false, true, T> : solve_triangle<false, false, T>);
+  for_column_blocks(matrix_of<T>(call, 1, index, sizes.rows, sizes.columns), cost_of_column, means,
+                    [&](const Matrix<T>& part, const Means& inner) { solve(a, part, inner); });
+}
+
+template <class T>
 T conjugate(T value) {
   if constexpr (is_complex<T>) value = std::conj(value);
   return value;
@@ -246,6 +269,18 @@ int cholesky_one(const Job& job) {
 
 void solve(const trine_routine_call& call, const Means& means) {
   visit_floating(call, [&]<class T>(T) { factorise_each(call, means, openblas_use, 0.1, solve_one<T>); });
+}
+
+void solve_triangular(const trine_routine_call& call, const Means& means) {
+  const trine_triangular_sizes& sizes = call.triangular;
+  const double cost_of_column = 0.1 * static_cast<double>(sizes.rows * (sizes.rows + 16));
+  visit_floating(call, [&]<class T>(T) {
+    means.team.for_each_problem(sizes.batch, 20 + cost_of_column * static_cast<double>(sizes.columns),
+                                [&](std::int64_t begin, std::int64_t end, const Team& inner) {
+                                  for (std::int64_t index = begin; index < end; ++index)
+                                    solve_triangular_one<T>(call, index, cost_of_column, means.with(inner));
+                                });
+  });
 }
 
 void cholesky(const trine_routine_call& call, const Means& means) {

@@ -1,6 +1,7 @@
 // The elementwise functions. Each takes its operands and then `out`, so that a result can be fused into its
 // destination. The dict `plain` has the shortcut of each, which takes only plain operands.
 #include <trine/elementwise.hpp>
+#include <trine/special.hpp>
 
 #include "core/src/ops/in_place.hpp"
 #include "python/src/calls.hpp"
@@ -29,6 +30,13 @@ template <Array (*function)(Operand, Operand)>
 Array binary(Operand a, Operand b, std::optional<Array> out) {
   if (!out) return function(std::move(a), std::move(b));
   detail::store_result(*out, function, std::move(a), std::move(b));
+  return *std::move(out);
+}
+
+template <Array (*function)(Operand, Operand, Operand)>
+Array ternary(Operand a, Operand b, Operand c, std::optional<Array> out) {
+  if (!out) return function(std::move(a), std::move(b), std::move(c));
+  copyto(*out, function(std::move(a), std::move(b), std::move(c)));
   return *std::move(out);
 }
 
@@ -93,16 +101,25 @@ void define_elementwise(nb::module_& module) {
   };
   module.attr("plain") = by_name;
   module.attr("plain_ufunc") = fast_function("plain_ufunc", plain_ufunc, by_ufunc);
-#define TRINE_UNARY(name)                              \
-  define_operation(module, #name, unary<trine::name>); \
-  add_shortcut(#name, plain<static_cast<Unary>(trine::name)>);
-#define TRINE_BINARY(name)                              \
-  define_operation(module, #name, binary<trine::name>); \
-  add_shortcut(#name, plain<static_cast<Binary>(trine::name)>);
+#define TRINE_DEFINE(word, function, wrapper, Type)  \
+  define_operation(module, word, wrapper<function>); \
+  add_shortcut(word, plain<static_cast<Type>(function)>);
+#define TRINE_UNARY(name) TRINE_DEFINE(#name, trine::name, unary, Unary)
+#define TRINE_BINARY(name) TRINE_DEFINE(#name, trine::name, binary, Binary)
+#define TRINE_SPECIAL_1(name) TRINE_DEFINE("special_" #name, special::name, unary, Unary)
+#define TRINE_SPECIAL_2(name) TRINE_DEFINE("special_" #name, special::name, binary, Binary)
+#define TRINE_SPECIAL_3(name) define_operation(module, "special_" #name, ternary<special::name>);
   TRINE_UNARY_FUNCTIONS(TRINE_UNARY)
   TRINE_BINARY_FUNCTIONS(TRINE_BINARY)
+  TRINE_UNARY_SPECIAL_FUNCTIONS(TRINE_SPECIAL_1)
+  TRINE_BINARY_SPECIAL_FUNCTIONS(TRINE_SPECIAL_2)
+  TRINE_TERNARY_SPECIAL_FUNCTIONS(TRINE_SPECIAL_3)
+#undef TRINE_DEFINE
 #undef TRINE_UNARY
 #undef TRINE_BINARY
+#undef TRINE_SPECIAL_1
+#undef TRINE_SPECIAL_2
+#undef TRINE_SPECIAL_3
   define_operation(
       module, "round", +[](Array x, std::int64_t decimals) { return round(std::move(x), decimals); });
   define_operation(

@@ -1,6 +1,7 @@
 #include "python/src/analysis.hpp"
 #include "python/src/arrangement.hpp"
 #include "python/src/calls.hpp"
+#include "python/src/special.hpp"
 
 NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): the macro's signature
   using namespace trine::python;
@@ -18,6 +19,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): the 
   define_functions(module);
   define_arrangement(module);
   define_numerical(module);
+  define_special(module);
   define_signal(module);
   define_analysis(module);
   define_image(module);

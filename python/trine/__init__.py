@@ -38,6 +38,7 @@ from . import (
     series as series,
     signal as signal,
     spatial as spatial,
+    special as special,
 )
 from ._applying import *
 from ._arrangement import *

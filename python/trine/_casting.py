@@ -29,8 +29,9 @@ def cast_operands(
         signature: Any = (*[None] * ufunc.nin, *[wanted] * ufunc.nout)
         loop = ufunc.resolve_dtypes((*kinds, *[None] * ufunc.nout), signature=signature, casting=rule)
     else:
-        loop = (np.dtype(kinds[0]) if wanted is None else wanted,)
-        require_cast(name, kinds[0], loop[0], casting)
+        loop = tuple(np.dtype(kind) if wanted is None else wanted for kind in kinds)
+        for kind, target in zip(kinds, loop, strict=True):
+            require_cast(name, kind, target, casting)
     if wanted is None:
         return tuple(given)
     return tuple(

@@ -10,7 +10,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from . import _elementwise, _products
+from . import _elementwise, _products, special
 from ._casting import cast_operands
 from ._core import Array
 from ._exchange import as_operand
@@ -61,9 +61,11 @@ def _call_into_host(
 def array_ufunc(self: Array, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
     if any(_is_foreign(type(x), "__array_ufunc__") for x in (*inputs, *options.get("out", ()))):
         return NotImplemented
-    function = getattr(_products if ufunc.signature else _elementwise, ufunc.__name__, None)
+    function: Any = special._counterpart(ufunc)
+    if getattr(np, ufunc.__name__, None) is ufunc:
+        function = getattr(_products if ufunc.signature else _elementwise, ufunc.__name__, None)
     on_host = method == "at" and isinstance(inputs[0], np.ndarray)
-    if getattr(np, ufunc.__name__, None) is not ufunc or not hasattr(function, method) or on_host:
+    if not hasattr(function, method) or on_host:
         raise _refuse("this " + ufunc.__name__ + ("" if method == "__call__" else f".{method}"))
     if "signature" in options:
         raise _refuse(f"numpy.{ufunc.__name__} with this signature")

@@ -47,15 +47,18 @@ class ufunc(_core.Shortcut):
     A call with plain operands goes straight to C++, and any other to `call`.
     """
 
-    def __init__(self, name: str, doc: str, call: Callable[..., Any], nin: int, nout: int) -> None:
+    def __init__(
+        self, name: str, doc: str, call: Callable[..., Any], nin: int, nout: int, prefix: str = ""
+    ) -> None:
+        self._key = prefix + name  # What the extension and kernels call it.
         # A function with two results has no shorter way.
-        super().__init__(call, _core.plain.get(name, call), nin, nin, ())
+        super().__init__(call, _core.plain.get(self._key, call), nin, nin, ())
         self.__name__ = name
         self.__doc__ = doc
         self.__module__ = "trine"
         self.__wrapped__ = call  # For its signature.
         self.nin, self.nout, self.nargs = nin, nout, nin + nout
-        self._run: Callable[..., Any] = getattr(_core, name)
+        self._run: Callable[..., Any] = getattr(_core, self._key)
 
     @property
     def identity(self) -> Any:

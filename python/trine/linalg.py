@@ -12,10 +12,13 @@ from ._errors import LinAlgError
 from ._exchange import as_operand
 from ._manipulation import matrix_transpose
 from ._products import cross, matmul, tensordot, vecdot
+from ._solvers import cho_factor, cho_solve, expm, lu_factor, lu_solve, solve_banded, solve_triangular
 from ._typing import ArrayLike, Arrays, Axes, DTypeLike
 
 __all__ = [
     "LinAlgError",
+    "cho_factor",
+    "cho_solve",
     "cholesky",
     "cholesky_with_status",
     "cond",
@@ -26,8 +29,11 @@ __all__ = [
     "eigh",
     "eigvals",
     "eigvalsh",
+    "expm",
     "inv",
     "lstsq",
+    "lu_factor",
+    "lu_solve",
     "matmul",
     "matrix_norm",
     "matrix_power",
@@ -40,6 +46,8 @@ __all__ = [
     "qr",
     "slogdet",
     "solve",
+    "solve_banded",
+    "solve_triangular",
     "solve_with_status",
     "svd",
     "svdvals",

@@ -49,6 +49,7 @@ package_files = files(
   '_sequences.py',
   '_sets.py',
   '_shortcuts.py',
+  '_solvers.py',
   '_sorting.py',
   '_statistics.py',
   '_strays.py',
@@ -71,6 +72,7 @@ package_files = files(
   'series.py',
   'signal.py',
   'spatial.py',
+  'special.py',
 )
 python.install_sources(package_files, subdir: 'trine')
 python_package = []

@@ -1,5 +1,6 @@
 #include "backends/cuda/routines/blas.hpp"
 
+#include <bit>
 #include <complex>
 
 #include "backends/cuda/routines/batch.hpp"
@@ -20,6 +21,8 @@ struct Blas::Api {
   // NOLINTBEGIN(readability-identifier-naming)
   TRINE_IMPORT_TYPED(cublas, getrfBatched, getrfBatched)
   TRINE_IMPORT_TYPED(cublas, getrsBatched, getrsBatched)
+  TRINE_IMPORT_TYPED(cublas, trsm_v2, trsm_v2)
+  TRINE_IMPORT_TYPED(cublas, trsmBatched, trsmBatched)
   // NOLINTEND(readability-identifier-naming)
 };
 
@@ -34,6 +37,14 @@ void Blas::check(cublasStatus_t status) const {
     throw std::runtime_error(std::string("cuBLAS: ") + api_.cublasGetStatusString(status));
 }
 
+bool Blas::avoid_tf32(const trine_routine_call& call) const {
+  // Pedantic arithmetic rules out some quick kernels, so it is asked for only where TF32 would be used.
+  if (!is_tf32_forced()) return false;
+  const bool single = call.type == TRINE_TYPE_f32;
+  check(api_.cublasSetMathMode(handle_, single ? CUBLAS_PEDANTIC_MATH : CUBLAS_DEFAULT_MATH));
+  return single;
+}
+
 void Blas::matmul(const trine_routine_call& call) const {
   visit_floating(call, [&]<class T>(T) {
     const auto [batch, rows, columns, depth, a, b] = call.matmul;
@@ -43,12 +54,7 @@ void Blas::matmul(const trine_routine_call& call) const {
       return matrices.column_major != 0 ? CUBLAS_OP_T : CUBLAS_OP_N;
     };
     cublasComputeType_t precision = sizeof(RealOf<T>) == 4 ? CUBLAS_COMPUTE_32F : CUBLAS_COMPUTE_64F;
-    // Pedantic arithmetic rules out some quick kernels, so it is asked for only where TF32 would be used.
-    if (is_tf32_forced()) {
-      const bool single = precision == CUBLAS_COMPUTE_32F;
-      check(api_.cublasSetMathMode(handle_, single ? CUBLAS_PEDANTIC_MATH : CUBLAS_DEFAULT_MATH));
-      if (single) precision = CUBLAS_COMPUTE_32F_PEDANTIC;
-    }
+    if (avoid_tf32(call)) precision = CUBLAS_COMPUTE_32F_PEDANTIC;
     constexpr cudaDataType type = data_type<T>;
     // A row-major result is the column-major product of the transposes, in reverse.
     check(batch == 1
@@ -77,6 +83,37 @@ void Blas::solve_batched(const trine_routine_call& call) const {
       check(api_.getrsBatched<T>()(handle_, CUBLAS_OP_N, n, group.extra, static_cast<T**>(matrices.get()), n,
                                    pivots, static_cast<T**>(sides.get()), n, &bad_argument, group.count));
     });
+  });
+}
+
+void Blas::solve_triangular(const trine_routine_call& call) const {
+  const trine_triangular_sizes& sizes = call.triangular;
+  const auto rows = static_cast<int>(sizes.rows);
+  const auto columns = static_cast<int>(sizes.columns);
+  avoid_tf32(call);
+  visit_floating(call, [&]<class T>(T) {
+    const auto one = std::bit_cast<T>(std::conditional_t<is_complex<T>, std::complex<RealOf<T>>, T>(1));
+    const auto solve = [&](auto function, auto matrices, auto sides, auto... count) {
+      check(function(handle_, CUBLAS_SIDE_LEFT,
+                     sizes.lower != 0 ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER,
+                     sizes.transposed != 0 ? CUBLAS_OP_T : CUBLAS_OP_N,
+                     sizes.unit_diagonal != 0 ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT, rows, columns, &one,
+                     matrices, rows, sides, rows, count...));
+    };
+    if (sizes.batch == 1)
+      return solve(api_.trsm_v2<T>(), static_cast<T*>(call.data[0]), static_cast<T*>(call.data[1]));
+    for (std::int64_t first = 0; first < sizes.batch; first += most_in_group) {
+      const std::int64_t count = std::min(most_in_group, sizes.batch - first);
+      const auto addresses = [&](int entry, std::int64_t width) {
+        const std::uint64_t step = sizeof(T) * sizes.rows * width;
+        return progression(device_, reinterpret_cast<std::uint64_t>(call.data[entry]) + first * step, step,
+                           count);
+      };
+      const DeviceBlock matrices = addresses(0, rows);
+      const DeviceBlock sides = addresses(1, columns);
+      solve(api_.trsmBatched<T>(), static_cast<T**>(matrices.get()), static_cast<T**>(sides.get()),
+            static_cast<int>(count));
+    }
   });
 }
 

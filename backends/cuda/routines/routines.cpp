@@ -38,6 +38,7 @@ trine_status Routines::run(const trine_routine_call& call) {
     case TRINE_ROUTINE_DISTANCES: distances(device_, call); return TRINE_OK;
     case TRINE_ROUTINE_RESIZE: resize(device_, call); return TRINE_OK;
     case TRINE_ROUTINE_MATMUL: started(blas_).matmul(call); return TRINE_OK;
+    case TRINE_ROUTINE_TRIANGULAR: started(blas_).solve_triangular(call); return TRINE_OK;
     case TRINE_ROUTINE_FFT: started(fft_).run(call); return TRINE_OK;
     case TRINE_ROUTINE_SOLVE:
     case TRINE_ROUTINE_CHOLESKY:

@@ -53,7 +53,10 @@ typedef enum trine_routine {
   TRINE_ROUTINE_DISTANCES,
   /* images (batch, y.source, x.source, channels); out images (batch, y.target, x.target, channels). The type
      is u8, u16, f32 or f64. Integers are rounded to the nearest, and halves upward. */
-  TRINE_ROUTINE_RESIZE
+  TRINE_ROUTINE_RESIZE,
+  /* matrices (batch, rows, rows); in and out right-hand sides (batch, rows, columns); each is column-major.
+     Solves with one triangle, and reads nothing else. The type is floating. */
+  TRINE_ROUTINE_TRIANGULAR
 } trine_routine;
 
 typedef struct trine_sort_sizes {
@@ -143,6 +146,14 @@ typedef struct trine_resize_sizes {
   uint32_t method; /* trine_resize_method */
 } trine_resize_sizes;
 
+/* `rows` and `columns` are below 2^31. */
+typedef struct trine_triangular_sizes {
+  int64_t batch, rows, columns;
+  uint32_t lower;         /* which triangle is read */
+  uint32_t transposed;    /* if 1, the system is that of its transpose, which is not conjugated */
+  uint32_t unit_diagonal; /* if 1, the diagonal counts as ones */
+} trine_triangular_sizes;
+
 /* Host memory, valid until run_routine returns. */
 typedef struct trine_routine_call {
   uint32_t routine;   /* trine_routine */
@@ -158,6 +169,7 @@ typedef struct trine_routine_call {
     trine_iir_sizes iir;
     trine_distance_sizes distances;
     trine_resize_sizes resize;
+    trine_triangular_sizes triangular;
   };
 } trine_routine_call;
 

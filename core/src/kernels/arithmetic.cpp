@@ -6,6 +6,7 @@
 
 #include <trine/elementwise.hpp>
 #include <trine/manipulation.hpp>
+#include <trine/special.hpp>
 #include <trine/traced.hpp>
 
 #include "base/fail.hpp"
@@ -37,6 +38,11 @@ Array complex_from(std::vector<Operand>& parts) {
 const std::pair<const std::string_view, Operation>& operation_named(std::string_view name) {
 #define TRINE_UNARY(name) {#name, {1, [](std::vector<Operand>& x) { return trine::name(array_of(x[0])); }}},
 #define TRINE_BINARY(name) {#name, {2, [](std::vector<Operand>& x) { return trine::name(x[0], x[1]); }}},
+#define TRINE_SPECIAL(name, arity, ...) \
+  {"special_" #name, {arity, [](std::vector<Operand>& x) { return special::name(__VA_ARGS__); }}},
+#define TRINE_SPECIAL_1(name) TRINE_SPECIAL(name, 1, array_of(x[0]))
+#define TRINE_SPECIAL_2(name) TRINE_SPECIAL(name, 2, x[0], x[1])
+#define TRINE_SPECIAL_3(name) TRINE_SPECIAL(name, 3, x[0], x[1], x[2])
   static const auto& operations = *new std::unordered_map<std::string_view, Operation>{
       {"where", {3, [](std::vector<Operand>& x) { return where(array_of(x[0]), x[1], x[2]); }}},
       {"make_complex", {2, complex_from}},
@@ -44,7 +50,17 @@ const std::pair<const std::string_view, Operation>& operation_named(std::string_
       {"modf_whole", {1, [](std::vector<Operand>& x) { return modf(array_of(x[0])).second; }}},
       {"frexp_mantissa", {1, [](std::vector<Operand>& x) { return frexp(array_of(x[0])).first; }}},
       {"frexp_exponent", {1, [](std::vector<Operand>& x) { return frexp(array_of(x[0])).second; }}},
-      TRINE_TRACED_UNARY(TRINE_UNARY) TRINE_BINARY_FUNCTIONS(TRINE_BINARY)};
+      // clang-format off
+      TRINE_TRACED_UNARY(TRINE_UNARY)
+      TRINE_BINARY_FUNCTIONS(TRINE_BINARY)
+      TRINE_UNARY_SPECIAL_FUNCTIONS(TRINE_SPECIAL_1)
+      TRINE_BINARY_SPECIAL_FUNCTIONS(TRINE_SPECIAL_2)
+      TRINE_TERNARY_SPECIAL_FUNCTIONS(TRINE_SPECIAL_3)};
+  // clang-format on
+#undef TRINE_SPECIAL
+#undef TRINE_SPECIAL_1
+#undef TRINE_SPECIAL_2
+#undef TRINE_SPECIAL_3
 #undef TRINE_UNARY
 #undef TRINE_BINARY
   const auto found = operations.find(name);
@@ -155,7 +171,7 @@ Value compute(Tracer& tracer, std::string_view function, std::span<const Value> 
   for (const Value argument : arguments) numbers.push_back(tracer.number(argument));
   keep_telling_constant(tracer, function, numbers);
   // The condition of `where` takes no part in promotion.
-  const std::size_t first = operation.arity == 3 ? 1 : 0;
+  const std::size_t first = function == "where" ? 1 : 0;
   const auto promoted = std::span(numbers).subspan(first);
   const auto strong = std::ranges::find_if(promoted, [](const Symbol& number) { return !number.type.weak; });
   const bool all_weak = strong == promoted.end();

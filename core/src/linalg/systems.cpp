@@ -10,8 +10,7 @@
 #include <trine/reduction.hpp>
 
 #include "array/orders.hpp"
-#include "base/fail.hpp"
-#include "linalg/matrices.hpp"
+#include "linalg/sides.hpp"
 
 namespace trine::linalg {
 
@@ -39,6 +38,10 @@ class Balanced {
   Array restore_columns(const Array& x) const {
     return scales_ ? x * (*scales_)[{ellipsis, newaxis, Slice{}}] : x;
   }
+  /// Of L and U in one matrix. Only U depends on the scales.
+  Array restore_factors(const Array& lu) const {
+    return scales_ ? tril(lu, -1) + restore_columns(triu(lu)) : lu;
+  }
   Array restore_unknowns(const Array& x) const { return scales_ ? x / (*scales_)[{ellipsis, newaxis}] : x; }
 
  private:
@@ -61,16 +64,11 @@ struct Factored {
 
 Factored solve_system(const Array& a, const Array& b, const char* operation) {
   require_square(a, operation);
-  require_same_device(a, b, operation);
-  const Array sides = b.ndim() == 1 ? b[{ellipsis, newaxis}] : b;
-  if (b.ndim() == 0 || rows_of(sides) != rows_of(a))
-    fail<ShapeError>("{}: shapes {} and {} do not align", operation, to_string(a.shape()),
-                     to_string(b.shape()));
+  const Array sides = sides_for(a, b, operation);
   const DType result = result_type(factor_dtype(a, operation), factor_dtype(sides, operation));
   const DType dtype = result_type(result, float64);
-  const Shape batch = broadcast_batches(a, sides, operation);
-  const Array solution =
-      column_major(broadcast_to(sides, joined(batch, {rows_of(a), columns_of(sides)})), dtype, operation);
+  const Shape batch = batch_of(sides);
+  const Array solution = column_major(sides, dtype, operation);
   // One matrix is factorised once: the columns of all its right-hand sides follow one another anyway.
   const bool single = element_count(batch_of(a)) == 1;
   const Balanced balanced(a, dtype, is_complex(dtype));
@@ -80,7 +78,7 @@ Factored solve_system(const Array& a, const Array& b, const char* operation) {
   const std::int64_t columns = columns_of(sides) * (single ? element_count(batch) : 1);
   lu.run(TRINE_ROUTINE_SOLVE, columns, lu.new_vectors(rows_of(a), int32), columns > 0 ? solution : Array());
   const Array unknowns = row_major(in_dtype(balanced.restore_unknowns(solution), result));
-  return {std::move(lu), b.ndim() == 1 ? unknowns[{ellipsis, 0}] : unknowns};
+  return {std::move(lu), shaped_like(unknowns, b)};
 }
 
 Factored cholesky_factor(const Array& x, bool upper, const char* operation) {
@@ -171,3 +169,15 @@ Qr qr(Array x, QrMode mode) {
 }
 
 }  // namespace trine::linalg
+
+namespace trine::detail {
+
+std::pair<Array, Array> lu_of_square(const Array& x, const char* operation) {
+  const linalg::Balanced balanced(x, x.dtype(), is_complex(x.dtype()));
+  Factorisation lu(balanced.matrices(), x.dtype(), operation);
+  const Array pivots = lu.new_vectors(rows_of(x), int32);
+  lu.run(TRINE_ROUTINE_SOLVE, 0, pivots);
+  return {balanced.restore_factors(lu.matrices()), pivots};
+}
+
+}  // namespace trine::detail

@@ -198,4 +198,30 @@ void check_factorisations(Outcome& outcome) {
   for (int64_t index = 0; index < outcome.call.factor.batch; ++index) check_matrix(outcome, index);
 }
 
+void check_triangular(Outcome& outcome) {
+  const trine_triangular_sizes& sizes = outcome.call.triangular;
+  const Vector x = probe(sizes.columns);
+  const Real epsilon = outcome.given(0).epsilon();
+  const Real fading = sizes.rows * outcome.given(0).tiniest() / epsilon;
+  for (int64_t index = 0; index < sizes.batch; ++index) {
+    const Matrix stored(outcome.given(0), index, sizes.rows, sizes.rows);
+    const Matrix triangle = sizes.lower != 0 ? stored.lower() : stored.upper();
+    const Matrix a = stored.with([&](int64_t i, int64_t j) {
+      if (i == j && sizes.unit_diagonal != 0) return Number(1);
+      return sizes.transposed != 0 ? triangle.at(j, i) : triangle.at(i, j);
+    });
+    if (!std::isfinite(a.norm() + Matrix(outcome.expected(1), index, sizes.rows, sizes.columns).norm())) {
+      outcome.judge.leave_open();
+      continue;
+    }
+    const Matrix solutions(outcome.actual(1), index, sizes.rows, sizes.columns);
+    const Vector wanted = Matrix(outcome.given(1), index, sizes.rows, sizes.columns) * x;
+    Vector residual = a * (solutions * x);
+    for (int64_t i = 0; i < sizes.rows; ++i) residual[i] -= wanted[i];
+    outcome.judge.require_small(
+        "the residual of system", index, norm_of(residual),
+        15 * sizes.rows * epsilon * (a.norm() + fading) * (solutions.norm() + fading));
+  }
+}
+
 }  // namespace trine::validation

@@ -45,5 +45,6 @@ class Outcome {
 
 /// By their residuals, since two right answers may be far apart.
 void check_factorisations(Outcome& outcome);
+void check_triangular(Outcome& outcome);
 
 }  // namespace trine::validation

@@ -220,6 +220,7 @@ void run_routine(detail::DeviceState& device, const trine_routine_call& call, st
     case TRINE_ROUTINE_IIR: check_iir(outcome); break;
     case TRINE_ROUTINE_DISTANCES: check_distances(outcome); break;
     case TRINE_ROUTINE_RESIZE: check_resize(outcome); break;
+    case TRINE_ROUTINE_TRIANGULAR: check_triangular(outcome); break;
     default: check_factorisations(outcome);
   }
   judge.pass();

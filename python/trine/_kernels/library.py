@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from .. import _elementwise, _exchange
+from .. import _elementwise, _exchange, special
 from .._core import tracing
-from .._ufunc import Binary, Unary
+from .._ufunc import ufunc
 from . import atomics, views
 from .values import Number, Table, apply, convert, describe, handle_of, is_array, is_constant, is_weak
 
@@ -290,8 +290,9 @@ def folds_constants(function: Any) -> bool:
 def translation_of(function: Any) -> Translation | None:
     if isinstance(function, type) and issubclass(function, np.number | np.bool_):
         return functools.partial(views.cast, function)
+    function = special._counterpart(function) or function
     ours = getattr(_elementwise, function.__name__, None) if isinstance(function, np.ufunc) else function
-    found = _named(ours.__name__) if isinstance(ours, Unary | Binary) else _TRANSLATIONS.get(function)
+    found = _named(ours._key) if isinstance(ours, ufunc) and ours.nout == 1 else _TRANSLATIONS.get(function)
     if (
         found
         and function is not math.prod
