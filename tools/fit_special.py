@@ -173,26 +173,27 @@ def integrals() -> Iterator[Fit]:
     yield Fit("ellipk", "2 ellipk(m)", lambda m: 2 * mp.ellipk(m), 0, 1 / 64, 0)
 
 
+def array(name: str, numbers: list[Any]) -> str:
+    return f"inline constexpr std::array {name} =\n{listed(numbers, float)};\n"
+
+
+def in_parts(number: Any) -> list[Any]:
+    high = float(np.float32(float(number)))
+    middle = float(number - high)
+    return [high, middle, number - high - middle]
+
+
 def constants() -> str:
     nodes, weights = mp.gauss_quadrature(GAUSS_NODES, "legendre")
     half = [k for k in range(GAUSS_NODES) if nodes[k] < 0]
-    text = "\n/// The first half of Gauss's rule from 0 to 1. The other half is its mirror image.\n"
-    for name, numbers in (
-        ("nodes", [(1 + nodes[k]) / 2 for k in half]),
-        ("weights", [weights[k] / 2 for k in half]),
-    ):
-        text += (
-            f"inline constexpr std::array<double, {len(half)}> gauss_{name}{{\n{listed(numbers, float)}}};\n"
-        )
-    text += "\n/// Each is the sum of its parts, of which the first is exact in float32.\n"
-    for name, number in (
-        ("digamma_root_less_one", mp.findroot(mp.digamma, 1.5) - 1),
-        ("log_of_two", mp.log(2)),
-    ):
-        high = float(np.float32(float(number)))
-        middle = float(number - high)
-        text += f"inline constexpr std::array {name} =\n{listed([high, middle, number - high - middle], float)};\n"
-    return text
+    return (
+        "\n/// The first half of Gauss's rule from 0 to 1. The other half is its mirror image.\n"
+        + array("gauss_nodes", [(1 + nodes[k]) / 2 for k in half])
+        + array("gauss_weights", [weights[k] / 2 for k in half])
+        + "\n/// Each is the sum of its parts, of which the first is exact in float32.\n"
+        + array("digamma_root_less_one", in_parts(mp.findroot(mp.digamma, 1.5) - 1))
+        + array("log_of_two", in_parts(mp.log(2)))
+    )
 
 
 def header() -> str:

@@ -97,12 +97,12 @@ def assert_banded_solves(widths, ab, b):
 
 
 BANDS = [((1, 1), dtype) for dtype in FLOATS]
-BANDS += [(widths, "float64") for widths in [(0, 0), (0, 1), (2, 0), (2, 1), (2, 2), (5, 40)]]
+BANDS += [(widths, "float64") for widths in [(0, 0), (0, 1), (2, 0), (2, 1), (2, 2), (8, 8), (5, 40)]]
 
 
 @pytest.mark.parametrize(("widths", "dtype"), BANDS, ids=str)
 def test_solve_banded(widths, dtype):
-    for n, batch, sides in [(1, (), ()), (3, (2,), (9,)), (50, (), (2,)), (256, (), ()), (531, (2,), (3,))]:
+    for n, batch, sides in [(1, (), ()), (3, (2,), (9,)), (50, (), (2,)), (256, (), ()), (531, (2,), (19,))]:
         ab = sample((*batch, sum(widths) + 1, n), dtype)
         if widths[0] != widths[1]:  # Such a random matrix is exponentially ill-conditioned.
             ab[..., widths[1], :] += 3 * np.sqrt(sum(widths))
@@ -205,7 +205,7 @@ def test_dtypes_empty_sides_and_bad_arguments(name):
         call(linalg, a, b[:2])
     with pytest.raises(ValueError, match=f"{name}: b must not contain infs or NaNs"):
         call(linalg, a, [1, np.inf, 1])
-    with pytest.raises(ValueError, match="ab? must not contain infs or NaNs"):
+    with pytest.raises(ValueError, match=r"ab? must not contain infs or NaNs"):
         call(linalg, a * np.nan, b)
     with pytest.raises(linalg.LinAlgError, match=r"singular|not positive definite"):
         call(linalg, a * 0, b)

@@ -1,4 +1,4 @@
-"""The special functions' dtypes, limits and ways of being called. test_special_accuracy.py has their bounds."""
+"""The special functions' dtypes, limits and ways of being called."""
 
 import inspect
 import itertools

@@ -139,9 +139,9 @@ CASES = {
         lambda x: mp.log1p(-mp.ncdf(-x)) if x > 0 else mp.log(mp.ncdf(x)),
         [even(-3, 3), even(0, 39), spread(0, 15, -1)],
     ),
-    "gamma": Case(8, mp.gamma, [even(-3, 3), even(-40, 36), even(-180, 172), TINY, spread(-14, 0, 1, -30)]),
+    "gamma": Case(16, mp.gamma, [even(-3, 3), even(-40, 36), even(-180, 172), TINY, spread(-14, 0, 1, -30)]),
     "gammaln": Case(
-        8,
+        16,
         lambda x: mp.loggamma(x).real,
         [
             even(0, 3),

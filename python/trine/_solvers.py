@@ -1,7 +1,7 @@
 """SciPy's solvers, which `trine.linalg` offers.
 
-`b` is one vector if it is 1-d, and otherwise matrices. No argument is ever overwritten. With `check_finite`, a
-function waits for the device, and raises ValueError for an infinity or a NaN.
+`b` is one vector if it is 1-d, and otherwise matrices. No argument is ever overwritten. With `check_finite`,
+a function waits for the device, and raises ValueError for an infinity or a NaN.
 """
 
 from collections.abc import Sequence
@@ -59,7 +59,7 @@ def lu_solve(
 def cho_factor(
     a: ArrayLike, lower: bool = False, overwrite_a: bool = False, check_finite: bool = True
 ) -> tuple[Array, Flags]:
-    """The Cholesky factors of positive definite matrices, and `lower` for each. Only that triangle is used."""
+    """The Cholesky factors of positive definite matrices, and `lower`. Only that triangle is used."""
     c = _core.cho_factor(a, lower, check_finite)
     return c, bool(lower) if c.ndim == 2 else np.full(c.shape[:-2], lower, bool)
 

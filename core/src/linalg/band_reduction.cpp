@@ -10,7 +10,7 @@
 #include "linalg/band_reduction.hpp"
 
 #include <algorithm>
-#include <optional>
+#include <utility>
 #include <vector>
 
 #include <trine/kernel.hpp>
@@ -26,229 +26,223 @@ namespace {
 using std::int64_t;
 
 constexpr int64_t chunk_blocks = 16;
+/// A point takes a tile of this many right-hand sides. Each tile finds the rotations anew, which gives a
+/// short system with many sides enough points.
+constexpr int64_t tile_sides = 16;
 constexpr const char* name = "solve_banded";
+constexpr KernelOptions options{.checks = false, .fma = true, .frozen = true};
 
-/// An equation while a kernel is traced: the coefficients of this block of unknowns, of the next, and of the
-/// chunk's first, and then the right-hand side. Those that are known to be zero are missing, and cost
-/// nothing.
-using Row = std::vector<std::optional<Traced>>;
+/// A point's part of one level's rows, which are (steps + 1, w, 3 w + sides, points). Each step leaves the
+/// rows that give one inner block of unknowns. The last slot has those that link the chunk's first block to
+/// its latest. A row has the coefficients of this block, of the next and of the first, and then its sides.
+struct Chunk {
+  Chunk(const Traced& own_point, const TracedArray& level, const Traced& block_count,
+        const Traced& side_count)
+      : point(own_point),
+        rows(level),
+        blocks(block_count),
+        steps(rows.shape(0) - 1),
+        w(rows.shape(1)),
+        chunks(floor_divide(blocks + (chunk_blocks - 1), chunk_blocks)),
+        number(point % chunks),
+        start(number * chunk_blocks),
+        problem(floor_divide(point, chunks)),
+        tiles(floor_divide(side_count + (tile_sides - 1), tile_sides)),
+        system(floor_divide(problem, tiles)),
+        first_side(problem % tiles * tile_sides),
+        last_side(side_count - 1) {}
 
-/// Makes the lower row's element in this column zero. Both have none before it.
-void rotate(Row& upper, Row& lower, int64_t column) {
-  if (!lower[column]) return;
-  const Traced a = upper[column].value();
-  const Traced b = lower[column].value();
+  Traced& at(const Traced& slot, const Traced& row, tracing::Use column) const {
+    return rows(slot, row, Traced(column.value), point);
+  }
+  Traced side_count() const { return rows.shape(2) - 3 * w; }
+  /// The last tile is filled up with copies of the last side.
+  Traced side(const Traced& k) const { return minimum(first_side + k, last_side); }
+  /// The last chunk may be short.
+  Traced has(const Traced& step) const { return start + step + 1 < blocks; }
+
+  Traced point;
+  TracedArray rows;
+  Traced blocks, steps, w, chunks, number, start;
+  Traced problem;  ///< Counts the tiles of all the systems.
+  Traced tiles, system, first_side, last_side;
+};
+
+/// Makes a row's element in this column zero, against that column's row of the step.
+void rotate(const Chunk& chunk, const Traced& step, const Traced& column, const Traced& slot,
+            const Traced& row) {
+  const Traced a = chunk.at(step, column, column);
+  const Traced b = chunk.at(slot, row, column);
   const Traced length = hypot(abs(a), abs(b));
   const Traced cosine = where(length == 0, 1, a / length);
   const Traced sine = where(length == 0, 0, b / length);
-  upper[column].emplace(astype(length, a.dtype()));
-  lower[column].reset();
-  for (int64_t place = column + 1; place < std::ssize(upper); ++place) {
-    const std::optional<Traced> p = upper[place];
-    const std::optional<Traced> q = lower[place];
-    if (!p && !q) continue;
-    upper[place].emplace(!q ? conj(cosine) * *p
-                            : (!p ? conj(sine) * *q : conj(cosine) * *p + conj(sine) * *q));
-    lower[place].emplace(!q ? -(sine * *p) : (!p ? cosine * *q : cosine * *q - sine * *p));
-  }
-}
-
-/// A point of the kernels. Each right-hand side has its own, and they all find the same rotations.
-struct Point {
-  Traced system;
-  Traced side;
-  Traced chunk;
-};
-
-/// One level's arrays. The chunks are the last axis, so that neighbouring points touch neighbouring elements.
-template <class Elements>
-struct Level {
-  Elements factors;        ///< (systems, steps, w, 3 w, chunks): the rows that give the inner unknowns.
-  Elements factor_sides;   ///< (systems, columns, steps, w, chunks)
-  Elements reduced;        ///< (systems, w, 2 w, chunks): the shorter system.
-  Elements reduced_sides;  ///< (systems, columns, w, chunks)
-};
-
-int64_t fixed_extent(const TracedArray& x, int64_t axis) { return tracing::fixed(x.shape(axis).handle()); }
-
-/// `read(block, i, row)` fills in row i of a block.
-template <class Read>
-void eliminate_chunk(const Point& point, const Traced& blocks, const Level<TracedArray>& level,
-                     const Read& read) {
-  const int64_t w = fixed_extent(level.reduced, 1);
-  const auto rows_of_block = [&](const Traced& block) {
-    std::vector<Row> rows(w, Row(3 * w + 1));
-    for (int64_t i = 0; i < w; ++i) read(block, i, rows[i]);
-    return rows;
-  };
-  // These rows link the chunk's first block of unknowns to the latest.
-  const TracedArray first = local({w, w}, level.reduced.dtype());
-  const TracedArray latest = local({w, w}, level.reduced.dtype());
-  const TracedArray sides = local(w, level.reduced.dtype());
-  const auto keep = [&](const Row& row, int64_t i, int64_t start_of_first) {
-    for (int64_t j = 0; j < w; ++j) {
-      if (row[start_of_first + j]) first(i, j) = *row[start_of_first + j];
-      if (row[w + j]) latest(i, j) = *row[w + j];
-    }
-    sides(i) = row.back().value();
-  };
-  const Traced start = point.chunk * chunk_blocks;
-  const std::vector<Row> opening = rows_of_block(start);
-  for (int64_t i = 0; i < w; ++i) keep(opening[i], i, 0);
-
-  const auto take_block = [&](const Traced& step) {
-    std::vector<Row> rows = rows_of_block(start + step + 1);
-    for (int64_t i = 0; i < w; ++i) {
-      Row& row = rows.emplace_back(3 * w + 1);
-      for (int64_t j = 0; j < w; ++j) {
-        row[j].emplace(latest(i, j));
-        row[2 * w + j].emplace(first(i, j));
-      }
-      row.back().emplace(sides(i));
-    }
-    for (int64_t column = 0; column < w; ++column) {
-      for (int64_t i = column + 1; i < 2 * w; ++i) rotate(rows[column], rows[i], column);
-    }
-    for (int64_t i = 0; i < w; ++i) {
-      keep(rows[w + i], i, 2 * w);
-      level.factor_sides(point.system, point.side, step, i, point.chunk) = rows[i].back().value();
-    }
-    if_(point.side == 0, [&] {
-      for (int64_t i = 0; i < w; ++i) {
-        for (int64_t j = i; j < 3 * w; ++j) {
-          Traced& element = level.factors(point.system, step, i, j, point.chunk);
-          rows[i][j] ? element = *rows[i][j] : element = 0;
-        }
-      }
-    });
-  };
-  for_(level.factors.shape(1), [&](auto step) { if_(start + step + 1 < blocks, [&] { take_block(step); }); });
-
-  for (int64_t i = 0; i < w; ++i) level.reduced_sides(point.system, point.side, i, point.chunk) = sides(i);
-  if_(point.side == 0, [&] {
-    for (int64_t i = 0; i < w; ++i) {
-      for (int64_t j = 0; j < 2 * w; ++j)
-        level.reduced(point.system, i, j, point.chunk) = j < w ? first(i, j) : latest(i, j - w);
-    }
+  for_(column, chunk.rows.shape(2), [&](const Traced& j) {
+    const Traced upper = chunk.at(step, column, j);
+    const Traced lower = chunk.at(slot, row, j);
+    chunk.at(step, column, j) = conj(cosine) * upper + conj(sine) * lower;
+    chunk.at(slot, row, j) = cosine * lower - sine * upper;
   });
 }
 
-/// Finds a chunk's unknowns from those at its ends. Both arrays of unknowns are (systems, columns, length).
-void substitute_chunk(const Point& point, const Traced& blocks, const TracedArray& factors,
-                      const TracedArray& factor_sides, const TracedArray& ends, const TracedArray& unknowns) {
-  const int64_t w = fixed_extent(factors, 2);
-  const Traced start = point.chunk * chunk_blocks;
-  // They lie as the coefficients of a row do.
-  const TracedArray known = local(3 * w, factors.dtype());
-  const auto store = [&](const Traced& block, int64_t from) {
-    for (int64_t i = 0; i < w; ++i) unknowns(point.system, point.side, block * w + i) = known(from + i);
+/// `read(block, i, put)` calls `put(j, value)` for row i of a block, where j runs through the 2 w
+/// coefficients and then the sides. Coefficients that it leaves out are zero. In a band, the first w are
+/// upper triangular.
+template <class Read>
+void eliminate(const Chunk& chunk, bool is_band, const Read& read) {
+  const Traced& w = chunk.w;
+  const auto load = [&](const Traced& step) {
+    // The chunk's first block goes straight to the last slot.
+    const Traced slot = where(step < 0, chunk.steps, step);
+    for_(w, [&](const Traced& i) {
+      for_(3 * w, [&](const Traced& j) { chunk.at(slot, i, j) = 0; });
+      read(chunk.start + step + 1, i, [&](const Traced& j, const Traced& value) {
+        chunk.at(slot, i, where(j >= 2 * w, j + w, where(step < 0 && j < w, j + 2 * w, j))) = value;
+      });
+    });
   };
-  for (int64_t i = 0; i < w; ++i) {
-    known(w + i) = ends(point.system, point.side, (point.chunk + 1) * w + i);
-    known(2 * w + i) = ends(point.system, point.side, point.chunk * w + i);
-  }
-  store(start, 2 * w);
-  if_(start + chunk_blocks >= blocks, [&] { store(blocks, w); });
-  const auto take_block = [&](const Traced& step) {
-    for (int64_t i = w; i-- > 0;) {
-      Traced rest = factor_sides(point.system, point.side, step, i, point.chunk);
-      for (int64_t j = 3 * w - 1; j > i; --j)
-        rest -= factors(point.system, step, i, j, point.chunk) * known(j);
-      known(i) = rest / factors(point.system, step, i, i, point.chunk);
-    }
-    store(start + step + 1, 0);
-    for (int64_t i = 0; i < w; ++i) known(w + i) = known(i);
+  const auto take_step = [&](const Traced& step) {
+    load(step);
+    for_(where(step < 0, 0, w), [&](const Traced& column) {
+      for_(is_band ? w : column + 1, 2 * w, [&](const Traced& i) {
+        rotate(chunk, step, column, where(i < w, step, chunk.steps), where(i < w, i, i - w));
+      });
+    });
+    for_(w, [&](const Traced& i) {
+      for_(w, [&](const Traced& j) {
+        chunk.at(chunk.steps, i, j) = chunk.at(chunk.steps, i, w + j);
+        chunk.at(chunk.steps, i, w + j) = 0;
+      });
+    });
   };
-  for_(factors.shape(1) - 1, -1, -1,
-       [&](auto step) { if_(start + step + 1 < blocks, [&] { take_block(step); }); });
+  for_(-1, chunk.steps, [&](const Traced& step) { if_(chunk.has(step), [&] { take_step(step); }); });
 }
 
-constexpr KernelOptions options{.checks = false, .fma = true, .frozen = true};
-
-void eliminate_bands(const Shape& points, int64_t blocks, const Level<Array>& level, const Array& bands,
-                     const Array& sides, int64_t lower) {
-  static const auto run = kernel(
-      name,
-      [](Traced system, Traced side, Traced chunk, Traced count, TracedArray ab, TracedArray b, Traced shift,
-         TracedArray factors, TracedArray factor_sides, TracedArray reduced, TracedArray reduced_sides) {
-        const int64_t w = fixed_extent(reduced, 1);
-        const Traced n = ab.shape(2);
-        const auto read = [&](const Traced& block, int64_t i, Row& row) {
-          // Rows of the identity fill up the last block.
-          const Traced number = block * w + i;
-          for (int64_t j = i; j <= i + w; ++j) {
-            const Traced column = block * w + j - shift;
-            row[j].emplace(where(number < n && column >= 0 && column < n,
-                                 ab(system, w + i - j, clip(column, 0, n - 1)),
-                                 astype(column == number, ab.dtype())));
-          }
-          row.back().emplace(where(number < n, b(system, minimum(number, n - 1), side), 0));
-        };
-        eliminate_chunk({system, side, chunk}, count, {factors, factor_sides, reduced, reduced_sides}, read);
-      },
-      options);
-  run(points, blocks, bands, sides, lower, level.factors, level.factor_sides, level.reduced,
-      level.reduced_sides);
+void eliminate_band(const Chunk& chunk, const TracedArray& ab, const TracedArray& b, const Traced& lower) {
+  const Traced n = ab.shape(2);
+  const Traced& w = chunk.w;
+  eliminate(chunk, true, [&](const Traced& block, const Traced& i, const auto& put) {
+    // Rows of the identity fill up the last block.
+    const Traced row = block * w + i;
+    for_(w + 1, [&](const Traced& j) {
+      const Traced column = row + j - lower;
+      put(i + j, where(row < n && column >= 0 && column < n, ab(chunk.system, w - j, clip(column, 0, n - 1)),
+                       astype(column == row, ab.dtype())));
+    });
+    for_(chunk.side_count(), [&](const Traced& k) {
+      put(2 * w + k, where(row < n, b(chunk.system, minimum(row, n - 1), chunk.side(k)), 0));
+    });
+  });
 }
 
-void eliminate_blocks(const Shape& points, int64_t blocks, const Level<Array>& level,
-                      const Level<Array>& finer) {
-  static const auto run = kernel(
-      name,
-      [](Traced system, Traced side, Traced chunk, Traced count, TracedArray a, TracedArray b,
-         TracedArray factors, TracedArray factor_sides, TracedArray reduced, TracedArray reduced_sides) {
-        const auto read = [&](const Traced& block, int64_t i, Row& row) {
-          for (int64_t j = 0; j < 2 * fixed_extent(reduced, 1); ++j) row[j].emplace(a(system, i, j, block));
-          row.back().emplace(b(system, side, i, block));
-        };
-        eliminate_chunk({system, side, chunk}, count, {factors, factor_sides, reduced, reduced_sides}, read);
-      },
-      options);
-  run(points, blocks, finer.reduced, finer.reduced_sides, level.factors, level.factor_sides, level.reduced,
-      level.reduced_sides);
+/// Each chunk of the finer level has left one block.
+void eliminate_blocks(const Chunk& chunk, const TracedArray& finer) {
+  const Traced& w = chunk.w;
+  eliminate(chunk, false, [&](const Traced& block, const Traced& i, const auto& put) {
+    for_(2 * w + chunk.side_count(), [&](const Traced& j) {
+      const Traced source = where(j < w, j + 2 * w, where(j < 2 * w, j - w, j + w));
+      put(j, finer(finer.shape(0) - 1, i, source, chunk.problem * chunk.blocks + block));
+    });
+  });
 }
+
+/// Finds a chunk's unknowns from those at its ends. Both arrays of unknowns are (systems, sides, length).
+/// Each block also takes the place of its rows' side, where the next step finds it.
+void substitute(const Chunk& chunk, const TracedArray& ends, const TracedArray& unknowns) {
+  const Traced& w = chunk.w;
+  const auto solve_side = [&](const Traced& side, const Traced& place) {
+    for_(w, [&](const Traced& i) {
+      const Traced first = ends(chunk.system, side, chunk.number * w + i);
+      const Traced last = ends(chunk.system, side, (chunk.number + 1) * w + i);
+      chunk.at(chunk.steps, i, 0) = first;
+      chunk.at(chunk.steps, i, place) = last;
+      unknowns(chunk.system, side, chunk.start * w + i) = first;
+      if_(chunk.number == chunk.chunks - 1,
+          [&] { unknowns(chunk.system, side, chunk.blocks * w + i) = last; });
+    });
+    const auto solve_row = [&](const Traced& step, const Traced& i) {
+      auto rest = var(chunk.at(step, i, place));
+      for_(w, [&](const Traced& j) {
+        rest -= chunk.at(step, i, 2 * w + j) * chunk.at(chunk.steps, j, 0);
+        rest -= chunk.at(step, i, w + j) * chunk.at(step + 1, j, place);
+      });
+      for_(i + 1, w, [&](const Traced& j) { rest -= chunk.at(step, i, j) * chunk.at(step, j, place); });
+      const Traced unknown = rest / chunk.at(step, i, i);
+      chunk.at(step, i, place) = unknown;
+      unknowns(chunk.system, side, (chunk.start + step + 1) * w + i) = unknown;
+    };
+    for_(chunk.steps - 1, -1, -1, [&](const Traced& step) {
+      for_(w - 1, -1, -1, [&](const Traced& i) {
+        if_(
+            chunk.has(step), [&] { solve_row(step, i); },
+            [&] { chunk.at(step, i, place) = chunk.at(step + 1, i, place); });
+      });
+    });
+  };
+  for_(chunk.side_count(), [&](const Traced& k) {
+    if_(chunk.first_side + k <= chunk.last_side, [&] { solve_side(chunk.side(k), 3 * w + k); });
+  });
+}
+
+struct Level {
+  int64_t blocks;
+  int64_t points;
+  Array rows;
+};
 
 }  // namespace
 
 Array solve_by_reduction(linalg::Bandwidths widths, const Array& bands, const Array& sides) {
-  static const auto substitute = kernel(
+  static const auto reduce_band = kernel(
       name,
-      [](Traced system, Traced side, Traced chunk, Traced count, TracedArray factors,
-         TracedArray factor_sides, TracedArray ends, TracedArray unknowns) {
-        substitute_chunk({system, side, chunk}, count, factors, factor_sides, ends, unknowns);
+      [](auto point, auto rows, auto blocks, auto ab, auto b, auto lower) {
+        eliminate_band({point, rows, blocks, b.shape(2)}, ab, b, lower);
       },
       options);
+  static const auto reduce_blocks = kernel(
+      name,
+      [](auto point, auto rows, auto blocks, auto count, auto finer) {
+        eliminate_blocks({point, rows, blocks, count}, finer);
+      },
+      options);
+  static const auto expand = kernel(
+      name,
+      [](auto point, auto rows, auto blocks, auto ends, auto unknowns) {
+        substitute({point, rows, blocks, ends.shape(1)}, ends, unknowns);
+      },
+      options);
+  const auto parts = [](int64_t count, int64_t size) { return (count + size - 1) / size; };
   const int64_t w = widths.lower + widths.upper;
   const int64_t systems = sides.shape()[0];
-  const int64_t columns = columns_of(sides);
-  const auto make = [&](const Shape& shape) {
-    return fresh(joined(systems, shape), sides.dtype(), sides, name);
-  };
+  const int64_t side_count = columns_of(sides);
+  const int64_t problems = systems * parts(side_count, tile_sides);
 
-  std::vector<int64_t> blocks{(rows_of(sides) + w - 1) / w};
-  std::vector<Level<Array>> levels;
-  do {
-    const int64_t count = blocks.back();
-    const int64_t chunks = blocks.emplace_back((count + chunk_blocks - 1) / chunk_blocks);
-    const int64_t steps = std::min(count, chunk_blocks) - 1;
-    const Level<Array> level{make({steps, w, 3 * w, chunks}), make({columns, steps, w, chunks}),
-                             make({w, 2 * w, chunks}), make({columns, w, chunks})};
-    const Shape points{systems, columns, chunks};
-    levels.empty() ? eliminate_bands(points, count, level, bands, sides, widths.lower)
-                   : eliminate_blocks(points, count, level, levels.back());
-    levels.push_back(level);
-  } while (blocks.back() > 1);
+  std::vector<Level> levels;
+  for (int64_t blocks = parts(rows_of(sides), w); levels.empty() || blocks > 1;
+       blocks = parts(blocks, chunk_blocks)) {
+    const int64_t points = problems * parts(blocks, chunk_blocks);
+    // An odd number of cache lines keeps a point's elements in different sets of the cache.
+    const int64_t room = (parts(points, 16) | 1) * 16;
+    const Shape shape{std::min(blocks, chunk_blocks), w, 3 * w + std::min(side_count, tile_sides), room};
+    const Array rows = fresh(shape, sides.dtype(), sides, name);
+    levels.empty() ? reduce_band({points}, rows, blocks, bands, sides, widths.lower)
+                   : reduce_blocks({points}, rows, blocks, side_count, levels.back().rows);
+    levels.push_back({blocks, points, rows});
+  }
 
   // Of the last two blocks of unknowns, those beyond the matrix are zero.
-  const Array last = levels.back().reduced[{ellipsis, Slice{widths.lower, widths.lower + w}, 0}];
-  const Array inner =
-      linalg::solve_with_status(last, matrix_transpose(levels.back().reduced_sides[{ellipsis, 0}])).result;
-  Array unknowns = pad(matrix_transpose(inner), {{0, 0}, {0, 0}, {widths.lower, widths.upper}});
+  const Array last = moveaxis(levels.back().rows[{-1, ellipsis, Slice{0, problems}}], -1, 0);
+  const auto columns = [&](Slice range) { return last[{ellipsis, range}]; };
+  const Array inner = linalg::solve_with_status(
+                          concat({columns({2 * w + widths.lower, 3 * w}), columns({0, widths.lower})}, -1),
+                          columns({3 * w, std::nullopt}))
+                          .result;
+  const Array by_side = reshape(matrix_transpose(inner), {systems, -1, w})[{Slice{}, Slice{0, side_count}}];
+  Array unknowns = copy(pad(by_side, {{0, 0}, {0, 0}, {widths.lower, widths.upper}}));
   for (; !levels.empty(); levels.pop_back()) {
-    const int64_t count = blocks[levels.size() - 1];
-    const Array ends = std::exchange(unknowns, make({columns, (count + 1) * w}));
-    substitute({systems, columns, blocks[levels.size()]}, count, levels.back().factors,
-               levels.back().factor_sides, ends, unknowns);
+    const auto& [blocks, points, rows] = levels.back();
+    const Array ends =
+        std::exchange(unknowns, fresh({systems, side_count, (blocks + 1) * w}, sides.dtype(), sides, name));
+    expand({points}, rows, blocks, ends, unknowns);
   }
   return matrix_transpose(unknowns[{ellipsis, Slice{widths.lower, widths.lower + rows_of(sides)}}]);
 }

@@ -22,6 +22,8 @@ using std::int64_t;
 namespace {
 
 constexpr const char* name = "solve_banded";
+/// The parallel method takes about ten times the arithmetic, and a point's rows should fit in a cache.
+constexpr int64_t widest_reduced = 16;
 constexpr int64_t shortest_reduced = 256;
 
 /// How the steps of one system's elimination are shared out: among a group's lanes, or not at all.
@@ -36,10 +38,21 @@ struct Crew {
     is_group ? lanes(shape, body) : body(zero, zero);
   }
   template <class Body>
-  void spread(tracing::Use rows, tracing::Use columns, const Body& body) const {
+  void for_each(const Traced& count, const Body& body) const {
+    each_lane({1, width},
+              [&](const Traced& /*y*/, const Traced& x) { for_(x, count, int64_t{width}, body); });
+  }
+  /// Takes `left(i) * right(j)` from each `target(i, j)`.
+  template <class Target, class Left, class Right>
+  void subtract_products(const Traced& rows, const Traced& columns, const Target& target, const Left& left,
+                         const Right& right) const {
     each_lane({height, width}, [&](const Traced& y, const Traced& x) {
-      for_(y, rows, int64_t{height},
-           [&](const Traced& i) { for_(x, columns, int64_t{width}, [&](const Traced& j) { body(i, j); }); });
+      for_(y, rows, int64_t{height}, [&](const Traced& i) {
+        const Traced factor = left(i);
+        // Written with `-=`, it would be an atomic update.
+        for_(x, columns, int64_t{width},
+             [&](const Traced& j) { target(i, j) = -(factor * right(j) - target(i, j)); });
+      });
     });
   }
 };
@@ -73,9 +86,6 @@ Traced place_of_largest(const Crew& crew, const Traced& count, DType dtype, cons
       search(zero, minimum(count, int64_t{crew.width}), 1, [&](const Traced& i) { return sizes(i); }).second);
 }
 
-/// Written as `target -= term`, it would be an atomic update.
-void subtract(Traced& target, const Traced& term) { target = -(term - target); }
-
 void exchange(Traced& a, Traced& b) {
   const Traced first = a;
   const Traced second = b;
@@ -92,6 +102,11 @@ auto elimination_by(Crew crew) {
     const auto a = [&](const Traced& i, const Traced& j) -> Traced& {
       return band(system, j, lower + upper + i - j);
     };
+    const auto take_out = [&](const Traced& k, const Traced& first, const Traced& count) {
+      crew.subtract_products(
+          count, columns, [&](auto i, auto j) -> Traced& { return x(system, first + i, j); },
+          [&](auto i) { return a(first + i, k); }, [&](auto j) { return x(system, k, j); });
+    };
     auto last = var(0);  // The furthest column that a row of U reaches so far.
     for_(n, [&](const Traced& k) {
       const Traced below = minimum(lower, n - 1 - k);
@@ -100,22 +115,19 @@ auto elimination_by(Crew crew) {
       last = maximum(last, minimum(pivot + upper, n - 1));
       const Traced beside = last - k;
       if_(pivot != k, [&] {
-        crew.spread(1, beside + 1, [&](auto, auto j) { exchange(a(k, k + j), a(pivot, k + j)); });
-        crew.spread(1, columns, [&](auto, auto j) { exchange(x(system, k, j), x(system, pivot, j)); });
+        crew.for_each(beside + 1, [&](auto j) { exchange(a(k, k + j), a(pivot, k + j)); });
+        crew.for_each(columns, [&](auto j) { exchange(x(system, k, j), x(system, pivot, j)); });
       });
-      crew.spread(1, below, [&](auto, auto i) { a(k + 1 + i, k) /= a(k, k); });
-      crew.spread(beside, below, [&](auto j, auto i) {
-        subtract(a(k + 1 + i, k + 1 + j), a(k + 1 + i, k) * a(k, k + 1 + j));
-      });
-      crew.spread(below, columns, [&](auto i, auto j) {
-        subtract(x(system, k + 1 + i, j), a(k + 1 + i, k) * x(system, k, j));
-      });
+      crew.for_each(below, [&](auto i) { a(k + 1 + i, k) /= a(k, k); });
+      crew.subtract_products(
+          beside, below, [&](auto j, auto i) -> Traced& { return a(k + 1 + i, k + 1 + j); },
+          [&](auto j) { return a(k, k + 1 + j); }, [&](auto i) { return a(k + 1 + i, k); });
+      take_out(k, k + 1, below);
     });
     for_(n - 1, -1, -1, [&](const Traced& k) {
-      crew.spread(1, columns, [&](auto, auto j) { x(system, k, j) /= a(k, k); });
-      crew.spread(minimum(lower + upper, k), columns, [&](auto i, auto j) {
-        subtract(x(system, k - 1 - i, j), a(k - 1 - i, k) * x(system, k, j));
-      });
+      crew.for_each(columns, [&](auto j) { x(system, k, j) /= a(k, k); });
+      const Traced above = minimum(lower + upper, k);
+      take_out(k, k - above, above);
     });
   };
   return kernel(name, solve, {.checks = false, .frozen = true});
@@ -129,7 +141,7 @@ Array eliminate(Bandwidths widths, const Array& bands, const Array& sides) {
   static const auto wide = elimination_by({true, 16, 32});
   const int64_t width = widths.lower + widths.upper;
   const Array factors = copy(pad(matrix_transpose(bands), {{0, 0}, {0, 0}, {widths.lower, 0}}));
-  const bool is_narrow = width <= widest_reduced_band && columns_of(sides) <= widest_reduced_band;
+  const bool is_narrow = width + columns_of(sides) <= 8;
   const auto& run = bands.device().uses_host_memory() ? on_host : (is_narrow ? narrow : wide);
   run({bands.shape()[0]}, factors, sides, widths.lower, widths.upper);
   return factors[{ellipsis, width}];
@@ -165,7 +177,7 @@ Array solve_banded(Bandwidths widths, Array ab, Array b, bool check_finite) {
   const Array sides = reshape(given, {-1, n, columns_of(given)});
   const auto finished = [&](const Array& x) { return row_major(shaped_like(reshape(x, given.shape()), b)); };
 
-  if (width > 0 && width <= widest_reduced_band && n >= shortest_reduced) {
+  if (width > 0 && width <= widest_reduced && n >= shortest_reduced) {
     const Array solutions = solve_by_reduction(widths, bands, sides);
     // Otherwise pivoting decides whether a matrix is singular, or only badly scaled.
     if (is_plausible(bands, sides, solutions)) return finished(solutions);
