@@ -129,8 +129,8 @@ def gamma_functions() -> Iterator[Fit]:
     meaning = "x^2 (log(x) - 1 / 2x - digamma(x)) in 1 / x^2"
     yield Fit("digamma_tail", meaning, of_root(digamma_tail), 0, 1 / 64, 0, 64)
     yield Fit("exp_rest", "(exp(x) - 1 - x) / x^2", lambda x: (mp.expm1(x) - x) / x**2, -1.25, 1.25)
-    meaning = "(atanh(z) - z) / z^3 in z^2"
-    yield Fit("atanh_rest", meaning, of_root(lambda z: (mp.atanh(z) - z) / z**3), 0, 0.03, 0)
+    meaning = "(atanh(z) - z - z^3 / 3) / z^5 in z^2"
+    yield Fit("atanh_rest", meaning, of_root(lambda z: (mp.atanh(z) - z - z**3 / 3) / z**5), 0, 0.03, 0)
 
 
 def bessel_functions(n: int) -> Iterator[Fit]:

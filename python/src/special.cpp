@@ -19,10 +19,10 @@ using Arrays = std::vector<Array>;
 void define_solvers(nb::module_& module) {
   using namespace linalg;
   define(
-      module, "solve_triangular", +[](Array a, Array b, Transpose trans, bool lower, bool unit, bool check) {
+      module, "solve_triangular",
+      +[](const Array& a, const Array& b, Transpose trans, bool lower, bool unit, bool check) {
         return solve_triangular(
-            std::move(a), std::move(b),
-            {.trans = trans, .lower = lower, .unit_diagonal = unit, .check_finite = check});
+            a, b, {.trans = trans, .lower = lower, .unit_diagonal = unit, .check_finite = check});
       });
   define(
       module, "lu_factor", +[](Array a, bool check) {
@@ -30,19 +30,20 @@ void define_solvers(nb::module_& module) {
         return Arrays{factors.lu, factors.piv};
       });
   define(
-      module, "lu_solve", +[](Array lu, Array piv, Array b, Transpose trans, bool check) {
-        return lu_solve({std::move(lu), std::move(piv)}, std::move(b), trans, check);
+      module, "lu_solve", +[](Array lu, Array piv, const Array& b, Transpose trans, bool check) {
+        return lu_solve({std::move(lu), std::move(piv)}, b, trans, check);
       });
   define(
       module, "cho_factor",
       +[](Array a, bool lower, bool check) { return cho_factor(std::move(a), lower, check).c; });
   define(
-      module, "cho_solve", +[](Array c, bool lower, Array b, bool check) {
-        return cho_solve({std::move(c), lower}, std::move(b), check);
+      module, "cho_solve", +[](Array c, bool lower, const Array& b, bool check) {
+        return cho_solve({std::move(c), lower}, b, check);
       });
   define(
-      module, "solve_banded", +[](std::int64_t lower, std::int64_t upper, Array ab, Array b, bool check) {
-        return solve_banded({lower, upper}, std::move(ab), std::move(b), check);
+      module, "solve_banded",
+      +[](std::int64_t lower, std::int64_t upper, const Array& ab, const Array& b, bool check) {
+        return solve_banded({lower, upper}, ab, b, check);
       });
   define(module, "expm", expm);
 }

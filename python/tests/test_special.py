@@ -75,6 +75,9 @@ def test_extreme_shapes():
     assert_close(special.gammaincc(huge, huge * [[0.999], [1.001]]), np.array([[1.0] * 3, [0] * 3]))
     assert_close(special.betainc(huge, huge, 0.5), np.full(3, 0.5))
     assert_close(special.betainc(3, huge, 2 / huge), np.full(3, scipy.special.gammainc(3, 2)))
+    assert_close(special.betainc([[1e-113], [1e10]], huge, 1e-3), np.ones((2, 3)))
+    # The sum of these shapes is rounded.
+    assert_close(special.betainc(2.0**80 + 2**28, 2.0**80, 0.5), scipy.special.ndtr(-(2.0**-12.5)))
     assert_close(special.beta(-0.5, huge) / np.sqrt(huge), np.full(3, -2 * np.sqrt(np.pi)), 2000)
 
 

@@ -119,6 +119,8 @@ GAMMAS += [
     around_gamma_mean(spread(2, 4), 4),
     around_gamma_mean(spread(1, 4), 30),
 ]
+# Here the series of the logarithm is at its furthest, and the exponent near the end of its range.
+GAMMAS += [each(even(9900, 10000), even(13900, 14100))]
 BETAS = [each(even(0, 2), even(0, 2), even(0, 1)), each(spread(-20, 1), spread(-20, 1), even(0, 1))]
 BETAS += [each(even(0, 50), even(0, 50), spread(-8, 0)), around_beta_mean(even(0, 130), even(0, 130), 4)]
 BETAS += [

@@ -23,7 +23,7 @@ struct TriangularOptions {
   bool check_finite = true;
 };
 /// Uses only one triangle. Throws LinAlgError for a zero on the diagonal.
-TRINE_API Array solve_triangular(Array a, Array b, const TriangularOptions& options = {});
+TRINE_API Array solve_triangular(const Array& a, const Array& b, const TriangularOptions& options = {});
 
 struct LuFactors {
   Array lu;   ///< U, and below it L without its diagonal of ones.
@@ -32,7 +32,7 @@ struct LuFactors {
 /// With partial pivoting, of matrices of any shape. A singular one has a zero on the diagonal of U.
 TRINE_API LuFactors lu_factor(Array a, bool check_finite = true);
 /// With `check_finite`, it also throws LinAlgError for a singular matrix.
-TRINE_API Array lu_solve(const LuFactors& factors, Array b, Transpose trans = Transpose::none,
+TRINE_API Array lu_solve(const LuFactors& factors, const Array& b, Transpose trans = Transpose::none,
                          bool check_finite = true);
 
 struct CholeskyFactor {
@@ -41,7 +41,7 @@ struct CholeskyFactor {
 };
 /// Uses only the triangle that it gives. Throws LinAlgError unless the matrices are positive definite.
 TRINE_API CholeskyFactor cho_factor(Array a, bool lower = false, bool check_finite = true);
-TRINE_API Array cho_solve(const CholeskyFactor& factor, Array b, bool check_finite = true);
+TRINE_API Array cho_solve(const CholeskyFactor& factor, const Array& b, bool check_finite = true);
 
 /// The numbers of diagonals below and above the main one.
 struct Bandwidths {
@@ -50,7 +50,7 @@ struct Bandwidths {
 };
 /// `ab(upper + i - j, j)` is `a(i, j)`. It waits for the device, and throws LinAlgError for a singular
 /// matrix.
-TRINE_API Array solve_banded(Bandwidths widths, Array ab, Array b, bool check_finite = true);
+TRINE_API Array solve_banded(Bandwidths widths, const Array& ab, const Array& b, bool check_finite = true);
 
 /// The matrix exponentials. It waits for the device.
 TRINE_API Array expm(Array a);

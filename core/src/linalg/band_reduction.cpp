@@ -71,6 +71,7 @@ struct Chunk {
 /// Makes a row's element in this column zero, against that column's row of the step.
 void rotate(const Chunk& chunk, const Traced& step, const Traced& column, const Traced& slot,
             const Traced& row) {
+  // NOLINTBEGIN(performance-unnecessary-copy-initialization): a reference would read the element anew
   const Traced a = chunk.at(step, column, column);
   const Traced b = chunk.at(slot, row, column);
   const Traced length = hypot(abs(a), abs(b));
@@ -82,6 +83,7 @@ void rotate(const Chunk& chunk, const Traced& step, const Traced& column, const 
     chunk.at(step, column, j) = conj(cosine) * upper + conj(sine) * lower;
     chunk.at(slot, row, j) = cosine * lower - sine * upper;
   });
+  // NOLINTEND(performance-unnecessary-copy-initialization)
 }
 
 /// `read(block, i, put)` calls `put(j, value)` for row i of a block, where j runs through the 2 w

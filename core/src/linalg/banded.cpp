@@ -39,19 +39,17 @@ struct Crew {
   }
   template <class Body>
   void for_each(const Traced& count, const Body& body) const {
-    each_lane({1, width},
-              [&](const Traced& /*y*/, const Traced& x) { for_(x, count, int64_t{width}, body); });
+    each_lane({1, width}, [&](const Traced& /*y*/, const Traced& x) { for_(x, count, width, body); });
   }
   /// Takes `left(i) * right(j)` from each `target(i, j)`.
   template <class Target, class Left, class Right>
   void subtract_products(const Traced& rows, const Traced& columns, const Target& target, const Left& left,
                          const Right& right) const {
     each_lane({height, width}, [&](const Traced& y, const Traced& x) {
-      for_(y, rows, int64_t{height}, [&](const Traced& i) {
+      for_(y, rows, height, [&](const Traced& i) {
         const Traced factor = left(i);
         // Written with `-=`, it would be an atomic update.
-        for_(x, columns, int64_t{width},
-             [&](const Traced& j) { target(i, j) = -(factor * right(j) - target(i, j)); });
+        for_(x, columns, width, [&](const Traced& j) { target(i, j) = -(factor * right(j) - target(i, j)); });
       });
     });
   }
@@ -62,10 +60,10 @@ template <class Element>
 Traced place_of_largest(const Crew& crew, const Traced& count, DType dtype, const Element& element) {
   const TracedArray sizes = local(crew.width, component_of(dtype));
   const TracedArray places = local(crew.width, int64);
-  const auto search = [&](const Traced& first, const Traced& end, int64_t step, const auto& size_of) {
+  const auto search = [&](const Traced& first, const Traced& end, const int64_t step, const auto& size_of) {
     auto largest = var(-1, component_of(dtype));
     auto place = var(0);
-    for_(first, end, int64_t{step}, [&](const Traced& i) {
+    for_(first, end, step, [&](const Traced& i) {
       const Traced size = size_of(i);
       if_(size > largest, [&] {
         largest = size;
@@ -83,7 +81,7 @@ Traced place_of_largest(const Crew& crew, const Traced& count, DType dtype, cons
   });
   const Traced zero(tracing::constant(0));
   return places(
-      search(zero, minimum(count, int64_t{crew.width}), 1, [&](const Traced& i) { return sizes(i); }).second);
+      search(zero, minimum(count, crew.width), 1, [&](const Traced& i) { return sizes(i); }).second);
 }
 
 void exchange(Traced& a, Traced& b) {
@@ -158,7 +156,7 @@ bool is_plausible(const Array& bands, const Array& sides, const Array& solutions
 
 }  // namespace
 
-Array solve_banded(Bandwidths widths, Array ab, Array b, bool check_finite) {
+Array solve_banded(Bandwidths widths, const Array& ab, const Array& b, bool check_finite) {
   if (widths.lower < 0 || widths.upper < 0)
     fail<ValueError>("{}: l and u must not be negative, but are {} and {}", name, widths.lower, widths.upper);
   require_matrices(ab.shape(), name);

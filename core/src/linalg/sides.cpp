@@ -22,7 +22,7 @@ Array sides_for(const Array& a, const Array& b, const char* operation) {
 }
 
 void Checks::add(const Array& faults, std::function<void()> raise) {
-  failed_ = raisers_.empty() ? faults : std::move(failed_) || faults;
+  failed_ = raisers_.empty() ? faults : failed_ || faults;
   raisers_.push_back(std::move(raise));
 }
 

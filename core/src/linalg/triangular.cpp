@@ -115,7 +115,7 @@ LuFactors factorise(const Array& a) {  // NOLINT(misc-no-recursion): as deep as 
 
 }  // namespace
 
-Array solve_triangular(Array a, Array b, const TriangularOptions& options) {
+Array solve_triangular(const Array& a, const Array& b, const TriangularOptions& options) {
   constexpr const char* name = "solve_triangular";
   require_square(a, name);
   const Array sides = sides_for(a, b, name);
@@ -137,7 +137,7 @@ LuFactors lu_factor(Array a, bool check_finite) {
   return {copy(matrices), zeros(joined(batch_of(matrices), count), int32, matrices.device())};
 }
 
-Array lu_solve(const LuFactors& factors, Array b, Transpose trans, bool check_finite) {
+Array lu_solve(const LuFactors& factors, const Array& b, Transpose trans, bool check_finite) {
   constexpr const char* name = "lu_solve";
   const auto& [lu, pivots] = factors;
   require_square(lu, name);
@@ -167,7 +167,7 @@ CholeskyFactor cho_factor(Array a, bool lower, bool check_finite) {
   return {cholesky(in_dtype(std::move(a), dtype), !lower), lower};
 }
 
-Array cho_solve(const CholeskyFactor& factor, Array b, bool check_finite) {
+Array cho_solve(const CholeskyFactor& factor, const Array& b, bool check_finite) {
   constexpr const char* name = "cho_solve";
   require_square(factor.c, name);
   const Array sides = sides_for(factor.c, b, name);

@@ -31,9 +31,15 @@ Pair log_of_ratio(const Pair& x, Expr a) {
   // The rest of the logarithm is 2 atanh(z).
   const Expr z = above.high / below.high;
   const Expr z_low = (above - below * z).high / below.high;
-  const Expr square = z * z;
-  const Expr rest = fma(z * square, fits::atanh_rest(square), fma(z_low, square, z_low));
-  return Pair{twos * fits::log_of_two[0], twos * fits::log_of_two[1]} + exact_sum(2 * z, 2 * rest);
+  const Pair square = exact_product(z, z);
+  const Pair cube = square * z;
+  const Expr third = cube.high * (1.0 / 3);
+  const Expr third_low = (fma(third, -3, cube.high) + cube.low) * (1.0 / 3);
+  const Expr rest =
+      fma(cube.high * square.high, fits::atanh_rest(square.high), fma(z_low, square.high, z_low));
+  const Pair half = exact_sum(z, third) + Pair{rest + third_low, zero};
+  return Pair{twos * fits::log_of_two[0], zero} + Pair{twos * fits::log_of_two[1], zero} +
+         Pair{2 * half.high, 2 * half.low};
 }
 
 /// `x^a exp(-x) / gamma(1 + a)`
@@ -48,18 +54,20 @@ Expr poisson_term(Expr a, const Pair& x) {
   return piecewise(a, {{a < products_below, small}}, [&] {
     // These terms cancel, and the exponential magnifies what is left of their roundings.
     const Pair exponent = log_of_ratio(x, a) * a + (Pair{a, constant_like(a, 0)} - x);
-    const Expr term = exp(exponent) * exp(-stirling_rest(a)) / (root_of_two_pi * sqrt(a));
-    return select(exponent.high > -750, term, 0);
+    // Only a rounding makes the exponent positive.
+    const Expr power = select(exponent.high > 0, 1, select(exponent.high > -750, exp(exponent), 0));
+    return power * exp(-stirling_rest(a)) / (root_of_two_pi * sqrt(a));
   });
 }
 
 /// `x^a y^b binomial(a, b)`, where y is `1 - x`.
 Expr binomial_term(Expr a, Expr b, Expr x, const Pair& y) {
-  const Expr sum = a + b;
+  const Pair sum = exact_sum(a, b);
   const Lazy small = [&] { return pow(x, a) * binomial(a, b) * fma(b, y.low / y.high, 1) * pow(y.high, b); };
-  return piecewise(a, {{sum < products_below, small}}, [&] {
-    const Expr whole = root_of_two_pi * sqrt(sum) * exp(stirling_rest(sum));
-    return poisson_term(a, exact_product(x, sum)) * whole * poisson_term(b, y * sum);
+  return piecewise(a, {{sum.high < products_below, small}}, [&] {
+    // As in Loader's method, it is two Poisson terms over that of the sum at its own mean.
+    const Expr whole = root_of_two_pi * sqrt(sum.high) * exp(stirling_rest(sum.high));
+    return poisson_term(a, sum * x) * whole * poisson_term(b, sum * y.high + sum * y.low);
   });
 }
 
