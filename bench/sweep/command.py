@@ -97,9 +97,8 @@ def run(parser: argparse.ArgumentParser, options: argparse.Namespace) -> int:
             flush=True,
         )
         if first and elements == 10 * rows[first - 1].elements:
-            print(
-                f"\nWhat has grown too much:\n\n{tables.growth(rows[first - len(options.cases) : first], rows[first:])}"
-            )
+            earlier = rows[first - len(options.cases) : first]
+            print("\nWhat has grown too much:", tables.growth(earlier, rows[first:]), sep="\n\n")
     failed = [row for row in rows if row.problem]
     for row in failed:
         print(f"`{row.statement}` failed on {row.elements} elements: {row.problem}", file=sys.stderr)

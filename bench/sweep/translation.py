@@ -104,7 +104,7 @@ def source_of(cases: list[Case]) -> str:
         written = next((name for name in WRITTEN if name in names), None)
         body = f"{statement}; return {written};" if written else f"return {statement};"
         reads = "".join(
-            f'const auto {name} = inputs.at("{name}"){".item<std::int64_t>()" * _is_integer(ast.Name(name))}; '
+            f'const auto {name} = inputs.at("{name}"){".item<long>()" * _is_integer(ast.Name(name))}; '
             for name in names
         )
         generator = "auto rng = random::default_rng(0); " * ("rng." in statement)

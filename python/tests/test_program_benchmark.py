@@ -6,6 +6,7 @@ No time is judged.
 import json
 import os
 import re
+import runpy
 import subprocess
 import sys
 import time
@@ -163,6 +164,5 @@ def test_a_call_is_stopped_at_its_limit():
 
 def test_the_statement_benchmark_has_a_row_for_each_statement(monkeypatch, capsys):
     monkeypatch.setattr(statements, "STREAM", 20)
-    monkeypatch.setattr(sys, "argv", ["statements", BACKEND, "--seconds=0"])
-    statements.main()
+    assert runpy.run_path(str(BENCH / "__main__.py"))["main"](["statements", BACKEND, "--seconds=0"]) == 0
     assert re.findall(r"^\| `(.*)` \|", capsys.readouterr().out, re.MULTILINE) == statements.STATEMENTS

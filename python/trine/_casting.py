@@ -22,15 +22,16 @@ def _loop_of(
 
     A kind is a dtype, or for a Python number its place in `_WEAK`, since `float` equals the dtype float64.
     """
+    given = [_WEAK[kind] if isinstance(kind, int) else kind for kind in kinds]
     if isinstance(ufunc := getattr(np, name, None), np.ufunc):
         # The two rules differ only in byte orders, and NumPy 2.4 crashes on a Python number with "equiv".
         rule: Casting = "no" if casting == "equiv" else casting
         signature: Any = (*[None] * ufunc.nin, *[wanted] * ufunc.nout)
-        dtypes = [_WEAK[kind] if isinstance(kind, int) else kind for kind in kinds]
-        return ufunc.resolve_dtypes((*dtypes, *[None] * ufunc.nout), signature=signature, casting=rule)
-    own = np.dtype(_WEAK[kinds[0]] if isinstance(kinds[0], int) else kinds[0])
-    require_cast(name, own, own if wanted is None else wanted, casting)
-    return (own if wanted is None else wanted,)
+        return ufunc.resolve_dtypes((*given, *[None] * ufunc.nout), signature=signature, casting=rule)
+    loop = tuple(np.dtype(kind) if wanted is None else wanted for kind in given)
+    for kind, target in zip(given, loop, strict=True):
+        require_cast(name, kind, target, casting)
+    return loop
 
 
 def cast_operands(

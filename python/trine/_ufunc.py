@@ -47,10 +47,14 @@ class ufunc(_core.Shortcut):
     A call with plain operands goes straight to C++, and any other to `call`.
     """
 
-    def __init__(self, name: str, doc: str, call: Callable[..., Any], nin: int, nout: int) -> None:
-        self._run: Callable[..., Any] = getattr(_core, name)
+    def __init__(
+        self, name: str, doc: str, call: Callable[..., Any], nin: int, nout: int, prefix: str = ""
+    ) -> None:
+        self._key = prefix + name  # What the extension and kernels call it.
+        self._run: Callable[..., Any] = getattr(_core, self._key)
         # A function with two results has no entry for plain operands, and no writer.
-        super().__init__(call, _core.plain.get(name, call), nin, nin, (), self._run if nout == 1 else None)
+        writer = self._run if nout == 1 else None
+        super().__init__(call, _core.plain.get(self._key, call), nin, nin, (), writer)
         self.__name__ = name
         self.__doc__ = doc
         self.__module__ = "trine"
