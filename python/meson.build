@@ -44,6 +44,7 @@ binding_sources = files(
   'src/series.cpp',
   'src/shortcuts.cpp',
   'src/signal.cpp',
+  'src/sparse.cpp',
   'src/spatial.cpp',
   'src/streams.cpp',
   'src/subscripts.cpp',

@@ -1,6 +1,7 @@
 #include "python/src/analysis.hpp"
 #include "python/src/arrangement.hpp"
 #include "python/src/calls.hpp"
+#include "python/src/sparse.hpp"
 
 NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): the macro's signature
   using namespace trine::python;
@@ -23,6 +24,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): the 
   define_image(module);
   define_spatial(module);
   define_series(module);
+  define_sparse(module);
   define_kernels(module);
   define_compiled(module);
   define_streams(module);

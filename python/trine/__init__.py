@@ -37,6 +37,7 @@ from . import (
     random as random,
     series as series,
     signal as signal,
+    sparse as sparse,
     spatial as spatial,
 )
 from ._applying import *

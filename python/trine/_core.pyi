@@ -9,7 +9,7 @@ from typing import Any, SupportsIndex, final
 import numpy as np
 from typing_extensions import Self
 
-from . import _elementwise, _exchange, _manipulation, _products, _reductions, _sorting, _tracing
+from . import _elementwise, _exchange, _manipulation, _products, _reductions, _sorting, _sparse, _tracing
 from ._flat import Flags, Flat
 from ._functions import *
 from ._typing import ArrayLike, Arrays, DeviceLike, DTypeLike, IndexMode, Order, ShapeLike
@@ -281,6 +281,7 @@ class Making(Enum):
     tuple = 3
     call = 4
 
+sparse = _sparse
 tracing = _tracing
 absent: object
 most_host_bytes: int

@@ -62,6 +62,7 @@ _PARTS: dict[type, tuple[str, ...]] = {
     property: ("fget", "fset", "fdel"),
     CACHED_FUNCTION: ("__wrapped__",),
     _core.Compiled: ("py_func",),
+    _core.sparse.Matrix: ("parts",),
 }
 # Their equality and their text are those of all their attributes.
 _NAMESPACES = (SimpleNamespace, argparse.Namespace)

@@ -50,6 +50,7 @@ package_files = files(
   '_sets.py',
   '_shortcuts.py',
   '_sorting.py',
+  '_sparse.pyi',
   '_statistics.py',
   '_strays.py',
   '_subclasses.py',
@@ -80,6 +81,7 @@ endforeach
 
 subdir('_kernels')
 subdir('lib')
+subdir('sparse')
 
 python_package += python.extension_module('_core', binding_sources,
   dependencies: [trine_dep, nanobind, fmt],

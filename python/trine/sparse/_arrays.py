@@ -1,0 +1,373 @@
+"""The sparse array classes. Each holds a matrix of the compiled layer, which does the work."""
+
+import importlib
+import operator
+from collections.abc import Callable
+from typing import Any, ClassVar, Literal, TypeAlias, TypeVar
+
+import numpy as np
+
+from .._core import Array, Device
+from .._errors import ShapeError
+from .._exchange import asarray
+from .._typing import Axes, DeviceLike, DTypeLike, Order, ShapeLike
+from ._arguments import beside, is_dense, is_number, is_scipys, matrix_from, native
+
+Format: TypeAlias = Literal["csr", "coo"]
+Same = TypeVar("Same", bound="sparray")
+
+
+def issparse(x: object) -> bool:
+    """Whether it is one of Trine's sparse arrays."""
+    return isinstance(x, sparray)
+
+
+def wrapped(matrix: "native.Matrix") -> Any:
+    """The sparse array of the matrix's format."""
+    array = object.__new__(csr_array if matrix.format == "csr" else coo_array)
+    array._hold(matrix)
+    return array
+
+
+def _filled(out: Any, result: Array, operation: str) -> Any:
+    if out is None:
+        return result
+    if out.shape != result.shape:
+        raise ShapeError(f"{operation}: the output parameter has shape {out.shape}, not {result.shape}")
+    out[...] = result if isinstance(out, Array) else np.asarray(result)
+    return out
+
+
+class sparray:
+    """What the formats share. A sparse array is 2-d, and entries in one place add up.
+
+    It is made from a dense matrix, a sparse array of ours or SciPy's, a shape, `(data, (row, col))`, or
+    `(data, indices, indptr)`. The indices are checked and copied, and never change; `data` may be written.
+    """
+
+    format: ClassVar[Format]
+    ndim = 2
+    __array_priority__ = 10.0
+
+    def __init__(
+        self,
+        arg1: Any,
+        shape: ShapeLike | None = None,
+        dtype: DTypeLike | None = None,
+        copy: bool = False,
+        *,
+        device: DeviceLike | None = None,
+    ) -> None:
+        if isinstance(arg1, sparray):
+            source = arg1 if device is None else arg1.to_device(device)
+            source = source if dtype is None else source.astype(dtype, copy=False)
+        else:
+            source = wrapped(matrix_from(arg1, shape, dtype, device))
+        if shape is not None and np.shape(shape) != (2,):
+            raise ShapeError(f"{self.format}_array: a sparse array must be 2-d, not of shape {shape}")
+        if shape is not None and not np.array_equal(shape, source.shape):  # type: ignore[arg-type]
+            raise ShapeError(f"{self.format}_array: inconsistent shapes {shape} and {source.shape}")
+        self._hold(source.asformat(self.format, copy)._matrix)
+
+    def _hold(self, matrix: "native.Matrix") -> None:
+        self._matrix = matrix
+        self._data = matrix.data()
+
+    def _with(self: Same, data: Array) -> Same:
+        array: Same = wrapped(self._matrix.with_data(data))
+        return array
+
+    def _summed(self: Same) -> Same:
+        array: Same = wrapped(native.sum_duplicates(self._matrix))
+        return array
+
+    @property
+    def data(self) -> Array:
+        """The entries' values."""
+        return self._data
+
+    @data.setter
+    def data(self, values: Any) -> None:
+        if values is not self._data:
+            self._hold(self._matrix.with_data(beside(values, self.device)))
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self._matrix.shape
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self._data.dtype
+
+    @property
+    def device(self) -> Device:
+        return self._data.device
+
+    @property
+    def nnz(self) -> int:
+        """The number of entries, with those that are zero."""
+        return self._data.size
+
+    size = nnz
+
+    @property
+    def has_canonical_format(self) -> bool:
+        """Whether the entries are in row-major order, with no two in one place."""
+        return self._matrix.has_canonical_format()
+
+    def __repr__(self) -> str:
+        return f"<{self.format}_array of shape {self.shape} with {self.nnz} {self.dtype} entries on {self.device}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        first, second = self._matrix.row, self._matrix.col
+        parts = (second(), self._matrix.indptr()) if self.format == "csr" else ((first(), second()),)
+        return type(self), ((self._data, *parts), self.shape)
+
+    def __array__(self, *_: Any, **__: Any) -> Any:
+        raise TypeError("a sparse array does not become dense by itself; use toarray or to_scipy")
+
+    def __bool__(self) -> bool:
+        if self.shape != (1, 1):
+            raise ValueError("the truth of a sparse array with more than one element is ambiguous")
+        return bool(self.toarray())
+
+    def __eq__(self, other: object) -> bool:
+        if is_dense(other) or issparse(other) or is_scipys(other):
+            raise TypeError("sparse arrays have no comparisons; use (a - b).nnz, or toarray")
+        return NotImplemented
+
+    # Conversions
+
+    def copy(self: Same) -> Same:
+        """The copy has values of its own."""
+        return self._with(self._data.copy())
+
+    __copy__ = copy
+
+    def astype(self: Same, dtype: DTypeLike, casting: Any = "unsafe", copy: bool = True) -> Same:
+        """Entries in one place are added before they are cast."""
+        if np.dtype(dtype) == self.dtype:
+            return self.copy() if copy else self
+        summed = self._summed()
+        return summed._with(summed._data.astype(dtype, casting=casting))
+
+    def asformat(self, format: Format | None, copy: bool = False) -> Any:
+        """In this format, or for None in its own."""
+        if format not in (None, "csr", "coo"):
+            raise ValueError(f"sparse: the format must be 'csr' or 'coo', not {format!r}")
+        convert = native.tocsr if format == "csr" else native.tocoo
+        array = self if format in (None, self.format) else wrapped(convert(self._matrix))
+        return array.copy() if copy else array
+
+    def tocsr(self, copy: bool = False) -> "csr_array":
+        """From COO, it sorts the entries and adds up those in one place."""
+        array: csr_array = self.asformat("csr", copy)
+        return array
+
+    def tocoo(self, copy: bool = False) -> "coo_array":
+        """With a row and a column for each entry."""
+        array: coo_array = self.asformat("coo", copy)
+        return array
+
+    def toarray(self, order: Order = None, out: Any = None) -> Any:
+        """The dense matrix."""
+        return _filled(out, asarray(native.toarray(self._matrix), order=order), "toarray")
+
+    todense = toarray
+
+    def to_scipy(self) -> Any:
+        """A copy on the host, as SciPy's sparse array of this format."""
+        data, col = np.array(self._data), np.array(self._matrix.col())
+        if self.format == "csr":
+            parts: tuple[Any, ...] = (data, col, np.array(self._matrix.indptr()))
+        else:
+            parts = (data, (np.array(self._matrix.row()), col))
+        return getattr(importlib.import_module("scipy.sparse"), f"{self.format}_array")(parts, self.shape)
+
+    def to_device(self: Same, device: DeviceLike) -> Same:
+        """A copy on another device, or the same matrix if it is there already."""
+        array: Same = wrapped(native.to_device(self._matrix, device))
+        return array
+
+    # Structure
+
+    def sum_duplicates(self) -> None:
+        """Sorts the entries, and adds up those in one place."""
+        self._hold(native.sum_duplicates(self._matrix))
+
+    sort_indices = sum_duplicates
+
+    def eliminate_zeros(self) -> None:
+        """Drops the entries that are zero."""
+        self._hold(native.eliminate_zeros(self._matrix))
+
+    def nonzero(self) -> tuple[Array, Array]:
+        """The rows and the columns of the elements that are not zero."""
+        matrix = native.eliminate_zeros(native.sum_duplicates(self._matrix))
+        return matrix.row(), matrix.col()
+
+    def transpose(self: Same, axes: ShapeLike | None = None, copy: bool = False) -> Same:
+        """In the same format. Of CSR, the values are always copied."""
+        if axes is not None and axes != (1, 0) and axes != [1, 0]:
+            raise ValueError(f"transpose: the axes of a sparse array must be (1, 0), not {axes}")
+        array: Same = wrapped(native.transpose(self._matrix))
+        return array.copy() if copy else array
+
+    T = mT = property(transpose)
+
+    def diagonal(self, k: int = 0) -> Array:
+        """The diagonal that lies `k` places above the main one."""
+        return native.diagonal(self._matrix, k)
+
+    # Reductions
+
+    def sum(self, axis: Axes = None, dtype: DTypeLike | None = None, out: Any = None) -> Any:
+        """A dense sum, with the same bits at each call."""
+        return _filled(out, native.sum(self._matrix, axis, dtype), "sum")
+
+    def mean(self, axis: Axes = None, dtype: DTypeLike | None = None, out: Any = None) -> Any:
+        """Of all the elements, with those that have no entry."""
+        total = native.sum(self._matrix, axis, None if self.dtype.kind in "fc" else float)
+        average = total / (self.shape[0] * self.shape[1] // max(total.size, 1))
+        return _filled(out, average if dtype is None else average.astype(dtype), "mean")
+
+    def trace(self, offset: int = 0) -> Array:
+        """The sum of a diagonal."""
+        return self.diagonal(offset).sum()
+
+    def count_nonzero(self, axis: Axes = None) -> Array:
+        """The number of elements that are not zero."""
+        return native.sum(self.astype(bool, copy=False)._matrix, axis, None)
+
+    # Arithmetic
+
+    def __neg__(self: Same) -> Same:
+        return self._with(-self._data)
+
+    def __abs__(self: Same) -> Same:
+        summed = self._summed()
+        return summed._with(abs(summed._data))
+
+    def conjugate(self: Same, copy: bool = True) -> Same:
+        """The complex conjugate."""
+        if self.dtype.kind != "c":
+            return self.copy() if copy else self
+        return self._with(self._data.conj())
+
+    conj = conjugate
+    real = property(lambda self: self._with(self._data.real))
+    imag = property(lambda self: self._with(self._data.imag))
+
+    def _combine(
+        self, other: Any, of_sparse: Callable[[Any, Any], Any], of_dense: Callable[[Any], Any], swap: bool = False
+    ) -> Any:
+        if is_dense(other):
+            return of_dense(other if is_number(other) else beside(other, self.device))
+        if is_scipys(other):
+            other = wrapped(matrix_from(other, None, None, self.device))
+        if not issparse(other):
+            return NotImplemented
+        pair = (other._matrix, self._matrix) if swap else (self._matrix, other._matrix)
+        return wrapped(of_sparse(*pair))
+
+    def _add(self, other: Any, of_sparse: Any, of_dense: Callable[[Any, Any], Any], swap: bool = False) -> Any:
+        def with_dense(given: Any) -> Any:
+            if np.ndim(given) == 0 and given != 0:
+                raise NotImplementedError("a number added to a sparse array would fill it; use toarray")
+            own = self.toarray() if np.ndim(given) > 0 else self
+            if own is self:
+                return -self if swap and of_sparse is native.subtract else self.copy()
+            return of_dense(given, own) if swap else of_dense(own, given)
+
+        return self._combine(other, of_sparse, with_dense, swap)
+
+    def __add__(self, other: Any) -> Any:
+        return self._add(other, native.add, operator.add)
+
+    __radd__ = __add__
+
+    def __sub__(self, other: Any) -> Any:
+        return self._add(other, native.subtract, operator.sub)
+
+    def __rsub__(self, other: Any) -> Any:
+        return self._add(other, native.subtract, operator.sub, swap=True)
+
+    def __mul__(self, other: Any) -> Any:
+        return self._combine(other, native.multiply, lambda dense: wrapped(native.scale(self._matrix, dense)))
+
+    __rmul__ = __mul__
+
+    def multiply(self, other: Any) -> Any:
+        """Elementwise, by a number, a sparse array, or a dense one that broadcasts to this shape."""
+        return self * other
+
+    def __truediv__(self, other: Any) -> Any:
+        if not is_dense(other):
+            return NotImplemented
+        if not is_number(other):
+            return wrapped(native.divide(self._matrix, beside(other, self.device)))
+        # As in SciPy, a real matrix over a number has double precision.
+        dividend = self if self.dtype.kind == "c" else self.astype(float, copy=False)
+        return wrapped(native.divide(dividend._matrix, other))
+
+    def __imul__(self, other: Any) -> Any:
+        if not is_number(other):
+            return NotImplemented
+        self._data *= other
+        return self
+
+    def __itruediv__(self, other: Any) -> Any:
+        if not is_number(other):
+            return NotImplemented
+        self._data /= other
+        return self
+
+    def __matmul__(self, other: Any) -> Any:
+        if type(other) is Array:
+            return native.times_dense(self._matrix, other)
+        return self._combine(other, native.matmul, lambda x: self @ beside(x, self.device))
+
+    def __rmatmul__(self, other: Any) -> Any:
+        return self._combine(
+            other, native.matmul, lambda x: native.dense_times(beside(x, self.device), self._matrix), swap=True
+        )
+
+    def dot(self, other: Any) -> Any:
+        """The product with a number, a vector or a matrix."""
+        return self * other if is_number(other) else self @ other
+
+
+class csr_array(sparray):
+    """Compressed sparse rows: the format for products."""
+
+    format = "csr"
+
+    @property
+    def indices(self) -> Array:
+        """Each entry's column. It is read-only."""
+        return self._matrix.col()
+
+    @property
+    def indptr(self) -> Array:
+        """Where each row's entries start, and then their number. It is read-only."""
+        return self._matrix.indptr()
+
+
+class coo_array(sparray):
+    """A row and a column for each entry, in any order: the format for assembly."""
+
+    format = "coo"
+
+    @property
+    def row(self) -> Array:
+        """It is read-only."""
+        return self._matrix.row()
+
+    @property
+    def col(self) -> Array:
+        """It is read-only."""
+        return self._matrix.col()
+
+    @property
+    def coords(self) -> tuple[Array, Array]:
+        return self.row, self.col
