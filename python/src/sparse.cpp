@@ -181,11 +181,17 @@ void define_solvers(nb::module_& module) {
   });
 }
 
-/// All that a compiled function's work on the matrix depends on.
-nb::object parts_of(const SparseArray& a) {
-  std::vector<Array> arrays = without_gil([&] { return a.pattern()->arrays(); });
+/// All that a compiled function's work on the matrix depends on. It stays the same object until the pattern has
+/// kept more, since a recording would take a new one for a change.
+nb::object parts_of(nb::handle self) {
+  const auto& a = nb::cast<const SparseArray&>(self);
+  std::vector<Array> arrays = without_gil<WithoutGilIfWorking>([&] { return a.pattern()->arrays(); });
   arrays.push_back(a.data());
-  return nb::make_tuple(a.pattern()->number(), to_python(std::move(arrays)));
+  nb::object parts = nb::getattr(self, "_parts", nb::none());
+  if (!parts.is_none() && nb::len(nb::handle(parts[1])) == arrays.size()) return parts;
+  parts = nb::make_tuple(a.pattern()->number(), to_python(std::move(arrays)));
+  self.attr("_parts") = parts;
+  return parts;
 }
 
 /// For tests and timings: the matrix, with a product that goes this way on any device.
@@ -201,7 +207,7 @@ void define_sparse(nb::module_& module) {
   using Sparse = const SparseArray&;
   using Released = nb::call_guard<WithoutGil>;
   nb::module_ inner = module.def_submodule("sparse");
-  nb::class_<SparseArray>(inner, "Matrix")
+  nb::class_<SparseArray>(inner, "Matrix", nb::dynamic_attr())
       .def_prop_ro("format", [](Sparse a) { return a.format() == Format::csr ? "csr" : "coo"; })
       .def_prop_ro("shape", [](Sparse a) { return to_python(a.shape()); })
       .def_prop_ro("parts", parts_of)

@@ -16,6 +16,8 @@ python_suites = kernel_suites + linalg_suites + [
 python_suites += [
   'arrangement', 'calculus', 'complex_order', 'distributions', 'interop', 'members', 'padding', 'partition', 'polynomials', 'random_state', 'sets',
   'summaries', 'sweep', 'tensors', 'ufunc_methods']
+sparse_suites = ['sparse', 'sparse_solvers']
+python_suites += sparse_suites + ['poisson_example']
 python_runs = [
   ['python-serial', {'TRINE_BACKEND': 'serial'}, python_suites],
   ['python-openmp', on_openmp, python_suites + ['manual', 'names']],
@@ -29,6 +31,7 @@ python_runs = [
   ['python-cuda-interpreted', on_gpu + {'TRINE_JIT': 'never'}, kernel_suites],
   ['python-cuda-compiled', on_gpu + {'TRINE_JIT': 'always'}, kernel_suites],
 ]
+python_runs += [['python-queued', on_openmp + all_queued, sparse_suites]]
 if host_machine.cpu_family() == 'x86_64'
   python_runs += [['python-openmp-compiled-v3', on_openmp + {'TRINE_JIT': 'always', 'TRINE_CPU_LEVEL': 'v3'}, ['kernel_programs']]]
 endif

@@ -101,7 +101,7 @@ Solution bicgstab(const LinearOperator& a, const Array& b, const SolveOptions& o
     const Array z = system.precondition(r);
     const Array t = system.apply(z);
     const Array t_squares = squared_norm(t);
-    const Array omega = ratio_if(status.is_running() && t_squares > 0, inner_product(t, r), t_squares);
+    const Array omega = ratio_if(status.is_running() && t_squares != 0, inner_product(t, r), t_squares);
     status.end_if(omega == 0, no_step);
     x += scaled(alpha, y) + scaled(omega, z);
     r -= scaled(omega, t);

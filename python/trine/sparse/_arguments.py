@@ -2,6 +2,7 @@
 
 import operator
 import sys
+import warnings
 from typing import Any
 
 import numpy as np
@@ -44,6 +45,14 @@ def first_device(*values: object) -> Device | None:
     return next((value.device for value in values if isinstance(value, Array)), None)
 
 
+def cast(given: Any, dtype: DTypeLike | None, device: DeviceLike | None = None) -> Array:
+    """`asarray`, but as in SciPy a real dtype drops imaginary parts with a warning, and not an error."""
+    if dtype is not None and np.dtype(dtype).kind not in "bc" and np.iscomplexobj(given):
+        warnings.warn("sparse: the cast drops imaginary parts", np.exceptions.ComplexWarning, stacklevel=3)
+        given = asarray(given, device=device).real
+    return asarray(given, dtype, device=device)
+
+
 def _from_parts(
     parts: tuple[Any, ...], shape: ShapeLike | None, dtype: DTypeLike | None, device: DeviceLike | None
 ) -> "native.Matrix":
@@ -54,7 +63,7 @@ def _from_parts(
         indices = [parts[1][0], parts[1][1]]
     elif not is_compressed:
         raise ValueError("sparse: a tuple must be a 2-d shape, (data, (row, col)) or (data, indices, indptr)")
-    values = as_operand(data, dtype, device=device or first_device(data, *indices))
+    values = cast(data, dtype, device or first_device(data, *indices))
     first, second = (as_operand(each, device=device) if device else beside(each, values.device) for each in indices)
     return (native.csr_array if is_compressed else native.coo_array)(values, first, second, shape)
 
@@ -71,7 +80,7 @@ def matrix_from(
         entries = given.tocoo()
         return _from_parts((entries.data, (entries.row, entries.col)), given.shape, dtype, device)
     if not isinstance(given, tuple):
-        return native.from_dense(asarray(given, dtype, device=device))
+        return native.from_dense(cast(given, dtype, device))
     if not all(isinstance(each, int | np.integer) for each in given):
         return _from_parts(given, shape, dtype, device)
     nothing = np.zeros(0, np.int32)

@@ -11,7 +11,7 @@ from .._core import Array, Device
 from .._errors import ShapeError
 from .._exchange import asarray
 from .._typing import Axes, DeviceLike, DTypeLike, Order, ShapeLike
-from ._arguments import beside, is_dense, is_number, is_scipys, matrix_from, native
+from ._arguments import beside, cast, is_dense, is_number, is_scipys, matrix_from, native
 
 Format: TypeAlias = Literal["csr", "coo"]
 Same = TypeVar("Same", bound="sparray")
@@ -119,9 +119,14 @@ class sparray:
         return f"<{self.format}_array of shape {self.shape} with {self.nnz} {self.dtype} entries on {self.device}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        first, second = self._matrix.row, self._matrix.col
-        parts = (second(), self._matrix.indptr()) if self.format == "csr" else ((first(), second()),)
-        return type(self), ((self._data, *parts), self.shape)
+        return type(self), (self._parts(lambda part: part), self.shape)
+
+    def _parts(self, convert: Callable[[Array], Any]) -> tuple[Any, ...]:
+        """As a constructor takes them."""
+        data, col = convert(self._data), convert(self._matrix.col())
+        if self.format == "csr":
+            return data, col, convert(self._matrix.indptr())
+        return data, (convert(self._matrix.row()), col)
 
     def __array__(self, *_: Any, **__: Any) -> Any:
         raise TypeError("a sparse array does not become dense by itself; use toarray or to_scipy")
@@ -148,8 +153,10 @@ class sparray:
         """Entries in one place are added before they are cast."""
         if np.dtype(dtype) == self.dtype:
             return self.copy() if copy else self
+        if not np.can_cast(self.dtype, dtype, casting):
+            raise TypeError(f"astype: {self.dtype} cannot become {np.dtype(dtype)} by the rule {casting!r}")
         summed = self._summed()
-        return summed._with(summed._data.astype(dtype, casting=casting))
+        return summed._with(cast(summed._data, dtype))
 
     def asformat(self, format: Format | None, copy: bool = False) -> Any:
         """In this format, or for None in its own."""
@@ -177,12 +184,8 @@ class sparray:
 
     def to_scipy(self) -> Any:
         """A copy on the host, as SciPy's sparse array of this format."""
-        data, col = np.array(self._data), np.array(self._matrix.col())
-        if self.format == "csr":
-            parts: tuple[Any, ...] = (data, col, np.array(self._matrix.indptr()))
-        else:
-            parts = (data, (np.array(self._matrix.row()), col))
-        return getattr(importlib.import_module("scipy.sparse"), f"{self.format}_array")(parts, self.shape)
+        theirs = getattr(importlib.import_module("scipy.sparse"), f"{self.format}_array")
+        return theirs(self._parts(np.array), self.shape)
 
     def to_device(self: Same, device: DeviceLike) -> Same:
         """A copy on another device, or the same matrix if it is there already."""
@@ -272,12 +275,11 @@ class sparray:
 
     def _add(self, other: Any, of_sparse: Any, of_dense: Callable[[Any, Any], Any], swap: bool = False) -> Any:
         def with_dense(given: Any) -> Any:
-            if np.ndim(given) == 0 and given != 0:
+            if np.ndim(given) > 0:
+                return of_dense(given, self.toarray()) if swap else of_dense(self.toarray(), given)
+            if given != 0:
                 raise NotImplementedError("a number added to a sparse array would fill it; use toarray")
-            own = self.toarray() if np.ndim(given) > 0 else self
-            if own is self:
-                return -self if swap and of_sparse is native.subtract else self.copy()
-            return of_dense(given, own) if swap else of_dense(own, given)
+            return -self if swap else self.copy()
 
         return self._combine(other, of_sparse, with_dense, swap)
 

@@ -35,6 +35,7 @@ class LinearOperator:
     """
 
     ndim = 2
+    args: tuple[Any, ...] = ()  # The operators, matrices and numbers that it is made of.
     __array_ufunc__ = None
 
     def __new__(cls, *_: Any, **__: Any) -> Any:
@@ -263,7 +264,9 @@ class _Functions(LinearOperator):
 def _composed(shape: Any, forward: Function, backward: Function, first: Any, *others: Any) -> LinearOperator:
     """From two functions that each take vectors and matrices, and the operators and numbers behind them."""
     kinds = [each._known_dtype() if isinstance(each, LinearOperator) else each for each in (first, *others)]
-    return _Functions(shape, forward, backward, forward, np.result_type(*kinds), backward, device=first.device)
+    made = _Functions(shape, forward, backward, forward, np.result_type(*kinds), backward, device=first.device)
+    made.args = (first, *others)
+    return made
 
 
 class _Matrix(LinearOperator):
@@ -271,7 +274,7 @@ class _Matrix(LinearOperator):
 
     def __init__(self, matrix: Any) -> None:
         super().__init__(matrix.dtype, matrix.shape, device=matrix.device)
-        self.A = matrix
+        self.A, self.args = matrix, (matrix,)
 
     def _matmat(self, x: Array) -> Any:
         return self.A @ x

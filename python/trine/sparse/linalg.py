@@ -12,6 +12,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from .._core import Array, Device
+from .._creation import tril
 from .._typing import ArrayLike
 from ._arguments import beside, first_device, is_dense, native
 from ._operators import LinearOperator, aslinearoperator, for_solver
@@ -127,10 +128,11 @@ def gmres(
     if callback is not None and callback_type is None:
         message = "gmres was called without specifying `callback_type`, so it is 'legacy'"
         warnings.warn(message, DeprecationWarning, stacklevel=2)
+    of_steps = None if callback is None or callback_type == "x" else lambda norm: callback(np.float64(norm))
     options = {
         "restart": 20 if restart is None else restart,
         "callback": callback if callback_type == "x" else None,
-        "step_callback": None if callback_type == "x" else callback,
+        "step_callback": of_steps,
         "counts_steps": callback is not None and callback_type in (None, "legacy"),
     }
     return _solve(
@@ -200,11 +202,14 @@ def eigsh(
     `ArpackNoConvergence` after `maxiter` restarts.
     """
     matrix, start, device = _problem(A, v0)
-    rows = matrix[0][0]
-    if k >= rows and is_dense(A):
+    rows, columns = matrix[0]
+    if k >= rows == columns:
+        if not is_dense(A):
+            raise TypeError(f"eigsh: k must be below the {rows} rows; use linalg.eigh of a dense matrix for all")
         warnings.warn(f"eigsh: k is not below the {rows} rows, so all are found", RuntimeWarning, stacklevel=2)
-    elif k >= rows:
-        raise TypeError(f"eigsh: k must be below the {rows} rows; use linalg.eigh of a dense matrix for all")
+        # As in `eigh`, only the lower triangle counts.
+        lower = tril(beside(A, device))
+        matrix = for_solver(lower + tril(lower, -1).conj().T, device)
     generator = rng if hasattr(rng, "integers") else np.random.default_rng(rng or 0)
     values, vectors, complaint = native.eigsh(
         matrix,
