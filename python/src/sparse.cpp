@@ -68,9 +68,11 @@ class Converter {
 template <class Result, class... Parameters>
 void expose(nb::module_& module, const char* name, Result (*function)(Parameters...)) {
   module.def(name, [name, function](const nb::args& given) -> nb::object {
-    if (given.size() != sizeof...(Parameters)) throw TypeError(std::string(name) + ": wrong number of arguments");
+    if (given.size() != sizeof...(Parameters))
+      throw TypeError(std::string(name) + ": wrong number of arguments");
     Converter converter(name);
-    auto values = converter.all<std::remove_cvref_t<Parameters>...>(given, std::index_sequence_for<Parameters...>{});
+    auto values =
+        converter.all<std::remove_cvref_t<Parameters>...>(given, std::index_sequence_for<Parameters...>{});
     Result result = without_gil([&] { return std::apply(function, std::move(values)); });
     if constexpr (std::same_as<Result, Array>) {
       return finished(std::move(result));
@@ -181,8 +183,8 @@ void define_solvers(nb::module_& module) {
   });
 }
 
-/// All that a compiled function's work on the matrix depends on. It stays the same object until the pattern has
-/// kept more, since a recording would take a new one for a change.
+/// All that a compiled function's work on the matrix depends on. It stays the same object until the pattern
+/// has kept more, since a recording would take a new one for a change.
 nb::object parts_of(nb::handle self) {
   const auto& a = nb::cast<const SparseArray&>(self);
   std::vector<Array> arrays = without_gil<WithoutGilIfWorking>([&] { return a.pattern()->arrays(); });
@@ -197,7 +199,8 @@ nb::object parts_of(nb::handle self) {
 /// For tests and timings: the matrix, with a product that goes this way on any device.
 SparseArray with_walk(const SparseArray& a, Walk walk) {
   const Pattern& old = *a.pattern();
-  return {std::make_shared<const Pattern>(old.format(), old.shape(), old.rows(), old.columns(), std::nullopt, walk),
+  return {std::make_shared<const Pattern>(old.format(), old.shape(), old.rows(), old.columns(), std::nullopt,
+                                          walk),
           a.data()};
 }
 
@@ -220,13 +223,18 @@ void define_sparse(nb::module_& module) {
   using Parts = SparseArray (*)(Array, const Array&, const Array&, const optional<Shape>&);
   expose(inner, "csr_array", static_cast<Parts>(csr_array));
   expose(inner, "coo_array", static_cast<Parts>(coo_array));
-  expose(inner, "from_dense", +[](const Array& dense) { return coo_array(dense); });
-  expose(inner, "diags_array",
-         +[](const std::vector<Array>& diagonals, const Shape& offsets, const optional<Shape>& shape,
-             optional<DType> dtype) { return diags_array(diagonals, offsets, {.shape = shape, .dtype = dtype}); });
+  expose(
+      inner, "from_dense", +[](const Array& dense) { return coo_array(dense); });
+  expose(
+      inner, "diags_array",
+      +[](const std::vector<Array>& diagonals, const Shape& offsets, const optional<Shape>& shape,
+          optional<DType> dtype) {
+        return diags_array(diagonals, offsets, {.shape = shape, .dtype = dtype});
+      });
   expose(inner, "eye_array", eye_array);
   expose(inner, "kron", sparse::kron);
-  expose(inner, "to_device", +[](Sparse a, Device device) { return a.to_device(device); });
+  expose(
+      inner, "to_device", +[](Sparse a, Device device) { return a.to_device(device); });
   expose(inner, "with_walk", with_walk);
   expose(inner, "tocsr", tocsr);
   expose(inner, "tocoo", tocoo);
@@ -239,11 +247,16 @@ void define_sparse(nb::module_& module) {
   expose(inner, "add", sparse::add);
   expose(inner, "subtract", sparse::subtract);
   expose(inner, "divide", sparse::divide);
-  expose(inner, "scale", +[](Sparse a, Operand factors) { return multiply(a, std::move(factors)); });
-  expose(inner, "multiply", +[](Sparse a, Sparse b) { return multiply(a, b); });
-  expose(inner, "matmul", +[](Sparse a, Sparse b) { return matmul(a, b); });
-  expose(inner, "times_dense", +[](Sparse a, const Array& x) { return matmul(a, x); });
-  expose(inner, "dense_times", +[](const Array& x, Sparse a) { return matmul(x, a); });
+  expose(
+      inner, "scale", +[](Sparse a, Operand factors) { return multiply(a, std::move(factors)); });
+  expose(
+      inner, "multiply", +[](Sparse a, Sparse b) { return multiply(a, b); });
+  expose(
+      inner, "matmul", +[](Sparse a, Sparse b) { return matmul(a, b); });
+  expose(
+      inner, "times_dense", +[](Sparse a, const Array& x) { return matmul(a, x); });
+  expose(
+      inner, "dense_times", +[](const Array& x, Sparse a) { return matmul(x, a); });
   define_solvers(inner);
 }
 

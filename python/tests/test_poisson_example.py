@@ -48,7 +48,9 @@ def test_only_numbers_cross_and_memory_follows_the_pixels(poisson):
         peaks.append((after["peak_bytes"] - before["bytes_in_use"]) / arrays[0].nbytes)
     assert peaks[2] <= 1.1 * min(peaks) < 25
     # The solver reads a number now and then. The smallest array, the mask, has a byte for each pixel.
-    assert sum(after[way] - before[way] for way in ("bytes_uploaded", "bytes_downloaded")) < arrays[2].nbytes / 2
+    assert (
+        sum(after[way] - before[way] for way in ("bytes_uploaded", "bytes_downloaded")) < arrays[2].nbytes / 2
+    )
 
 
 def test_nothing_else_comes_to_the_host_before_the_plot(poisson, monkeypatch, tmp_path, capsys):

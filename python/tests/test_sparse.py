@@ -78,7 +78,11 @@ def test_each_shape(shape, format):
     for factors in (3, 0.5j, whole(columns, "int8"), whole((rows, 1), "float32"), whole(shape, "float64")):
         assert_equal(a * factors, dense * factors)
         assert_equal(factors * a / (abs(factors) * 0 + 4), factors * dense / 4)
-    for ours, wanted in [(a - b, theirs - other), (b * a, other.multiply(theirs)), (other + a, other + theirs)]:
+    for ours, wanted in [
+        (a - b, theirs - other),
+        (b * a, other.multiply(theirs)),
+        (other + a, other + theirs),
+    ]:
         assert_equal(ours, wanted)
         assert ours.nnz == np.count_nonzero(wanted.toarray())
     assert_equal(1 + 0 * dense - a, 1 - dense)
@@ -142,7 +146,9 @@ def test_the_product_has_the_bits_of_its_definition():
         return sums[0] if len(sums) == 1 else by_segments(np.array(sums))
 
     theirs, x = uneven(lambda count: sample(count, "float64")), sample(300, "float64", 1)
-    wanted = np.array([by_segments(row) for row in np.split(theirs.data * x[theirs.indices], theirs.indptr[1:-1])])
+    wanted = np.array(
+        [by_segments(row) for row in np.split(theirs.data * x[theirs.indices], theirs.indptr[1:-1])]
+    )
     for walk in ("by_segment", "by_group"):
         assert_same(walked(theirs, walk) @ x, wanted)
     assert_same((sparse.csr_array(theirs) @ np.stack([x, x], 1))[:, 1], wanted)
@@ -192,18 +198,18 @@ def test_a_later_product_copies_nothing(format):
 
 @each("format", FORMATS)
 def test_inside_a_compiled_function(format):
-    def step(a, x):
-        return a.T @ ((a * x) @ x) + (2 * a).sum(0) + a.diagonal()[0]
+    def step(a, x, t):
+        return a.T @ ((a * x) @ x) + (t * a).sum(0) + a.diagonal()[0]
 
     a = sparse.csr_array(uneven(lambda count: sample(count, "float64"))).asformat(format)
     compiled, x = tr.compile(step), tr.ones(300)
     # The first call learns about the pattern, and the second is recorded.
     with replays(2):
-        for _ in range(4):
+        for t in (0.5, 1.5, 2.5, 3.5):
             x, a.data = x / 2, a.data + 1
-            assert bits(compiled(a, x)) == bits(step(a, x))
+            assert bits(compiled(a, x, t)) == bits(step(a, x, t))
     other = type(a)(a.to_scipy()[::-1])
-    assert bits(compiled(other, x)) == bits(step(other, x))
+    assert bits(compiled(other, x, t)) == bits(step(other, x, t))
 
 
 @each(
@@ -234,42 +240,42 @@ def test_eye_array_and_kron():
 
 
 ERRORS = """
-csr_array(([1, 2], [0, 3], [0, 2]), (1, 3))          | ValueError | indices[1] is 3, which is out of range for 3 columns
-csr_array(([1, 2], [-1, 0], [0, 2]))                 | ValueError | indices[0] is -1
-csr_array(([1], np.array([2**63], "u8"), [0, 1]))    | ValueError | indices[0] is 9223372036854775808
-csr_array(([1], [2**32], [0, 1]), (1, 3))            | ValueError | indices[0] is 4294967296
-csr_array(([1, 2], [0, 1], [1, 2]))                  | ValueError | indptr must start with 0, not 1
-csr_array(([1, 2], [0, 1], [0, 2, 1, 2]))            | ValueError | indptr[1] is 2 and the next is 1
-csr_array(([1, 2], [0, 1], [0, 3]))                  | ValueError | indptr ends with 3, but there are 2 entries
-csr_array(([1, 2], [0, 1], [0, 2]), (2, 2))          | ShapeError | one more than the 2 rows
-csr_array(([1, 2], [0, 1], []))                      | ShapeError | indptr is empty
-csr_array(([1, 2], [0], [0, 1]))                     | ShapeError | indices has 1 elements, but data has 2
-csr_array(([1], [0.0], [0, 1]))                      | TypeError  | indices must be integers, not float64
-csr_array(([[1]], [0], [0, 1]))                      | ShapeError | data must be 1-d
-coo_array(([1], ([2], [0])), (2, 2))                 | ValueError | row[0] is 2, which is out of range for 2 rows
-coo_array(([1], ([0], [0, 1])))                      | ShapeError | col has 2 elements, but data has 1
-coo_array(([], ([], [])))                            | ValueError | the shape must be given
-coo_array(([1], [0]))                                | ValueError | a tuple must be
-coo_array((2, -1))                                   | ShapeError | negative extent
-coo_array([1, 2])                                    | ShapeError | must be 2-d
-csr_array(a, (3, 3))                                 | ShapeError | inconsistent shapes
-a.astype("float16")                                  | ValueError | float16
-a.asformat("csc")                                    | ValueError | 'csr' or 'coo', not 'csc'
-a @ np.ones(2)                                       | ShapeError | (2, 3) and (2,)
-a @ np.ones((3, 3, 3))                               | ShapeError | 1-d or 2-d
-a @ a                                                | ShapeError | (2, 3) and (2, 3)
-a + a.T                                              | ShapeError | (2, 3) and (3, 2)
-a * np.ones(2)                                       | ShapeError | (2,)
-a + 1                                                | NotImplementedError | would fill it
-a == a                                               | TypeError  | no comparisons
-tr.asarray(a)                                        | TypeError  | use toarray
-a.sum(2)                                             | AxisError  | axis 2
-diags_array([[1, 2]], offsets=[0], shape=(3, 3))     | ShapeError | has 2 elements, but shape (3, 3) needs 3
-diags_array([1, 2], offsets=[1, 1], shape=(3, 3))    | ValueError | offset 1 is given twice
-diags_array([1], offsets=[4], shape=(3, 3))          | ValueError | offset 4 is out of bounds
-diags_array([1], offsets=[0, 1])                     | ValueError | 1 diagonals, but 2 offsets
-eye_array(2, k=-3)                                   | ValueError | offset -3 is out of bounds
-kron(coo_array((2**62, 1)), a)                       | ShapeError | too large
+csr_array(([1, 2], [0, 3], [0, 2]), (1, 3))       | ValueError | indices[1] is 3, which is out of range
+csr_array(([1, 2], [-1, 0], [0, 2]))              | ValueError | indices[0] is -1
+csr_array(([1], np.array([2**63], "u8"), [0, 1])) | ValueError | indices[0] is 9223372036854775808
+csr_array(([1], [2**32], [0, 1]), (1, 3))         | ValueError | indices[0] is 4294967296
+csr_array(([1, 2], [0, 1], [1, 2]))               | ValueError | indptr must start with 0, not 1
+csr_array(([1, 2], [0, 1], [0, 2, 1, 2]))         | ValueError | indptr[1] is 2 and the next is 1
+csr_array(([1, 2], [0, 1], [0, 3]))               | ValueError | indptr ends with 3, but there are 2 entries
+csr_array(([1, 2], [0, 1], [0, 2]), (2, 2))       | ShapeError | one more than the 2 rows
+csr_array(([1, 2], [0, 1], []))                   | ShapeError | indptr is empty
+csr_array(([1, 2], [0], [0, 1]))                  | ShapeError | indices has 1 elements, but data has 2
+csr_array(([1], [0.0], [0, 1]))                   | TypeError  | indices must be integers, not float64
+csr_array(([[1]], [0], [0, 1]))                   | ShapeError | data must be 1-d
+coo_array(([1], ([2], [0])), (2, 2))              | ValueError | row[0] is 2, which is out of range for 2 rows
+coo_array(([1], ([0], [0, 1])))                   | ShapeError | col has 2 elements, but data has 1
+coo_array(([], ([], [])))                         | ValueError | the shape must be given
+coo_array(([1], [0]))                             | ValueError | a tuple must be
+coo_array((2, -1))                                | ShapeError | negative extent
+coo_array([1, 2])                                 | ShapeError | must be 2-d
+csr_array(a, (3, 3))                              | ShapeError | inconsistent shapes
+a.astype("float16")                               | ValueError | float16
+a.asformat("csc")                                 | ValueError | 'csr' or 'coo', not 'csc'
+a @ np.ones(2)                                    | ShapeError | (2, 3) and (2,)
+a @ np.ones((3, 3, 3))                            | ShapeError | 1-d or 2-d
+a @ a                                             | ShapeError | (2, 3) and (2, 3)
+a + a.T                                           | ShapeError | (2, 3) and (3, 2)
+a * np.ones(2)                                    | ShapeError | (2,)
+a + 1                                             | NotImplementedError | would fill it
+a == a                                            | TypeError  | no comparisons
+tr.asarray(a)                                     | TypeError  | use toarray
+a.sum(2)                                          | AxisError  | axis 2
+diags_array([[1, 2]], offsets=[0], shape=(3, 3))  | ShapeError | has 2 elements, but shape (3, 3) needs 3
+diags_array([1, 2], offsets=[1, 1], shape=(3, 3)) | ValueError | offset 1 is given twice
+diags_array([1], offsets=[4], shape=(3, 3))       | ValueError | offset 4 is out of bounds
+diags_array([1], offsets=[0, 1])                  | ValueError | 1 diagonals, but 2 offsets
+eye_array(2, k=-3)                                | ValueError | offset -3 is out of bounds
+kron(coo_array((2**62, 1)), a)                    | ShapeError | too large
 """
 
 

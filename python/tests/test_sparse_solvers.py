@@ -130,7 +130,14 @@ def test_kinds_of_operator(solver):
 
     a, b = problem(solver)
     own, wanted = csr_array(a), np.linalg.solve(a.toarray(), b)
-    kinds = [own.tocoo(), a.tocsc(), a.toarray(), own.toarray(), theirs.aslinearoperator(a), Subclass(None, a.shape)]
+    kinds = [
+        own.tocoo(),
+        a.tocsc(),
+        a.toarray(),
+        own.toarray(),
+        theirs.aslinearoperator(a),
+        Subclass(None, a.shape),
+    ]
     kinds += [ours.LinearOperator(a.shape, tr.compile(lambda x: own @ x)), 2 * ours.aslinearoperator(a / 2)]
     for kind in kinds:
         x, info = getattr(ours, solver)(kind, b, rtol=1e-12, M=theirs.aslinearoperator(jacobi(a)))
@@ -144,7 +151,11 @@ def test_the_algebra_of_operators():
     whole = (first @ ours.aslinearoperator(csr_array(b))) ** 2 / 2j - (first * first.H).T
     dense = np.linalg.matrix_power(a @ b, 2) / 2j - (a @ a.conj().T).T
     assert (first.dtype, whole.dtype, whole.shape) == ("complex128", "complex128", (4, 4))
-    for got, wanted in [(whole @ x, dense @ x), (x.T @ whole, x.T @ dense), (whole.H @ x[:, 0], x[:, 0] @ dense.conj())]:
+    for got, wanted in [
+        (whole @ x, dense @ x),
+        (x.T @ whole, x.T @ dense),
+        (whole.H @ x[:, 0], x[:, 0] @ dense.conj()),
+    ]:
         np.testing.assert_allclose(np.array(got), wanted, rtol=1e-12)
     own = ours.aslinearoperator(b)
     product, v = tr.compile(lambda v: own.H @ (own @ v)), tr.ones(4)
@@ -179,7 +190,13 @@ def assert_pairs(found, wanted, a, mass=None, tolerance=1e-12):
 def test_eigsh(which):
     a, exact = laplacian(9, 7) - 3.9 * scipy.sparse.eye_array(63), spectrum(9, 7) - 3.9
     by_size = exact[np.argsort(abs(exact))]
-    wanted = {"LM": by_size[-3:], "SM": by_size[:3], "LA": exact[-3:], "SA": exact[:3], "BE": exact[[0, -2, -1]]}
+    wanted = {
+        "LM": by_size[-3:],
+        "SM": by_size[:3],
+        "LA": exact[-3:],
+        "SA": exact[:3],
+        "BE": exact[[0, -2, -1]],
+    }
     assert_pairs(ours.eigsh(a, 3, which=which), np.sort(wanted[which]), a)
     values = [np.array(each.eigsh(a, 3, which=which, return_eigenvectors=False)) for each in (ours, theirs)]
     np.testing.assert_allclose(*values, atol=1e-12)
@@ -195,6 +212,14 @@ def test_eigsh_in_each_dtype(dtype):
 
 def test_eigsh_finds_repeated_values():
     assert_pairs(ours.eigsh(laplacian(14, 14), 6, which="SA"), spectrum(14, 14)[:6], laplacian(14, 14))
+    for sigma in (4.01, 4.0001):
+        assert_pairs(ours.eigsh(laplacian(20, 20), 4, sigma=sigma, maxiter=100), [4] * 4, laplacian(20, 20))
+    # Rounding alone does not bring out the second copy of these in time.
+    for side, sigma, k in [(7, 3.875991538770003, 4), (11, 4.6665603753878075, 7)]:
+        distances = abs(np.array(ours.eigsh(laplacian(side, side), k, sigma=sigma)[0]) - sigma)
+        np.testing.assert_allclose(
+            np.sort(distances), np.sort(abs(spectrum(side, side) - sigma))[:k], atol=1e-12
+        )
     for diagonal in (np.ones(30), np.zeros(30), np.arange(30.0) // 10):
         a = scipy.sparse.diags_array(diagonal)
         assert_pairs(ours.eigsh(a, 4), diagonal[-4:], a)
@@ -222,11 +247,21 @@ def test_eigsh_with_a_singular_mass():
     assert_pairs(ours.eigsh(a, 3, mass, sigma=0), exact, a, mass)
 
 
+def test_eigsh_with_a_shift_at_an_eigenvalue():
+    a = laplacian(12, 11)
+    a -= scipy.sparse.diags_array(a.sum(1))
+    exact = np.linalg.eigvalsh(a.toarray())
+    assert_pairs(ours.eigsh(a, 4, sigma=0), exact[:4], a)
+    assert_pairs(ours.eigsh(a, 3, sigma=1e-13, which="LA"), exact[1:4], a)
+
+
 def test_eigsh_gives_what_converged():
     a = laplacian(200) + scipy.sparse.diags_array(np.r_[50.0, np.zeros(199)])
     with pytest.raises(ours.ArpackNoConvergence, match="1 of 3") as caught:
         ours.eigsh(a, 3, maxiter=2)
-    assert_pairs((caught.value.eigenvalues, caught.value.eigenvectors), np.linalg.eigvalsh(a.toarray())[-1:], a)
+    assert_pairs(
+        (caught.value.eigenvalues, caught.value.eigenvectors), np.linalg.eigvalsh(a.toarray())[-1:], a
+    )
 
 
 ERRORS = """

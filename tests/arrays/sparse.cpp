@@ -16,7 +16,8 @@ TEST_SUITE_BEGIN("sparse");
 
 /// The second differences of a line with fixed ends.
 SparseArray second_differences(int64_t count) {
-  return diags_array({asarray({-1}), asarray({2}), asarray({-1})}, {-1, 0, 1}, {.shape = Shape{count, count}});
+  return diags_array({asarray({-1}), asarray({2}), asarray({-1})}, {-1, 0, 1},
+                     {.shape = Shape{count, count}});
 }
 
 TEST_CASE("entries in one place add up, in each operation") {
@@ -52,10 +53,13 @@ TEST_CASE("each solver finds the parabola of a loaded string") {
   const SparseArray a = second_differences(count);
   const Array b = full(count, 2.0);
   const Array place = arange(1, count + 1);
-  const auto is_right = [&](const Array& x) { return allclose(x, place * (count + 1 - place), {.rtol = 1e-9}); };
+  const auto is_right = [&](const Array& x) {
+    return allclose(x, place * (count + 1 - place), {.rtol = 1e-9});
+  };
   const LinearOperator jacobi(a.shape(), [&](const Array& r) { return r / diagonal(a); });
-  for (const Solution& solution : {cg(a, b, {.rtol = 1e-12, .M = jacobi}), bicgstab(toarray(a), b, {.rtol = 1e-12}),
-                                   gmres(a, b, {.rtol = 1e-12}, {.restart = 12})}) {
+  for (const Solution& solution :
+       {cg(a, b, {.rtol = 1e-12, .M = jacobi}), bicgstab(toarray(a), b, {.rtol = 1e-12}),
+        gmres(a, b, {.rtol = 1e-12}, {.restart = 12})}) {
     CHECK(solution.info == 0);
     CHECK(is_right(solution.x));
   }

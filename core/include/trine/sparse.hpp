@@ -98,7 +98,7 @@ TRINE_API Array toarray(const SparseArray& a);
 TRINE_API SparseArray sum_duplicates(const SparseArray& a);
 /// It waits for the device.
 TRINE_API SparseArray eliminate_zeros(const SparseArray& a);
-/// Of COO it shares the values, and of CSR it copies them.
+/// Of COO it shares the values, and of CSR it copies them unless their order stays.
 TRINE_API SparseArray transpose(const SparseArray& a);
 /// By a number, or by an array that broadcasts to the matrix's shape. What has no entry stays zero.
 TRINE_API SparseArray multiply(const SparseArray& a, Operand factors);

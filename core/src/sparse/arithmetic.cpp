@@ -26,10 +26,9 @@ SparseArray canonical_csr(const SparseArray& a) { return sum_duplicates(tocsr(a)
 /// Looks up some places in a canonical CSR matrix. For each it gives the number of entries before it, whether
 /// it has an entry, and its value. A point bisects one row, so long rows cost little more than short ones.
 std::array<Array, 3> look_up(const SparseArray& a, const Array& rows, const Array& columns) {
-  static const auto& bisect =
-      lasting_kernel("sparse lookup", [](const Traced& point, const TracedArray& row, const TracedArray& column,
-                                         const TracedArray& starts, const TracedArray& indices,
-                                         const TracedArray& data) {
+  static const auto& bisect = lasting_kernel(
+      "sparse lookup", [](const Traced& point, const TracedArray& row, const TracedArray& column,
+                          const TracedArray& starts, const TracedArray& indices, const TracedArray& data) {
         const Traced wanted = column(point);
         const Traced end = starts(row(point) + 1);
         Traced low = var(starts(row(point)), starts.dtype());
@@ -159,8 +158,8 @@ SparseArray matmul(const SparseArray& a, const SparseArray& b) {
   const Array starts = cumulative_sum(elements_at(diff(right.indptr()), a.col()), {.include_initial = true});
   const auto count = starts[-1].item<int64_t>();
   const Array left = owners_of(starts, count);
-  const Array partner =
-      elements_at(elements_at(right.indptr(), a.col()) - starts[Slice{0, -1}], left) + arange(count, int64, a.device());
+  const Array partner = elements_at(elements_at(right.indptr(), a.col()) - starts[Slice{0, -1}], left) +
+                        arange(count, int64, a.device());
   return eliminate_zeros(tocsr(assemble(Format::coo, {a.shape()[0], b.shape()[1]},
                                         elements_at(a.data(), left) * elements_at(right.data(), partner),
                                         elements_at(a.row(), left), elements_at(right.col(), partner))));
@@ -171,7 +170,8 @@ Array diagonal(const SparseArray& a, int64_t offset) {
   const int64_t columns = a.shape()[1];
   if (offset <= -rows || offset >= columns) return empty(0, a.dtype(), a.device());
   const int64_t top = std::max<int64_t>(-offset, 0);
-  const Array along = arange(top, top + std::min(rows - top, columns - top - offset), a.col().dtype(), a.device());
+  const Array along =
+      arange(top, top + std::min(rows - top, columns - top - offset), a.col().dtype(), a.device());
   return look_up(canonical_csr(a), along, along + offset)[2];
 }
 

@@ -3,11 +3,8 @@
 #include <cmath>
 #include <utility>
 
-#include <trine/creation.hpp>
-#include <trine/runtime.hpp>
-
-#include "array/state.hpp"
 #include "base/dtypes.hpp"
+#include "sparse/unchecked.hpp"
 
 namespace trine::detail::sparsity {
 
@@ -18,15 +15,21 @@ Basis::Basis(int64_t count, int64_t length, DType dtype, Device device, LinearOp
       table_(zeros({count, count}, widened(dtype), device)),
       weigh_(std::move(weigh)) {}
 
-// Classical Gram-Schmidt takes all the earlier vectors in one product. Once would lose orthogonality, but twice
-// is enough.
+// Classical Gram-Schmidt takes all the earlier vectors in one product. Once would lose orthogonality, but
+// twice is enough.
 void Basis::set(int64_t place, Array vector) {
+  static const auto& subtract_rows = lasting_kernel(
+      "orthogonalise",
+      [](const Traced& point, const TracedArray& x, const TracedArray& factors, const TracedArray& rows) {
+        Traced rest = var(x(point), x.dtype());
+        for_(rows.shape(0), [&](const Traced& row) { rest = rest - factors(row) * rows(row, point); });
+        return rest;
+      });
   const auto weighed = [&] { return weigh_ ? weigh_(vector) : vector; };
   const Array earlier = vectors_[Slice{0, place}];
   const auto project = [&] {
-    Array coefficients = conjugated(matmul(earlier, conjugated(weighed())));
-    vector = std::move(vector) - matmul(coefficients, earlier);
-    eval(vector);
+    Array coefficients = conjugated(vecdot(weighed(), earlier));
+    vector = subtract_rows(vector.size(), vector, coefficients, earlier);
     return coefficients;
   };
   if (place > 0) {

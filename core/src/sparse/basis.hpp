@@ -9,7 +9,8 @@
 
 namespace trine::detail::sparsity {
 
-/// What a vector was in terms of the basis: its coefficients for the earlier vectors, and the norm of the rest.
+/// What a vector was in terms of the basis: its coefficients for the earlier vectors, and the norm of the
+/// rest.
 struct Expansion {
   std::vector<std::complex<double>> coefficients;
   double rest;  ///< 0 if only rounding errors were left. Later vectors are then worthless.

@@ -36,7 +36,8 @@ enum Field : std::uint8_t { top_row, left_column, length, first_value, value_ste
 
 /// The diagonals are in the order of their offsets. Each point works out where its row starts, and fills it.
 /// There is a point for the end of the last row too.
-Array fill_rows(int64_t rows, const Array& table, const Array& values, const Array& data, const Array& columns) {
+Array fill_rows(int64_t rows, const Array& table, const Array& values, const Array& data,
+                const Array& columns) {
   static const auto& fill = lasting_kernel(
       "diags_array", [](const Traced& row, const TracedArray& diagonals, const TracedArray& given,
                         const TracedArray& entries, const TracedArray& indices) {
@@ -63,10 +64,12 @@ Array fill_rows(int64_t rows, const Array& table, const Array& values, const Arr
 
 }  // namespace
 
-SparseArray diags_array(const std::vector<Array>& diagonals, const Shape& offsets, const DiagsOptions& options) {
+SparseArray diags_array(const std::vector<Array>& diagonals, const Shape& offsets,
+                        const DiagsOptions& options) {
   constexpr const char* operation = "diags_array";
   if (diagonals.size() != offsets.size())
-    fail<ValueError>("{}: there are {} diagonals, but {} offsets", operation, diagonals.size(), offsets.size());
+    fail<ValueError>("{}: there are {} diagonals, but {} offsets", operation, diagonals.size(),
+                     offsets.size());
   if (diagonals.empty()) fail<ValueError>("{}: there must be at least one diagonal", operation);
   for (const Array& each : diagonals) {
     if (each.ndim() > 1)
@@ -91,12 +94,14 @@ SparseArray diags_array(const std::vector<Array>& diagonals, const Shape& offset
     const Diagonal diagonal(shape, offsets[place]);
     const int64_t given = diagonals[place].size();
     if (diagonal.length < 0)
-      fail<ValueError>("{}: offset {} is out of bounds for shape {}", operation, offsets[place], to_string(shape));
+      fail<ValueError>("{}: offset {} is out of bounds for shape {}", operation, offsets[place],
+                       to_string(shape));
     if (given != 1 && given < diagonal.length) {
       fail<ShapeError>("{}: the diagonal at offset {} has {} elements, but shape {} needs {}", operation,
                        offsets[place], given, to_string(shape), diagonal.length);
     }
-    table.insert(table.end(), {diagonal.top, diagonal.left, diagonal.length, given_count, given == 1 ? 0 : 1});
+    table.insert(table.end(),
+                 {diagonal.top, diagonal.left, diagonal.length, given_count, given == 1 ? 0 : 1});
     parts.push_back(reshape(diagonals[place], given)[Slice{0, diagonal.length}]);
     given_count += parts.back().size();
     count += std::min(diagonal.length, INT64_MAX - count);
@@ -107,8 +112,9 @@ SparseArray diags_array(const std::vector<Array>& diagonals, const Shape& offset
   const Device device = values.device();
   const Array data = empty(count, dtype, device);
   const Array columns = empty(count, index_dtype(shape, count), device);
-  Array starts = fill_rows(shape[0], asarray(table.data(), {order.size(), static_cast<int>(field_count)}, device),
-                           values, data, columns);
+  Array starts =
+      fill_rows(shape[0], asarray(table.data(), {order.size(), static_cast<int>(field_count)}, device),
+                values, data, columns);
   const SparseArray matrix = assemble(Format::csr, shape, data, std::move(starts), columns, true);
   return all(values).item<bool>() ? matrix : eliminate_zeros(matrix);
 }
@@ -131,7 +137,8 @@ SparseArray kron(const SparseArray& a, const SparseArray& b) {
   Shape shape = a.shape();
   for (const std::size_t axis : {0, 1}) {
     if (__builtin_mul_overflow(shape[axis], b.shape()[axis], &shape[axis]))
-      fail<ShapeError>("kron: shapes {} and {} give too large a one", to_string(a.shape()), to_string(b.shape()));
+      fail<ShapeError>("kron: shapes {} and {} give too large a one", to_string(a.shape()),
+                       to_string(b.shape()));
   }
   const auto column_of = [](Array x) { return consume(x)[{Slice{}, newaxis}]; };
   Array data = ravel(column_of(a.data()) * b.data());

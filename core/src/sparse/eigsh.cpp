@@ -1,11 +1,10 @@
 // Lanczos's method, with the thick restarts of Wu and Simon.
 //
-// The device extends the basis, and the host finds the eigenpairs of the operator's projection on it. A restart
-// keeps the best of those as the first vectors. The projection then begins with a diagonal, which a row and a
-// column couple to the next vector, and is tridiagonal after that.
+// The device extends the basis, and the host finds the eigenpairs of the operator's projection on it. A
+// restart keeps the best of those as the first vectors. The projection then begins with a diagonal, which a
+// row and a column couple to the next vector, and is tridiagonal after that.
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include <trine/creation.hpp>
 #include <trine/random.hpp>
@@ -15,6 +14,7 @@
 #include "base/dtypes.hpp"
 #include "base/fail.hpp"
 #include "sparse/basis.hpp"
+#include "sparse/ritz_pairs.hpp"
 #include "sparse/transformation.hpp"
 
 namespace trine::sparse::linalg {
@@ -26,29 +26,6 @@ namespace {
 
 using std::int64_t;
 using trine::linalg::Eigenpairs;
-
-/// An eigenpair of the projection.
-struct RitzPair {
-  double value;
-  std::vector<double> weights;  ///< Of the basis.
-  double coupling;              ///< To the next vector. Its size is the norm of the residual.
-};
-
-/// Takes pairs whose values ascend, and puts the most wanted first.
-void rank(std::vector<RitzPair>& pairs, Which which) {
-  if (which == Which::be) {
-    std::vector<RitzPair> ends;
-    ends.reserve(pairs.size());
-    for (std::size_t place = 0; place < pairs.size(); ++place)
-      ends.push_back(pairs[place % 2 == 0 ? pairs.size() - 1 - place / 2 : place / 2]);
-    pairs = std::move(ends);
-    return;
-  }
-  std::ranges::stable_sort(pairs, {}, [&](const RitzPair& pair) {
-    const double size = which == Which::lm || which == Which::sm ? std::abs(pair.value) : pair.value;
-    return which == Which::lm || which == Which::la ? -size : size;
-  });
-}
 
 class Lanczos {
  public:
@@ -72,31 +49,44 @@ class Lanczos {
   std::vector<RitzPair> extend() {
     while (done_ < size_) {
       const int64_t end = has_broken_down_ ? done_ + 1 : size_;
-      for (int64_t place = done_; place < end; ++place) basis_.set(place + 1, transformation_.apply(basis_[place]));
+      for (int64_t place = done_; place < end; ++place)
+        basis_.set(place + 1, transformation_.apply(basis_[place]));
       for (const Expansion& step : basis_.expansions(done_ + 1, end + 1)) {
         if (!take(step)) break;
       }
     }
-    const Eigenpairs found = trine::linalg::eigh(asarray(projection_.data(), {size_, size_}, host_device()), true);
-    const auto values = found.eigenvalues.to_vector<double>();
-    const auto vectors = trine::transpose(found.eigenvectors).to_vector<double>();
+    const Array matrix = asarray(projection_.data(), {size_, size_}, host_device());
+    const Eigenpairs found = trine::linalg::eigh(matrix[{Slice{exact_}, Slice{exact_}}], true);
+    const auto values = concat({diag(matrix)[Slice{0, exact_}], found.eigenvalues}).to_vector<double>();
+    const Array rows = eye(size_, {}, 0, float64, matrix.device());
+    rows[{Slice{exact_}, Slice{exact_}}] = trine::transpose(found.eigenvectors);
+    const auto vectors = rows.to_vector<double>();
     std::vector<RitzPair> pairs;
     for (int64_t place = 0; place < size_; ++place) {
       const auto first = vectors.begin() + place * size_;
-      pairs.push_back({values[place], {first, first + size_}, last_norm_ * first[size_ - 1]});
+      pairs.push_back({values[place], {first, first + size_}, last_norm_ * first[size_ - 1], place < exact_});
     }
+    std::ranges::stable_sort(pairs, {}, &RitzPair::value);
     return pairs;
   }
 
-  void restart(std::span<const RitzPair> kept) {
-    done_ = std::ssize(kept);
-    basis_.rotate(weights_of(kept, false));
+  /// A pair whose coupling is hidden by rounding counts as exact, and stays out of later projections. Else
+  /// further copies of a repeated value would keep mixing with it.
+  void restart(std::vector<RitzPair> kept) {
+    const double rounding = epsilon_of(component_of(transformation_.dtype())) / 2;
+    const auto is_exact = [&](const RitzPair& pair) {
+      return std::abs(pair.coupling) <= rounding * std::abs(pair.value);
+    };
+    exact_ = std::ranges::stable_partition(kept, is_exact).begin() - kept.begin();
+    keep_only(kept, false);
     basis_[done_] = basis_[size_];
-    std::ranges::fill(projection_, 0);
-    for (int64_t place = 0; place < done_; ++place) {
-      at(place, place) = kept[place].value;
-      at(place, done_) = kept[place].coupling;
-    }
+  }
+
+  /// Keeps these pairs as if they were exact, and goes on from a new vector.
+  void start_again(std::span<const RitzPair> kept) {
+    exact_ = std::ssize(kept);
+    keep_only(kept, transformation_.may_be_degenerate());
+    set_at_random(done_);
   }
 
   /// As columns.
@@ -107,6 +97,16 @@ class Lanczos {
  private:
   /// Only the upper triangle is used.
   double& at(int64_t row, int64_t column) { return projection_[row * size_ + column]; }
+
+  void keep_only(std::span<const RitzPair> kept, bool purifies) {
+    done_ = std::ssize(kept);
+    basis_.rotate(weights_of(kept, purifies));
+    std::ranges::fill(projection_, 0);
+    for (int64_t place = 0; place < done_; ++place) {
+      at(place, place) = kept[place].value;
+      if (place >= exact_) at(place, done_) = kept[place].coupling;
+    }
+  }
 
   /// The next vector, with the right weight, has the effect of applying the operator once more. That removes
   /// what has crept in from the null space of the inner product.
@@ -151,7 +151,8 @@ class Lanczos {
   Basis basis_;
   random::Generator generator_;
   std::vector<double> projection_;
-  int64_t done_ = 0;  ///< The vectors whose products are in the projection.
+  int64_t done_ = 0;   ///< The vectors whose products are in the projection.
+  int64_t exact_ = 0;  ///< The first vectors, which are eigenvectors.
   double last_norm_ = 0;
   bool has_broken_down_ = false;  ///< More is then likely, so the host looks at each step.
 };
@@ -163,12 +164,12 @@ Eigenpairs eigsh(const LinearOperator& a, int64_t k, const EigshOptions& options
   const int64_t length = a.shape()[0];
   if (k < 1 || k > length) fail<ValueError>("eigsh: k must be from 1 to the {} rows, not {}", length, k);
   const int64_t size = std::min(options.ncv.value_or(std::max<int64_t>(2 * k + 1, 20)), length);
-  if (size <= k && size < length) fail<ValueError>("eigsh: ncv must be above k, which is {}, not {}", k, size);
+  if (size <= k && size < length)
+    fail<ValueError>("eigsh: ncv must be above k, which is {}, not {}", k, size);
   const int64_t maxiter = checked_count(options.maxiter.value_or(10 * length), "maxiter", operation);
   const Transformation transformation(a, options);
   const DType real_dtype = component_of(transformation.dtype());
-  const double epsilon = epsilon_of(real_dtype);
-  const double tolerance = std::max(checked_tolerance(options.tol, "tol", operation), epsilon / 2);
+  Judge judge(options, epsilon_of(real_dtype));
   Lanczos lanczos(transformation, length, size, a.device(), options);
 
   const auto result_of = [&](std::vector<RitzPair> pairs) {
@@ -178,26 +179,48 @@ Eigenpairs eigsh(const LinearOperator& a, int64_t k, const EigshOptions& options
       std::ranges::sort(pairs, {}, value_of);
     std::vector<double> values(pairs.size());
     std::ranges::transform(pairs, values.begin(), value_of);
-    return Eigenpairs{asarray(values, real_dtype, a.device()),
-                      lanczos.vectors_of(std::span(pairs).first(options.return_eigenvectors ? pairs.size() : 0))};
+    return Eigenpairs{
+        asarray(values, real_dtype, a.device()),
+        lanczos.vectors_of(std::span(pairs).first(options.return_eigenvectors ? pairs.size() : 0))};
   };
+  // In exact arithmetic, one starting vector finds only one copy of a repeated value. So the pairs are kept
+  // while a search from a new vector looks for better ones. Those need only appear, which takes less long.
+  std::vector<RitzPair> on_trial;
+  int64_t trial_length = 0;
+  int64_t trial_end = 0;
   for (int64_t done = 1;; ++done) {
     std::vector<RitzPair> pairs = lanczos.extend();
-    // A value that is nearly zero can be exact only in relation to the others.
-    const double least = std::pow(epsilon, 2.0 / 3) * std::max(-pairs.front().value, pairs.back().value);
-    rank(pairs, options.which);
+    judge.rank(pairs);
+    if (auto locked = options.sigma && done < maxiter ? judge.lock_dominant(pairs, k) : std::nullopt) {
+      lanczos.start_again(*locked);
+      continue;
+    }
+    // Locked pairs stay even if they are not wanted, but they must leave room for new vectors.
+    const auto is_locked = [&](const RitzPair& pair) { return judge.is_locked(pair); };
+    const auto free = std::min(std::stable_partition(pairs.begin() + k, pairs.end(), is_locked),
+                               pairs.begin() + (k + size) / 2);
     std::vector<RitzPair> found;
-    std::copy_if(pairs.begin(), pairs.begin() + k, std::back_inserter(found), [&](const RitzPair& pair) {
-      return size == length || std::abs(pair.coupling) <= tolerance * std::max(std::abs(pair.value), least);
-    });
-    if (std::ssize(found) == k) return result_of(std::move(found));
-    if (done == maxiter) {
-      const std::string message =
-          fmt::format("eigsh: no convergence in {} iterations; {} of {} pairs converged", done, found.size(), k);
+    std::copy_if(pairs.begin(), pairs.begin() + k, std::back_inserter(found),
+                 [&](const RitzPair& pair) { return size == length || judge.has_converged(pair); });
+    if (std::ssize(found) == k) {
+      const bool stands = judge.are_alike(found, on_trial);
+      if (k == 1 || size == length || done == maxiter || judge.wants_interior() ||
+          (stands && done >= trial_end))
+        return result_of(std::move(found));
+      if (!stands) {
+        if (on_trial.empty()) trial_length = done / 4 + 1;
+        trial_end = done + trial_length;
+        on_trial = std::move(found);
+        lanczos.start_again({pairs.begin(), free});
+        continue;
+      }
+    } else if (done == maxiter) {
+      const std::string message = fmt::format(
+          "eigsh: no convergence in {} iterations; {} of {} pairs converged", done, found.size(), k);
       throw NoConvergence(message, result_of(std::move(found)));
     }
     // Pairs beyond the wanted ones widen the gap to the rest, but leave less room for new vectors.
-    lanczos.restart(std::span(pairs).first(k + (size - k) * 2 / 5));
+    lanczos.restart({pairs.begin(), free + (pairs.end() - free) * 2 / 5});
   }
 }
 

@@ -134,7 +134,8 @@ SparseArray csr_array(Array data, const Array& indices, const Array& indptr,
   columns.values = indices[used];
   const Shape extents{indptr.size() - 1, columns.checked_extent(shape, 1)};
   const DType index = index_dtype(extents, columns.values.size());
-  return assemble(Format::csr, extents, consume(data)[used], astype(indptr, index), astype(columns.values, index));
+  return assemble(Format::csr, extents, consume(data)[used], astype(indptr, index),
+                  astype(columns.values, index));
 }
 
 SparseArray coo_array(Array data, const Array& row, const Array& col, const std::optional<Shape>& shape) {
@@ -166,8 +167,7 @@ SparseArray tocoo(const SparseArray& a) {
 Array toarray(const SparseArray& a) {
   const SparseArray entries = sum_duplicates(tocoo(a));
   Array dense = zeros(a.shape(), a.dtype(), a.device());
-  store_at(ravel(dense), astype(entries.row(), int64) * a.shape()[1] + entries.col(),
-           entries.data());
+  store_at(ravel(dense), astype(entries.row(), int64) * a.shape()[1] + entries.col(), entries.data());
   return dense;
 }
 
@@ -185,7 +185,8 @@ SparseArray eliminate_zeros(const SparseArray& a) {
   if (count == a.nnz()) return a;
   const Pattern& pattern = *a.pattern();
   const Array kept = flatnonzero(a.data());
-  Array rows = a.format() == Format::csr ? searchsorted(kept, pattern.rows()) : elements_at(pattern.rows(), kept);
+  Array rows =
+      a.format() == Format::csr ? searchsorted(kept, pattern.rows()) : elements_at(pattern.rows(), kept);
   return assemble(a.format(), a.shape(), elements_at(a.data(), kept), std::move(rows),
                   elements_at(pattern.columns(), kept));
 }

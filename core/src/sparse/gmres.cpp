@@ -48,7 +48,8 @@ class LeastResidual {
     std::vector<Complex> solution(right_side_.begin(), right_side_.end() - 1);
     for (std::size_t column = solution.size(); column-- > 0;) {
       solution[column] /= columns_[column][column];
-      for (std::size_t row = 0; row < column; ++row) solution[row] -= solution[column] * columns_[column][row];
+      for (std::size_t row = 0; row < column; ++row)
+        solution[row] -= solution[column] * columns_[column][row];
     }
     return solution;
   }

@@ -24,7 +24,8 @@ Solution cg(const LinearOperator& a, const Array& b, const SolveOptions& options
   for (int64_t done = 0; done < system.maxiter; ++done) {
     if (system.pace.is_due(done) || done + 1 == system.maxiter) {
       // No iteration would get rid of a NaN.
-      if (const auto seen = squares.item<double>(); !(seen > goal)) return {x, seen <= goal ? 0 : system.maxiter};
+      if (const auto seen = squares.item<double>(); !(seen > goal))
+        return {x, seen <= goal ? 0 : system.maxiter};
     }
     // At the goal the steps are zero, so the residual stays there.
     const auto step = [&](const Array& numerator, const Array& denominator) {

@@ -22,7 +22,8 @@ namespace {
 
 Array checked_product(const LinearOperator::Product& product, const Array& x, int64_t taken, int64_t given,
                       const char* operation) {
-  Array result = checked_vector(product(checked_vector(x, taken, "x", operation)), given, "the result", operation);
+  Array result =
+      checked_vector(product(checked_vector(x, taken, "x", operation)), given, "the result", operation);
   require_same_device(x, result, operation);
   return result;
 }
@@ -53,14 +54,13 @@ LinearOperator::LinearOperator(Shape shape, Product matvec, Product rmatvec, DTy
 LinearOperator::LinearOperator(const SparseArray& matrix)
     : LinearOperator(
           matrix.shape(), [rows = tocsr(matrix)](const Array& x) { return matmul(rows, x); },
-          adjoint_product(matrix),
-          matrix.dtype(), matrix.device()) {}
+          adjoint_product(matrix), matrix.dtype(), matrix.device()) {}
 
 LinearOperator::LinearOperator(const Array& matrix)
     : LinearOperator(
           matrix.shape(), [matrix](const Array& x) { return trine::matmul(matrix, x); },
-          [matrix](const Array& x) { return conjugated(trine::matmul(conjugated(x), matrix)); }, matrix.dtype(),
-          matrix.device()) {}
+          [matrix](const Array& x) { return conjugated(trine::matmul(conjugated(x), matrix)); },
+          matrix.dtype(), matrix.device()) {}
 
 Array LinearOperator::matvec(const Array& x) const {
   return checked_product(matvec_, x, shape_[1], shape_[0], "matvec");
@@ -104,7 +104,8 @@ Array ratio_if(const Array& condition, const Array& numerator, const Array& deno
 }
 
 Array scaled(const Array& factor, const Array& vector) {
-  return in_dtype(factor, is_complex(factor.dtype()) ? vector.dtype() : component_of(vector.dtype())) * vector;
+  return in_dtype(factor, is_complex(factor.dtype()) ? vector.dtype() : component_of(vector.dtype())) *
+         vector;
 }
 
 Array normalised(const Array& vector, const Array& norm) {
@@ -114,7 +115,8 @@ Array normalised(const Array& vector, const Array& norm) {
 Array checked_vector(const Array& x, int64_t length, const char* name, const char* operation) {
   if (x.shape() == Shape(length)) return x;
   if (x.shape() == Shape{length, 1} || (x.ndim() == 0 && length == 1)) return reshape(x, length);
-  fail<ShapeError>("{}: {} has shape {}, but must have {} elements", operation, name, to_string(x.shape()), length);
+  fail<ShapeError>("{}: {} has shape {}, but must have {} elements", operation, name, to_string(x.shape()),
+                   length);
 }
 
 void require_square_operator(const LinearOperator& a, const char* operation) {
@@ -149,7 +151,8 @@ double checked_norm(const Array& b, const char* operation) {
 System::System(const LinearOperator& a, const Array& given, const sparse::linalg::SolveOptions& options,
                const char* operation)
     : b(checked_vector(given, a.shape()[0], "b", operation)),
-      maxiter(checked_count(options.maxiter.value_or(std::max<int64_t>(10 * b.size(), 1)), "maxiter", operation)),
+      maxiter(
+          checked_count(options.maxiter.value_or(std::max<int64_t>(10 * b.size(), 1)), "maxiter", operation)),
       pace(options.callback ? 1 : options.check_every, given.device(), operation),
       a_(a),
       preconditioner_(options.M) {

@@ -1,8 +1,8 @@
 // What the iterative solvers share.
 //
-// A solver's numbers stay on the device, in double precision, and the host looks at them only now and then. So
-// a solver may go past its goal before the host knows. Such iterations must change no bit of the result, and
-// must give the operators finite vectors.
+// A solver's numbers stay on the device, in double precision, and the host looks at them only now and then.
+// So a solver may go past its goal before the host knows. Such iterations must change no bit of the result,
+// and must give the operators finite vectors.
 #pragma once
 
 #include <cstdint>

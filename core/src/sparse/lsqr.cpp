@@ -18,6 +18,7 @@ namespace {
 
 using std::int64_t;
 
+// clang-format off
 /// The places of the numbers in the array that holds them.
 enum Field : std::uint8_t {
   // What is given.
@@ -32,6 +33,7 @@ enum Field : std::uint8_t {
   x_step, w_step, inverse_rho,
   field_count
 };
+// clang-format on
 
 struct Advance {
   void operator()(const Traced& /*point*/, const TracedArray& before, const TracedArray& after,
@@ -39,7 +41,8 @@ struct Advance {
     const auto old = [&](Field field) -> Traced { return before(static_cast<int>(field)); };
     const Traced is_running = old(stop) == 0;
     const auto set = [&](Field field, const Traced& value) {
-      after(static_cast<int>(field)) = where(is_running, value, field >= x_step ? astype(0, float64) : old(field));
+      after(static_cast<int>(field)) =
+          where(is_running, value, field >= x_step ? astype(0, float64) : old(field));
       return value;
     };
     for (int given = damp; given < alpha; ++given) after(given) = before(given);
@@ -100,12 +103,14 @@ LsqrSolution lsqr(const LinearOperator& a, const Array& b, const LsqrOptions& op
   DType dtype = solving_dtype(a.dtype(), b.dtype());
   if (options.x0) dtype = solving_dtype(dtype, options.x0->dtype());
   Pace pace(options.check_every, device, operation);
-  const int64_t limit = checked_count(options.iter_lim.value_or(2 * unknowns + (unknowns == 0)), "iter_lim", operation);
+  const int64_t limit =
+      checked_count(options.iter_lim.value_or(2 * unknowns + (unknowns == 0)), "iter_lim", operation);
   std::vector<double> seen(field_count);
   seen[damp] = checked_tolerance(std::abs(options.damp), "damp", operation);
   seen[a_tolerance] = checked_tolerance(options.atol, "atol", operation);
   seen[b_tolerance] = checked_tolerance(options.btol, "btol", operation);
-  seen[least_inverse_condition] = checked_tolerance(options.conlim, "conlim", operation) > 0 ? 1 / options.conlim : 0;
+  seen[least_inverse_condition] =
+      checked_tolerance(options.conlim, "conlim", operation) > 0 ? 1 / options.conlim : 0;
   seen[most_iterations] = static_cast<double>(limit);
   seen[cosine] = -1;
 

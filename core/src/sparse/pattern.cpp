@@ -103,7 +103,8 @@ const Pattern::Sorting& Pattern::sorting() const {
 
 Pattern::Sorting Pattern::sort() const {
   const int64_t count = columns_.size();
-  Sorting sorting{in_dtype(row_major_order_of(rows_, columns_, shape_), rows_.dtype()), std::nullopt, nullptr};
+  Sorting sorting{in_dtype(row_major_order_of(rows_, columns_, shape_), rows_.dtype()), std::nullopt,
+                  nullptr};
   Array rows = elements_at(rows_, sorting.order);
   Array columns = elements_at(columns_, sorting.order);
   eval(sorting.order, rows, columns);

@@ -1,9 +1,10 @@
 // Where a sparse matrix's entries lie.
 //
-// A pattern is sound from its start and never changes, so no kernel checks its indices. What follows from it is
-// worked out at its first use and kept: the other format, the transpose, the sorted order, and the segments of
-// the rows. So the transpose of a CSR matrix is a chain of patterns (COO, transposed, sorted, CSR), and from
-// the second time on costs only a gather of the values. No pattern refers to an earlier one in a chain.
+// A pattern is sound from its start and never changes, so no kernel checks its indices. What follows from it
+// is worked out at its first use and kept: the other format, the transpose, the sorted order, and the
+// segments of the rows. So the transpose of a CSR matrix is a chain of patterns (COO, transposed, sorted,
+// CSR), and from the second time on costs only a gather of the values. No pattern refers to an earlier one in
+// a chain.
 #pragma once
 
 #include <cstdint>

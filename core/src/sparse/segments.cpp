@@ -108,7 +108,8 @@ struct ByGroup {
       own.reserve(entries_of_a_lane);
       for (int turn = 0; turn < entries_of_a_lane; ++turn)
         own.push_back(sums.term(min(begin + lane + turn * group_lanes, last_entry)));
-      for (int turn = 0; turn < entries_of_a_lane; ++turn) terms(place_of(lane + turn * group_lanes)) = own[turn];
+      for (int turn = 0; turn < entries_of_a_lane; ++turn)
+        terms(place_of(lane + turn * group_lanes)) = own[turn];
       for (int part = 0; part < 3; ++part) ahead(part, lane) = bounds.at(part);
     });
     const auto add = [&](const Traced& start, const Traced& end, const Traced& target) {
@@ -203,7 +204,9 @@ Array Segments::products(const Array& data, const Array& columns, const Array& x
 }
 
 Array Segments::add_up(std::optional<Factors> factors, Array x, DType dtype) const {
-  const auto shape_for = [&](int64_t rows) { return x.ndim() == 1 ? Shape(rows) : Shape{rows, x.shape()[1]}; };
+  const auto shape_for = [&](int64_t rows) {
+    return x.ndim() == 1 ? Shape(rows) : Shape{rows, x.shape()[1]};
+  };
   if (levels_.empty() || x.size() == 0) return zeros(shape_for(run_count_), dtype, x.device());
   Array results = fresh(shape_for(run_count_), dtype, x, "matmul");
   for (const Level& level : levels_) {

@@ -3,6 +3,8 @@
 #include <cmath>
 
 #include <trine/creation.hpp>
+#include <trine/random.hpp>
+#include <trine/reduction.hpp>
 
 #include "array/state.hpp"
 #include "base/dtypes.hpp"
@@ -29,23 +31,32 @@ void check(const LinearOperator& a, const EigshOptions& options) {
     throw ValueError("eigsh: sigma must not be 0 in the modes buckling and cayley");
 }
 
+/// A shift may be an eigenvalue, but for rounding. The product with an explicit inverse would then have huge
+/// errors in every direction, whereas by the eigenvectors they lie along that one, and do no harm.
 LinearOperator dense_inverse(const LinearOperator& matrix, const char* name, const char* remedy) {
   std::vector<Array> columns = unstack(eye(matrix.shape()[0], {}, 0, matrix.dtype(), matrix.device()));
   for (Array& column : columns) column = matrix.matvec(column);
-  try {
-    const Array inverse = linalg::inv(stack(std::move(columns), 1));
-    return (inverse + transpose(conjugated(inverse))) / 2;
-  } catch (const LinAlgError&) {
+  const linalg::Eigenpairs pairs = linalg::eigh(stack(std::move(columns), 1));
+  if (!all(pairs.eigenvalues).item<bool>())
     fail<LinAlgError>("eigsh: {} is singular; change it, or give {}", name, remedy);
-  }
+  const auto solve = [pairs](const Array& b) {
+    return matmul(pairs.eigenvectors,
+                  conjugated(matmul(conjugated(b), pairs.eigenvectors)) / pairs.eigenvalues);
+  };
+  return {matrix.shape(), solve, nullptr, matrix.dtype(), matrix.device()};
 }
 
 /// Conjugate gradients also solve most indefinite systems, but with no promise. So the answer is checked.
-LinearOperator iterative_inverse(const LinearOperator& matrix, double tolerance, const char* name,
-                                 const char* remedy) {
+LinearOperator iterative_inverse(const LinearOperator& matrix, const char* name, const char* remedy) {
+  const Array probe = random::Generator(0).random(matrix.shape()[0], {.device = matrix.device()}) - 0.5;
+  const Array gain = sqrt(squared_norm(matrix.matvec(probe)) / squared_norm(probe));
   const auto solve = [=](const Array& b) {
-    auto [x, info] = sparse::linalg::cg(matrix, b, {.rtol = tolerance});
-    if (info != 0 || !(squared_norm(b - matrix.matvec(x)) <= tolerance * squared_norm(b)).item<bool>())
+    auto [x, info] = sparse::linalg::cg(matrix, b, {.rtol = epsilon_of(float64)});
+    // The residual must be that of a matrix that is right to 12 digits, and that must leave two in `x`.
+    const Array allowed = 1e-12 * gain * sqrt(squared_norm(x));
+    const Array is_right =
+        sqrt(squared_norm(b - matrix.matvec(x))) <= allowed && allowed <= 1e-2 * sqrt(squared_norm(b));
+    if (info != 0 || !is_right.item<bool>())
       fail<LinAlgError>("eigsh: conjugate gradients cannot solve with {}; give {}", name, remedy);
     return x;
   };
@@ -68,15 +79,15 @@ Transformation::Transformation(const LinearOperator& a, const EigshOptions& opti
   const char* name = options.sigma ? "A - sigma M" : "M";
   const char* remedy = options.sigma ? "OPinv" : "Minv";
   constexpr std::int64_t largest_dense = 512;
-  inverse_ = a.shape()[0] <= largest_dense
-                 ? dense_inverse(matrix, name, remedy)
-                 : iterative_inverse(matrix, epsilon_of(component_of(dtype_)), name, remedy);
+  inverse_ = a.shape()[0] <= largest_dense ? dense_inverse(matrix, name, remedy)
+                                           : iterative_inverse(matrix, name, remedy);
 }
 
 Array Transformation::apply(const Array& x) const {
   const auto right_side = [&] {
     if (!options_.sigma || options_.mode == ShiftMode::buckling) return a_.matvec(x);
-    return options_.mode == ShiftMode::normal ? times_mass(x) : a_.matvec(x) + *options_.sigma * times_mass(x);
+    return options_.mode == ShiftMode::normal ? times_mass(x)
+                                              : a_.matvec(x) + *options_.sigma * times_mass(x);
   };
   return in_dtype(inverse_ ? inverse_->matvec(right_side()) : right_side(), dtype_);
 }

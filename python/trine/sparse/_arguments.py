@@ -64,7 +64,9 @@ def _from_parts(
     elif not is_compressed:
         raise ValueError("sparse: a tuple must be a 2-d shape, (data, (row, col)) or (data, indices, indptr)")
     values = cast(data, dtype, device or first_device(data, *indices))
-    first, second = (as_operand(each, device=device) if device else beside(each, values.device) for each in indices)
+    first, second = (
+        as_operand(each, device=device) if device else beside(each, values.device) for each in indices
+    )
     return (native.csr_array if is_compressed else native.coo_array)(values, first, second, shape)
 
 

@@ -1,9 +1,11 @@
 """The sparse array classes. Each holds a matrix of the compiled layer, which does the work."""
 
+from __future__ import annotations
+
 import importlib
 import operator
 from collections.abc import Callable
-from typing import Any, ClassVar, Literal, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
 
@@ -13,8 +15,10 @@ from .._exchange import asarray
 from .._typing import Axes, DeviceLike, DTypeLike, Order, ShapeLike
 from ._arguments import beside, cast, is_dense, is_number, is_scipys, matrix_from, native
 
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
 Format: TypeAlias = Literal["csr", "coo"]
-Same = TypeVar("Same", bound="sparray")
 
 
 def issparse(x: object) -> bool:
@@ -22,7 +26,7 @@ def issparse(x: object) -> bool:
     return isinstance(x, sparray)
 
 
-def wrapped(matrix: "native.Matrix") -> Any:
+def wrapped(matrix: native.Matrix) -> Any:
     """The sparse array of the matrix's format."""
     array = object.__new__(csr_array if matrix.format == "csr" else coo_array)
     array._hold(matrix)
@@ -63,23 +67,24 @@ class sparray:
             source = source if dtype is None else source.astype(dtype, copy=False)
         else:
             source = wrapped(matrix_from(arg1, shape, dtype, device))
-        if shape is not None and np.shape(shape) != (2,):
-            raise ShapeError(f"{self.format}_array: a sparse array must be 2-d, not of shape {shape}")
         if shape is not None and not np.array_equal(shape, source.shape):  # type: ignore[arg-type]
             raise ShapeError(f"{self.format}_array: inconsistent shapes {shape} and {source.shape}")
         self._hold(source.asformat(self.format, copy)._matrix)
 
-    def _hold(self, matrix: "native.Matrix") -> None:
+    def _hold(self, matrix: native.Matrix) -> None:
         self._matrix = matrix
         self._data = matrix.data()
 
-    def _with(self: Same, data: Array) -> Same:
-        array: Same = wrapped(self._matrix.with_data(data))
+    def _like(self, matrix: native.Matrix) -> Self:
+        """For a matrix of the same format."""
+        array: Self = wrapped(matrix)
         return array
 
-    def _summed(self: Same) -> Same:
-        array: Same = wrapped(native.sum_duplicates(self._matrix))
-        return array
+    def _with(self, data: Array) -> Self:
+        return self._like(self._matrix.with_data(data))
+
+    def _summed(self) -> Self:
+        return self._like(native.sum_duplicates(self._matrix))
 
     @property
     def data(self) -> Array:
@@ -116,7 +121,7 @@ class sparray:
         return self._matrix.has_canonical_format()
 
     def __repr__(self) -> str:
-        return f"<{self.format}_array of shape {self.shape} with {self.nnz} {self.dtype} entries on {self.device}>"
+        return f"<{self.format}_array {self.shape} with {self.nnz} {self.dtype} entries on {self.device}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._parts(lambda part: part), self.shape)
@@ -143,13 +148,13 @@ class sparray:
 
     # Conversions
 
-    def copy(self: Same) -> Same:
+    def copy(self) -> Self:
         """The copy has values of its own."""
         return self._with(self._data.copy())
 
     __copy__ = copy
 
-    def astype(self: Same, dtype: DTypeLike, casting: Any = "unsafe", copy: bool = True) -> Same:
+    def astype(self, dtype: DTypeLike, casting: Any = "unsafe", copy: bool = True) -> Self:
         """Entries in one place are added before they are cast."""
         if np.dtype(dtype) == self.dtype:
             return self.copy() if copy else self
@@ -166,12 +171,12 @@ class sparray:
         array = self if format in (None, self.format) else wrapped(convert(self._matrix))
         return array.copy() if copy else array
 
-    def tocsr(self, copy: bool = False) -> "csr_array":
+    def tocsr(self, copy: bool = False) -> csr_array:
         """From COO, it sorts the entries and adds up those in one place."""
         array: csr_array = self.asformat("csr", copy)
         return array
 
-    def tocoo(self, copy: bool = False) -> "coo_array":
+    def tocoo(self, copy: bool = False) -> coo_array:
         """With a row and a column for each entry."""
         array: coo_array = self.asformat("coo", copy)
         return array
@@ -187,10 +192,9 @@ class sparray:
         theirs = getattr(importlib.import_module("scipy.sparse"), f"{self.format}_array")
         return theirs(self._parts(np.array), self.shape)
 
-    def to_device(self: Same, device: DeviceLike) -> Same:
+    def to_device(self, device: DeviceLike) -> Self:
         """A copy on another device, or the same matrix if it is there already."""
-        array: Same = wrapped(native.to_device(self._matrix, device))
-        return array
+        return self._like(native.to_device(self._matrix, device))
 
     # Structure
 
@@ -209,11 +213,11 @@ class sparray:
         matrix = native.eliminate_zeros(native.sum_duplicates(self._matrix))
         return matrix.row(), matrix.col()
 
-    def transpose(self: Same, axes: ShapeLike | None = None, copy: bool = False) -> Same:
-        """In the same format. Of CSR, the values are always copied."""
+    def transpose(self, axes: ShapeLike | None = None, copy: bool = False) -> Self:
+        """In the same format. Without `copy`, COO shares its values, and CSR does if their order stays."""
         if axes is not None and axes != (1, 0) and axes != [1, 0]:
             raise ValueError(f"transpose: the axes of a sparse array must be (1, 0), not {axes}")
-        array: Same = wrapped(native.transpose(self._matrix))
+        array = self._like(native.transpose(self._matrix))
         return array.copy() if copy else array
 
     T = mT = property(transpose)
@@ -244,14 +248,14 @@ class sparray:
 
     # Arithmetic
 
-    def __neg__(self: Same) -> Same:
+    def __neg__(self) -> Self:
         return self._with(-self._data)
 
-    def __abs__(self: Same) -> Same:
+    def __abs__(self) -> Self:
         summed = self._summed()
         return summed._with(abs(summed._data))
 
-    def conjugate(self: Same, copy: bool = True) -> Same:
+    def conjugate(self, copy: bool = True) -> Self:
         """The complex conjugate."""
         if self.dtype.kind != "c":
             return self.copy() if copy else self
@@ -262,7 +266,11 @@ class sparray:
     imag = property(lambda self: self._with(self._data.imag))
 
     def _combine(
-        self, other: Any, of_sparse: Callable[[Any, Any], Any], of_dense: Callable[[Any], Any], swap: bool = False
+        self,
+        other: Any,
+        of_sparse: Callable[[Any, Any], Any],
+        of_dense: Callable[[Any], Any],
+        swap: bool = False,
     ) -> Any:
         if is_dense(other):
             return of_dense(other if is_number(other) else beside(other, self.device))
@@ -273,7 +281,9 @@ class sparray:
         pair = (other._matrix, self._matrix) if swap else (self._matrix, other._matrix)
         return wrapped(of_sparse(*pair))
 
-    def _add(self, other: Any, of_sparse: Any, of_dense: Callable[[Any, Any], Any], swap: bool = False) -> Any:
+    def _add(
+        self, other: Any, of_sparse: Any, of_dense: Callable[[Any, Any], Any], swap: bool = False
+    ) -> Any:
         def with_dense(given: Any) -> Any:
             if np.ndim(given) > 0:
                 return of_dense(given, self.toarray()) if swap else of_dense(self.toarray(), given)
@@ -325,13 +335,16 @@ class sparray:
         return self
 
     def __matmul__(self, other: Any) -> Any:
-        if type(other) is Array:
+        if isinstance(other, Array):
             return native.times_dense(self._matrix, other)
         return self._combine(other, native.matmul, lambda x: self @ beside(x, self.device))
 
     def __rmatmul__(self, other: Any) -> Any:
         return self._combine(
-            other, native.matmul, lambda x: native.dense_times(beside(x, self.device), self._matrix), swap=True
+            other,
+            native.matmul,
+            lambda x: native.dense_times(beside(x, self.device), self._matrix),
+            swap=True,
         )
 
     def dot(self, other: Any) -> Any:

@@ -1,5 +1,6 @@
 """Sparse arrays from diagonals, and Kronecker products."""
 
+from types import EllipsisType
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ def diags_array(
     offsets: ShapeLike = 0,
     shape: ShapeLike | None = None,
     format: Format | None = None,
-    dtype: DTypeLike | None = ...,  # type: ignore[assignment]
+    dtype: DTypeLike | EllipsisType | None = ...,
     device: DeviceLike | None = None,
 ) -> Any:
     """A matrix with each diagonal so many places above the main one. It is CSR by default.
@@ -28,7 +29,9 @@ def diags_array(
     arrays = [as_operand(each, device=device or first_device(*listed)) for each in listed]
     if dtype is None and arrays:
         dtype = np.result_type(*(array.dtype for array in arrays))
-    return wrapped(native.diags_array(arrays, offsets, shape, None if dtype is ... else dtype)).asformat(format)
+    return wrapped(native.diags_array(arrays, offsets, shape, None if dtype is ... else dtype)).asformat(
+        format
+    )
 
 
 def eye_array(

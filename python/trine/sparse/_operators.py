@@ -27,7 +27,7 @@ def _conjugate(x: Array) -> Array:
 class LinearOperator:
     """A matrix that is known by its products: `LinearOperator(shape, matvec, rmatvec=None, ...)`.
 
-    `rmatvec` multiplies by the conjugate transpose, and `matmat` and `rmatmat` take a matrix's columns at once.
+    `rmatvec` multiplies by the conjugate transpose; `matmat` and `rmatmat` take all the columns of a matrix.
     The functions get Trine's arrays, and must not write to them. Without a dtype, `matvec` is tried on zeros.
 
     A subclass calls `__init__(dtype, shape)`, and has `_matvec` or `_matmat`. It may have `_rmatvec`,
@@ -75,7 +75,9 @@ class LinearOperator:
         raise NotImplementedError("LinearOperator: rmatvec is not defined")
 
     def _rmatmat(self, x: Array) -> Any:
-        return self.H.matmat(x) if self._overrides("_adjoint") else _by_columns(self.rmatvec, x, self.shape[1])
+        return (
+            self.H.matmat(x) if self._overrides("_adjoint") else _by_columns(self.rmatvec, x, self.shape[1])
+        )
 
     def _adjoint(self) -> "LinearOperator":
         return _composed(self.shape[::-1], self._backward, self._forward, self)
@@ -147,7 +149,11 @@ class LinearOperator:
         """The product with a number, a vector, a matrix or another operator."""
         if is_number(x):
             return _composed(
-                self.shape, lambda v: x * self._forward(v), lambda v: x.conjugate() * self._backward(v), self, x
+                self.shape,
+                lambda v: x * self._forward(v),
+                lambda v: x.conjugate() * self._backward(v),
+                self,
+                x,
             )
         if is_dense(x):
             return self._forward(beside(x, self.device))
@@ -264,7 +270,9 @@ class _Functions(LinearOperator):
 def _composed(shape: Any, forward: Function, backward: Function, first: Any, *others: Any) -> LinearOperator:
     """From two functions that each take vectors and matrices, and the operators and numbers behind them."""
     kinds = [each._known_dtype() if isinstance(each, LinearOperator) else each for each in (first, *others)]
-    made = _Functions(shape, forward, backward, forward, np.result_type(*kinds), backward, device=first.device)
+    made = _Functions(
+        shape, forward, backward, forward, np.result_type(*kinds), backward, device=first.device
+    )
     made.args = (first, *others)
     return made
 
@@ -288,7 +296,7 @@ class _Matrix(LinearOperator):
 def aslinearoperator(A: Any, *, device: DeviceLike | None = None) -> LinearOperator:
     """From a dense or sparse matrix, or anything with a `shape` and a `matvec`.
 
-    A matrix that is not Trine's is copied to the device. The products of SciPy's operators go through the host.
+    A matrix that is not Trine's is copied to the device. SciPy's operators compute on the host.
     """
     if isinstance(A, LinearOperator):
         return A

@@ -83,7 +83,16 @@ def cg(
     inverse of `A`. `callback` gets `x` after each iteration.
     """
     return _solve(
-        native.cg, A, b, x0, M, rtol=rtol, atol=atol, maxiter=maxiter, callback=callback, check_every=check_every
+        native.cg,
+        A,
+        b,
+        x0,
+        M,
+        rtol=rtol,
+        atol=atol,
+        maxiter=maxiter,
+        callback=callback,
+        check_every=check_every,
     )
 
 
@@ -120,8 +129,8 @@ def gmres(
 ) -> tuple[Array, int]:
     """As `cg`, for any square matrix. `maxiter` counts cycles of `restart` steps, by default 20.
 
-    `callback` gets `x` after each cycle, or with "pr_norm" the preconditioned residual's norm over that of `b`
-    after each step. So it does with "legacy", but `maxiter` then counts steps.
+    With "x", `callback` gets `x` after each cycle. With "pr_norm" it gets the preconditioned residual's norm
+    over that of `b` after each step. So it does with "legacy", but `maxiter` then counts steps.
     """
     if callback_type not in (None, "x", "pr_norm", "legacy"):
         raise ValueError(f"gmres: callback_type must be 'x', 'pr_norm' or 'legacy', not {callback_type!r}")
@@ -175,7 +184,10 @@ def lsqr(
     )
     if show:
         names = "istop", "itn", "r1norm", "r2norm", "anorm", "acond", "arnorm", "xnorm"
-        print("lsqr:", ", ".join(f"{name} = {value:g}" for name, value in zip(names, results[1:-1], strict=True)))
+        print(
+            "lsqr:",
+            ", ".join(f"{name} = {value:g}" for name, value in zip(names, results[1:-1], strict=True)),
+        )
     return results
 
 
@@ -205,8 +217,12 @@ def eigsh(
     rows, columns = matrix[0]
     if k >= rows == columns:
         if not is_dense(A):
-            raise TypeError(f"eigsh: k must be below the {rows} rows; use linalg.eigh of a dense matrix for all")
-        warnings.warn(f"eigsh: k is not below the {rows} rows, so all are found", RuntimeWarning, stacklevel=2)
+            raise TypeError(
+                f"eigsh: k must be below the {rows} rows; use linalg.eigh of a dense matrix for all"
+            )
+        warnings.warn(
+            f"eigsh: k is not below the {rows} rows, so all are found", RuntimeWarning, stacklevel=2
+        )
         # As in `eigh`, only the lower triangle counts.
         lower = tril(beside(A, device))
         matrix = for_solver(lower + tril(lower, -1).conj().T, device)
