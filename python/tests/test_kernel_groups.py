@@ -299,3 +299,31 @@ def test_a_random_kernel_with_groups_computes_what_its_function_does(seed, tmp_p
     kernel = tr.kernel(load(tmp_path, source)["f"], checks=seed % 4 != 0)
     x = whole((groups, 70), "int64", limit=99)
     check(kernel, groups, x, x * 2, np.zeros(groups, np.int64), note=f"of\n{source}")
+
+
+def test_complex_products_are_rounded_part_by_part():
+    """A C compiler may fuse them in the lanes of a group, and in a loop that each point takes by itself."""
+
+    @tr.kernel
+    def by_lanes(row, a, b, out):
+        for t in tr.lanes(64):
+            out[row, t] = a[row, t] * b[row, t]
+
+    @tr.kernel
+    def by_loop(row, ends, a, b, out):
+        total = 0j
+        for k in range(ends[row], ends[row + 1]):
+            total = total + a[k] * b[k]
+        out[row] = total
+
+    a, b = np.random.default_rng(0).normal(size=(2, 4, 128)).view(complex)
+    wanted = (a.real * b.real - a.imag * b.imag) + 1j * (a.real * b.imag + a.imag * b.real)
+    out, flat = tr.zeros((4, 64), complex), tr.zeros(256, complex)
+
+    def run():
+        by_lanes(4, a, b, out)
+        by_loop(256, tr.arange(257), a.ravel(), b.ravel(), flat)
+
+    tr.warm_up(run)
+    run()
+    assert out.tobytes() == flat.tobytes() == wanted.tobytes()

@@ -45,6 +45,7 @@ class ScalarEmitter {
     // The prelude's vectors serve only to call the vector math.
     return frame_body(program_, outputs_, {level_.vector_bytes / 8, 8, 1}, [&](const std::string& next_row) {
       return fmt::format(
+          "  volatile f32 hidden = -1;\n  const f32 minus_one = hidden;\n"
           "  for (int row = 0; row < rows; ++row) {{\n    for (i64 at = 0; at < length; ++at) {{\n{}    "
           "}}\n{}  }}\n",
           body, next_row);
@@ -94,6 +95,12 @@ class ScalarEmitter {
       case TRINE_OP_load: return element(b, c, "0");
       case TRINE_OP_gather: return element(b, c, offset_at(value));
       case TRINE_OP_read: return name(a);
+      case TRINE_OP_subtract:
+        // GCC 12 fuses a product with a difference beside a sum, as in a complex product, even when it is
+        // told not to contract. So it must not see the difference.
+        if (support::is_floating(type) && at(a).opcode == TRINE_OP_multiply)
+          return fmt::format("v{} + minus_one * v{}", a, b);
+        break;
       case TRINE_OP_check_index:
         return fmt::format(
             "({{ const u64 wrapped = (u64)v{0} + (v{0} < 0 ? v{1} : 0); wrapped < (u64)v{1} ? wrapped : "
