@@ -56,7 +56,7 @@ def pictures() -> tuple[tr.Array, tr.Array]:
 def plot(path: str, **panels: tr.Array) -> None:
     figure = Figure(figsize=(12, 4.4), layout="constrained")
     for axes, (title, picture) in zip(figure.subplots(1, len(panels)), panels.items(), strict=True):
-        axes.imshow(np.asarray(picture.clip(0, 1).to_device("serial")))
+        axes.imshow(np.asarray(picture.clip(0, 1)))
         axes.set_title(title)
         axes.set_axis_off()
     figure.savefig(path)

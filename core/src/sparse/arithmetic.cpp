@@ -29,7 +29,7 @@ std::array<Array, 3> look_up(const SparseArray& a, const Array& rows, const Arra
   static const auto& bisect = lasting_kernel(
       "sparse lookup", [](const Traced& point, const TracedArray& row, const TracedArray& column,
                           const TracedArray& starts, const TracedArray& indices, const TracedArray& data) {
-        const Traced wanted = column(point);
+        const Traced& wanted = column(point);
         const Traced end = starts(row(point) + 1);
         Traced low = var(starts(row(point)), starts.dtype());
         Traced high = var(end, starts.dtype());
@@ -139,10 +139,12 @@ SparseArray multiply(const SparseArray& a, const SparseArray& b) {
 Array matmul(const SparseArray& a, const Array& x) {
   require_aligned(a.shape(), x.shape());
   require_same_device(a.data(), x, "matmul");
-  // One column has the quicker kernels of a vector.
-  if (x.ndim() == 2 && x.shape()[1] == 1) return matmul(a, x[{Slice{}, 0}])[{Slice{}, newaxis}];
   const SparseArray rows = tocsr(a);
-  return rows.pattern()->segments().products(rows.data(), rows.pattern()->columns(), x);
+  const auto times = [&](const Array& factor) {
+    return rows.pattern()->segments().products(rows.data(), rows.pattern()->columns(), factor);
+  };
+  // One column has the quicker kernels of a vector.
+  return x.ndim() == 2 && x.shape()[1] == 1 ? times(x[{Slice{}, 0}])[{Slice{}, newaxis}] : times(x);
 }
 
 Array matmul(const Array& x, const SparseArray& a) {

@@ -46,7 +46,7 @@ struct Advance {
       return value;
     };
     for (int given = damp; given < alpha; ++given) after(given) = before(given);
-    const Traced beta = betas(0);
+    const Traced& beta = betas(0);
     const Traced next_alpha = set(alpha, alphas(0));
 
     // One rotation removes the damping, and another the subdiagonal.

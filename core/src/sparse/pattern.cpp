@@ -65,7 +65,7 @@ Pattern::Pattern(Format format, Shape shape, Array rows, Array columns, std::opt
   eval(rows_, columns_);
 }
 
-bool Pattern::is_canonical() const {
+bool Pattern::is_canonical() const {  // NOLINT(misc-no-recursion): once, from CSR to COO
   if (known_canonical_) return *known_canonical_;
   if (format_ == Format::csr) return converted()->is_canonical();
   return keep(is_canonical_, [&] {

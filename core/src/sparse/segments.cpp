@@ -156,7 +156,7 @@ Array owners_of(const Array& starts, int64_t count) {
       "sparse rows", [](const Traced& run, const TracedArray& begins, const TracedArray& marks) {
         if_(begins(run) < begins(run + 1), [&] { marks(begins(run)) = run; });
       });
-  const Array marks = zeros(count, starts.dtype(), starts.device());
+  Array marks = zeros(count, starts.dtype(), starts.device());
   if (count == 0) return marks;
   mark(starts.size() - 1, starts, marks);
   return cumulative_max(marks);
