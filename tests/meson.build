@@ -8,6 +8,7 @@ suites = {
              'reals', 'reductions', 'scans', 'scatter', 'schedules', 'series', 'sharing', 'signal', 'sorting', 'spatial',
              'statistics', 'threads', 'views', 'writes',
              'special',
+             'sparse',
              'analysis', 'arrangement', 'ufunc_methods'],
   'cuda': ['batches', 'context', 'filtered', 'scripts', 'stubs', 'tf32'],
   'internal': ['cache', 'commands', 'crowding', 'host_scripts', 'ir', 'limits'],

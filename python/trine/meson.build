@@ -51,6 +51,7 @@ package_files = files(
   '_shortcuts.py',
   '_solvers.py',
   '_sorting.py',
+  '_sparse.pyi',
   '_statistics.py',
   '_strays.py',
   '_subclasses.py',
@@ -82,6 +83,7 @@ endforeach
 
 subdir('_kernels')
 subdir('lib')
+subdir('sparse')
 
 python_package += python.extension_module('_core', binding_sources,
   dependencies: [trine_dep, nanobind, fmt],
