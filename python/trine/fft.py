@@ -11,16 +11,23 @@ import numpy as np
 
 from . import _core
 from ._core import Array
+from ._cosine_transforms import dct, dctn, dst, idct, idctn, idst
 from ._destinations import store
 from ._typing import ArrayLike, Axes, DeviceLike, DTypeLike
 
 __all__ = [
+    "dct",
+    "dctn",
+    "dst",
     "fft",
     "fft2",
     "fftfreq",
     "fftn",
     "fftshift",
     "hfft",
+    "idct",
+    "idctn",
+    "idst",
     "ifft",
     "ifft2",
     "ifftn",
@@ -29,6 +36,7 @@ __all__ = [
     "irfft",
     "irfft2",
     "irfftn",
+    "next_fast_len",
     "rfft",
     "rfft2",
     "rfftfreq",
@@ -179,3 +187,8 @@ def fftshift(x: ArrayLike, /, axes: Axes = None) -> Array:
 def ifftshift(x: ArrayLike, /, axes: Axes = None) -> Array:
     """Undoes `fftshift`."""
     return _core.ifftshift(x, axes)
+
+
+def next_fast_len(target: int, real: bool = False) -> int:
+    """The first length from `target` on that has no prime factor above 11, or for `real` above 5."""
+    return _core.next_fast_len(target, real)[0]

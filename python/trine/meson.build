@@ -9,6 +9,7 @@ package_files = files(
   '_casting.py',
   '_compile.py',
   '_core.pyi',
+  '_cosine_transforms.py',
   '_creation.py',
   '_destinations.py',
   '_dtypes.py',
@@ -69,7 +70,6 @@ package_files = files(
   'py.typed',
   'random.py',
   'series.py',
-  'signal.py',
   'spatial.py',
 )
 python.install_sources(package_files, subdir: 'trine')
@@ -79,6 +79,7 @@ foreach file : package_files
 endforeach
 
 subdir('_kernels')
+subdir('signal')
 subdir('lib')
 
 python_package += python.extension_module('_core', binding_sources,

@@ -47,6 +47,37 @@ TRINE_API Array ifft2(Array x, const OptionsN& options = {});
 TRINE_API Array rfft2(Array x, const OptionsN& options = {});
 TRINE_API Array irfft2(Array x, const OptionsN& options = {});
 
+struct CosineOptions {
+  ByName by_name = {};
+  std::int64_t type = 2;  ///< From 1 to 4.
+  std::optional<std::int64_t> n = std::nullopt;
+  std::int64_t axis = -1;
+  Norm norm = Norm::backward;
+  /// Weights the ends so that the matrix is orthogonal, apart from its scale. By default only `ortho` does.
+  std::optional<bool> orthogonalize = std::nullopt;
+};
+
+/// Cosine and sine transforms. They take the two parts of complex values separately.
+TRINE_API Array dct(Array x, const CosineOptions& options = {});
+TRINE_API Array idct(Array x, const CosineOptions& options = {});
+TRINE_API Array dst(Array x, const CosineOptions& options = {});
+TRINE_API Array idst(Array x, const CosineOptions& options = {});
+
+struct CosineOptionsN {
+  ByName by_name = {};
+  std::int64_t type = 2;
+  OptionalShape s = {};
+  Axes axes = {};
+  Norm norm = Norm::backward;
+  std::optional<bool> orthogonalize = std::nullopt;
+};
+
+TRINE_API Array dctn(Array x, const CosineOptionsN& options = {});
+TRINE_API Array idctn(Array x, const CosineOptionsN& options = {});
+
+/// The first length from `target` on that has no prime factor above 11, or for `real` above 5.
+TRINE_API std::int64_t next_fast_len(std::int64_t target, bool real = false);
+
 /// The frequency of each term, for samples this far apart.
 TRINE_API Array fftfreq(std::int64_t n, double spacing = 1, DType dtype = float64,
                         Device device = default_device());

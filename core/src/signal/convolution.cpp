@@ -1,10 +1,8 @@
 #include <algorithm>
-#include <bit>
 #include <cmath>
 
 #include <trine/creation.hpp>
 #include <trine/elementwise.hpp>
-#include <trine/fft.hpp>
 #include <trine/manipulation.hpp>
 #include <trine/reduction.hpp>
 #include <trine/signal.hpp>
@@ -12,6 +10,8 @@
 #include "array/routine.hpp"
 #include "array/transfer.hpp"
 #include "base/fail.hpp"
+#include "signal/extension.hpp"
+#include "signal/fft_convolution.hpp"
 
 namespace trine::signal {
 
@@ -19,27 +19,35 @@ using namespace detail;
 
 namespace {
 
-/// The part of the full convolution that is wanted.
-struct Part {
-  Shape start;
-  Shape shape;
-};
+constexpr AxisSet all_axes = ~AxisSet{0};
 
-Part part_for(const Shape& first, const Shape& second, Mode mode, const char* operation) {
+/// Along the axes that are not convolved, the arrays broadcast.
+Part part_for(const Shape& first, const Shape& second, Mode mode, AxisSet convolved, const char* operation) {
   if (first.size() != second.size() || element_count(first) == 0 || element_count(second) == 0) {
     fail<ShapeError>("{}: shapes {} and {} must have the same number of axes, and not be empty", operation,
                      to_string(first), to_string(second));
   }
-  if (mode == Mode::valid && !std::ranges::equal(first, second, std::greater_equal()) &&
-      !std::ranges::equal(first, second, std::less_equal())) {
+  Part part;
+  bool first_sticks_out = false;
+  bool second_sticks_out = false;
+  for (std::size_t axis = 0; axis < first.size(); ++axis) {
+    const auto [shorter, longer] = std::minmax({first[axis], second[axis]});
+    const bool slides = contains(convolved, axis);
+    if (!slides && shorter != 1 && shorter != longer)
+      fail<ShapeError>("{}: shapes {} and {} do not broadcast along axis {}", operation, to_string(first),
+                       to_string(second), axis);
+    first_sticks_out = first_sticks_out || (slides && first[axis] > shorter);
+    second_sticks_out = second_sticks_out || (slides && second[axis] > shorter);
+    const std::int64_t partial = slides ? shorter - 1 : 0;
+    const std::int64_t full = longer + partial;
+    const std::int64_t count =
+        mode == Mode::same ? first[axis] : full - (mode == Mode::valid ? 2 * partial : 0);
+    part.start.push_back((full - count) / 2);
+    part.shape.push_back(count);
+  }
+  if (mode == Mode::valid && first_sticks_out && second_sticks_out) {
     fail<ShapeError>("{}: in valid mode, one of shapes {} and {} must contain the other", operation,
                      to_string(first), to_string(second));
-  }
-  Part part;
-  for (std::size_t axis = 0; axis < first.size(); ++axis) {
-    const std::int64_t partial = mode == Mode::valid ? std::min(first[axis], second[axis]) - 1 : 0;
-    part.start.push_back(mode == Mode::same ? (second[axis] - 1) / 2 : partial);
-    part.shape.push_back(mode == Mode::same ? first[axis] : first[axis] + second[axis] - 1 - 2 * partial);
   }
   return part;
 }
@@ -73,83 +81,98 @@ Array convolve_directly(const Array& x, const Array& taps, const Part& part, con
   return sum(std::move(products), row_major_order(rank));
 }
 
-/// The first length from this one on whose only factors are 2, 3 and 5, and that is even.
-std::int64_t smooth_length(std::int64_t least) {
-  std::int64_t best = 2 * least;
-  for (std::int64_t fives = 2; fives < best; fives *= 5) {
-    for (std::int64_t odd = fives; odd < best; odd *= 3)
-      best = std::min(best,
-                      odd * static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>((least + odd - 1) / odd)));
-  }
-  return best;
+/// Those of the axes that need a transform. If either array has one element, it is enough to broadcast.
+AxisSet axes_to_transform(const Shape& first, const Shape& second, AxisSet among) {
+  AxisSet axes = 0;
+  for (std::size_t axis = 0; axis < std::min(first.size(), second.size()); ++axis)
+    axes |= first[axis] > 1 && second[axis] > 1 ? AxisSet{1} << axis : 0;
+  return axes & among;
 }
 
-/// Along an axis on which either has one element, it is enough to broadcast.
-struct Transform {
-  Transform(const Shape& first, const Shape& second) {
-    for (std::size_t axis = 0; axis < first.size(); ++axis) {
-      const std::int64_t full = first[axis] + second[axis] - 1;
-      const bool needed = first[axis] > 1 && second[axis] > 1;
-      points *= static_cast<double>(full);
-      if (!needed) continue;
-      axes.push_back(static_cast<std::int64_t>(axis));
-      lengths.push_back(smooth_length(full));
-    }
-  }
-
-  Shape axes;
-  Shape lengths;
+/// The number of elements of the full convolution.
+double points_of(const Array& x, const Array& taps) {
   double points = 1;
-};
-
-Array convolve_by_fft(const Array& x, const Array& taps, const Transform& transform, const Part& part) {
-  const fft::OptionsN options{.s = transform.lengths, .axes = transform.axes};
-  const Array all = is_complex(x.dtype())
-                        ? fft::ifftn(fft::fftn(x, options) * fft::fftn(taps, options), options)
-                        : fft::irfftn(fft::rfftn(x, options) * fft::rfftn(taps, options), options);
-  std::vector<Index> kept;
-  kept.reserve(part.shape.size());
-  for (std::size_t axis = 0; axis < part.shape.size(); ++axis)
-    kept.emplace_back(Slice{part.start[axis], part.start[axis] + part.shape[axis]});
-  return is_inexact(x.dtype()) ? copy(all[kept]) : astype(round(all[kept]), int64);
+  for (std::size_t axis = 0; axis < x.shape().size(); ++axis)
+    points *= static_cast<double>(x.shape()[axis] + taps.shape()[axis] - 1);
+  return points;
 }
 
-bool is_fft_quicker(const Array& taps, const Transform& transform, const Part& part) {
+bool is_fft_quicker(const Array& taps, double points, const Part& part) {
   // Measured, in the multiplications that take as long. On a GPU, the launches count for much more.
   constexpr double cost_per_level = 8;
   const double fixed_cost = taps.device().uses_host_memory() ? 1e5 : 1e8;
   return static_cast<double>(element_count(part.shape)) * static_cast<double>(taps.size()) >
-         fixed_cost + cost_per_level * transform.points * std::log2(transform.points);
+         fixed_cost + cost_per_level * points * std::log2(points);
 }
 
 /// An FFT's error is a few roundings of the product of the norms, and its terms are larger than its results.
-bool is_fft_safe(const Array& x, const Array& taps, const Transform& transform) {
+bool is_fft_safe(const Array& x, const Array& taps, double points) {
   const auto norm = [](const Array& array) {
     return maximum(sqrt(sum(square(abs(astype(array, result_type(array.dtype(), float64)))))), 1.0);
   };
   const Array size = norm(x) * norm(taps);
-  if (!is_inexact(x.dtype())) return assume(size * epsilon_of(float64) * std::log2(transform.points) < 0.125);
-  return assume(size * transform.points * transform.points < largest_of(component_of(x.dtype())));
+  if (!is_inexact(x.dtype())) return assume(size * epsilon_of(float64) * std::log2(points) < 0.125);
+  return assume(size * points * points < largest_of(component_of(x.dtype())));
 }
 
 Array convolution(Array in1, Array in2, ConvolveOptions options, const char* operation) {
   require_same_device(in1, in2, operation);
-  const Part part = part_for(in1.shape(), in2.shape(), options.mode, operation);
+  const Part part = part_for(in1.shape(), in2.shape(), options.mode, all_axes, operation);
   const DType dtype = result_type(in1.dtype(), in2.dtype());
   if (in1.size() < in2.size()) std::swap(in1, in2);
   const Array x = in_dtype(std::move(in1), totalled_in(dtype));
   const Array taps = in_dtype(std::move(in2), totalled_in(dtype));
-  const Transform transform(x.shape(), taps.shape());
-  const bool by_fft = !transform.axes.empty() &&
-                      (options.method == Method::automatic
-                           ? is_fft_quicker(taps, transform, part) && is_fft_safe(x, taps, transform)
-                           : options.method == Method::fft);
-  if (by_fft && options.method == Method::fft && !is_inexact(dtype) && !is_fft_safe(x, taps, transform))
+  const AxisSet axes = axes_to_transform(x.shape(), taps.shape(), all_axes);
+  const double points = points_of(x, taps);
+  const bool by_fft = axes != 0 && (options.method == Method::automatic
+                                        ? is_fft_quicker(taps, points, part) && is_fft_safe(x, taps, points)
+                                        : options.method == Method::fft);
+  if (!by_fft) return in_dtype(convolve_directly(x, taps, part, operation), dtype);
+  if (is_inexact(dtype)) return in_dtype(convolve_by_fft(x, taps, axes, part), dtype);
+  if (options.method == Method::fft && !is_fft_safe(x, taps, points))
     fail<ValueError>("{}: these integers are too large for an FFT to give exactly; use the direct method",
                      operation);
-  return in_dtype(
-      by_fft ? convolve_by_fft(x, taps, transform, part) : convolve_directly(x, taps, part, operation),
-      dtype);
+  return in_dtype(astype(round(convolve_by_fft(x, taps, axes, part)), int64), dtype);
+}
+
+Array reversed_conjugate(Array x) { return flip(is_complex(x.dtype()) ? conj(consume(x)) : consume(x)); }
+
+Array fft_convolution(Array in1, Array in2, const FftconvolveOptions& options, const char* operation) {
+  require_same_device(in1, in2, operation);
+  if (in1.ndim() == in2.ndim() && (in1.size() == 0 || in2.size() == 0))
+    return zeros(0, float64, in1.device());
+  const std::optional<Shape>& listed = options.axes.list();
+  if (listed && listed->empty()) fail<ValueError>("{}: there must be at least one axis", operation);
+  const AxisSet axes = axes_to_transform(
+      in1.shape(), in2.shape(), listed ? checked_axes(*listed, in1.shape().size(), operation) : all_axes);
+  const Part part = part_for(in1.shape(), in2.shape(), options.mode, axes, operation);
+  if (axes == 0) return copy(cropped(std::move(in1) * std::move(in2), part));
+  const DType dtype = computed_in(result_type(average_of(in1.dtype()), average_of(in2.dtype())));
+  if (in1.size() < in2.size()) std::swap(in1, in2);
+  return convolve_by_fft(in_dtype(std::move(in1), dtype), in_dtype(std::move(in2), dtype), axes, part);
+}
+
+/// `leans_later` settles which of two middles an even number of taps has in `same` mode.
+Array convolution_2d(Array x, Array taps, const Convolve2dOptions& options, bool leans_later,
+                     const char* operation) {
+  require_same_device(x, taps, operation);
+  if (x.ndim() != 2 || taps.ndim() != 2)
+    fail<ShapeError>("{}: shapes {} and {} must both have two axes", operation, to_string(x.shape()),
+                     to_string(taps.shape()));
+  const Part part = part_for(x.shape(), taps.shape(), options.mode, all_axes, operation);
+  const DType dtype = result_type(x.dtype(), taps.dtype());
+  if (!is_complex(dtype) && options.fillvalue.dtype() == complex128)
+    fail<ValueError>("{}: the fill value is complex, but the arrays are not", operation);
+  x = in_dtype(std::move(x), dtype);
+  const Extension repetition = options.boundary == Boundary::wrap ? Extension::wrap : Extension::symmetric;
+  for (std::size_t axis = 0; axis < 2 && options.mode != Mode::valid; ++axis) {
+    const std::int64_t reach = taps.shape()[axis] - 1;
+    const std::int64_t start = options.mode == Mode::same && leans_later ? (reach + 1) / 2 : part.start[axis];
+    x = extended(x, axis, {reach - start, start + part.shape[axis] - x.shape()[axis]},
+                 options.boundary == Boundary::fill ? Extension::constant : repetition, options.fillvalue);
+  }
+  return convolution(std::move(x), std::move(taps), {.mode = Mode::valid, .method = Method::direct},
+                     operation);
 }
 
 }  // namespace
@@ -159,8 +182,31 @@ Array convolve(Array in1, Array in2, ConvolveOptions options) {
 }
 
 Array correlate(Array in1, Array in2, ConvolveOptions options) {
-  Array reversed = flip(is_complex(in2.dtype()) ? conj(consume(in2)) : consume(in2));
-  return convolution(std::move(in1), std::move(reversed), options, "correlate");
+  return convolution(std::move(in1), reversed_conjugate(std::move(in2)), options, "correlate");
+}
+
+Array correlation_lags(std::int64_t in1_len, std::int64_t in2_len, Mode mode, Device device) {
+  if (std::min(in1_len, in2_len) < 1 || in1_len > INT64_MAX - in2_len)
+    fail<ValueError>("correlation_lags: the lengths cannot be {} and {}", in1_len, in2_len);
+  const Part part = part_for(in1_len, in2_len, mode, all_axes, "correlation_lags");
+  const std::int64_t first = part.start[0] - (in2_len - 1);
+  return arange(first, first + part.shape[0], int64, device);
+}
+
+Array fftconvolve(Array in1, Array in2, const FftconvolveOptions& options) {
+  return fft_convolution(std::move(in1), std::move(in2), options, "fftconvolve");
+}
+
+Array oaconvolve(Array in1, Array in2, const FftconvolveOptions& options) {
+  return fft_convolution(std::move(in1), std::move(in2), options, "oaconvolve");
+}
+
+Array convolve2d(Array in1, Array in2, const Convolve2dOptions& options) {
+  return convolution_2d(std::move(in1), std::move(in2), options, false, "convolve2d");
+}
+
+Array correlate2d(Array in1, Array in2, const Convolve2dOptions& options) {
+  return convolution_2d(std::move(in1), reversed_conjugate(std::move(in2)), options, true, "correlate2d");
 }
 
 }  // namespace trine::signal

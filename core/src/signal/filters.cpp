@@ -1,6 +1,9 @@
 // Checks the filters' arguments, and brings them from SciPy's forms to that of `run_cascade`.
+#include "signal/filters.hpp"
+
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include <trine/creation.hpp>
 #include <trine/elementwise.hpp>
@@ -10,8 +13,8 @@
 #include "array/state.hpp"
 #include "array/transfer.hpp"
 #include "base/fail.hpp"
-#include "ops/axis_views.hpp"
-#include "signal/recursion.hpp"
+#include "ops/excerpts.hpp"
+#include "signal/extension.hpp"
 
 namespace trine::signal {
 
@@ -42,17 +45,6 @@ Coefficients read_coefficients(const Array& array, const char* what, const char*
   return coefficients;
 }
 
-Cascade read_sections(const Array& sos, const char* operation) {
-  if (sos.size() == 0 || sos.ndim() < 1 || sos.ndim() > 2 || sos.shape()[sos.ndim() - 1] != 6)
-    fail<ShapeError>("{}: sos must have shape (sections, 6), not {}", operation, to_string(sos.shape()));
-  Cascade cascade{sos.size() / 6, 2, read_coefficients(sos, "sos", operation)};
-  for (std::int64_t section = 0; section < cascade.sections; ++section) {
-    if (const std::complex<double> first = cascade.coefficients[6 * section + 3]; first != 1.0)
-      fail<ValueError>("{}: sos[{}, 3] must be 1, not {}", operation, section, text_of(first));
-  }
-  return cascade;
-}
-
 Cascade read_polynomials(const Array& b, const Array& a, const char* operation) {
   Cascade cascade{1, std::max(b.size(), a.size()) - 1, {}};
   for (const auto& [array, what] : {std::pair(b, "b"), std::pair(a, "a")}) {
@@ -72,36 +64,30 @@ Cascade read_polynomials(const Array& b, const Array& a, const char* operation) 
   return cascade;
 }
 
-/// `dtypes` are those of the coefficients.
-DType filtered_dtype(std::vector<DType> dtypes, const Array& x, const std::optional<Array>& zi,
-                     const char* operation) {
-  if (zi) require_same_device(x, *zi, operation);
-  dtypes.push_back(x.dtype());
-  if (zi) dtypes.push_back(zi->dtype());
-  return computed_in(average_of(common_dtype(dtypes)));
-}
-
 /// In double precision, complex only if the dtype is.
 Array uploaded(const Coefficients& values, DType dtype, Device device) {
   const Array array = asarray(values, std::nullopt, device);
   return is_complex(dtype) ? array : real(array);
 }
 
-/// As (sections, 2).
+/// As (sections, order).
 Array steady_state(const Cascade& cascade, DType dtype, Device device, const char* operation) {
-  Coefficients states;
+  const std::int64_t order = cascade.order;
+  Coefficients states(cascade.sections * order);
   std::complex<double> x = 1;
-  for (std::int64_t section = 0; section < cascade.sections; ++section) {
-    const std::complex<double>* b = &cascade.coefficients[6 * section];
-    const std::complex<double>* a = b + 3;
-    const std::complex<double> denominator = a[0] + a[1] + a[2];
+  for (std::int64_t section = 0; section < cascade.sections && order > 0; ++section) {
+    const std::complex<double>* b = &cascade.coefficients[2 * (order + 1) * section];
+    const std::complex<double>* a = b + order + 1;
+    const std::complex<double> denominator = std::accumulate(a, a + order + 1, std::complex<double>());
     if (denominator == 0.0)
       fail<ValueError>("{}: section {} has a pole at 1, and so no steady state", operation, section);
-    const std::complex<double> y = x * (b[0] + b[1] + b[2]) / denominator;
-    states.insert(states.end(), {y - b[0] * x, b[2] * x - a[2] * y});
+    const std::complex<double> y = x * std::accumulate(b, a, std::complex<double>()) / denominator;
+    std::complex<double> tail = 0;
+    for (std::int64_t k = order; k > 1; --k) states[section * order + k - 1] = tail += b[k] * x - a[k] * y;
+    states[section * order] = y - b[0] * x;
     x = y;
   }
-  return reshape(uploaded(states, dtype, device), {cascade.sections, 2});
+  return reshape(uploaded(states, dtype, device), {cascade.sections, order});
 }
 
 Filtered filter_sections(const Array& sos, Array x, const std::optional<Array>& zi, std::int64_t given_axis) {
@@ -122,15 +108,17 @@ Filtered filter_sections(const Array& sos, Array x, const std::optional<Array>& 
           flow.state ? in_dtype(moveaxis(*flow.state, {-2, -1}, {0, axis + 1}), dtype) : Array()};
 }
 
+/// The numerator, as an array that broadcasts along this axis of `x`.
+Array taps_along(const Cascade& cascade, const Array& x, std::size_t axis) {
+  const Coefficients taps(cascade.coefficients.begin(), cascade.coefficients.begin() + cascade.order + 1);
+  return laid_along(uploaded(taps, x.dtype(), x.device()), x, axis);
+}
+
 /// A filter without feedback is a convolution, whose tail is the last state.
 Filtered convolve_along(const Cascade& cascade, const Array& x, const std::optional<Array>& zi,
                         std::size_t axis) {
-  Shape shape = Shape::filled(x.shape().size(), 1);
-  shape[axis] = cascade.order + 1;
-  const Coefficients taps(cascade.coefficients.begin(), cascade.coefficients.begin() + shape[axis]);
   // An FFT would spread the rounding of a large sample to the results before it.
-  const Array all =
-      convolve(x, reshape(uploaded(taps, x.dtype(), x.device()), shape), {.method = Method::direct});
+  const Array all = convolve(x, taps_along(cascade, x, axis), {.method = Method::direct});
   if (zi) along(all, axis, Slice{0, cascade.order}) += *zi;
   const std::int64_t length = x.shape()[axis];
   return {in_dtype(along(all, axis, Slice{0, length}), x.dtype()),
@@ -170,15 +158,31 @@ std::int64_t default_padding(const Cascade& cascade) {
   return 3 * (2 * cascade.sections + 1 - std::min(short_numerators, short_denominators));
 }
 
-Array extended(const Array& x, std::size_t axis, Padding padding, std::int64_t count) {
-  if (count == 0) return x;
-  const auto beyond_start = [&](const Array& line) {
-    const Array edge = along(line, axis, Slice{0, 1});
-    const Array mirrored = along(line, axis, Slice{count, 0, -1});
-    if (padding == Padding::constant) return broadcast_to(edge, mirrored.shape());
-    return padding == Padding::odd ? 2 * edge - mirrored : mirrored;
+/// `run` filters along the axis, from the state after an endless input of the first sample.
+template <class Run>
+Array both_ways(const Run& run, Array x, const FiltfiltOptions& options, std::int64_t usual_padding,
+                const char* operation) {
+  const std::size_t axis = checked_axis(options.axis, x.shape().size(), operation);
+  const std::int64_t length = x.shape()[axis];
+  const std::int64_t count = options.padtype == Padding::none ? 0 : options.padlen.value_or(usual_padding);
+  if (count < 0 || count >= length) {
+    fail<ValueError>("{}: padlen must be from 0 to below the {} samples along the axis, but is {}", operation,
+                     length, count);
+  }
+  const Extension mirror = options.padtype == Padding::odd ? Extension::antireflect : Extension::reflect;
+  x = extended(x, axis, {count, count}, options.padtype == Padding::constant ? Extension::edge : mirror);
+  for (int direction = 0; direction < 2; ++direction) x = flip(run(consume(x), axis), axis);
+  return copy(along(consume(x), axis, Slice{count, count + length}));
+}
+
+Array cascade_both_ways(const Cascade& cascade, Array x, const FiltfiltOptions& options,
+                        std::int64_t usual_padding, const char* operation) {
+  const Array steady = steady_state(cascade, x.dtype(), x.device(), operation);
+  const auto run = [&](Array values, std::size_t axis) {
+    Array state = along(values, axis, 0)[{ellipsis, newaxis, newaxis}] * steady;
+    return run_cascade(cascade, {std::move(values), std::move(state)}, axis, operation).values;
   };
-  return concat({beyond_start(x), x, flip(beyond_start(flip(x, axis)), axis)}, axis);
+  return both_ways(run, std::move(x), options, usual_padding, operation);
 }
 
 }  // namespace
@@ -200,22 +204,8 @@ Array sosfilt_zi(const Array& sos) {
 Array sosfiltfilt(const Array& sos, Array x, FiltfiltOptions options) {
   constexpr const char* operation = "sosfiltfilt";
   const Cascade cascade = read_sections(sos, operation);
-  const std::size_t axis = checked_axis(options.axis, x.shape().size(), operation);
   const DType dtype = filtered_dtype({sos.dtype()}, x, std::nullopt, operation);
-  const std::int64_t length = x.shape()[axis];
-  const std::int64_t count =
-      options.padtype == Padding::none ? 0 : options.padlen.value_or(default_padding(cascade));
-  if (count < 0 || count >= length) {
-    fail<ValueError>("{}: padlen must be from 0 to below the {} samples along the axis, but is {}", operation,
-                     length, count);
-  }
-  const Array steady = steady_state(cascade, dtype, x.device(), operation);
-  x = extended(in_dtype(std::move(x), dtype), axis, options.padtype, count);
-  for (int direction = 0; direction < 2; ++direction) {
-    Array state = along(x, axis, 0)[{ellipsis, newaxis, newaxis}] * steady;
-    x = flip(run_cascade(cascade, {std::move(x), std::move(state)}, axis, operation).values, axis);
-  }
-  return copy(along(consume(x), axis, Slice{count, count + length}));
+  return run_both_ways(cascade, in_dtype(std::move(x), dtype), options, operation);
 }
 
 Array lfilter(const Array& b, const Array& a, Array x, FilterOptions options) {
@@ -226,4 +216,55 @@ Filtered lfilter(const Array& b, const Array& a, Array x, Array zi, FilterOption
   return filter_polynomials(b, a, std::move(x), std::move(zi), options.axis);
 }
 
+Array lfilter_zi(const Array& b, const Array& a) {
+  constexpr const char* operation = "lfilter_zi";
+  const DType dtype = filtered_dtype({a.dtype()}, b, std::nullopt, operation);
+  return astype(steady_state(read_polynomials(b, a, operation), dtype, b.device(), operation)[0], dtype);
+}
+
+Array filtfilt(const Array& b, const Array& a, Array x, FiltfiltOptions options) {
+  constexpr const char* operation = "filtfilt";
+  const Cascade cascade = read_polynomials(b, a, operation);
+  x = in_dtype(x, filtered_dtype({b.dtype(), a.dtype()}, x, std::nullopt, operation));
+  const std::int64_t padding = 3 * (cascade.order + 1);
+  if (a.size() > 1) return cascade_both_ways(cascade, std::move(x), options, padding, operation);
+  const auto run = [&](const Array& values, std::size_t axis) {
+    if (values.size() == 0) return values;
+    const Array primed = extended(values, axis, {cascade.order, 0}, Extension::edge);
+    return convolve(primed, taps_along(cascade, primed, axis),
+                    {.mode = Mode::valid, .method = Method::direct});
+  };
+  const DType dtype = x.dtype();
+  return in_dtype(both_ways(run, std::move(x), options, padding, operation), dtype);
+}
+
 }  // namespace trine::signal
+
+namespace trine::detail {
+
+Cascade read_sections(const Array& sos, const char* operation) {
+  if (sos.size() == 0 || sos.ndim() < 1 || sos.ndim() > 2 || sos.shape()[sos.ndim() - 1] != 6)
+    fail<ShapeError>("{}: sos must have shape (sections, 6), not {}", operation, to_string(sos.shape()));
+  Cascade cascade{sos.size() / 6, 2, signal::read_coefficients(sos, "sos", operation)};
+  for (std::int64_t section = 0; section < cascade.sections; ++section) {
+    if (const std::complex<double> first = cascade.coefficients[6 * section + 3]; first != 1.0)
+      fail<ValueError>("{}: sos[{}, 3] must be 1, not {}", operation, section, signal::text_of(first));
+  }
+  return cascade;
+}
+
+DType filtered_dtype(std::vector<DType> dtypes, const Array& x, const std::optional<Array>& zi,
+                     const char* operation) {
+  if (zi) require_same_device(x, *zi, operation);
+  dtypes.push_back(x.dtype());
+  if (zi) dtypes.push_back(zi->dtype());
+  return computed_in(average_of(common_dtype(dtypes)));
+}
+
+Array run_both_ways(const Cascade& cascade, Array x, const signal::FiltfiltOptions& options,
+                    const char* operation) {
+  return signal::cascade_both_ways(cascade, std::move(x), options, signal::default_padding(cascade),
+                                   operation);
+}
+
+}  // namespace trine::detail

@@ -1,4 +1,5 @@
-// Poles on the unit circle are moved to the band, then to the digital plane, and then paired into sections.
+// The poles of an analog low-pass prototype are moved to the band, then to the digital plane, and then paired
+// into sections.
 #include <algorithm>
 #include <cmath>
 #include <complex>
@@ -8,6 +9,7 @@
 #include <trine/signal.hpp>
 
 #include "base/fail.hpp"
+#include "signal/filters.hpp"
 #include "signal/frequencies.hpp"
 
 namespace trine::signal {
@@ -16,7 +18,8 @@ using namespace detail;
 
 namespace {
 
-constexpr const char* operation = "butter";
+using std::numbers::pi;
+
 constexpr std::int64_t highest_order = 1000;
 
 using Root = std::complex<double>;
@@ -28,17 +31,31 @@ struct Factored {
   long double gain = 1;  ///< A high power of a frequency, on its way, can be too large for a double.
 };
 
-Factored analog_filter(std::int64_t order, const std::vector<double>& edges, Band band) {
+/// A low-pass filter with a cutoff of 1, whose poles lie on an ellipse. Butterworth's is the unit circle.
+struct Prototype {
+  double real_axis = 1;
+  double imaginary_axis = 1;
+  double gain_at_zero = 1;
+};
+
+Prototype chebyshev_prototype(std::int64_t order, double ripple, const char* operation) {
+  const double epsilon = std::sqrt(std::expm1(ripple * std::numbers::ln10 / 10));
+  if (!std::isnormal(epsilon)) fail<ValueError>("{}: the ripple cannot be {} decibels", operation, ripple);
+  const double spread = std::asinh(1 / epsilon) / static_cast<double>(order);
+  return {std::sinh(spread), std::cosh(spread), order % 2 == 0 ? 1 / std::hypot(1, epsilon) : 1};
+}
+
+Factored analog_filter(std::int64_t order, Prototype prototype, const std::vector<double>& edges, Band band) {
   const bool inverts = band == Band::highpass || band == Band::bandstop;
   const double width = edges.size() == 1 ? edges[0] : edges[1] - edges[0];
   const double centre = std::sqrt(edges.front() * edges.back());
-  Factored filter;
+  Factored filter{.zeros = {}, .poles = {}, .gain = prototype.gain_at_zero};
   for (std::int64_t m = 1 - order; m < order; m += 2) {
-    const Root pole =
-        -std::polar(1.0, std::numbers::pi * static_cast<double>(m) / static_cast<double>(2 * order));
+    const Root turn = -std::polar(1.0, pi * static_cast<double>(m) / static_cast<double>(2 * order));
+    const Root pole(prototype.real_axis * turn.real(), prototype.imaginary_axis * turn.imag());
     filter.poles.push_back(inverts ? width / pole : width * pole);
+    if (!inverts) filter.gain *= static_cast<long double>(width) * std::abs(pole);
   }
-  if (!inverts) filter.gain = std::pow(static_cast<long double>(width), order);
   if (band != Band::lowpass) filter.zeros.assign(order, band == Band::bandstop ? Root(0, centre) : 0);
   if (band == Band::bandstop) filter.zeros.insert(filter.zeros.end(), order, Root(0, -centre));
   for (std::int64_t i = 0; edges.size() == 2 && i < order; ++i) {
@@ -127,9 +144,8 @@ std::vector<double> sections_of(Factored filter, bool analog) {
   return sos;
 }
 
-}  // namespace
-
-Filter butter(std::int64_t order, const std::vector<double>& cutoffs, const ButterOptions& options) {
+Factored design(std::int64_t order, Prototype prototype, const std::vector<double>& cutoffs,
+                const IirOptions& options, const char* operation) {
   if (order < 1 || order > highest_order)
     fail<ValueError>("{}: the order must be from 1 to {}, not {}", operation, highest_order, order);
   const bool is_band = options.btype == Band::bandpass || options.btype == Band::bandstop;
@@ -144,14 +160,16 @@ Filter butter(std::int64_t order, const std::vector<double>& cutoffs, const Butt
   require_cutoffs(cutoffs, options.analog ? HUGE_VAL : nyquist, operation);
 
   std::vector<double> edges = cutoffs;
-  for (double& edge : edges)
-    edge = options.analog ? edge : 4 * std::tan(std::numbers::pi * (edge / nyquist) / 2);
-  Factored filter = analog_filter(order, edges, options.btype);
+  for (double& edge : edges) edge = options.analog ? edge : 4 * std::tan(pi * (edge / nyquist) / 2);
+  Factored filter = analog_filter(order, prototype, edges, options.btype);
   if (!options.analog) filter = digital_filter(std::move(filter));
-  const auto gain = static_cast<double>(filter.gain);
-  if (!std::isnormal(gain))
+  if (!std::isnormal(static_cast<double>(filter.gain)))
     fail<ValueError>("{}: at order {}, the gain for these cutoffs does not fit in float64", operation, order);
+  return filter;
+}
 
+Filter in_all_forms(const Factored& filter, const IirOptions& options) {
+  const auto gain = static_cast<double>(filter.gain);
   const Device device = options.device ? *options.device : default_device();
   const auto upload = [&](const auto& values) { return asarray(values, std::nullopt, device); };
   return {.sos = reshape(upload(sections_of(filter, options.analog)), {-1, 6}),
@@ -162,4 +180,40 @@ Filter butter(std::int64_t order, const std::vector<double>& cutoffs, const Butt
           .k = full({}, gain, float64, device)};
 }
 
+}  // namespace
+
+Filter butter(std::int64_t order, const std::vector<double>& cutoffs, const IirOptions& options) {
+  return in_all_forms(design(order, {}, cutoffs, options, "butter"), options);
+}
+
+Filter cheby1(std::int64_t order, double ripple, const std::vector<double>& cutoffs,
+              const IirOptions& options) {
+  constexpr const char* operation = "cheby1";
+  return in_all_forms(
+      design(order, chebyshev_prototype(order, ripple, operation), cutoffs, options, operation), options);
+}
+
+TransferFunction iirnotch(double frequency, double quality, double fs, Device device) {
+  const double nyquist = nyquist_of(fs, "iirnotch");
+  if (!(frequency >= 0 && frequency <= nyquist))
+    fail<ValueError>("iirnotch: the frequency {} must lie between 0 and {}", frequency, nyquist);
+  if (!(quality > 0)) fail<ValueError>("iirnotch: the quality factor cannot be {}", quality);
+  const double angle = pi * frequency / nyquist;
+  const double gain = 1 / (1 + std::tan(angle / quality / 2));
+  const double middle = -2 * gain * std::cos(angle);
+  return {asarray({gain, middle, gain}, std::nullopt, device),
+          asarray({1.0, middle, 2 * gain - 1}, std::nullopt, device)};
+}
+
 }  // namespace trine::signal
+
+namespace trine::detail {
+
+Cascade chebyshev_lowpass(std::int64_t order, double ripple, double cutoff, const char* operation) {
+  using namespace signal;
+  const std::vector<double> sos = sections_of(
+      design(order, chebyshev_prototype(order, ripple, operation), {cutoff}, {}, operation), false);
+  return {std::ssize(sos) / 6, 2, {sos.begin(), sos.end()}};
+}
+
+}  // namespace trine::detail
