@@ -1,6 +1,7 @@
 // Cosine and sine transforms. Each is one FFT of about the same length, between two elementwise passes.
 // Types 2 and 3 follow Makhoul: the even samples, and then the odd ones in reverse, have a spectrum that
-// needs only a rotation of each term. The functions up to `transform_last` work along the last axis.
+// needs only a rotation of each term. The functions up to `transform_last` work along the last axis. Each
+// step takes the place of the one before it, so that few are in memory at once.
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -38,16 +39,13 @@ Array part(const Array& x, Slice slice) { return x[{ellipsis, slice}]; }
 Array reversed(const Array& x) { return flip(x, -1); }
 Array places_of(const Array& x) { return arange(length_of(x), int64, x.device()); }
 Array alternated(const Array& x) { return where((places_of(x) & 1) == 0, x, -x); }
-Array with_scaled(const Array& x, int64_t place, double factor) {
-  return where(places_of(x) == place, x * factor, x);
-}
 
 /// Multiplies term k by `size exp(i (first + k step))`.
-Array rotated(const Array& terms, double first, double step, double size = 1) {
+Array rotated(Array terms, double first, double step, double size = 1) {
   const Array factors =
       in_dtype(phasors(places_of(terms) * step + first) * size, result_type(terms.dtype(), complex64));
   if (terms.size() > factors.size()) eval(factors);  // Or every row would compute them.
-  return terms * factors;
+  return std::move(terms) * factors;
 }
 
 /// The first array at the even places, and the second at the odd ones from the end backward.
@@ -57,77 +55,87 @@ Array interleaved(const Array& even, const Array& odd) {
   Array result = fresh(shape, even.dtype(), even, "dct");
   part(result, {.step = 2}) = even;
   part(result, {.start = 1, .step = 2}) = reversed(odd);
+  eval(result);  // Waiting writes would keep their sources in memory.
   return result;
 }
 
 Array even_samples(const Array& x) { return part(x, {.step = 2}); }
 Array odd_samples_reversed(const Array& x) { return reversed(part(x, {.start = 1, .step = 2})); }
+Array joined_last(std::vector<Array> pieces) { return concat(std::move(pieces), -1); }
 
-Array cosine_1(const Array& x, double scale) {
-  return real(rfft(concat({x, reversed(part(x, {1, -1}))}, -1))) * scale;
+Array cosine_1(Array x, double scale) {
+  x = joined_last({x, reversed(part(x, {1, -1}))});
+  return real(rfft(std::move(x))) * scale;
 }
 
-Array sine_1(const Array& x, double scale) {
+Array sine_1(Array x, double scale) {
   const Array zero = zeros_like(part(x, {0, 1}));
-  return imag(part(rfft(concat({zero, x, zero, -reversed(x)}, -1)), {1, -1})) * -scale;
+  x = joined_last({zero, x, zero, -reversed(x)});
+  return imag(part(rfft(std::move(x)), {1, -1})) * -scale;
 }
 
-Array cosine_2(const Array& x, double scale) {
+Array cosine_2(Array x, double scale) {
   const int64_t n = length_of(x);
-  const Array terms = rotated(rfft(concat({even_samples(x), odd_samples_reversed(x)}, -1)), 0,
-                              -pi / static_cast<double>(2 * n), 2 * scale);
-  return concat({real(terms), -reversed(imag(part(terms, {1, (n + 1) / 2})))}, -1);
+  x = joined_last({even_samples(x), odd_samples_reversed(x)});
+  x = rfft(std::move(x));
+  x = rotated(std::move(x), 0, -pi / static_cast<double>(2 * n), 2 * scale);
+  return joined_last({real(x), -reversed(imag(part(x, {1, (n + 1) / 2})))});
 }
 
-Array cosine_3(const Array& x, double scale) {
+Array cosine_3(Array x, double scale) {
   const int64_t n = length_of(x);
-  const Array mirrored = concat({zeros_like(part(x, {0, 1})), -reversed(part(x, {n - n / 2}))}, -1);
-  const Array samples = irfft(
-      rotated(make_complex(part(x, {0, n / 2 + 1}), mirrored), 0, pi / static_cast<double>(2 * n), scale),
-      {.n = n, .norm = Norm::forward});
-  return interleaved(part(samples, {0, n - n / 2}), part(samples, {n - n / 2}));
+  x = make_complex(part(x, {0, n / 2 + 1}),
+                   joined_last({zeros_like(part(x, {0, 1})), -reversed(part(x, {n - n / 2}))}));
+  x = rotated(std::move(x), 0, pi / static_cast<double>(2 * n), scale);
+  x = irfft(std::move(x), {.n = n, .norm = Norm::forward});
+  return interleaved(part(x, {0, n - n / 2}), part(x, {n - n / 2}));
 }
 
-Array cosine_4(const Array& x, double scale) {
+Array cosine_4(Array x, double scale) {
   const double step = -pi / static_cast<double>(length_of(x));
   if (length_of(x) % 2 != 0) {
-    Array terms = fft(rotated(concat({even_samples(x), -odd_samples_reversed(x)}, -1), 0, step));
-    return copy(real(rotated(terms, step / 4, step / 2, 2 * scale)));
+    x = rotated(joined_last({even_samples(x), -odd_samples_reversed(x)}), 0, step);
+    x = fft(std::move(x));
+    return copy(real(rotated(std::move(x), step / 4, step / 2, 2 * scale)));
   }
   // The samples pair up, and so the FFT has half the length.
-  const Array terms =
-      rotated(fft(rotated(make_complex(even_samples(x), odd_samples_reversed(x)), step / 4, step)), 0, step,
-              2 * scale);
-  return interleaved(real(terms), -imag(terms));
+  x = rotated(make_complex(even_samples(x), odd_samples_reversed(x)), step / 4, step);
+  x = fft(std::move(x));
+  x = rotated(std::move(x), 0, step, 2 * scale);
+  return interleaved(real(x), -imag(x));
 }
 
-Array cosine(const Array& x, int64_t type, double scale, bool orthogonal) {
-  if (type == 4) return cosine_4(x, scale);
-  if (type == 3) return cosine_3(orthogonal ? with_scaled(x, 0, sqrt2) : x, scale);
-  if (type == 2) return orthogonal ? with_scaled(cosine_2(x, scale), 0, 1 / sqrt2) : cosine_2(x, scale);
-  const auto with_ends_scaled = [&](const Array& values, double factor) {
-    return orthogonal ? with_scaled(with_scaled(values, 0, factor), length_of(x) - 1, factor) : values;
+Array cosine(Array x, int64_t type, double scale, bool orthogonal) {
+  const auto with_ends_scaled = [&](Array values, double factor) {
+    if (!orthogonal) return values;
+    const Array places = places_of(values);
+    const Array ends = type == 1 ? places == 0 || places == length_of(values) - 1 : places == 0;
+    return where(ends, values * factor, values);
   };
-  return with_ends_scaled(cosine_1(with_ends_scaled(x, sqrt2), scale), 1 / sqrt2);
+  if (type == 4) return cosine_4(std::move(x), scale);
+  if (type != 2) x = with_ends_scaled(std::move(x), sqrt2);
+  if (type == 3) return cosine_3(std::move(x), scale);
+  return with_ends_scaled((type == 1 ? cosine_1 : cosine_2)(std::move(x), scale), 1 / sqrt2);
 }
 
-Array sine(const Array& x, int64_t type, double scale, bool orthogonal) {
-  if (type == 1) return sine_1(x, scale);
-  if (type == 2) return copy(reversed(cosine(alternated(x), type, scale, orthogonal)));
-  return alternated(cosine(reversed(x), type, scale, orthogonal));
+Array sine(Array x, int64_t type, double scale, bool orthogonal) {
+  if (type == 1) return sine_1(std::move(x), scale);
+  x = type == 2 ? alternated(x) : reversed(x);
+  x = cosine(std::move(x), type, scale, orthogonal);
+  return type == 2 ? copy(reversed(x)) : alternated(x);
 }
 
-Array transform_last(const Array& x, const CosineOptionsN& options, Variant kind) {
+Array transform_last(Array x, const CosineOptionsN& options, Variant kind) {
   const int64_t type =
       kind.is_inverse && (options.type == 2 || options.type == 3) ? 5 - options.type : options.type;
   const auto period = static_cast<double>(2 * (length_of(x) + (type > 1 ? 0 : (kind.is_sine ? 1 : -1))));
   double scale = options.norm == (kind.is_inverse ? Norm::backward : Norm::forward) ? 1 / period : 1;
   if (options.norm == Norm::ortho) scale = 1 / std::sqrt(period);
-  const auto of_reals = [&](const Array& values) {
-    return (kind.is_sine ? sine : cosine)(values, type, scale,
+  const auto of_reals = [&](Array values) {
+    return (kind.is_sine ? sine : cosine)(std::move(values), type, scale,
                                           options.orthogonalize.value_or(options.norm == Norm::ortho));
   };
-  return is_complex(x.dtype()) ? make_complex(of_reals(real(x)), of_reals(imag(x))) : of_reals(x);
+  return is_complex(x.dtype()) ? make_complex(of_reals(real(x)), of_reals(imag(x))) : of_reals(std::move(x));
 }
 
 Array transform(Array x, const CosineOptionsN& options, Variant kind) {
@@ -149,7 +157,8 @@ Array transform(Array x, const CosineOptionsN& options, Variant kind) {
     const int64_t length = lengths && (*lengths)[i] != -1 ? (*lengths)[i] : x.shape()[axis];
     if (length < (options.type == 1 && !kind.is_sine ? 2 : 1))
       fail<ValueError>("{}: the length along axis {} cannot be {}", kind.operation, axis, length);
-    x = moveaxis(transform_last(moveaxis(excerpt(x, axis, 0, length), axis, -1), options, kind), -1, axis);
+    x = moveaxis(excerpt(x, axis, 0, length), axis, -1);
+    x = moveaxis(transform_last(std::move(x), options, kind), -1, axis);
   }
   return with_order(std::move(x), order);
 }

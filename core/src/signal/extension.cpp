@@ -7,12 +7,10 @@
 #include "ops/excerpts.hpp"
 
 namespace trine::detail {
-namespace {
 
 using signal::Extension;
 using std::int64_t;
 
-/// The `count` samples before the first.
 Array border_before(const Array& x, std::size_t axis, int64_t count, Extension mode, const Scalar& value) {
   const int64_t length = x.shape()[axis];
   Shape shape = x.shape();
@@ -51,14 +49,15 @@ Array border_before(const Array& x, std::size_t axis, int64_t count, Extension m
   }
 }
 
-}  // namespace
+Array border_after(const Array& x, std::size_t axis, int64_t count, Extension mode, const Scalar& value) {
+  return flip(border_before(flip(x, axis), axis, count, mode, value), axis);
+}
 
 Array extended(const Array& x, std::size_t axis, PadWidth width, Extension mode, const Scalar& value) {
   std::vector<Array> pieces;
   if (width.before > 0) pieces.push_back(border_before(x, axis, width.before, mode, value));
   pieces.push_back(x);
-  if (width.after > 0)
-    pieces.push_back(flip(border_before(flip(x, axis), axis, width.after, mode, value), axis));
+  if (width.after > 0) pieces.push_back(border_after(x, axis, width.after, mode, value));
   return pieces.size() == 1 ? x : concat(std::move(pieces), axis);
 }
 

@@ -1,18 +1,17 @@
 #include <numeric>
 
-#include <trine/arrangement.hpp>
 #include <trine/elementwise.hpp>
 #include <trine/fft.hpp>
-#include <trine/kernel.hpp>
 #include <trine/reduction.hpp>
 #include <trine/resampling.hpp>
 
-#include "array/routine.hpp"
+#include "array/state.hpp"
 #include "base/fail.hpp"
 #include "ops/excerpts.hpp"
-#include "signal/extension.hpp"
 #include "signal/filters.hpp"
+#include "signal/polyphase.hpp"
 #include "signal/windows.hpp"
+#include "support/program_info.hpp"
 
 namespace trine::signal {
 
@@ -20,59 +19,7 @@ using namespace detail;
 
 namespace {
 
-using std::int64_t;
-
-int64_t divide_up(int64_t count, int64_t size) { return (count + size - 1) / size; }
-
-struct Rates {
-  Rates(int64_t given_up, int64_t given_down, const char* operation) : up(given_up), down(given_down) {
-    constexpr int64_t largest = 1 << 24;  // so that a place at the higher rate fits in 64 bits
-    if (std::min(up, down) < 1 || std::max(up, down) > largest)
-      fail<ValueError>("{}: the factors must be from 1 to {}, not {} and {}", operation, largest, up, down);
-  }
-
-  int64_t up;
-  int64_t down;
-};
-
-/// Of the convolution at the higher rate, `count` results from place `first` on, which are `down` apart. At
-/// that rate most samples are zeros, so a result meets only every `up`-th tap: one *phase* of the filter.
-Array polyphase(const Array& taps, const Array& samples, Rates rates, int64_t first, int64_t count,
-                const UpfirdnOptions& options, const char* operation) {
-  static const auto filter =
-      kernel("upfirdn",
-             [](auto line, auto k, auto start, auto down, auto x, auto phases) {
-               const Traced place = start + k * down;
-               const Traced oldest = floor_divide(place, phases.shape(1));
-               const Traced phase = place - oldest * phases.shape(1);
-               Traced total = var(0, x.dtype());
-               for_(phases.shape(0), [&](auto j) { total += phases(j, phase) * x(line, oldest + j); });
-               return total;
-             },
-             {.checks = false, .fma = true, .frozen = true});
-  const DType dtype = result_type(result_type(taps.dtype(), float32), samples.dtype());
-  const Array x = moveaxis(in_dtype(samples, dtype), options.axis, -1);
-  const std::size_t last = x.ndim() - 1;
-  const int64_t length = x.shape()[last];
-  Shape shape = joined(leading(x.shape(), 1), count);
-  if (x.size() == 0) return moveaxis(zeros(shape, dtype, x.device()), -1, options.axis);
-
-  const int64_t depth = divide_up(taps.size(), rates.up);
-  const Array phases =
-      flip(reshape(excerpt(taps.to_device(x.device()), 0, 0, depth * rates.up), {depth, rates.up}), 0);
-  const int64_t newest = (first + (count - 1) * rates.down) / rates.up;
-  const Array padded = extended(x, last, {depth - 1, newest + 1 - length}, options.mode, options.cval);
-  const Array lines = reshape(dense(padded, dtype, operation), {-1, padded.shape()[last]});
-  Array results = filter({lines.shape()[0], count}, first, rates.down, lines,
-                         dense(phases, is_complex(taps.dtype()) ? dtype : component_of(dtype), operation));
-  return moveaxis(reshape(std::move(results), shape), -1, options.axis);
-}
-
-void require_taps(const Array& taps, const char* operation) {
-  if (taps.ndim() != 1 || taps.size() == 0)
-    fail<ShapeError>("{}: the taps must be 1-d and not empty, but have shape {}", operation,
-                     to_string(taps.shape()));
-}
+using std::int64_t, support::divide_up;
 
 /// With a gain of 1 at frequency 0, in the precision of the signal.
 Array lowpass_taps(int64_t count, int64_t factor, const WindowSpec& window, const Array& x,
@@ -136,7 +83,6 @@ Array resample_complex(const Array& terms, int64_t length, int64_t num) {
 
 Array upfirdn(Array h, Array x, int64_t up, int64_t down, const UpfirdnOptions& options) {
   constexpr const char* operation = "upfirdn";
-  require_taps(h, operation);
   const Rates rates(up, down, operation);
   const int64_t length = x.shape()[checked_axis(options.axis, x.shape().size(), operation)];
   const int64_t count = divide_up(std::max<int64_t>((length - 1) * up + h.size(), 0), down);
@@ -157,7 +103,6 @@ Array resample_poly(Array x, int64_t up, int64_t down, const ResamplePolyOptions
   const WindowSpec* window = std::get_if<WindowSpec>(&options.window);
   const Array taps = window != nullptr ? lowpass_taps(20 * factor + 1, factor, *window, x, operation)
                                        : std::get<Array>(options.window);
-  require_taps(taps, operation);
   const auto filtered = [&](const Array& samples) {
     return polyphase(in_dtype(taps, result_type(taps.dtype(), float32)) * rates.up, samples, rates,
                      (taps.size() - 1) / 2, divide_up(length * rates.up, rates.down),
@@ -208,7 +153,6 @@ Array decimate(Array x, int64_t q, const DecimateOptions& options) {
   const std::size_t axis = checked_axis(options.axis, x.shape().size(), operation);
   x = in_dtype(x, totalled_in(average_of(x.dtype())));
   const auto by_taps = [&](const Array& taps) {
-    require_taps(taps, operation);
     return polyphase(taps, x, rates, options.zero_phase ? (taps.size() - 1) / 2 : 0,
                      divide_up(x.shape()[axis], q), {.axis = options.axis}, operation);
   };

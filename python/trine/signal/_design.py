@@ -132,6 +132,8 @@ def _frequencies(given: Any) -> tuple[int, ArrayLike | None]:
     """A count, or else the frequencies themselves."""
     if given is None:
         return 512, None
+    if isinstance(given, complex) and given.imag == 0:
+        return 0, given.real
     is_count = np.ndim(given) == 0 and np.issubdtype(getattr(given, "dtype", type(given)), np.integer)
     return (given, None) if is_count else (0, given)
 
