@@ -16,6 +16,7 @@ from oracle import (
     whole,
 )
 from real_data import ecg, photographs
+from with_scipy import check_signal
 
 import trine as tr
 
@@ -177,3 +178,66 @@ def test_errors(name):
         function([1], [1], method="quick")
     with pytest.raises(ValueError, match=f"{name}: these integers are too large for an FFT to give exactly"):
         function(np.full(3, 2**40), np.full(3, 2**20), method="fft")
+
+
+@each("mode", MODES)
+@each("name", ["fftconvolve", "oaconvolve"])
+def test_convolution_by_fft(name, mode):
+    # From the third on, one axis or both are long enough to be cut into blocks.
+    shapes = [
+        (9, 4),
+        (4, 9),
+        (1501, 12),
+        (12, 1501),
+        ((600, 7), (4, 3)),
+        ((3, 700), (1, 6)),
+        ((530, 540), (3, 2)),
+    ]
+    for first, second in shapes[: 3 if name == "oaconvolve" else None]:
+        check_signal(name, sample(first, "float64"), sample(second, "float64", 1), mode)
+    for second, axes in [((3, 5), 1), ((1, 5), -1), ((2, 700), 0)]:
+        check_signal(name, sample((3, 700), "complex64"), sample(second, "float32"), mode, axes)
+    check_signal(name, whole(20, "int16"), whole(5, "int16"), mode)
+    check_signal(name, np.ones(0), np.ones(3), mode)
+
+
+@each("boundary", ["fill", "wrap", "symm"])
+@each("mode", MODES)
+@each("name", ["convolve2d", "correlate2d"])
+def test_matrices(name, mode, boundary):
+    for first, second, dtype in [
+        ((7, 6), (3, 4), "float64"),
+        ((7, 6), (4, 1), "complex64"),
+        ((2, 3), (7, 8), "int32"),
+    ]:
+        check_signal(name, whole(first, dtype), whole(second, dtype, 1), mode, boundary, 2)
+
+
+def test_the_second_matrix_is_conjugated_even_if_it_is_the_larger():
+    assert_same(tr.signal.correlate2d([[1]], [[1j, 2j]], "valid"), np.array([[-2j, -1j]]))
+
+
+@each("mode", MODES)
+def test_lags_are_those_of_the_correlation(mode):
+    for first, second in itertools.product([1, 4, 5], repeat=2):
+        x, y = sample(first, "float64"), sample(second, "float64", 1)
+        lags = np.asarray(tr.signal.correlation_lags(first, second, mode))
+        sums = [sum(x[i + lag] * y[i] for i in range(second) if 0 <= i + lag < first) for lag in lags]
+        np.testing.assert_allclose(scipy.signal.correlate(x, y, mode), sums, rtol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        ("fftconvolve(ones((3, 4)), ones((2, 2)), axes=1)", "do not broadcast along axis 0"),
+        ("oaconvolve(ones(3), ones(2), axes=())", "there must be at least one axis"),
+        ("fftconvolve(ones(3), ones((2, 2)))", "the same number of axes"),
+        ("convolve2d(ones(3), ones(2))", "must both have two axes"),
+        ("convolve2d([[1]], [[1]], fillvalue=1j)", "the fill value is complex"),
+        ("correlate2d([[1]], [[1]], boundary='edge')", "'edge' is not one of fill, wrap, symm"),
+        ("correlation_lags(0, 3)", "the lengths cannot be 0 and 3"),
+    ],
+)
+def test_errors_of_the_other_forms(call, message):
+    with pytest.raises(ValueError, match=f"{call.partition('(')[0]}: .*{message}"):
+        eval(call, {**vars(tr.signal), "ones": np.ones})

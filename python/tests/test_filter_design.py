@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 import scipy.signal
@@ -33,6 +35,29 @@ WINDOWS = [
     "boxcar",
     ("kaiser", 8.6),
     3.0,
+    "barthann",
+    "bohman",
+    "cosine",
+    "exponential",
+    "flattop",
+    "lanczos",
+    "parzen",
+    "taylor",
+    "triang",
+    "tukey",
+    ("chebwin", 60),
+    ("dpss", 1.2),
+    ("exponential", None, 3),
+    ("gaussian", 4),
+    ("general cosine", [1, 0.5, 0.25]),
+    ("general_gaussian", 1.5, 7),
+    ("general_hamming", 0.7),
+    ("taylor", 6, 45, False),
+    ("tukey", 0),
+    ("tukey", 0.3),
+    ("tukey", 2),
+    "hann_periodic",
+    "ham_symmetric",
 ]
 
 
@@ -129,6 +154,56 @@ def test_windows(window):
             assert_coefficients(tr.signal.firwin(taps, 0.3, **options), want, f"{taps} taps")
 
 
+@each("window", WINDOWS)
+def test_get_window(window):
+    for length, periodic in itertools.product([1, 3, 4, 31, 64], [True, False]):
+        want = scipy.signal.get_window(window, length, periodic)
+        assert_coefficients(tr.signal.get_window(window, length, periodic), want, f"{length} {periodic}")
+
+
+def test_a_derived_window_reconstructs():
+    window = np.asarray(tr.signal.get_window(("kbd", 4), 32, fftbins=False))
+    assert_coefficients(tr.asarray(window[:16] ** 2 + window[16:] ** 2), np.ones(16))
+    assert_coefficients(tr.asarray(window), scipy.signal.windows.kaiser_bessel_derived(32, 4))
+
+
+@each("analog", [False, True])
+@each("band", BANDS)
+def test_chebyshev_filters(band, analog):
+    for order, ripple in zip(ORDERS, itertools.cycle([0.05, 1, 3])):
+        design, note = (order, ripple, band[1], band[0], analog), f"order {order}"
+        want = scipy.signal.cheby1(*design, "sos").reshape(-1, 3)
+        assert_coefficients(tr.signal.cheby1(*design, "sos").reshape(-1, 3), want, note)
+        assert_roots(tr.signal.cheby1(*design, "zpk")[1], scipy.signal.cheby1(*design, "zpk")[1], note)
+
+
+def test_a_notch():
+    for got, want in zip(tr.signal.iirnotch(60, 30, 360), scipy.signal.iirnotch(60, 30, 360), strict=True):
+        assert_coefficients(got, want)
+
+
+@each(
+    "options",
+    [
+        {},
+        {"worN": 7, "whole": True},
+        {"worN": 40, "include_nyquist": True, "fs": 360},
+        {"worN": [0.1, 3, -1]},
+        {"worN": 0},
+    ],
+)
+def test_responses(options):
+    taps, (b, a) = scipy.signal.firwin(101, 0.3), scipy.signal.butter(3, 0.3)
+    for polynomials in [(b, a), (taps,), (taps * 1j, a), (np.stack([b, a], 1)[..., None], a)]:
+        (w, h), want = tr.signal.freqz(*polynomials, **options), scipy.signal.freqz(*polynomials, **options)
+        assert_within(w, want[0].real, COEFFICIENT_ERROR * np.abs(want[0]), "float64")
+        assert_within(h, want[1], COEFFICIENT_ERROR, "complex128")
+    sos = scipy.signal.butter(6, 0.3, output="sos")
+    options = {name: value for name, value in options.items() if name != "include_nyquist"}
+    want = scipy.signal.freqz_sos(sos, **options)[1]
+    assert_within(tr.signal.freqz_sos(sos, **options)[1], want, COEFFICIENT_ERROR, "complex128")
+
+
 @each("pass_zero", [True, False])
 @each("cutoffs", [0.4, [0.2, 0.5], [0.1, 0.3, 0.7], [0.1, 0.2, 0.5, 0.9]])
 def test_bands_pass_and_stop_in_turn(cutoffs, pass_zero):
@@ -171,6 +246,19 @@ def test_a_width_chooses_a_kaiser_window(width):
         ("butter(2, 0.2, output='ss')", "'ss' is not one of ba, zpk, sos"),
         ("butter(2, 0.2, analog=True, fs=2)", "an analog filter has no sample rate"),
         ("butter(2, 0.2, fs=0)", "the sample rate cannot be 0"),
+        ("cheby1(2, 0, 0.2)", "the ripple cannot be 0 decibels"),
+        ("cheby1(0, 1, 0.2)", "the order must be from 1 to 1000, not 0"),
+        ("iirnotch(200, 30, 360)", "the frequency 200 must lie between 0 and 180"),
+        ("iirnotch(0.5, 0)", "the quality factor cannot be 0"),
+        ("get_window('hann', 0)", "a window's length cannot be 0"),
+        ("get_window(('tukey', 1, 2), 8)", "the number of this window's parameters must be at most 1, not 2"),
+        ("get_window(('gaussian', nan), 8)", "parameter 0 of the window is not a number"),
+        ("get_window(('kbd', 4), 8)", "a Kaiser-Bessel derived window must be symmetric"),
+        ("get_window(('dpss', 4), 8)", "the half-bandwidth 4 must lie strictly between 0 and half of 8"),
+        ("get_window(('taylor', 0), 8)", "Taylor's window takes 1 to 400 side lobes"),
+        ("freqz([1], 1, -1)", "the number of frequencies cannot be -1"),
+        ("freqz([])", "b and a must not be empty"),
+        ("freqz_sos([[1, 0, 0, 2, 0, 0]])", r"sos\[0, 3\] must be 1"),
         ("firwin(0, 0.2)", r"the number of taps must be from 1 to \d+, not 0"),
         ("firwin(2**40, 0.2)", "the number of taps must be from 1 to"),
         ("firwin(5, [])", "there must be a cutoff"),
@@ -181,9 +269,9 @@ def test_a_width_chooses_a_kaiser_window(width):
         ("firwin(5, 0.2, pass_zero='low')", "'low' is not one of lowpass, highpass"),
         ("firwin(5, 0.2, pass_zero='bandpass')", "a bandpass filter cannot have 1 cutoffs"),
         ("firwin(5, [0.2, 0.3], pass_zero='lowpass')", "a lowpass filter cannot have 2 cutoffs"),
-        ("firwin(5, 0.2, window='tukey')", "'tukey' is not one of hamming, hann"),
-        ("firwin(5, 0.2, window='kaiser')", "the kaiser window, and no other, takes a beta"),
-        ("firwin(5, 0.2, window=('hann', 2))", "the kaiser window, and no other, takes a beta"),
+        ("firwin(5, 0.2, window='round')", "'round' is not one of hamming, hann"),
+        ("firwin(5, 0.2, window='kaiser')", "the number of this window's parameters must be 1, not 0"),
+        ("firwin(5, 0.2, window=('hann', 2))", "the number of this window's parameters must be 0, not 1"),
         ("firwin(5, 0.2, window=('kaiser', 1000))", "a Kaiser window's beta of 1000 is over 700"),
         ("firwin(5, 0.2, width=0)", "the width cannot be 0"),
         ("firwin(2, 0.2, window='hann')", "this window leaves nothing of 2 taps"),

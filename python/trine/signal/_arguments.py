@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from .. import _core
 from .._core import Array
 from .._exchange import as_operand
 from .._typing import ArrayLike
@@ -57,8 +58,9 @@ def whole(number: Any) -> Any:
 
 
 def coefficients(given: ArrayLike) -> Array:
-    """They are read on the host, so they are not sent to a GPU."""
-    return given if isinstance(given, Array) else as_operand(given, device="serial")
+    """They are read on the host, so they are not sent to a GPU. But a recording may use only one device."""
+    device = None if _core.is_recording() else "serial"
+    return given if isinstance(given, Array) else as_operand(given, device=device)
 
 
 def named_window(window: Any) -> tuple[str, list[float], bool | None]:
