@@ -214,7 +214,7 @@ def test_matrices(name, mode, boundary):
 
 
 def test_the_second_matrix_is_conjugated_even_if_it_is_the_larger():
-    assert_same(tr.signal.correlate2d([[1]], [[1j, 2j]], "valid"), np.array([[-2j, -1j]]))
+    assert_same(tr.signal.correlate2d([[1]], [[1 + 1j, 1 + 2j]], "valid"), np.array([[1 - 2j, 1 - 1j]]))
 
 
 @each("mode", MODES)

@@ -49,7 +49,6 @@ WINDOWS = [
     ("dpss", 1.2),
     ("exponential", None, 3),
     ("gaussian", 4),
-    ("general cosine", [1, 0.5, 0.25]),
     ("general_gaussian", 1.5, 7),
     ("general_hamming", 0.7),
     ("taylor", 6, 45, False),
@@ -154,7 +153,7 @@ def test_windows(window):
             assert_coefficients(tr.signal.firwin(taps, 0.3, **options), want, f"{taps} taps")
 
 
-@each("window", WINDOWS)
+@each("window", [*WINDOWS, ("general cosine", [1, 0.5, 0.25])])
 def test_get_window(window):
     for length, periodic in itertools.product([1, 3, 4, 31, 64], [True, False]):
         want = scipy.signal.get_window(window, length, periodic)

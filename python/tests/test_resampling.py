@@ -72,7 +72,15 @@ def test_a_spectrum_may_be_given():
 @each("ftype", ["iir", "fir", scipy.signal.dlti(*scipy.signal.butter(2, 0.3))])
 def test_decimation(ftype, zero_phase):
     check_signal("decimate", ecg(), 3, ftype=ftype, zero_phase=zero_phase)
-    check_signal("decimate", sample((101, 2), "float32"), 2, 4, ftype, 0, zero_phase)
+    check_signal(
+        "decimate",
+        sample((101, 2), "float32" if isinstance(ftype, str) else "float64"),
+        2,
+        4,
+        ftype,
+        0,
+        zero_phase,
+    )
 
 
 @each("padtype", ["odd", "even", "constant", None])

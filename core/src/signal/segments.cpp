@@ -15,9 +15,11 @@ Segments::Segments(std::int64_t nperseg, std::optional<std::int64_t> noverlap,
     fail<ValueError>("{}: nfft must be at least nperseg, which is {}, but is {}", operation, length,
                      transformed);
   const std::int64_t overlap = noverlap.value_or(length / 2);
-  if (overlap >= length || __builtin_sub_overflow(length, overlap, &step))
+  if (overlap >= length)
     fail<ValueError>("{}: noverlap must be below nperseg, which is {}, but is {}", operation, length,
                      overlap);
+  if (overlap < INT32_MIN) fail<ValueError>("{}: noverlap of {} leaves too wide a gap", operation, overlap);
+  step = length - overlap;
 }
 
 Array window_gain(const Array& window, signal::Scaling scaling, double fs) {
