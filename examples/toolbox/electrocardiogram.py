@@ -1,7 +1,7 @@
 """From the raw samples of an electrocardiogram to its beats and a spectrogram, all on one device.
 
-The recording is the one that PyWavelets ships: 1,024 samples with three beats. It has no sample rate with it, so
-360 a second is assumed, as is common.
+The recording is the one that PyWavelets ships: 1,024 samples with three beats. It comes with no sample rate,
+so 360 a second is assumed, as is common.
 """
 
 import argparse
@@ -31,7 +31,7 @@ def recording(repeats: int) -> tr.Array:
 
 
 def band(x: tr.Array, low: float, high: float) -> tr.Array:
-    """It runs both ways, so that no wave is delayed. Coefficients are read on the host, and so are kept there."""
+    """It runs both ways, so that no wave is delayed. The coefficients stay on the host, which reads them."""
     sos = tr.signal.butter(2, [low, high], "band", output="sos", fs=RATE, device="serial")
     return tr.signal.sosfiltfilt(sos, x)
 
@@ -55,7 +55,7 @@ def analyse(raw: tr.Array) -> Analysis:
 
 
 def plot(raw: tr.Array, analysis: Analysis, path: Path) -> None:
-    from matplotlib.figure import Figure  # noqa: PLC0415
+    from matplotlib.figure import Figure
 
     clean, beats, _, frequencies, times, decibels = map(np.asarray, analysis)
     seconds = np.arange(len(clean)) / RATE
@@ -83,9 +83,8 @@ def main() -> None:
     raw = recording(options.repeats)
     analysis = analyse(raw)
     plot(raw, analysis, options.plot)
-    print(
-        f"electrocardiogram on {raw.device}: {len(analysis.beats)} beats, {float(analysis.pulse):.0f} a minute"
-    )
+    beats, pulse = len(analysis.beats), float(analysis.pulse)
+    print(f"electrocardiogram on {raw.device}: {beats} beats, {pulse:.0f} a minute")
 
 
 if __name__ == "__main__":

@@ -4,11 +4,11 @@ import subprocess
 import sys
 
 import numpy as np
-from examples import example
 from PIL import Image
 from real_data import ecg
 
 import trine as tr
+from examples import example
 
 program = example("electrocardiogram", "toolbox")
 

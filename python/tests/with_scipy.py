@@ -7,8 +7,8 @@ from oracle import assert_same, assert_within, view
 
 import trine as tr
 
-# Of the largest result, in its dtype, for both sides together. The longest chains here are three FFTs of under a
-# million points, and a filter of order 8 that runs both ways.
+# Of the largest result, in its dtype, for both sides together. The longest chains here are three FFTs of
+# under a million points, and a filter of order 8 that runs both ways.
 ROUNDINGS = 200
 
 

@@ -1,8 +1,8 @@
 """Cosine and sine transforms of types 1 to 4, which `fft` exports.
 
-`orthogonalize`, which is the default with 'ortho', weights the ends so that the matrix is orthogonal apart from
-its scale. `overwrite_x` and `workers` are there for SciPy's callers: the input is kept, and the backend has its
-own threads.
+`orthogonalize`, which is the default with 'ortho', weights the ends so that the matrix is orthogonal apart
+from its scale. `overwrite_x` and `workers` are there for SciPy's callers: the input is kept, and the backend
+has its own threads.
 """
 
 from typing import Literal, TypeAlias

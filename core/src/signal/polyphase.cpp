@@ -96,8 +96,8 @@ Rates::Rates(int64_t given_up, int64_t given_down, const char* operation) : up(g
 
 Array polyphase(const Array& taps, const Array& samples, Rates rates, int64_t first, int64_t count,
                 const signal::UpfirdnOptions& options, const char* operation) {
-  static const auto along = kernel("upfirdn", along_rows, {.checks = false, .frozen = true});
-  static const auto across = kernel("upfirdn", across_rows, {.checks = false, .frozen = true});
+  static const auto along = kernel("upfirdn", along_rows, {.checks = false, .fma = true, .frozen = true});
+  static const auto across = kernel("upfirdn", across_rows, {.checks = false, .fma = true, .frozen = true});
   if (taps.ndim() != 1 || taps.size() == 0)
     fail<ShapeError>("{}: the taps must be 1-d and not empty, but have shape {}", operation,
                      to_string(taps.shape()));

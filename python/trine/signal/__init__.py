@@ -1,4 +1,4 @@
-"""Filters, convolution, resampling, spectra and peaks, with the names, arguments and results of `scipy.signal`.
+"""Filters, convolution, resampling, spectra and peaks, as `scipy.signal` has them.
 
 Coefficients and windows may be anywhere: in NumPy, or on any device.
 """

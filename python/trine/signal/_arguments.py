@@ -53,7 +53,7 @@ def one_of(word: str, choices: Sequence[str], operation: str) -> str:
 
 
 def whole(number: Any) -> Any:
-    """A count may be written as a float, such as 1e3. One with a fraction is left for the extension to refuse."""
+    """A count may be written as a float, such as 1e3. The extension refuses one with a fraction."""
     return int(number) if isinstance(number, float | np.floating) and float(number).is_integer() else number
 
 

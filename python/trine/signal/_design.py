@@ -149,7 +149,7 @@ def freqz(
 ) -> tuple[Array, ...]:
     """The frequencies, and the filter's complex gain at each.
 
-    `worN` lists the frequencies, or counts even steps up to half the sample rate, or with `whole` to all of it.
+    `worN` lists them, or counts even steps up to half the sample rate, or with `whole` to all of it.
     """
     w, h = _core.freqz(b, a, *_frequencies(worN), whole, fs, include_nyquist)
     if plot is not None:

@@ -63,8 +63,9 @@ def resample(
     window: Weights = None,
     domain: str = "time",
 ) -> Array | tuple[Array, ...]:
-    """`num` samples of a periodic signal, by cutting or padding its spectrum. Given times, it also gives theirs.
+    """`num` samples of a periodic signal, by cutting or padding its spectrum.
 
+    Given the times `t` of the samples, it also gives the new ones.
     `window` weights the spectrum; a function gets the frequencies. In the `domain` 'freq', `x` is a spectrum.
     """
     if callable(window):
@@ -82,8 +83,8 @@ def decimate(
     axis: int = -1,
     zero_phase: bool = True,
 ) -> Array:
-    """Keeps one sample in `q`, after a low-pass filter of order `n`. `ftype` may also be a `dlti` of SciPy's."""
-    if hasattr(ftype, "to_tf"):
+    """Keeps one sample in `q`, after a low-pass filter of order `n`. `ftype` may also be a `dlti`."""
+    if not isinstance(ftype, str) and hasattr(ftype, "to_tf"):
         system = ftype.to_tf()
         ftype = coefficients(system.num), coefficients(system.den)
     return _core.decimate(x, q, n, ftype, axis, zero_phase)

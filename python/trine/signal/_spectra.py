@@ -1,7 +1,7 @@
 """Spectra from the transforms of a signal's segments.
 
-Segments have `nperseg` samples and share `noverlap`. Each loses the trend `detrend`, is tapered by `window`, which
-is as for `get_window` or else its values, and is brought to the length `nfft` by zeros.
+Segments have `nperseg` samples and share `noverlap`. Each loses the trend `detrend`, is tapered by `window`,
+which is as for `get_window` or else its values, and is brought to the length `nfft` by zeros.
 """
 
 import warnings
@@ -83,7 +83,7 @@ def welch(
     axis: int = -1,
     average: Average = "mean",
 ) -> tuple[Array, ...]:
-    """The frequencies, and the average power spectrum of segments: by default 256 samples, overlapping by half."""
+    """The frequencies, and the average power spectrum of segments. By default they overlap by half."""
     x = as_operand(x)
     options = _options(fs, window, (nperseg, noverlap, nfft), detrend, return_onesided, scaling, axis)
     results = _core.welch(x, options, average)
@@ -170,8 +170,8 @@ def stft(
 ) -> tuple[Array, ...]:
     """The frequencies, the times, and the transform of each segment.
 
-    `boundary` extends the ends, so that the first segment is centred on the first sample. With `padded`, zeros
-    fill up the last.
+    `boundary` extends the ends, so that the first segment is centred on the first sample. With `padded`,
+    zeros fill up the last.
     """
     x = as_operand(x)
     counts = nperseg, noverlap, nfft
