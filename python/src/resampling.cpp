@@ -1,12 +1,8 @@
-#include <trine/resampling.hpp>
-
 #include "python/src/signal.hpp"
 
 namespace trine::python {
 
 using namespace signal;
-using Padtype = decltype(ResamplePolyOptions::padtype);
-using Ftype = decltype(DecimateOptions::ftype);
 
 template <>
 std::vector<std::string_view> words_for<Extension>() {
@@ -22,7 +18,6 @@ std::vector<std::string_view> words_for<FilterKind>() {
   return {"iir", "fir"};
 }
 
-std::string taken(As<Padtype> /*type*/) { return "str"; }
 template <>
 Padtype Arguments::as<Padtype>(nb::handle object) {
   std::vector<std::string_view> words = words_for<Extension>();
@@ -33,7 +28,6 @@ Padtype Arguments::as<Padtype>(nb::handle object) {
                             : static_cast<Background>(place - extensions);
 }
 
-std::string taken(As<Ftype> /*type*/) { return "str | tuple[Array, Array]"; }
 template <>
 Ftype Arguments::as<Ftype>(nb::handle object) {
   if (!nb::isinstance<nb::tuple>(object)) return as<FilterKind>(object);

@@ -1,6 +1,3 @@
-#include <trine/peaks.hpp>
-#include <trine/spectra.hpp>
-
 #include "python/src/signal.hpp"
 
 namespace trine::python {
@@ -49,7 +46,6 @@ Detrending Arguments::as<Detrending>(nb::handle object) {
 }
 
 /// From a tuple of the members, in their order.
-std::string taken(As<SpectralOptions> /*type*/) { return "tuple[Any, ...]"; }
 template <>
 SpectralOptions Arguments::as<SpectralOptions>(nb::handle object) {
   return {.fs = as<double>(object[0]),
@@ -63,7 +59,6 @@ SpectralOptions Arguments::as<SpectralOptions>(nb::handle object) {
           .axis = as<int64_t>(object[8])};
 }
 
-std::string taken(As<Interval> /*type*/) { return "tuple[Any, Any]"; }
 template <>
 Interval Arguments::as<Interval>(nb::handle object) {
   return {as<optional<Operand>>(object[0]), as<optional<Operand>>(object[1])};

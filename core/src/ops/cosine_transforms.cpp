@@ -176,6 +176,7 @@ Array transform(Array x, const CosineOptions& options, Variant kind) {
 }
 
 /// The least multiple of `factor` from `target` on whose other factors are 2 and these primes.
+// NOLINTNEXTLINE(misc-no-recursion): each call at least triples the factor.
 int64_t least_multiple(int64_t target, int64_t factor, std::span<const int64_t> primes) {
   const auto rest = static_cast<std::uint64_t>((target + factor - 1) / factor);
   int64_t best = factor * static_cast<int64_t>(std::bit_ceil(rest));

@@ -37,7 +37,7 @@ Array anchors_of(const Array& peaks, const Array& heights, std::int64_t distance
   static const auto find_anchors = kernel(
       operation,
       [](auto group, auto size, auto gap, auto place, auto height, auto tops) {
-        const Traced top = tops(group);
+        const Traced top = var(tops(group), int64);
         const Traced last = tops.shape(0) - 1;
         const Traced wins_before = height(top) >= height(tops(max(group - 1, 0))) ||
                                    place(top) - place(max(group * size - 1, 0)) >= gap;

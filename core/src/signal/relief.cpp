@@ -109,7 +109,7 @@ std::array<Array, 3> Relief::prominences(const Array& peaks, std::int64_t reach)
       operation,
       [](auto k, auto farthest, auto places, auto signal, auto lows, auto highs) {
         const Levels levels{signal, lows, highs};
-        const Traced peak = places(k);
+        const Traced peak = var(places(k), int64);
         const Traced left = levels.base(peak, astype(-1, int64), min(peak, farthest));
         const Traced right = levels.base(peak, astype(1, int64), min(signal.shape(0) - 1 - peak, farthest));
         return std::tuple(signal(peak) - max(signal(left), signal(right)), left, right);
@@ -123,7 +123,7 @@ Array Relief::crossings(const Array& peaks, const Array& bases, const Array& hei
   static const auto measure = kernel(
       operation,
       [](auto k, auto way, auto places, auto ends, auto targets, auto signal, auto lows, auto highs) {
-        const Traced height = targets(k);
+        const Traced height = var(targets(k), float64);
         const Traced place =
             Levels{signal, lows, highs}.first_down_to(height, places(k), way, way * (ends(k) - places(k)));
         Traced crossing = var(place, float64);
