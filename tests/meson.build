@@ -9,6 +9,7 @@ suites = {
              'statistics', 'threads', 'views', 'writes',
              'special',
              'sparse',
+             'spectra',
              'analysis', 'arrangement', 'ufunc_methods'],
   'cuda': ['batches', 'context', 'filtered', 'scripts', 'stubs', 'tf32'],
   'internal': ['cache', 'commands', 'crowding', 'host_scripts', 'ir', 'limits'],

@@ -19,6 +19,7 @@ python_suites += [
 python_suites += ['solvers', 'special', 'special_accuracy']
 sparse_suites = ['sparse', 'sparse_solvers']
 python_suites += sparse_suites + ['poisson_example']
+python_suites += ['cosine_transforms', 'electrocardiogram', 'peaks', 'resampling', 'spectra']
 python_runs = [
   ['python-serial', {'TRINE_BACKEND': 'serial'}, python_suites],
   ['python-openmp', on_openmp, python_suites + ['manual', 'names']],

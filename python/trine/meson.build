@@ -9,6 +9,7 @@ package_files = files(
   '_casting.py',
   '_compile.py',
   '_core.pyi',
+  '_cosine_transforms.py',
   '_creation.py',
   '_destinations.py',
   '_dtypes.py',
@@ -71,7 +72,6 @@ package_files = files(
   'py.typed',
   'random.py',
   'series.py',
-  'signal.py',
   'spatial.py',
   'special.py',
 )
@@ -82,6 +82,7 @@ foreach file : package_files
 endforeach
 
 subdir('_kernels')
+subdir('signal')
 subdir('lib')
 subdir('sparse')
 
