@@ -35,6 +35,7 @@ binding_sources = files(
   'src/interrupts.cpp',
   'src/kernels.cpp',
   'src/module.cpp',
+  'src/ndimage.cpp',
   'src/numerical.cpp',
   'src/operands.cpp',
   'src/operators.cpp',

@@ -1,6 +1,7 @@
 #include "python/src/analysis.hpp"
 #include "python/src/arrangement.hpp"
 #include "python/src/calls.hpp"
+#include "python/src/ndimage.hpp"
 
 NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): the macro's signature
   using namespace trine::python;
@@ -21,6 +22,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): the 
   define_signal(module);
   define_analysis(module);
   define_image(module);
+  define_ndimage(module);
   define_spatial(module);
   define_series(module);
   define_kernels(module);

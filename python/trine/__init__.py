@@ -34,6 +34,7 @@ from . import (
     image as image,
     lib as lib,
     linalg as linalg,
+    ndimage as ndimage,
     random as random,
     series as series,
     signal as signal,

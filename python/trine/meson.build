@@ -49,6 +49,7 @@ package_files = files(
   '_sequences.py',
   '_sets.py',
   '_shortcuts.py',
+  '_smoothing.py',
   '_sorting.py',
   '_statistics.py',
   '_strays.py',
@@ -80,6 +81,7 @@ endforeach
 
 subdir('_kernels')
 subdir('lib')
+subdir('ndimage')
 
 python_package += python.extension_module('_core', binding_sources,
   dependencies: [trine_dep, nanobind, fmt],

@@ -12,6 +12,7 @@ import numpy as np
 from . import _core
 from ._core import Array
 from ._exchange import as_operand
+from ._smoothing import medfilt as medfilt, savgol_filter as savgol_filter
 from ._typing import ArrayLike, DeviceLike
 
 __all__ = ["butter", "convolve", "correlate", "firwin", "lfilter", "sosfilt", "sosfilt_zi", "sosfiltfilt"]

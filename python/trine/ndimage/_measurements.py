@@ -1,0 +1,46 @@
+"""Finding objects, and measuring them.
+
+A measurement gives a result for each label in `index`. Without that, it takes all the elements whose label is
+above 0, and without `labels`, all the elements.
+"""
+
+from typing import Any
+
+from .. import _core
+from .._core import Array
+from .._exchange import as_operand
+from .._typing import ArrayLike
+from ._arguments import Output, deliver, dtype_for, maybe_on_host
+
+
+def label(input: ArrayLike, structure: ArrayLike | None = None, output: Output = None) -> Any:
+    """Numbers the connected sets of elements that are not zero, and gives the labels and their count.
+
+    The count is a scalar on the device. If `output` is an array, only the count is returned.
+    """
+    labels, count = _core.label(as_operand(input), maybe_on_host(structure), dtype_for(output))
+    deliver(labels, output)
+    return count if isinstance(output, Array) else (as_operand(labels), count)
+
+
+def find_objects(input: ArrayLike, max_label: int = 0) -> list[tuple[slice, ...] | None]:
+    """For each label from 1 on, the slices of its box, or None if it does not occur. It waits for the device."""
+    labels = as_operand(input)
+    boxes = _core.find_objects(labels if labels.ndim > 0 else labels[None], max_label).tolist()
+    return [tuple(slice(*ends) for ends in box[: labels.ndim]) if box[0][1] > 0 else None for box in boxes]
+
+
+def sum_labels(input: ArrayLike, labels: ArrayLike | None = None, index: ArrayLike | None = None) -> Array:
+    """The sum of each object's elements."""
+    return _core.sum_labels(input, labels, index)
+
+
+def mean(input: ArrayLike, labels: ArrayLike | None = None, index: ArrayLike | None = None) -> Array:
+    """The mean of each object's elements."""
+    return _core.ndimage_mean(input, labels, index)
+
+
+def center_of_mass(input: ArrayLike, labels: ArrayLike | None = None, index: ArrayLike | None = None) -> Any:
+    """The mean position of an object, weighted by its elements: a tuple, or an array with a row for each."""
+    centres = _core.center_of_mass(input, labels, index)
+    return tuple(centres) if centres.ndim == 1 else centres
