@@ -7,6 +7,7 @@ suites = {
              'host', 'image', 'integers', 'kernel_vectors', 'kernels', 'large', 'linalg', 'manipulation', 'memory', 'random',
              'reals', 'reductions', 'scans', 'scatter', 'schedules', 'series', 'sharing', 'signal', 'sorting', 'spatial',
              'statistics', 'threads', 'views', 'writes',
+             'ndimage',
              'analysis', 'arrangement', 'ufunc_methods'],
   'cuda': ['batches', 'context', 'filtered', 'scripts', 'stubs', 'tf32'],
   'internal': ['cache', 'commands', 'crowding', 'host_scripts', 'ir', 'limits'],

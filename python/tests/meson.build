@@ -16,6 +16,7 @@ python_suites = kernel_suites + linalg_suites + [
 python_suites += [
   'arrangement', 'calculus', 'complex_order', 'distributions', 'interop', 'members', 'padding', 'partition', 'polynomials', 'random_state', 'sets',
   'summaries', 'sweep', 'tensors', 'ufunc_methods']
+python_suites += ['ndimage_filters', 'ndimage_interpolation', 'ndimage_objects', 'ndimage_pipelines']
 python_runs = [
   ['python-serial', {'TRINE_BACKEND': 'serial'}, python_suites],
   ['python-openmp', on_openmp, python_suites + ['manual', 'names']],

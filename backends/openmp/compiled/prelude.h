@@ -100,7 +100,16 @@ __asm__(
 #define LANE_NUMBER(k, unused) k
 #define STEPS(T) ((T##v){FOR_LANES(LANE_NUMBER, 0)})
 #define SPLAT(T, x) ((T)(x) - (T##v){0})
-#define CONVERT(T, x) __builtin_convertvector(x, T##v)
+/* GCC changes the width of integers more than twofold one lane at a time, so that is done in steps. */
+#define NEARER_TO(T, x)                                                                                     \
+  ({                                                                                                        \
+    const __auto_type given = (x);                                                                          \
+    __builtin_choose_expr(                                                                                  \
+        sizeof(T) <= 2 * sizeof given[0] && sizeof given[0] <= 2 * sizeof(T), given,                        \
+        __builtin_choose_expr(sizeof given[0] == 1 || sizeof given[0] == 4,                                 \
+                              __builtin_convertvector(given, i16v), __builtin_convertvector(given, i32v))); \
+  })
+#define CONVERT(T, x) __builtin_convertvector(NEARER_TO(T, NEARER_TO(T, x)), T##v)
 /* Threefry-2x32 with 20 rounds, of two u64v. */
 #define THREEFRY(counter, key)                                                                   \
   ({                                                                                             \
@@ -128,7 +137,8 @@ __asm__(
 /* A mask has -1 or 0 in each lane. Its bits have one place for each lane. */
 #define ALL_BITS (~0ULL >> (64 - LANES))
 #define FIRST_BITS(count) ((count) >= LANES ? ALL_BITS : (count) <= 0 ? 0 : (1ULL << (count)) - 1)
-#define MASK(comparison) __builtin_convertvector(comparison, mask)
+#define CONVERT_NOW(T, x) CONVERT(T, x)
+#define MASK(comparison) CONVERT_NOW(MASK_LANE, comparison)
 /* I is the signed integer of T's size, and m is a vector of those. */
 #define BLEND(T, I, m, a, b)                            \
   ({                                                    \

@@ -149,7 +149,8 @@ TRINE_API Array generate_binary_structure(std::int64_t rank, std::int64_t connec
 struct BinaryOptions {
   ByName by_name = {};
   std::optional<Array> structure = std::nullopt;  ///< By default, that of connectivity 1.
-  std::int64_t iterations = 1;  ///< Below 1, it goes on until nothing changes, and waits for the device.
+  /// Below 1, it goes on until nothing changes. Then, and above 256, it waits for the device now and then.
+  std::int64_t iterations = 1;
   std::optional<Array> mask = std::nullopt;  ///< Only where it is true may an element change.
   bool border_value = false;
   PerAxis<std::int64_t> origin = 0;

@@ -20,22 +20,23 @@ Shape chosen_axes(const Axes& axes, const Array& input, const char* operation) {
   return chosen;
 }
 
+// A cast would be a launch, and perhaps on another device than a compiled function's.
 Weights read_weights(const Array& array) {
   const Assuming assuming;
-  if (is_complex(array.dtype())) return array.to_vector<std::complex<double>>();
-  const std::vector<double> values = array.to_vector<double>();
-  return {values.begin(), values.end()};
+  const DType dtype = computed_in(array.dtype());
+  std::vector<char> bytes(checked_bytes(array.shape(), itemsize(dtype), "weights"));
+  array.copy_to_host(bytes.data(), array.size(), dtype);
+  Weights weights(array.size());
+  for (std::size_t i = 0; i < weights.size(); ++i)
+    weights[i] = scalar_at(&bytes[i * itemsize(dtype)], dtype).value();
+  return weights;
 }
 
 std::vector<double> read_reals(const Array& array, const char* what, const char* operation) {
   require_real(array.dtype(), what, operation);
-  const Assuming assuming;
-  return array.to_vector<double>();
-}
-
-std::vector<bool> read_mask(const Array& array) {
-  const Assuming assuming;
-  return as_mask(array).to_vector<bool>();
+  std::vector<double> reals;
+  for (const std::complex<double> value : read_weights(array)) reals.push_back(value.real());
+  return reals;
 }
 
 void require_real(DType dtype, const char* what, const char* operation) {

@@ -39,7 +39,6 @@ std::vector<T> spread(const PerAxis<T>& given, const Shape& axes, const Array& i
 /// The elements of a small array. A compiled function's replay checks that they are still the same.
 Weights read_weights(const Array& array);
 std::vector<double> read_reals(const Array& array, const char* what, const char* operation);
-std::vector<bool> read_mask(const Array& array);
 
 /// Throws TypeError if it is complex.
 void require_real(DType dtype, const char* what, const char* operation);

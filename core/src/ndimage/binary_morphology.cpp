@@ -17,33 +17,33 @@ namespace {
 
 /// Each look at whether anything has changed waits for the device.
 constexpr int64_t steps_between_looks = 16;
+constexpr int64_t most_steps_without_looking = 256;
 
 /// Erosion takes the least, and dilation the greatest.
 Array repeat_step(Array x, const Window& structure, Extreme extreme, const BinaryOptions& options,
                   const char* operation) {
   const Window window = extreme == Extreme::least ? structure : structure.reflected();
-  const std::optional<Array> mask = options.mask ? std::optional(as_mask(*options.mask)) : std::nullopt;
+
   const auto step = [&](const Array& old) {
     Array next = window.offsets.empty()
                      ? full(old.shape(), extreme == Extreme::least, bool_, old.device())
                      : extreme_in(old, window, extreme, {{Mode::constant}, options.border_value}, bool_);
-    return mask ? where(*mask, std::move(next), old) : next;
+    return options.mask ? where(*options.mask, std::move(next), old) : next;
   };
-  if (options.iterations > 0) {
-    for (int64_t done = 0; done < options.iterations; ++done) x = step(x);
-    return x;
-  }
-  // A structure without its centre may go round in a cycle, which Brent's method finds.
-  Array landmark = x;
-  for (int64_t round = 1;; ++round) {
-    for (int64_t done = 1; done < steps_between_looks; ++done) x = step(x);
-    Array next = step(x);
-    if (array_equal(next, x)) return next;
-    if (array_equal(next, landmark))
+  const bool is_endless = options.iterations < 1;
+  const bool looks = is_endless || options.iterations > most_steps_without_looking;
+  Array landmark = is_endless ? x : Array();
+  for (int64_t done = 1; is_endless || done <= options.iterations; ++done) {
+    const Array old = std::exchange(x, step(x));
+    if (!looks || done % steps_between_looks != 0) continue;
+    if (array_equal(x, old)) break;
+    if (!is_endless) continue;
+    // A structure without its centre may go round in a cycle, which Brent's method finds.
+    if (array_equal(x, landmark))
       fail<ValueError>("{}: with this structure the result never settles; give the iterations", operation);
-    x = std::move(next);
-    if ((round & (round - 1)) == 0) landmark = x;
+    if ((done & (done - 1)) == 0) landmark = x;
   }
+  return x;
 }
 
 Array binary_steps(Array x, std::initializer_list<Extreme> steps, const BinaryOptions& options,

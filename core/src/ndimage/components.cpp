@@ -110,25 +110,23 @@ std::optional<std::size_t> axis_of_runs(const Shape& shape, const Window& links)
 
 /// A forest that has only the links along one axis. A point goes through a strip of that axis.
 Array forest_of_runs(const Array& mask, std::optional<std::size_t> axis) {
-  const Shape& shape = mask.shape();
-  const int64_t length = axis ? shape[*axis] : 1;
-  const int64_t outer = axis ? element_count(leading(shape, shape.size() - *axis)) : 1;
-  const Shape folded{outer, length, mask.size() / outer / length};
+  const Shape folded = axis ? around_axis(mask.shape(), *axis) : Shape{1, 1, mask.size()};
   const DType dtype = mask.size() < INT32_MAX - 1 ? int32 : int64;
   const Array forest = fresh(folded, dtype, mask, "label");
-  Launch launch("label_runs", {outer, (length + strip_length - 1) / strip_length, folded[2]});
+  Launch launch("label_runs", points_along(folded, (folded[1] + strip_length - 1) / strip_length));
   const Parameter is_set = launch.pass(reshape(mask, folded));
   const Parameter parents = launch.pass(forest);
   launch.run_for_effect([&](const Position& at) {
     const auto place_of = [&](const Traced& i) {
-      return astype((at[0] * parents.extent(1) + i) * parents.extent(2) + at[2], dtype);
+      return astype((at[0] * parents.extent(1) + i) * parents.extent(2), dtype) +
+             astype(on_line(at, i)[2], dtype);
     };
     const Traced start = at[1] * strip_length;
     const Traced before = maximum(start - 1, 0);
-    Traced head = var(where(start > 0 && is_set[{at[0], before, at[2]}], place_of(before), -1), dtype);
+    Traced head = var(where(start > 0 && is_set[on_line(at, before)], place_of(before), -1), dtype);
     for_(start, minimum(start + strip_length, parents.extent(1)), [&](const Traced& i) {
-      head = where(is_set[{at[0], i, at[2]}], where(head < 0, place_of(i), head), -1);
-      parents.element({at[0], i, at[2]}) = head;
+      head = where(is_set[on_line(at, i)], where(head < 0, place_of(i), head), -1);
+      parents.element(on_line(at, i)) = head;
     });
   });
   return reshape(forest, -1);
@@ -273,7 +271,7 @@ Window structure_window(const Array& input, const std::optional<Array>& structur
                         const PerAxis<int64_t>& origin, const char* operation) {
   if (structure)
     return window_of(*structure, "the structure", input, axes, origin, operation)
-        .masked(read_mask(*structure));
+        .masked(read_weights(*structure));
   Window cross = cross_window(input, axes);
   const auto origins = spread<int64_t>(origin, axes, input, 0, "origin", operation);
   for (const int64_t axis : axes) {

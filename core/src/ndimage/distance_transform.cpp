@@ -26,35 +26,36 @@ constexpr const char* operation = "distance_transform_edt";
 constexpr int64_t radix = 8;
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
-/// One axis. Its arrays are (outer, length, inner).
+/// The result of one axis, as (outer, length, inner).
 struct Sweep {
-  Array costs;  ///< For the first axis it is the mask, whose true elements cost infinity.
   Array least;
   Array nearest;
-  Array has_no_zero;
-  double spacing;
-  bool is_last;  ///< Then the root is taken.
 };
 
+/// Along the first axis the costs are 0 or infinity, so a scan each way finds the nearest zero.
+Sweep first_sweep(const Array& mask, double spacing) {
+  constexpr int64_t far = int64_t{1} << 40;
+  const Device device = mask.device();
+  const Array places = reshape(arange(mask.shape()[1], int64, device), {1, -1, 1});
+  // If there is no zero at all, SciPy measures from the place before the first element.
+  const Array has_stand_in = all(mask) && arange(mask.shape()[2], int64, device) == 0;
+  const Array before = cumulative_max(where(mask, where(has_stand_in, -1, -far), places), 1);
+  const Array after = flip(cumulative_min(where(flip(mask, 1), far, flip(places, 1)), 1), 1);
+  const Array nearest = where(places - before <= after - places, before, after);
+  return {where(abs(nearest) == far, infinity, square((places - nearest) * spacing)), astype(nearest, int32)};
+}
+
 /// Solves the places `(k + 1) * stride - 1`, other than those of the levels above.
-void solve_level(const Sweep& sweep, int64_t stride) {
-  const Shape& shape = sweep.costs.shape();
-  // Neighbouring points are neighbours in memory, so a last axis of one element is left out.
-  const bool has_inner = shape[2] > 1;
-  Launch launch(operation, has_inner ? Shape{shape[0], shape[1] / stride, shape[2]}
-                                     : Shape{shape[0], shape[1] / stride});
-  launch.specialise(sweep.is_last);
-  const Parameter costs = launch.pass(sweep.costs);
+void solve_level(const Sweep& sweep, const Array& all_costs, double axis_spacing, int64_t stride) {
+  Launch launch(operation, points_along(all_costs.shape(), all_costs.shape()[1] / stride));
+  const Parameter costs = launch.pass(all_costs);
   const Parameter least = launch.pass(sweep.least);
   const Parameter nearest = launch.pass(sweep.nearest);
-  const Parameter has_no_zero = launch.pass(sweep.has_no_zero);
-  const Parameter spacing = launch.pass(sweep.spacing);
+  const Parameter spacing = launch.pass(axis_spacing);
   const Parameter step = launch.pass(stride);
-  const bool is_first = sweep.costs.dtype() == bool_;
 
   launch.run_for_effect([&](const Position& at) {
-    const Traced column = has_inner ? at[2] : astype(0, int32);
-    const auto place = [&](const Traced& j) { return Position{at[0], j, column}; };
+    const auto place = [&](const Traced& j) { return on_line(at, j); };
     const Traced phase = (at[1] + 1) & (radix - 1);
     if_(phase == 0, [] { return_(); });
     const Traced i = astype((at[1] + 1) * *step - 1, int32);
@@ -64,16 +65,13 @@ void solve_level(const Sweep& sweep, int64_t stride) {
     Traced high = var(costs.extent(1) - 1, int32);
     const Traced before = i - phase * *step;
     const Traced after = astype(before, int64) + radix * *step;
-    if_(before >= 0, [&] { low = maximum(nearest[place(before)], 0); });
-    if_(after < costs.extent(1), [&] { high = maximum(nearest[place(after)], 0); });
+    if_(before >= 0, [&] { low = nearest[place(before)]; });
+    if_(after < costs.extent(1), [&] { high = nearest[place(after)]; });
     // Rounding may have put two answers that are all but equal in the wrong order.
     const Traced first = minimum(low, high);
     const Traced last = maximum(low, high);
 
-    const auto total_at = [&](const Traced& j) {
-      const Traced cost = costs[place(j)];
-      return is_first ? where(cost, infinity, squared_gap(j)) : cost + squared_gap(j);
-    };
+    const auto total_at = [&](const Traced& j) { return costs[place(j)] + squared_gap(j); };
     const Traced start = clip(i, first, last);
     Traced best = var(total_at(start), float64);
     Traced choice = var(start, int32);
@@ -89,16 +87,17 @@ void solve_level(const Sweep& sweep, int64_t stride) {
                j = j + direction;
              });
     }
-    // If there is no zero at all, SciPy measures from the place before the first element.
-    if (is_first) {
-      if_(has_no_zero[{}] && column == 0, [&] {
-        choice = -1;
-        best = squared_gap(choice);
-      });
-    }
     nearest.element(place(i)) = choice;
-    least.element(place(i)) = sweep.is_last ? sqrt(best) : best;
+    least.element(place(i)) = best;
   });
+}
+
+Sweep later_sweep(const Array& costs, double spacing) {
+  Sweep sweep{fresh(costs.shape(), float64, costs, operation), fresh(costs.shape(), int32, costs, operation)};
+  int64_t stride = 1;
+  while (stride * radix <= costs.shape()[1]) stride *= radix;
+  for (; stride > 0; stride /= radix) solve_level(sweep, costs, spacing, stride);
+  return sweep;
 }
 
 }  // namespace
@@ -119,20 +118,11 @@ Distances distance_transform_edt(Array input, const DistanceOptions& options) {
   }
 
   Array costs = row_major(as_mask(std::move(input)));
-  const Array has_no_zero = all(costs);
+
   std::vector<Array> indices;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    const Shape folded{element_count(leading(shape, shape.size() - axis)), shape[axis], -1};
-    costs = reshape(std::move(costs), folded);
-    const Sweep sweep{costs,
-                      fresh(costs.shape(), float64, costs, operation),
-                      fresh(costs.shape(), int32, costs, operation),
-                      has_no_zero,
-                      spacings[axis],
-                      axis + 1 == shape.size()};
-    int64_t stride = 1;
-    while (stride * radix <= shape[axis]) stride *= radix;
-    for (; stride > 0; stride /= radix) solve_level(sweep, stride);
+    costs = reshape(std::move(costs), around_axis(shape, axis));
+    const Sweep sweep = (axis == 0 ? first_sweep : later_sweep)(costs, spacings[axis]);
     costs = sweep.least;
     if (!options.return_indices) continue;
     const Array nearest = reshape(sweep.nearest, shape);
@@ -140,7 +130,7 @@ Distances distance_transform_edt(Array input, const DistanceOptions& options) {
       earlier = take_along_axis(std::move(earlier), nearest, static_cast<int64_t>(axis));
     indices.push_back(nearest);
   }
-  return {reshape(std::move(costs), shape),
+  return {sqrt(reshape(std::move(costs), shape)),
           options.return_indices ? std::optional(stack(std::move(indices))) : std::nullopt};
 }
 

@@ -45,6 +45,19 @@ std::vector<tracing::Value> handles_of(const Values& values) {
   return handles;
 }
 
+Shape around_axis(const Shape& shape, std::size_t axis) {
+  const std::int64_t outer = detail::element_count(detail::leading(shape, shape.size() - axis));
+  return {outer, shape[axis], detail::element_count(shape) / outer / shape[axis]};
+}
+
+Shape points_along(const Shape& folded, std::int64_t count) {
+  return folded[2] > 1 ? Shape{folded[0], count, folded[2]} : Shape{folded[0], count};
+}
+
+Position on_line(const Position& at, const Traced& index) {
+  return {at[0], index, at.size() > 2 ? at[2] : astype(0, int32)};
+}
+
 tracing::Value Parameter::handle() const { return launch_->traced_[place_]; }
 
 tracing::Value Parameter::locate(const Position& at) const {

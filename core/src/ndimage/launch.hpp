@@ -82,6 +82,14 @@ class Launch {
 /// The handles with which the tracer knows them.
 std::vector<tracing::Value> handles_of(const Values& values);
 
+/// For work along one axis, an array is seen as (outer, length, inner). The shape is not empty.
+Shape around_axis(const Shape& shape, std::size_t axis);
+/// So many points for each line of that. Neighbouring points are neighbours in memory, so an inner axis of
+/// one element is left out.
+Shape points_along(const Shape& folded, std::int64_t count);
+/// The element at this index of a point's line.
+Position on_line(const Position& at, const Traced& index);
+
 /// How many neighbouring elements a point should walk through. A GPU needs many points, and short strides.
 inline std::int64_t segment_length(Device device) { return device.uses_host_memory() ? 1024 : 8; }
 

@@ -63,9 +63,7 @@ Array filter_by_array(Array x, const Array& weights, bool convolves, const Filte
   const Shape axes = chosen_axes(options.axes, x, operation);
   const Window box = weighted(window_of(weights, "weights", x, axes, options.origin, operation),
                               read_weights(weights), convolves);
-  std::vector<bool> counts;
-  for (const std::complex<double> weight : box.weights) counts.push_back(weight != 0.0);
-  const Window window = box.masked(counts);
+  const Window window = box.masked(box.weights);
   if (window.offsets.empty()) return zeros(x.shape(), precision.output, x.device());
   return weighted_sum(std::move(x), window, false, border, precision);
 }
@@ -86,7 +84,12 @@ Array correlate_centred(Array x, int64_t axis, Weights weights, const Border& bo
   return correlate_line(std::move(x), std::move(line), border, precision);
 }
 
-Array mean_along(Array x, const Window& line, const Border& border, const Precision& precision) {
+Array mean_along(Array x, std::size_t axis, int64_t size, int64_t origin, const Border& border,
+                 const Precision& precision, const char* operation) {
+  const Window line = line_window(x, axis, size, origin, operation);
+  if (line.offsets.size() >= shortest_long_window)
+    return fold_long_window(std::move(x), axis, line.span(axis), std::nullopt, border, precision.working,
+                            precision.output);
   Neighbourhood around("uniform_filter", std::move(x), line, border, precision.working);
   around.launch().specialise(precision.output);
   const Parameter count = around.launch().pass(static_cast<double>(line.offsets.size()));
@@ -109,8 +112,8 @@ Array box_mean(Array x, const PerAxis<int64_t>& size, const FilterOptions& optio
       std::move(x), axes.size(), precision.output,
       [&](std::size_t i) { return sizes[i] < 0 || sizes[i] > 1; },
       [&](Array values, std::size_t i) {
-        const Window line = line_window(values, axes[i], sizes[i], origins[i], operation);
-        return mean_along(std::move(values), line, {{modes[i]}, options.cval}, precision);
+        return mean_along(std::move(values), axes[i], sizes[i], origins[i], {{modes[i]}, options.cval},
+                          precision, operation);
       });
 }
 
@@ -255,9 +258,9 @@ Array uniform_filter(Array input, const PerAxis<int64_t>& size, const FilterOpti
 Array uniform_filter1d(Array input, int64_t size, const LineOptions& options) {
   constexpr const char* operation = "uniform_filter1d";
   const Precision precision(input.dtype(), false, options.output, options.cval, operation);
-  const Window line =
-      line_window(input, chosen_axes(options.axis, input, operation)[0], size, options.origin, operation);
-  return mean_along(std::move(input), line, {{options.mode}, options.cval}, precision);
+  const int64_t axis = chosen_axes(options.axis, input, operation)[0];
+  return mean_along(std::move(input), axis, size, options.origin, {{options.mode}, options.cval}, precision,
+                    operation);
 }
 
 Array gaussian_filter(Array input, const PerAxis<double>& sigma, const GaussianOptions& options) {

@@ -44,10 +44,13 @@ Traced source_index(const Traced& index, const Traced& extent, Mode mode, bool i
   return minimum(phase, sum - phase);
 }
 
+DType index_dtype_for(int64_t elements) { return elements < int64_t{1} << 29 ? int32 : int64; }
+
 Traced wrapped_to(const Traced& value, DType dtype) {
   if (is_inexact(dtype) || !is_inexact(value.dtype())) return astype(value, dtype);
   const Traced whole = astype(astype(value, itemsize(dtype) < 4 ? int32 : int64), dtype);
-  return dtype == uint64 ? where(value < 0, whole, astype(value, uint64)) : whole;
+  if (dtype != uint64) return whole;
+  return where(value < 0, whole, astype(where(value < 0x1p64, value, 0), uint64));
 }
 
 Traced Neighbours::weight(const Tap& tap) const {
@@ -82,7 +85,9 @@ Traced Neighbours::read(const Tap& tap, bool is_opposite) const {
       place[bounds.axis] = own + offset * axis.inner;
       continue;
     }
-    const Traced index = (axis.inner == 1 ? own : floor_divide(own, axis.inner)) + offset;
+    const DType dtype = around_.index_dtype_;
+    const Traced index =
+        astype(axis.inner == 1 ? own : floor_divide(own, axis.inner), dtype) + astype(offset, dtype);
     const Traced source = source_index(index, *bounds.extent, bounds.mode, bounds.is_near);
     place[bounds.axis] = axis.inner == 1 ? source : source * axis.inner + own % axis.inner;
     if (is_constant(bounds.mode)) is_outside = is_outside ? *is_outside || source != index : source != index;
@@ -95,17 +100,18 @@ Neighbourhood::Neighbourhood(const char* name, Array x, const Window& window, co
                              DType working)
     : window_(window),
       working_(working),
+      index_dtype_(index_dtype_for(x.size())),
       shape_(x.shape()),
       axes_(axes_of(shape_, window)),
       launch_(name, merged_shape()),
       x_(launch_.pass(reshape(row_major(x), merged_shape()))),
       cval_(launch_.pass(cval_for(border.cval, working))) {
-  launch_.specialise(working, window.is_paired);
+  launch_.specialise(working, index_dtype_, window.is_paired);
   for (std::size_t number = 0; number < axes_.size(); ++number) {
     const auto& [source, span, extent, inner] = axes_[number];
     launch_.specialise(axes_[number].is_filtered());
     if (!axes_[number].is_filtered()) continue;
-    const Mode mode = border.modes[border.modes.size() == 1 ? 0 : source];
+    const Mode mode = border.mode_of(source);
     const bool is_near = std::max(span.before, span.after) < extent;
     launch_.specialise(mode, is_near, inner);
     bounds_.push_back({number, mode, is_near, launch_.pass(extent), launch_.pass(span.before * inner),
@@ -189,7 +195,7 @@ Values Neighbourhood::gather_all(const Position& at) const {
 }
 
 Traced Neighbourhood::flat_index(const Position& at) const {
-  Traced index = at[0];
+  Traced index = astype(at[0], index_dtype_);
   for (std::size_t axis = 1; axis < at.size(); ++axis)
     index = index * x_.extent(static_cast<int64_t>(axis)) + at[axis];
   return index;

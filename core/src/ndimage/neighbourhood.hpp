@@ -20,6 +20,8 @@ namespace trine::ndimage {
 struct Border {
   std::vector<Mode> modes;  ///< One for all the axes, or one for each.
   Scalar cval = 0;
+
+  Mode mode_of(std::size_t axis) const { return modes[modes.size() == 1 ? 0 : axis]; }
 };
 
 inline bool is_constant(Mode mode) { return mode == Mode::constant || mode == Mode::grid_constant; }
@@ -27,6 +29,9 @@ inline bool is_constant(Mode mode) { return mode == Mode::constant || mode == Mo
 /// The element that stands at an index of the extended axis. For a constant it is the nearest. `is_near`
 /// promises that the index is less than one extent outside, which spares a division.
 Traced source_index(const Traced& index, const Traced& extent, Mode mode, bool is_near);
+
+/// A dtype that holds twice any index into so many elements. With a narrow one, more points share a vector.
+DType index_dtype_for(std::int64_t elements);
 
 /// As `astype`, but a float that is too large for an integer dtype wraps around, as an integer would.
 Traced wrapped_to(const Traced& value, DType dtype);
@@ -110,6 +115,7 @@ class Neighbourhood {
 
   const Window& window_;
   DType working_;
+  DType index_dtype_;
   Shape shape_;
   std::vector<Axis> axes_;
   Launch launch_;

@@ -63,7 +63,13 @@ class Region {
     for (const int64_t axis : axes_) {
       if (sides[axis] == 1) continue;
       Window line = line_window(x, axis, sides[axis], origins[axis], operation_);
-      x = pass(std::move(x), std::move(line), border);
+      if (line.offsets.size() < shortest_long_window) {
+        x = pass(std::move(x), std::move(line), border);
+        continue;
+      }
+      const DType working = compared_in(x.dtype(), border);
+      x = fold_long_window(std::move(x), axis, (dilates ? line.reflected() : line).span(axis), extreme,
+                           border, working, output);
     }
     return x;
   }
@@ -78,7 +84,7 @@ class Region {
       const std::vector<double> heights = read_reals(*structure, "the structure", operation_);
       box.weights.assign(heights.begin(), heights.end());
     }
-    Window taps = box.masked(read_mask(mask));
+    Window taps = box.masked(read_weights(mask));
     if (taps.offsets.empty()) fail<ValueError>("{}: the footprint is all zeros", operation_);
     if (structure || taps.offsets.size() < box.offsets.size()) {
       window_ = std::move(taps);

@@ -156,21 +156,22 @@ Array extended(Array x, const std::vector<Span>& spans, Mode mode, const Scalar&
 
 Array extreme_in(Array x, const Window& window, Extreme extreme, const Border& border, DType output) {
   const bool is_flat = window.weights.empty();
-  const DType working = is_flat ? compared_in(x.dtype(), border) : float64;
-  Neighbourhood around("extreme_filter", std::move(x), window, border, working);
-  around.launch().specialise(extreme, output);
+  const DType compared = is_flat ? compared_in(x.dtype(), border) : float64;
+  // As bytes, bools need not each be compared with zero first.
+  if (compared == bool_) x = reinterpret(std::move(x), uint8);
+  Neighbourhood around("extreme_filter", std::move(x), window, border, compared == bool_ ? uint8 : compared);
+  around.launch().specialise(extreme, compared, output);
   return around.map(
       [&](const Neighbours& near) {
         const auto term = [&](const Tap& tap) {
           return is_flat ? near.value(tap) : near.value(tap) + near.weight(tap);
         };
-        return near.fold(term({}), [&](const Traced& best, const Tap& tap) {
-          return extreme == Extreme::least ? minimum(best, term(tap)) : maximum(best, term(tap));
-        });
+        return near.fold(term({}),
+                         [&](const Traced& best, const Tap& tap) { return pick(extreme, best, term(tap)); });
       },
       // An integer that wrapped around would be the opposite extreme.
       [&](const Traced& best) {
-        return is_flat || output == bool_ ? wrapped_to(best, output) : astype(best, output);
+        return is_flat || output == bool_ ? wrapped_to(astype(best, compared), output) : astype(best, output);
       });
 }
 

@@ -223,13 +223,16 @@ Array sample_spline(Array x, Launch& launch, AxisSet kept,
   bool is_near = true;
   for (std::size_t axis = 0; axis < shape.size(); ++axis)
     is_near = is_near && (contains(kept, axis) || shape[axis] >= 2 * out_of_reach);
-  const Reach reach = x.size() > 0 ? reach_of(shape, x.strides()) : Reach{};
-  const bool is_small = std::max(x.size(), reach.highest - reach.lowest) < int64_t{1} << 29;
-  const Sample::Setting setting{
-      launch.pass(std::move(x)), launch.pass(options.cval), options.order, options.mode,
-      precision.working,         is_small ? int32 : int64,  is_near};
+  const DType index_dtype = index_dtype_for(x.size());
+  const Sample::Setting setting{launch.pass(std::move(x)),
+                                launch.pass(options.cval),
+                                options.order,
+                                options.mode,
+                                precision.working,
+                                index_dtype,
+                                is_near};
   const int64_t margin = margin_for(options);
-  launch.specialise(kept, options.order, options.mode, precision.output, is_small, is_near, margin);
+  launch.specialise(kept, options.order, options.mode, precision.output, index_dtype, is_near, margin);
   return launch.run([&](const Position& at) {
     Sample sample(setting);
     for (std::size_t axis = 0; axis < shape.size(); ++axis) {

@@ -26,10 +26,10 @@ Window Window::reflected() const {
   return result;
 }
 
-Window Window::masked(const std::vector<bool>& mask) const {
+Window Window::masked(const Weights& mask) const {
   Window result;
   for (std::size_t tap = 0; tap < offsets.size(); ++tap) {
-    if (!mask[tap]) continue;
+    if (mask[tap] == 0.0) continue;
     result.offsets.push_back(offsets[tap]);
     if (!weights.empty()) result.weights.push_back(weights[tap]);
   }

@@ -26,8 +26,8 @@ struct Window {
   bool has(const Shape& offset) const;
   /// Turned about the element, as in a convolution or a dilation.
   Window reflected() const;
-  /// Only the taps at which the mask is true.
-  Window masked(const std::vector<bool>& mask) const;
+  /// Only the taps at which the mask is not zero.
+  Window masked(const Weights& mask) const;
 };
 
 Shape negated(Shape offset);

@@ -42,12 +42,12 @@ class GramPolynomials {
     return values;
   }
 
-  /// A row of those for each of `count` samples.
-  Array table(int64_t first, int64_t count, int64_t derivative, double spacing, Device device) const {
+  /// A row of those for each sample.
+  Array table(int64_t derivative, double spacing, Device device) const {
     std::vector<double> rows;
-    for (int64_t sample = first; sample < first + count; ++sample)
-      std::ranges::copy(at(static_cast<double>(sample), derivative, spacing), std::back_inserter(rows));
-    return asarray(rows.data(), {count, degree_ + 1}, device);
+    for (double sample = 0; sample < length_; ++sample)
+      std::ranges::copy(at(sample, derivative, spacing), std::back_inserter(rows));
+    return reshape(asarray(rows, float64, device), {-1, degree_ + 1});
   }
 
  private:
@@ -63,15 +63,14 @@ class GramPolynomials {
 /// Overwrites the first and the last half window of `y` with the fit to the first and the last window of `x`.
 void fit_ends(const Array& y, const Array& x, const GramPolynomials& basis, int64_t length,
               const SavgolOptions& options) {
-  const Device device = x.device();
-  const int64_t half = length / 2;
-  const Array samples = basis.table(0, length, 0, 1, device);
-  const Array results = basis.table(0, length, options.deriv, options.delta, device);
-  const Array lines = moveaxis(x, options.axis, -1);
-  const Array ends = stack({lines[{ellipsis, Slice{0, length}}], lines[{ellipsis, Slice{-length}}]});
-  const Array fitted = matmul(matmul(ends, samples), transpose(results));
-  for (const auto& [end, part] : {std::pair(0, Slice{0, half}), std::pair(1, Slice{-half})})
-    moveaxis(y, options.axis, -1)[{ellipsis, part}] = fitted[{end, ellipsis, part}];
+  const Array samples = basis.table(0, 1, x.device());
+  const Array results = options.deriv == 0 ? samples : basis.table(options.deriv, options.delta, x.device());
+  const auto fit = [&](Slice window, Slice end) {
+    const Array coefficients = matmul(moveaxis(x, options.axis, -1)[{ellipsis, window}], samples);
+    moveaxis(y, options.axis, -1)[{ellipsis, end}] = matmul(coefficients, transpose(results[end]));
+  };
+  fit(Slice{0, length}, Slice{0, length / 2});
+  fit(Slice{-length}, Slice{-(length / 2)});
 }
 
 }  // namespace
@@ -112,8 +111,7 @@ Array savgol_filter(Array x, int64_t window_length, int64_t polyorder, const Sav
   const DType dtype = x.dtype() == float32 ? float32 : result_type(x.dtype(), float64);
   const ndimage::Border border{{options.mode.value_or(ndimage::Mode::nearest)}, options.cval};
   Array y = ndimage::correlate_line(x, std::move(line), border, {x.dtype(), false, dtype, 0, operation});
-  if (!options.mode && window_length > 1)
-    fit_ends(y, x, basis, window_length, {.deriv = options.deriv, .delta = spacing, .axis = options.axis});
+  if (!options.mode && window_length > 1) fit_ends(y, x, basis, window_length, options);
   return y;
 }
 

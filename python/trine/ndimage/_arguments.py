@@ -6,6 +6,7 @@ from typing import Any, SupportsFloat, SupportsIndex, TypeAlias
 
 import numpy as np
 
+from .. import _core
 from .._core import Array
 from .._destinations import store
 from .._exchange import as_operand
@@ -26,13 +27,17 @@ def each(given: Any) -> Sequence[Any]:
     return tuple(given) if isinstance(given, Iterable) and not isinstance(given, str) else (given,)
 
 
-def on_host(given: ArrayLike) -> Array:
-    """Weights and the like are read on the host, so they are not sent to a GPU."""
-    return given if isinstance(given, Array) else as_operand(given, device="serial")
+def small_operand(given: ArrayLike, x: Array) -> Array:
+    """Weights and the like are read on the host, so they go to `x`'s device only in a recording, which has one."""
+    if isinstance(given, Array):
+        return given
+    values = np.asarray(given)
+    values = values.astype(np.promote_types(values.dtype, float), order="C")
+    return as_operand(values, device=x.device if _core.is_recording() else "serial")
 
 
-def maybe_on_host(given: ArrayLike | None) -> Array | None:
-    return None if given is None else on_host(given)
+def optional_operand(given: ArrayLike | None, x: Array) -> Array | None:
+    return None if given is None else small_operand(given, x)
 
 
 def dtype_for(output: Output, *operands: Array) -> DTypeLike | None:
@@ -54,11 +59,11 @@ def deliver(result: Array, output: Output) -> Array:
 
 
 def footprint_for(
-    size: Integers | None, footprint: ArrayLike | None, structure: ArrayLike | None = None
+    x: Array, size: Integers | None, footprint: ArrayLike | None, structure: ArrayLike | None = None
 ) -> tuple[Sequence[SupportsIndex], Array | None]:
     """The sides of a box, and the footprint that takes its place if there is one."""
     if size is None and footprint is None and structure is None:
         raise ValueError("a size or a footprint must be given")
     if size is not None and footprint is not None:
         warnings.warn("the size is ignored, since a footprint is given", stacklevel=3)
-    return each(1 if size is None else size), maybe_on_host(footprint)
+    return each(1 if size is None else size), optional_operand(footprint, x)

@@ -9,7 +9,7 @@ from .. import _core
 from .._core import Array
 from .._exchange import as_operand
 from .._typing import ArrayLike, Number, ShapeLike
-from ._arguments import Output, Reals, deliver, dtype_for, each, on_host
+from ._arguments import Output, Reals, deliver, dtype_for, each, small_operand
 
 
 def map_coordinates(
@@ -46,7 +46,7 @@ def affine_transform(
     x = as_operand(input)
     shape = output.shape if output_shape is None and isinstance(output, Array) else output_shape
     options = dtype_for(output, x), order, mode, cval, prefilter
-    return deliver(_core.affine_transform(x, on_host(matrix), each(offset), shape, *options), output)
+    return deliver(_core.affine_transform(x, small_operand(matrix, x), each(offset), shape, *options), output)
 
 
 def shift(

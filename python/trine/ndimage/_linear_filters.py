@@ -6,7 +6,7 @@ from .. import _core
 from .._core import Array
 from .._exchange import as_operand
 from .._typing import ArrayLike, Axes, Number
-from ._arguments import Integers, Modes, Output, Reals, deliver, dtype_for, each, on_host
+from ._arguments import Integers, Modes, Output, Reals, deliver, dtype_for, each, small_operand
 
 
 def correlate(
@@ -20,7 +20,8 @@ def correlate(
     axes: Axes = None,
 ) -> Array:
     """The sum of the weights, conjugated, times the elements under them."""
-    x, taps = as_operand(input), on_host(weights)
+    x = as_operand(input)
+    taps = small_operand(weights, x)
     return deliver(
         _core.ndimage_correlate(x, taps, dtype_for(output, x, taps), each(mode), cval, each(origin), axes),
         output,
@@ -38,7 +39,8 @@ def convolve(
     axes: Axes = None,
 ) -> Array:
     """The sum of the weights, reversed, times the elements under them."""
-    x, taps = as_operand(input), on_host(weights)
+    x = as_operand(input)
+    taps = small_operand(weights, x)
     return deliver(
         _core.ndimage_convolve(x, taps, dtype_for(output, x, taps), each(mode), cval, each(origin), axes),
         output,
@@ -55,7 +57,8 @@ def correlate1d(
     origin: int = 0,
 ) -> Array:
     """`correlate` along one axis."""
-    x, taps = as_operand(input), on_host(weights)
+    x = as_operand(input)
+    taps = small_operand(weights, x)
     return deliver(_core.correlate1d(x, taps, axis, dtype_for(output, x, taps), mode, cval, origin), output)
 
 
@@ -69,7 +72,8 @@ def convolve1d(
     origin: int = 0,
 ) -> Array:
     """`convolve` along one axis."""
-    x, taps = as_operand(input), on_host(weights)
+    x = as_operand(input)
+    taps = small_operand(weights, x)
     return deliver(_core.convolve1d(x, taps, axis, dtype_for(output, x, taps), mode, cval, origin), output)
 
 

@@ -10,7 +10,7 @@ from .. import _core
 from .._core import Array
 from .._exchange import as_operand
 from .._typing import ArrayLike
-from ._arguments import Output, deliver, dtype_for, maybe_on_host
+from ._arguments import Output, deliver, dtype_for, optional_operand
 
 
 def label(input: ArrayLike, structure: ArrayLike | None = None, output: Output = None) -> Any:
@@ -18,7 +18,8 @@ def label(input: ArrayLike, structure: ArrayLike | None = None, output: Output =
 
     The count is a scalar on the device. If `output` is an array, only the count is returned.
     """
-    labels, count = _core.label(as_operand(input), maybe_on_host(structure), dtype_for(output))
+    x = as_operand(input)
+    labels, count = _core.label(x, optional_operand(structure, x), dtype_for(output))
     deliver(labels, output)
     return count if isinstance(output, Array) else (as_operand(labels), count)
 

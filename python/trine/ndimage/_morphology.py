@@ -12,7 +12,7 @@ from .._core import Array
 from .._destinations import require_array, store
 from .._exchange import as_operand
 from .._typing import ArrayLike, Axes, DeviceLike
-from ._arguments import Integers, Output, Reals, deliver, dtype_for, each, maybe_on_host
+from ._arguments import Integers, Output, Reals, deliver, dtype_for, each, optional_operand
 
 
 def _deliver_mask(result: Array, output: Output) -> Array:
@@ -39,8 +39,9 @@ def binary_erosion(
     axes: Axes = None,
 ) -> Array:
     """True where the whole structure lies on true elements."""
-    options = maybe_on_host(structure), iterations, mask, border_value, each(origin), axes
-    return _deliver_mask(_core.binary_erosion(as_operand(input), *options), output)
+    x = as_operand(input)
+    options = optional_operand(structure, x), iterations, mask, border_value, each(origin), axes
+    return _deliver_mask(_core.binary_erosion(x, *options), output)
 
 
 def binary_dilation(
@@ -56,8 +57,9 @@ def binary_dilation(
     axes: Axes = None,
 ) -> Array:
     """True wherever the structure reaches from a true element."""
-    options = maybe_on_host(structure), iterations, mask, border_value, each(origin), axes
-    return _deliver_mask(_core.binary_dilation(as_operand(input), *options), output)
+    x = as_operand(input)
+    options = optional_operand(structure, x), iterations, mask, border_value, each(origin), axes
+    return _deliver_mask(_core.binary_dilation(x, *options), output)
 
 
 def binary_opening(
@@ -73,8 +75,9 @@ def binary_opening(
     axes: Axes = None,
 ) -> Array:
     """An erosion and then a dilation, which removes what the structure does not fit in."""
-    options = maybe_on_host(structure), iterations, mask, border_value, each(origin), axes
-    return _deliver_mask(_core.binary_opening(as_operand(input), *options), output)
+    x = as_operand(input)
+    options = optional_operand(structure, x), iterations, mask, border_value, each(origin), axes
+    return _deliver_mask(_core.binary_opening(x, *options), output)
 
 
 def binary_closing(
@@ -90,8 +93,9 @@ def binary_closing(
     axes: Axes = None,
 ) -> Array:
     """A dilation and then an erosion, which fills the gaps that the structure does not fit in."""
-    options = maybe_on_host(structure), iterations, mask, border_value, each(origin), axes
-    return _deliver_mask(_core.binary_closing(as_operand(input), *options), output)
+    x = as_operand(input)
+    options = optional_operand(structure, x), iterations, mask, border_value, each(origin), axes
+    return _deliver_mask(_core.binary_closing(x, *options), output)
 
 
 def binary_fill_holes(
@@ -103,7 +107,8 @@ def binary_fill_holes(
     axes: Axes = None,
 ) -> Array:
     """Sets the false elements that cannot be reached from outside, by steps of the structure."""
-    filled = _core.binary_fill_holes(as_operand(input), maybe_on_host(structure), each(origin), axes)
+    x = as_operand(input)
+    filled = _core.binary_fill_holes(x, optional_operand(structure, x), each(origin), axes)
     return _deliver_mask(filled, output)
 
 

@@ -4,7 +4,7 @@ from .. import _core
 from .._core import Array
 from .._exchange import as_operand
 from .._typing import ArrayLike, Axes, Number
-from ._arguments import Integers, Modes, Output, deliver, dtype_for, each, footprint_for, maybe_on_host
+from ._arguments import Integers, Modes, Output, deliver, dtype_for, each, footprint_for, optional_operand
 
 
 def minimum_filter(
@@ -19,8 +19,9 @@ def minimum_filter(
     axes: Axes = None,
 ) -> Array:
     """The least element in each window."""
-    options = *footprint_for(size, footprint), dtype_for(output), each(mode), cval, each(origin), axes
-    return deliver(_core.minimum_filter(as_operand(input), *options), output)
+    x = as_operand(input)
+    options = *footprint_for(x, size, footprint), dtype_for(output), each(mode), cval, each(origin), axes
+    return deliver(_core.minimum_filter(x, *options), output)
 
 
 def maximum_filter(
@@ -35,8 +36,9 @@ def maximum_filter(
     axes: Axes = None,
 ) -> Array:
     """The greatest element in each window."""
-    options = *footprint_for(size, footprint), dtype_for(output), each(mode), cval, each(origin), axes
-    return deliver(_core.maximum_filter(as_operand(input), *options), output)
+    x = as_operand(input)
+    options = *footprint_for(x, size, footprint), dtype_for(output), each(mode), cval, each(origin), axes
+    return deliver(_core.maximum_filter(x, *options), output)
 
 
 def median_filter(
@@ -51,8 +53,9 @@ def median_filter(
     axes: Axes = None,
 ) -> Array:
     """The middle element in each window, or the greater of two."""
-    options = *footprint_for(size, footprint), dtype_for(output), each(mode), cval, each(origin), axes
-    return deliver(_core.median_filter(as_operand(input), *options), output)
+    x = as_operand(input)
+    options = *footprint_for(x, size, footprint), dtype_for(output), each(mode), cval, each(origin), axes
+    return deliver(_core.median_filter(x, *options), output)
 
 
 def rank_filter(
@@ -68,8 +71,9 @@ def rank_filter(
     axes: Axes = None,
 ) -> Array:
     """The element that has this rank in each window. A negative rank counts from the greatest."""
-    options = *footprint_for(size, footprint), dtype_for(output), each(mode), cval, each(origin), axes
-    return deliver(_core.rank_filter(as_operand(input), rank, *options), output)
+    x = as_operand(input)
+    options = *footprint_for(x, size, footprint), dtype_for(output), each(mode), cval, each(origin), axes
+    return deliver(_core.rank_filter(x, rank, *options), output)
 
 
 def percentile_filter(
@@ -85,8 +89,9 @@ def percentile_filter(
     axes: Axes = None,
 ) -> Array:
     """The element at this percentile of each window. A negative one counts from 100."""
-    options = *footprint_for(size, footprint), dtype_for(output), each(mode), cval, each(origin), axes
-    return deliver(_core.percentile_filter(as_operand(input), percentile, *options), output)
+    x = as_operand(input)
+    options = *footprint_for(x, size, footprint), dtype_for(output), each(mode), cval, each(origin), axes
+    return deliver(_core.percentile_filter(x, percentile, *options), output)
 
 
 def grey_erosion(
@@ -102,15 +107,16 @@ def grey_erosion(
     axes: Axes = None,
 ) -> Array:
     """The least element in each window, less the heights of the structure."""
+    x = as_operand(input)
     options = (
-        *footprint_for(size, footprint, structure),
+        *footprint_for(x, size, footprint, structure),
         dtype_for(output),
         each(mode),
         cval,
         each(origin),
         axes,
     )
-    return deliver(_core.grey_erosion(as_operand(input), maybe_on_host(structure), *options), output)
+    return deliver(_core.grey_erosion(x, optional_operand(structure, x), *options), output)
 
 
 def grey_dilation(
@@ -126,15 +132,16 @@ def grey_dilation(
     axes: Axes = None,
 ) -> Array:
     """The greatest element in each reflected window, plus the heights of the structure."""
+    x = as_operand(input)
     options = (
-        *footprint_for(size, footprint, structure),
+        *footprint_for(x, size, footprint, structure),
         dtype_for(output),
         each(mode),
         cval,
         each(origin),
         axes,
     )
-    return deliver(_core.grey_dilation(as_operand(input), maybe_on_host(structure), *options), output)
+    return deliver(_core.grey_dilation(x, optional_operand(structure, x), *options), output)
 
 
 def grey_opening(
@@ -150,15 +157,16 @@ def grey_opening(
     axes: Axes = None,
 ) -> Array:
     """An erosion and then a dilation, which removes bright details."""
+    x = as_operand(input)
     options = (
-        *footprint_for(size, footprint, structure),
+        *footprint_for(x, size, footprint, structure),
         dtype_for(output),
         each(mode),
         cval,
         each(origin),
         axes,
     )
-    return deliver(_core.grey_opening(as_operand(input), maybe_on_host(structure), *options), output)
+    return deliver(_core.grey_opening(x, optional_operand(structure, x), *options), output)
 
 
 def grey_closing(
@@ -174,12 +182,13 @@ def grey_closing(
     axes: Axes = None,
 ) -> Array:
     """A dilation and then an erosion, which removes dark details."""
+    x = as_operand(input)
     options = (
-        *footprint_for(size, footprint, structure),
+        *footprint_for(x, size, footprint, structure),
         dtype_for(output),
         each(mode),
         cval,
         each(origin),
         axes,
     )
-    return deliver(_core.grey_closing(as_operand(input), maybe_on_host(structure), *options), output)
+    return deliver(_core.grey_closing(x, optional_operand(structure, x), *options), output)
