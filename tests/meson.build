@@ -10,6 +10,7 @@ suites = {
              'special',
              'sparse',
              'spectra',
+             'ndimage',
              'analysis', 'arrangement', 'ufunc_methods'],
   'cuda': ['batches', 'context', 'filtered', 'scripts', 'stubs', 'tf32'],
   'internal': ['cache', 'commands', 'crowding', 'host_scripts', 'ir', 'limits'],

@@ -20,6 +20,7 @@ python_suites += ['solvers', 'special', 'special_accuracy']
 sparse_suites = ['sparse', 'sparse_solvers']
 python_suites += sparse_suites + ['poisson_example']
 python_suites += ['cosine_transforms', 'electrocardiogram', 'peaks', 'resampling', 'spectra']
+python_suites += ['ndimage_filters', 'ndimage_interpolation', 'ndimage_objects', 'ndimage_pipelines']
 python_runs = [
   ['python-serial', {'TRINE_BACKEND': 'serial'}, python_suites],
   ['python-openmp', on_openmp, python_suites + ['manual', 'names']],

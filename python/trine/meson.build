@@ -51,6 +51,7 @@ package_files = files(
   '_sets.py',
   '_shortcuts.py',
   '_solvers.py',
+  '_smoothing.py',
   '_sorting.py',
   '_sparse.pyi',
   '_statistics.py',
@@ -85,6 +86,7 @@ subdir('_kernels')
 subdir('signal')
 subdir('lib')
 subdir('sparse')
+subdir('ndimage')
 
 python_package += python.extension_module('_core', binding_sources,
   dependencies: [trine_dep, nanobind, fmt],
