@@ -17,6 +17,7 @@ NOT_TIMED = """
     fromfile fromiter genfromtxt iinfo isdtype isfortran isscalar kernel lanes load loadtxt local
     may_share_memory min_scalar_type reset_affinity reset_peak_bytes result_type save savetxt savez
     savez_compressed shares_memory stats synchronize trim_memory use_device validate warm_up
+    fft.next_fast_len sparse.issparse sparse.linalg.aslinearoperator
     image.read image.read_many image.write random.default_rng random.seed random.Generator.spawn
 """
 IN_SCIPY = re.compile(r"\bnp\.(ndimage|signal|sparse|special)\b")
@@ -66,11 +67,15 @@ def public_functions() -> Iterator[tuple[str, Any]]:
         "image.",
         "lib.stride_tricks.",
         "linalg.",
+        "ndimage.",
         "random.",
         "random.Generator.",
         "series.",
         "signal.",
+        "sparse.",
+        "sparse.linalg.",
         "spatial.",
+        "special.",
     ):
         owner = eval(f"tr.{place}".rstrip("."))
         for name in getattr(owner, "__all__", dir(owner)):

@@ -9,7 +9,7 @@ from common.limits import TooSlowError, time_limit
 
 from .catalogue import Case
 from .from_cpp import CppTrial, cpp_cases
-from .inputs import inputs_of
+from .inputs import arrays_in, inputs_of
 from .timing import NUMPY, TRINE, Trial, peer_library
 from .translation import names_in
 
@@ -71,7 +71,7 @@ def checked_row(case: Case, elements: int, seed: int, library: Path | None = Non
                     return row._replace(problem=f"from C++, {problem}")
         except Exception as error:
             return row._replace(problem=f"{type(error).__name__}: {error}")
-        given = sum(getattr(inputs(name), "nbytes", 0) for name in names_in(case))
+        given = sum(part.nbytes for name in names_in(case) for part in arrays_in(inputs(name)).values())
         row = row._replace(
             peak_bytes=given + ours.peak_bytes(), numpy_peak_bytes=given + reference.peak_bytes()
         )

@@ -16,7 +16,7 @@ import numpy as np
 import trine as tr
 
 from .catalogue import Case, all_cases
-from .inputs import WRITTEN
+from .inputs import WRITTEN, arrays_in
 from .timing import TRINE, Timed
 from .translation import names_in, source_of
 
@@ -68,8 +68,9 @@ class CppTrial(Timed):
             self._code.sweep_clear()
             CppTrial._source, CppTrial._placed = input_named, set()
         for name in set(names_in(case)) - CppTrial._placed.difference(WRITTEN):
-            np.save(file := io.BytesIO(), input_named(name))
-            _check(self._code.sweep_put(name.encode(), file.getvalue(), ctypes.c_size_t(file.tell())))
+            for ending, array in arrays_in(input_named(name)).items():
+                np.save(file := io.BytesIO(), array)
+                _check(self._code.sweep_put(f"{name}{ending}".encode(), file.getvalue(), ctypes.c_size_t(file.tell())))
             CppTrial._placed.add(name)
         self.first_seconds = self._stream(1)
 

@@ -18,8 +18,19 @@ namespace trine::sweep {
 using Arrays = std::vector<Array>;
 
 inline std::map<std::string, Array> inputs;
+inline std::map<std::string, sparse::SparseArray> sparse_inputs;
 inline Arrays results;
 inline std::string text;
+
+/// A square one. It is made once, since that checks its structure.
+inline sparse::SparseArray sparse_input(const std::string& name) {
+  if (!sparse_inputs.contains(name)) {
+    const Array& starts = inputs.at(name + ".indptr");
+    sparse_inputs.emplace(name, sparse::csr_array(inputs.at(name + ".data"), inputs.at(name + ".indices"), starts,
+                                                  Shape::filled(2, starts.size() - 1)));
+  }
+  return sparse_inputs.at(name);
+}
 
 inline void keep(Arrays& kept, Array array) { kept.push_back(std::move(array)); }
 inline void keep(Arrays& kept, bool truth) { keep(kept, full({}, truth)); }
@@ -107,6 +118,7 @@ const char* sweep_get(const char** bytes, std::size_t* size) {
 
 void sweep_clear() {
   inputs.clear();
+  sparse_inputs.clear();
   results.clear();
 }
 }

@@ -6,12 +6,22 @@ from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
+import scipy.fft
+import scipy.ndimage
 import scipy.signal
+import scipy.sparse
 
 # A case that writes gets these anew, and they are its result.
 WRITTEN = ("out", "grid")
 # Factorisations grow with the cube of the side.
 LONGEST_SQUARE = 600
+
+
+def arrays_in(value: Any) -> dict[str, np.ndarray]:
+    """Those that hold an input, by the endings of their names in C++."""
+    if scipy.sparse.issparse(value):
+        return {f".{part}": getattr(value, part) for part in ("data", "indices", "indptr")}
+    return {"": np.asarray(value)}
 
 
 def ramp(value: float) -> float:
@@ -26,6 +36,14 @@ def inputs_of(elements: int, seed: int) -> Callable[[str], Any]:
 
     def positive_definite(values: np.ndarray) -> np.ndarray:
         return values @ values.mT + np.eye(values.shape[-1])
+
+    def second_differences(size: int) -> Any:
+        return scipy.sparse.diags_array([-1.0, 2, -1], offsets=[-1, 0, 1], shape=(size, size), format="csr")
+
+    def uneven(r: np.random.Generator) -> Any:
+        """Its first row has a twelfth of the entries, and most rows have one or none."""
+        places = (n * r.random(4 * n) ** 6).astype(np.int32), r.integers(0, n, 4 * n, np.int32)
+        return scipy.sparse.csr_array((r.random(4 * n), places), (n, n))
 
     makers: dict[str, Callable[[np.random.Generator], Any]] = {
         "n": lambda _: n,
@@ -66,8 +84,19 @@ def inputs_of(elements: int, seed: int) -> Callable[[str], Any]:
         "points": lambda r: r.random((rows, 3)),
         "pairs": lambda r: r.random(rows * (rows - 1) // 2),
         "picture": lambda r: r.random((rows // 2 * 2, columns // 2 * 2), np.float32),
-        "places": lambda r: r.random((n // 4, 2)) * [rows - 1, columns - 1],
+        "places": lambda r: r.random((2, n)) * np.c_[[rows - 1, columns - 1]],
         "bands": lambda r: r.uniform(0.1, 0.9, (3, n)) + np.c_[[0, 2, 0]],
+        "smooth": lambda r: r.uniform(0.1, 0.9, scipy.fft.next_fast_len(n, True)),
+        "frames": lambda _: scipy.signal.stft(input_named("x"))[2],
+        "taps": lambda r: r.uniform(0.1, 0.9, (3, 3)),
+        "blobs": lambda _: scipy.ndimage.uniform_filter(input_named("m"), 9) > 0.5,
+        "regions": lambda _: scipy.ndimage.label(input_named("blobs"))[0],
+        "region_numbers": lambda _: np.arange(1, input_named("regions").max() + 1),
+        "laplacian": lambda _: scipy.sparse.kronsum(*map(second_differences, (columns, rows)), "csr"),
+        "band": lambda _: second_differences(rows // 3 * 2),
+        "spiked": lambda _: input_named("laplacian") + scipy.sparse.diags_array(np.r_[40.0, 30, 20, np.zeros(n - 3)]),
+        "uneven": uneven,
+        "block": lambda r: r.random((n, 8)),
         "ramp": lambda _: ramp,
         "sos": lambda _: scipy.signal.butter(4, 0.2, output="sos"),
     }

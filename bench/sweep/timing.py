@@ -13,6 +13,7 @@ from importlib import import_module
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy.sparse
 
 import trine as tr
 
@@ -27,11 +28,12 @@ class Library(NamedTuple):
     put: Callable[[np.ndarray], Any]
     get: Callable[[Any], np.ndarray]
     wait: Callable[[], object]
+    put_sparse: Callable[[Any], Any]
     scipy: str = "scipy"
 
 
-NUMPY = Library("NumPy", np, np.array, np.asarray, lambda: None)
-TRINE = Library("Trine", tr, tr.array, np.asarray, tr.synchronize)
+NUMPY = Library("NumPy", np, np.array, np.asarray, lambda: None, scipy.sparse.csr_array)
+TRINE = Library("Trine", tr, tr.array, np.asarray, tr.synchronize, tr.sparse.csr_array)
 
 
 @cache
@@ -39,13 +41,15 @@ def peer_library() -> Library:
     """The one that users would take for the default device."""
     if tr.default_device().uses_host_memory:
         return NUMPY
-    cupy = import_module("cupy")
-    return Library("CuPy", cupy, cupy.array, cupy.asnumpy, cupy.cuda.Device().synchronize, "cupyx.scipy")
+    cupy, sparse = map(import_module, ["cupy", "cupyx.scipy.sparse"])
+    return Library("CuPy", cupy, cupy.array, cupy.asnumpy, cupy.cuda.Device().synchronize, sparse.csr_matrix, "cupyx.scipy")
 
 
 @cache
 def placed(library: Library, input_named: Callable[[str], Any], name: str) -> Any:
     value = input_named(name)
+    if scipy.sparse.issparse(value):
+        return library.put_sparse(value)
     return library.put(value) if isinstance(value, np.ndarray) else value
 
 

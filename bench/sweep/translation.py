@@ -4,7 +4,7 @@ import ast
 import json
 
 from .catalogue import Case
-from .inputs import WRITTEN, inputs_of
+from .inputs import WRITTEN, arrays_in, inputs_of
 
 OPERATORS = {
     **{ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Mod: "%"},
@@ -89,6 +89,13 @@ def _translate(node: ast.AST) -> str:
     raise ValueError(f"`{ast.unparse(node)}` has no translation; give its case a C++ spelling")
 
 
+def _input(name: str) -> str:
+    value = inputs_of(900, 0)(name)
+    if len(arrays_in(value)) > 1:
+        return f'sparse_input("{name}")'
+    return f'inputs.at("{name}")' + ".item<std::int64_t>()" * isinstance(value, int)
+
+
 def names_in(case: Case) -> list[str]:
     """Those of its inputs."""
     names = {node.id for node in ast.walk(ast.parse(case.ours)) if isinstance(node, ast.Name)}
@@ -103,10 +110,7 @@ def source_of(cases: list[Case]) -> str:
         statement = case.cpp or _translate(ast.parse(case.ours).body[0])
         written = next((name for name in WRITTEN if name in names), None)
         body = f"{statement}; return {written};" if written else f"return {statement};"
-        reads = "".join(
-            f'const auto {name} = inputs.at("{name}"){".item<long>()" * _is_integer(ast.Name(name))}; '
-            for name in names
-        )
+        reads = "".join(f"const auto {name} = {_input(name)}; " for name in names)
         generator = "auto rng = random::default_rng(0); " * ("rng." in statement)
         lines.append(
             f"static void case{number}(long calls) {{ "

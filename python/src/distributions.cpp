@@ -1,5 +1,4 @@
 // A generator's named distributions, and its children.
-#include "core/src/ops/distinct_draws.hpp"
 #include "python/src/calls.hpp"
 
 namespace trine::python {
@@ -27,7 +26,7 @@ void define_family(nb::module_& module, const char* name) {
 void define_distributions(nb::module_& module) {
   define_operation(
       module, "draw_distinct", +[](Generator* generator, int64_t count, const Shape& shape, Device device) {
-        return random::choose_distinct(*generator, count, shape, device);
+        return generator->choice(count, shape, {.replace = false}, device);
       });
   define_draw<&Generator::standard_cauchy, Shape>(module, "draw_standard_cauchy");
   define_draw<&Generator::standard_exponential, Shape>(module, "draw_standard_exponential");

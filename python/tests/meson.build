@@ -16,11 +16,10 @@ python_suites = kernel_suites + linalg_suites + [
 python_suites += [
   'arrangement', 'calculus', 'complex_order', 'distributions', 'interop', 'members', 'padding', 'partition', 'polynomials', 'random_state', 'sets',
   'summaries', 'sweep', 'tensors', 'ufunc_methods']
-python_suites += ['solvers', 'special', 'special_accuracy']
 sparse_suites = ['sparse', 'sparse_solvers']
-python_suites += sparse_suites + ['poisson_example']
-python_suites += ['cosine_transforms', 'electrocardiogram', 'peaks', 'resampling', 'spectra']
-python_suites += ['ndimage_filters', 'ndimage_interpolation', 'ndimage_objects', 'ndimage_pipelines']
+python_suites += sparse_suites + [
+  'cosine_transforms', 'electrocardiogram', 'ndimage_filters', 'ndimage_interpolation', 'ndimage_objects', 'ndimage_pipelines',
+  'peaks', 'poisson_example', 'resampling', 'solvers', 'special', 'special_accuracy', 'spectra']
 python_runs = [
   ['python-serial', {'TRINE_BACKEND': 'serial'}, python_suites],
   ['python-openmp', on_openmp, python_suites + ['manual', 'names']],

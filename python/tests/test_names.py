@@ -29,6 +29,7 @@ ONLY_IN_PYTHON = """
     array2string array_repr array_str format_float_positional format_float_scientific
     frombuffer fromfile fromiter genfromtxt loadtxt savetxt
     errstate finfo iinfo isdtype isfortran isscalar min_scalar_type require
+    sparse.linalg.aslinearoperator
     random.rand random.randint random.randn random.random_sample
 """
 

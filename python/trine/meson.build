@@ -51,7 +51,6 @@ package_files = files(
   '_sets.py',
   '_shortcuts.py',
   '_solvers.py',
-  '_smoothing.py',
   '_sorting.py',
   '_sparse.pyi',
   '_statistics.py',

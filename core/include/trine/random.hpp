@@ -101,6 +101,9 @@ class TRINE_API Generator {
   void shuffle(Array x, std::int64_t axis = 0) { x.assign(permutation(x, axis)); }
   /// Picks along an axis, which `shape` replaces.
   Array choice(Array x, const Shape& shape = {}, ChoiceOptions options = {});
+  /// The same among the integers below `count`, of which it makes no array.
+  Array choice(std::int64_t count, const Shape& shape = {}, const ChoiceOptions& options = {},
+               Device device = default_device());
 
  private:
   friend class detail::Variables;

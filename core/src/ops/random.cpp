@@ -14,7 +14,6 @@
 #include "base/fail.hpp"
 #include "graph/scope.hpp"
 #include "ops/apply.hpp"
-#include "ops/distinct_draws.hpp"
 #include "ops/distributions.hpp"
 #include "ops/offsets.hpp"
 
@@ -71,8 +70,7 @@ void require_no_negative(Operand& scale, const char* operation) {
   recording::derive(check, {&*scalar, 1});
 }
 
-Array checked_probabilities(const Array& p, const Array& x, std::int64_t count) {
-  require_same_device(x, p, "choice");
+Array checked_probabilities(const Array& p, std::int64_t count) {
   require_castable(p.dtype(), float64, "choice");
   if (p.shape() != Shape(count))
     fail<ShapeError>("choice: shape {} does not give {} probabilities", to_string(p.shape()), count);
@@ -85,6 +83,30 @@ Array checked_probabilities(const Array& p, const Array& x, std::int64_t count) 
 void require_enough(std::int64_t wanted, std::int64_t possible) {
   if (wanted > possible)
     fail<ValueError>("choice: {} cannot be taken from {} without replacement", wanted, possible);
+}
+
+/// Different integers below `count`, of which each choice and order is equally likely.
+Array choose_distinct(Generator& generator, std::int64_t count, const Shape& shape, Device device) {
+  constexpr const char* operation = "choice";
+  const std::int64_t wanted = checked_bytes(shape, 1, operation);
+  require_enough(wanted, count);
+  if (count / 16 < wanted || count <= 4096) {
+    Array keys = draw_words(generator, count, Access::state(device), operation);
+    return copy(reshape(argsort(std::move(keys))[Slice{0, wanted}], shape));
+  }
+  // Each pick that repeats an earlier one is drawn again. No step favours a value, so no outcome is favoured.
+  const auto draw = [&] { return generator.integers(0, count, wanted, {.device = device}); };
+  Array picks = draw();
+  while (wanted > 1) {
+    const Array order = argsort(picks);
+    const Array sorted = gather_at(picks, order, operation);
+    const Array repeats = sorted[Slice{1}] == sorted[Slice{0, -1}];
+    if (!assume(any(repeats))) break;
+    const Array again = zeros(wanted, bool_, device);
+    scatter_at(again, order[Slice{1}], repeats, TRINE_UPDATE_STORE, operation);
+    picks = where(again, draw(), std::move(picks));
+  }
+  return reshape(std::move(picks), shape);
 }
 
 void note_state(const Generator& generator) {
@@ -218,13 +240,18 @@ std::vector<Generator> Generator::spawn(std::int64_t count) {
 }
 
 Array Generator::choice(Array x, const Shape& shape, ChoiceOptions options) {
+  const std::int64_t count = x.shape()[checked_axis(options.axis, x.shape().size(), "choice")];
+  if (options.p) require_same_device(x, *options.p, "choice");
+  Array picks = choice(count, shape, options, x.device());
+  return take(std::move(x), std::move(picks), options.axis);
+}
+
+Array Generator::choice(std::int64_t count, const Shape& shape, const ChoiceOptions& options, Device device) {
   constexpr const char* operation = "choice";
-  const std::int64_t count = x.shape()[checked_axis(options.axis, x.shape().size(), operation)];
   const std::int64_t wanted = checked_bytes(shape, 1, operation);
-  const Device device = x.device();
-  if (wanted == 0) return take(std::move(x), zeros(shape, int64, device), options.axis);
-  if (count == 0) throw ValueError("choice: there is nothing to choose from");
-  const Array p = options.p ? checked_probabilities(*options.p, x, count) : Array();
+  if (wanted == 0) return zeros(shape, int64, device);
+  if (count <= 0) throw ValueError("choice: there is nothing to choose from");
+  const Array p = options.p ? checked_probabilities(*options.p, count) : Array();
   Array picks;
   if (!options.replace && !options.p) {
     picks = choose_distinct(*this, count, shape, device);
@@ -243,30 +270,7 @@ Array Generator::choice(Array x, const Shape& shape, ChoiceOptions options) {
   } else {
     picks = integers(0, count, shape, {.device = device});
   }
-  return take(std::move(x), std::move(picks), options.axis);
-}
-
-Array choose_distinct(Generator& generator, std::int64_t count, const Shape& shape, Device device) {
-  constexpr const char* operation = "choice";
-  const std::int64_t wanted = checked_bytes(shape, 1, operation);
-  require_enough(wanted, count);
-  if (count / 16 < wanted || count <= 4096) {
-    Array keys = draw_words(generator, count, Access::state(device), operation);
-    return copy(reshape(argsort(std::move(keys))[Slice{0, wanted}], shape));
-  }
-  // Each pick that repeats an earlier one is drawn again. No step favours a value, so no outcome is favoured.
-  const auto draw = [&] { return generator.integers(0, count, wanted, {.device = device}); };
-  Array picks = draw();
-  while (wanted > 1) {
-    const Array order = argsort(picks);
-    const Array sorted = gather_at(picks, order, operation);
-    const Array repeats = sorted[Slice{1}] == sorted[Slice{0, -1}];
-    if (!assume(any(repeats))) break;
-    const Array again = zeros(wanted, bool_, device);
-    scatter_at(again, order[Slice{1}], repeats, TRINE_UPDATE_STORE, operation);
-    picks = where(again, draw(), std::move(picks));
-  }
-  return reshape(std::move(picks), shape);
+  return picks;
 }
 
 }  // namespace trine::random

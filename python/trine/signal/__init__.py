@@ -15,6 +15,7 @@ from ._convolution import (
 from ._design import butter, cheby1, firwin, freqz, freqz_sos, get_window, iirnotch
 from ._filters import filtfilt, lfilter, lfilter_zi, sosfilt, sosfilt_zi, sosfiltfilt
 from ._resampling import decimate, resample, resample_poly, upfirdn
+from ._smoothing import medfilt, savgol_filter
 from ._spectra import coherence, csd, istft, periodogram, spectrogram, stft, welch
 from ._waveforms import chirp, detrend, find_peaks, hilbert
 
@@ -43,10 +44,12 @@ __all__ = [
     "istft",
     "lfilter",
     "lfilter_zi",
+    "medfilt",
     "oaconvolve",
     "periodogram",
     "resample",
     "resample_poly",
+    "savgol_filter",
     "sosfilt",
     "sosfilt_zi",
     "sosfiltfilt",

@@ -5,6 +5,7 @@ signal_files = files(
   '_design.py',
   '_filters.py',
   '_resampling.py',
+  '_smoothing.py',
   '_spectra.py',
   '_waveforms.py',
 )

@@ -2,11 +2,11 @@
 
 import warnings
 
-from . import _core
-from ._core import Array
-from ._exchange import as_operand
-from ._typing import ArrayLike
-from .ndimage._arguments import Integers, each
+from .. import _core
+from .._core import Array
+from .._exchange import as_operand
+from .._typing import ArrayLike
+from ..ndimage._arguments import Integers, each
 
 
 def medfilt(volume: ArrayLike, kernel_size: Integers | None = None) -> Array:
