@@ -1,6 +1,7 @@
 """The filters of `trine.signal` that rest on those of `trine.ndimage`."""
 
 import warnings
+from itertools import cycle
 
 from . import _core
 from ._core import Array
@@ -13,7 +14,7 @@ def medfilt(volume: ArrayLike, kernel_size: Integers | None = None) -> Array:
     """The median over a box whose sides are odd, by default 3. Zeros lie beyond the edges."""
     x, sides = as_operand(volume), each(3 if kernel_size is None else kernel_size)
     result = _core.medfilt(x, sides)
-    if any(side > extent for side, extent in zip(sides * result.ndim, result.shape, strict=False)):
+    if any(side > extent for side, extent in zip(cycle(sides), result.shape, strict=False)):
         warnings.warn("medfilt: kernel_size exceeds the volume, which is padded with zeros", stacklevel=2)
     return result
 

@@ -28,7 +28,7 @@ def each(given: Any) -> Sequence[Any]:
 
 
 def small_operand(given: ArrayLike, x: Array) -> Array:
-    """Weights and the like are read on the host, so they go to `x`'s device only in a recording, which has one."""
+    """Weights and the like are read on the host. Only a recording needs them on the device of `x`."""
     if isinstance(given, Array):
         return given
     values = np.asarray(given)

@@ -74,7 +74,7 @@ def zoom(
     *,
     grid_mode: bool = False,
 ) -> Array:
-    """Scales by this factor. The centres of the end elements stay put, or with `grid_mode` their outer edges."""
+    """Scales by this factor. The end elements' centres stay put, or with `grid_mode` their outer edges."""
     if grid_mode and mode in ("constant", "wrap"):
         warnings.warn(f"zoom: with grid_mode, the mode grid-{mode} suits better than {mode}", stacklevel=2)
     x = as_operand(input)
@@ -93,7 +93,7 @@ def rotate(
     cval: Number = 0.0,
     prefilter: bool = True,
 ) -> Array:
-    """Turns by an angle in degrees, in the plane of two axes. With `reshape`, none of the input is cut off."""
+    """Turns by an angle in degrees, in the plane of two axes. With `reshape`, nothing is cut off."""
     x = as_operand(input)
     options = dtype_for(output, x), order, mode, cval, prefilter
     return deliver(_core.rotate(x, angle, axes, reshape, *options), output)

@@ -121,7 +121,7 @@ def gaussian_filter(
     radius: Any = None,
     axes: Axes = None,
 ) -> Array:
-    """Convolves with a Gaussian, or with its derivative of this order. An axis whose sigma is 0 is left alone.
+    """Convolves with a Gaussian, or with its derivative of this order. A sigma of 0 leaves an axis alone.
 
     The window reaches `truncate` standard deviations, or else `radius` elements, to each side.
     """

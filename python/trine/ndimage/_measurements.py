@@ -25,7 +25,7 @@ def label(input: ArrayLike, structure: ArrayLike | None = None, output: Output =
 
 
 def find_objects(input: ArrayLike, max_label: int = 0) -> list[tuple[slice, ...] | None]:
-    """For each label from 1 on, the slices of its box, or None if it does not occur. It waits for the device."""
+    """For each label from 1 on, the slices of its box, or None if it does not occur."""
     labels = as_operand(input)
     boxes = _core.find_objects(labels if labels.ndim > 0 else labels[None], max_label).tolist()
     return [tuple(slice(*ends) for ends in box[: labels.ndim]) if box[0][1] > 0 else None for box in boxes]

@@ -1,4 +1,7 @@
-"""Rank filters and grey morphology, over a box of some `size` or where a `footprint` is true. NaN propagates."""
+"""Rank filters and grey morphology, over a box of some `size` or where a `footprint` is true.
+
+NaN propagates.
+"""
 
 from .. import _core
 from .._core import Array
