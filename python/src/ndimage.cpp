@@ -47,10 +47,10 @@ Array along_line(Array input, Taps taps, int64_t axis, Output output, Mode mode,
 }
 
 template <auto function>
-Array by_gaussian(Array input, const Reals& sigma, const Integers& order, Output output, const Modes& mode,
-                  Scalar cval, double truncate, const std::vector<optional<int64_t>>& radius,
-                  const Axes& axes) {
-  return function(std::move(input), sigma, {{}, order, output, mode, cval, truncate, radius, axes});
+Array by_gaussian(const Array& input, const Reals& sigma, const Integers& order, Output output,
+                  const Modes& mode, Scalar cval, double truncate,
+                  const std::vector<optional<int64_t>>& radius, const Axes& axes) {
+  return function(input, sigma, {{}, order, output, mode, cval, truncate, radius, axes});
 }
 
 template <auto function>
@@ -111,9 +111,9 @@ void define_filters(nb::module_& module) {
       +[](Array volume, const Integers& size) { return signal::medfilt(std::move(volume), size); });
   define(
       module, "savgol_filter",
-      +[](Array x, int64_t length, int64_t order, int64_t deriv, double delta, int64_t axis,
+      +[](const Array& x, int64_t length, int64_t order, int64_t deriv, double delta, int64_t axis,
           optional<Mode> mode, double cval) {
-        return signal::savgol_filter(std::move(x), length, order, {{}, deriv, delta, axis, mode, cval});
+        return signal::savgol_filter(x, length, order, {{}, deriv, delta, axis, mode, cval});
       });
 }
 

@@ -22,7 +22,7 @@ struct SavgolOptions {
 };
 
 /// The value, or a derivative, of the polynomial that best fits the window around each sample.
-TRINE_API Array savgol_filter(Array x, std::int64_t window_length, std::int64_t polyorder,
+TRINE_API Array savgol_filter(const Array& x, std::int64_t window_length, std::int64_t polyorder,
                               const SavgolOptions& options = {});
 
 }  // namespace trine::signal

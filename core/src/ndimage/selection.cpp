@@ -38,10 +38,11 @@ std::vector<Exchange> selection_network(std::size_t count, std::size_t rank) {
   std::vector<bool> matters(count);
   matters[rank] = true;
   std::vector<Exchange> needed;
-  for (auto step = all.rbegin(); step != all.rend(); ++step) {
-    if (!matters[step->first] && !matters[step->second]) continue;
-    matters[step->first] = matters[step->second] = true;
-    needed.push_back(*step);
+  std::ranges::reverse(all);
+  for (const auto& [low, high] : all) {
+    if (!matters[low] && !matters[high]) continue;
+    matters[low] = matters[high] = true;
+    needed.emplace_back(low, high);
   }
   return {needed.rbegin(), needed.rend()};
 }
@@ -102,8 +103,8 @@ Traced bisect(const std::function<void(const std::function<void(const Traced&)>&
 Array rank_by_bisection(Array x, const Window& window, int64_t rank, const Border& border, DType output) {
   const Shape shape = x.shape();
   const DType working = compared_in(x.dtype(), border);
-  std::vector<Span> spans;
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) spans.push_back(window.span(axis));
+  std::vector<Span> spans(shape.size());
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) spans[axis] = window.span(axis);
   const Array padded =
       row_major(extended(in_dtype(std::move(x), working), spans, border.modes[0], border.cval));
   const Shape strides = row_major_strides(padded.shape());

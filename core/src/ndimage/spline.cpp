@@ -169,11 +169,12 @@ class Sample {
     bool is_kept;
   };
 
+  // NOLINTBEGIN(misc-no-recursion): it goes one level for each axis.
   /// The sum over the axes that follow those for which there is an index.
-  Traced blend(const Position& earlier) const {  // NOLINT(misc-no-recursion)
+  Traced blend(const Position& earlier) const {
     if (earlier.size() == axes_.size()) return astype(setting_.coefficients[earlier], setting_.working);
     const Axis& axis = axes_[earlier.size()];
-    const auto tap = [&](const Traced& index) {  // NOLINT(misc-no-recursion)
+    const auto tap = [&](const Traced& index) {
       Position place = earlier;
       const Traced extent = setting_.coefficients.extent(std::ssize(earlier));
       place.push_back(
@@ -188,14 +189,17 @@ class Sample {
     if (taps > most_unrolled_taps) {
       const Traced weights(tracing::pack(handles_of(axis.weights), axis.weights.size()));
       Traced total = var(0.0, setting_.working);
-      // NOLINTNEXTLINE(misc-no-recursion)
-      for_(axis.weights.size(), [&](const Traced& k) { total += tap(axis.first + k) * weights(k); });
+      const std::function<void(const Traced&)> turn = [&](const Traced& k) {
+        total += tap(axis.first + k) * weights(k);
+      };
+      for_(axis.weights.size(), turn);
       return Traced(tracing::read(total.handle()));
     }
     Traced total = tap(axis.first) * axis.weights[0];
     for (int64_t k = 1; k < std::ssize(axis.weights); ++k) total += tap(axis.first + k) * axis.weights[k];
     return total;
   }
+  // NOLINTEND(misc-no-recursion)
 
   const Setting& setting_;
   Traced is_defined_;

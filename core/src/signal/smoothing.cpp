@@ -86,7 +86,7 @@ Array medfilt(Array volume, const ndimage::PerAxis<int64_t>& kernel_size) {
   return ndimage::median_filter(std::move(volume), kernel_size, {.mode = ndimage::Mode::constant});
 }
 
-Array savgol_filter(Array x, int64_t window_length, int64_t polyorder, const SavgolOptions& options) {
+Array savgol_filter(const Array& x, int64_t window_length, int64_t polyorder, const SavgolOptions& options) {
   constexpr const char* operation = "savgol_filter";
   const std::size_t axis = checked_axis(options.axis, x.shape().size(), operation);
   if (polyorder < 0 || polyorder >= window_length)
