@@ -54,6 +54,9 @@ def disagreement(results: list[np.ndarray], expected: list[np.ndarray], by_value
 def checked_row(case: Case, elements: int, seed: int, library: Path | None = None) -> Row:
     """It also leaves the compiled kernels of Trine and of the peer in their caches on disk."""
     inputs, row = inputs_of(elements, seed), Row(case.ours, case.family, elements)
+    # The workers share a device's memory.
+    for each in TRINE, peer_library():
+        each.release()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         reference = Trial(NUMPY, case.theirs, inputs)

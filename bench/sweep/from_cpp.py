@@ -70,7 +70,11 @@ class CppTrial(Timed):
         for name in set(names_in(case)) - CppTrial._placed.difference(WRITTEN):
             for ending, array in arrays_in(input_named(name)).items():
                 np.save(file := io.BytesIO(), array)
-                _check(self._code.sweep_put(f"{name}{ending}".encode(), file.getvalue(), ctypes.c_size_t(file.tell())))
+                _check(
+                    self._code.sweep_put(
+                        f"{name}{ending}".encode(), file.getvalue(), ctypes.c_size_t(file.tell())
+                    )
+                )
             CppTrial._placed.add(name)
         self.first_seconds = self._stream(1)
 

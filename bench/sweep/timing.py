@@ -29,11 +29,12 @@ class Library(NamedTuple):
     get: Callable[[Any], np.ndarray]
     wait: Callable[[], object]
     put_sparse: Callable[[Any], Any]
+    release: Callable[[], object] = lambda: None  # its pooled memory
     scipy: str = "scipy"
 
 
 NUMPY = Library("NumPy", np, np.array, np.asarray, lambda: None, scipy.sparse.csr_array)
-TRINE = Library("Trine", tr, tr.array, np.asarray, tr.synchronize, tr.sparse.csr_array)
+TRINE = Library("Trine", tr, tr.array, np.asarray, tr.synchronize, tr.sparse.csr_array, tr.trim_memory)
 
 
 @cache
@@ -42,7 +43,16 @@ def peer_library() -> Library:
     if tr.default_device().uses_host_memory:
         return NUMPY
     cupy, sparse = map(import_module, ["cupy", "cupyx.scipy.sparse"])
-    return Library("CuPy", cupy, cupy.array, cupy.asnumpy, cupy.cuda.Device().synchronize, sparse.csr_matrix, "cupyx.scipy")
+    return Library(
+        "CuPy",
+        cupy,
+        cupy.array,
+        cupy.asnumpy,
+        cupy.cuda.Device().synchronize,
+        sparse.csr_matrix,
+        cupy.get_default_memory_pool().free_all_blocks,
+        "cupyx.scipy",
+    )
 
 
 @cache

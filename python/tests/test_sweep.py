@@ -22,7 +22,7 @@ def test_every_function_has_a_case():
 
 
 def test_a_function_without_a_case_is_found():
-    others = [case for case in CASES if "kron" not in case.ours and "wald" not in case.ours]
+    others = [case for case in CASES if "np.kron" not in case.ours and "wald" not in case.ours]
     assert untimed_functions(others) == ["kron", "random.Generator.wald"]
 
 
