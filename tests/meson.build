@@ -50,7 +50,8 @@ foreach name : ['cramped', 'faulty', 'minimal', 'queued']
   helpers += shared_library('trine-backend-' + name, 'plugins' / name + '.cpp', dependencies: backend_common)
 endforeach
 
-helpers += shared_library('trine-backend-wrong', 'plugins/wrong.cpp', '../backends/serial/routines.cpp', dependencies: cpu_routines)
+helpers += shared_library('trine-backend-wrong', 'plugins/wrong.cpp', '../backends/serial/routines.cpp', fft_sources,
+  dependencies: cpu_routines)
 
 rerun_library = shared_module('trine-test-rerun', 'rerun.cpp', dependencies: trine_dep)
 helpers += rerun_library

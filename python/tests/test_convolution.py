@@ -213,6 +213,17 @@ def test_matrices(name, mode, boundary):
         check_signal(name, whole(first, dtype), whole(second, dtype, 1), mode, boundary, 2)
 
 
+@each("boundary", ["fill", "wrap", "symm"])
+@each("name", ["convolve2d", "correlate2d"])
+def test_a_nan_spreads_through_taps_that_are_zero(name, boundary):
+    for first, second in [((9, 8), (3, 3)), ((9, 8), (4, 2)), ((9, 8), (1, 1)), ((3, 2), (4, 5))]:
+        x, taps = whole(first, "float32"), whole(second, "float32", 1)
+        check_signal(name, x, taps, "same", boundary, 2)
+        x[0, 1], taps[0, 0] = np.nan, 0
+        want = getattr(scipy.signal, name)(x, taps, "same", boundary)
+        np.testing.assert_array_equal(getattr(tr.signal, name)(x, taps, "same", boundary), want, strict=True)
+
+
 def test_the_second_matrix_is_conjugated_even_if_it_is_the_larger():
     assert_same(tr.signal.correlate2d([[1]], [[1 + 1j, 1 + 2j]], "valid"), np.array([[1 - 2j, 1 - 1j]]))
 

@@ -24,6 +24,14 @@ def test_a_line_fit_keeps_its_intercept(dtype):
     assert_within(tr.linalg.pinv(a), want, roundings(abs(want).max(1, keepdims=True), dtype, 2), dtype)
 
 
+@pytest.mark.parametrize("rows", [3, 16383, 16384])
+@pytest.mark.parametrize(("a", "b"), [(1e307, 1e307), (1, 1e307), (1e307, 1e10), (1e-310, 2e-310)])
+def test_lstsq_of_columns_whose_norms_are_out_of_range(rows, a, b):
+    solution, _, rank, _ = tr.linalg.lstsq(np.full((rows, 1), a), np.full(rows, b))
+    np.testing.assert_allclose(solution, [b / a], rtol=1e-11)
+    assert rank == 1
+
+
 def test_the_tolerances_of_pinv_and_lstsq():
     for dtype, small in (("float32", 2.0**-24), ("float64", 2.0**-48)):
         x = np.diag([1] * 39 + [small]).astype(dtype)

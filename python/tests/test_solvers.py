@@ -62,6 +62,16 @@ def test_lu_factor_is_lapacks(shape, dtype):
     assert (lu.shape, lu.dtype, piv.shape) == (shape, dtype, (*shape[:-2], min(shape[-2:])))
     for place in np.ndindex(shape[:-2]):
         want, pivots = scipy.linalg.lu_factor(a[place])
+        if len(shape) > 2 and a.dtype.kind == "c":
+            # cuBLAS measures complex pivots otherwise in a batch, so their factors may differ from LAPACK's.
+            rows = a[place].copy()
+            for row, other in enumerate(piv[place].tolist()):
+                rows[[row, other]] = rows[[other, row]]
+            factors, count = np.asarray(lu[place]), len(pivots)
+            lower = np.tril(factors, -1)[:, :count] + np.eye(shape[-2], count, dtype=dtype)
+            assert_near(lower @ np.triu(factors)[:count], rows, norms(rows), dtype, str(place))
+            assert abs(lower).max(initial=0) <= 2**0.5
+            continue
         assert_same(piv[place], pivots.astype("int32"))
         assert_near(np.asarray(lu[place]), want, norms(want), dtype, str(place))
 

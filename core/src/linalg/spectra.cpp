@@ -6,6 +6,7 @@
 #include <trine/elementwise.hpp>
 #include <trine/linalg.hpp>
 #include <trine/reduction.hpp>
+#include <trine/ufunc.hpp>
 
 #include "array/orders.hpp"
 #include "array/transfer.hpp"
@@ -189,19 +190,25 @@ LeastSquares lstsq(Array a, Array b, std::optional<double> rtol) {
   const Array matrix = in_dtype(std::move(a), result_type(dtype, float64));
   // As in LAPACK, a negative tolerance asks for the unit roundoff.
   if (rtol && *rtol < 0) rtol = epsilon_of(float64) / 2;
-  const auto [short_matrix, short_sides] = shortened(matrix, sides);
+  // The norm of a long column may overflow where none of its elements does.
+  const Tamed tamed(matrix, matrix.dtype(), operation);
+  const Array size = in_double(ufunc::reduce(ufunc::Function::maximum, sizes_of(sides), 0, {.initial = 0}));
+  const Array scale = where(size > 0x1p100 && isfinite(size), size, 1);
+  const auto [short_matrix, short_sides] = shortened(tamed.matrices(), sides / scale);
   const auto [u, s, vh] = decompose(short_matrix, Vectors::thin, operation);
   const Array kept = significant(s, matrix, rtol, operation);
   const Array weights =
       where(kept[{Slice{}, newaxis}], matmul(adjoint(u), short_sides) / s[{Slice{}, newaxis}], 0);
-  const Array solution = matmul(adjoint(vh), weights);
+  // The ratio of the scales may be out of range, and so is applied in halves.
+  const Array half = sqrt(scale) / sqrt(tamed.restore(ones(1, float64, s.device())));
+  const Array solution = matmul(adjoint(vh), weights) * half * half;
   const Array rank = count_nonzero(kept);
   const bool overdetermined =
       rows_of(matrix) > columns_of(matrix) && rank.item<std::int64_t>() == columns_of(matrix);
   const Array residuals = overdetermined ? sum(square(abs(sides - matmul(matrix, solution))), 0)
                                          : zeros(0, s.dtype(), s.device());
   return {in_dtype(one_side ? solution[{ellipsis, 0}] : solution, dtype),
-          in_dtype(residuals, component_of(dtype)), rank, in_dtype(s, component_of(dtype))};
+          in_dtype(residuals, component_of(dtype)), rank, in_dtype(tamed.restore(s), component_of(dtype))};
 }
 
 }  // namespace trine::linalg

@@ -10,6 +10,9 @@
 
 namespace trine::ndimage {
 
+/// The weighted sums over a window. If it is paired and `subtracts`, a pair's second weight is the negative.
+Array weighted_sum(Array x, const Window& window, bool subtracts, const Border& border,
+                   const Precision& precision);
 /// The weighted sums over a line of taps, in their order along the axis.
 Array correlate_line(Array x, Window line, const Border& border, const Precision& precision);
 

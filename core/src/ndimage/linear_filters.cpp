@@ -18,23 +18,6 @@ using std::int64_t;
 
 namespace {
 
-/// The two elements of a pair share a weight. If `subtracts`, the second has its negative.
-Array weighted_sum(Array x, const Window& window, bool subtracts, const Border& border,
-                   const Precision& precision) {
-  Neighbourhood around("correlate", std::move(x), window, border, precision.working);
-  around.launch().specialise(subtracts, precision.output);
-  return around.map(
-      [&](const Neighbours& near) {
-        return near.fold(near.value({}) * near.weight({}), [&](const Traced& total, const Tap& tap) {
-          const Traced value = near.value(tap);
-          if (!window.is_paired) return total + value * near.weight(tap);
-          return total +
-                 (subtracts ? value - near.opposite(tap) : value + near.opposite(tap)) * near.weight(tap);
-        });
-      },
-      [&](const Traced& total) { return wrapped_to(total, precision.output); });
-}
-
 Array cast_copy(Array x, DType dtype) { return copy(in_dtype(std::move(x), dtype)); }
 
 /// Applies `pass(x, i)` for each i below `count` that `is_wanted`.
@@ -213,6 +196,22 @@ Border uniform_border(const FilterOptions& options, const char* operation) {
   if (options.mode.values.size() != 1)
     fail<ValueError>("{}: this filter takes one mode, and not a sequence of them", operation);
   return {options.mode.values, options.cval};
+}
+
+Array weighted_sum(Array x, const Window& window, bool subtracts, const Border& border,
+                   const Precision& precision) {
+  Neighbourhood around("correlate", std::move(x), window, border, precision.working);
+  around.launch().specialise(subtracts, precision.output);
+  return around.map(
+      [&](const Neighbours& near) {
+        return near.fold(near.value({}) * near.weight({}), [&](const Traced& total, const Tap& tap) {
+          const Traced value = near.value(tap);
+          if (!window.is_paired) return total + value * near.weight(tap);
+          return total +
+                 (subtracts ? value - near.opposite(tap) : value + near.opposite(tap)) * near.weight(tap);
+        });
+      },
+      [&](const Traced& total) { return wrapped_to(total, precision.output); });
 }
 
 // The terms come in SciPy's order, so that a result that is cut to an integer is the same.

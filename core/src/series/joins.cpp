@@ -30,10 +30,11 @@ Array checked_keys(const Array& keys, const Array& values, DType dtype, const ch
     fail<TypeError>("{}: the {} keys cannot be {}", operation, side, name(keys.dtype()));
   const auto first_of = [](const Array& flags) { return argmax(flags).item<std::int64_t>(); };
   const auto text_at = [&](std::int64_t place) { return to_string(keys[place]); };
-  if (is_inexact(keys.dtype()) && assume(any(isnan(keys))))
-    fail<ValueError>("{}: the {} key at position {} is NaN", operation, side, first_of(isnan(keys)));
   const auto descents = [&] { return keys[Slice{1}] < keys[Slice{0, -1}]; };
-  if (assume(any(descents()))) {
+  // A NaN fails the comparison with either neighbour, so one pass and one wait cover both faults.
+  if (!assume(keys.size() > 1 ? all(keys[Slice{0, -1}] <= keys[Slice{1}]) : !any(isnan(keys)))) {
+    if (assume(any(isnan(keys))))
+      fail<ValueError>("{}: the {} key at position {} is NaN", operation, side, first_of(isnan(keys)));
     const std::int64_t place = first_of(descents()) + 1;
     fail<ValueError>("{}: the {} keys are not sorted: {} at position {} follows {}", operation, side,
                      text_at(place), place, text_at(place - 1));

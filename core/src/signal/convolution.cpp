@@ -10,6 +10,7 @@
 #include "array/routine.hpp"
 #include "array/transfer.hpp"
 #include "base/fail.hpp"
+#include "ndimage/filters.hpp"
 #include "signal/extension.hpp"
 #include "signal/fft_convolution.hpp"
 
@@ -152,6 +153,22 @@ Array fft_convolution(Array in1, Array in2, const FftconvolveOptions& options, c
   return convolve_by_fft(in_dtype(std::move(in1), dtype), in_dtype(std::move(in2), dtype), axes, part);
 }
 
+/// A filter's kernel maps the indices at the edges, which spares a padded copy. Unlike `ndimage::convolve`,
+/// this keeps the taps that are zero, since a NaN must spread through them.
+Array convolve_as_filter(Array x, const Array& taps, const Convolve2dOptions& options, bool leans_later,
+                         const char* operation) {
+  Shape origins;
+  for (const std::int64_t side : taps.shape()) origins.push_back(leans_later ? 0 : side % 2 - 1);
+  ndimage::Window window = ndimage::box_window(taps.shape(), origins, operation);
+  window.weights = ndimage::read_weights(taps);
+  const ndimage::Mode mode = options.boundary == Boundary::fill   ? ndimage::Mode::constant
+                             : options.boundary == Boundary::wrap ? ndimage::Mode::wrap
+                                                                  : ndimage::Mode::reflect;
+  const ndimage::Precision precision(x.dtype(), false, std::nullopt, options.fillvalue, operation);
+  return ndimage::weighted_sum(std::move(x), window.reflected(), false, {{mode}, options.fillvalue},
+                               precision);
+}
+
 /// `leans_later` settles which of two middles an even number of taps has in `same` mode.
 Array convolution_2d(Array x, Array taps, const Convolve2dOptions& options, bool leans_later,
                      const char* operation) {
@@ -164,6 +181,10 @@ Array convolution_2d(Array x, Array taps, const Convolve2dOptions& options, bool
   if (!is_complex(dtype) && options.fillvalue.dtype() == complex128)
     fail<ValueError>("{}: the fill value is complex, but the arrays are not", operation);
   x = in_dtype(std::move(x), dtype);
+  // With more taps, the copy costs little beside the sums.
+  constexpr std::int64_t few_taps = 25;
+  if (options.mode == Mode::same && taps.size() <= few_taps && (dtype == float32 || dtype == float64))
+    return convolve_as_filter(std::move(x), taps, options, leans_later, operation);
   const Extension repetition = options.boundary == Boundary::wrap ? Extension::wrap : Extension::symmetric;
   for (std::size_t axis = 0; axis < 2 && options.mode != Mode::valid; ++axis) {
     const std::int64_t reach = taps.shape()[axis] - 1;

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include <trine/creation.hpp>
+#include <trine/manipulation.hpp>
 #include <trine/random.hpp>
 #include <trine/reduction.hpp>
 
@@ -31,6 +32,15 @@ void check(const LinearOperator& a, const EigshOptions& options) {
     throw ValueError("eigsh: sigma must not be 0 in the modes buckling and cayley");
 }
 
+/// Rounding splits a repeated eigenvalue, and inverting it near the shift widens the gaps. The iteration
+/// would then have to tell all the copies apart.
+Array with_copies_equal(const Array& ascending) {
+  const Array noise = 8 * epsilon_of(ascending.dtype()) * max(abs(ascending));
+  const Array is_new = ascending - roll(ascending, 1) > noise;
+  return take(ascending,
+              cumulative_max(where(is_new, arange(ascending.size(), int64, ascending.device()), 0)));
+}
+
 /// A shift may be an eigenvalue, but for rounding. The product with an explicit inverse would then have huge
 /// errors in every direction, whereas by the eigenvectors they lie along that one, and do no harm.
 LinearOperator dense_inverse(const LinearOperator& matrix, const char* name, const char* remedy) {
@@ -39,9 +49,9 @@ LinearOperator dense_inverse(const LinearOperator& matrix, const char* name, con
   const linalg::Eigenpairs pairs = linalg::eigh(stack(std::move(columns), 1));
   if (!all(pairs.eigenvalues).item<bool>())
     fail<LinAlgError>("eigsh: {} is singular; change it, or give {}", name, remedy);
-  const auto solve = [pairs](const Array& b) {
-    return matmul(pairs.eigenvectors,
-                  conjugated(matmul(conjugated(b), pairs.eigenvectors)) / pairs.eigenvalues);
+  const auto solve = [vectors = pairs.eigenvectors,
+                      values = with_copies_equal(pairs.eigenvalues)](const Array& b) {
+    return matmul(vectors, conjugated(matmul(conjugated(b), vectors)) / values);
   };
   return {matrix.shape(), solve, nullptr, matrix.dtype(), matrix.device()};
 }

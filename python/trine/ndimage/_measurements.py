@@ -27,8 +27,11 @@ def label(input: ArrayLike, structure: ArrayLike | None = None, output: Output =
 def find_objects(input: ArrayLike, max_label: int = 0) -> list[tuple[slice, ...] | None]:
     """For each label from 1 on, the slices of its box, or None if it does not occur."""
     labels = as_operand(input)
-    boxes = _core.find_objects(labels if labels.ndim > 0 else labels[None], max_label).tolist()
-    return [tuple(slice(*ends) for ends in box[: labels.ndim]) if box[0][1] > 0 else None for box in boxes]
+    boxes = _core.find_objects(labels if labels.ndim > 0 else labels[None], max_label)
+    # There may be very many objects, so they are made a whole axis at a time.
+    ends = boxes.transpose(1, 2, 0).tolist()
+    found = zip(*(map(slice, *pair) for pair in ends), strict=True)
+    return [box[: labels.ndim] if box[0].stop > 0 else None for box in found]
 
 
 def sum_labels(input: ArrayLike, labels: ArrayLike | None = None, index: ArrayLike | None = None) -> Array:
