@@ -29,6 +29,8 @@ const char* Prefetcher::start_of(std::uint32_t operand, const Block& block) cons
 }
 
 bool Prefetcher::plan(const Tile& upcoming) {
+  // The requests are spread over the steps, and a fill with a constant has none.
+  if (tiles_.body.empty()) return false;
   if (!upcoming.is_one_row() && upcoming.block_count() > most_blocks) return false;
   patches_.clear();
   for (std::size_t index = 0; index < upcoming.block_count(); ++index) {

@@ -168,3 +168,13 @@ def test_rows_that_end_inside_a_tile_are_sorted(length):
     x = RNG.integers(0, 50, (5, length))
     assert_same(tr.sort(stored(x)), np.sort(x))
     assert_same(tr.argsort(stored(x)), np.argsort(x, stable=True))
+
+
+def test_filling_most_of_each_row():
+    want = np.zeros((12297, 600))
+    want[:, :2] = 1
+    filled = tr.ones(want.shape)
+    tr.synchronize()
+    filled[:, 2:] = 0
+    np.testing.assert_array_equal(filled, want)
+    np.testing.assert_array_equal(tr.pad(tr.ones((12297, 2)), ((0, 0), (0, 598))), want)

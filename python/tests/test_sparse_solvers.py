@@ -210,6 +210,14 @@ def test_eigsh_in_each_dtype(dtype):
     assert_pairs(found, np.linalg.eigvalsh(a.toarray())[-2:], a, tolerance=300 * eps(dtype))
 
 
+@each("scale", [1e-165, 1e-30, 1e170])
+def test_eigsh_at_any_scale(scale):
+    a = scipy.sparse.diags_array(np.arange(1.0, 101) * scale)
+    np.testing.assert_allclose(ours.eigsh(a, 3)[0], np.array([98, 99, 100]) * scale, rtol=1e-12)
+    mass = scipy.sparse.diags_array(np.full(100, 2.0))
+    np.testing.assert_allclose(ours.eigsh(a, 3, mass)[0], np.array([49, 49.5, 50]) * scale, rtol=1e-12)
+
+
 def test_eigsh_finds_repeated_values():
     assert_pairs(ours.eigsh(laplacian(14, 14), 6, which="SA"), spectrum(14, 14)[:6], laplacian(14, 14))
     for sigma in (4.01, 4.0001):

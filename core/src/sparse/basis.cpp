@@ -36,7 +36,9 @@ void Basis::set(int64_t place, Array vector) {
     const Array first = project();
     table_[{place, Slice{0, place}}] = first + project();
   }
-  const Array norm = sqrt(abs(inner_product(vector, weighed())));
+  // The elements' squares may be out of range, since the operator has any scale.
+  Array norm = trine::linalg::vector_norm(vector);
+  if (weigh_) norm = sqrt(norm) * sqrt(abs(inner_product(normalised(vector, norm), weigh_(vector))));
   table_[{place, place}] = norm;
   vectors_[place] = normalised(vector, norm);
 }
