@@ -53,11 +53,17 @@ AWKWARD = [
 ]
 
 
+def with_one_nan(result):
+    """The signs of NaNs are not specified, and those from an FFT depend on how its products are fused."""
+    is_real = isinstance(result, tr.Array) and result.dtype.kind == "f"
+    return tr.where(tr.isnan(result), np.nan, result) if is_real else result
+
+
 def outcome(function, x):
     """The writes before the operation must be made once, and those after it only if it succeeds."""
     tally = tr.arange(3.0)
     try:
-        result = bits(function(tr.asarray(x), tally))
+        result = bits(with_one_nan(function(tr.asarray(x), tally)))
     except (ValueError, tr.linalg.LinAlgError) as error:
         result = type(error), str(error)
     return result, tally.tolist()
