@@ -228,7 +228,7 @@ class UnaryPair(ufunc):
         out: Outputs | None = None,
         **options: Any,
     ) -> tuple[Array, Array]:
-        if out1 is out2 is out is None and not options:
+        if out1 is None and out2 is None and out is None and not options:
             return self._run(x)  # type: ignore[no-any-return]
         return self._apply_two((x,), (out1, out2), out, options)
 

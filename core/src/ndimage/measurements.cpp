@@ -157,8 +157,10 @@ Array find_objects(Array input, int64_t max_label) {
   const Device device = input.device();
   const std::size_t rank = input.shape().size();
   if (max_label < 1) max_label = input.size() == 0 ? 0 : std::max<int64_t>(max(input).item<int64_t>(), 0);
-  const Array starts = full({max_label, rank}, INT64_MAX, int64, device);
-  const Array stops = zeros({max_label, rank}, int64, device);
+  // The many corners of a large object would queue at its bounds, so the rows take turns at several copies.
+  const int64_t copies = std::clamp<int64_t>(input.size() / 64 / (max_label + 1), 1, 32);
+  const Array starts = full({copies, max_label, rank}, INT64_MAX, int64, device);
+  const Array stops = zeros({copies, max_label, rank}, int64, device);
   const Window cross = cross_window(input, row_major_order(rank));
   const DType dtype = input.dtype();
   Neighbourhood around(operation, std::move(input), cross, {{Mode::constant}, 0}, dtype);
@@ -172,9 +174,9 @@ Array find_objects(Array input, int64_t max_label) {
         is_corner = is_corner && near[2 * axis + (is_stop ? 2 : 1)] != near[0];
       if_(is_corner, [&] {
         const Traced row = astype(near[0], int64) - 1;
-        if_(row >= 0 && row < lows.extent(0), [&] {
+        if_(row >= 0 && row < lows.extent(1), [&] {
           for (std::size_t axis = 0; axis < rank; ++axis) {
-            const Position cell{row, astype(axis, int64)};
+            const Position cell{at[0] % lows.extent(0), row, astype(axis, int64)};
             is_stop ? atomic_max(highs.element(cell), at[axis] + 1)
                     : atomic_min(lows.element(cell), at[axis]);
           }
@@ -182,7 +184,8 @@ Array find_objects(Array input, int64_t max_label) {
       });
     }
   });
-  return stack({minimum(starts, stops), stops}, -1);
+  const Array ends = max(stops, 0);
+  return stack({minimum(min(starts, 0), ends), ends}, -1);
 }
 
 }  // namespace trine::ndimage

@@ -4,6 +4,7 @@ A measurement gives a result for each label in `index`. Without that, it takes a
 above 0, and without `labels`, all the elements.
 """
 
+from itertools import repeat
 from typing import Any
 
 from .. import _core
@@ -30,8 +31,8 @@ def find_objects(input: ArrayLike, max_label: int = 0) -> list[tuple[slice, ...]
     boxes = _core.find_objects(labels if labels.ndim > 0 else labels[None], max_label)
     # There may be very many objects, so they are made a whole axis at a time.
     ends = boxes.transpose(1, 2, 0).tolist()
-    found = zip(*(map(slice, *pair) for pair in ends), strict=True)
-    return [box[: labels.ndim] if box[0].stop > 0 else None for box in found]
+    found = zip(*(map(slice, *pair) for pair in ends), strict=True) if labels.ndim > 0 else repeat(())
+    return [box if stop > 0 else None for stop, box in zip(ends[0][1], found, strict=False)]
 
 
 def sum_labels(input: ArrayLike, labels: ArrayLike | None = None, index: ArrayLike | None = None) -> Array:
