@@ -26,8 +26,8 @@ inline std::string text;
 inline sparse::SparseArray sparse_input(const std::string& name) {
   if (!sparse_inputs.contains(name)) {
     const Array& starts = inputs.at(name + ".indptr");
-    sparse_inputs.emplace(name, sparse::csr_array(inputs.at(name + ".data"), inputs.at(name + ".indices"), starts,
-                                                  Shape::filled(2, starts.size() - 1)));
+    sparse_inputs.emplace(name, sparse::csr_array(inputs.at(name + ".data"), inputs.at(name + ".indices"),
+                                                  starts, Shape::filled(2, starts.size() - 1)));
   }
   return sparse_inputs.at(name);
 }

@@ -1,9 +1,9 @@
 #include "python/src/analysis.hpp"
 #include "python/src/arrangement.hpp"
 #include "python/src/calls.hpp"
-#include "python/src/special.hpp"
-#include "python/src/sparse.hpp"
 #include "python/src/ndimage.hpp"
+#include "python/src/sparse.hpp"
+#include "python/src/special.hpp"
 
 NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): the macro's signature
   using namespace trine::python;
