@@ -178,3 +178,10 @@ def test_filling_most_of_each_row():
     filled[:, 2:] = 0
     np.testing.assert_array_equal(filled, want)
     np.testing.assert_array_equal(tr.pad(tr.ones((12297, 2)), ((0, 0), (0, 598))), want)
+
+
+@pytest.mark.skipif(not tr.default_device().uses_host_memory, reason="it is about the host's memory")
+def test_large_arrays_start_at_different_low_addresses():
+    tr.trim_memory()
+    arrays = [np.asarray(tr.ones(1 << 19)) for _ in range(4)]
+    assert len({each.ctypes.data % (1 << 20) for each in arrays}) == 4

@@ -95,7 +95,7 @@ Array ArrayReduction::run(Lowering lower, DType dtype, DType result, std::option
   node.reduces = true;
   const Array source = dtype == float16 ? in_dtype(array_, dtype) : array_;
   node.inputs.push_back(read_input(state_of(source), source.strides(), node.dtype));
-  for (const Input& input : extra) node.inputs.push_back(Input(input));
+  for (const Input& input : extra) node.inputs.emplace_back(input);
   if (mask_) node.inputs.push_back(read_input(state_of(*mask_), mask_->strides(), bool_));
   Array totals =
       in_dtype(make_pending(std::move(node), view.storage->device, keepdims_ && !is_masked_value_), result);

@@ -62,7 +62,7 @@ struct Sampling {
 /// kernels takes one piece of a row. A CPU's counters should lie in memory, and a GPU's in registers.
 template <bool on_host>
 Array grouped(const Array& values, const Array& groups, int64_t group_count) {
-  const auto counters_for = [](const auto& table) {
+  const auto counters_for = []([[maybe_unused]] const auto& table) {
     if constexpr (on_host) {
       return local(most_groups, int64);
     } else {

@@ -256,7 +256,7 @@ Array Generator::choice(std::int64_t count, const Shape& shape, const ChoiceOpti
   if (!options.replace && !options.p) {
     picks = choose_distinct(*this, count, shape, device);
   } else if (!options.replace) {
-    const std::int64_t possible = count_nonzero(p).item<std::int64_t>();
+    const auto possible = count_nonzero(p).item<std::int64_t>();
     require_enough(wanted, possible);
     // The first to arrive, if each waits an exponential time at the rate of its probability.
     const Array keys = words(count, device, operation);

@@ -289,11 +289,12 @@ Array reduceat(Function function, Array x, Array starts, std::int64_t axis, std:
     if (largest.integer_bits() >= static_cast<std::uint64_t>(length))
       fail<IndexError>("reduceat: a start is out of range for axis {} of size {}", place, length);
   };
-  check_on_host(max(in_dtype(starts, uint64)), judge, operation);
+  const Array begins = consume(starts);
+  check_on_host(max(in_dtype(begins, uint64)), judge, operation);
   // Floats are added and multiplied in double precision, as in `sum`.
   const DType working = is_total(function) ? accumulator_of(folded) : folded;
   Array columns = columns_of(values, AxisSet{1} << place);
-  return from_columns(fold_between(function, columns, starts, working), values, place);
+  return from_columns(fold_between(function, columns, begins, working), values, place);
 }
 
 void at(Function function, Array x, std::vector<Selector> subscript, std::optional<Operand> values) {

@@ -1,6 +1,7 @@
 #include "runtime/host_pool.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cstdlib>
 #include <iterator>
@@ -8,6 +9,7 @@
 
 #include <malloc.h>
 #include <sys/mman.h>
+#include <unistd.h>
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
 #endif
@@ -41,21 +43,33 @@ void* mark([[maybe_unused]] bool is_idle, void* address, [[maybe_unused]] std::s
   return address;
 }
 
+/// Where a large block starts in its first huge page. Intel's cores make a load wait for any recent store
+/// whose physical address has the same low 20 bits. With equal starts, that halves the speed of `y[i] = x[i -
+/// 1]`.
+std::size_t next_skew() {
+  constexpr std::size_t period = std::size_t{256} << 10U;
+  static std::atomic<std::size_t> count = 0;
+  return count++ * static_cast<std::size_t>(getpagesize()) % period;
+}
+
 void* take_from_system(std::size_t size) {
   if (size < huge_page) return std::aligned_alloc(alignment, size);
   // Linux hands out more than it has, and kills the process that touches it.
   if (size >= smallest_checked && static_cast<std::int64_t>(size) > SystemLimits().available_memory()) {
     return nullptr;
   }
-  void* mapping = mmap(nullptr, size + huge_page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  const std::size_t skew = next_skew();
+  const std::size_t length = skew + size;
+  void* mapping =
+      mmap(nullptr, length + huge_page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapping == MAP_FAILED) return nullptr;
   const auto start = reinterpret_cast<std::uintptr_t>(mapping);
   const std::size_t head = round_up(start, huge_page) - start;
-  char* block = static_cast<char*>(mapping) + head;
+  char* pages = static_cast<char*>(mapping) + head;
   if (head != 0) munmap(mapping, head);
-  munmap(block + size, huge_page - head);
-  madvise(block, size, MADV_HUGEPAGE);
-  return block;
+  munmap(pages + length, huge_page - head);
+  madvise(pages, length, MADV_HUGEPAGE);
+  return pages + skew;
 }
 
 }  // namespace
@@ -139,7 +153,8 @@ void HostPool::give_back(Block block) {
   if (block.size < huge_page) {
     std::free(block.address);
   } else {
-    munmap(block.address, block.size);
+    const std::size_t skew = reinterpret_cast<std::uintptr_t>(block.address) % huge_page;
+    munmap(static_cast<char*>(block.address) - skew, skew + block.size);
   }
 }
 
