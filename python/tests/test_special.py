@@ -14,7 +14,11 @@ import trine as tr
 from trine import special
 
 UFUNCS = [name for name in special.__all__ if isinstance(getattr(special, name), tr.ufunc)]
-DTYPES = ["bool", "int8", "uint16", "int32", "uint64", "float16", "float32", "float64"]
+NARROW = ["bool", "int8", "uint16", "float16"]
+WIDE = ["int32", "uint64", "float32", "float64"]
+# Before 1.18, SciPy takes the narrow ones to float64, and so anything beside a Python number.
+IS_RECENT = np.lib.NumpyVersion(scipy.__version__) >= "1.18.0"
+DTYPES, NUMBERS = (NARROW + WIDE, [2, 0.5]) if IS_RECENT else (WIDE, [])
 SUMS = ["logsumexp", "softmax", "log_softmax"]
 
 
@@ -25,13 +29,20 @@ def assert_close(got, want, roundings=64):
         np.testing.assert_allclose(fetch(got, want.shape, want.dtype), want, tolerance, tolerance)
 
 
+@each("dtype", NARROW)
+def test_narrow_dtypes_give_float32(dtype):
+    x = tr.ones(2, dtype)
+    assert special.erf(x).dtype == special.xlogy(x, x).dtype == np.float32
+    assert special.xlogy(x.astype("float32"), 0.5).dtype == np.float32
+
+
 @each("name", UFUNCS)
 def test_dtypes_are_scipys(name):
     ours, theirs = getattr(special, name), getattr(scipy.special, name)
     for dtypes in itertools.product(DTYPES, repeat=min(ours.nin, 2)):
         operands = [np.ones((0, 2), dtype) for dtype in (*dtypes, dtypes[0])[: ours.nin]]
         assert_same(ours(*map(tr.asarray, operands)), theirs(*operands), str(dtypes))
-    for dtype, number in itertools.product(DTYPES, [2, 0.5]):
+    for dtype, number in itertools.product(DTYPES, NUMBERS):
         operands = [np.ones(0, dtype), number, number][: ours.nin]
         if dtype != "bool":
             assert ours(*operands).dtype == theirs(*operands).dtype, (dtype, number)
