@@ -3,6 +3,8 @@
 NaN propagates.
 """
 
+from collections.abc import Callable
+
 from .. import _core
 from .._core import Array
 from .._exchange import as_operand
@@ -97,6 +99,24 @@ def percentile_filter(
     return deliver(_core.percentile_filter(x, percentile, *options), output)
 
 
+def _grey(
+    operation: Callable[..., Array],
+    input: ArrayLike,
+    size: Integers | None,
+    footprint: ArrayLike | None,
+    structure: ArrayLike | None,
+    output: Output,
+    mode: Modes,
+    cval: Number,
+    origin: Integers,
+    axes: Axes,
+) -> Array:
+    x = as_operand(input)
+    window = footprint_for(x, size, footprint, structure)
+    options = dtype_for(output), each(mode), cval, each(origin), axes
+    return deliver(operation(x, optional_operand(structure, x), *window, *options), output)
+
+
 def grey_erosion(
     input: ArrayLike,
     size: Integers | None = None,
@@ -110,16 +130,7 @@ def grey_erosion(
     axes: Axes = None,
 ) -> Array:
     """The least element in each window, less the heights of the structure."""
-    x = as_operand(input)
-    options = (
-        *footprint_for(x, size, footprint, structure),
-        dtype_for(output),
-        each(mode),
-        cval,
-        each(origin),
-        axes,
-    )
-    return deliver(_core.grey_erosion(x, optional_operand(structure, x), *options), output)
+    return _grey(_core.grey_erosion, input, size, footprint, structure, output, mode, cval, origin, axes)
 
 
 def grey_dilation(
@@ -135,16 +146,7 @@ def grey_dilation(
     axes: Axes = None,
 ) -> Array:
     """The greatest element in each reflected window, plus the heights of the structure."""
-    x = as_operand(input)
-    options = (
-        *footprint_for(x, size, footprint, structure),
-        dtype_for(output),
-        each(mode),
-        cval,
-        each(origin),
-        axes,
-    )
-    return deliver(_core.grey_dilation(x, optional_operand(structure, x), *options), output)
+    return _grey(_core.grey_dilation, input, size, footprint, structure, output, mode, cval, origin, axes)
 
 
 def grey_opening(
@@ -160,16 +162,7 @@ def grey_opening(
     axes: Axes = None,
 ) -> Array:
     """An erosion and then a dilation, which removes bright details."""
-    x = as_operand(input)
-    options = (
-        *footprint_for(x, size, footprint, structure),
-        dtype_for(output),
-        each(mode),
-        cval,
-        each(origin),
-        axes,
-    )
-    return deliver(_core.grey_opening(x, optional_operand(structure, x), *options), output)
+    return _grey(_core.grey_opening, input, size, footprint, structure, output, mode, cval, origin, axes)
 
 
 def grey_closing(
@@ -185,13 +178,4 @@ def grey_closing(
     axes: Axes = None,
 ) -> Array:
     """A dilation and then an erosion, which removes dark details."""
-    x = as_operand(input)
-    options = (
-        *footprint_for(x, size, footprint, structure),
-        dtype_for(output),
-        each(mode),
-        cval,
-        each(origin),
-        axes,
-    )
-    return deliver(_core.grey_closing(x, optional_operand(structure, x), *options), output)
+    return _grey(_core.grey_closing, input, size, footprint, structure, output, mode, cval, origin, axes)
