@@ -201,6 +201,7 @@ const Array Array::operator[](std::initializer_list<Selector> selectors) const {
 
 /// The elements, laid out as NumPy prints them. Of more than 1,000, only the edges are shown.
 TRINE_API std::string to_string(const Array& array);
+/// Writes that layout, with the stream's precision, and in its notation if that is fixed or scientific.
 TRINE_API std::ostream& operator<<(std::ostream& stream, const Array& array);
 
 }  // namespace trine

@@ -22,6 +22,12 @@ struct DeviceInfo {
   int threads = 0;                  ///< CPU threads that a large operation would use now; 0 on a GPU.
 };
 
+/// An outside library or compiler that a device uses.
+struct Dependency {
+  std::string role;         ///< Such as "BLAS".
+  std::string description;  ///< Its name and version, or what the device does without one.
+};
+
 /// Where arrays live and operations run.
 class TRINE_API Device {
  public:
@@ -33,6 +39,8 @@ class TRINE_API Device {
 
   const std::string& name() const;
   DeviceInfo info() const;
+  /// It may load those libraries, but takes no GPU's memory.
+  std::vector<Dependency> dependencies() const;
   /// Whether its arrays lie in ordinary memory, as those of the CPU backends do.
   bool uses_host_memory() const;
 

@@ -96,8 +96,9 @@ struct Anything {
   template <class T>
   operator T() const;
 };
-template <class Stand, class>
-using Replaced = Stand;
+/// It is no alias, since nvcc drops a parameter that an alias does not use, and with it the pack.
+template <class>
+struct AnythingFor : Anything {};
 
 /// Whether the function takes these parameters after this many indices, or after more.
 template <class Callable, class Index, std::size_t indices, class... Parameters>
@@ -116,7 +117,7 @@ constexpr bool takes_after_indices() {
 template <class Callable, class... Arguments>
 constexpr bool has_wrong_types() {
   if constexpr (requires { &Callable::operator(); }) {
-    return takes_after_indices<Callable, Anything, 1, Replaced<Anything, Arguments>...>();
+    return takes_after_indices<Callable, Anything, 1, AnythingFor<Arguments>...>();
   } else if constexpr (takes_after_indices<Callable, int, 1, ParameterFor<Arguments>...>() ||
                        takes_after_indices<Callable, Traced, 1,
                                            std::conditional_t<std::same_as<ParameterFor<Arguments>, Traced>,
@@ -229,6 +230,13 @@ class Portable {
   Function function_;
 };
 
+// These two are not members of Vectorized, where nvcc would misspell them for the host compiler.
+template <class Argument>
+using ElementFor =
+    std::conditional_t<std::same_as<std::remove_cvref_t<Argument>, Array>, Traced, ParameterFor<Argument>>;
+template <class Callable, class... Arguments>
+using VectorizedAdapter = Adapter<Callable, ElementFor<Arguments>...>;
+
 }  // namespace tracing
 
 /// A function that runs once for each point of a shape, in any order. Its parameters are the point's one to
@@ -313,20 +321,14 @@ Kernel<Callable> kernel(std::string name, Callable callable, KernelOptions optio
 /// A function of numbers that broadcasts over arrays, and fuses with the operations around it.
 template <class Callable>
 class Vectorized : tracing::Portable<Callable> {
-  template <class Argument>
-  using Parameter = std::conditional_t<std::same_as<std::remove_cvref_t<Argument>, Array>, Traced,
-                                       tracing::ParameterFor<Argument>>;
-  template <class... Arguments>
-  using Adapter = tracing::Adapter<Callable, Parameter<Arguments>...>;
-
   template <class... Arguments>
   tracing::Call prepare(Arguments&&... arguments) const {
-    static_assert(std::is_invocable_v<const Callable&, Parameter<Arguments>...>,
+    static_assert(std::is_invocable_v<const Callable&, tracing::ElementFor<Arguments>...>,
                   "the function must take one parameter for each argument, as auto or trine::Traced");
-    static_assert(!std::is_void_v<typename Adapter<Arguments...>::Returned>,
+    static_assert(!std::is_void_v<typename tracing::VectorizedAdapter<Callable, Arguments...>::Returned>,
                   "a vectorized function must return a value");
-    return this->template call_of<Adapter<Arguments...>>(std::nullopt, tracing::Reduce::none,
-                                                         std::forward<Arguments>(arguments)...);
+    return this->template call_of<tracing::VectorizedAdapter<Callable, Arguments...>>(
+        std::nullopt, tracing::Reduce::none, std::forward<Arguments>(arguments)...);
   }
 
  public:
@@ -335,7 +337,7 @@ class Vectorized : tracing::Portable<Callable> {
 
   template <tracing::Passable... Arguments>
   auto operator()(Arguments&&... arguments) const {
-    return Adapter<Arguments...>::results(
+    return tracing::VectorizedAdapter<Callable, Arguments...>::results(
         this->function().run(prepare(std::forward<Arguments>(arguments)...)));
   }
 

@@ -219,6 +219,12 @@ typedef struct trine_backend {
      addresses, until unmap_host gets the same start. */
   trine_status (*map_host)(trine_queue* queue, void* host, size_t bytes, int32_t writable);
   void (*unmap_host)(trine_queue* queue, void* host);
+
+  /* Optional: hands `receive` each outside library or compiler that the device uses, such as "BLAS" with its
+     name and version. It may load them, but takes none of the device's memory. */
+  trine_status (*list_dependencies)(trine_queue* queue,
+                                    void (*receive)(void* context, const char* role, const char* description),
+                                    void* context);
 } trine_backend;
 
 __attribute__((visibility("default"))) const trine_backend* trine_backend_entry(const trine_host* host);

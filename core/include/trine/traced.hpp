@@ -377,7 +377,7 @@ void lanes(const Shape& shape, const Body& body, tracing::Place place = tracing:
     if (shape.size() != sizeof...(axis))
       throw ShapeError("the body of lanes must take one index for each axis of shape " + to_string(shape));
     const std::array indices = tracing::begin_lanes(shape);
-    tracing::require_no_result<Body, decltype(Traced(indices[axis]))...>();
+    tracing::require_no_result<Body, std::tuple_element_t<axis, std::array<Traced, sizeof...(axis)>>...>();
     body(Traced(indices[axis])...);
     tracing::end();
   };
