@@ -22,7 +22,7 @@ python_suites += sparse_suites + [
   'peaks', 'poisson_example', 'resampling', 'solvers', 'special', 'special_accuracy', 'spectra']
 python_runs = [
   ['python-serial', {'TRINE_BACKEND': 'serial'}, python_suites],
-  ['python-openmp', on_openmp, python_suites + ['manual', 'names']],
+  ['python-openmp', on_openmp, python_suites + ['manual', 'names', 'reference']],
   ['python-openmp-interpreted', on_openmp + {'TRINE_JIT': 'never'}, kernel_suites],
   ['python-openmp-compiled', on_openmp + {'TRINE_JIT': 'always'}, kernel_suites + ['ufunc_methods', 'walks', 'wavefronts']],
   ['python-queued', on_openmp + all_queued,

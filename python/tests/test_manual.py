@@ -1,7 +1,7 @@
 """Runs the manual's samples, and follows its links. The `installed` suite has those for CMake and Meson."""
 
 import ast
-import inspect
+import functools
 import os
 import re
 import runpy
@@ -18,6 +18,7 @@ import trine as tr
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(tr.__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
+REFERENCE = sorted(ROOT.glob("docs/reference/*.md"))  # Its code is declarations, and not samples.
 FENCED = re.compile(r"^```([^\n]*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 ON_GPU = tr.default_device().name.startswith("cuda")
 
@@ -26,9 +27,9 @@ def samples(page, *kinds):
     return [code for kind, code in FENCED.findall(page.read_text()) if kind in kinds]
 
 
-def each_page(*kinds):
-    pages = [page for page in PAGES if not kinds or samples(page, *kinds)]
-    return pytest.mark.parametrize("page", pages, ids=[page.stem for page in pages])
+def each_page(*kinds, among=PAGES):
+    pages = [page for page in among if not kinds or samples(page, *kinds)]
+    return pytest.mark.parametrize("page", pages, ids=[str(page.relative_to(ROOT))[:-3] for page in pages])
 
 
 @pytest.fixture
@@ -94,12 +95,13 @@ def test_c(page, run, tmp_path):
         assert run("./a.out").stderr == ""
 
 
+@functools.cache
 def anchors(page):
     headings = re.findall(r"^#+ (.*)", FENCED.sub("", page.read_text()), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
-@each_page()
+@each_page(among=PAGES + REFERENCE)
 def test_links_and_commands_exist(page):
     prose = re.sub(r"`[^`\n]*`", "", FENCED.sub("", page.read_text()))
     for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", prose):
@@ -108,15 +110,7 @@ def test_links_and_commands_exist(page):
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
     commands = re.findall(r"^  ([a-z][\w-]*)", (ROOT / "dev").read_text().split("\nEND")[0], re.MULTILINE)
     assert set(re.findall(r"\./dev ([a-z][\w-]*)", page.read_text())) <= set(commands)
-    assert page.name == "README.md" or f"({page.relative_to(ROOT)})" in PAGES[0].read_text()
-
-
-def test_the_api_page_has_every_public_name():
-    listed = set(re.findall(r"`(\w+)`", (ROOT / "docs/api.md").read_text()))
-    modules = [x for x in vars(tr).values() if inspect.ismodule(x) and "._" not in x.__name__]
-    names = {name for name in vars(tr) if not name.startswith("_") and not inspect.ismodule(vars(tr)[name])}
-    names.update(*(module.__all__ for module in modules if module.__name__ != "trine.dask"))
-    assert names - listed == set()
+    assert page.parent.name != "docs" or f"({page.relative_to(ROOT)})" in PAGES[0].read_text()
 
 
 def test_every_file_of_tests_is_a_suite():

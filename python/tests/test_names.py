@@ -8,21 +8,10 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-sys.path.append(str(ROOT / "bench"))
+sys.path += [str(ROOT / "bench"), str(ROOT / "python/tools")]
 from sweep.catalogue import public_functions  # noqa: E402
+from write_reference import CPP_SPELLINGS  # noqa: E402
 
-SPELLED_OTHERWISE = {
-    "cumprod": "cumulative_prod",
-    "cumsum": "cumulative_sum",
-    "delete": "delete_",
-    "unique": "unique_all",
-    "asanyarray": "asarray",
-    "array": "copy",
-    "identity": "eye",
-    "diagonal": "linalg::diagonal",
-    "outer": "linalg::outer",
-    "trace": "linalg::trace",
-}
 # They call a Python function, or deal with Python's text, objects or dtypes.
 ONLY_IN_PYTHON = """
     apply_along_axis apply_over_axes fromfunction mask_indices piecewise
@@ -39,7 +28,8 @@ def lacking_in_cpp(names):
     lines = []
     for name in names:
         place, _, own = name.replace("lib.stride_tricks.", "").rpartition(".")
-        qualified = "::".join(filter(None, ["trine", *place.split("."), SPELLED_OTHERWISE.get(name, own)]))
+        spelling = CPP_SPELLINGS.get(name, own).replace(".", "::")
+        qualified = "::".join(filter(None, ["trine", *place.split("."), spelling]))
         scope = (
             f"struct S{len(lines)} : trine::{place.replace('.', '::')}"
             if "Generator" in place
