@@ -43,7 +43,13 @@ void scatter_loop(const ScatterLanes lanes) {
     if (update != TRINE_UPDATE_STORE) std::memcpy(lanes.held + lane * sizeof(T), &bits, sizeof(T));
   };
   if (lanes.active == nullptr) {
-    for (std::int64_t lane = 0; lane < lanes.count; ++lane) update_lane(lane);
+    // An atomic update would otherwise wait for one cache miss at a time.
+    constexpr std::int64_t ahead = 24;
+    for (std::int64_t lane = -ahead; lane < lanes.count; ++lane) {
+      if (lane + ahead < lanes.count)
+        __builtin_prefetch(lanes.origin + lanes.offsets[lane + ahead] * lanes.element_size, 1);
+      if (lane >= 0) update_lane(lane);
+    }
     return;
   }
   // The active lanes are listed first, since a branch on each lane of a mask would often be mispredicted.

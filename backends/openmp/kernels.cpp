@@ -66,6 +66,32 @@ void compute(char* out, const Source& a, const Source& b, const Source& /*c*/, i
                          [](T x, T y, T) { return Operation::apply(x, y); });
 }
 
+/// Integers have no vector division, but doubles divide those below 2^51 exactly enough.
+template <class Operation, class T>
+void compute_division(char* out, const Source& a, const Source& b, const Source& c, int count,
+                      void* function) {
+  constexpr u64 lowest = is_signed<T> ? u64{1} << 50U : 0;
+  u64 sizes = 0;
+  for (int chunk = 0; sizeof(T) == 8 && chunk * chunk_lanes < count; ++chunk) {
+    const auto* dividends = chunk_of<u64>(a, chunk);
+    const auto* divisors = chunk_of<u64>(b, chunk);
+    const int left = count - chunk * chunk_lanes;
+    const int lanes = left < chunk_lanes ? left : chunk_lanes;
+    for (int lane = 0; lane < lanes; ++lane) sizes |= (dividends[lane] + lowest) | (divisors[lane] + lowest);
+  }
+  if (sizes >> 51U != 0) return compute<Operation, T>(out, a, b, c, count, function);
+  for_each_lane<T, T, T>(out, a, b, a, count, [](T x, T y, T) {
+    // A whole number that is added to this lies in the lowest bits, so that no conversion is needed.
+    constexpr f64 shift = 0x1.8p52;
+    const f64 dividend = from_bits<f64>(static_cast<u64>(x) + to_bits(shift)) - shift;
+    const f64 divisor = from_bits<f64>(static_cast<u64>(y == 0 ? 1 : y) + to_bits(shift)) - shift;
+    const f64 nearest = dividend / divisor + shift - shift;
+    const f64 quotient = nearest - ((dividend - nearest * divisor) * divisor < 0 ? 1 : 0);
+    const f64 result = Operation::opcode == TRINE_OP_remainder ? dividend - quotient * divisor : quotient;
+    return static_cast<T>(y == 0 ? 0 : to_bits(result + shift) - to_bits(shift));
+  });
+}
+
 template <class To, class From>
 void compute_cast(char* out, const Source& a, const Source& /*b*/, const Source& /*c*/, int count,
                   void* /*function*/) {
@@ -196,8 +222,15 @@ void compute_exp(char* out, const Source& a, const Source& /*b*/, const Source& 
 
 Compute find_arithmetic(unsigned opcode, unsigned type) {
   Compute found = nullptr;
-  visit_arithmetic(opcode, type,
-                   [&]<class Operation, class T>(Operation, Tag<T>) { found = compute<Operation, T>; });
+  visit_arithmetic(opcode, type, [&]<class Operation, class T>(Operation, Tag<T>) {
+    constexpr bool divides =
+        Operation::opcode == TRINE_OP_floor_divide || Operation::opcode == TRINE_OP_remainder;
+    if constexpr (divides && !is_floating<T> && sizeof(T) >= 4) {
+      found = compute_division<Operation, T>;
+    } else {
+      found = compute<Operation, T>;
+    }
+  });
   return found;
 }
 

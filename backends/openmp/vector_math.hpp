@@ -26,21 +26,45 @@ inline Floats fma(Floats a, auto b, auto c) { return _mm256_fmadd_ps(a, splat(b)
 #endif
 
 /// Keeps libmvec's routine for the lanes that `StandIn::of` leaves to it.
-template <class StandIn, class... Inputs>
+template <class StandIn, class Vector, class... Others>
 class Around {
  public:
   static void* replace(void* function) {
-    __atomic_store_n(&library, reinterpret_cast<Floats (*)(Inputs...)>(function), __ATOMIC_RELAXED);
+    __atomic_store_n(&library, reinterpret_cast<decltype(library)>(function), __ATOMIC_RELAXED);
     return reinterpret_cast<void*>(StandIn::of);
   }
 
-  static Floats by_library(Inputs... inputs) {
-    return __atomic_load_n(&library, __ATOMIC_RELAXED)(inputs...);
+  static Vector by_library(Vector first, Others... others) {
+    return __atomic_load_n(&library, __ATOMIC_RELAXED)(first, others...);
   }
 
  private:
-  static inline Floats (*library)(Inputs...) = nullptr;
+  static inline Vector (*library)(Vector, Others...) = nullptr;
 };
+
+/// libmvec takes each NaN by itself, and data with missing values has many.
+template <unsigned opcode, class T>
+struct PassingNans : Around<PassingNans<opcode, T>, typename Simd<T>::Vector> {
+  using Vector = typename Simd<T>::Vector;
+
+  static Vector of(Vector x) {
+    const auto is_nan = x != x;  // NOLINT(misc-redundant-expression)
+    if (!any_lane(__builtin_bit_cast(Integers, is_nan))) [[likely]]
+      return PassingNans::by_library(x);
+    return is_nan ? x + x : PassingNans::by_library(is_nan ? T{0.5} : x);
+  }
+};
+
+/// For a routine of one argument.
+template <class T, unsigned first = TRINE_OP_exp>
+void* passing_nans(unsigned opcode, void* function) {
+  if constexpr (first <= TRINE_OP_erfc) {
+    return opcode == first ? PassingNans<first, T>::replace(function)
+                           : passing_nans<T, first + 1>(opcode, function);
+  } else {
+    return function;
+  }
+}
 
 template <bool is_cosine>
 struct WideSine : Around<WideSine<is_cosine>, Floats> {
@@ -269,7 +293,9 @@ class ErrorFunction {
 #endif
 
 inline void* improved(unsigned opcode, unsigned type, void* function) {
-  if (type != TRINE_TYPE_f32 || function == nullptr) return function;
+  if (function == nullptr) return function;
+  if (type == TRINE_TYPE_f64) return passing_nans<double>(opcode, function);
+  function = passing_nans<float>(opcode, function);
   if (opcode == TRINE_OP_sin) return WideSine<false>::replace(function);
   if (opcode == TRINE_OP_cos) return WideSine<true>::replace(function);
 #ifdef __AVX2__

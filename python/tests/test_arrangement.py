@@ -98,6 +98,7 @@ xp.triu_indices(0); xp.mask_indices(4, xp.triu, 1); xp.ix_([1, 2], [], [True, Fa
 xp.unravel_index(7, (2, 4)); xp.unravel_index([[0, 23], [5, 9]], (2, 3, 4), "F")
 xp.unravel_index(xp.arange(0), (2, 0)); xp.r_[1, 2.5]
 xp.ravel_multi_index(([1, 0], [[2], [1]]), (2, 3), order="F"); xp.c_[1:3, [4, 5]]; xp.c_[1, 2]
+xp.r_[xp.ones(2), 2**70]; xp.c_[xp.ones(1), 3]; xp.c_[xp.arange(3.0), xp.ones(3)]
 xp.ravel_multi_index(xp.asarray([[-1, 9], [-4, 7]]), (4, 3), ("clip", "wrap"))
 xp.select([[True, False]], [2], 0.5); xp.fromfunction(lambda i, j, k: i * k + j, (2, 3), k=5)
 xp.fromiter(range(4), "f4"); xp.frombuffer(b"abcd", "<u2")

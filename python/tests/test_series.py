@@ -70,6 +70,12 @@ def test_sizes(counts):
         check_asof(left, right, direction=direction)
 
 
+def test_right_keys_that_do_not_repeat():
+    for count in (0, 1, 300):
+        check_inner(keys(count, limit=40), np.unique(keys(15, seed=1, limit=30)))
+        check_inner(keys(count, limit=40) / 2, np.array([-np.inf, -0.0, 3.5, np.inf]))
+
+
 def test_series_that_do_not_overlap():
     for left, right in [(keys(9), keys(9) + 100), (keys(9) + 100, keys(9))]:
         check_inner(left, right)

@@ -42,7 +42,10 @@ def cast_operands(
     first, last = inputs[0], inputs[-1]
     if first.__class__ is last.__class__ is Array and wanted is not None and len(inputs) == 2:
         loop = _loop_of(name, (first.dtype, last.dtype), wanted, casting)
-        return as_operand(first, loop[0]), as_operand(last, loop[1])
+        return (
+            first if first.dtype is loop[0] else _core.astype(first, loop[0]),
+            last if last.dtype is loop[1] else _core.astype(last, loop[1]),
+        )
     device = next((x.device for x in inputs if isinstance(x, Array)), None)
     given = [
         x if isinstance(x, Array) or x.__class__ in _WEAK else as_operand(x, device=device) for x in inputs

@@ -36,7 +36,7 @@ def _plain_pieces(items: tuple[Any, ...]) -> list[Array]:
         if item.__class__ is Array and item.ndim == 1 and item.dtype is first.dtype:
             pieces.append(item)
         elif type(item) in (int, float):
-            pieces.append(_core.full(1, item, first.dtype, first.device))
+            pieces.append(_core.full(1, float(item), first.dtype, first.device))
         else:
             return []
     return pieces
@@ -56,8 +56,8 @@ class _Joiner:
         return self._name
 
     def __getitem__(self, key: Any) -> Array:
-        if self is r_ and key.__class__ is tuple and (plain := _plain_pieces(key)):
-            return _core.concat(plain, 0)
+        if key.__class__ is tuple and (plain := _plain_pieces(key)):
+            return _core.concat(plain, 0) if self is r_ else _core.stack(plain, 1)
         items, settings = list(key) if isinstance(key, tuple) else [key], list(self._settings)
         if items and isinstance(items[0], str):
             if items[0] in ("r", "c"):

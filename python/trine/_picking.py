@@ -31,7 +31,7 @@ __all__ = [
 
 def as_values(given: Any, target: Array) -> Any:
     """What is to be written to the target. Python's sequences have no dtype, and so take the target's."""
-    if isinstance(given, list | tuple | range):
+    if isinstance(given, (list, tuple, range)):
         return as_operand(given, target.dtype, device=target.device)
     return given
 

@@ -136,6 +136,33 @@ TEST_CASE("division and shifts never trap, past the size at which threads start"
   CHECK_ARRAY(a >> 40, int32, tiled({0, -1, 0, -1}, many));
 }
 
+TEST_CASE("division is exact on both sides of the size up to which it goes through doubles") {
+  for (const DType dtype : {int32, uint32, int64, uint64}) {
+    for (const int bits : {3, 20, 30, 49, 50, 51, 52, 53}) {
+      if (bits >= 8 * itemsize(dtype)) continue;
+      const std::int64_t top = (std::int64_t{1} << bits) - 1;
+      std::vector<std::int64_t> values;
+      for (const std::int64_t size : {top, top - 1, top / 2, top / 2 + 1, top / 3, top / 7 * 7, top / 1000}) {
+        values.push_back(size);
+        if (lowest_of(dtype) < 0) values.push_back(-size);
+      }
+      values.insert(values.end(), {0, 1, 2, 3, 7, lowest_of(dtype) < 0 ? -1 : 5});
+      const Array row = asarray(values, dtype);
+      const auto [quotients, rests] = divmod(row[{Slice{}, newaxis}], row);
+      std::vector<std::int64_t> right_quotients;
+      std::vector<std::int64_t> right_rests;
+      for (const std::int64_t a : values) {
+        for (const std::int64_t b : values) {
+          right_rests.push_back(static_cast<std::int64_t>(python_remainder(a, b)));
+          right_quotients.push_back(b == 0 ? 0 : (a - right_rests.back()) / b);
+        }
+      }
+      CHECK(quotients.to_vector<std::int64_t>() == right_quotients);
+      CHECK(rests.to_vector<std::int64_t>() == right_rests);
+    }
+  }
+}
+
 TEST_CASE("a negative power of an integer is an error") {
   const Array base = make(int32, {2, 0, -3});
   CHECK_ARRAY(pow(base, make(int32, {10, 0, 3})), int32, {1024, 1, -27});

@@ -292,6 +292,8 @@ TEST_CASE("an element's result does not depend on its place or its neighbours") 
     for (const auto function :
          std::initializer_list<Array (*)(Array)>{trine::sin, trine::tan, trine::exp, trine::erf}) {
       CHECK_ARRAY(function(x[reversed_tail]), stored(function(x))[reversed_tail]);
+      const Array is_missing = arange(x.size()) % 3 == 0;
+      CHECK_ARRAY(function(where(is_missing, NAN, x)), where(is_missing, NAN, stored(function(x))));
     }
   }
 }

@@ -71,6 +71,34 @@ std::string float_formula(unsigned opcode, bool has_avx) {
   }
 }
 
+std::string point_integer_formula(unsigned opcode, bool has_sign) {
+  switch (opcode) {
+    case TRINE_OP_abs: return "{a} < 0 ? ({T})-(u64){a} : {a}";
+    case TRINE_OP_shift_left: return "({U}){b} < {bits} ? ({T})(({U}){a} << {b}) : 0";
+    case TRINE_OP_shift_right: return "({U}){b} < {bits} ? {a} >> {b} : {a} < 0 ? -1 : 0";
+    // Dividing the lowest integer by -1 would trap.
+    case TRINE_OP_floor_divide:
+      return has_sign ? "{b} == 0 ? 0 : {b} == -1 ? ({T})-(u64){a} : {a} / {b} - ({a} % {b} != 0 && ({a} ^ "
+                        "{b}) < 0)"
+                      : "{b} == 0 ? 0 : {a} / {b}";
+    case TRINE_OP_remainder:
+      return has_sign
+                 ? "{b} == 0 || {b} == -1 ? 0 : {a} % {b} + ({a} % {b} != 0 && ({a} ^ {b}) < 0 ? {b} : 0)"
+                 : "{b} == 0 ? 0 : {a} % {b}";
+    default: return "";
+  }
+}
+
+/// As the interpreter's `compute_division`. It takes larger integers one lane at a time.
+std::string long_division(const trine_instruction& instruction) {
+  const bool has_sign = is_signed(instruction.type);
+  return fmt::format(
+      "DIVIDE_LONG({{T}}, {{a}}, {{b}}, {}, {}, {})", has_sign ? "1ULL << 50" : "0",
+      instruction.opcode == TRINE_OP_floor_divide ? "quotient" : "rest",
+      fmt::format(fmt::runtime(point_integer_formula(instruction.opcode, has_sign)),
+                  fmt::arg("a", "dividends[k]"), fmt::arg("b", "divisors[k]"), fmt::arg("T", "{T}")));
+}
+
 std::string division(const trine_program& program, const trine_instruction& instruction) {
   const bool quotient = instruction.opcode == TRINE_OP_floor_divide;
   const trine_instruction& divisor = program.instructions[instruction.b];
@@ -82,6 +110,7 @@ std::string division(const trine_program& program, const trine_instruction& inst
                               : "{{a}} % ({{T}}){0} + (({{T}}v)({{a}} % ({{T}}){0} < 0) & ({{T}}){0})"),
         constant);
   }
+  if (size_of(instruction.type) == 8) return long_division(instruction);
   if (instruction.type != TRINE_TYPE_i32) return "";
   // Doubles divide 32-bit integers exactly enough, and have a vector instruction for it.
   return std::string(
@@ -141,24 +170,6 @@ std::string point_float_formula(unsigned opcode, unsigned type, bool has_avx) {
     case TRINE_OP_ceil:
     case TRINE_OP_trunc: return has_avx ? builtin(support::opcode_info[opcode].name, "{a}") : "";
     case TRINE_OP_fma: return has_avx ? builtin("fma", "{a}, {b}, {c}") : "";
-    default: return "";
-  }
-}
-
-std::string point_integer_formula(unsigned opcode, bool has_sign) {
-  switch (opcode) {
-    case TRINE_OP_abs: return "{a} < 0 ? ({T})-(u64){a} : {a}";
-    case TRINE_OP_shift_left: return "({U}){b} < {bits} ? ({T})(({U}){a} << {b}) : 0";
-    case TRINE_OP_shift_right: return "({U}){b} < {bits} ? {a} >> {b} : {a} < 0 ? -1 : 0";
-    // Dividing the lowest integer by -1 would trap.
-    case TRINE_OP_floor_divide:
-      return has_sign ? "{b} == 0 ? 0 : {b} == -1 ? ({T})-(u64){a} : {a} / {b} - ({a} % {b} != 0 && ({a} ^ "
-                        "{b}) < 0)"
-                      : "{b} == 0 ? 0 : {a} / {b}";
-    case TRINE_OP_remainder:
-      return has_sign
-                 ? "{b} == 0 || {b} == -1 ? 0 : {a} % {b} + ({a} % {b} != 0 && ({a} ^ {b}) < 0 ? {b} : 0)"
-                 : "{b} == 0 ? 0 : {a} % {b}";
     default: return "";
   }
 }

@@ -146,6 +146,23 @@ __asm__(
     (T##v)(((I##v)(a)&chosen) | ((I##v)(b) & ~chosen)); \
   })
 
+/* The `quotient` or the `rest` of 64-bit integers. A whole number that is added to `shift` lies in its lowest
+   bits, so that no conversion is needed. */
+#define DIVIDE_LONG(T, a, b, lowest, wanted, by_lane)                                           \
+  ({                                                                                            \
+    const T##v dividends = (a), divisors = (b);                                                 \
+    const f64v shift = SPLAT(f64, 0x1.8p52);                                                    \
+    const f64v dividend = (f64v)((u64v)dividends + (u64v)shift) - shift;                        \
+    const f64v divisor = (f64v)((u64v)divisors - (u64v)(divisors == 0) + (u64v)shift) - shift;  \
+    const f64v nearest = dividend / divisor + shift - shift;                                    \
+    const i64v rounded_up = (dividend - nearest * divisor) * divisor < 0;                       \
+    const f64v quotient = nearest - (f64v)(rounded_up & (i64v)SPLAT(f64, 1));                   \
+    const f64v rest = dividend - quotient * divisor;                                            \
+    bits_of(MASK((((u64v)dividends + (lowest)) | ((u64v)divisors + (lowest))) >> 51 != 0)) != 0 \
+        ? (T##v)BY_LANE(T, by_lane)                                                             \
+        : (T##v)(((u64v)(wanted + shift) - (u64v)shift) & (u64v)(divisors != 0));               \
+  })
+
 #if WIDEST == 1
 #define MASK_LANE i8
 #define MASK_LETTER "b"

@@ -12,6 +12,7 @@
 #include "base/fail.hpp"
 #include "graph/regions.hpp"
 #include "kernels/arguments.hpp"
+#include "kernels/launcher.hpp"
 #include "kernels/trace.hpp"
 #include "kernels/variants.hpp"
 #include "ops/apply.hpp"
@@ -34,62 +35,6 @@ struct Recording {
   std::shared_ptr<Uploads> uploads;    ///< Null if the trace has no hidden arguments.
   std::shared_ptr<Variants> variants;  ///< Null if all the trace's checks must stay.
   std::vector<Literal> literals;
-};
-
-/// The points of a launch, and how its operands move over them.
-struct Geometry {
-  /// A kernel's axes stay as they are. A vectorized function's are merged, which gives a program of their
-  /// own.
-  ir::Layout lay_out(const ir::Program& program, std::span<const ir::Placement> placed,
-                     std::optional<ir::Program>& laid_out) const {
-    if (merges_axes) return ir::lay_out(laid_out.emplace(program), domain, placed);
-    ir::Layout layout{domain.extents, {}, {}};
-    for (const ir::Placement& placement : placed) {
-      layout.data.push_back(placement.address);
-      layout.strides.insert(layout.strides.end(), placement.strides.begin(), placement.strides.end());
-    }
-    return layout;
-  }
-
-  ir::Domain domain;
-  bool merges_axes;
-  std::vector<ir::Placement> placements;           ///< Their addresses are good only for their alignment.
-  std::vector<std::optional<std::size_t>> arrays;  ///< For each operand, its place among the job's.
-};
-
-/// The action of a kernel's job.
-struct Launcher {
-  void operator()(const Job::Arguments& given) const {
-    std::vector<ir::Placement> placed = geometry.placements;
-    for (std::size_t operand = 0; operand < placed.size(); ++operand) {
-      if (const std::optional<std::size_t> array = geometry.arrays[operand])
-        placed[operand].address = given.address(*array);
-    }
-    std::optional<ir::Program> laid_out;
-    const ir::Layout layout = geometry.lay_out(*chosen, placed, laid_out);
-    std::optional<FaultRecord> record;
-    if (!sites.empty()) record.emplace(given.device, sites);
-    const ir::Program& program = laid_out ? *laid_out : *chosen;
-    const trine_arguments arguments =
-        layout.arguments(given.scalars.data(), record ? record->address() : nullptr);
-    const Printing& printing = trace->printing;
-    if (!printing.statements.empty()) Printing::clear(given.device, placed[printing.operand].address);
-    if (given.blocks.empty()) {
-      given.device.launch(program, arguments, trace->name);
-    } else {
-      validation::require_no_race(given.device, program, arguments, given.blocks, watched, trace->name);
-      validation::launch(given.device, program, arguments, {given.blocks.begin(), given.blocks.end()},
-                         trace->name);
-    }
-    if (!printing.statements.empty()) printing.write(given.device, placed[printing.operand].address);
-    if (record) record->raise_if_failed();
-  }
-
-  std::shared_ptr<const Trace> trace;
-  std::shared_ptr<const ir::Program> chosen;  ///< The trace's program, or a variant.
-  Geometry geometry;
-  std::vector<FaultSite> sites;
-  validation::Watched watched;
 };
 
 /// A call together with its trace.
@@ -199,14 +144,17 @@ class Invocation {
       results.push_back(call_.reduce == Reduce::none ? make_stored(shape_, order, dtype, device_, name_)
                                                      : make_stored({}, {}, dtype, device_, name_));
     }
-    std::vector<ArrayUse> uses;
+    RecycledVector<ArrayUse> uses;
+    uses.reserve(call_.arguments.size() + results.size());
     for (std::size_t argument = 0; argument < call_.arguments.size(); ++argument) {
       if (is_array(argument)) uses.push_back({array(argument), trace_->writes[argument]});
     }
     for (const Array& result : results) uses.push_back({result, true});
     const auto [program, has_checks] = choose_program();
     Job job{.action = Launcher{trace_, program, geometry(), has_checks ? sites() : std::vector<FaultSite>{},
-                               watched()}};
+                               validating() ? watched() : validation::Watched{}}};
+    job.scalars.reserve(trace_->scalars.size());
+    job.parameters.reserve(trace_->scalars.size());
     for (const Origin& origin : trace_->scalars) {
       const Passed number = scalar(origin);
       job.add_scalar(number.bits[0], number.parameter);
@@ -295,6 +243,8 @@ class Invocation {
     const Shape extents = folded_shape();
     const Shape order = call_.shape ? row_major_order(extents.size()) : memory_order_of_results();
     Geometry geometry{{extents, order}, !call_.shape, {}, {}};
+    geometry.placements.reserve(trace_->operands.size());
+    geometry.arrays.reserve(trace_->operands.size());
     const auto arrays_before = [&](std::size_t end) {
       std::size_t count = 0;
       for (std::size_t argument = 0; argument < end; ++argument) count += is_array(argument) ? 1 : 0;

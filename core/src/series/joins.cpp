@@ -103,6 +103,13 @@ Match best_match(const Array& left, const Array& right, const AsofOptions& optio
 Joined inner_join(Array left_keys, Array left_values, Array right_keys, Array right_values) {
   const auto [left, right] =
       comparable_keys(consume(left_keys), left_values, consume(right_keys), right_values, "inner_join");
+  if (right.size() > 0 && assume(all(right[Slice{0, -1}] < right[Slice{1}]))) {
+    // Each left key then has one partner at most, and one search finds it.
+    const Match match = match_toward(Direction::forward, left, right, true);
+    const Array rows = nonzero(take(right, match.place) == left)[0];
+    return {take(left, rows), take(std::move(left_values), rows, 0),
+            take(std::move(right_values), take(match.place, rows), 0)};
+  }
   const Array ends = searchsorted(right, left, Side::right);
   const Array counts = ends - searchsorted(right, left, Side::left);
   const Array left_rows = repeat(arange(left.size(), int64, left.device()), counts);
