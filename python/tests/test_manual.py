@@ -35,7 +35,7 @@ RUN_WHEN_INSTALLED = {("building.md", "cmake"), ("building.md", "meson")}
 # Each pattern matches lines of shell.
 COMMANDS_NOT_RUN = {
     r"^\./dev ": "It builds the tree, and runs these tests or a benchmark. The command's name is checked.",
-    r"^pip ": "It installs packages. The `wheel` suite does so with Trine's own.",
+    r"^(sudo )?(apt|apt-get|pip) ": "It installs packages. The `wheel` suite does so with Trine's own.",
     r"^meson setup ": "It is a second build of the library. The `installed` suite installs the first.",
     r"python/tools/write_": "It rewrites the tree. Other tests run its script, and compare.",
     r" -m random_programs ": "It is a long search. The `random_programs` suite runs fewer seeds.",

@@ -48,16 +48,9 @@ def preprocessed(headers: list[str]) -> list[str]:
         # Of a table's comments, only those inside its macros describe functions.
         table = re.sub(r"^/\*.*?\*/", "", table, flags=re.MULTILINE | re.DOTALL)
         source = source.replace(f"#include <{name}>", table)
-    command = [
-        *os.environ.get("CXX", "c++").split(),
-        "-std=c++20",
-        "-E",
-        "-P",
-        "-CC",
-        "-nostdinc",
-        "-xc++",
-        "-",
-    ]
+    # The definition shows what only newer standard libraries get.
+    flags = "-std=c++20 -E -P -CC -nostdinc -D__cpp_lib_mdspan -xc++ -"
+    command = f"{os.environ.get('CXX', 'c++')} {flags}".split()
     done = subprocess.run(command, input=source, stdout=subprocess.PIPE, encoding="utf-8", check=True)
     return done.stdout.split("\n@\n")
 
