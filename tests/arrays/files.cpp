@@ -137,6 +137,41 @@ TEST_CASE("arrays print as NumPy prints them") {
   CHECK_EQ(to_string(zeros({0, 3})), "[]");
 }
 
+TEST_CASE("a stream gives arrays its precision and notation") {
+  const auto written = [](const auto& value, int precision, std::ios::fmtflags notation = {}) {
+    std::ostringstream text;
+    text.setf(notation, std::ios::floatfield);
+    text.precision(precision);
+    text << value;
+    return text.str();
+  };
+  const Array x = asarray({3.14159265358979, -27.182818284, 0.5});
+  CHECK_EQ(written(x, 6), "[  3.14159 -27.1828    0.5    ]");
+  CHECK_EQ(written(x, 2), "[  3.1 -27.    0.5]");
+  CHECK_EQ(written(x, 0), "[ 3.e+00 -3.e+01  5.e-01]");
+  CHECK_EQ(written(x, 17), "[  3.14159265358979 -27.182818284        0.5             ]");
+  CHECK_EQ(written(x, 2, std::ios::fixed), "[  3.14 -27.18   0.50]");
+  CHECK_EQ(written(x, 2, std::ios::scientific), "[ 3.14e+00 -2.72e+01  5.00e-01]");
+  CHECK_EQ(written(asarray({0.00123456, 0.0}), 3), "[0.00123 0.     ]");
+  CHECK_EQ(written(asarray({999.6, 10.0}), 3), "[1.e+03 1.e+01]");
+  CHECK_EQ(written(asarray({1e-9, 1e9, nan}), 1, std::ios::fixed),
+           "[         0.0 1000000000.0          nan]");
+  CHECK_EQ(written(asarray({0.1F}), 12), "[0.1]");
+  CHECK_EQ(written(make(complex128, {Exact(1, 2.126)}), 2, std::ios::fixed), "[1.00+2.13j]");
+  CHECK_EQ(written(full({}, std::complex(1.0, -2.126)), 3), "(1-2.13j)");
+  CHECK_EQ(written(asarray({123456, 7}), 2, std::ios::scientific), "[123456      7]");
+
+  // A 0-d array is written as the number itself is.
+  for (const double value : {2.0, -0.0, 3.14159265358979, 999999.5, 1.25e-7, 1e300, -inf, nan}) {
+    for (const std::ios::fmtflags notation : {std::ios::fmtflags{}, std::ios::fixed, std::ios::scientific}) {
+      for (const int precision : {-1, 0, 3, 6, 20}) {
+        CHECK_EQ(written(full({}, value), precision, notation), written(value, precision, notation));
+      }
+    }
+  }
+  CHECK_EQ(written(full({}, 0.1F, float32), 12), written(0.1F, 12));
+}
+
 TEST_CASE("archives") {
   const TemporaryDirectory directory;
   const std::string path = directory.path() + "/run.npz";

@@ -21,7 +21,33 @@ using Texts = std::vector<std::string>;
 constexpr std::int64_t most_in_full = 1000;
 constexpr std::int64_t edge = 3;
 constexpr std::size_t line_width = 75;
-constexpr int most_decimals = 8;
+constexpr int numpy_decimals = 8;
+/// No double has a digit beyond this many decimals.
+constexpr std::streamsize longest_fraction = 1074;
+
+/// How floats are written. All but the first are a stream's notations.
+struct Style {
+  enum class Notation : std::uint8_t { numpy, general, fixed, scientific };
+  Notation notation = Notation::numpy;
+  int precision = numpy_decimals;  ///< Significant digits in the general notation, and otherwise decimals.
+};
+using enum Style::Notation;
+
+Style style_of(const std::ostream& stream) {
+  // These two corrections are those that a stream makes for a double.
+  const int precision =
+      stream.precision() < 0 ? 6 : static_cast<int>(std::min(stream.precision(), longest_fraction));
+  const std::ios::fmtflags notation = stream.flags() & std::ios::floatfield;
+  if (notation == std::ios::fixed) return {fixed, precision};
+  if (notation == std::ios::scientific) return {scientific, precision};
+  return {general, std::max(precision, 1)};
+}
+
+/// The power of ten of a finite value, once it is rounded to this many significant digits.
+int exponent_of(double value, int digits) {
+  const std::string text = fmt::format("{:.{}e}", value, digits - 1);
+  return std::stoi(text.substr(text.find('e') + 1));
+}
 
 std::size_t widest(const Texts& texts) {
   std::size_t width = 0;
@@ -40,7 +66,8 @@ double first_with_exponent(DType dtype) {
   return component_of(dtype) == float32 ? 1e6 : 1e8;
 }
 
-bool needs_exponents(const std::vector<double>& values, DType dtype) {
+bool needs_exponents(const std::vector<double>& values, DType dtype, Style style) {
+  if (style.notation == fixed || style.notation == scientific) return style.notation == scientific;
   double smallest = INFINITY;
   double largest = 0;
   for (const double value : values) {
@@ -48,6 +75,7 @@ bool needs_exponents(const std::vector<double>& values, DType dtype) {
     smallest = std::min(smallest, std::abs(value));
     largest = std::max(largest, std::abs(value));
   }
+  if (style.notation == general && exponent_of(largest, style.precision) >= style.precision) return true;
   return largest >= first_with_exponent(dtype) || smallest < rounded_to(dtype, 1e-4) ||
          largest / smallest > 1000;
 }
@@ -58,8 +86,12 @@ double parse(const std::string& text) {
   return value;
 }
 
-/// The fewest decimals that tell the value from its neighbours, up to the limit and without trailing zeros.
-int decimals_for(double value, DType dtype, bool exponents) {
+/// Unless the style sets their number, the fewest decimals that tell the value from its neighbours, up to the
+/// precision and without trailing zeros.
+int decimals_for(double value, DType dtype, bool exponents, Style style) {
+  if (style.notation == fixed || style.notation == scientific) return style.precision;
+  int most_decimals = style.precision;
+  if (style.notation == general) most_decimals -= 1 + (exponents ? 0 : exponent_of(value, style.precision));
   const auto text_with = [&](int decimals) {
     return exponents ? fmt::format("{:.{}e}", value, decimals) : fmt::format("{:.{}f}", value, decimals);
   };
@@ -71,12 +103,12 @@ int decimals_for(double value, DType dtype, bool exponents) {
 }
 
 /// In one notation, with their points in one column.
-Texts format_reals(const std::vector<double>& values, DType dtype, bool imaginary) {
-  const bool exponents = needs_exponents(values, dtype);
+Texts format_reals(const std::vector<double>& values, DType dtype, bool imaginary, Style style) {
+  const bool exponents = needs_exponents(values, dtype, style);
   std::vector<int> decimals;
   decimals.reserve(values.size());
   for (const double value : values)
-    decimals.push_back(std::isfinite(value) ? decimals_for(value, dtype, exponents) : 0);
+    decimals.push_back(std::isfinite(value) ? decimals_for(value, dtype, exponents, style) : 0);
   const int most = *std::max_element(decimals.begin(), decimals.end());
   Texts texts;
   for (std::size_t i = 0; i < values.size(); ++i) {
@@ -97,7 +129,7 @@ Texts format_integers(const Array& array) {
   return right_aligned(std::move(texts));
 }
 
-Texts format_elements(const Array& array) {
+Texts format_elements(const Array& array, Style style) {
   const DType dtype = array.dtype();
   if (dtype == bool_) {
     Texts texts;
@@ -106,28 +138,32 @@ Texts format_elements(const Array& array) {
   }
   if (is_integer(dtype))
     return dtype == uint64 ? format_integers<std::uint64_t>(array) : format_integers<std::int64_t>(array);
-  Texts texts = format_reals(real(array).to_vector<double>(), dtype, false);
+  Texts texts = format_reals(real(array).to_vector<double>(), dtype, false, style);
   if (is_complex(dtype)) {
-    const Texts imaginary = format_reals(imag(array).to_vector<double>(), dtype, true);
+    const Texts imaginary = format_reals(imag(array).to_vector<double>(), dtype, true, style);
     for (std::size_t i = 0; i < texts.size(); ++i) texts[i] += imaginary[i];
   }
   return texts;
 }
 
-/// A lone number is shown with every digit that it needs.
-std::string format_lone(const Array& array) {
-  if (!is_inexact(array.dtype())) return format_elements(array)[0];
-  const auto shortest = [&](double value) {
-    if (std::isnan(value)) return std::string("nan");
-    if (component_of(array.dtype()) == float64) return fmt::format("{}", value);
-    if (std::isinf(value)) return fmt::format("{}", value);
-    const std::string digits = fmt::format("{:.{}e}", value, decimals_for(value, array.dtype(), true));
-    return std::abs(value) < first_with_exponent(array.dtype()) ? fmt::format("{}", parse(digits)) : digits;
-  };
+/// A stream's notations give what it writes for a double, and NumPy's gives every digit that the value needs.
+std::string format_lone_real(double value, DType dtype, Style style) {
+  if (std::isnan(value)) return "nan";
+  if (style.notation == general) return fmt::format("{:.{}g}", value, style.precision);
+  if (style.notation == fixed) return fmt::format("{:.{}f}", value, style.precision);
+  if (style.notation == scientific) return fmt::format("{:.{}e}", value, style.precision);
+  if (component_of(dtype) == float64 || std::isinf(value)) return fmt::format("{}", value);
+  const std::string digits = fmt::format("{:.{}e}", value, decimals_for(value, dtype, true, style));
+  return std::abs(value) < first_with_exponent(dtype) ? fmt::format("{}", parse(digits)) : digits;
+}
+
+std::string format_lone(const Array& array, Style style) {
+  if (!is_inexact(array.dtype())) return format_elements(array, style)[0];
   const auto value = array.item<std::complex<double>>();
-  const std::string real = shortest(value.real());
-  if (!is_complex(array.dtype())) return real.find_first_of(".en") == std::string::npos ? real + ".0" : real;
-  const std::string imaginary = shortest(value.imag());
+  const std::string real = format_lone_real(value.real(), array.dtype(), style);
+  if (!is_complex(array.dtype()))
+    return style.notation == numpy && real.find_first_of(".en") == std::string::npos ? real + ".0" : real;
+  const std::string imaginary = format_lone_real(value.imag(), array.dtype(), style);
   if (real == "0") return imaginary + "j";
   return fmt::format("({}{}{}j)", real, imaginary.starts_with('-') ? "" : "+", imaginary);
 }
@@ -180,11 +216,9 @@ class Layout {
   std::string text_;
 };
 
-}  // namespace
-
-std::string to_string(const Array& array) {
+std::string format_array(const Array& array, Style style) {
   if (array.size() == 0) return "[]";
-  if (array.ndim() == 0) return format_lone(array);
+  if (array.ndim() == 0) return format_lone(array, style);
   Array shown = array;
   AxisSet shortened = 0;
   for (std::int64_t axis = 0; array.size() > most_in_full && axis < array.ndim(); ++axis) {
@@ -192,9 +226,15 @@ std::string to_string(const Array& array) {
     shown = take(shown, asarray({0, 1, 2, -3, -2, -1}, int32, array.device()), axis);
     shortened |= AxisSet{1} << axis;
   }
-  return Layout(shown.shape(), shortened, format_elements(shown)).text();
+  return Layout(shown.shape(), shortened, format_elements(shown, style)).text();
 }
 
-std::ostream& operator<<(std::ostream& stream, const Array& array) { return stream << to_string(array); }
+}  // namespace
+
+std::string to_string(const Array& array) { return format_array(array, {}); }
+
+std::ostream& operator<<(std::ostream& stream, const Array& array) {
+  return stream << format_array(array, style_of(stream));
+}
 
 }  // namespace trine
