@@ -18,3 +18,14 @@ endif
 if mpi.found()
   examples += executable('heat', 'heat.cpp', dependencies: [trine_dep, mpi])
 endif
+
+# nvcc compiles its host code too, and without the sanitizers.
+if 'cuda' in backend_code and not meson.is_cross_build() and get_option('b_sanitize') == 'none'
+  examples += executable('thrust',
+    custom_target(
+      input: 'thrust.cu',
+      output: 'thrust.o',
+      depfile: 'thrust.d',
+      command: [nvcc, nvcc_flags, one_ptx, '-Xcompiler', '-fPIC', '-c', '@INPUT@', '-o', '@OUTPUT@', '-MD', '-MF', '@DEPFILE@']),
+    dependencies: [trine_dep, cuda_runtime, cpp.find_library('rt', required: false), system])
+endif

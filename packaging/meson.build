@@ -25,9 +25,14 @@ foreach file : ['trine-config.cmake', 'trine-config-version.cmake']
     format: 'cmake@',
     configuration: {
       'version': meson.project_version(),
+      'soversion': meson.project_version().split('.')[0],
+      'backends': ' '.join(backend_code.keys()),
       'libdir': run_command(relative_path, cmake_dir, libdir, check: true).stdout().strip(),
       'includedir': run_command(relative_path, cmake_dir, get_option('prefix') / get_option('includedir'),
         check: true).stdout().strip(),
     },
     install_dir: cmake_subdir)
 endforeach
+
+# gdb looks beside a library for a script of this name.
+install_data('trine-gdb.py', rename: 'libtrine.so.@0@-gdb.py'.format(meson.project_version()), install_dir: get_option('libdir'))

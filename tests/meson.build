@@ -11,7 +11,7 @@ suites = {
              'analysis', 'arrangement', 'ufunc_methods'],
   'cuda': ['batches', 'context', 'filtered', 'scripts', 'stubs', 'tf32'],
   'internal': ['cache', 'commands', 'crowding', 'host_scripts', 'ir', 'limits'],
-  'process': ['affinity', 'exit', 'fallback', 'installed', 'mpi', 'programs', 'selection', 'starved', 'tiers'],
+  'process': ['affinity', 'compilers', 'debugger', 'exit', 'fallback', 'installed', 'mpi', 'programs', 'selection', 'starved', 'tiers'],
 }
 sources = files('helpers.cpp', 'main.cpp')
 foreach directory, names : suites
@@ -36,6 +36,9 @@ helpers = plugins + examples + trine_command
 helpers += executable('trine-scenario', 'process/scenarios.cpp',
   cpp_args: openmp.found() ? [] : ['-Wno-unknown-pragmas'],
   dependencies: [trine_dep, backend_common, openmp])
+helpers += executable('trine-debugged', 'process/debugged.cpp',
+  dependencies: trine_dep,
+  override_options: ['optimization=0', 'debug=true'])
 helpers += executable('trine-starved', 'starved/allocator.cpp', 'starved/jobs.cpp', 'starved/main.cpp',
   dependencies: [trine_dep, support, system],
   override_options: ['optimization=1'])
@@ -62,15 +65,31 @@ static_library('fuzz-targets', 'fuzz/exif.cpp', 'fuzz/npy.cpp', 'fuzz/npz.cpp',
   dependencies: support,
   override_options: ['optimization=0'])
 
+# Where the compiler has no <mdspan>, the copy of it in CUDA 13 stands in.
+mdspan = dependency('', required: false)
+if cpp.has_header_symbol('mdspan', 'std::dynamic_extent', args: '-std=c++2b')
+  mdspan = declare_dependency(compile_args: '-std=c++2b')
+elif 'cuda' in backend_code and nvcc_version.version_compare('>=13.0')
+  mdspan = declare_dependency(compile_args: ['-isystem', cuda_root / 'include/cccl'], dependencies: cuda_headers)
+endif
+programs = {}
+if mdspan.found()
+  programs += {'mdspan': executable('trine-mdspan', 'package/mdspan.cpp',
+    cpp_args: places,
+    objects: suite_program.extract_objects('helpers.cpp', 'main.cpp'),
+    dependencies: [trine_dep, support, mdspan],
+    override_options: ['optimization=0'])}
+endif
+
 # On the CPU, small arrays would otherwise pass the queue by.
 all_queued = {'TRINE_EAGER': 'never'}
 # Each run is: its name, its variables, its suites.
 on_gpu = {'TRINE_BACKEND': 'cuda', 'TRINE_TEST_OPTIONAL': 'cuda'}
 on_openmp = {'TRINE_BACKEND': 'openmp', 'TRINE_TEST_OPTIONAL': 'openmp'}
 arithmetic_suites = ['commands', 'dtypes', 'host_scripts', 'integers', 'kernel_vectors', 'kernels', 'reals']
-on_each_backend = suites['arrays'] + ['exit', 'installed', 'mpi', 'programs', 'starved']
+on_each_backend = suites['arrays'] + ['debugger', 'exit', 'installed', 'mdspan', 'mpi', 'programs', 'starved']
 runs = [
-  ['serial', {'TRINE_BACKEND': 'serial'} + all_queued, on_each_backend + suites['internal'] + ['selection']],
+  ['serial', {'TRINE_BACKEND': 'serial'} + all_queued, on_each_backend + suites['internal'] + ['compilers', 'selection']],
   ['openmp', on_openmp, on_each_backend + ['affinity', 'commands', 'host_scripts', 'tiers']],
   ['openmp-compiled', on_openmp + {'TRINE_JIT': 'always'}, arithmetic_suites + ['fusion', 'gather', 'reductions', 'scatter', 'schedules', 'threads']],
   ['validated', {'TRINE_BACKEND': 'serial', 'TRINE_VALIDATE': 'serial'}, ['frozen']],
@@ -88,6 +107,8 @@ if host_machine.cpu_family() == 'x86_64'
 endif
 if 'cuda' in backend_code
   subdir('cuda')
+  # It needs no GPU, but uses one that is there. It and `compilers` compile 'package/headers.cpp'.
+  runs += [['nvcc', {'CUDACXX': nvcc.full_path()}, ['nvcc']]]
   runs += [['cuda-stubs', {'TRINE_BACKEND': 'serial'}, ['stubs']]]
   helpers += shared_library('trine-backend-nvrtc', 'plugins/nvrtc.cpp',
     cpp_args: [
@@ -101,12 +122,13 @@ if 'cuda' in backend_code
   runs += [['nvrtc', on_nvrtc, suites['arrays'] + ['exit']]]
 endif
 
-left_out = meson.is_cross_build() or get_option('b_sanitize') != 'none' ? ['installed'] : []
+left_out = meson.is_cross_build() or get_option('b_sanitize') != 'none' ? ['compilers', 'debugger', 'installed', 'nvcc'] : []
+left_out += mdspan.found() ? [] : ['mdspan']
 left_out += mpi.found() ? [] : ['mpi']
 # `./dev test` takes these runs, which between them have every suite. The others are in the suite `matrix`.
 main_runs = ['serial', 'openmp', 'openmp-compiled', 'validated', 'minimal', 'cuda', 'cuda-stubs', 'python-openmp', 'python-cuda']
 # It also leaves these out: they are slow, and differ little from the same suite in another run.
-repeats = ['serial/mpi', 'minimal/mpi', 'openmp/installed']
+repeats = ['serial/mpi', 'minimal/mpi', 'openmp/installed', 'serial/debugger']
 # These count what the queue does with small arrays.
 queue_suites = ['fusion', 'memory', 'programs', 'schedules', 'tiers']
 test_cache = meson.current_build_dir() / 'kernel-cache'
@@ -119,13 +141,13 @@ foreach run : runs
     groups = [run[0]] + (is_main ? [] : ['matrix'])
     # These take too long under the sanitizers.
     groups += name == 'starved' or 'TRINE_CPU_LEVEL' in run[1] ? ['slow'] : []
-    test(name, suite_program,
+    test(name, programs.get(name, suite_program),
       args: '--test-suite=' + name,
       suite: groups,
       env: run[1] + {'TRINE_CACHE_DIR': test_cache} + (name in queue_suites ? all_queued : {}),
       depends: helpers,
       # These need all the CPUs, all of the GPU's memory, or the build's install log to themselves.
-      is_parallel: name not in ['affinity', 'context', 'installed'],
+      is_parallel: name not in ['affinity', 'context', 'installed', 'nvcc'],
       timeout: 1200)
   endforeach
 endforeach

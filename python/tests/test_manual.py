@@ -2,9 +2,12 @@
 
 import ast
 import functools
+import itertools
+import json
 import os
 import re
 import runpy
+import shlex
 import shutil
 import subprocess
 import sys
@@ -30,8 +33,8 @@ OTHER_KINDS = {
     "python peer": "It is another library's idiom, which needs that library and a GPU.",
     "text": "It is a diagram, or a program's output.",
 }
-# The `installed` suite builds these against an installed copy. See tests/package/use_installed.sh.
-RUN_WHEN_INSTALLED = {("building.md", "cmake"), ("building.md", "meson")}
+# The suites `installed` and `nvcc` build these against an installed copy. See the scripts in tests/package.
+RUN_WHEN_INSTALLED = {("building.md", "cmake"), ("building.md", "meson"), ("cpp.md", "cmake")}
 # Each pattern matches lines of shell.
 COMMANDS_NOT_RUN = {
     r"^\./dev ": "It builds the tree, and runs these tests or a benchmark. The command's name is checked.",
@@ -114,17 +117,38 @@ def build(run, compiler, *arguments):
     run(compiler, *arguments, f"-I{ROOT}/core/include", "-Wall", "-Werror", "-Wno-unused", *linking)
 
 
+def with_mdspan(program):
+    """The program and its flags, with NVIDIA's copy of <mdspan> where the build's own test uses that."""
+    commands = json.loads((BUILD / "compile_commands.json").read_text())
+    used = next(
+        (shlex.split(x["command"]) for x in commands if x["file"].endswith("package/mdspan.cpp")), None
+    )
+    if used is None:
+        pytest.skip("there is no <mdspan>")
+    if "-std=c++2b" in used:
+        return program, ["-std=c++2b"]
+    program = re.sub(
+        r"std::(?=mdspan|dextents|layout_)", "cuda::std::", program.replace("<mdspan>", "<cuda/std/mdspan>")
+    )
+    return program, ["-std=c++20", *(f"-isystem{b}" for a, b in itertools.pairwise(used) if a == "-isystem")]
+
+
 @each_page("cpp")
 def test_cpp(page, run, tmp_path):
     eigen = run("pkg-config", "--cflags", "eigen3").stdout.replace("-I", "-isystem").split()
     for code in samples(page, "cpp"):
         program = as_program(code, "#include <iostream>\n#include <trine/trine.hpp>\nusing namespace trine;")
+        flags = ["-std=c++20"]
+        if "<mdspan>" in code:
+            program, flags = with_mdspan(program)
         (tmp_path / "sample.cpp").write_text(program)
         with_mpi = "trine/mpi.hpp" in code
         if with_mpi and not shutil.which("mpicxx"):
             pytest.skip("there is no MPI")
-        build(run, "mpicxx" if with_mpi else "c++", "-std=c++20", "sample.cpp", *eigen)
-        run(*(["mpirun", "-n", "1"] if with_mpi else []), "./a.out")
+        build(run, "mpicxx" if with_mpi else "c++", *flags, "sample.cpp", *eigen)
+        printed = run(*(["mpirun", "-n", "1"] if with_mpi else []), "./a.out").stdout
+        if promised := re.findall(r"// prints (.*)", code):
+            assert printed.splitlines() == promised
 
 
 @each_page("c")

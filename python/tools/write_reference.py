@@ -60,7 +60,7 @@ TOPICS = {
     "kernels": Topic("Kernels", "kernels", "kernel raw_kernel traced tracing", "_kernels"),
     "compile": Topic("Compiled functions", "compile", "compile varying"),
     "runtime": Topic("Devices, streams and the runtime", "backends", "device runtime streams", "_runtime"),
-    "sharing": Topic("Sharing memory", "interop", "sharing eigen"),
+    "sharing": Topic("Sharing memory", "interop", "sharing eigen mdspan"),
     "mpi": Topic("MPI", "scaling-out", "mpi"),
     "validation": Topic("Validation", "validation", "validate"),
     "errors": Topic("Errors", "arrays", "error"),

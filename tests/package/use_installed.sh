@@ -21,7 +21,25 @@ from_manual() { sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/{/\`\`\`/!p}" "$here/../../docs
 from_manual cmake >CMakeLists.txt
 quietly cmake -S . -B with-cmake -DCMAKE_PREFIX_PATH="$(pkg-config --variable=prefix trine)"
 quietly cmake --build with-cmake
-with-cmake/app
+quietly cmake --install with-cmake --prefix "$PWD/installed"
+mv installed shipped
+mv moved hidden
+shipped/bin/app
+mv hidden moved
+
+mkdir in-c
+printf '%s\n' 'cmake_minimum_required(VERSION 3.16)' 'project(app C)' 'find_package(trine REQUIRED COMPONENTS ${wanted})' \
+  "add_executable(app \"$here/../../examples/sine_sum.c\")" 'target_link_libraries(app trine::trine)' >in-c/CMakeLists.txt
+cmake -S in-c -B in-c/build -DCMAKE_PREFIX_PATH="$(pkg-config --variable=prefix trine)" -Dwanted=abacus >log 2>&1 && exit 1
+grep -q 'has no backend abacus' log
+quietly cmake in-c/build -Dwanted=serial -Dtrine_DIR="$(dirname "$(find "$PWD/moved" -name trine-config.cmake)")"
+quietly cmake --build in-c/build
+in-c/build/app
+
+# gdb finds its script beside the library.
+gdb -nx -batch -iex 'set debuginfod enabled off' -iex "add-auto-load-safe-path $PWD/moved" -ex 'break main' -ex run \
+  -ex 'help trine-print' in-c/build/app </dev/null >log 2>&1
+grep -q 'Usage: trine-print' log
 
 # As a subproject, only as far as the user's own file, since the rest would be a second build of the library.
 from_manual meson >meson.build

@@ -36,7 +36,8 @@ TEST_CASE("an installed copy, once moved, serves pkg-config, CMake, C and the tr
                                       " bash \"" TRINE_TEST_SOURCE "/tests/package/use_installed.sh\" " +
                                       built("") + " " + directory.path());
   const std::string sample = default_device().name() + " 1.30117e+06\n";
-  CHECK_EQ(output, sample + sample + sample + "default   " + default_device().name() + "\nvault passed");
+  CHECK_EQ(output,
+           sample + sample + sample + sample + "default   " + default_device().name() + "\nvault passed");
 }
 
 TEST_SUITE_END();

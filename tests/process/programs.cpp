@@ -54,6 +54,14 @@ TEST_CASE("escape_time") {
            "area on " + default_device().name() + ": 1.5206");
 }
 
+TEST_CASE("thrust") {
+  if (!run_bash("test -e " + built("libtrine-backend-cuda.so")).empty()) return;
+  // The sum of the integers below 4,000,000 is the only thing that crosses to the host.
+  CHECK_EQ(
+      run_bash(here() + program("examples/thrust")),
+      "thrust on " + default_device().name() + ": the roots sum to 7999998000000, and 8 bytes were copied");
+}
+
 TEST_SUITE_END();
 
 }  // namespace

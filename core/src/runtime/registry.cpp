@@ -16,6 +16,17 @@
 #include "runtime/warnings.hpp"
 #include "support/text.hpp"
 
+/// The list from which packaging/trine-gdb.py learns about the open devices, without a call.
+struct DebuggerDevice {  // NOLINT(misc-use-internal-linkage): that would hide the list too
+  const DebuggerDevice* earlier;
+  const trine::detail::DeviceState* state;
+  const char* name;
+  bool is_readable;
+};
+extern "C" {
+TRINE_API const DebuggerDevice* trine_debugger_devices = nullptr;
+}
+
 namespace trine::detail {
 namespace {
 
@@ -104,11 +115,14 @@ class Registry {
     std::unique_ptr<DeviceState>& device = backend.devices[number];
     if (!device) {
       opened_.reserve(opened_.size() + 1);  // `synchronize` would miss a device that could not be listed.
+      auto note = std::make_unique<DebuggerDevice>();
       trine_queue* queue = nullptr;
       check(backend, backend.table.open(static_cast<std::int32_t>(number), &queue));
       device = std::make_unique<DeviceState>(device_name(name, backend, number),
                                              static_cast<std::int32_t>(number), backend.table, queue);
       opened_.push_back(device.get());
+      *note = {trine_debugger_devices, device.get(), device->name().c_str(), device->is_synchronous_host()};
+      trine_debugger_devices = note.release();
     }
     return *device;
   }
