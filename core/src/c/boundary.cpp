@@ -81,6 +81,18 @@ Operand operand_of(const trine_array* x) {
   return x->weak ? Operand(*x->weak) : Operand(array);
 }
 
+std::span<const trine_array* const> handles_from(int32_t count, const trine_array* const* handles) {
+  if (count < 0) detail::fail<ValueError>("there cannot be {} arrays", count);
+  if (count > 0) require(handles, "a list of arrays");
+  return {handles, static_cast<std::size_t>(count)};
+}
+
+std::vector<Array> arrays_from(int32_t count, const trine_array* const* handles) {
+  std::vector<Array> arrays;
+  for (const trine_array* handle : handles_from(count, handles)) arrays.push_back(array_of(handle));
+  return arrays;
+}
+
 DType dtype_from(std::int32_t number) {
   if (number < TRINE_BOOL || number > TRINE_COMPLEX128)
     fail<TypeError>("{} is not the number of a dtype", number);

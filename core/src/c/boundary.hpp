@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <utility>
+#include <vector>
 
 #include <trine/trine.h>
 #include <trine/trine.hpp>
@@ -50,6 +51,11 @@ trine_code giving(const Make& make, Results... results) noexcept {
 
 const Array& array_of(const trine_array* x);
 Operand operand_of(const trine_array* x);
+inline std::optional<Array> optional_array(const trine_array* x) {
+  return x == nullptr ? std::nullopt : std::optional(x->array);
+}
+std::span<const trine_array* const> handles_from(std::int32_t count, const trine_array* const* handles);
+std::vector<Array> arrays_from(std::int32_t count, const trine_array* const* handles);
 DType dtype_from(std::int32_t number);
 Device device_from(const char* name);
 Shape list_from(std::int32_t count, const std::int64_t* entries);

@@ -2,7 +2,6 @@
 #include <vector>
 
 #include "base/dtypes.hpp"
-#include "base/fail.hpp"
 #include "base/shapes.hpp"
 #include "c/boundary.hpp"
 #include "ops/axis_views.hpp"
@@ -10,20 +9,9 @@
 using namespace trine;
 using namespace trine::c;
 using namespace trine::linalg;
+using trine::fft::fftshift, trine::fft::ifftshift;
 
 namespace {
-
-std::span<const trine_array* const> handles_from(int32_t count, const trine_array* const* handles) {
-  if (count < 0) detail::fail<ValueError>("there cannot be {} arrays", count);
-  if (count > 0) require(handles, "a list of arrays");
-  return {handles, static_cast<std::size_t>(count)};
-}
-
-std::vector<Array> arrays_from(int32_t count, const trine_array* const* handles) {
-  std::vector<Array> arrays;
-  for (const trine_array* handle : handles_from(count, handles)) arrays.push_back(array_of(handle));
-  return arrays;
-}
 
 std::vector<Selector> subscript_from(int32_t count, const trine_array* const* handles) {
   std::vector<Selector> subscript;
@@ -48,24 +36,20 @@ trine_code view_along(const trine_array* x, int32_t axis, Index index, trine_arr
       result);
 }
 
-trine_code draw(Array (random::Generator::*method)(const Shape&, random::DrawOptions), uint64_t seed,
-                uint64_t* counter, int32_t ndim, const int64_t* shape, int32_t dtype, const char* device,
-                trine_array** result) {
-  return giving(
-      [&] {
-        require(counter, "the counter");
-        require(result, "the result");
-        random::Generator generator(seed, *counter);
-        Array drawn = (generator.*method)(list_from(ndim, shape),
-                                          {.dtype = dtype_from(dtype), .device = device_from(device)});
-        *counter = generator.counter();
-        return drawn;
-      },
-      result);
+std::optional<Operand> optional_operand(const trine_array* x) {
+  return x == nullptr ? std::nullopt : std::optional(operand_of(x));
 }
 
-std::array<trine_array, 2> both(const Eigenpairs& pairs) {
-  return {{{pairs.eigenvalues}, {pairs.eigenvectors}}};
+std::optional<int64_t> optional_length(int64_t length) {
+  return length == -1 ? std::nullopt : std::optional(length);
+}
+
+/// Some scans take their axis among options, and some by itself.
+Array scan(Array (*function)(Array, CumulativeOptions), const Array& x, int64_t axis) {
+  return function(x, {.axis = axis});
+}
+Array scan(Array (*function)(Array, std::optional<int64_t>), const Array& x, int64_t axis) {
+  return function(x, axis);
 }
 
 std::array<trine_array, 2> both(const std::pair<Array, Array>& results) {
@@ -115,6 +99,103 @@ TRINE_REDUCTIONS(TRINE_DEFINE)
 TRINE_TRANSFORMS(TRINE_DEFINE)
 #undef TRINE_DEFINE
 
+#define TRINE_DEFINE(name)                                                                              \
+  trine_code trine_##name(const trine_array* x, int32_t axis, int64_t length, trine_array** result) {   \
+    return giving([&] { return fft::name(array_of(x), {.n = optional_length(length), .axis = axis}); }, \
+                  result);                                                                              \
+  }
+TRINE_TRANSFORMS_OF_ONE_AXIS(TRINE_DEFINE)
+#undef TRINE_DEFINE
+
+#define TRINE_DEFINE(name)                                                                                  \
+  trine_code trine_##name(const trine_array* x, int32_t type, int32_t axis, int64_t length,                 \
+                          trine_array** result) {                                                           \
+    return giving(                                                                                          \
+        [&] { return fft::name(array_of(x), {.type = type, .n = optional_length(length), .axis = axis}); }, \
+        result);                                                                                            \
+  }
+TRINE_COSINE_TRANSFORMS(TRINE_DEFINE)
+#undef TRINE_DEFINE
+
+#define TRINE_DEFINE(name)                                                                         \
+  trine_code trine_corrected_##name(const trine_array* x, double correction, int32_t count,        \
+                                    const int64_t* axes, int32_t keepdims, trine_array** result) { \
+    return giving(                                                                                 \
+        [&] {                                                                                      \
+          return trine::name(array_of(x), optional_list(count, axes),                              \
+                             {.keepdims = keepdims != 0, .correction = correction});               \
+        },                                                                                         \
+        result);                                                                                   \
+  }
+TRINE_VARIANCES(TRINE_DEFINE)
+#undef TRINE_DEFINE
+
+#define TRINE_DEFINE(name)                                                                             \
+  trine_code trine_##name(const trine_array* x, double q, int32_t count, const int64_t* axes,          \
+                          int32_t keepdims, trine_array** result) {                                    \
+    return giving(                                                                                     \
+        [&] { return name(array_of(x), q, optional_list(count, axes), {.keepdims = keepdims != 0}); }, \
+        result);                                                                                       \
+  }
+TRINE_QUANTILES(TRINE_DEFINE)
+#undef TRINE_DEFINE
+
+#define TRINE_DEFINE(name)                                                            \
+  trine_code trine_##name(const trine_array* x, int32_t axis, trine_array** result) { \
+    return giving([&] { return scan(name, array_of(x), axis); }, result);             \
+  }
+TRINE_SCANS(TRINE_DEFINE)
+#undef TRINE_DEFINE
+
+#define TRINE_DEFINE(name)                                                                                  \
+  trine_code trine_##name(const trine_array* x, int32_t count, const int64_t* axes, trine_array** result) { \
+    return giving([&] { return name(array_of(x), optional_list(count, axes)); }, result);                   \
+  }
+TRINE_ALONG_AXES(TRINE_DEFINE)
+#undef TRINE_DEFINE
+
+#define TRINE_DEFINE(name)                                                      \
+  trine_code trine_special_##name(const trine_array* x, trine_array** result) { \
+    return giving([&] { return special::name(array_of(x)); }, result);          \
+  }
+TRINE_UNARY_SPECIAL_FUNCTIONS(TRINE_DEFINE)
+#undef TRINE_DEFINE
+
+#define TRINE_DEFINE(name)                                                                            \
+  trine_code trine_special_##name(const trine_array* a, const trine_array* b, trine_array** result) { \
+    return giving([&] { return special::name(operand_of(a), operand_of(b)); }, result);               \
+  }
+TRINE_BINARY_SPECIAL_FUNCTIONS(TRINE_DEFINE)
+#undef TRINE_DEFINE
+
+#define TRINE_DEFINE(name)                                                                             \
+  trine_code trine_special_##name(const trine_array* a, const trine_array* b, const trine_array* x,    \
+                                  trine_array** result) {                                              \
+    return giving([&] { return special::name(operand_of(a), operand_of(b), operand_of(x)); }, result); \
+  }
+TRINE_TERNARY_SPECIAL_FUNCTIONS(TRINE_DEFINE)
+#undef TRINE_DEFINE
+
+trine_code trine_special_logsumexp(const trine_array* x, int32_t count, const int64_t* axes, int32_t keepdims,
+                                   trine_array** result) {
+  return giving(
+      [&] {
+        return special::logsumexp(array_of(x),
+                                  {.axis = optional_list(count, axes), .keepdims = keepdims != 0});
+      },
+      result);
+}
+
+trine_code trine_special_softmax(const trine_array* x, int32_t count, const int64_t* axes,
+                                 trine_array** result) {
+  return giving([&] { return special::softmax(array_of(x), optional_list(count, axes)); }, result);
+}
+
+trine_code trine_special_log_softmax(const trine_array* x, int32_t count, const int64_t* axes,
+                                     trine_array** result) {
+  return giving([&] { return special::log_softmax(array_of(x), optional_list(count, axes)); }, result);
+}
+
 trine_code trine_full(int32_t ndim, const int64_t* shape, double value, int32_t dtype, const char* device,
                       trine_array** result) {
   return giving([&] { return full(list_from(ndim, shape), value, dtype_from(dtype), device_from(device)); },
@@ -134,16 +215,6 @@ trine_code trine_linspace(double start, double stop, int64_t count, int32_t dtyp
 trine_code trine_eye(int64_t rows, int64_t columns, int64_t diagonal, int32_t dtype, const char* device,
                      trine_array** result) {
   return giving([&] { return eye(rows, columns, diagonal, dtype_from(dtype), device_from(device)); }, result);
-}
-
-trine_code trine_random(uint64_t seed, uint64_t* counter, int32_t ndim, const int64_t* shape, int32_t dtype,
-                        const char* device, trine_array** result) {
-  return draw(&random::Generator::random, seed, counter, ndim, shape, dtype, device, result);
-}
-
-trine_code trine_standard_normal(uint64_t seed, uint64_t* counter, int32_t ndim, const int64_t* shape,
-                                 int32_t dtype, const char* device, trine_array** result) {
-  return draw(&random::Generator::standard_normal, seed, counter, ndim, shape, dtype, device, result);
 }
 
 trine_code trine_slice(const trine_array* x, int32_t axis, int64_t start, int64_t stop, int64_t step,
@@ -168,6 +239,10 @@ trine_code trine_permute_dims(const trine_array* x, int32_t ndim, const int64_t*
   return giving([&] { return permute_dims(array_of(x), list_from(ndim, axes)); }, result);
 }
 
+trine_code trine_expand_dims(const trine_array* x, int32_t count, const int64_t* axes, trine_array** result) {
+  return giving([&] { return expand_dims(array_of(x), list_from(count, axes)); }, result);
+}
+
 trine_code trine_astype(const trine_array* x, int32_t dtype, trine_array** result) {
   return giving([&] { return astype(array_of(x), dtype_from(dtype)); }, result);
 }
@@ -178,6 +253,15 @@ trine_code trine_concat(int32_t count, const trine_array* const* arrays, int32_t
 
 trine_code trine_stack(int32_t count, const trine_array* const* arrays, int32_t axis, trine_array** result) {
   return giving([&] { return stack(arrays_from(count, arrays), axis); }, result);
+}
+
+trine_code trine_take(const trine_array* x, const trine_array* indices, int32_t axis, trine_array** result) {
+  return giving([&] { return take(array_of(x), array_of(indices), axis); }, result);
+}
+
+trine_code trine_take_along_axis(const trine_array* x, const trine_array* indices, int32_t axis,
+                                 trine_array** result) {
+  return giving([&] { return take_along_axis(array_of(x), array_of(indices), axis); }, result);
 }
 
 trine_code trine_assign(trine_array* x, const trine_array* values) {
@@ -199,6 +283,11 @@ trine_code trine_add_at(trine_array* x, int32_t count, const trine_array* const*
   return guarded([&] { add_at(array_of(x), subscript_from(count, subscript), operand_of(values)); });
 }
 
+trine_code trine_clip(const trine_array* x, const trine_array* low, const trine_array* high,
+                      trine_array** result) {
+  return giving([&] { return clip(array_of(x), optional_operand(low), optional_operand(high)); }, result);
+}
+
 trine_code trine_where(const trine_array* condition, const trine_array* a, const trine_array* b,
                        trine_array** result) {
   return giving([&] { return where(array_of(condition), operand_of(a), operand_of(b)); }, result);
@@ -217,12 +306,15 @@ trine_code trine_frexp(const trine_array* x, trine_array** mantissa, trine_array
   return giving([&] { return both(frexp(array_of(x))); }, mantissa, exponent);
 }
 
-trine_code trine_cumulative_sum(const trine_array* x, int32_t axis, trine_array** result) {
-  return giving([&] { return cumulative_sum(array_of(x), {.axis = axis}); }, result);
-}
-
-trine_code trine_cumulative_prod(const trine_array* x, int32_t axis, trine_array** result) {
-  return giving([&] { return cumulative_prod(array_of(x), {.axis = axis}); }, result);
+trine_code trine_average(const trine_array* x, const trine_array* weights, int32_t count, const int64_t* axes,
+                         int32_t keepdims, trine_array** result) {
+  return giving(
+      [&] {
+        return average(array_of(x), {.axis = optional_list(count, axes),
+                                     .weights = optional_array(weights),
+                                     .keepdims = keepdims != 0});
+      },
+      result);
 }
 
 trine_code trine_sort(const trine_array* x, int32_t axis, int32_t descending, trine_array** result) {
@@ -231,6 +323,34 @@ trine_code trine_sort(const trine_array* x, int32_t axis, int32_t descending, tr
 
 trine_code trine_argsort(const trine_array* x, int32_t axis, int32_t descending, trine_array** result) {
   return giving([&] { return argsort(array_of(x), {.axis = axis, .descending = descending != 0}); }, result);
+}
+
+trine_code trine_partition(const trine_array* x, int64_t kth, int32_t axis, trine_array** result) {
+  return giving([&] { return partition(array_of(x), kth, axis); }, result);
+}
+
+trine_code trine_argpartition(const trine_array* x, int64_t kth, int32_t axis, trine_array** result) {
+  return giving([&] { return argpartition(array_of(x), kth, axis); }, result);
+}
+
+trine_code trine_lexsort(int32_t count, const trine_array* const* keys, int32_t axis, trine_array** result) {
+  return giving([&] { return lexsort(arrays_from(count, keys), axis); }, result);
+}
+
+trine_code trine_unique_all(const trine_array* x, trine_array** values, trine_array** indices,
+                            trine_array** inverse_indices, trine_array** counts) {
+  return giving(
+      [&] {
+        const UniqueAll found = unique_all(array_of(x));
+        return std::array<trine_array, 4>{
+            {{found.values}, {found.indices}, {found.inverse_indices}, {found.counts}}};
+      },
+      values, indices, inverse_indices, counts);
+}
+
+trine_code trine_interp(const trine_array* x, const trine_array* points, const trine_array* values,
+                        trine_array** result) {
+  return giving([&] { return interp(operand_of(x), array_of(points), array_of(values)); }, result);
 }
 
 trine_code trine_searchsorted(const trine_array* sorted, const trine_array* values, int32_t on_right,
@@ -242,33 +362,14 @@ trine_code trine_searchsorted(const trine_array* sorted, const trine_array* valu
       result);
 }
 
-trine_code trine_cholesky(const trine_array* x, int32_t upper, trine_array** result) {
-  return giving([&] { return cholesky(array_of(x), upper != 0); }, result);
+trine_code trine_fftfreq(int64_t length, double spacing, int32_t dtype, const char* device,
+                         trine_array** result) {
+  return giving([&] { return fft::fftfreq(length, spacing, dtype_from(dtype), device_from(device)); },
+                result);
 }
 
-trine_code trine_eigh(const trine_array* x, trine_array** values, trine_array** vectors) {
-  return giving([&] { return both(eigh(array_of(x))); }, values, vectors);
-}
-
-trine_code trine_eig(const trine_array* x, trine_array** values, trine_array** vectors) {
-  return giving([&] { return both(eig(array_of(x))); }, values, vectors);
-}
-
-trine_code trine_qr(const trine_array* x, int32_t complete, trine_array** q, trine_array** r) {
-  return giving(
-      [&] {
-        const Qr factors = qr(array_of(x), complete != 0 ? QrMode::complete : QrMode::reduced);
-        return std::array<trine_array, 2>{{{factors.q}, {factors.r}}};
-      },
-      q, r);
-}
-
-trine_code trine_svd(const trine_array* x, int32_t full_matrices, trine_array** u, trine_array** s,
-                     trine_array** vh) {
-  return giving(
-      [&] {
-        const Svd factors = svd(array_of(x), full_matrices != 0);
-        return std::array<trine_array, 3>{{{factors.u}, {factors.s}, {factors.vh}}};
-      },
-      u, s, vh);
+trine_code trine_rfftfreq(int64_t length, double spacing, int32_t dtype, const char* device,
+                          trine_array** result) {
+  return giving([&] { return fft::rfftfreq(length, spacing, dtype_from(dtype), device_from(device)); },
+                result);
 }
