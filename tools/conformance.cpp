@@ -178,7 +178,7 @@ void check_linear_algebra() {
     const Array a = noise({3, 41, 41}, dtype);
     const Array gram = matmul(a, conj(matrix_transpose(a))) + 1e4 * eye(41, 41, 0, dtype);
     eval(linalg::inv(a), linalg::cholesky(gram), linalg::qr(a).q, linalg::eigh(gram).eigenvectors,
-         linalg::svd(a).u, linalg::eig(a).eigenvectors);
+         linalg::svd(a).u, linalg::eig(a).eigenvectors, linalg::solve_triangular(gram[0], a[0]));
   }
 }
 

@@ -28,6 +28,7 @@ struct Prepared {
   DirectFunction direct;
   CompiledBody body;
   std::atomic<std::int64_t> brief_points{0};  ///< So many were lately too quick to be worth a team.
+  std::atomic<unsigned> doubtful_teams{0};    ///< Counts the launches whose team had little to do.
 };
 
 /// A program with its arguments.

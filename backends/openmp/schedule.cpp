@@ -62,8 +62,11 @@ void share_if_long(const Launch& launch, Phase phase, std::size_t arena_bytes, c
                        busy += (Clock::now() - begun).count();
                      });
   }
-  brief = busy < worth_a_team.count() ? std::max<int64_t>(brief, phase.points)
-                                      : std::min<int64_t>(brief, phase.points / 2);
+  // A team's cold caches make even brief work look longer, so now and then one thread tries it again.
+  const bool tries_alone =
+      done == 0 && busy < 16 * worth_a_team.count() && ++launch.prepared.doubtful_teams % 8 == 0;
+  brief = busy < worth_a_team.count() || tries_alone ? std::max<int64_t>(brief, phase.points)
+                                                     : std::min<int64_t>(brief, phase.points / 2);
 }
 
 /// Calls `work(tasks, arguments, arena)` for each thread's shares of the tasks.

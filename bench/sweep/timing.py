@@ -89,7 +89,7 @@ class Timed(ABC):
     def compile(self) -> None:
         """A large launch is compiled for a warm-up, and a tiny one once it has come often."""
         tr.warm_up(lambda: self._stream(1))
-        self._stream(max(1, min(500, int(0.01 / self._stream(1)))))
+        self._stream(max(1, min(500, int(0.03 / self._stream(1)))))
         tr.finish_compiling()
 
     def seconds(self, budget: float) -> float:

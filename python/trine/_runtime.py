@@ -96,7 +96,7 @@ def warm_up(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T
 
 
 def synchronize() -> None:
-    """Waits for the work that has been started, on every device.
+    """Runs the queued assignments, and waits for the work that has been started, on every device.
 
     If a check in that work failed, as for an index out of range, and no read has raised its error, this does.
     """

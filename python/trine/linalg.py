@@ -165,6 +165,8 @@ def qr(x: ArrayLike, /, mode: Literal["reduced", "complete"] = "reduced") -> QRR
 def qr(x: ArrayLike, /, mode: Literal["r"]) -> Array: ...
 def qr(x: ArrayLike, /, mode: str = "reduced") -> QRResult | Array:
     """Orthonormal and upper triangular factors; with mode 'r', only the second."""
+    if mode not in ("reduced", "complete", "r"):
+        raise ValueError(f"qr: mode must be 'reduced', 'complete' or 'r', not {mode!r}")
     return _core.qr(x, "reduced")[1] if mode == "r" else QRResult(*_core.qr(x, mode))
 
 

@@ -8,9 +8,11 @@
 namespace trine::detail {
 namespace {
 
+template <bool conjugates>
 ir::Value lower_sum_of_products(const Call& call) {
+  const ir::Value first = conjugates ? ir::Value(call[0].re, -call[0].im) : call[0];
   const ir::Value product =
-      call[0].is_complex() ? ir::complex::multiply(call[0], call[1]) : call[0].re * call[1].re;
+      first.is_complex() ? ir::complex::multiply(first, call[1]) : first.re * call[1].re;
   Call summing = call;
   summing.inputs = {&product, 1};
   return lower_total(summing);
@@ -23,7 +25,10 @@ Array sum_of_products(Factor a, Factor b, ir::Domain&& domain, const char* opera
   DeviceState& device = a.view.storage->device;
   if (domain.extents[domain.extents.size() - 1] == 0)
     return make_filled(leading(domain.extents, 1), false, dtype, device, operation);
-  Node node(operation, lower_sum_of_products, computed_in(dtype), std::move(domain));
+  Node node(operation,
+            a.is_conjugated && is_complex(a.view.dtype) ? lower_sum_of_products<true>
+                                                        : lower_sum_of_products<false>,
+            computed_in(dtype), std::move(domain));
   node.result = totalled_in(dtype);
   node.reduces = true;
   node.inputs.reserve(2);

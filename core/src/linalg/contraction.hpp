@@ -8,7 +8,8 @@ namespace trine::detail {
 /// One side of a sum of products.
 struct Factor {
   const View& view;
-  const Shape& strides;  ///< Over the domain of the sum.
+  const Shape& strides;        ///< Over the domain of the sum.
+  bool is_conjugated = false;  ///< Only the first factor may be.
 };
 
 /// The sum of `a * b` over the last axis of the domain, which must be its only reduced one. It has the bits

@@ -139,12 +139,12 @@ Shape summing_order(const Shape& extents, const Shape& a, const Shape& b) {
 }
 
 /// Of two equally long vectors.
-Array multiply_vectors(const Array& a, const Array& b, const char* operation) {
+Array multiply_vectors(const Array& a, const Array& b, const char* operation, bool conjugates_first = false) {
   require_same_device(a, b, operation);
   const View& left = state_of(a);
   const View& right = state_of(b);
-  return sum_of_products({left, left.strides}, {right, right.strides}, {left.shape, Shape::filled(1, 0), 1},
-                         operation);
+  return sum_of_products({left, left.strides, conjugates_first}, {right, right.strides},
+                         {left.shape, Shape::filled(1, 0), 1}, operation);
 }
 
 /// Whether each has an axis, and the two that a matrix product sums over are equally long.
@@ -260,16 +260,15 @@ Array dot(Array a, Array b) {
 
 Array vecdot(Array a, Array b, std::int64_t axis) {
   constexpr const char* operation = "vecdot";
-  if (is_complex(a.dtype())) a = conj(std::move(a));
   if (a.ndim() == 1 && a.shape() == b.shape() && (axis == 0 || axis == -1))
-    return multiply_vectors(consume(a), consume(b), operation);
+    return multiply_vectors(consume(a), consume(b), operation, true);
   const auto [left, right] = vectors_along(consume(a), consume(b), axis, operation);
   Shape extents = broadcast_pair(left.shape(), right.shape(), operation);
   const std::array views{broadcast_view(left, extents, operation), broadcast_view(right, extents, operation)};
   Shape order =
       agreed_order(extents, views, [](const View& view, std::int64_t place) { return view.strides[place]; });
   const AxisSet summed = AxisSet{1} << (extents.size() - 1);
-  return sum_of_products({views[0], views[0].strides}, {views[1], views[1].strides},
+  return sum_of_products({views[0], views[0].strides, true}, {views[1], views[1].strides},
                          {std::move(extents), std::move(order), summed}, operation);
 }
 

@@ -25,8 +25,8 @@ Array joined_along(std::size_t axis, std::vector<Array> pieces, const Shape& sha
   // In passes of their own, columns would each write a part of every cache line.
   const bool are_columns = shape.size() > 1 && order[order.size() - 1] == static_cast<std::int64_t>(axis) &&
                            shape[axis] == std::ssize(pieces) && pieces.size() > 1;
-  if (pieces.empty() || are_columns || pieces.size() > most_pending_pieces || is_tiny(device, points) ||
-      std::ranges::any_of(pieces, must_be_assigned)) {
+  if (pieces.empty() || are_columns || pieces.size() > most_pending_pieces ||
+      is_tiny(device, points / std::ssize(pieces)) || std::ranges::any_of(pieces, must_be_assigned)) {
     Array result = make_stored(shape, order, dtype, device, operation);
     std::int64_t end = 0;
     for (Array& piece : pieces) {

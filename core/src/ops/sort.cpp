@@ -29,50 +29,49 @@ class Keys {
   int bits() const { return 8 * static_cast<int>(itemsize(dtype_)); }
 
   Array of(Array x) const {
-    Array whole =
-        is_inexact(dtype_) ? with_floats(lower_rank, reinterpret(std::move(x), integers())) : consume(x);
-    return flipped(in_dtype(std::move(whole), integer_of_size(itemsize(dtype_), false)));
+    if (is_inexact(dtype_)) return with_floats(lower_key, reinterpret(std::move(x), integers()), words());
+    return flipped(in_dtype(std::move(x), words()));
   }
 
   /// Every NaN comes back as one, and every zero as +0.
   Array elements(Array keys) const {
-    Array whole = flipped(in_dtype(std::move(keys), integer_of_size(itemsize(dtype_), false)));
-    if (!is_inexact(dtype_)) return in_dtype(std::move(whole), dtype_);
-    return reinterpret(with_floats(lower_float, in_dtype(std::move(whole), integers())), dtype_);
+    if (is_inexact(dtype_)) return reinterpret(with_floats(lower_float, std::move(keys), integers()), dtype_);
+    return in_dtype(flipped(in_dtype(std::move(keys), words())), dtype_);
   }
 
  private:
   DType integers() const { return integer_of_size(itemsize(dtype_), true); }
+  DType words() const { return integer_of_size(itemsize(dtype_), false); }
   std::uint64_t all_bits() const { return dtype_ == bool_ ? 1 : ~std::uint64_t{0} >> (64 - bits()); }
 
-  /// Its own inverse.
+  /// The key of an integer, and its own inverse.
   Array flipped(Array x) const {
     const bool has_sign = kind_of(dtype_) >= Kind::signed_integer;
-    const std::uint64_t mask =
-        (has_sign ? all_bits() / 2 + 1 : 0) ^ (descending_ && !is_inexact(dtype_) ? all_bits() : 0);
+    const std::uint64_t mask = (has_sign ? all_bits() / 2 + 1 : 0) ^ (descending_ ? all_bits() : 0);
     return mask == 0 ? consume(x) : std::move(x) ^ mask;
   }
 
   /// The lowering's inputs are the element, all bits but the sign, the bits of infinity, and the direction.
-  Array with_floats(Lowering lower, Array x) const {
+  Array with_floats(Lowering lower, Array x, DType result) const {
     Operand largest = all_bits() / 2;
     Operand infinity = bits_of(INFINITY, dtype_, "sort")[0];
     Operand direction = descending_ ? -1 : 1;
     const DType as = integers();
     return apply(
-        {"sort", lower, as, as},
+        {"sort", lower, as, result},
         {{Argument(x), as}, {Argument(largest), as}, {Argument(infinity), as}, {Argument(direction), as}});
   }
 
-  /// A float's bits are a sign and a magnitude, and so rank it.
-  static ir::Value lower_rank(const Call& call) {
+  /// A float's bits are a sign and a magnitude, and so rank it. Flipping the rank's sign bit gives the key.
+  static ir::Value lower_key(const Call& call) {
     const Expr magnitude = bit_and(call[0].re, call[1].re);
-    return select(magnitude > call[2].re, call[1].re,
-                  select(call[0].re < 0, -magnitude, magnitude) * call[3].re);
+    const Expr rank = select(magnitude > call[2].re, call[1].re,
+                             select(call[0].re < 0, -magnitude, magnitude) * call[3].re);
+    return cast(rank + call[1].re + 1, ir::type_of(call.result));
   }
 
   static ir::Value lower_float(const Call& call) {
-    const Expr rank = call[0].re;
+    const Expr rank = call[0].re + call[1].re + 1;
     const Expr is_negative = rank * call[3].re < 0 && rank <= call[2].re;
     return select(is_negative, abs(rank) - call[1].re - 1, abs(rank));
   }

@@ -57,13 +57,15 @@ Part part_for(const Shape& first, const Shape& second, Mode mode, AxisSet convol
 Array windows_of(const Array& x, const Shape& taps, const Part& part, const char* operation) {
   std::vector<Index> kept;
   std::vector<PadWidth> widths;
+  bool is_padded = false;
   for (std::size_t axis = 0; axis < taps.size(); ++axis) {
     const std::int64_t begin = part.start[axis] - (taps[axis] - 1);
     const std::int64_t end = part.start[axis] + part.shape[axis];
+    is_padded = is_padded || begin < 0 || end > x.shape()[axis];
     kept.emplace_back(Slice{std::max<std::int64_t>(begin, 0), end});
     widths.emplace_back(std::max<std::int64_t>(-begin, 0), std::max<std::int64_t>(end - x.shape()[axis], 0));
   }
-  const Array padded = dense(pad(x[kept], widths), x.dtype(), operation);
+  const Array padded = dense(is_padded ? pad(x[kept], widths) : x[kept], x.dtype(), operation);
   View view = state_of(padded);
   view.shape = joined(taps, part.shape);
   view.strides = joined(view.strides, view.strides);
@@ -75,8 +77,9 @@ Array convolve_directly(const Array& x, const Array& taps, const Part& part, con
   const bool is_padded = !std::ranges::equal(part.start, taps.shape(),
                                              [](auto start, auto count) { return start == count - 1; });
   const bool spoils_zeros = is_padded && is_inexact(taps.dtype()) && !assume(all(isfinite(taps)));
-  Array products = windows_of(x, taps.shape(), part, operation) *
-                   reshape(copy(flip(taps)), joined(taps.shape(), Shape::filled(rank, 1)));
+  Array products =
+      windows_of(x, taps.shape(), part, operation) *
+      reshape(dense(flip(taps), taps.dtype(), operation), joined(taps.shape(), Shape::filled(rank, 1)));
   if (spoils_zeros)
     products = where(windows_of(ones_like(x, bool_), taps.shape(), part, operation), std::move(products), 0);
   return sum(std::move(products), row_major_order(rank));
