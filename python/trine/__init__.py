@@ -54,6 +54,7 @@ from ._errors import *
 from ._exchange import *
 from ._files import *
 from ._grids import *
+from ._histograms import *
 from ._index_arrays import *
 from ._info import __array_namespace_info__ as __array_namespace_info__
 from ._inspection import *
@@ -68,11 +69,11 @@ from ._polynomials import *
 from ._products import *
 from ._reductions import *
 from ._runtime import *
+from ._scans import *
 from ._sequences import *
 from ._sets import *
 from ._sorting import *
 from ._statistics import *
-from ._summaries import *
 from ._tensors import *
 from ._text import *
 from ._validation import *

@@ -9,7 +9,17 @@ from typing import Any, SupportsIndex, final
 import numpy as np
 from typing_extensions import Self
 
-from . import _elementwise, _exchange, _manipulation, _products, _reductions, _sorting, _sparse, _tracing
+from . import (
+    _elementwise,
+    _exchange,
+    _manipulation,
+    _products,
+    _reductions,
+    _scans,
+    _sorting,
+    _sparse,
+    _tracing,
+)
 from ._flat import Flags, Flat
 from ._functions import *
 from ._typing import ArrayLike, Arrays, DeviceLike, DTypeLike, IndexMode, Order, ShapeLike
@@ -73,8 +83,8 @@ class Array:
     any = _reductions.any
     argmax = _reductions.argmax
     argmin = _reductions.argmin
-    cumprod = _reductions.cumprod
-    cumsum = _reductions.cumsum
+    cumprod = _scans.cumprod
+    cumsum = _scans.cumsum
     max = _reductions.max
     mean = _reductions.mean
     min = _reductions.min

@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _core
+from ._classes import inherited, is_native, is_rebuilt
 from ._core import Array, Check, Source
-from ._libraries import is_inert, is_library_builtin, is_native
+from ._libraries import is_inert, is_library_builtin
 
 FLOATS = frozenset([float, complex, np.float32, np.float64, np.complex64, np.complex128])
 _MOST_STEPS = 50_000
@@ -38,11 +39,6 @@ def is_plain(value: Any) -> bool:
     if kind.__module__ == "numpy" and issubclass(kind, np.generic):
         return value.dtype.kind in "biufc" and value.dtype.char not in "gG"
     return kind in (bool, float, complex, str) or (kind is bytes and len(value) <= _core.most_host_bytes)
-
-
-def is_rebuilt(kind: type) -> bool:
-    """Whether it is a kind of tuple that has nothing but its items."""
-    return issubclass(kind, tuple) and kind.__dictoffset__ == 0 and (kind is tuple or not is_native(kind))
 
 
 def _check_for(value: Any) -> tuple[Check, Any]:
@@ -163,8 +159,7 @@ def is_assignable(step: Step, parent: Any) -> bool:
         type(parent) is CellType
         or (
             not is_native(type(parent))
-            and type(slot := _core.fetch(Source.class_attribute, type(parent), step.key))
-            is MemberDescriptorType
+            and type(slot := inherited(type(parent), step.key)) is MemberDescriptorType
             and not is_native(slot.__objclass__)
         )
     )

@@ -19,6 +19,7 @@ from typing import Any
 import numpy as np
 
 from . import _core
+from ._classes import is_native
 
 
 class Effect(enum.Flag):
@@ -154,16 +155,6 @@ def random_states() -> dict[str, bytes]:
     if module := sys.modules.get("numpy.random"):
         states["numpy.random"] = pickle.dumps(module.get_state(legacy=False))
     return states
-
-
-def is_native(kind: type) -> bool:
-    """Whether the class is written in C, so that its objects may hold more than their attributes show."""
-    heap, immutable = 1 << 9, 1 << 8
-    return (
-        kind.__flags__ & (heap | immutable) != heap
-        or isinstance(vars(kind).get("__new__"), types.BuiltinFunctionType)
-        or getattr(vars(kind).get("__init__"), "__objclass__", None) is kind
-    )
 
 
 def is_library_builtin(value: Any) -> bool:

@@ -22,6 +22,7 @@ from . import (
     _printing,
     _products,
     _reductions,
+    _scans,
     _sorting,
 )
 from ._core import Array
@@ -39,7 +40,8 @@ _FUNCTIONS = {
     _manipulation: "nonzero ravel repeat squeeze swapaxes take",
     _picking: "choose put",
     _products: "diagonal dot trace",
-    _reductions: "all any argmax argmin cumprod cumsum max mean min prod std sum var",
+    _reductions: "all any argmax argmin max mean min prod std sum var",
+    _scans: "cumprod cumsum",
     _sorting: "argpartition argsort searchsorted",
 }
 

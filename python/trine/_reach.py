@@ -30,6 +30,7 @@ import numpy as np
 
 from . import _core
 from ._bytecode import Chain, Ending, Link, summary_of
+from ._classes import binds, inherited, is_generated, is_native, is_special, slots_of
 from ._core import Check, Source, absent
 from ._guards import Guards, RefusalError
 from ._kernels import Kernel, Vectorized
@@ -45,7 +46,6 @@ from ._libraries import (
     is_library,
     is_library_builtin,
     is_library_class,
-    is_native,
 )
 from ._uses import WHOLE, Use, Uses
 
@@ -75,20 +75,6 @@ _NEVER_CALLED = frozenset(
 )
 # The modules whose classes add no methods that read attributes.
 _TRANSPARENT_BASES = frozenset(["abc", "argparse", "typing"])
-
-
-def _inherited(kind: type, name: str) -> Any:
-    return _core.fetch(Source.class_attribute, kind, name)
-
-
-def _binds(attribute: Any) -> bool:
-    """Whether an attribute of a class may run code that gets the object."""
-    kind = type(attribute)
-    return kind is not MemberDescriptorType and _inherited(kind, "__get__") is not absent
-
-
-def _is_special(name: str) -> bool:
-    return name.startswith("__") and name.endswith("__")
 
 
 class Walk:
@@ -230,7 +216,7 @@ class Walk:
                     self._use_library(module.__name__, name)
             return
         if use.escapes and self._has(Effect.READS_ANYTHING | Effect.READS_FIELDS):
-            names = {name: WHOLE for name in known if not _is_special(name)} | names
+            names = {name: WHOLE for name in known if not is_special(name)} | names
         namespace = self.guards.constant(known)
         for name, inner in tuple(names.items()):
             if name in known or self._may_lack(inner) or "__getattr__" in known:
@@ -361,7 +347,7 @@ class Walk:
                 self._use_library(kind.__module__, kind.__name__)
             return
         escapes = (
-            use.escapes or bool(use.items) or any(_binds(_inherited(kind, name)) for name in use.attributes)
+            use.escapes or bool(use.items) or any(binds(inherited(kind, name)) for name in use.attributes)
         )
         if escapes:
             self._require_transparent(kind)
@@ -369,18 +355,18 @@ class Walk:
             if not is_library_class(type(kind)):
                 self._open_methods(type(kind), constructs=False)
         for name, inner in tuple((self._uses.attributes if escapes else use.attributes).items()):
-            if _inherited(kind, name) is not absent or self._may_lack(inner):
+            if inherited(kind, name) is not absent or self._may_lack(inner):
                 self._reach_in_class(kind, name, inner)
 
     def _reach_in_class(self, kind: type, name: str, use: Use) -> None:
         # `super` reaches the definitions in the bases.
         bases = [base for base in kind.__mro__[1:] if name in vars(base) and not is_native(base)]
         for owner in [kind, *bases]:
-            found = _inherited(owner, name)
+            found = inherited(owner, name)
             if type(found) is classmethod:
                 self._uses.note(Effect.CONSTRUCTS)
             self._reach(
-                Source.class_attribute, self.guards.constant(owner), name, WHOLE if _binds(found) else use
+                Source.class_attribute, self.guards.constant(owner), name, WHOLE if binds(found) else use
             )
 
     def _open_methods(self, kind: type, constructs: bool) -> None:
@@ -393,15 +379,15 @@ class Walk:
             skipped |= _CONSTRUCTORS
             # Those of a dataclass read every field, but only when there are two objects to compare.
             if dataclasses.is_dataclass(kind) and len(self._instances[kind]) < 2:
-                skipped |= {name for name in _COMPARISONS if _is_generated(_inherited(kind, name))}
+                skipped |= {name for name in _COMPARISONS if is_generated(inherited(kind, name))}
         if not self._has(Effect.FORMATS):
             skipped |= _FORMATTERS
         for base in own:
             for name, member in tuple(vars(base).items()):
-                if not _is_special(name):
-                    is_reached = self._has(Effect.READS_ANYTHING) or (calls_any and _binds(member))
+                if not is_special(name):
+                    is_reached = self._has(Effect.READS_ANYTHING) or (calls_any and binds(member))
                 else:
-                    is_reached = name not in skipped and _binds(member) and not is_inert(member)
+                    is_reached = name not in skipped and binds(member) and not is_inert(member)
                 if is_reached and name != "_abc_impl":
                     self._reach_in_class(kind, name, WHOLE)
                     if name == "__exit__":
@@ -475,14 +461,14 @@ class Walk:
             is_library_class(base) and base.__module__ not in _TRANSPARENT_BASES and not is_native(base)
             for base in kind.__mro__
         )
-        hooks = [_inherited(kind, name) for name in ("__getattr__", "__getattribute__", "__setattr__")]
+        hooks = [inherited(kind, name) for name in ("__getattr__", "__getattribute__", "__setattr__")]
         is_dynamic = any(type(hook) is FunctionType for hook in hooks)
         escapes = (
             use.escapes
             or bool(use.items)
             or has_library_code
             or is_dynamic
-            or any(_binds(_inherited(kind, name)) for name in use.attributes)
+            or any(binds(inherited(kind, name)) for name in use.attributes)
         )
         names = dict(self._uses.attributes if escapes else use.attributes)
         namespace = self._watch(Source.attribute, number, "__dict__") if kind.__dictoffset__ else None
@@ -497,7 +483,7 @@ class Walk:
             for name in slots_of(kind):
                 self._reach(Source.attribute, number, name)
         for name, inner in names.items():
-            found = _inherited(kind, name)
+            found = inherited(kind, name)
             if found is absent and name not in own and not is_dynamic and not self._may_lack(inner):
                 continue
             self._reach_in_class(kind, name, inner)
@@ -515,17 +501,3 @@ class Walk:
             if self._has(Effect.FORMATS) or (self._has(Effect.COMPARES) and self._has(Effect.HAS_NAMESPACES)):
                 return True
         return self._has(Effect.READS_FIELDS | Effect.READS_ANYTHING)
-
-
-def _is_generated(method: Any) -> bool:
-    return type(method) is FunctionType and method.__code__.co_filename == "<string>"
-
-
-def slots_of(kind: type) -> list[str]:
-    classes = [base for base in kind.__mro__ if not is_native(base)]
-    return [
-        name
-        for base in classes
-        for name, member in vars(base).items()
-        if type(member) is MemberDescriptorType
-    ]

@@ -1,4 +1,4 @@
-"""Reductions and running totals.
+"""Reductions.
 
 `axis` may be a tuple, and None means all. Only the elements that `where` picks count, and `initial`
 precedes them.
@@ -24,20 +24,12 @@ __all__ = [
     "argmax",
     "argmin",
     "count_nonzero",
-    "cumprod",
-    "cumsum",
-    "cumulative_max",
-    "cumulative_min",
-    "cumulative_prod",
-    "cumulative_sum",
     "max",
     "mean",
     "median",
     "min",
     "nanargmax",
     "nanargmin",
-    "nancumprod",
-    "nancumsum",
     "nanmax",
     "nanmean",
     "nanmedian",
@@ -84,10 +76,6 @@ def _either(ddof: float, correction: float | None) -> float:
     if ddof and correction is not None:
         raise ValueError("give ddof or correction, not both")
     return ddof if correction is None else correction
-
-
-def _along(x: ArrayLike, axis: int | None) -> tuple[ArrayLike, int]:
-    return (_core.ravel(x), 0) if axis is None else (x, axis)
 
 
 @shortcut
@@ -395,70 +383,6 @@ def nanmedian(
 def count_nonzero(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
     """How many elements are not zero."""
     return _core.count_nonzero(x, axis, keepdims)
-
-
-def cumulative_sum(
-    x: ArrayLike,
-    /,
-    *,
-    axis: int | None = None,
-    dtype: DTypeLike | None = None,
-    out: Array | None = None,
-    include_initial: bool = False,
-) -> Array:
-    """The running sums. An axis is needed unless the array is 1-d."""
-    return store(_core.cumulative_sum(x, axis, total_dtype(x, dtype, out), include_initial), out)
-
-
-def cumsum(
-    x: ArrayLike, /, axis: int | None = None, dtype: DTypeLike | None = None, out: Array | None = None
-) -> Array:
-    """The running sums; without an axis, of the flattened array."""
-    return store(_core.cumulative_sum(*_along(x, axis), total_dtype(x, dtype, out), False), out)
-
-
-def nancumsum(
-    x: ArrayLike, /, axis: int | None = None, dtype: DTypeLike | None = None, out: Array | None = None
-) -> Array:
-    """`cumsum`, leaving NaN out."""
-    return store(_core.nancumsum(*_along(x, axis), total_dtype(x, dtype, out), False), out)
-
-
-def cumulative_prod(
-    x: ArrayLike,
-    /,
-    *,
-    axis: int | None = None,
-    dtype: DTypeLike | None = None,
-    out: Array | None = None,
-    include_initial: bool = False,
-) -> Array:
-    """The running products. An axis is needed unless the array is 1-d."""
-    return store(_core.cumulative_prod(x, axis, total_dtype(x, dtype, out), include_initial), out)
-
-
-def cumprod(
-    x: ArrayLike, /, axis: int | None = None, dtype: DTypeLike | None = None, out: Array | None = None
-) -> Array:
-    """The running products; without an axis, of the flattened array."""
-    return store(_core.cumulative_prod(*_along(x, axis), total_dtype(x, dtype, out), False), out)
-
-
-def nancumprod(
-    x: ArrayLike, /, axis: int | None = None, dtype: DTypeLike | None = None, out: Array | None = None
-) -> Array:
-    """`cumprod`, leaving NaN out."""
-    return store(_core.nancumprod(*_along(x, axis), total_dtype(x, dtype, out), False), out)
-
-
-def cumulative_min(x: ArrayLike, /, axis: int | None = None, out: Array | None = None) -> Array:
-    """The least element so far. NaN propagates."""
-    return store(_core.cumulative_min(x, axis), out)
-
-
-def cumulative_max(x: ArrayLike, /, axis: int | None = None, out: Array | None = None) -> Array:
-    """The greatest element so far. NaN propagates."""
-    return store(_core.cumulative_max(x, axis), out)
 
 
 amin = min

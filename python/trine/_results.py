@@ -13,10 +13,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _core
+from ._classes import is_native, is_rebuilt, slots_of
 from ._core import Array, Making, Source, absent
-from ._guards import FLOATS, is_plain, is_rebuilt
-from ._libraries import is_inert, is_library_builtin, is_library_class, is_native
-from ._reach import slots_of
+from ._guards import FLOATS, is_plain
+from ._libraries import is_inert, is_library_builtin, is_library_class
 from ._variables import StandIn, original, peeked
 
 _DEEPEST = 100

@@ -1,22 +1,12 @@
-"""Sorting by several keys, and the algebra of sets."""
+"""The algebra of sets."""
 
 from typing import Any
 
 from . import _core
 from ._core import Array
-from ._typing import ArrayLike, Arrays
+from ._typing import ArrayLike
 
-__all__ = ["intersect1d", "lexsort", "setdiff1d", "setxor1d", "sort_complex", "union1d"]
-
-
-def lexsort(keys: Arrays, axis: int = -1) -> Array:
-    """The stable order by the last key, then among equals by the one before it, and so on."""
-    return _core.lexsort(keys, axis)
-
-
-def sort_complex(a: ArrayLike) -> Array:
-    """Sorted by the real parts and then by the imaginary parts, as complex numbers."""
-    return _core.sort_complex(a)
+__all__ = ["intersect1d", "setdiff1d", "setxor1d", "union1d"]
 
 
 def union1d(ar1: ArrayLike, ar2: ArrayLike) -> Array:

@@ -1,4 +1,4 @@
-"""Sorting, searching and sets. NaN is last, and every sort is stable."""
+"""Sorting, searching and distinct elements. NaN is last, and every sort is stable."""
 
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple, overload
@@ -8,7 +8,7 @@ import numpy as np
 from . import _core
 from ._core import Array
 from ._indices import as_indices, require_in_range
-from ._typing import ArrayLike, Number
+from ._typing import ArrayLike, Arrays, Number
 from ._ufunc import operands
 
 __all__ = [
@@ -16,9 +16,11 @@ __all__ = [
     "argsort",
     "interp",
     "isin",
+    "lexsort",
     "partition",
     "searchsorted",
     "sort",
+    "sort_complex",
     "unique",
     "unique_all",
     "unique_counts",
@@ -70,6 +72,16 @@ def argsort(
     return (
         _core.argsort(_core.ravel(x), 0, descending) if axis is None else _core.argsort(x, axis, descending)
     )
+
+
+def lexsort(keys: Arrays, axis: int = -1) -> Array:
+    """The stable order by the last key, then among equals by the one before it, and so on."""
+    return _core.lexsort(keys, axis)
+
+
+def sort_complex(a: ArrayLike) -> Array:
+    """Sorted by the real parts and then by the imaginary parts, as complex numbers."""
+    return _core.sort_complex(a)
 
 
 def _selected(function: Callable[..., Array], x: ArrayLike, kth: ArrayLike, axis: int | None) -> Array:

@@ -1,7 +1,7 @@
-"""Quantiles and histograms."""
+"""Quantiles, covariances, weighted means and ranges."""
 
 from collections.abc import Callable
-from typing import Literal, SupportsFloat, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from ._core import Array
 from ._destinations import store
 from ._typing import ArrayLike, Axes, DTypeLike
 
-__all__ = ["bincount", "cov", "histogram", "nanpercentile", "nanquantile", "percentile", "quantile"]
+__all__ = ["average", "corrcoef", "cov", "nanpercentile", "nanquantile", "percentile", "ptp", "quantile"]
 
 Method: TypeAlias = Literal[
     "linear",
@@ -43,13 +43,15 @@ def _quantiles(
     weights: ArrayLike | None,
 ) -> Array:
     (x,) = _core.as_arrays((x,))
-    shares = np.asarray(q)
-    if shares.dtype.kind in "biu" and method == "linear":
+    fractions = np.asarray(q)
+    if fractions.dtype.kind in "biu" and method == "linear":
         method = "lower"  # The quantiles at 0 and 1 are elements, which a float might not hold.
-    promotes = x.dtype.kind == shares.dtype.kind == "f" and not _is_weak(q)
-    dtype = np.result_type(x.dtype, shares.dtype) if promotes else None
-    result = function(x, shares.astype(np.float64).ravel().tolist(), axis, keepdims, method, dtype, weights)
-    return result.reshape(shares.shape + result.shape[1:])[()]
+    promotes = x.dtype.kind == fractions.dtype.kind == "f" and not _is_weak(q)
+    dtype = np.result_type(x.dtype, fractions.dtype) if promotes else None
+    result = function(
+        x, fractions.astype(np.float64).ravel().tolist(), axis, keepdims, method, dtype, weights
+    )
+    return result.reshape(fractions.shape + result.shape[1:])[()]
 
 
 def _from_percent(q: ArrayLike) -> ArrayLike:
@@ -120,30 +122,6 @@ def nanpercentile(
     return nanquantile(x, _from_percent(q), axis, out, method=method, keepdims=keepdims, weights=weights)
 
 
-def bincount(x: ArrayLike, /, weights: ArrayLike | None = None, minlength: int = 0) -> Array:
-    """How often each integer from 0 up occurs, or the sum of its weights."""
-    return _core.bincount(x, weights, minlength)
-
-
-def histogram(
-    x: ArrayLike,
-    /,
-    bins: ArrayLike | str = 10,
-    range: tuple[SupportsFloat, SupportsFloat] | None = None,
-    density: bool = False,
-    weights: ArrayLike | None = None,
-) -> tuple[Array, Array]:
-    """The counts and the edges. `bins` is a number of equal bins, their edges, or a rule such as "auto"."""
-    count: Callable[..., tuple[Array, ...]] = _core.histogram_by_rule
-    if not isinstance(bins, str):
-        is_count = (bins.ndim if isinstance(bins, Array) else np.ndim(bins)) == 0
-        count = _core.histogram if is_count else _core.histogram_between
-    # NumPy's numbers and 0-d arrays are not weak, so they are not rounded to the data's dtype.
-    strong = [end.dtype for end in (() if range is None else range) if hasattr(end, "dtype")]
-    counts, edges = count(x, bins, range, weights, density, np.result_type(*strong) if strong else None)
-    return counts, edges
-
-
 def cov(
     m: ArrayLike,
     y: ArrayLike | None = None,
@@ -157,3 +135,34 @@ def cov(
 ) -> Array:
     """The covariance of each pair of variables, which are the rows, or without `rowvar` the columns."""
     return _core.cov(m, y, rowvar, bias, ddof, fweights, aweights, dtype)
+
+
+def corrcoef(
+    x: ArrayLike, y: ArrayLike | None = None, rowvar: bool = True, *, dtype: DTypeLike | None = None
+) -> Array:
+    """Pearson's correlation of each pair of variables, which are laid out as for `cov`."""
+    return _core.corrcoef(x, y, rowvar, dtype)
+
+
+def average(
+    a: ArrayLike,
+    axis: Axes = None,
+    weights: ArrayLike | None = None,
+    returned: bool = False,
+    *,
+    keepdims: bool = False,
+) -> Any:
+    """The weighted mean, and with `returned` the sum of the weights too."""
+    try:
+        results = _core.average(a, axis, weights, keepdims, returned)
+    except ValueError as error:
+        # C++ has no class for the error that NumPy raises here.
+        if str(error).endswith("sum to zero"):
+            raise ZeroDivisionError(*error.args) from None
+        raise
+    return tuple(results) if returned else results[0]
+
+
+def ptp(a: ArrayLike, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
+    """The maximum less the minimum, in the array's dtype."""
+    return store(_core.ptp(a, axis, keepdims), out)

@@ -10,9 +10,8 @@ from types import CellType
 from typing import Any
 
 from . import _core
+from ._classes import is_rebuilt, slots_of
 from ._core import Source
-from ._guards import is_rebuilt
-from ._reach import slots_of
 from ._variables import StandIn
 
 _DEEPEST_TUPLE = 8

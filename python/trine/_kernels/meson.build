@@ -8,6 +8,7 @@ kernel_files = files(
   'expressions.py',
   'folds.py',
   'formulas.py',
+  'helpers.py',
   'iteration.py',
   'library.py',
   'merging.py',

@@ -12,9 +12,10 @@ from .._core import Array, tracing
 from .._destinations import store
 from .aliasing import Copies, Restart, copies
 from .arguments import Sorted, filled
+from .helpers import Decorated, Helper, makeup_of
 from .refusals import TRACING_ERRORS
 from .shipping import is_importable, shipped
-from .statements import Decorated, Expansion, Helper, Session, makeup_of
+from .statements import Expansion, Session
 from .surroundings import Bound, Surroundings, current, same
 from .values import handle_of, is_array, parameter
 

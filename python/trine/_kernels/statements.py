@@ -5,7 +5,7 @@ import inspect
 import linecache
 from collections.abc import Callable
 from dataclasses import dataclass
-from types import FunctionType, MethodType
+from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -14,11 +14,12 @@ from .._core import tracing
 from . import arrays, folds, formulas, iteration, library
 from .aliasing import Restart, copies
 from .expressions import OPERATORS, Expressions, Method, operate
+from .helpers import Helper, is_ours, makeup_of, unbound
 from .merging import Junction, Maybe, Names, OfLanes, Unusable
 from .names import assigned_in, indexed_by_counter, jumps_in, only_updated_in, read_before_set
 from .refusals import TRACING_ERRORS, refusal, uncallable
-from .source import Definition, definition_of, parameter_names
-from .surroundings import Bound, Listed, Surroundings, outer_reader, watched
+from .source import Definition, parameter_names
+from .surroundings import Listed, Surroundings, watched
 from .texts import message_of
 from .values import (
     Lanes,
@@ -37,36 +38,6 @@ from .values import (
 _DEEPEST_CALL = 24
 _RESULT = "the result"
 _MOST_UNROLLED = 1024  # The turns of a loop, times those of the unrolled loops around it.
-
-
-@dataclass(frozen=True, eq=False)
-class Helper:
-    """A function that is expanded where it is called."""
-
-    node: Definition
-    file: str
-    signature: inspect.Signature
-    outer: Callable[[str, Surroundings], Any]
-
-    @staticmethod
-    def of(function: FunctionType) -> "Helper":
-        def outer(name: str, surroundings: Surroundings) -> Any:
-            return surroundings.read((function, name), name, outer_reader(function, name))
-
-        # A copy has none of the attributes with which a wrapper passes for what it wraps.
-        bare = FunctionType(function.__code__, {}, None, function.__defaults__, function.__closure__)
-        bare.__kwdefaults__ = function.__kwdefaults__
-        signature = inspect.signature(bare)
-        return Helper(definition_of(function), function.__code__.co_filename, signature, outer)
-
-
-def makeup_of(function: FunctionType) -> tuple[Any, ...]:
-    """The parts of a function that can be replaced."""
-    return function.__code__, function.__defaults__, *(function.__kwdefaults__ or {}).items()
-
-
-class Decorated:
-    """A kernel or a vectorized function. In another one, it stands for its `py_func`."""
 
 
 @dataclass
@@ -94,24 +65,6 @@ class _Loop:
 
 def _carried(loop: ast.For) -> set[str]:
     return read_before_set(loop) & assigned_in(loop.body)
-
-
-def _is_ours(function: FunctionType) -> bool:
-    # A wrapper's `__module__` is that of what it wraps.
-    home = function.__globals__.get("__name__", "")
-    return home.partition(".")[0] in ("numpy", "trine") and home != formulas.__name__
-
-
-def _unbound(function: Any, arguments: list[Any]) -> tuple[Any, list[Any]]:
-    """The plain function that a call runs, and all its arguments."""
-    if isinstance(function, Decorated | Bound):
-        function = watched(getattr, function, "py_func")
-    elif isinstance(inspect.getattr_static(type(function), "__call__", None), FunctionType):
-        function = watched(getattr, function, "__call__")
-    plain = function.__func__ if isinstance(function, MethodType) else None
-    if isinstance(plain, FunctionType) and not _is_ours(plain):
-        return plain, [function.__self__, *arguments]
-    return function, arguments
 
 
 class Expansion(Expressions):
@@ -194,8 +147,8 @@ class Expansion(Expressions):
         )
 
     def call_helper(self, function: Any, arguments: list[Any], keywords: dict[str, Any]) -> Any:
-        function, arguments = _unbound(function, arguments)
-        if isinstance(function, FunctionType) and not _is_ours(function):
+        function, arguments = unbound(function, arguments)
+        if isinstance(function, FunctionType) and not is_ours(function):
             watched(makeup_of, function)
             function = Helper.of(function)
         if not isinstance(function, Helper):

@@ -1,53 +1,47 @@
-"""Weighted means, ranges, correlations, and bins in one or more dimensions."""
+"""Counts of values in bins, in one or more dimensions."""
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, SupportsFloat, TypeAlias
+
+import numpy as np
 
 from . import _core
 from ._core import Array
-from ._destinations import store
-from ._typing import ArrayLike, Axes, DTypeLike
+from ._typing import ArrayLike
 
-__all__ = ["average", "corrcoef", "digitize", "histogram2d", "histogramdd", "ptp"]
+__all__ = ["bincount", "digitize", "histogram", "histogram2d", "histogramdd"]
 
 Ranges: TypeAlias = Sequence[Sequence[SupportsFloat] | None] | None
-
-
-def average(
-    a: ArrayLike,
-    axis: Axes = None,
-    weights: ArrayLike | None = None,
-    returned: bool = False,
-    *,
-    keepdims: bool = False,
-) -> Any:
-    """The weighted mean, and with `returned` the sum of the weights too."""
-    try:
-        results = _core.average(a, axis, weights, keepdims, returned)
-    except ValueError as error:
-        # C++ has no class for the error that NumPy raises here.
-        if str(error).endswith("sum to zero"):
-            raise ZeroDivisionError(*error.args) from None
-        raise
-    return tuple(results) if returned else results[0]
-
-
-def ptp(a: ArrayLike, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
-    """The maximum less the minimum, in the array's dtype."""
-    return store(_core.ptp(a, axis, keepdims), out)
-
-
-def corrcoef(
-    x: ArrayLike, y: ArrayLike | None = None, rowvar: bool = True, *, dtype: DTypeLike | None = None
-) -> Array:
-    """Pearson's correlation of each pair of variables, which are laid out as for `cov`."""
-    return _core.corrcoef(x, y, rowvar, dtype)
 
 
 def digitize(x: ArrayLike, bins: ArrayLike, right: bool = False) -> Array:
     """The number of each value's bin, among edges that rise or fall. `right` closes a bin's upper end."""
     return _core.digitize(x, bins, right)
+
+
+def bincount(x: ArrayLike, /, weights: ArrayLike | None = None, minlength: int = 0) -> Array:
+    """How often each integer from 0 up occurs, or the sum of its weights."""
+    return _core.bincount(x, weights, minlength)
+
+
+def histogram(
+    x: ArrayLike,
+    /,
+    bins: ArrayLike | str = 10,
+    range: tuple[SupportsFloat, SupportsFloat] | None = None,
+    density: bool = False,
+    weights: ArrayLike | None = None,
+) -> tuple[Array, Array]:
+    """The counts and the edges. `bins` is a number of equal bins, their edges, or a rule such as "auto"."""
+    count: Callable[..., tuple[Array, ...]] = _core.histogram_by_rule
+    if not isinstance(bins, str):
+        is_count = (bins.ndim if isinstance(bins, Array) else np.ndim(bins)) == 0
+        count = _core.histogram if is_count else _core.histogram_between
+    # NumPy's numbers and 0-d arrays are not weak, so they are not rounded to the data's dtype.
+    strong = [end.dtype for end in (() if range is None else range) if hasattr(end, "dtype")]
+    counts, edges = count(x, bins, range, weights, density, np.result_type(*strong) if strong else None)
+    return counts, edges
 
 
 def _is_single(value: Any) -> bool:
