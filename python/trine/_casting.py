@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from . import _core
+from ._arguments import first_device
 from ._core import Array
 from ._exchange import as_operand, require_cast
 from ._typing import Casting, DTypeLike
@@ -46,7 +47,7 @@ def cast_operands(
             first if first.dtype is loop[0] else _core.astype(first, loop[0]),
             last if last.dtype is loop[1] else _core.astype(last, loop[1]),
         )
-    device = next((x.device for x in inputs if isinstance(x, Array)), None)
+    device = first_device(*inputs)
     given = [
         x if isinstance(x, Array) or x.__class__ in _WEAK else as_operand(x, device=device) for x in inputs
     ]

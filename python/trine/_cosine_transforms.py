@@ -5,13 +5,9 @@ from its scale. `overwrite_x` and `workers` are there for SciPy's callers: the i
 has its own threads.
 """
 
-from typing import Literal, TypeAlias
-
 from . import _core
 from ._core import Array
-from ._typing import ArrayLike, Axes
-
-Norm: TypeAlias = Literal["backward", "ortho", "forward"] | None
+from ._typing import ArrayLike, Axes, Norm
 
 
 def dct(

@@ -1,4 +1,4 @@
-"""`out=`."""
+"""Writes results to the arrays that `out=` names, and finds the dtypes that those call for."""
 
 from typing import Any
 
@@ -56,7 +56,7 @@ def total_dtype(x: ArrayLike, dtype: DTypeLike | None, out: Array | None) -> DTy
 
 
 def folded_dtype(name: str, x: ArrayLike, dtype: DTypeLike | None, out: Array | None) -> DTypeLike | None:
-    """The same for a ufunc's method, which works in a wider destination's dtype."""
+    """`total_dtype` for a ufunc's method, which works in a wider destination's dtype."""
     if name in ("add", "multiply") or dtype is not None or not isinstance(out, Array):
         return total_dtype(x, dtype, out)
     own = (x if isinstance(x, Array) else np.asarray(x)).dtype

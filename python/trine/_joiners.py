@@ -5,14 +5,13 @@ from typing import Any
 import numpy as np
 
 from . import _core
+from ._arguments import NUMBERS, first_device
 from ._core import Array
 from ._dtypes import result_type
 from ._exchange import as_operand
 from ._grids import mgrid
 
 __all__ = ["c_", "r_"]
-
-_NUMBERS = (bool, int, float, complex)
 
 
 def _with_rank(x: Array, rank: int, start: int) -> Array:
@@ -67,10 +66,10 @@ class _Joiner:
         if any(isinstance(item, str) for item in items):
             raise ValueError(f"{self._name}: only the first item may be a string")
         axis, rank, start = settings
-        device = next((item.device for item in items if isinstance(item, Array)), None)
+        device = first_device(*items)
         pieces = [
             item
-            if item.__class__ in _NUMBERS
+            if item.__class__ in NUMBERS
             else as_operand(mgrid[item] if isinstance(item, slice) else item, device=device)
             for item in items
         ]

@@ -8,6 +8,7 @@ from typing import overload
 import numpy as np
 
 from . import _core
+from ._arguments import NUMBERS
 from ._casting import cast_all
 from ._core import Array
 from ._destinations import require_array, store, write
@@ -84,7 +85,7 @@ def copy(x: ArrayLike, /, order: Order = "K") -> Array:
 def copyto(dst: Array, src: ArrayLike, casting: Casting = "same_kind", where: ArrayLike = True) -> None:
     """Writes `src`, broadcast, into `dst`. By default it may be cast unless that changes its kind."""
     require_array(dst, "copyto")
-    if src.__class__ in (bool, int, float, complex):
+    if src.__class__ in NUMBERS:
         src = as_operand(src, np.result_type(dst.dtype, peeked(src)), device=dst.device)
     if casting == "same_kind" and where is True:
         _core.copyto(dst, src)

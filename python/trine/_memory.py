@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from . import _core
+from ._arguments import row_major_steps, steps_of
 from ._core import Array
 from ._typing import DeviceLike, DTypeLike, ShapeLike
 
@@ -40,12 +41,7 @@ def _over(
         raise TypeError(f"from_memory: the bytes of {element.str} are in the wrong order")
     if not 0 <= address < 2**64:
         raise ValueError(f"from_memory: {address} is not an address")
-    if strides is None:
-        steps = [math.prod(extents[axis + 1 :]) for axis in range(len(extents))]
-    elif any(stride % element.itemsize for stride in strides):
-        raise ValueError(f"from_memory: strides {tuple(strides)} are not whole elements of {element}")
-    else:
-        steps = [stride // element.itemsize for stride in strides]
+    steps = row_major_steps(extents) if strides is None else steps_of("from_memory", strides, element)
     # A lender's end calls the user's deleter, and so must wait for the last view.
     only_keeps_alive = not isinstance(owner, _Lender)
     place = _core.checked_device(device)

@@ -21,14 +21,18 @@ from ._variables import StandIn
 
 Function = Callable[..., Any]
 
-_MODULES = {"numpy": "trine", "numpy.linalg": "trine.linalg", "numpy.fft": "trine.fft"}
-_MODULES["numpy.lib.stride_tricks"] = "trine.lib.stride_tricks"
-_ALIASES = {"around": "round"}
+_MODULES = {
+    "numpy": "trine",
+    "numpy.linalg": "trine.linalg",
+    "numpy.fft": "trine.fft",
+    "numpy.lib.stride_tricks": "trine.lib.stride_tricks",
+}
 # NumPy's code for these only reads attributes, takes slices and calls other functions that we have.
 _COMPOSED = {
     *(np.ndim, np.shape, np.size, np.iscomplexobj, np.isrealobj, np.isneginf, np.isposinf),
     np.common_type,
 }
+# These options are dropped where our function lacks them, since they change no result.
 _HINTS = {"subok"}
 
 
@@ -152,7 +156,7 @@ def _counterpart(function: Function) -> Function | None:
     if function in _COMPOSED:
         return cast(Function, inspect.unwrap(function))
     module = sys.modules[_MODULES[function.__module__]] if function.__module__ in _MODULES else None
-    ours = getattr(module, _ALIASES.get(function.__name__, function.__name__), None)
+    ours = getattr(module, function.__name__, None)
     return None if ours is None else _Translation(function, ours)
 
 

@@ -6,6 +6,7 @@ from typing import Any, Literal
 import numpy as np
 
 from . import _core
+from ._arguments import first_device
 from ._core import Array
 from ._creation import zeros_like
 from ._destinations import require_array, store
@@ -95,8 +96,7 @@ def choose(a: ArrayLike, choices: Arrays, out: Array | None = None, mode: IndexM
 
 def _beside(given: ArrayLike, others: Sequence[Any]) -> Array:
     """An array on the device of the first of these that is on one."""
-    device = next((x.device for x in (given, *others) if isinstance(x, Array)), None)
-    return as_operand(given, device=device)
+    return as_operand(given, device=first_device(given, *others))
 
 
 def select(condlist: Arrays, choicelist: Arrays, default: ArrayLike = 0) -> Array:

@@ -1,44 +1,36 @@
 """Sequences that follow a formula: tapering windows, and powers with evenly spaced exponents."""
 
-from typing import Any
-
-import numpy as np
-
 from . import _core
+from ._arguments import whole
 from ._core import Array
 from ._typing import ArrayLike, DeviceLike, DTypeLike
 
 __all__ = ["bartlett", "blackman", "hamming", "hanning", "kaiser", "logspace"]
 
 
-def _length(number: Any) -> Any:
-    """Lengths are often computed, and so come as whole floats."""
-    return int(number) if isinstance(number, float | np.floating) and float(number).is_integer() else number
-
-
 def bartlett(M: int, *, device: DeviceLike | None = None) -> Array:
     """A triangular window of `M` points, with zeros at its ends."""
-    return _core.bartlett(_length(M), device)
+    return _core.bartlett(whole(M), device)
 
 
 def blackman(M: int, *, device: DeviceLike | None = None) -> Array:
     """A window of `M` points that is a constant plus two cosines."""
-    return _core.blackman(_length(M), device)
+    return _core.blackman(whole(M), device)
 
 
 def hamming(M: int, *, device: DeviceLike | None = None) -> Array:
     """A raised cosine of `M` points, with 0.08 at its ends."""
-    return _core.hamming(_length(M), device)
+    return _core.hamming(whole(M), device)
 
 
 def hanning(M: int, *, device: DeviceLike | None = None) -> Array:
     """A raised cosine of `M` points, with zeros at its ends."""
-    return _core.hanning(_length(M), device)
+    return _core.hanning(whole(M), device)
 
 
 def kaiser(M: int, beta: float, *, device: DeviceLike | None = None) -> Array:
     """A window of `M` points from the Bessel function `i0`. A larger `beta` makes it narrower."""
-    return _core.kaiser(_length(M), beta, device)
+    return _core.kaiser(whole(M), beta, device)
 
 
 def logspace(

@@ -17,3 +17,4 @@ Axes: TypeAlias = ShapeLike | None
 Order: TypeAlias = Literal["C", "F", "A", "K"] | None
 Casting: TypeAlias = Literal["no", "equiv", "safe", "same_kind", "unsafe"]
 IndexMode: TypeAlias = Literal["raise", "wrap", "clip"]
+Norm: TypeAlias = Literal["backward", "ortho", "forward"] | None

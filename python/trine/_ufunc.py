@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from . import _core
+from ._arguments import NUMBERS
 from ._casting import cast_operands
 from ._core import Array
 from ._destinations import as_mask, folded_dtype, require_array, store, write
@@ -11,15 +12,13 @@ from ._exchange import as_operand, asarray
 from ._indices import as_indices
 from ._typing import ArrayLike, Axes, Casting, DTypeLike, Order
 
-_NUMBERS = (bool, int, float, complex)
-
 Output: TypeAlias = Array | tuple[Array | None] | None
 Outputs: TypeAlias = tuple[Array | None, Array | None]
 
 
 def operands(x1: Any, x2: Any) -> tuple[Any, Any]:
     """Two operands of which at least one is not a Python number."""
-    return (as_operand(x1) if x1.__class__ in _NUMBERS and x2.__class__ in _NUMBERS else x1), x2
+    return (as_operand(x1) if x1.__class__ in NUMBERS and x2.__class__ in NUMBERS else x1), x2
 
 
 def reduce(
@@ -88,7 +87,7 @@ class ufunc(_core.Shortcut):
         if name == "pow" and where is not True:
             # An integer's negative power is an error only where it is wanted.
             base, power = inputs
-            if power.__class__ not in _NUMBERS and (power := as_operand(power)).dtype.kind == "i":
+            if power.__class__ not in NUMBERS and (power := as_operand(power)).dtype.kind == "i":
                 inputs = base, _core.where(as_mask(where, power), power, 0)
         results = self._run(*inputs) if self.nout > 1 else [self._run(*inputs, None)]
         if self.nout > 1 and isinstance(where, Array):
@@ -206,7 +205,7 @@ class Binary(ufunc):
 
 
 def _paired(x1: ArrayLike, x2: ArrayLike) -> tuple[ArrayLike, ArrayLike]:
-    if x1.__class__ in _NUMBERS or x2.__class__ in _NUMBERS:
+    if x1.__class__ in NUMBERS or x2.__class__ in NUMBERS:
         return x1, x2  # They stay weak.
     first, second = (x1, x2) if x1.__class__ is x2.__class__ is Array else _core.as_arrays((x1, x2))
     return first[(...,) + (None,) * second.ndim], second

@@ -5,7 +5,7 @@ which direction is divided by it; with 'ortho', both are divided by its root.
 """
 
 from collections.abc import Sequence
-from typing import Literal, SupportsFloat, TypeAlias
+from typing import SupportsFloat, TypeAlias
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from . import _core
 from ._core import Array
 from ._cosine_transforms import dct, dctn, dst, idct, idctn, idst
 from ._destinations import store
-from ._typing import ArrayLike, Axes, DeviceLike, DTypeLike
+from ._typing import ArrayLike, Axes, DeviceLike, DTypeLike, Norm
 
 __all__ = [
     "dct",
@@ -43,7 +43,6 @@ __all__ = [
     "rfftn",
 ]
 
-Norm: TypeAlias = Literal["backward", "ortho", "forward"] | None
 Lengths: TypeAlias = Sequence[int] | None
 
 

@@ -3,6 +3,7 @@ package_files = files(
   '__init__.py',
   '_additions.py',
   '_applying.py',
+  '_arguments.py',
   '_arrangement.py',
   '_bytecode.py',
   '_calculus.py',

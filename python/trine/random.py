@@ -94,9 +94,8 @@ class Generator(Distributions):
         if not all(0 <= part < 2**64 for part in state):
             raise ValueError(f"the seed and the counter must be from 0 to 2**64 - 1, not {state}")
         self._stream = _core.RandomStream(*state)
-        self._serial = next(
-            _serials
-        )  # A recording must not take another stream at the same address for this one.
+        # Only a compiled function's guards read this. It tells the stream from a later one at its address.
+        self._serial = next(_serials)
 
     @property
     def seed(self) -> int:

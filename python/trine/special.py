@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 import numpy as np
 
 from . import _core
+from ._arguments import NUMBERS
 from ._core import Array
 from ._exchange import as_operand
 from ._typing import ArrayLike, Axes
-from ._ufunc import _NUMBERS, Output, ufunc
+from ._ufunc import Output, ufunc
 
 __all__ = [
     "beta",
@@ -67,7 +68,7 @@ class _Function(ufunc):
             given, out = given[:-1], given[-1]
         if len(given) != self.nin:
             raise TypeError(f"{self.__name__} takes {self.nin} operand(s) and out, not {len(given)} operands")
-        if all(x.__class__ in _NUMBERS for x in given):
+        if all(x.__class__ in NUMBERS for x in given):
             given = (as_operand(given[0]), *given[1:])
         return self._apply_one(given, out, options)
 

@@ -1,9 +1,9 @@
 """Views in which an element may appear more than once."""
 
-import math
 from collections.abc import Sequence
 
 from .. import _core
+from .._arguments import row_major_steps, steps_of
 from .._core import Array
 from .._exchange import as_operand
 from .._typing import ArrayLike, Axes, ShapeLike
@@ -27,19 +27,13 @@ def as_strided(
     extents = x.shape if shape is None else _core.broadcast_shapes((shape,))
     if strides is None:
         # As in NumPy, a row-major array lends its order to the new shape, and any other its strides.
-        dense = _row_major_steps(x.shape)
+        dense = row_major_steps(x.shape)
         steps = _core.element_strides(x)
         if all(extent < 2 or a == b for extent, a, b in zip(x.shape, dense, steps, strict=True)):
-            steps = _row_major_steps(extents)
-    elif any(stride % x.itemsize for stride in strides):
-        raise ValueError(f"as_strided: strides {tuple(strides)} are not whole elements of {x.dtype}")
+            steps = row_major_steps(extents)
     else:
-        steps = tuple(stride // x.itemsize for stride in strides)
+        steps = steps_of("as_strided", strides, x.dtype)
     return _core.as_strided(x, extents, steps, writeable)
-
-
-def _row_major_steps(shape: tuple[int, ...]) -> tuple[int, ...]:
-    return tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
 
 
 def sliding_window_view(

@@ -52,11 +52,6 @@ def one_of(word: str, choices: Sequence[str], operation: str) -> str:
     return word
 
 
-def whole(number: Any) -> Any:
-    """A count may be written as a float, such as 1e3. The extension refuses one with a fraction."""
-    return int(number) if isinstance(number, float | np.floating) and float(number).is_integer() else number
-
-
 def coefficients(given: ArrayLike) -> Array:
     """They are read on the host, so they are not sent to a GPU. But a recording may use only one device."""
     device = None if _core.is_recording() else "serial"

@@ -4,11 +4,12 @@ from collections.abc import Callable
 from typing import Any, Literal, overload
 
 from .. import _core
+from .._arguments import whole
 from .._core import Array
 from .._exchange import as_operand
 from .._typing import ArrayLike, Number
 from ..fft import fftfreq
-from ._arguments import Window, coefficients, whole, window_or_values
+from ._arguments import Window, coefficients, window_or_values
 
 Weights = Window | ArrayLike | Callable[[Array], ArrayLike] | None
 

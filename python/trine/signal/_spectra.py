@@ -9,10 +9,11 @@ from collections.abc import Callable
 from typing import Any, Literal, TypeAlias
 
 from .. import _core
+from .._arguments import whole
 from .._core import Array
 from .._exchange import as_operand
 from .._typing import ArrayLike
-from ._arguments import TRENDS, Window, one_of, whole, window_or_values
+from ._arguments import TRENDS, Window, one_of, window_or_values
 
 Taper: TypeAlias = Window | ArrayLike
 Detrend: TypeAlias = str | Literal[False] | Callable[[Array], ArrayLike]

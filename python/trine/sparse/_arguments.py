@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from .. import _core
+from .._arguments import first_device
 from .._core import Array, Device
 from .._errors import ShapeError
 from .._exchange import as_operand, asarray
@@ -39,10 +40,6 @@ def is_dense(value: object) -> bool:
 def beside(value: Any, device: Device) -> Array:
     """As an array. What is not yet one of ours goes to the device."""
     return value if isinstance(value, Array) else as_operand(value, device=device)
-
-
-def first_device(*values: object) -> Device | None:
-    return next((value.device for value in values if isinstance(value, Array)), None)
 
 
 def cast(given: Any, dtype: DTypeLike | None, device: DeviceLike | None = None) -> Array:

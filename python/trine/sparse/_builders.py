@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from .._arguments import first_device
 from .._exchange import as_operand
 from .._typing import DeviceLike, DTypeLike, ShapeLike
-from ._arguments import first_device, native
+from ._arguments import native
 from ._arrays import Format, coo_array, issparse, wrapped
 
 

@@ -11,10 +11,11 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from .._arguments import first_device
 from .._core import Array, Device
 from .._creation import tril
 from .._typing import ArrayLike
-from ._arguments import beside, first_device, is_dense, native
+from ._arguments import beside, is_dense, native
 from ._operators import LinearOperator, aslinearoperator, for_solver
 
 __all__ = [
