@@ -45,6 +45,6 @@ Array ranked_in(Array x, const Window& window, std::int64_t rank, const Border& 
 Border uniform_border(const FilterOptions& options, const char* operation);
 
 /// The array, with these borders added.
-Array extended(Array x, const std::vector<Span>& spans, Mode mode, const Scalar& cval);
+Array with_borders(Array x, const std::vector<Span>& spans, Mode mode, const Scalar& cval);
 
 }  // namespace trine::ndimage

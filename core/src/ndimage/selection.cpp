@@ -106,7 +106,7 @@ Array rank_by_bisection(Array x, const Window& window, int64_t rank, const Borde
   std::vector<Span> spans(shape.size());
   for (std::size_t axis = 0; axis < shape.size(); ++axis) spans[axis] = window.span(axis);
   const Array padded =
-      row_major(extended(in_dtype(std::move(x), working), spans, border.modes[0], border.cval));
+      row_major(with_borders(in_dtype(std::move(x), working), spans, border.modes[0], border.cval));
   const Shape strides = row_major_strides(padded.shape());
   std::vector<int64_t> steps(window.offsets.size());
   for (std::size_t tap = 0; tap < steps.size(); ++tap) {
@@ -145,7 +145,7 @@ DType compared_in(DType input, const Border& border) {
   return is_whole && fits(static_cast<int64_t>(cval), input) ? input : float64;
 }
 
-Array extended(Array x, const std::vector<Span>& spans, Mode mode, const Scalar& cval) {
+Array with_borders(Array x, const std::vector<Span>& spans, Mode mode, const Scalar& cval) {
   constexpr std::array pad_modes{PadMode::symmetric, PadMode::constant,  PadMode::edge,     PadMode::reflect,
                                  PadMode::wrap,      PadMode::symmetric, PadMode::constant, PadMode::wrap};
   std::vector<PadWidth> widths;

@@ -90,7 +90,7 @@ Array coefficients_of(Array x, AxisSet kept, const SplineOptions& options, const
     std::vector<Span> spans(rank);
     for (std::size_t axis = 0; axis < rank; ++axis)
       spans[axis] = contains(kept, axis) ? Span{} : Span{margin, margin};
-    x = extended(in_dtype(std::move(x), precision.working), spans, mode, options.cval);
+    x = with_borders(in_dtype(std::move(x), precision.working), spans, mode, options.cval);
     mode = mode == Mode::nearest ? Mode::reflect : Mode::mirror;
   }
   for (std::size_t axis = 0; axis < rank; ++axis) {

@@ -7,19 +7,13 @@
 #include "base/fail.hpp"
 #include "ops/apply.hpp"
 #include "ops/axis_views.hpp"
+#include "ops/excerpts.hpp"
 
 namespace trine {
 
 using namespace detail;
 
 namespace {
-
-/// A 1-d array as one that broadcasts along this axis of `x`.
-Array lying_along(Array vector, const Array& x, std::size_t axis) {
-  Shape shape = Shape::filled(x.shape().size(), 1);
-  shape[axis] = vector.size();
-  return reshape(std::move(vector), shape);
-}
 
 /// Integers are subtracted first, since a float may not tell large ones apart, such as times in nanoseconds.
 Array steps_between(const Array& coordinates) {
@@ -52,8 +46,8 @@ struct Differences {
 
   /// The slopes of the parabolas through three neighbours, which are `g` and then `h` apart.
   Pieces uneven(const Array& steps) const {
-    Array g = lying_along(steps[Slice{0, -1}], f, axis);
-    Array h = lying_along(steps[Slice{1}], f, axis);
+    Array g = laid_along(steps[Slice{0, -1}], f, axis);
+    Array h = laid_along(steps[Slice{1}], f, axis);
     Array interior = -h / (g * (g + h)) * before() + (h - g) / (g * h) * along(f, axis, Slice{1, -1}) +
                      g / (h * (g + h)) * after();
     if (edge_order == 1)
@@ -130,7 +124,7 @@ Array trapezoid(Array y, TrapezoidOptions options) {
   const std::size_t axis = checked_axis(options.axis, values.shape().size(), "trapezoid");
   Operand widths = std::move(options.dx);
   if (const std::optional<Array>& x = options.x)
-    widths = x->ndim() == 1 ? lying_along(diff(*x), values, axis) : diff(*x, options.axis);
+    widths = x->ndim() == 1 ? laid_along(diff(*x), values, axis) : diff(*x, options.axis);
   Array areas = std::move(widths) * (along(values, axis, Slice{1}) + along(values, axis, Slice{0, -1})) / 2.0;
   return sum(std::move(areas), options.axis);
 }

@@ -1,4 +1,4 @@
-// Stretches of an axis, and numbers that vary along one.
+// Work along one axis: its stretches, moving it last, and numbers that vary along it.
 #pragma once
 
 #include <algorithm>
@@ -21,6 +21,12 @@ inline Array excerpt(const Array& x, std::size_t axis, std::int64_t begin, std::
   widths[axis].before = std::max<std::int64_t>(-begin, 0);
   widths[axis].after = end - begin - widths[axis].before - inside.shape()[axis];
   return pad(std::move(inside), widths);
+}
+
+/// A view with this axis moved to the end. An axis out of range is reported as an error of `operation`.
+inline Array with_axis_last(Array x, std::int64_t axis, const char* operation) {
+  checked_axis(axis, x.shape().size(), operation);
+  return moveaxis(std::move(x), axis, -1);
 }
 
 /// A view of a vector that broadcasts along this axis of `x`.

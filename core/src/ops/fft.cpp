@@ -11,6 +11,7 @@
 #include "array/routine.hpp"
 #include "base/fail.hpp"
 #include "ops/axis_views.hpp"
+#include "ops/excerpts.hpp"
 
 namespace trine::fft {
 
@@ -25,10 +26,7 @@ struct Axis {
 
 /// Cut, or padded with zeros.
 Array resized(const Array& x, std::size_t axis, std::int64_t extent) {
-  if (x.shape()[axis] >= extent) return x.shape()[axis] == extent ? x : along(x, axis, Slice{0, extent});
-  std::vector<PadWidth> widths(x.shape().size(), {0, 0});
-  widths[axis].after = extent - x.shape()[axis];
-  return pad(x, widths);
+  return x.shape()[axis] == extent ? x : excerpt(x, axis, 0, extent);
 }
 
 /// The terms that are their own mirror images along the last axis must be symmetric along the others. NumPy

@@ -134,7 +134,7 @@ Shape with_last(Shape shape, std::int64_t extent) {
 
 /// Every `step`th element along the last axis.
 Array along_last(const Array& x, std::int64_t start, std::int64_t stop, std::int64_t step = 1) {
-  return moveaxis(moveaxis(x, -1, 0)[Slice{start, stop, step}], 0, -1);
+  return x[{ellipsis, Slice{start, stop, step}}];
 }
 
 /// Splits each count between the two halves of the categories, and then those again, so that many categories

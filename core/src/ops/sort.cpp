@@ -10,6 +10,7 @@
 #include "array/transfer.hpp"
 #include "ops/apply.hpp"
 #include "ops/counting.hpp"
+#include "ops/excerpts.hpp"
 #include "ops/offsets.hpp"
 #include "ops/sort_keys.hpp"
 
@@ -154,11 +155,6 @@ bool survives_as_keys(const Array& x) {
   if (is_quicker_than_a_wait(x, 1024)) return false;
   const auto sign_bit = static_cast<std::int64_t>(~std::uint64_t{0} << (8 * itemsize(x.dtype()) - 1));
   return x.size() == 0 || assume(min(reinterpret(x, integer_of_size(itemsize(x.dtype()), true))) != sign_bit);
-}
-
-Array with_axis_last(Array x, std::int64_t axis, const char* operation) {
-  checked_axis(axis, x.shape().size(), operation);
-  return moveaxis(std::move(x), axis, -1);
 }
 
 }  // namespace

@@ -29,11 +29,6 @@ using Function = std::function<Array(Array)>;
 
 int64_t length_of(const Array& x) { return x.shape()[x.ndim() - 1]; }
 
-Array with_samples_last(Array x, int64_t axis, const char* operation) {
-  checked_axis(axis, x.shape().size(), operation);
-  return moveaxis(std::move(x), axis, -1);
-}
-
 int64_t segment_length(const SpectralOptions& options, int64_t samples, const char* operation) {
   const Array* values = options.window ? std::get_if<Array>(&*options.window) : nullptr;
   if (values == nullptr) return std::min(options.nperseg.value_or(256), samples);
@@ -151,7 +146,7 @@ Array averaged(Array products, Average average) {
 Spectrum power_spectrum(Array signal, const SpectralOptions& options, Average average,
                         const char* operation) {
   if (signal.size() == 0) return {zeros_like(signal, float64), zeros_like(signal, float64)};
-  const Array x = with_samples_last(std::move(signal), options.axis, operation);
+  const Array x = with_axis_last(std::move(signal), options.axis, operation);
   const Analysis analysis = for_average(x, x.dtype(), options, operation);
   return {analysis.frequencies(),
           moveaxis(analysis.folded(averaged(power_of(analysis.transform(x)), average)), -1, options.axis)};
@@ -160,8 +155,8 @@ Spectrum power_spectrum(Array signal, const SpectralOptions& options, Average av
 /// Two signals with their samples last, and with zeros after the shorter.
 struct Pair {
   Pair(Array first, Array second, int64_t axis, const char* operation)
-      : x(with_samples_last(std::move(first), axis, operation)),
-        y(with_samples_last(std::move(second), axis, operation)),
+      : x(with_axis_last(std::move(first), axis, operation)),
+        y(with_axis_last(std::move(second), axis, operation)),
         x_samples(length_of(x)),
         y_samples(length_of(y)),
         dtype(result_type(result_type(x.dtype(), float32), y.dtype())),
@@ -253,7 +248,7 @@ Spectrum coherence(Array x, Array y, const SpectralOptions& options) {
 Spectrogram spectrogram(Array x, SpectralOptions options, SpectrogramMode mode) {
   constexpr const char* operation = "spectrogram";
   if (x.size() == 0) return empty_spectrogram(x);
-  x = with_samples_last(std::move(x), options.axis, operation);
+  x = with_axis_last(std::move(x), options.axis, operation);
   options.window = options.window.value_or(WindowSpec{Window::tukey, {0.25}});
   options.noverlap = options.noverlap.value_or(segment_length(options, length_of(x), operation) / 8);
   const Analysis analysis = for_spectrogram(x, options, operation);
@@ -273,7 +268,7 @@ Spectrogram stft(Array x, SpectralOptions options, StftOptions ends) {
   constexpr const char* operation = "stft";
   if (x.size() == 0) return empty_spectrogram(x);
   const DType dtype = result_type(x.dtype(), float32);
-  x = in_dtype(with_samples_last(std::move(x), options.axis, operation), dtype);
+  x = in_dtype(with_axis_last(std::move(x), options.axis, operation), dtype);
   options.detrend = options.detrend.value_or(Trend::none);
   options.scaling = options.scaling.value_or(Scaling::spectrum);
   const Analysis analysis = for_spectrogram(x, options, operation);
