@@ -103,13 +103,14 @@ Eigenpairs general(const Array& x, bool with_vectors, const char* operation) {
 
 enum class Vectors : std::uint8_t { none, thin, full };
 
-Svd decompose(const Array& x, Vectors wanted, const char* operation) {
-  const DType dtype = factor_dtype(x, operation);
+/// The matrices must be safe for an iteration, as those of a Tamed are.
+Svd decompose_tamed(const Array& x, Vectors wanted, const char* operation) {
+  const DType dtype = x.dtype();
   const bool wide = rows_of(x) < columns_of(x);
-  const Tamed tamed(wide ? matrix_transpose(x) : x, dtype, operation);
-  const std::int64_t longer = rows_of(tamed.matrices());
-  const std::int64_t shorter = columns_of(tamed.matrices());
-  Factorisation factors(tamed.matrices(), dtype, operation);
+  const Array tall = wide ? matrix_transpose(x) : x;
+  const std::int64_t longer = rows_of(tall);
+  const std::int64_t shorter = columns_of(tall);
+  Factorisation factors(tall, dtype, operation);
   Svd result{{}, factors.new_vectors(shorter, component_of(dtype)), {}};
   if (wanted != Vectors::none) {
     result.u = factors.new_matrices(longer, wanted == Vectors::full ? longer : shorter);
@@ -118,10 +119,16 @@ Svd decompose(const Array& x, Vectors wanted, const char* operation) {
   factors.run(TRINE_ROUTINE_SVD, wanted == Vectors::none ? 0 : columns_of(result.u), result.s, result.u,
               result.vh);
   factors.require_success(no_convergence);
-  result.s = tamed.restore(result.s);
   if (wanted == Vectors::full && shorter == 0) result.u = identities(x, longer, dtype);
   if (wanted == Vectors::none || !wide) return result;
   return {matrix_transpose(result.vh), result.s, matrix_transpose(result.u)};
+}
+
+Svd decompose(const Array& x, Vectors wanted, const char* operation) {
+  const Tamed tamed(x, factor_dtype(x, operation), operation);
+  Svd result = decompose_tamed(tamed.matrices(), wanted, operation);
+  result.s = tamed.restore(result.s);
+  return result;
 }
 
 /// Which singular values of `x` do not count as zero.
@@ -195,7 +202,7 @@ LeastSquares lstsq(Array a, Array b, std::optional<double> rtol) {
   const Array size = in_double(ufunc::reduce(ufunc::Function::maximum, sizes_of(sides), 0, {.initial = 0}));
   const Array scale = where(size > 0x1p100 && isfinite(size), size, 1);
   const auto [short_matrix, short_sides] = shortened(tamed.matrices(), sides / scale);
-  const auto [u, s, vh] = decompose(short_matrix, Vectors::thin, operation);
+  const auto [u, s, vh] = decompose_tamed(short_matrix, Vectors::thin, operation);
   const Array kept = significant(s, matrix, rtol, operation);
   const Array weights =
       where(kept[{Slice{}, newaxis}], matmul(adjoint(u), short_sides) / s[{Slice{}, newaxis}], 0);
