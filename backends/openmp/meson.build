@@ -30,17 +30,18 @@ endforeach
 embedded_prelude = custom_target(
   input: 'compiled/prelude.h',
   output: 'embedded_prelude.cpp',
-  command: [embed, 'backends/openmp/compiled/emitter.hpp', 'trine::openmp::prelude', 'text', '@INPUT@'],
+  command: [embed, 'backends/openmp/compiled/frame.hpp', 'trine::openmp::prelude', 'text', '@INPUT@'],
   capture: true)
 
 backend_code += {'openmp': declare_dependency(
   link_whole: static_library('openmp',
-    files('arena.cpp', 'batch.cpp', 'compiled/body.cpp', 'compiled/compiler.cpp', 'compiled/counted_loop.cpp', 'compiled/direct.cpp',
-          'compiled/emitter.cpp', 'compiled/formulas.cpp', 'compiled/function.cpp', 'compiled/lanes.cpp',
-          'compiled/scalar_emitter.cpp', 'compiled/values.cpp', 'cpu_level.cpp', 'in_place.cpp', 'launch.cpp', 'plugin.cpp', 'prefetcher.cpp',
-          'product_sum.cpp', 'reduction_state.cpp', 'row_interpreter.cpp', 'scan.cpp', 'schedule.cpp', 'script.cpp',
-          'sequence.cpp', 'sequence_planner.cpp', 'sort.cpp', 'streamer.cpp', 'tallies.cpp', 'tasks.cpp', 'team.cpp',
-          'tile.cpp', 'tile_interpreter.cpp', 'tile_program.cpp', 'wavefront.cpp'),
+    files('arena.cpp', 'batch.cpp', 'compiled/body.cpp', 'compiled/compiler.cpp', 'compiled/counted_loop.cpp',
+          'compiled/direct.cpp', 'compiled/emitter.cpp', 'compiled/formulas.cpp', 'compiled/frame.cpp',
+          'compiled/function.cpp', 'compiled/lanes.cpp', 'compiled/scalar_emitter.cpp', 'compiled/values.cpp',
+          'cpu_level.cpp', 'in_place.cpp', 'launch.cpp', 'plugin.cpp', 'prefetcher.cpp', 'product_sum.cpp',
+          'reduction_state.cpp', 'row_interpreter.cpp', 'scan.cpp', 'schedule.cpp', 'script.cpp',
+          'sequence.cpp', 'sequence_planner.cpp', 'sort.cpp', 'streamer.cpp', 'tallies.cpp', 'tasks.cpp',
+          'team.cpp', 'tile.cpp', 'tile_interpreter.cpp', 'tile_program.cpp', 'wavefront.cpp'),
     embedded_prelude,
     isolated_code,
     dependencies: [backend_common, openmp],

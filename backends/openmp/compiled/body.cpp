@@ -5,6 +5,7 @@
 #include "backends/common/host_ops.hpp"
 #include "backends/common/plugin_support.hpp"
 #include "backends/openmp/compiled/emitter.hpp"
+#include "backends/openmp/compiled/frame.hpp"
 #include "backends/openmp/compiled/merging.hpp"
 #include "backends/openmp/compiled/scalar_emitter.hpp"
 #include "backends/openmp/team.hpp"

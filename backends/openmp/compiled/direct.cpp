@@ -11,6 +11,7 @@
 #include <fmt/core.h>
 
 #include "backends/openmp/compiled/emitter.hpp"
+#include "backends/openmp/compiled/frame.hpp"
 #include "backends/openmp/compiled/merging.hpp"
 #include "backends/openmp/tallies.hpp"
 #include "support/program_info.hpp"

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <string>
 #include <vector>
 
@@ -10,11 +9,6 @@
 #include "backends/openmp/tile_program.hpp"
 
 namespace trine::openmp {
-
-constexpr const char* compiled_body_name = "trine_body";
-
-/// The C prelude.h.
-const char* prelude();
 
 /// The `shortest_row` of vector code whose points take paths of their own.
 constexpr int shortest_divergent_row = 3;
@@ -33,18 +27,6 @@ struct Emitted {
   CodeTraits traits;
   Effort effort = Effort::usual;
 };
-
-struct VectorShape {
-  int lanes;
-  std::size_t widest;  ///< The bytes of a lane.
-  int parts;
-};
-
-/// The source of a body function: the prelude, the names of its arguments, and then the loops over its block.
-/// Those are given the statements that move on to the next row.
-std::string frame_body(const trine_program& program, const std::vector<Output>& outputs,
-                       const VectorShape& vectors,
-                       const std::function<std::string(const std::string& next_row)>& loops);
 
 /// A function that runs the body over a block, and writes the lanes of its outputs.
 Emitted emit_body(const TileProgram& tiles);

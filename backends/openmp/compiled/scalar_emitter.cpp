@@ -8,6 +8,7 @@
 
 #include "backends/openmp/compiled/counted_loop.hpp"
 #include "backends/openmp/compiled/formulas.hpp"
+#include "backends/openmp/compiled/frame.hpp"
 #include "backends/openmp/compiled/lanes.hpp"
 #include "backends/openmp/cpu_level.hpp"
 #include "backends/openmp/tallies.hpp"
