@@ -53,7 +53,7 @@ foreach name : ['cramped', 'faulty', 'minimal', 'queued']
   helpers += shared_library('trine-backend-' + name, 'plugins' / name + '.cpp', dependencies: backend_common)
 endforeach
 
-helpers += shared_library('trine-backend-wrong', 'plugins/wrong.cpp', '../backends/serial/routines.cpp', fft_sources,
+helpers += shared_library('trine-backend-wrong', 'plugins/wrong.cpp', '../backends/serial/plain_routines.cpp', fft_sources,
   dependencies: cpu_routines)
 
 rerun_library = shared_module('trine-test-rerun', 'rerun.cpp', dependencies: trine_dep)

@@ -44,7 +44,7 @@ fft_sources = files('fft.cpp', 'fourier.cpp', 'stockham.cpp')
 
 cpu_routines = declare_dependency(
   link_with: static_library('cpu-routines',
-    files('iir.cpp', 'large_stack.cpp', 'matmul.cpp', 'openblas.cpp', 'routines.cpp',
+    files('iir.cpp', 'large_stack.cpp', 'matmul.cpp', 'openblas.cpp', 'routine_dispatch.cpp',
           'spectral.cpp', 'team.cpp', 'triangular.cpp'),
     cpu_products['baseline'],
     cpp_args: eigen_flags,

@@ -8,7 +8,7 @@
 
 #include "backends/cuda/groups.hpp"
 #include "backends/cuda/in_place.hpp"
-#include "backends/cuda/machine.hpp"
+#include "backends/cuda/kernel_source.hpp"
 #include "backends/cuda/schedule.hpp"
 #include "support/program_info.hpp"
 
@@ -64,7 +64,7 @@ class HeldStages {
  public:
   explicit HeldStages(const HeldInputs& held) : next_(held.begin()) {}
 
-  std::string statements(std::size_t stage, const trine_program& program, const Machine& machine) {
+  std::string statements(std::size_t stage, const trine_program& program, const KernelSource& machine) {
     std::string text;
     std::string inputs;
     for (const std::uint32_t operand : loaded_operands(program)) {
@@ -115,7 +115,7 @@ std::string emit_own_loop(const trine_program& program, bool is_bundled) {
   std::vector<trine_instruction> instructions;
   trine_program walked = with_early_loads(program, instructions);
   if (spacing > 1) walked.row_multiple = 1;  // Points that lie apart may be in different rows.
-  const Machine machine(walked, compiled_width(program), Machine::Inputs::loaded, spacing);
+  const KernelSource machine(walked, compiled_width(program), KernelSource::Inputs::loaded, spacing);
   // With the registers that two blocks leave each other, all the gathers of a thread's steps are in flight at
   // once.
   const bool gathers_down_columns =
@@ -153,7 +153,7 @@ std::string emit_point_machine(const trine_program& program) {
   for (const trine_operand& operand : support::operands_of(program))
     operands.push_back({operand.type, operand.components, TRINE_WALK_STRIDED, 0, 0, 0});
   general.operands = operands.data();
-  const Machine machine(general, 1, Machine::Inputs::given);
+  const KernelSource machine(general, 1, KernelSource::Inputs::given);
   const std::vector<std::uint32_t> loaded = loaded_operands(general);
   std::string members;
   std::string loads;
@@ -188,8 +188,9 @@ std::string emit_stages(std::span<const StageLaunch> stages, const HeldInputs& h
   HeldStages held_stages(held);
   for (std::size_t stage = 0; stage < stages.size(); ++stage) {
     const trine_program& program = *stages[stage].program;
-    const Machine machine = held.empty() ? Machine(program, stage_width(program))
-                                         : Machine(program, standard_width, Machine::Inputs::given);
+    const KernelSource machine = held.empty()
+                                     ? KernelSource(program, stage_width(program))
+                                     : KernelSource(program, standard_width, KernelSource::Inputs::given);
     machines += machine.definition(fmt::format("Machine{}", stage));
     parameters += ", " + parameter(program, fmt::format("stage{}", stage));
     body += fmt::format("    Machine{0} machine{0}{{stage{0}.words}};\n", stage);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "backends/cuda/machine.hpp"
+#include "backends/cuda/kernel_source.hpp"
 #include "backends/cuda/schedule.hpp"
 #include "support/program_info.hpp"
 

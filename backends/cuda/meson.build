@@ -116,7 +116,7 @@ embedded_headers = custom_target(
 cuda_compiler = declare_dependency(
   link_with: static_library('cuda-compiler',
     files('assembler.cpp', 'body.cpp', 'compiler.cpp', 'emitter.cpp', 'groups.cpp', 'held_inputs.cpp', 'in_place.cpp',
-          'machine.cpp', 'point_program.cpp', 'quads.cpp', 'raw_source.cpp', 'schedule.cpp', 'signal_shield.cpp'),
+          'kernel_source.cpp', 'point_program.cpp', 'quads.cpp', 'raw_source.cpp', 'schedule.cpp', 'signal_shield.cpp'),
     embedded_headers,
     dependencies: [backend_common, cuda_headers],
     gnu_symbol_visibility: 'inlineshidden'),
@@ -132,7 +132,7 @@ backend_code += {'cuda': declare_dependency(
     files('allocator.cpp', 'batches.cpp', 'bundle_kernels.cpp', 'bundle_writer.cpp', 'device.cpp', 'driver.cpp', 'events.cpp',
           'gpu.cpp', 'graph.cpp', 'graph_cache.cpp', 'host_mappings.cpp', 'kernel.cpp', 'launcher.cpp', 'plugin.cpp',
           'raw_kernel.cpp', 'row_kernels.cpp', 'script.cpp', 'script_plan.cpp', 'sequence.cpp', 'spare_blocks.cpp', 'transfers.cpp',
-          'routines/blas.cpp', 'routines/fft.cpp', 'routines/routines.cpp', 'routines/solver.cpp', 'routines/tf32.cpp'),
+          'routines/blas.cpp', 'routines/dispatch.cpp', 'routines/fft.cpp', 'routines/solver.cpp', 'routines/tf32.cpp'),
     embedded_images, routine_kernels,
     cpp_args: ['-Wno-overlength-strings', '-DTRINE_OLDEST_ARCHITECTURE=' + cuda_targets[0].replace('sm_', '')],
     dependencies: cuda_compiler,

@@ -14,7 +14,7 @@ foreach level, flags : cpu_levels
 
   table = 'trine_vector_routines_' + level
   code = static_library('vector-routines-' + level,
-    files('vector/distances.cpp', 'vector/iir.cpp', 'vector/quicksort.cpp', 'vector/resize.cpp', 'vector/routines.cpp'),
+    files('vector/distances.cpp', 'vector/iir.cpp', 'vector/quicksort.cpp', 'vector/resize.cpp', 'vector/table.cpp'),
     fft_sources,
     cpp_args: flags + ['-ffp-contract=fast',  '-DTRINE_VECTOR_ROUTINES=' + table] + cpp.get_supported_arguments('-fno-gnu-unique'),
     include_directories: project_includes,

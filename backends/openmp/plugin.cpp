@@ -10,7 +10,7 @@
 #include "backends/openmp/batch.hpp"
 #include "backends/openmp/compiled/emitter.hpp"
 #include "backends/openmp/cpu_level.hpp"
-#include "backends/openmp/routines.hpp"
+#include "backends/openmp/own_routines.hpp"
 #include "backends/openmp/schedule.hpp"
 #include "backends/openmp/script.hpp"
 #include "backends/openmp/team.hpp"

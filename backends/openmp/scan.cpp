@@ -7,7 +7,7 @@
 #include "backends/common/scan_ops.hpp"
 #include "backends/cpu/routines.hpp"
 #include "backends/cpu/scratch.hpp"
-#include "backends/openmp/routines.hpp"
+#include "backends/openmp/own_routines.hpp"
 #include "support/program_info.hpp"
 
 namespace trine::openmp {

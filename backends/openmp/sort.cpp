@@ -8,7 +8,7 @@
 
 #include "backends/cpu/routines.hpp"
 #include "backends/cpu/scratch.hpp"
-#include "backends/openmp/routines.hpp"
+#include "backends/openmp/own_routines.hpp"
 #include "backends/openmp/sort_in_cache.hpp"
 
 // NOLINTBEGIN(misc-no-recursion): each level uses up at least five bits of the keys

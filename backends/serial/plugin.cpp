@@ -1,7 +1,7 @@
 #include "backends/common/batches.hpp"
 #include "backends/common/plugin_support.hpp"
 #include "backends/common/reference_interpreter.hpp"
-#include "backends/serial/routines.hpp"
+#include "backends/serial/plain_routines.hpp"
 
 const trine_backend* trine_backend_entry(const trine_host* host) {
   using namespace trine::plugin;

@@ -4,7 +4,7 @@
 
 #include "backends/common/plugin_support.hpp"
 #include "backends/common/reference_interpreter.hpp"
-#include "backends/serial/routines.hpp"
+#include "backends/serial/plain_routines.hpp"
 #include "support/program_info.hpp"
 #include "support/text.hpp"
 

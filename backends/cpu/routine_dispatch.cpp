@@ -1,3 +1,4 @@
+// Sends a call to the shared routine, or to the backend's own version.
 #include "backends/cpu/routines.hpp"
 
 #include "backends/common/plugin_support.hpp"

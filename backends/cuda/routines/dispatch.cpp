@@ -1,3 +1,4 @@
+// Sends a call to one of our kernels, or to the library that has the routine.
 #include "backends/cuda/routines/routines.hpp"
 
 #include "backends/cuda/routines/blas.hpp"

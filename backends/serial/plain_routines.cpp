@@ -1,4 +1,4 @@
-#include "backends/serial/routines.hpp"
+#include "backends/serial/plain_routines.hpp"
 
 #include <algorithm>
 #include <numeric>

@@ -12,14 +12,14 @@
 
 namespace trine::cuda {
 
-/// A program as a class of CUDA C++, for the loops of device/schedules.cuh.
-class Machine {
+/// Writes a program as a class of CUDA C++: the Machine that the loops of device/schedules.cuh run.
+class KernelSource {
  public:
   /// Whether `evaluate` loads its inputs, or is given one for each of `loaded_operands()`.
   enum class Inputs : std::uint8_t { loaded, given };
 
   /// With a `spacing` above 1, the program must be a map whose `row_multiple` is 1.
-  Machine(const trine_program& program, int width, Inputs inputs = Inputs::loaded, int spacing = 1);
+  KernelSource(const trine_program& program, int width, Inputs inputs = Inputs::loaded, int spacing = 1);
 
   std::string definition(std::string_view name) const;
   /// The body of a kernel that runs this program alone, if the class is named Machine.

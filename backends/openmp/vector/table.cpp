@@ -1,3 +1,4 @@
+// The one name that the copy for each instruction set exports.
 #include "backends/openmp/vector/routines.hpp"
 
 namespace trine::openmp {

@@ -1,4 +1,4 @@
-#include "backends/cuda/machine.hpp"
+#include "backends/cuda/kernel_source.hpp"
 
 #include <algorithm>
 #include <array>
@@ -64,7 +64,7 @@ std::vector<std::uint32_t> loaded_operands(const trine_program& program) {
   return operands;
 }
 
-Machine::Machine(const trine_program& program, int width, Inputs inputs, int spacing)
+KernelSource::KernelSource(const trine_program& program, int width, Inputs inputs, int spacing)
     : program_(program),
       schedule_(inputs == Inputs::given ? schedule_of(program) : compiled_schedule(program)),
       width_(width),
@@ -72,7 +72,7 @@ Machine::Machine(const trine_program& program, int width, Inputs inputs, int spa
       inputs_(inputs),
       body_(program, in_grid(), width_) {}
 
-std::string Machine::definition(std::string_view name) const {
+std::string KernelSource::definition(std::string_view name) const {
   return fmt::format(
       fmt::runtime(machine_template), fmt::arg("name", name),
       fmt::arg("index", program_.wide_index != 0 ? "i64" : "i32"), fmt::arg("width", width_),
@@ -89,7 +89,7 @@ std::string Machine::definition(std::string_view name) const {
       fmt::arg("reduction", program_.accumulator_count == 0 ? "" : reduction()));
 }
 
-std::string Machine::whole_launch() const {
+std::string KernelSource::whole_launch() const {
   constexpr std::array loops{"run_map", "run_grid", "reduce_rows", "reduce_columns"};
   return fmt::format(
       "  Machine machine{{arguments.words}};\n{}  {}(machine, arguments.geometry);\n{}"
@@ -101,19 +101,19 @@ std::string Machine::whole_launch() const {
 }
 
 /// A light body, or one that gathers, needs the loads of several steps in flight to keep memory busy.
-int Machine::unroll() const {
+int KernelSource::unroll() const {
   const std::int64_t cost = support::body_cost(program_) * width_;
   if (cost > 256) return 1;
   return cost <= 48 || support::body_has(program_, TRINE_OP_gather) ? 4 : 2;
 }
 
-std::string_view Machine::access(std::uint32_t operand) const {
+std::string_view KernelSource::access(std::uint32_t operand) const {
   constexpr std::array names{"Access::strided", "Access::repeated", "Access::packed"};
   return names[static_cast<std::size_t>(access_of(program_, program_.operands[operand], width_))];
 }
 
 /// The line is given the operand's number, its type, and the word that holds its length.
-std::string Machine::each_tally(std::string_view line, std::string_view heading) const {
+std::string KernelSource::each_tally(std::string_view line, std::string_view heading) const {
   std::string text;
   for (std::uint32_t number = 0; number < program_.operand_count; ++number) {
     const trine_operand& operand = program_.operands[number];
@@ -124,32 +124,32 @@ std::string Machine::each_tally(std::string_view line, std::string_view heading)
   return text.empty() ? text : std::string(heading) + text;
 }
 
-std::string Machine::values_of(std::uint32_t trine_accumulator::*field) const {
+std::string KernelSource::values_of(std::uint32_t trine_accumulator::*field) const {
   return each_member(program_, [&](std::size_t /*i*/, const trine_accumulator& member) {
     return fmt::format("v{}, ", member.*field);
   });
 }
 
-std::string Machine::stored_element(const trine_sink& sink) const {
+std::string KernelSource::stored_element(const trine_sink& sink) const {
   return program_.operands[sink.operand].components == 2
              ? fmt::format("{{{{v{}, v{}}}}}", sink.values[0], sink.values[1])
              : fmt::format("{{{{{}(v{})}}}}", body_.type_of(sink.values[0]), sink.values[0]);
 }
 
-std::string Machine::load(std::uint32_t operand) const {
+std::string KernelSource::load(std::uint32_t operand) const {
   if (body_.quads().loads(operand)) return fmt::format("operand({}).load_quads<{}>(group)", operand, width_);
   return fmt::format("operand({}).load<{}, {}>({}, group)", operand, body_.element(operand), width_,
                      access(operand));
 }
 
-std::string Machine::input_type(std::uint32_t operand) const {
+std::string KernelSource::input_type(std::uint32_t operand) const {
   if (body_.quads().loads(operand)) return fmt::format("Pack<u32, {}>", width_ / 4);
   const trine_operand& described = program_.operands[operand];
   return fmt::format("Lanes<Held<{}>, {}, {}>", support::type_info[described.type].name, described.components,
                      width_);
 }
 
-std::string Machine::entry() const {
+std::string KernelSource::entry() const {
   if (in_grid()) return "evaluate_at(const Index (&coordinates)[kept_rank])";
   std::string parameters = "const Group<Index>& group, State* lanes";
   if (inputs_ == Inputs::given) {
@@ -159,7 +159,7 @@ std::string Machine::entry() const {
   return "evaluate(" + parameters + ")";
 }
 
-std::string Machine::positions() const {
+std::string KernelSource::positions() const {
   std::string text;
   for (std::uint32_t operand = 0; operand < program_.operand_count; ++operand) {
     if (program_.operands[operand].fixed == 0 &&
@@ -171,7 +171,7 @@ std::string Machine::positions() const {
   return text;
 }
 
-std::string Machine::loads() const {
+std::string KernelSource::loads() const {
   if (inputs_ == Inputs::given) return "";
   std::string declarations;
   std::string assignments;
@@ -185,7 +185,7 @@ std::string Machine::loads() const {
       assignments);
 }
 
-std::string Machine::point_body() const {
+std::string KernelSource::point_body() const {
   const std::optional<GroupSource>& group = body_.group();
   std::string text = (group ? group->declarations() : "") + body_.statements(0, program_.combine_begin, 4);
   if (group) text += "    if (threadIdx.x != 0) return;\n";
@@ -194,7 +194,7 @@ std::string Machine::point_body() const {
   return text;
 }
 
-std::string Machine::group_body() const {
+std::string KernelSource::group_body() const {
   std::string before = positions() + loads() + body_.quads().statements() + body_.early_gathers();
   // Other lanes repeat the last point, which must not write twice.
   const bool scatters = support::body_has(program_, TRINE_OP_scatter) && !body_.defers_stores();
@@ -223,7 +223,7 @@ std::string Machine::group_body() const {
                      before, each_lane, after);
 }
 
-std::string Machine::reduction() const {
+std::string KernelSource::reduction() const {
   std::string finish = body_.statements(program_.finish_begin, program_.instruction_count, 4);
   for (const trine_sink& sink : support::sinks_of(program_)) {
     finish += fmt::format("    operand({0}).data<Pack<{1}>>()[operand({0}).offset(kept, 0)] = {2};\n",

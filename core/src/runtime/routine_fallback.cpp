@@ -1,3 +1,4 @@
+// Runs a routine on its device, or on the host if the device lacks it.
 #include "runtime/routines.hpp"
 
 #include <memory>
