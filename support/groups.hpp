@@ -44,17 +44,17 @@ inline std::vector<std::uint32_t> shared_sizes(const trine_program& program) {
 
 constexpr std::size_t shared_alignment = 16;
 
-/// The same for the arrays that fit in so many bytes of quick memory, each rounded up to the alignment. The
-/// others stay in their operands.
-inline std::vector<std::uint32_t> fitting_sizes(const trine_program& program, std::size_t room) {
+/// The `shared_sizes` of the arrays that fit in so many bytes of quick memory, each rounded up to the
+/// alignment. The others stay in their operands.
+inline std::vector<std::uint32_t> fitting_sizes(const trine_program& program, std::size_t capacity) {
   std::vector<std::uint32_t> sizes = shared_sizes(program);
   for (std::size_t operand = 0; operand < sizes.size(); ++operand) {
     if (sizes[operand] == 0) continue;
     const std::size_t item = element_size(program.operands[operand]);
     const std::size_t bytes =
         (sizes[operand] * item + shared_alignment - 1) / shared_alignment * shared_alignment;
-    sizes[operand] = bytes <= room ? static_cast<std::uint32_t>(bytes / item) : 0;
-    room -= sizes[operand] * item;
+    sizes[operand] = bytes <= capacity ? static_cast<std::uint32_t>(bytes / item) : 0;
+    capacity -= sizes[operand] * item;
   }
   return sizes;
 }

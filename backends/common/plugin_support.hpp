@@ -18,7 +18,7 @@ const trine_host& host();
 /// A table with its size, version and `last_error` filled in.
 trine_backend new_table(const trine_host* services);
 
-/// The same, for a single device that computes in host memory: only `describe`, `prepare`, `release` and
+/// `new_table` for a single device that computes in host memory: only `describe`, `prepare`, `release` and
 /// `launch` remain.
 trine_backend new_host_table(const trine_host* services);
 

@@ -17,7 +17,7 @@ std::vector<std::uint32_t> last_uses(const trine_program& program) {
     last[value] = value;
     support::for_each_input(program.instructions[value], [&](std::uint32_t input) {
       last[input] = std::max(last[input], value);
-      // A loop needs what comes from outside it again in its next turn.
+      // A loop needs what comes from outside it again in its next iteration.
       for (auto region = regions.around(value); !regions.holds(region, input);
            region = regions.around(region)) {
         if (program.instructions[region].opcode == TRINE_OP_begin_loop)

@@ -31,7 +31,7 @@ class Compiler {
     std::string symbol;  ///< That of the kernel that was named.
     std::string image;
   };
-  /// The same for a user's source, with NVRTC's own defaults for the options that are not given.
+  /// Compiles a user's source, with NVRTC's own defaults for the options that are not given.
   Binary compile_raw(const std::string& source, const std::string& kernel, std::vector<std::string> options,
                      int architecture) const;
 

@@ -15,7 +15,7 @@ constexpr const char* compiled_kernel_name = "trine_kernel";
 /// CUDA C++ for the program: a Machine for the loops of device/schedules.cuh, and a kernel that runs it.
 std::string emit_source(const trine_program& program);
 
-/// The same for the stages of `launch_rows`. Its parameters are the Bands, and then each stage's Arguments.
+/// One kernel for the stages of `launch_rows`. Its parameters are the Bands, and then each stage's Arguments.
 std::string emit_stages(std::span<const StageLaunch> stages, const HeldInputs& held);
 
 /// The kernel for a bundle whose pages are this program's Arguments. Its compiled schedule must be no grid.

@@ -25,12 +25,12 @@ std::array<unsigned, 3> grid_block(const trine_program& program, const std::int6
 
 /// Whether each block of the compiled kernel keeps a copy of this table, if they all fit in shared memory.
 bool can_tally(const trine_program& program, const trine_operand& operand);
-/// The room for those copies, with 8 bytes for each cell; 0 if they do not fit.
+/// The size of those copies, with 8 bytes for each cell; 0 if they do not fit.
 std::size_t tally_bytes(const trine_program& program, const std::uint64_t* scalars);
 
 /// The points that each thread of the compiled kernel takes at once.
 int compiled_width(const trine_program& program);
-/// The same for one stage of a kernel that has several. They differ only for a map.
+/// The points that each thread takes at once in one of several stages. Only for a map is it another number.
 int stage_width(const trine_program& program);
 
 /// How far apart the points of each thread of the compiled kernel lie: 1, or a warp's threads.

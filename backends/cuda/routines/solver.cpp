@@ -5,8 +5,8 @@
 #include "backends/cuda/routines/element.hpp"
 #include "backends/cuda/toolkit.hpp"
 
-// It came with CUDA 12.6 Update 2. All of CUDA 12's cuSOLVERs have one soname, so the loaded one may be
-// older.
+// The general eigensolver came with CUDA 12.6 Update 2. All of CUDA 12's cuSOLVERs have one soname, so the
+// loaded one may be older.
 #define TRINE_HAS_GEEV (CUSOLVER_VERSION >= 11701)
 
 namespace trine::cuda {
@@ -40,7 +40,7 @@ struct Workspace {
   DeviceBlock block;
 };
 
-/// The same for the 64-bit calls, which also want host memory.
+/// Runs a 64-bit call, which wants a workspace on the host as well as on the device.
 template <class Ask, class Run>
 void with_workspaces(const Device& device, const Ask& ask, const Run& run) {
   std::size_t device_bytes = 0;

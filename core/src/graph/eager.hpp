@@ -13,14 +13,14 @@ Eagerness eagerness();
 
 /// Whether a map of this many points is such work.
 bool is_tiny(const DeviceState& device, std::int64_t points);
-/// The same for a map or a reduction.
+/// Whether the node, a map or a reduction, is such work.
 bool is_tiny(const DeviceState& device, const Node& node);
 
 /// Runs the operation now if it is tiny and nothing stands in its way. Otherwise it does nothing, and returns
 /// false. It needs the RuntimeLock, and keeps it. Each input must be in step with the destination, or apart
 /// from it.
 bool run_if_tiny(const Node& node, Storage& storage, std::int64_t offset, const Shape& strides, Store store);
-/// The same for a plain assignment, which needs no Program. The two sides must not overlap.
+/// `run_if_tiny` for a plain assignment, which needs no Program. The two sides must not overlap.
 bool copy_if_tiny(const View& destination, std::int64_t points, const Input& source);
 /// Whether a scatter of this many points is done sooner by one thread, in order, than by a backend, which
 /// must first be told the last value for each element.

@@ -16,7 +16,7 @@ class Watch {
 
   /// Runs the writes, and the results that someone holds, unless they are only steps toward another result.
   void start_results() const;
-  /// The same for the results alone. One that fails reports that when it is read.
+  /// Runs those results, but not the writes. One that fails reports that when it is read.
   void try_to_start_results() const;
 
  private:

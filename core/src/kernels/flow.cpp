@@ -104,7 +104,7 @@ Flow::Frame Flow::pop() {
 
 void Flow::end() {
   if (!pop().escaped) return;
-  // Leaving at once spares a guard and a second test in every turn.
+  // Leaving at once spares a guard and a second test in every iteration.
   const Frame& around = frames_.back();
   if (around.kind == Kind::loop && !hindsight_.scopes[around.scope].continued) {
     if (around.skipping.builder != nullptr) loop_while(is_clear(around.skipping));
@@ -247,13 +247,13 @@ Value begin_range(Tracer& tracer, Value start, Value stop, Value step) {
   if (steps.low <= 0 && steps.high >= 0)
     require(tracer, tracer.add(stride != 0, {bool_}), "the step of a range must not be 0", false);
 
-  // The counter lies between the bounds in every turn, and less than a step past them at the last test.
+  // The counter lies between the bounds in every iteration, and less than a step past them at the last test.
   const Range firsts = builder.range_of(first);
   const Range limits = builder.range_of(limit);
-  const Range in_turns{steps.low < 0 ? std::min(firsts.low, limits.low) : firsts.low,
-                       steps.high > 0 ? std::max(firsts.high, limits.high) : firsts.high};
-  const Range at_tests{in_turns.low + std::min<Wide>(steps.low + 1, 0),
-                       in_turns.high + std::max<Wide>(steps.high - 1, 0)};
+  const Range in_body{steps.low < 0 ? std::min(firsts.low, limits.low) : firsts.low,
+                      steps.high > 0 ? std::max(firsts.high, limits.high) : firsts.high};
+  const Range at_tests{in_body.low + std::min<Wide>(steps.low + 1, 0),
+                       in_body.high + std::max<Wide>(steps.high - 1, 0)};
   const trine_type type = at_tests.within(Range::of(TRINE_TYPE_i32)) ? TRINE_TYPE_i32 : TRINE_TYPE_i64;
 
   const Expr counter = builder.emit(TRINE_OP_variable, type);
@@ -268,8 +268,8 @@ Value begin_range(Tracer& tracer, Value start, Value stop, Value step) {
   const Expr rising = steps.low > 0 ? tested < limit : tested < limit && stride > 0;
   const Expr falling = steps.high < 0 ? tested > limit : tested > limit && stride < 0;
   tracer.flow.loop_while(steps.low >= 0 ? rising : (steps.high <= 0 ? falling : rising || falling));
-  // The counter never reaches the limit in a turn. If there can be no turn, any range is true.
-  Range inside = in_turns;
+  // The counter never reaches the limit in the body. If that can never run, any range is true.
+  Range inside = in_body;
   if (steps.low > 0) inside.high = std::max(limits.high - 1, inside.low);
   if (steps.high < 0) inside.low = std::min(limits.low + 1, inside.high);
   const Expr now = builder.assume(read_counter(), inside);

@@ -16,7 +16,7 @@ using ir::Range;
 
 /// Within this, a product fits a Wide, and a difference an int64.
 constexpr Range tame{-(Wide{1} << 61), Wide{1} << 61};
-/// The launch's coordinates come first, and then the turns of loops.
+/// The launch's coordinates come first, and then the counters of loops.
 constexpr std::size_t most_variables = 12;
 
 Wide magnitude(Wide x) { return x < 0 ? -x : x; }
@@ -82,8 +82,8 @@ class Evaluation {
     values_.reserve(steps.size());
     for (const Footprint::Step& step : steps) {
       const std::optional<Affine> value = evaluate(step);
-      const Range room = Range::of(static_cast<trine_type>(step.instruction.type));
-      values_.push_back(value && range_of(*value).within(room) ? *value : Affine{step.range});
+      const Range representable = Range::of(static_cast<trine_type>(step.instruction.type));
+      values_.push_back(value && range_of(*value).within(representable) ? *value : Affine{step.range});
     }
   }
 
@@ -164,11 +164,11 @@ struct Digit {
   bool is_coordinate;
 };
 
-/// Widens the digits so that they can spell one more update's turns, and its start in multiples of `unit`.
+/// Widens the digits so that they can spell another update's loops, and its start in multiples of `unit`.
 void admit(std::vector<Digit>& digits, const Evaluation& values, const Affine& offset, std::size_t rank,
            Wide start, Wide unit) {
-  for (std::size_t turn = rank; turn <= most_variables; ++turn) {
-    const Wide weight = turn < most_variables ? magnitude(offset.factors.at(turn)) : unit;
+  for (std::size_t loop = rank; loop <= most_variables; ++loop) {
+    const Wide weight = loop < most_variables ? magnitude(offset.factors.at(loop)) : unit;
     if (weight == 0) continue;
     Wide limit = weight == unit ? start / unit : 0;
     for (std::size_t other = rank; other < most_variables; ++other)
@@ -251,7 +251,7 @@ bool Footprint::is_disjoint(const Shape& shape, std::span<const std::uint64_t> s
   std::int64_t spacing = 0;
   for (const std::uint32_t step : offsets_)
     spacing = std::gcd(spacing, static_cast<std::int64_t>(values.range_of(values[step]).low - lowest));
-  // Updates may start far apart, as in two halves of an array, or only some turns of a loop apart.
+  // Updates may start far apart, as in two halves of an array, or only some iterations of a loop apart.
   return tells_coordinates(values, offsets_, shape.size(), lowest, std::max<Wide>(spacing, 1)) ||
          (spacing > 1 && tells_coordinates(values, offsets_, shape.size(), lowest, 1));
 }

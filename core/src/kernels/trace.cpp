@@ -162,7 +162,7 @@ class Pass {
       return scalar({Part::value, argument, part}, held);
     });
     if (call_.rank > 0 && type == ValueType{float64, true}) {
-      // A GPU's compiler would repeat this slow cast in every turn of a loop.
+      // A GPU's compiler would repeat this slow cast in every iteration of a loop.
       Symbol both{Symbol::Kind::number, type, value};
       both.as_float32 = scalar({Part::float32_value, argument, 0}, TRINE_TYPE_f32);
       return tracer_.add(both);

@@ -87,11 +87,11 @@ ir::Value Tracer::as(const Symbol& number, DType dtype) {
   require_castable(number.type.dtype, dtype, "a value");
   if (number.type == ValueType{int64, true} && is_integer(dtype) && description.options.checks) {
     const ir::Expr x = number.value.re;
-    const ir::Range room = ir::Range::of(ir::type_of(dtype));
-    if (!builder.range_of(x).within(room)) {
+    const ir::Range representable = ir::Range::of(ir::type_of(dtype));
+    if (!builder.range_of(x).within(representable)) {
       const ir::Expr highest =
-          builder.bits(x.type, static_cast<std::uint64_t>(std::min<Wide>(room.high, INT64_MAX)));
-      check(x >= static_cast<double>(room.low) && x <= highest, x,
+          builder.bits(x.type, static_cast<std::uint64_t>(std::min<Wide>(representable.high, INT64_MAX)));
+      check(x >= static_cast<double>(representable.low) && x <= highest, x,
             add_site({raise_overflow}, std::string(name(dtype))));
     }
   }

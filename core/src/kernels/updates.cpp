@@ -184,12 +184,14 @@ void store_unless_raced(Tracer& tracer, const Symbol& element, const ir::Value& 
 /// An integer of the dtype `wide`, as one that orders the elements of a narrower dtype in the same way. It is
 /// an error if it would be chosen, and does not fit.
 ir::Value narrowed_extreme(Tracer& tracer, const Symbol& given, DType wide, DType dtype, bool greatest) {
-  const ir::Range room = ir::Range::of(ir::type_of(dtype));
+  const ir::Range representable = ir::Range::of(ir::type_of(dtype));
   const Expr x = tracer.as(given, wide).re;
-  const Expr low = cast(tracer.builder.bits(TRINE_TYPE_i64, static_cast<std::uint64_t>(room.low)), x.type);
-  const Expr high = cast(tracer.builder.bits(TRINE_TYPE_i64, static_cast<std::uint64_t>(room.high)), x.type);
+  const Expr low =
+      cast(tracer.builder.bits(TRINE_TYPE_i64, static_cast<std::uint64_t>(representable.low)), x.type);
+  const Expr high =
+      cast(tracer.builder.bits(TRINE_TYPE_i64, static_cast<std::uint64_t>(representable.high)), x.type);
   const Expr clamped = greatest ? ir::apply(TRINE_OP_maximum, x, low) : ir::apply(TRINE_OP_minimum, x, high);
-  if (tracer.description.options.checks && !tracer.builder.range_of(clamped).within(room)) {
+  if (tracer.description.options.checks && !tracer.builder.range_of(clamped).within(representable)) {
     tracer.check(greatest ? x <= high : x >= low, tracer.builder.constant(TRINE_TYPE_i64, 1),
                  tracer.add_site({raise_too_wide}, std::string(name(dtype))));
   }

@@ -64,9 +64,9 @@ Array exchange_rows(const Array& x, const Array& pivots, bool undoes = false) {
   static const auto sources = kernel("exchange_rows",
                                      [](auto matrix, auto row, auto others, auto start, auto step) {
                                        auto source = var(astype(row, int32));
-                                       for_(others.shape(1), [&](auto turn) {
-                                         const Traced own = astype(start + turn * step, int32);
-                                         const Traced other = others(matrix, start + turn * step);
+                                       for_(others.shape(1), [&](auto iteration) {
+                                         const Traced own = astype(start + iteration * step, int32);
+                                         const Traced other = others(matrix, start + iteration * step);
                                          source =
                                              where(source == own, other, where(source == other, own, source));
                                        });

@@ -215,9 +215,9 @@ Array number_roots(const Array& forest, const Array& labels) {
   const int64_t segments = (forest.size() + length - 1) / length;
   const auto for_segment = [&](Launch& launch) {
     return [parents = launch.pass(forest), step = launch.pass(length)](
-               const Position& at, const std::function<void(const Traced&, const Traced&)>& turn) {
+               const Position& at, const std::function<void(const Traced&, const Traced&)>& body) {
       for_(at[0] * *step, minimum((at[0] + 1) * *step, parents.extent(0)),
-           [&](const Traced& i) { turn(i, parents[{i}] == i); });
+           [&](const Traced& i) { body(i, parents[{i}] == i); });
     };
   };
   Launch counting("label_count", segments);

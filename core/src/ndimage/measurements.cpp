@@ -100,7 +100,7 @@ std::vector<Array> sums_by_label(const Array& x, const Array& labels, const Arra
   return unstack(take(reshape(table, {rows.count, columns}), rows.of_index, 0), -1);
 }
 
-/// The same for one set of elements. The sum of the values then has the dtype that `sum` gives.
+/// `sums_by_label` for one set of elements. The sum of the values then has the dtype that `sum` gives.
 std::vector<Array> sums_where(const Array& x, const Array& is_chosen, Moments moments) {
   const Array chosen = where(is_chosen, x, zeros({}, x.dtype(), x.device()));
   std::vector sums{sum(chosen)};

@@ -83,7 +83,7 @@ class Neighbourhood {
 
   /// Runs a body that gives one value for each element.
   Array map(const std::function<Traced(const Position&)>& body);
-  /// The same, if that value is one of the working dtype that `reader` gives, passed through `finish`.
+  /// For each element, `reader` gives a value of the working dtype, which then goes through `finish`.
   Array map(const std::function<Traced(const Neighbours&)>& reader,
             const std::function<Traced(const Traced&)>& finish);
 

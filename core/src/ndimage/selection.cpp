@@ -125,8 +125,8 @@ Array rank_by_bisection(Array x, const Window& window, int64_t rank, const Borde
     Traced corner = at[0];
     for (std::size_t axis = 1; axis < at.size(); ++axis) corner = corner * *extents[axis] + at[axis];
     const auto value_at = [&](const Traced& tap) { return elements[{corner + offsets[{tap}]}]; };
-    const auto for_each = [&](const std::function<void(const Traced&)>& turn) {
-      for_(offsets.extent(0), [&](const Traced& tap) { turn(value_at(tap)); });
+    const auto for_each = [&](const std::function<void(const Traced&)>& body) {
+      for_(offsets.extent(0), [&](const Traced& tap) { body(value_at(tap)); });
     };
     const Traced any = value_at(offsets.extent(0) - 1);
     return Values{wrapped_to(bisect(for_each, any, astype(*wanted, int32)), output)};

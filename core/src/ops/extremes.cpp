@@ -67,7 +67,7 @@ Value lower_position(const Call& call) {
                              combine_positions<largest>, false)[1];
 }
 
-/// The same for (real part, imaginary part, position). Which NaN comes first matters, since they can differ.
+/// A state is (real part, imaginary part, position). Which NaN comes first matters, since they can differ.
 template <bool largest>
 State combine_complex(const State& left, const State& right) {
   const Value held(left[0], left[1]);

@@ -29,7 +29,7 @@ bool store_masked(const Array& target, const Array& result, const char* operatio
 /// If `x` is a masked value, rebinds it to its values at every point of the mask, and returns the mask.
 std::optional<Array> expand(Array& x);
 
-/// The same, if its mask equals this one.
+/// Expands `x` only if its mask equals this one, and says whether it did.
 bool expand_over(const Array& mask, Array& x);
 
 }  // namespace trine::detail

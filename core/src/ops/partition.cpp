@@ -69,8 +69,8 @@ Array grouped(const Array& values, const Array& groups, int64_t group_count) {
       return local(table(0, 0).length(), int32);
     }
   };
-  const auto for_piece = [](const Traced& piece, const Traced& step, const Traced& length, const auto& turn) {
-    for_(piece * step, minimum((piece + 1) * step, length), turn);
+  const auto for_piece = [](const Traced& piece, const Traced& step, const Traced& length, const auto& body) {
+    for_(piece * step, minimum((piece + 1) * step, length), body);
   };
   static const auto count =
       kernel("partition",

@@ -105,13 +105,13 @@ class Leveller {
       for_each_access(command, [](const Access& access) { access.history->writes += access.writes ? 1 : 0; });
     for (const Draft::Command& command : draft.commands)
       for_each_access(command, [&](const Access& access) { measure(access); });
-    int64_t room = most_cells;
+    int64_t cells_left = most_cells;
     for (Shadow& shadow : shadows_) {
       shadow.shift = std::countr_zero(static_cast<std::uint64_t>(shadow.sizes));
       const int64_t cells = (shadow.end - shadow.lowest) >> shadow.shift;
-      if (cells > room) continue;
+      if (cells > cells_left) continue;
       shadow.cells.resize(static_cast<std::size_t>(cells));
-      room -= cells;
+      cells_left -= cells;
     }
   }
 

@@ -44,8 +44,8 @@ void* mark([[maybe_unused]] bool is_idle, void* address, [[maybe_unused]] std::s
 }
 
 /// Where a large block starts in its first huge page. Intel's cores make a load wait for any recent store
-/// whose physical address has the same low 20 bits. With equal starts, that halves the speed of `y[i] = x[i -
-/// 1]`.
+/// whose physical address has the same low 20 bits. If all blocks started alike, that would halve the speed
+/// of `y[i] = x[i - 1]`.
 std::size_t next_skew() {
   constexpr std::size_t period = std::size_t{256} << 10U;
   static std::atomic<std::size_t> count = 0;

@@ -52,7 +52,7 @@ void require_like(const std::optional<LinearOperator>& other, const LinearOperat
                   const char* operation);
 /// Gives the value, and throws ValueError if it is negative or NaN.
 double checked_tolerance(double value, const char* name, const char* operation);
-/// The same for a count below 1.
+/// Gives the count, and throws ValueError if it is below 1.
 std::int64_t checked_count(std::int64_t value, const char* name, const char* operation);
 /// It waits for the device, and throws ValueError if the squares that a solver takes would leave the range.
 double checked_norm(const Array& b, const char* operation);

@@ -106,10 +106,10 @@ struct ByGroup {
       const std::array bounds{sums.starts(segment), sums.starts(segment + 1), sums.target_of(segment)};
       std::vector<Traced> own;
       own.reserve(entries_of_a_lane);
-      for (int turn = 0; turn < entries_of_a_lane; ++turn)
-        own.push_back(sums.term(min(begin + lane + turn * group_lanes, last_entry)));
-      for (int turn = 0; turn < entries_of_a_lane; ++turn)
-        terms(place_of(lane + turn * group_lanes)) = own[turn];
+      for (int entry = 0; entry < entries_of_a_lane; ++entry)
+        own.push_back(sums.term(min(begin + lane + entry * group_lanes, last_entry)));
+      for (int entry = 0; entry < entries_of_a_lane; ++entry)
+        terms(place_of(lane + entry * group_lanes)) = own[entry];
       for (int part = 0; part < 3; ++part) ahead(part, lane) = bounds.at(part);
     });
     const auto add = [&](const Traced& start, const Traced& end, const Traced& target) {

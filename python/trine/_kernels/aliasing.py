@@ -73,7 +73,7 @@ class SingleUse:
     is_used: bool = False
 
     def take(self) -> None:
-        if self.is_used or any(self.born < start for start in copies.get().turns):
+        if self.is_used or any(self.born < start for start in copies.get().loop_starts):
             raise TypeError(
                 "an iterator is used up by its first use; call zip, enumerate or reversed at each place that "
                 "runs through it"
@@ -95,14 +95,14 @@ class Copies:
     needed: frozenset[Hashable]  # Each is a site, and a name that is copied there or another choice for it.
     site: Hashable = None  # The syntax that is being translated.
     made: list[Memory] = field(default_factory=list)
-    turns: list[int] = field(default_factory=list)  # When those of the open loops began.
+    loop_starts: list[int] = field(default_factory=list)  # When each open loop began.
 
     def begin_loop(self) -> None:
-        self.turns.append(now())
+        self.loop_starts.append(now())
 
     def end_loop(self) -> None:
-        """Each of the loop's reads follows all the writes of the turn before."""
-        start = self.turns.pop()
+        """Each of the loop's reads follows all the writes of the iteration before."""
+        start = self.loop_starts.pop()
         for copy in self.made:
             if copy.born < start < copy.read and any(
                 source.born < start < source.written for source in copy.originals()

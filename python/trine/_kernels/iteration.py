@@ -89,7 +89,7 @@ def used(items: Any) -> Any:
 
 
 def begin_loop_over(items: Any) -> Callable[[], Any]:
-    """Opens the loop. What it returns gives the item of a turn."""
+    """Opens the loop. What it returns gives the item of an iteration."""
     if isinstance(items, range | Range):
         bounds, item = (items.start, items.stop, items.step), lambda counter: counter
     else:

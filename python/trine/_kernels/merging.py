@@ -135,7 +135,7 @@ class Junction:
                 found[name] = Maybe(found[name], Number(tracing.read(self._flags[name])))
         return self.of_lanes | found
 
-    def from_earlier_turn(self, name: str) -> Maybe | None:
+    def from_earlier_iteration(self, name: str) -> Maybe | None:
         """For a name that a loop reads before it sets it. It is taken to be a number."""
         if name not in self._flags:
             return None

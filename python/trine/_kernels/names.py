@@ -40,7 +40,7 @@ def indexed_by_counter(loop: ast.For) -> set[str]:
 
 
 def read_before_set(loop: ast.While | ast.For) -> set[str]:
-    """At least the names whose values from before a turn can matter in it."""
+    """At least the names whose values from before an iteration can matter in it."""
     found: set[str] = set()
 
     def read(node: ast.AST, known: set[str]) -> None:

@@ -37,7 +37,7 @@ from .values import (
 
 _DEEPEST_CALL = 24
 _RESULT = "the result"
-_MOST_UNROLLED = 1024  # The turns of a loop, times those of the unrolled loops around it.
+_MOST_UNROLLED = 1024  # The iterations of a loop, times those of the unrolled loops around it.
 
 
 @dataclass
@@ -108,7 +108,7 @@ class Expansion(Expressions):
         if name not in self._locals:
             return self._helper.outer(name, self.surroundings)
         for loop in reversed(self._loops):
-            if name not in self._names and (earlier := loop.junction.from_earlier_turn(name)):
+            if name not in self._names and (earlier := loop.junction.from_earlier_iteration(name)):
                 self._names[name] = earlier
         if name not in self._names:
             raise ValueError(f"{name} is used before it is set")
@@ -381,18 +381,18 @@ class Expansion(Expressions):
         items = iteration.used(self.evaluate(node.iter))
         if isinstance(items, Lanes):
             return self._lanes(node, items.shape)
-        room = _MOST_UNROLLED // self._session.unrolled
+        most = _MOST_UNROLLED // self._session.unrolled
         if self._unrolls_all:
-            return self._unroll(node, items, iteration.whole_length(items, room))
+            return self._unroll(node, items, iteration.whole_length(items, most))
         # A small array lies in variables, so an index that is no constant has to choose among them all.
         if self._indexes_small_array(node) and not jumps_in(node) and _carried(node).issubset(self._names):
             length = iteration.known_length(items)
-            if length is not None and 0 < length <= min(room, 64) and node not in copies.get().needed:
+            if length is not None and 0 < length <= min(most, 64) and node not in copies.get().needed:
                 return self._try_to_unroll(node, items, length)
         return self._loop(node, items)
 
     def _try_to_unroll(self, node: ast.For, items: Any, length: int) -> bool:
-        """A constant counter can fail at once in a turn that no point takes. The loop then stays a loop."""
+        """A constant counter can fail in an iteration that no point takes. The loop then stays a loop."""
         before, self._session.may_roll = self._session.may_roll, True
         try:
             goes_on = self._unroll(node, items, length)
@@ -454,7 +454,7 @@ class Expansion(Expressions):
         self._loops.pop()
         tracing.end()
         at_end = loop.junction.values()
-        # The turns were traced on what the names held before the first, so each must stay of that kind.
+        # The body was traced on what the names held before the loop, so each must stay of that kind.
         for name in sorted(read_before_set(node).intersection(at_end)):
             if name in known and name in loop.junction.of_lanes:
                 self.locate(node)
@@ -466,7 +466,7 @@ class Expansion(Expressions):
                     "value before the loop, as by tr.local"
                 )
         copies.get().end_loop()
-        # If no turn comes to its end, the names that only a turn sets stay unset.
+        # If no iteration comes to its end, the names that only the body sets stay unset.
         for name in assigned_in([node]):
             self._names.pop(name, None)
         self._names.update(at_end)
