@@ -9,7 +9,6 @@
 #include "backends/openmp/compiled/merging.hpp"
 #include "backends/openmp/compiled/scalar_emitter.hpp"
 #include "backends/openmp/team.hpp"
-#include "support/program_info.hpp"
 
 namespace trine::openmp {
 namespace {

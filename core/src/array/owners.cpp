@@ -3,7 +3,6 @@
 #include <trine/manipulation.hpp>
 #include <trine/runtime.hpp>
 
-#include "array/orders.hpp"
 #include "array/state.hpp"
 
 namespace trine::detail {

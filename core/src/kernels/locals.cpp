@@ -5,7 +5,6 @@
 #include <string>
 #include <utility>
 
-#include "array/state.hpp"
 #include "base/fail.hpp"
 #include "kernels/groups.hpp"
 #include "kernels/record.hpp"

@@ -6,7 +6,6 @@
 
 #include <trine/creation.hpp>
 
-#include "array/state.hpp"
 #include "ndimage/filters.hpp"
 
 namespace trine::ndimage {

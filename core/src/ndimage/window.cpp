@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "base/shapes.hpp"
-
 namespace trine::ndimage {
 
 using namespace detail;

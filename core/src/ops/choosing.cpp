@@ -4,7 +4,6 @@
 #include <trine/manipulation.hpp>
 #include <trine/sorting.hpp>
 
-#include "array/orders.hpp"
 #include "ops/axis_views.hpp"
 #include "ops/index_ranges.hpp"
 

@@ -5,7 +5,6 @@
 
 #include "array/orders.hpp"
 #include "array/state.hpp"
-#include "base/fail.hpp"
 
 namespace trine {
 

@@ -9,7 +9,6 @@
 
 #include "array/early_answers.hpp"
 #include "ir/complex_math.hpp"
-#include "ops/apply.hpp"
 #include "ops/array_reduction.hpp"
 #include "ops/reducing.hpp"
 

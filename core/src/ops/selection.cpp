@@ -11,7 +11,6 @@
 #include "base/fail.hpp"
 #include "ops/masks.hpp"
 #include "ops/offsets.hpp"
-#include "runtime/runtime_lock.hpp"
 
 namespace trine::detail {
 namespace {

@@ -1,5 +1,4 @@
 // The part of DeviceState that deals with several queues.
-#include "base/fail.hpp"
 #include "runtime/device_state.hpp"
 
 namespace trine::detail {

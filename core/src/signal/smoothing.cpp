@@ -8,7 +8,7 @@
 #include <trine/linalg.hpp>
 #include <trine/smoothing.hpp>
 
-#include "array/state.hpp"
+#include "base/shapes.hpp"
 #include "ndimage/filters.hpp"
 
 namespace trine::signal {
