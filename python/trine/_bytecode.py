@@ -48,7 +48,7 @@ _KINDS = {
         "cell": "LOAD_DEREF LOAD_CLASSDEREF LOAD_FROM_DICT_OR_DEREF",
         "local": "LOAD_FAST LOAD_FAST_CHECK LOAD_FAST_BORROW",
         "attribute": "LOAD_ATTR LOAD_METHOD LOAD_SUPER_ATTR IMPORT_FROM",
-        "constant": "LOAD_CONST LOAD_SMALL_INT",
+        "constant": "LOAD_CONST LOAD_SMALL_INT LOAD_COMMON_CONSTANT",
         "item": "BINARY_SUBSCR",
         "import": "IMPORT_NAME",
         "set global": "STORE_GLOBAL DELETE_GLOBAL",
