@@ -78,7 +78,8 @@ bool is_instance(nb::handle object, nb::handle type) {
 
 void start_conversions(nb::module_& module) {
   const nb::module_ numpy = nb::module_::import_("numpy");
-  known.chosen_device = kept(checked(PyContextVar_New("trine.device", Py_None)));
+  known.chosen_device = kept(nb::module_::import_("contextvars")
+                                 .attr("ContextVar")("trine.device", nb::arg("default") = nb::none()));
   module.attr("chosen_device") = known.chosen_device;
   known.make_dtype = kept(numpy.attr("dtype"));
   known.numpy_array = kept(numpy.attr("ndarray"));
@@ -90,9 +91,7 @@ void start_conversions(nb::module_& module) {
 }
 
 std::optional<Device> chosen_device() {
-  PyObject* value = nullptr;
-  PyContextVar_Get(known.chosen_device.ptr(), nullptr, &value);
-  const nb::object chosen = checked(value);
+  const nb::object chosen = checked(context_value(known.chosen_device.ptr()));
   return chosen.is_none() ? std::nullopt : std::optional(nb::cast<Device>(chosen));
 }
 
@@ -290,7 +289,7 @@ nb::object to_python(std::vector<Array> arrays) {
 nb::object to_python(const Shape& shape) {
   nb::object tuple = checked(PyTuple_New(std::ssize(shape)));
   for (Py_ssize_t i = 0; i < std::ssize(shape); ++i)
-    PyTuple_SET_ITEM(tuple.ptr(), i, kept(checked(PyLong_FromLongLong(shape[i]))).ptr());
+    fill_tuple(tuple.ptr(), i, kept(checked(PyLong_FromLongLong(shape[i]))).ptr());
   return tuple;
 }
 

@@ -17,12 +17,12 @@
 #include <trine/trine.hpp>
 
 #include "core/src/runtime/before_work.hpp"
+#include "python/src/accessors.hpp"
 #include "python/src/annotations.hpp"
 #include "support/exiting.hpp"
 
 namespace trine::python {
 
-namespace nb = nanobind;
 using support::unless_exiting;
 
 /// These find our exception classes and NumPy's dtypes. Call them first.
@@ -213,11 +213,8 @@ nb::object finished(const Other& result, bool /*scalars*/) {
   return to_python(result);
 }
 
-/// A function that takes its arguments by position, by Python's quickest convention.
-using FastFunction = PyObject* (*)(PyObject* self, PyObject* const* objects, Py_ssize_t count);
 nb::object fast_function(const char* name, FastFunction function, nb::handle self = {});
 
-using AnyFunction = void (*)();
 using Invoker = nb::object (*)(AnyFunction function, Arguments& arguments, PyObject* const* objects,
                                bool scalars);
 void define_with(nb::module_& module, const char* name, std::size_t count, Invoker invoke,

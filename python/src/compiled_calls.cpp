@@ -206,7 +206,7 @@ recording::Outcome run_body(Plan& plan, const Invocation& given, const Readings&
 }  // namespace
 
 nb::object Invocation::run() const {
-  const std::size_t by_position = arguments.size() - (keywords != nullptr ? PyTuple_GET_SIZE(keywords) : 0);
+  const std::size_t by_position = arguments.size() - (keywords != nullptr ? Py_SIZE(keywords) : 0);
   return checked(unless_exiting(
       [&] { return PyObject_Vectorcall(function.ptr(), arguments.data(), by_position, keywords); }));
 }

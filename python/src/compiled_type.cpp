@@ -23,8 +23,7 @@ Compiled& compiled_in(PyObject* object) { return *reinterpret_cast<Compiled*>(ob
 
 PyObject* call(PyObject* object, PyObject* const* given, std::size_t flagged_count, PyObject* keywords) {
   const Compiled& self = compiled_in(object);
-  const std::size_t count =
-      PyVectorcall_NARGS(flagged_count) + (keywords != nullptr ? PyTuple_GET_SIZE(keywords) : 0);
+  const std::size_t count = PyVectorcall_NARGS(flagged_count) + (keywords != nullptr ? Py_SIZE(keywords) : 0);
   return guarded([&] { return self.calls->call({self.function, {given, count}, keywords}); });
 }
 
@@ -34,7 +33,7 @@ PyObject* create(PyTypeObject* type, PyObject* arguments, PyObject* /*keywords*/
   if (PyArg_ParseTuple(arguments, "Os", &function, &name) == 0) return nullptr;
   return guarded([&] {
     auto calls = std::make_unique<CompiledCalls>(name);
-    nb::object object = checked(type->tp_alloc(type, 0));
+    nb::object object = checked(PyType_GenericAlloc(type, 0));
     Compiled& self = compiled_in(object.ptr());
     self.vectorcall = call;
     self.function = Py_NewRef(function);
@@ -63,7 +62,7 @@ void destroy(PyObject* object) {
   if (self.weak_references != nullptr) PyObject_ClearWeakRefs(object);
   delete self.calls;
   for (PyObject* member : {self.attributes, self.function}) Py_XDECREF(member);
-  type->tp_free(object);
+  PyObject_GC_Del(object);
   Py_DECREF(type);
 }
 

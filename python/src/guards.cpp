@@ -27,7 +27,17 @@ PyObject* item_of(PyObject* container, PyObject* key) {
   if (!(PyList_Check(container) || PyTuple_Check(container)) || !PyLong_Check(key) || !read_int(key, place))
     return nullptr;
   if (place < 0) place += Py_SIZE(container);
-  return place >= 0 && place < Py_SIZE(container) ? PySequence_Fast_GET_ITEM(container, place) : nullptr;
+  if (place < 0 || place >= Py_SIZE(container)) return nullptr;
+  return PyList_Check(container) ? PyList_GetItem(container, place) : tuple_item(container, place);
+}
+
+bool is_link_type(PyObject* object) {
+  // Making a name is slow, so the class is kept once it has been seen.
+  static nb::handle known;
+  if (!known.is_valid() && PyType_Check(object) &&
+      std::string_view(nb::type_name(object).c_str()) == "functools._lru_list_elem")
+    known = Py_NewRef(object);
+  return known.is(object);
 }
 
 /// A cache shows its entries only to the garbage collector. After its type come a key, a result and a type
@@ -39,11 +49,8 @@ PyObject* entries_of(PyObject* cache) {
     return 0;
   };
   held.reserve(16);
-  if (const traverseproc traverse = Py_TYPE(cache)->tp_traverse) traverse(cache, add, &held);
-  const auto is_link_type = [](PyObject* object) {
-    return PyType_Check(object) &&
-           std::string_view(reinterpret_cast<PyTypeObject*>(object)->tp_name) == "functools._lru_list_elem";
-  };
+  if (void* const traverse = PyType_GetSlot(Py_TYPE(cache), Py_tp_traverse))
+    reinterpret_cast<traverseproc>(traverse)(cache, add, &held);
   // They are owned, since making the tuple may start a collection, which can run any code.
   std::vector<std::pair<nb::object, nb::object>> entries;
   std::size_t place = 1;
@@ -59,7 +66,7 @@ PyObject* entries_of(PyObject* cache) {
   nb::object tuple = checked(PyTuple_New(2 * std::ssize(entries)));
   Py_ssize_t next = 0;
   for (auto& [key, result] : entries) {
-    for (nb::object* part : {&key, &result}) PyTuple_SET_ITEM(tuple.ptr(), next++, part->release().ptr());
+    for (nb::object* part : {&key, &result}) fill_tuple(tuple.ptr(), next++, part->release().ptr());
   }
   return tuple.release().ptr();
 }
@@ -73,8 +80,7 @@ nb::object fetch(Source source, nb::handle parent, nb::handle key) {
     case Source::item: found = Py_XNewRef(item_of(parent.ptr(), key.ptr())); break;
     case Source::attribute: found = PyObject_GenericGetAttr(parent.ptr(), key.ptr()); break;
     case Source::class_attribute:
-      if (PyType_Check(parent.ptr()))
-        found = Py_XNewRef(_PyType_Lookup(reinterpret_cast<PyTypeObject*>(parent.ptr()), key.ptr()));
+      if (PyType_Check(parent.ptr())) found = nb::type_lookup(parent, key).release().ptr();
       break;
     case Source::cache: found = entries_of(parent.ptr()); break;
   }
@@ -123,8 +129,8 @@ bool add_value(Words& words, PyObject* object) {
     return true;
   }
   if (!PyUnicode_CheckExact(object)) return add_buffer(words, object);
-  words.push_back(PyUnicode_KIND(object));
-  add_bytes(words, PyUnicode_DATA(object), PyUnicode_GET_LENGTH(object) * PyUnicode_KIND(object));
+  const Py_ssize_t length = PyUnicode_GetLength(object);
+  PyUnicode_AsUCS4(object, static_cast<Py_UCS4*>(add_room(words, length * sizeof(Py_UCS4))), length, 0);
   return true;
 }
 
@@ -134,8 +140,8 @@ bool has_contents(nb::handle container, nb::handle expected) {
   const nb::object items = checked(PySequence_Tuple(container.ptr()));
   if (Py_SIZE(items.ptr()) != Py_SIZE(expected.ptr())) return false;
   for (Py_ssize_t i = 0; i < Py_SIZE(items.ptr()); ++i) {
-    PyObject* const item = PyTuple_GET_ITEM(items.ptr(), i);
-    PyObject* const wanted = PyTuple_GET_ITEM(expected.ptr(), i);
+    PyObject* const item = tuple_item(items.ptr(), i);
+    PyObject* const wanted = tuple_item(expected.ptr(), i);
     if (item != wanted &&
         !((PyUnicode_CheckExact(item) || PyLong_CheckExact(item)) && is_equal(item, wanted)))
       return false;
@@ -199,9 +205,7 @@ bool Guards::passes(const Step& step, nb::handle value, Readings& readings) {
     case Check::host_array: note_identity(); return add_buffer(readings.words, object);
     case Check::function:
       note_identity();
-      return PyFunction_Check(object) &&
-             PyFunction_GET_CODE(object) == PyTuple_GET_ITEM(step.expected.ptr(), 0) &&
-             PyFunction_GET_GLOBALS(object) == PyTuple_GET_ITEM(step.expected.ptr(), 1);
+      return is_function_of(object, tuple_item(step.expected.ptr(), 0), tuple_item(step.expected.ptr(), 1));
     case Check::length: return std::cmp_equal(Py_SIZE(object), step.count);
     case Check::contents: return has_contents(value, step.expected);
   }

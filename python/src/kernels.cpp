@@ -25,8 +25,7 @@ using tracing::Value;
 
 /// Converts what the user passed to a kernel.
 struct KernelArguments {
-  explicit KernelArguments(const nb::tuple& given)
-      : converter("kernel", {PySequence_Fast_ITEMS(given.ptr()), given.size()}) {
+  explicit KernelArguments(const nb::tuple& given) : converter("kernel", items_of(given.ptr())) {
     for (const nb::handle object : given) {
       if (nb::isinstance<random::Generator>(object)) {
         values.push_back({.value = 0, .generator = converter.as<random::Generator*>(object)});
@@ -79,8 +78,8 @@ bool has_items(nb::handle now, nb::handle frozen, nb::handle listed) {
     const bool alike = PyList_CheckExact(list) ? PyTuple_Check(copy) && nb::handle(copy).type().is(listed)
                                                : PyTuple_CheckExact(list) && PyTuple_CheckExact(copy);
     if (!alike || Py_SIZE(list) != Py_SIZE(copy)) return false;
-    const std::span items(PySequence_Fast_ITEMS(list), static_cast<std::size_t>(Py_SIZE(list)));
-    const std::span kept(PySequence_Fast_ITEMS(copy), items.size());
+    const auto items = items_of(list);
+    const auto kept = items_of(copy);
     if (std::equal(items.begin(), items.end(), kept.begin())) continue;
     for (std::size_t place = 0; place < items.size(); ++place) {
       if (items[place] != kept[place]) pending.emplace_back(items[place], kept[place]);

@@ -9,6 +9,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): the 
   using namespace trine::python;
   // Arrays in globals may rightly outlive the interpreter.
   nanobind::set_leak_warnings(false);
+  start_accessors();
   start_errors();
   start_conversions(module);
   start_interrupts();

@@ -1,5 +1,6 @@
 #include "python/src/operands.hpp"
 
+#include <array>
 #include <optional>
 #include <utility>
 
@@ -55,7 +56,8 @@ bool PlainOperand::read_rare(nb::handle object) {
   if (PyBool_Check(given)) {
     converted_ = {{given == Py_True ? 1U : 0U}, bool_};
   } else if (PyComplex_CheckExact(given)) {
-    converted_.load(&reinterpret_cast<PyComplexObject*>(given)->cval, complex128);
+    const std::array parts{PyComplex_RealAsDouble(given), PyComplex_ImagAsDouble(given)};
+    converted_.load(parts.data(), complex128);
   } else {
     const std::optional<DType> dtype = dtype_of_numpy_scalar(object);
     if (!dtype || dtype == float16) return false;

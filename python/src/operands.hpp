@@ -11,24 +11,13 @@ namespace trine::python {
 
 /// False if the Python int does not fit.
 inline bool read_int(PyObject* object, std::int64_t& value) {
-#if PY_VERSION_HEX >= 0x030C0000
-  if (auto* const given = reinterpret_cast<PyLongObject*>(object); PyUnstable_Long_IsCompact(given) != 0) {
-    value = PyUnstable_Long_CompactValue(given);
+  if (const std::optional<std::int64_t> small = small_int(object)) {
+    value = *small;
     return true;
   }
-#endif
   int overflow = 0;
   value = PyLong_AsLongLongAndOverflow(object, &overflow);
   return overflow == 0;
-}
-
-/// A call by position, which goes straight to a `fast_function`.
-inline PyObject* call_fast(PyObject* callable, PyObject* const* objects, Py_ssize_t count) {
-  if (!PyCFunction_CheckExact(callable) || PyCFunction_GET_FLAGS(callable) != METH_FASTCALL)
-    return PyObject_Vectorcall(callable, objects, count, nullptr);
-  const auto function =
-      reinterpret_cast<FastFunction>(reinterpret_cast<AnyFunction>(PyCFunction_GET_FUNCTION(callable)));
-  return function(PyCFunction_GET_SELF(callable), objects, count);
 }
 
 /// One of our arrays or scalars, a NumPy scalar, or a Python number that fits in int64 if it is an integer.
@@ -53,7 +42,7 @@ struct PlainOperand : NumberOperand {
     number = &converted_;
     is_weak = true;
     if (PyFloat_CheckExact(object.ptr())) {
-      converted_.bits[0] = std::bit_cast<std::uint64_t>(PyFloat_AS_DOUBLE(object.ptr()));
+      converted_.bits[0] = std::bit_cast<std::uint64_t>(float_value(object.ptr()));
       converted_.dtype = float64;
       return true;
     }

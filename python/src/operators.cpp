@@ -86,7 +86,7 @@ PyObject* update(PyObject* a, PyObject* b, Array (*function)(Taken, Taken), int 
     });
     // Left to the other operand, the statement would rebind the name, and write nothing.
     if (result.ptr() == Py_NotImplemented) {
-      throw TypeError(std::string("an array cannot be updated in place by a ") + Py_TYPE(b)->tp_name +
+      throw TypeError(std::string("an array cannot be updated in place by a ") + nb::inst_name(b).c_str() +
                       "; pass trine.asarray of it");
     }
     return result;

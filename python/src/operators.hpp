@@ -6,6 +6,8 @@
 #include <Python.h>
 #include <structmember.h>
 
+#include "python/src/accessors.hpp"
+
 namespace trine::python {
 
 template <class Function>
@@ -15,7 +17,7 @@ PyType_Slot type_slot(int number, Function* function) {
 
 /// The `tp_descr_get` of a callable that becomes a method in a class.
 inline PyObject* bind_as_method(PyObject* self, PyObject* instance, PyObject* /*type*/) {
-  return instance == nullptr || instance == Py_None ? Py_NewRef(self) : PyMethod_New(self, instance);
+  return instance == nullptr || instance == Py_None ? Py_NewRef(self) : new_method(self, instance);
 }
 
 std::vector<PyType_Slot> operator_slots();

@@ -12,7 +12,7 @@ namespace {
 nb::object tuple_of(const std::vector<std::size_t>& operands, const std::vector<nb::object>& values) {
   nb::object tuple = checked(PyTuple_New(std::ssize(operands)));
   for (std::size_t i = 0; i < operands.size(); ++i)
-    PyTuple_SET_ITEM(tuple.ptr(), i, values[operands[i]].inc_ref().ptr());
+    fill_tuple(tuple.ptr(), i, values[operands[i]].inc_ref().ptr());
   return tuple;
 }
 

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <utility>
 
 #include "python/src/array_object.hpp"
 #include "python/src/operands.hpp"
@@ -36,8 +37,8 @@ Shortcut& shortcut_in(PyObject* object) { return *reinterpret_cast<Shortcut*>(ob
 bool ends_in_destination(const Shortcut& self, PyObject* const* given, Py_ssize_t count, PyObject* keywords) {
   const bool has_out = keywords == nullptr
                            ? count == self.most + 1
-                           : count == self.most && PyTuple_GET_SIZE(keywords) == 1 &&
-                                 PyUnicode_CompareWithASCIIString(PyTuple_GET_ITEM(keywords, 0), "out") == 0;
+                           : count == self.most && Py_SIZE(keywords) == 1 &&
+                                 PyUnicode_CompareWithASCIIString(tuple_item(keywords, 0), "out") == 0;
   return has_out && array_object(given[0]) != nullptr && array_object(given[self.most]) != nullptr;
 }
 
@@ -46,9 +47,9 @@ PyObject* call(PyObject* object, PyObject* const* given, std::size_t flagged_cou
   const Py_ssize_t count = PyVectorcall_NARGS(flagged_count);
   if (keywords == nullptr && count >= self.least && count <= self.most) {
     std::array<PyObject*, most_arguments> all;
-    const Py_ssize_t total = std::max(count, self.least + PyTuple_GET_SIZE(self.defaults));
+    const Py_ssize_t total = std::max(count, self.least + Py_SIZE(self.defaults));
     for (Py_ssize_t i = 0; i < total; ++i)
-      all[i] = i < count ? given[i] : PyTuple_GET_ITEM(self.defaults, i - self.least);
+      all[i] = i < count ? given[i] : tuple_item(self.defaults, i - self.least);
     PyObject* const result = call_fast(self.entry, all.data(), total);
     if (result != Py_NotImplemented) return result;
     Py_DECREF(result);
@@ -64,7 +65,7 @@ PyObject* call(PyObject* object, PyObject* const* given, std::size_t flagged_cou
 
 /// Until `__init__` has run, there is nothing to call.
 PyObject* create(PyTypeObject* type, PyObject* /*arguments*/, PyObject* /*keywords*/) {
-  PyObject* const object = type->tp_alloc(type, 0);
+  PyObject* const object = PyType_GenericAlloc(type, 0);
   if (object == nullptr) return nullptr;
   shortcut_in(object).vectorcall = call;
   shortcut_in(object).function = Py_NewRef(Py_None);
@@ -84,11 +85,11 @@ int initialise(PyObject* object, PyObject* arguments, PyObject* /*keywords*/) {
     return -1;
   Shortcut& self = shortcut_in(object);
   if (self.entry != nullptr || least < 0 || most > most_arguments ||
-      least > most_arguments - PyTuple_GET_SIZE(defaults)) {
+      least > most_arguments - Py_SIZE(defaults)) {
     PyErr_SetString(PyExc_ValueError, "a shortcut is made once, and has at most eight arguments");
     return -1;
   }
-  Py_SETREF(self.function, Py_NewRef(function));
+  Py_DECREF(std::exchange(self.function, Py_NewRef(function)));
   self.entry = Py_NewRef(entry);
   self.defaults = Py_NewRef(defaults);
   self.writer = writer != Py_None ? Py_NewRef(writer) : nullptr;
@@ -113,7 +114,7 @@ void destroy(PyObject* object) {
   if (self.weak_references != nullptr) PyObject_ClearWeakRefs(object);
   for (PyObject* member : {self.attributes, self.function, self.entry, self.defaults, self.writer})
     Py_XDECREF(member);
-  type->tp_free(object);
+  PyObject_GC_Del(object);
   Py_DECREF(type);
 }
 

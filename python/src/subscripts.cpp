@@ -20,10 +20,20 @@
 namespace trine::python {
 namespace {
 
-std::span<PyObject* const> entries_of(PyObject* const& key) {
-  if (!PyTuple_Check(key)) return {&key, 1};
-  return {&PyTuple_GET_ITEM(key, 0), static_cast<std::size_t>(PyTuple_GET_SIZE(key))};
-}
+/// The items of a key that is a tuple, or else the key alone.
+class Entries {
+ public:
+  explicit Entries(PyObject* key) : key_(key), is_tuple_(PyTuple_CheckExact(key) || PyTuple_Check(key)) {}
+
+  std::size_t size() const { return is_tuple_ ? Py_SIZE(key_) : 1; }
+  PyObject* operator[](std::size_t place) const {
+    return is_tuple_ ? tuple_item(key_, static_cast<Py_ssize_t>(place)) : key_;
+  }
+
+ private:
+  PyObject* key_;
+  bool is_tuple_;
+};
 
 bool read_integer_scalar(PyObject* object, std::int64_t& value) {
   PlainOperand given;
@@ -48,11 +58,11 @@ struct Bounds {
 };
 
 [[gnu::always_inline]] inline Bounds bounds_of(PyObject* slice) {
-  const auto& given = *reinterpret_cast<PySliceObject*>(slice);
+  const std::optional<SliceParts> given = slice_parts(slice);
   Bounds bounds;
-  const bool is_plain = given.step == Py_None &&
-                        (given.start == Py_None || read_integer(given.start, bounds.start)) &&
-                        (given.stop == Py_None || read_integer(given.stop, bounds.stop));
+  const bool is_plain = given && given->step == Py_None &&
+                        (given->start == Py_None || read_integer(given->start, bounds.start)) &&
+                        (given->stop == Py_None || read_integer(given->stop, bounds.stop));
   if (!is_plain && PySlice_Unpack(slice, &bounds.start, &bounds.stop, &bounds.step) != 0)
     throw nb::python_error();
   return bounds;
@@ -70,11 +80,12 @@ class PlainKey : public BasicKey {
   PlainKey() {}  // NOLINT(modernize-use-equals-default): that would be deleted, for the union.
 
   /// False for any other key.
-  [[gnu::always_inline]] bool read(PyObject* const& key) {
-    const std::span entries = entries_of(key);
+  [[gnu::always_inline]] bool read(PyObject* key) {
+    const Entries entries(key);
     if (entries.size() > capacity) return false;
     Index* next = room;
-    for (PyObject* entry : entries) {
+    for (std::size_t place = 0; place < entries.size(); ++place) {
+      PyObject* const entry = entries[place];
       if (PySlice_Check(entry)) {
         new (next++) Index(bounds_of(entry).index());
         has_only_integers = false;
@@ -118,9 +129,9 @@ bool access_element(ArrayObject& x, bool writes, const Access& access) {
 }
 
 /// Null unless the key has an integer in range for each axis. The map must be good.
-[[gnu::always_inline]] inline void* cached_element(const ElementCache& cache, PyObject* const& key) {
+[[gnu::always_inline]] inline void* cached_element(const ElementCache& cache, PyObject* key) {
   return cache.map.find(
-      entries_of(key), [](PyObject* entry, std::int64_t& position) { return read_integer(entry, position); });
+      Entries(key), [](PyObject* entry, std::int64_t& position) { return read_integer(entry, position); });
 }
 
 /// With `copies`, the result is a copy unless it is a scalar.
@@ -187,9 +198,10 @@ bool set_plain(ArrayObject& target, const BasicKey& key, nb::handle values) {
 /// Any subscript. It asks an array in the key for no length, which may have to be waited for.
 class Subscript {
  public:
-  Subscript(nb::handle x, PyObject* const& key)
+  Subscript(nb::handle x, PyObject* key)
       : object_(x), arguments_("subscript", std::array{x.ptr()}), array_(arguments_.array(x)) {
-    for (PyObject* entry : entries_of(key)) add(entry);
+    const Entries entries(key);
+    for (std::size_t place = 0; place < entries.size(); ++place) add(entries[place]);
   }
 
   nb::object get() {
@@ -278,11 +290,11 @@ class Subscript {
 
   /// False for anything but a list of Python's integers.
   bool add_integer_list(PyObject* entry) {
-    if (!PyList_CheckExact(entry) || PyList_GET_SIZE(entry) == 0) return false;
-    std::vector<std::int64_t> positions(static_cast<std::size_t>(PyList_GET_SIZE(entry)));
+    if (!PyList_CheckExact(entry) || Py_SIZE(entry) == 0) return false;
+    const auto items = items_of(entry);
+    std::vector<std::int64_t> positions(items.size());
     for (std::size_t i = 0; i < positions.size(); ++i) {
-      PyObject* const item = PyList_GET_ITEM(entry, i);
-      if (!PyLong_CheckExact(item) || !read_integer(item, positions[i])) return false;
+      if (!PyLong_CheckExact(items[i]) || !read_integer(items[i], positions[i])) return false;
     }
     const auto [least, greatest] = std::ranges::minmax(positions);
     host_indices_.push_back({nb::borrow(entry), axes_used_, has_ellipsis_, {{least, greatest}}});

@@ -202,7 +202,7 @@ nb::handle pinned(nb::handle object) {
 }
 
 Scalar unboxed(nb::handle number) {
-  return PyFloat_Check(number.ptr()) ? PyFloat_AS_DOUBLE(number.ptr()) : constant_of(number).value();
+  return PyFloat_Check(number.ptr()) ? float_value(number.ptr()) : constant_of(number).value();
 }
 
 nb::object boxed(nb::handle type, const Scalar& constant) {

@@ -22,8 +22,8 @@ namespace trine::detail {
 /// until any thread next calls for an operation on that memory.
 struct ElementMap {
   /// Null unless there is one entry for each axis, and `read(entry, position)` gives a position in range.
-  template <class Entry, class Read>
-  [[gnu::always_inline]] void* find(std::span<const Entry> entries, const Read& read) const {
+  template <class Entries, class Read>
+  [[gnu::always_inline]] void* find(const Entries& entries, const Read& read) const {
     if (entries.size() != rank) return nullptr;
     std::int64_t offset = 0;
     for (std::size_t axis = 0; axis < entries.size(); ++axis) {
