@@ -8,16 +8,14 @@ cpp = meson.get_compiler('cpp')
 add_project_arguments('-ffp-contract=off', '-fno-math-errno', '-fno-trapping-math', language: 'cpp')
 
 wheel = get_option('wheel')
+# `./dev wheel` makes one for other machines, and for later versions of Python.
+portable = wheel and get_option('python.allow_limited_api')
 with_python = wheel or get_option('python') != ''
 if with_python
   python = import('python').find_installation(get_option('python'), pure: false)
 endif
 
 fmt = dependency('fmt')
-if wheel
-  # A wheel may be installed where fmt is not.
-  fmt = declare_dependency(compile_args: '-DFMT_HEADER_ONLY', dependencies: fmt.partial_dependency(compile_args: true, includes: true))
-endif
 system = [dependency('threads'), dependency('dl')]
 public_includes = include_directories('core/include')
 project_includes = include_directories('.', 'core/include')
@@ -33,7 +31,7 @@ subdir('backends')
 library_place = wheel ? {'install_dir': python.get_install_dir() / 'trine'} : {}
 libtrine = shared_library('trine',
   link_whole: core_code,
-  dependencies: [support, system],
+  dependencies: [support, system, wheel ? linked_codecs : []],
   # The second makes the library's calls of its own functions direct.
   link_args: ['-Wl,-z,nodelete', '-Wl,-Bsymbolic-functions'],
   install: true,
@@ -57,8 +55,8 @@ if not wheel
     version: meson.project_version(),
     install: true)
   subdir('packaging')
-  subdir('tools')
 endif
+subdir('tools')
 if with_python
   subdir('python')
 endif

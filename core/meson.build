@@ -18,9 +18,11 @@ core_sources_without_state = files(
   'src/runtime/system_limits.cpp',
 )
 
-# They are loaded at run time.
-codec_headers = []
-foreach codec : [dependency('libpng16', version: '>=1.6.32'), dependency('libjpeg')]
+# They are loaded at run time. A wheel's library also links them, which tells auditwheel to bring them along.
+codecs = [dependency('libpng16', version: '>=1.6.32'), dependency('libjpeg')]
+linked_codecs = declare_dependency(link_args: '-Wl,--no-as-needed', dependencies: codecs)
+codec_headers = wheel ? [declare_dependency(compile_args: '-DTRINE_LINKS_CODECS')] : []
+foreach codec : codecs
   codec_headers += codec.as_system().partial_dependency(compile_args: true, includes: true)
 endforeach
 

@@ -1,8 +1,15 @@
 # nanobind comes as sources, which each extension builds for itself.
 nanobind_root = run_command(python, '-c', 'import nanobind; print(nanobind.__path__[0], end="")', check: true).stdout()
+# Before 3.12, the stable ABI has no vectorcall. It also turns macros into calls, which are quicker without the PLT.
+abi_flags = []
+abi = {}
+if portable
+  abi_flags = ['-DPy_LIMITED_API=0x030c0000', '-fno-plt']
+  abi = {'limited_api': '3.12'}
+endif
 # Without NDEBUG, it checks for the GIL at each change of a reference count.
 nanobind_headers = declare_dependency(
-  compile_args: ['-isystem', nanobind_root / 'include'] + (get_option('debug') ? [] : ['-DNDEBUG']),
+  compile_args: ['-isystem', nanobind_root / 'include'] + abi_flags + (get_option('debug') ? [] : ['-DNDEBUG']),
   dependencies: python.dependency(include_type: 'system'))
 nanobind = declare_dependency(
   link_with: static_library('nanobind',

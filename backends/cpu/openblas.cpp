@@ -10,6 +10,7 @@
 #include <fmt/core.h>
 #include <strings.h>
 
+#include "backends/common/dependencies.hpp"
 #include "backends/common/plugin_support.hpp"
 #include "support/shared_library.hpp"
 #include "support/text.hpp"
@@ -40,8 +41,7 @@ struct Library {
     constexpr int own_threads = 1;
     if (find<int()>("openblas_get_parallel")() != own_threads)
       throw std::runtime_error("OpenBLAS is not its pthreads build");
-    const std::string_view options = find<const char*()>("openblas_get_config")();
-    if (options.find("USE64BITINT") != std::string_view::npos)
+    if (options.find("USE64BITINT") != std::string::npos)
       throw std::runtime_error("OpenBLAS is built with 64-bit integers");
     // A build may leave out LAPACK, or some of the types.
     for (const char letter : {'s', 'd', 'c', 'z'}) {
@@ -62,19 +62,27 @@ struct Library {
   int (*get_threads)() = find<int()>("openblas_get_num_threads");
   void (*set_threads)(int) = find<void(int)>("openblas_set_num_threads");
   const char* kernels = find<const char*()>("openblas_get_corename")();
+  std::string options = find<const char*()>("openblas_get_config")();
   std::mutex mutex;
 };
 
 /// The library's own fork handler, if it exports that, while no fork has begun since we loaded it.
 std::atomic<int (*)()> end_threads{nullptr};
 
-Library* load() {
+/// Either a library, or the reason for going without.
+struct Search {
+  Library* library = nullptr;
+  std::string reason;
+};
+
+Search load() {
   const std::string choice = support::setting("TRINE_BLAS");
-  if (choice == "eigen") return nullptr;
+  if (choice == "eigen") return {nullptr, "TRINE_BLAS is eigen"};
   if (!choice.empty() && choice != "auto")
     throw std::runtime_error(fmt::format("TRINE_BLAS: '{}' is not auto or eigen", choice));
   // It sizes its pool for good from the mask under which it is loaded.
   plugin::host().begin_team();
+  std::vector<std::string> reasons;
   // The first is PyPI's scipy-openblas32, and the last is Fedora's name for the pthreads build.
   for (const auto& [name, prefix] :
        {std::pair("libscipy_openblas.so", "scipy_"), {"libopenblas.so.0", ""}, {"libopenblasp.so.0", ""}}) {
@@ -90,25 +98,37 @@ Library* load() {
       }
       end_threads =
           reinterpret_cast<int (*)()>(dlsym(dlopen(name, RTLD_NOW | RTLD_NOLOAD), "blas_thread_shutdown_"));
-      return loaded;
+      return {loaded, ""};
     } catch (const std::runtime_error& reason) {
       plugin::host().log(fmt::format("{} is not used: {}", name, reason.what()).c_str());
+      reasons.emplace_back(reason.what());
     }
   }
   plugin::host().log("large matrices are factorised without OpenBLAS");
-  return nullptr;
+  return {nullptr, support::join(reasons, "; ")};
 }
 
-Library* library() {
-  static Library* const loaded = load();
-  return loaded;
+const Search& search() {
+  static const Search& done = *new Search(load());  // Arrays in globals may be used at exit.
+  return done;
 }
+
+Library* library() { return search().library; }
 
 }  // namespace
 
 bool OpenBlas::available() { return library() != nullptr; }
 
 bool OpenBlas::is_tuned() { return available() && suits_processor(library()->kernels); }
+
+std::string OpenBlas::describe() {
+  if (!available()) return "none, so factorisations use built-in code: " + search().reason;
+  // The options begin with the name and the version.
+  const std::string_view options = library()->options;
+  return fmt::format("{} with {} kernels{}, {}", options.substr(0, options.find(' ', options.find(' ') + 1)),
+                     library()->kernels, is_tuned() ? "" : " (too narrow for LU and Cholesky here)",
+                     plugin::file_of(library()->get_threads));
+}
 
 void OpenBlas::before_fork() {
   if (const auto end = end_threads.exchange(nullptr)) end();

@@ -19,6 +19,8 @@ class OpenBlas {
   static bool available();
   /// Whether it is available, with kernels that are made for this processor.
   static bool is_tuned();
+  /// Its version, kernels and file, or why there is none.
+  static std::string describe();
   /// A fork that was already waiting when the library was loaded does not run the library's handler, and the
   /// child would wait for threads that it does not have. This ends them.
   static void before_fork();

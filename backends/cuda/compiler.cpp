@@ -9,11 +9,11 @@
 #include <fmt/core.h>
 #include <nvrtc.h>
 
+#include "backends/common/dependencies.hpp"
 #include "backends/common/plugin_support.hpp"
 #include "backends/cuda/embedded.hpp"
 #include "backends/cuda/signal_shield.hpp"
 #include "backends/cuda/toolkit.hpp"
-#include "support/files.hpp"
 #include "support/text.hpp"
 
 namespace trine::cuda {
@@ -49,14 +49,6 @@ bool includes_by_path(std::string source) {
   return source.find("#include\"") != std::string::npos || source.find("#include</") != std::string::npos;
 }
 
-/// The directory of the loaded library that holds this function.
-std::string directory_of(const void* function) {
-  Dl_info library{};
-  if (dladdr(function, &library) == 0) return TRINE_CUDA_LIBRARY_DIR;
-  const std::string path = support::real_path(library.dli_fname);
-  return path.substr(0, path.rfind('/'));
-}
-
 }  // namespace
 
 struct Compiler::Job {
@@ -67,7 +59,7 @@ struct Compiler::Job {
 };
 
 struct Compiler::Api {
-  support::SharedLibrary library = toolkit_library("NVRTC", "nvrtc", CUDA_VERSION / 1000);
+  support::SharedLibrary library = nvrtc.load();
   TRINE_IMPORT_OPTIONAL(nvrtcVersion);
   TRINE_IMPORT_OPTIONAL(nvrtcGetErrorString);
   TRINE_IMPORT_OPTIONAL(nvrtcCreateProgram);
@@ -100,7 +92,9 @@ struct Compiler::Api {
 };
 
 Compiler::Compiler()
-    : api_(*new Api), directory_(directory_of(reinterpret_cast<const void*>(api_.nvrtcCompileProgram))) {
+    : api_(*new Api),
+      path_(plugin::file_of(api_.nvrtcCompileProgram)),
+      directory_(path_.substr(0, path_.rfind('/'))) {
   int major = 0;
   int minor = 0;
   api_.check(api_.nvrtcVersion(&major, &minor));
@@ -156,8 +150,8 @@ Compiler::Binary Compiler::compile_raw(const std::string& source, const std::str
   const bool reads_files =
       has_option({"-I", "--include-path", "-include", "--pre-include"}) || includes_by_path(source);
   if (!has_option({"-arch", "--gpu-architecture"})) options.push_back(target(architecture));
-  // A wheel may run far from the toolkit that built it, with pip's headers beside pip's NVRTC.
-  for (const std::string& libraries : {std::string(TRINE_CUDA_LIBRARY_DIR), directory_}) {
+  // The headers that match the loaded NVRTC lie beside it, in a toolkit and in pip's wheels.
+  for (const std::string& libraries : {directory_, std::string(TRINE_CUDA_LIBRARY_DIR)}) {
     options.push_back("-I" + libraries + "/../include");
     options.push_back("-I" + libraries + "/../include/cccl");
   }

@@ -22,6 +22,7 @@ class Compiler {
   static const plugin::KernelCache& cache();
 
   const std::string& version() const { return version_; }
+  const std::string& path() const { return path_; }
   /// What the driver loads, from the disk cache if it is there. That is machine code, since a driver refuses
   /// PTX that is newer than itself. For a GPU that is newer than NVRTC it is PTX, which the GPU's driver
   /// compiles. An architecture is a number such as 90. Throws with the compiler's log.
@@ -44,7 +45,8 @@ class Compiler {
   Binary compile(const Job& job) const;
 
   const Api& api_;
-  const std::string directory_;  ///< Where the loaded NVRTC lies.
+  const std::string path_;
+  const std::string directory_;
   std::string version_;
   std::string header_checksums_;
 };

@@ -1,5 +1,10 @@
 # The driver and the libraries are loaded at run time, so the plug-in itself loads anywhere.
-nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda'))
+nvcc_places = ['nvcc', '/usr/local/cuda/bin/nvcc']
+if with_python
+  # NVIDIA's wheels can stand in for the toolkit.
+  nvcc_places += python.get_path('purelib') / 'nvidia/cu13/bin/nvcc'
+endif
+nvcc = find_program(nvcc_places, required: get_option('cuda'))
 if not nvcc.found()
   subdir_done()
 endif
@@ -19,8 +24,11 @@ endif
 
 fs = import('fs')
 cuda_root = fs.parent(run_command('realpath', nvcc_plan.stderr().split('_HERE_=')[1].split('\n')[0], check: true).stdout().strip())
+cuda_libraries = cuda_root / (fs.is_dir(cuda_root / 'lib64') ? 'lib64' : 'lib')
+# A portable wheel must not depend on where this machine keeps its toolkit.
+cuda_fallback = portable ? '/usr/local/cuda/lib64' : cuda_libraries
 cuda_headers = declare_dependency(
-  compile_args: ['-DTRINE_CUDA_LIBRARY_DIR="@0@"'.format(cuda_root / 'lib64')]
+  compile_args: ['-DTRINE_CUDA_LIBRARY_DIR="@0@"'.format(cuda_fallback)]
     + (cuda_root != '/usr' and fs.is_dir(cuda_root / 'include') ? ['-isystem', cuda_root / 'include'] : []))
 foreach header : ['nvrtc.h', 'cublas_v2.h', 'cusolverDn.h', 'cufftXt.h', 'nvtx3/nvToolsExt.h']
   if not cpp.has_header(header, dependencies: cuda_headers, required: get_option('cuda'))
@@ -28,7 +36,7 @@ foreach header : ['nvrtc.h', 'cublas_v2.h', 'cusolverDn.h', 'cufftXt.h', 'nvtx3/
   endif
 endforeach
 # For the kernels that nvcc launches. It too opens the driver only on first use.
-cuda_runtime = cpp.find_library('cudart_static', dirs: [cuda_root / 'lib64', cuda_root / 'lib'], required: get_option('cuda'))
+cuda_runtime = cpp.find_library('cudart_static', dirs: cuda_libraries, required: get_option('cuda'))
 if not cuda_runtime.found()
   subdir_done()
 endif
@@ -116,7 +124,8 @@ embedded_headers = custom_target(
 cuda_compiler = declare_dependency(
   link_with: static_library('cuda-compiler',
     files('assembler.cpp', 'body.cpp', 'compiler.cpp', 'emitter.cpp', 'groups.cpp', 'held_inputs.cpp', 'in_place.cpp',
-          'kernel_source.cpp', 'point_program.cpp', 'quads.cpp', 'raw_source.cpp', 'schedule.cpp', 'signal_shield.cpp'),
+          'kernel_source.cpp', 'point_program.cpp', 'quads.cpp', 'raw_source.cpp', 'schedule.cpp', 'signal_shield.cpp',
+          'toolkit.cpp'),
     embedded_headers,
     dependencies: [backend_common, cuda_headers],
     gnu_symbol_visibility: 'inlineshidden'),

@@ -2,6 +2,7 @@
 #include <nvtx3/nvToolsExt.h>
 
 #include "backends/common/background_worker.hpp"
+#include "backends/common/dependencies.hpp"
 #include "backends/common/plugin_support.hpp"
 #include "backends/cuda/batches.hpp"
 #include "backends/cuda/compiler.hpp"
@@ -12,6 +13,7 @@
 #include "backends/cuda/raw_kernel.hpp"
 #include "backends/cuda/row_kernels.hpp"
 #include "backends/cuda/script.hpp"
+#include "backends/cuda/toolkit.hpp"
 #include "backends/cuda/transfers.hpp"
 
 namespace trine::cuda {
@@ -38,13 +40,21 @@ trine_status if_in_use(trine_queue* queue, const Action& action) noexcept {
   return inherited_cuda() || queue_of(queue).if_started() == nullptr ? TRINE_OK : on_device(queue, action);
 }
 
-std::string describe_tiers() {
-  try {
-    return plugin::jit_mode() == plugin::JitMode::never ? "no compiler: TRINE_JIT is never"
-                                                        : Compiler::instance().version();
-  } catch (const std::runtime_error& reason) {
-    return fmt::format("no compiler: {}", reason.what());
-  }
+std::string describe_compiler() {
+  return plugin::describe_compiler([] {
+    const Compiler& compiler = Compiler::instance();
+    return fmt::format("{}, {}", compiler.version(), compiler.path());
+  });
+}
+
+std::vector<plugin::Dependency> dependencies() {
+  const auto describe = [](const ToolkitLibrary& library) {
+    return plugin::text_or_reason([&] { return library.describe(); }, "none: ");
+  };
+  return {{"compiler", describe_compiler()},
+          {"BLAS", describe(cublas)},
+          {"solver", describe(cusolver)},
+          {"FFT", describe(cufft)}};
 }
 
 void add_devices(trine_backend& table) {
@@ -67,19 +77,23 @@ void add_devices(trine_backend& table) {
     });
   };
   table.open = [](std::int32_t number, trine_queue** queue) {
-    return guarded([&] { *queue = reinterpret_cast<trine_queue*>(new LazyQueue(Gpu(number))); });
+    return guarded([&] {
+      // This loads NVRTC, which would otherwise hold up some later launch.
+      describe_compiler();
+      *queue = reinterpret_cast<trine_queue*>(new LazyQueue(Gpu(number)));
+    });
   };
   table.describe = [](trine_queue* queue, trine_device_info* info) {
     return guarded([&] {
       const Gpu& gpu = queue_of(queue).gpu();
-      plugin::set_description(*info,
-                              fmt::format("{}, sm_{}, {}", gpu.name(), gpu.architecture(), describe_tiers()));
+      plugin::set_description(*info, fmt::format("{}, sm_{}", gpu.name(), gpu.architecture()));
       info->total_bytes = gpu.total_bytes();
       return if_in_use(queue, [&](const Queue& device) {
         info->reserved_bytes = device.reserved_bytes() + device.routines.bytes_held();
       });
     });
   };
+  plugin::use_dependencies<dependencies>(table);
   table.synchronize = [](trine_queue* queue) {
     return if_in_use(queue, [](const Device& device) { device.synchronize(); });
   };

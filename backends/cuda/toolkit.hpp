@@ -6,12 +6,18 @@
 
 namespace trine::cuda {
 
-/// A library of the CUDA Toolkit: from the loader's path, or else from the toolkit that built this plug-in.
-inline support::SharedLibrary toolkit_library(const std::string& description, const std::string& name,
-                                              int version) {
-  const std::string file = "lib" + name + ".so." + std::to_string(version);
-  return {description, {file, TRINE_CUDA_LIBRARY_DIR "/" + file}};
-}
+/// A library of the CUDA Toolkit, in the major version of the headers that built this plug-in.
+struct ToolkitLibrary {
+  /// From the loader's path, which in a wheel leads to NVIDIA's own wheels, or else from the toolkit.
+  support::SharedLibrary load() const;
+  /// Its version and file, which needs no GPU. NVRTC has another way to tell its version.
+  std::string describe() const;
+
+  const char* title;
+  const char* name;
+  int major_version;
+};
+extern const ToolkitLibrary nvrtc, cublas, cusolver, cufft;
 
 /// The one table of a library's functions. It is never destroyed, since arrays in globals may be used at
 /// exit.

@@ -1,8 +1,8 @@
 #include <algorithm>
-#include <stdexcept>
 #include <vector>
 
 #include "backends/common/background_worker.hpp"
+#include "backends/common/dependencies.hpp"
 #include "backends/common/plugin_support.hpp"
 #include "backends/cpu/large_stack.hpp"
 #include "backends/cpu/openblas.hpp"
@@ -21,22 +21,13 @@ namespace {
 std::string emit_source(const trine_program& program) { return emit_body(TileProgram(program)).source; }
 
 // A bad setting is reported at the first launch. Failing here would make `auto` pass over this backend.
-template <class Describe>
-std::string text_or_reason(const Describe& describe, const std::string& heading = "") {
-  try {
-    return describe();
-  } catch (const std::runtime_error& reason) {
-    return heading + reason.what();
-  }
+std::string describe() {
+  return plugin::text_or_reason([] { return CpuLevel::chosen().description(); });
 }
 
-std::string describe() {
-  const auto compiler = [] {
-    if (plugin::jit_mode() == plugin::JitMode::never) throw std::runtime_error("TRINE_JIT is never");
-    return "compiler " + compiler_path();
-  };
-  return text_or_reason([] { return CpuLevel::chosen().description(); }) + ", " +
-         text_or_reason(compiler, "no compiler: ");
+std::vector<plugin::Dependency> dependencies() {
+  return {{"compiler", plugin::describe_compiler(compiler_path)},
+          {"BLAS", plugin::text_or_reason(cpu::OpenBlas::describe)}};
 }
 
 /// OMP_STACKSIZE may have left the workers too little for a routine.
@@ -79,6 +70,7 @@ trine_backend make_table(const trine_host* host) {
   table.describe = [](trine_queue* /*queue*/, trine_device_info* info) {
     return plugin::guarded([&] { plugin::describe_host(*info, describe(), available_threads()); });
   };
+  plugin::use_dependencies<dependencies>(table);
   table.upload = copy_on_team;
   table.download = copy_on_team;
   plugin::use_prepared_class<Prepared>(table);

@@ -10,6 +10,7 @@
 #include "core/src/runtime/warnings.hpp"
 #include "python/src/array_object.hpp"
 #include "python/src/calls.hpp"
+#include "tools/command.hpp"
 
 namespace trine::python {
 namespace {
@@ -47,6 +48,15 @@ void define_devices(nb::module_& module) {
             return facts;
           },
           "Its description, its memory in all and held from the system, and its CPU threads.")
+      .def(
+          "dependencies",
+          [](Device device) {
+            nb::dict roles;
+            for (const Dependency& each : without_gil([&] { return device.dependencies(); }))
+              roles[each.role.c_str()] = each.description;
+            return roles;
+          },
+          "The outside libraries and compilers that it uses, by role. It may load them.")
       .def("__reduce__",
            [](Device device) { return nb::make_tuple(nb::type<Device>(), nb::make_tuple(device.name())); })
       .def("__str__", &Device::name)
@@ -127,6 +137,9 @@ void define_runtime(nb::module_& module) {
     named["recording_bytes"] = counts.recording_bytes;
     named["replays"] = counts.replays;
     return named;
+  });
+  module.def("run_command", [](const std::vector<std::string>& words) {
+    return without_gil([&] { return tools::run_command(words); });
   });
   module.def("reset_affinity", [] {
     const Affinity affinity = reset_affinity();

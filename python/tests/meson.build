@@ -14,7 +14,7 @@ python_suites = kernel_suites + linalg_suites + [
   'series', 'shifted_writes', 'simulation_examples', 'sorting', 'statement_launches', 'statement_memory', 'statistics', 'stored_pickles',
   'streams', 'ufuncs', 'validate', 'validation', 'walks', 'wavefronts', 'whole_programs']
 python_suites += [
-  'arrangement', 'calculus', 'complex_order', 'distributions', 'interop', 'members', 'padding', 'partition', 'polynomials', 'random_state', 'sets',
+  'arrangement', 'calculus', 'command', 'complex_order', 'distributions', 'interop', 'members', 'padding', 'partition', 'polynomials', 'random_state', 'sets',
   'summaries', 'sweep', 'tensors', 'ufunc_methods']
 sparse_suites = ['sparse', 'sparse_solvers']
 python_suites += sparse_suites + [

@@ -1,6 +1,7 @@
 # The build directory holds a whole package too, for the tests.
 package_files = files(
   '__init__.py',
+  '__main__.py',
   '_additions.py',
   '_applying.py',
   '_arguments.py',
@@ -91,9 +92,11 @@ subdir('sparse')
 subdir('ndimage')
 
 python_package += python.extension_module('_core', binding_sources,
+  link_with: command_code,
   dependencies: [trine_dep, nanobind, fmt],
   include_directories: project_includes,
   override_options: lighter_optimization,
   install: true,
   install_rpath: wheel ? '$ORIGIN' : libdir,
-  subdir: 'trine')
+  subdir: 'trine',
+  kwargs: abi)

@@ -42,6 +42,16 @@ TEST_CASE("naming, listing and describing GPUs opens no context") {
   CHECK_EQ(stubs.contexts(), "");
 }
 
+TEST_CASE("info names a GPU's compiler and libraries, and starts none of them") {
+  const Stubs stubs;
+  const std::string info = stubs.run("TRINE_JIT=auto LD_PRELOAD=" + stub_directory + "/stubs/libnvrtc.so " +
+                                     program("tools/trine") + " info");
+  CHECK_HAS(info, "compiler  NVRTC 99.1, /");
+  CHECK_HAS(info, "BLAS      cuBLAS 97.98.99, /");
+  CHECK_HAS(info, "FFT       none: cuFFT is too old: it has no cufftGetProperty");
+  CHECK_EQ(stubs.contexts() + stubs.calls("cublas"), "");
+}
+
 TEST_CASE("a process opens only the GPU that it uses") {
   const Stubs stubs;
   for (const auto& [variables, names] :

@@ -11,7 +11,7 @@
 namespace trine::cuda {
 
 struct Blas::Api {
-  support::SharedLibrary library = toolkit_library("cuBLAS", "cublas", CUBLAS_VER_MAJOR);
+  support::SharedLibrary library = cublas.load();
   TRINE_IMPORT_OPTIONAL(cublasCreate);
   TRINE_IMPORT_OPTIONAL(cublasSetStream);
   TRINE_IMPORT_OPTIONAL(cublasSetMathMode);

@@ -28,7 +28,7 @@ cufftType type_of(const trine_routine_call& call) {
 }  // namespace
 
 struct Fft::Api {
-  support::SharedLibrary library = toolkit_library("cuFFT", "cufft", CUFFT_VER_MAJOR);
+  support::SharedLibrary library = cufft.load();
   TRINE_IMPORT_OPTIONAL(cufftCreate);
   TRINE_IMPORT_OPTIONAL(cufftDestroy);
   TRINE_IMPORT_OPTIONAL(cufftSetAutoAllocation);

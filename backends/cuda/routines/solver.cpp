@@ -55,7 +55,7 @@ void with_workspaces(const Device& device, const Ask& ask, const Run& run) {
 }  // namespace
 
 struct Solver::Api {
-  support::SharedLibrary library = toolkit_library("cuSOLVER", "cusolver", CUSOLVER_VER_MAJOR);
+  support::SharedLibrary library = cusolver.load();
   TRINE_IMPORT_OPTIONAL(cusolverDnCreate);
   TRINE_IMPORT_OPTIONAL(cusolverDnSetStream);
   TRINE_IMPORT_OPTIONAL(cusolverDnCreateParams);

@@ -36,6 +36,11 @@ DeviceInfo Device::info() const {
   return state_->info();
 }
 
+std::vector<Dependency> Device::dependencies() const {
+  const BackendScope scope;
+  return state_->dependencies();
+}
+
 Device default_device() {
   if (scoped_device != nullptr) return Access::device(*scoped_device);
   static std::atomic<DeviceState*> chosen{nullptr};

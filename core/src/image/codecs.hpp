@@ -11,6 +11,7 @@
 #include <trine/image.hpp>
 
 #include "base/fail.hpp"
+#include "support/shared_library.hpp"
 
 namespace trine::detail {
 
@@ -43,6 +44,16 @@ std::string encode_jpeg(const Pixels& pixels, const image::WriteOptions& options
 
 /// From EXIF data, which starts with a TIFF header. It is 1, for upright, if the data does not say.
 int exif_orientation(std::string_view exif);
+
+inline support::SharedLibrary codec_library(const char* description,
+                                            [[maybe_unused]] const std::string& file) {
+#ifdef TRINE_LINKS_CODECS
+  // A wheel's copy has been renamed, but a search of our own library also covers those that it links.
+  return {description, {"libtrine.so"}};
+#else
+  return {description, {file}};
+#endif
+}
 
 inline void require_within_limit(std::int64_t height, std::int64_t width, std::int64_t max_pixels) {
   if (height * width > max_pixels)

@@ -15,9 +15,9 @@ namespace trine::detail {
 namespace {
 
 struct Libjpeg {
-  support::SharedLibrary library{
+  support::SharedLibrary library = codec_library(
       "libjpeg",
-      {"libjpeg.so." + std::to_string(JPEG_LIB_VERSION < 70 ? JPEG_LIB_VERSION : JPEG_LIB_VERSION / 10)}};
+      "libjpeg.so." + std::to_string(JPEG_LIB_VERSION < 70 ? JPEG_LIB_VERSION : JPEG_LIB_VERSION / 10));
   TRINE_IMPORT(jpeg_CreateCompress);
   TRINE_IMPORT(jpeg_CreateDecompress);
   TRINE_IMPORT(jpeg_consume_input);

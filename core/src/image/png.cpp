@@ -14,7 +14,7 @@ namespace trine::detail {
 namespace {
 
 struct Libpng {
-  support::SharedLibrary library{"libpng", {"libpng16.so.16"}};
+  support::SharedLibrary library = codec_library("libpng", "libpng16.so.16");
   TRINE_IMPORT(png_create_info_struct);
   TRINE_IMPORT(png_create_read_struct_2);
   TRINE_IMPORT(png_create_write_struct_2);

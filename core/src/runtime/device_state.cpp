@@ -78,6 +78,26 @@ DeviceInfo DeviceState::info() {
           given.threads};
 }
 
+std::vector<Dependency> DeviceState::dependencies() {
+  // No exception may cross the plug-in.
+  struct Received {
+    std::vector<Dependency> list;
+    bool is_whole = true;
+  } received;
+  const auto receive = [](void* context, const char* role, const char* description) {
+    auto& [list, is_whole] = *static_cast<Received*>(context);
+    try {
+      list.push_back({role, description});
+    } catch (const std::bad_alloc&) {
+      is_whole = false;
+    }
+  };
+  if (backend_.list_dependencies != nullptr)
+    check(backend_.list_dependencies(first_queue_, receive, &received), "dependencies");
+  if (!received.is_whole) throw std::bad_alloc();
+  return std::move(received.list);
+}
+
 void* DeviceState::allocate(std::int64_t bytes, std::string_view operation) {
   const std::size_t whole = static_cast<std::size_t>(bytes) + 2 * guard_;
   void* address = nullptr;

@@ -81,6 +81,7 @@ class DeviceState {
   }
   std::int64_t total_bytes() const { return total_bytes_; }
   DeviceInfo info();
+  std::vector<Dependency> dependencies();
 
   /// Trims the pool and tries again before it throws MemoryError.
   void* allocate(std::int64_t bytes, std::string_view operation);

@@ -7,6 +7,10 @@ using std::int64_t;
 using trine::stub::record;
 
 // NOLINTBEGIN(readability-identifier-naming)
+STUB(cublasGetProperty, [](int property, int* value) {
+  *value = 97 + property;
+  return 0;
+});
 RECORDED(cublasCreate_v2);
 RECORDED(cublasSetStream_v2);
 RECORDED(cublasGetStatusString);
