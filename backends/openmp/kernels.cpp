@@ -92,6 +92,20 @@ void compute_division(char* out, const Source& a, const Source& b, const Source&
   });
 }
 
+/// To divide pixels by one number is common, and a product with its reciprocal is exact for bytes.
+void divide_bytes(char* out, const Source& a, const Source& b, const Source& c, int count, void* function) {
+  const auto* divisors = chunk_of<u8>(b, 0);
+  const u8 divisor = divisors[0];
+  u8 differences = 0;
+  for (int lane = 0; lane < chunk_lanes && count >= chunk_lanes; ++lane)
+    differences |= divisors[lane] ^ divisor;
+  if (b.chunk_step != 0 || count < chunk_lanes || differences != 0 || divisor < 2)
+    return compute<operation::floor_divide, u8>(out, a, b, c, count, function);
+  const auto reciprocal = static_cast<u16>(0xFFFFU / divisor + 1);
+  for_each_lane<u8, u8, u8>(out, a, a, a, count,
+                            [=](u8 x, u8, u8) { return static_cast<u8>(u32{x} * reciprocal >> 16U); });
+}
+
 template <class To, class From>
 void compute_cast(char* out, const Source& a, const Source& /*b*/, const Source& /*c*/, int count,
                   void* /*function*/) {
@@ -221,6 +235,7 @@ void compute_exp(char* out, const Source& a, const Source& /*b*/, const Source& 
 #endif
 
 Compute find_arithmetic(unsigned opcode, unsigned type) {
+  if (opcode == TRINE_OP_floor_divide && type == TRINE_TYPE_u8) return divide_bytes;
   Compute found = nullptr;
   visit_arithmetic(opcode, type, [&]<class Operation, class T>(Operation, Tag<T>) {
     constexpr bool divides =

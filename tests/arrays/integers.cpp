@@ -163,6 +163,19 @@ TEST_CASE("division is exact on both sides of the size up to which it goes throu
   }
 }
 
+TEST_CASE("every byte is divided by every number") {
+  std::vector<int> bytes(300);
+  for (std::size_t place = 0; place < bytes.size(); ++place) bytes[place] = static_cast<int>(place % 256);
+  const Array x = stored(asarray(bytes, uint8));
+  bool is_right = true;
+  for (int divisor = 1; divisor < 256; ++divisor) {
+    const std::vector<int> quotients = floor_divide(x, divisor).to_vector<int>();
+    is_right =
+        is_right && std::ranges::equal(quotients, bytes, {}, {}, [&](int byte) { return byte / divisor; });
+  }
+  CHECK(is_right);
+}
+
 TEST_CASE("a negative power of an integer is an error") {
   const Array base = make(int32, {2, 0, -3});
   CHECK_ARRAY(pow(base, make(int32, {10, 0, 3})), int32, {1024, 1, -27});

@@ -24,6 +24,19 @@ std::int64_t threshold_of(const TileProgram& tiles) {
   return work_worth_compiling * tiles.program.combine_begin / tiles.program.finish_begin;
 }
 
+/// In bytes. A reduction across long rows goes down a band of them, and does not follow a row to its end.
+std::int64_t prefetch_distance(const trine_program& program, const trine_arguments& arguments) {
+  std::int64_t distance = 4096;
+  const std::size_t rank = support::rank_of(program);
+  for (std::uint32_t number = 0; number < program.operand_count; ++number) {
+    const trine_operand& operand = program.operands[number];
+    const auto size = static_cast<std::int64_t>(support::element_size(operand));
+    if (operand.walk == TRINE_WALK_CONTIGUOUS)
+      distance = std::max(distance, 2 * size * arguments.strides[(number + 1) * rank - 1]);
+  }
+  return distance;
+}
+
 }  // namespace
 
 struct CompiledBody::Call {
@@ -35,6 +48,7 @@ struct CompiledBody::Call {
   int privacy;
   int streams;
   int prefetches;
+  std::int64_t ahead;
   trine_fault fault;
   bool (*should_stop)();
   int stopped;
@@ -78,6 +92,7 @@ void CompiledBody::run(const Tile& tile, const ThreadArguments& arguments, std::
             static_cast<int>(arguments.privacy),
             streams,
             points >= least_prefetched_points,
+            reduces_across(program_) ? prefetch_distance(program_, arguments) : 0,
             {},
             should_stop,
             0};

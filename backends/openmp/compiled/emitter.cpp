@@ -120,7 +120,7 @@ class Emitter {
         (std::ranges::any_of(body.first(value), is_alike) &&
          std::ranges::any_of(body.subspan(value + 1), is_alike)))
       return {};
-    return {fmt::format("if (prefetches) PREFETCH({} + $ * LANES);", values_.address(b, 0, a, "0"))};
+    return {fmt::format("if (prefetches) PREFETCH({} + $ * LANES, 4096);", values_.address(b, 0, a, "0"))};
   }
 
   /// Whether any part has a lane set in these bits.
@@ -155,7 +155,8 @@ class Emitter {
         continue;
       const trine_operand& operand = program_.operands[step.b];
       if (operand.walk == TRINE_WALK_CONTIGUOUS && operand.components == 1)
-        lines.push_back(fmt::format("PREFETCH(data{} + at + $ * LANES);", step.b));
+        lines.push_back(fmt::format("PREFETCH(data{} + at + $ * LANES, {});", step.b,
+                                    reduces_across(program_) ? "call->ahead" : "4096"));
     }
     // So many are mostly a stencil's neighbours, which share their cache lines, and one of whose ends leads
     // the way. Asking for the others would only take the places of loads.

@@ -10,6 +10,11 @@
 
 namespace trine::openmp {
 
+/// Whether the program's lanes run along its results, and not along the axis that it reduces.
+inline bool reduces_across(const trine_program& program) {
+  return program.reduced_rank > 0 && program.reduces_innermost == 0;
+}
+
 /// The `shortest_row` of vector code whose points take paths of their own.
 constexpr int shortest_divergent_row = 3;
 

@@ -33,6 +33,7 @@ struct call {
   char* const* outputs;
   void* const* functions;
   int privacy, streams, prefetches;
+  i64 ahead;
   u64 fault_site, fault_value;
   _Bool (*should_stop)(void);
   int stopped;
@@ -199,7 +200,7 @@ static inline u64 bits_of(mask m) {
 
 /* Memory. LOAD_8 to LOAD_64 and STORE_8 to STORE_64 move consecutive lanes of that many bits. Lanes outside
    the bits, or the mask m that goes with them, are not touched. */
-#define PREFETCH(first) __builtin_prefetch((const char*)(first) + 4096, 0, 2)
+#define PREFETCH(first, bytes) __builtin_prefetch((const char*)(first) + (bytes), 0, 2)
 #define LOAD_BY_LANE(T, bits, address)     \
   ({                                       \
     T items[LANES] = {0};                  \

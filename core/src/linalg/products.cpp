@@ -109,6 +109,9 @@ bool suits_routine(const Array& a, const Array& b, std::int64_t batch, std::int6
   // vector.
   if (state_of(a).storage->device.memory() != TRINE_MEMORY_HOST)
     return element_count(batch_of(rows > 1 ? a : b)) < batch;
+  // The routine's dot products would not fill a vector.
+  const Array& matrix = rows > 1 ? a : b;
+  if (depth < 8 && matrix.strides()[matrix.ndim() - (rows > 1 ? 1 : 2)] == 1) return false;
   // A CPU's take several times as long for each element as the routine, which only its start makes up for.
   const std::int64_t most_reduced = is_complex(dtype) ? 1024 : 4096;
   return batch * results > most_reduced / depth;

@@ -103,8 +103,8 @@ Array positions_by_words(Array mask) {
 Array detail::true_positions(Array mask) {
   if (mask.size() == 0) return empty({0}, int64, mask.device());
   // A recording would not see the host's loop.
-  const bool is_for_one_core =
-      mask.size() < least_for_threads && mask.device().uses_host_memory() && !recording::is_on();
+  const bool is_for_one_core = mask.device().uses_host_memory() && !recording::is_on() &&
+                               (mask.size() < least_for_threads || mask.device().info().threads <= 2);
   return is_for_one_core ? positions_on_host(std::move(mask)) : positions_by_words(std::move(mask));
 }
 
