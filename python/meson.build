@@ -1,5 +1,7 @@
 # nanobind comes as sources, which each extension builds for itself.
 nanobind_root = run_command(python, '-c', 'import nanobind; print(nanobind.__path__[0], end="")', check: true).stdout()
+nanobind_version = run_command(python, '-c', 'import nanobind; print(nanobind.__version__, end="")', check: true).stdout()
+assert(nanobind_version.version_compare('>=3.1'), 'nanobind 3.1 or later is needed, and this Python has ' + nanobind_version)
 # Before 3.12, the stable ABI has no vectorcall. It also turns macros into calls, which are quicker without the PLT.
 abi_flags = []
 abi = {}

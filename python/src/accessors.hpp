@@ -67,7 +67,9 @@ inline bool is_function_of(PyObject* object, PyObject* code, PyObject* globals) 
 }
 
 /// These two give a new reference, or null with an error set.
-inline PyObject* new_method(PyObject* function, PyObject* self) { return PyMethod_New(function, self); }
+inline PyObject* new_method(PyObject* function, PyObject* instance) {
+  return PyMethod_New(function, instance);
+}
 inline PyObject* context_value(PyObject* variable) {
   PyObject* value = nullptr;
   PyContextVar_Get(variable, nullptr, &value);
@@ -111,8 +113,8 @@ inline bool is_function_of(PyObject* object, PyObject* code, PyObject* globals) 
          nb::getattr(object, "__globals__").is(globals);
 }
 
-inline PyObject* new_method(PyObject* function, PyObject* self) {
-  return PyObject_CallFunctionObjArgs(standard->method_type.ptr(), function, self, nullptr);
+inline PyObject* new_method(PyObject* function, PyObject* instance) {
+  return PyObject_CallFunctionObjArgs(standard->method_type.ptr(), function, instance, nullptr);
 }
 inline PyObject* context_value(PyObject* variable) {
   return PyObject_Vectorcall(standard->get_context_value.ptr(), &variable, 1, nullptr);
