@@ -5,6 +5,8 @@
 set -euo pipefail
 here=$(dirname "$(realpath "$0")")
 cd "$2"
+# It may name the build, whose libraries would then stand in for the installed ones.
+unset LD_LIBRARY_PATH
 quietly() { "$@" >log 2>&1 || { cat log; exit 1; }; }
 
 quietly meson install -C "$1" --no-rebuild --destdir "$PWD/staged"

@@ -24,9 +24,9 @@ TEST_CASE("both tiers give the same bits") {
 TEST_CASE("only repeated work is compiled, once, and not again in the next process") {
   const TemporaryDirectory cache;
   const std::string variables = "TRINE_CACHE_DIR=" + cache.path();
-  CHECK_EQ(here(variables + " TRINE_JIT=never", "compiles-behind"), "9900.0 0");
-  CHECK_EQ(here(variables, "compiles-behind"), on_gpu() ? "9900.0 1" : "9900.0 0");
-  CHECK_EQ(here(variables, "compiles-behind"), "9900.0 0");
+  CHECK_EQ(here(variables + " TRINE_JIT=never", "compiles-behind"), "9900 0");
+  CHECK_EQ(here(variables, "compiles-behind"), on_gpu() ? "9900 1" : "9900 0");
+  CHECK_EQ(here(variables, "compiles-behind"), "9900 0");
   // The sums of the first 100 and 200 triangular numbers, from 0; the second doubled.
   CHECK_EQ(here(variables, "loop-compiles-behind"), "166650 2666600 1");
   CHECK_EQ(here(variables, "loop-compiles-behind"), "166650 2666600 0");
@@ -88,7 +88,7 @@ TEST_CASE("a forked child is refused the GPU, and has the CPU") {
   const std::string output = here("", "fork-after-work");
   CHECK_HAS(output, "start workers with spawn");
   CHECK(output.ends_with(" 1000000"));
-  CHECK_EQ(here("", "fork-then-serial"), "5.0");
+  CHECK_EQ(here("", "fork-then-serial"), "5");
 }
 
 TEST_SUITE_END();
