@@ -1,11 +1,14 @@
 """What is found out about a case before it is timed. This takes most of a run, so processes share it."""
 
+import tracemalloc
 import warnings
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from common.limits import TooSlowError, time_limit
+
+import trine as tr
 
 from .catalogue import Case
 from .from_cpp import CppTrial, cpp_cases
@@ -35,6 +38,28 @@ class Row(NamedTuple):
         return self.peer_seconds / self.seconds if self.peer_seconds and self.seconds else None
 
 
+class TrinePeak:
+    """The most bytes that Trine's arrays take inside a `with` block, beyond those that they took before."""
+
+    def __enter__(self) -> None:
+        tr.reset_peak_bytes()
+        self._held = tr.stats()["bytes_in_use"]
+
+    def __exit__(self, *_: object) -> None:
+        self.bytes = tr.stats()["peak_bytes"] - self._held
+
+
+class NumpyPeak:
+    """The same for NumPy's arrays. It does not see the scratch memory of compiled routines."""
+
+    def __enter__(self) -> None:
+        tracemalloc.start()
+
+    def __exit__(self, *_: object) -> None:
+        self.bytes = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+
+
 def disagreement(results: list[np.ndarray], expected: list[np.ndarray], by_value: bool) -> str | None:
     kinds = [[(each.shape, each.dtype.name) for each in arrays] for arrays in (results, expected)]
     if kinds[0] != kinds[1]:
@@ -59,15 +84,16 @@ def checked_row(case: Case, elements: int, seed: int, library: Path | None = Non
         each.release()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        reference = Trial(NUMPY, case.theirs, inputs)
-        expected = reference.results()
+        peak, numpy_peak = TrinePeak(), NumpyPeak()
+        expected = Trial(NUMPY, case.theirs, inputs, numpy_peak).results()
         try:
             # The first trial is interpreted, and the second runs the code that will be timed.
-            for _ in range(2):
-                ours = Trial(TRINE, case.ours, inputs)
+            for is_first in True, False:
+                ours = Trial(TRINE, case.ours, inputs, peak)
                 if problem := disagreement(ours.results(), expected, case.has_fixed_values):
                     return row._replace(problem=problem)
-                ours.compile()
+                if is_first:
+                    ours.compile()
             if library and case in cpp_cases():
                 results = CppTrial(library, case, inputs).results()
                 if problem := disagreement(results, expected, case.has_fixed_values):
@@ -75,9 +101,7 @@ def checked_row(case: Case, elements: int, seed: int, library: Path | None = Non
         except Exception as error:
             return row._replace(problem=f"{type(error).__name__}: {error}")
         given = sum(part.nbytes for name in names_in(case) for part in arrays_in(inputs(name)).values())
-        row = row._replace(
-            peak_bytes=given + ours.peak_bytes(), numpy_peak_bytes=given + reference.peak_bytes()
-        )
+        row = row._replace(peak_bytes=given + peak.bytes, numpy_peak_bytes=given + numpy_peak.bytes)
         try:
             if peer_library() is not NUMPY:
                 with time_limit(MOST_PEER_SECONDS):

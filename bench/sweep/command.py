@@ -57,9 +57,9 @@ def checked_rows(options: argparse.Namespace, elements: int, library: Path | Non
         mock.patch.dict(os.environ, OMP_WAIT_POLICY="passive", OPENBLAS_NUM_THREADS="1"),
         ProcessPoolExecutor(options.workers, multiprocessing.get_context("spawn")) as pool,
     ):
-        return list(
-            pool.map(checked_row, options.cases, repeat(elements), repeat(options.seed), repeat(library))
-        )
+        # The longest cases come last, and must not keep the run waiting. Neighbours share their inputs.
+        arguments = options.cases[::-1], repeat(elements), repeat(options.seed), repeat(library)
+        return list(pool.map(checked_row, *arguments, chunksize=4))[::-1]
 
 
 def timed_row(case: Case, row: Row, options: argparse.Namespace, library: Path | None) -> Row:

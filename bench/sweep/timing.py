@@ -5,9 +5,9 @@ import re
 import statistics
 import time
 import timeit
-import tracemalloc
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from importlib import import_module
 from typing import Any, NamedTuple
@@ -88,9 +88,11 @@ class Timed(ABC):
 
     def compile(self) -> None:
         """A large launch is compiled for a warm-up, and a tiny one once it has come often."""
-        tr.warm_up(lambda: self._stream(1))
-        self._stream(max(1, min(500, int(0.03 / self._stream(1)))))
-        tr.finish_compiling()
+        times = []
+        tr.warm_up(lambda: times.append(self._stream(1)))
+        if times[0] < 0.1:
+            self._stream(max(1, min(500, int(0.03 / self._stream(1)))))
+            tr.finish_compiling()
 
     def seconds(self, budget: float) -> float:
         """The median for one call, in streams that each end with a wait for the device."""
@@ -106,9 +108,15 @@ class Timed(ABC):
 
 
 class Trial(Timed):
-    """A statement with its inputs in a library's arrays. Making it runs it once."""
+    """A statement with its inputs in a library's arrays. Making it runs it once, inside `watch`."""
 
-    def __init__(self, library: Library, statement: str, input_named: Callable[[str], Any]) -> None:
+    def __init__(
+        self,
+        library: Library,
+        statement: str,
+        input_named: Callable[[str], Any],
+        watch: AbstractContextManager[Any] | None = None,
+    ) -> None:
         self.library, self.statement = library, statement
         self.names: dict[str, Any] = {"np": library.module, "leaves": leaves, "evaluate": tr.eval}
         for module in re.findall(r"\bscipy(\.[\w.]+)\.\w+\(", statement):
@@ -123,12 +131,13 @@ class Trial(Timed):
                 self.names[name] = placed(library, input_named, name)
         self.written = next((name for name in WRITTEN if name in self.names), None)
         start = time.perf_counter()
-        if self.written:
-            exec(statement, self.names)
-        self._result = self.names[self.written] if self.written else eval(statement, self.names)
-        if library is TRINE:
-            self.statement = self._evaluating(self._result)
-        library.wait()
+        with watch or nullcontext():
+            if self.written:
+                exec(statement, self.names)
+            self._result = self.names[self.written] if self.written else eval(statement, self.names)
+            if library is TRINE:
+                self.statement = self._evaluating(self._result)
+            library.wait()
         self.first_seconds = time.perf_counter() - start
 
     def results(self) -> list[np.ndarray]:
@@ -154,17 +163,3 @@ class Trial(Timed):
         timer.timeit(calls)
         self.library.wait()
         return (time.perf_counter() - start) / calls
-
-    def peak_bytes(self) -> int:
-        """Of one call, apart from the inputs. Only Trine's and NumPy's are known."""
-        if self.library is TRINE:
-            tr.reset_peak_bytes()
-            held = tr.stats()["bytes_in_use"]
-            exec(self.statement, self.names)
-            return tr.stats()["peak_bytes"] - held
-        tracemalloc.start()
-        try:
-            exec(self.statement, self.names)
-            return tracemalloc.get_traced_memory()[1]
-        finally:
-            tracemalloc.stop()
