@@ -143,7 +143,8 @@ def test_integers_are_even():
     assert_fits(np.bincount(thirds.astype(int), minlength=3))
 
 
-@each("count", [0, 1, 25, 2049, 100_001])
+# The high halves of the words tie in pairs in the first of the long ones, and in threes too in the second.
+@each("count", [0, 1, 25, 2049, 100_001, 1_100_000, pytest.param(9_000_000, marks=pytest.mark.slow)])
 def test_a_permutation_sorts_the_stream(count):
     assert_same(tr.random.default_rng(14).permutation(count), np.argsort(words(14, 0, count), kind="stable"))
 

@@ -16,6 +16,7 @@
 #include "ops/apply.hpp"
 #include "ops/distributions.hpp"
 #include "ops/offsets.hpp"
+#include "ops/sort_keys.hpp"
 
 namespace trine::random {
 
@@ -92,7 +93,7 @@ Array choose_distinct(Generator& generator, std::int64_t count, const Shape& sha
   require_enough(wanted, count);
   if (count / 16 < wanted || count <= 4096) {
     Array keys = draw_words(generator, count, Access::state(device), operation);
-    return copy(reshape(argsort(std::move(keys))[Slice{0, wanted}], shape));
+    return copy(reshape(argsort_of_random(std::move(keys), operation)[Slice{0, wanted}], shape));
   }
   // Each pick that repeats an earlier one is drawn again. No step favours a value, so no outcome is favoured.
   const auto draw = [&] { return generator.integers(0, count, wanted, {.device = device}); };
@@ -220,7 +221,7 @@ Array Generator::exponential(Operand scale, const OptionalShape& shape, DrawOpti
 
 Array Generator::permutation(Array x, std::int64_t axis) {
   const std::int64_t count = x.shape()[checked_axis(axis, x.shape().size(), "permutation")];
-  Array order = argsort(words(count, x.device(), "permutation"));
+  Array order = argsort_of_random(words(count, x.device(), "permutation"), "permutation");
   return take(std::move(x), std::move(order), axis);
 }
 

@@ -15,6 +15,7 @@
 #include <trine/random.hpp>
 #include <trine/recording.hpp>
 #include <trine/reduction.hpp>
+#include <trine/runtime.hpp>
 
 #include "array/transfer.hpp"
 #include "base/fail.hpp"
@@ -155,6 +156,7 @@ Array split_counts(Generator& generator, const Array& totals, Array weights, std
     count *= 2;
     counts = reshape(stack({first, counts - first}, -1), with_last(totals.shape(), count));
   }
+  eval(counts);  // Its parts can then go before the caller makes a copy.
   return counts;
 }
 

@@ -1,6 +1,7 @@
 // Every dtype is sorted as unsigned keys.
 #include <trine/creation.hpp>
 #include <trine/elementwise.hpp>
+#include <trine/kernel.hpp>
 #include <trine/manipulation.hpp>
 #include <trine/reduction.hpp>
 #include <trine/sorting.hpp>
@@ -91,20 +92,26 @@ Array sort_by_counting(Array x, const Keys& keys) {
   return reshape(keys.elements(std::move(runs)), shape);
 }
 
+/// Sorts each row of dense keys of so many bits. The positions are null unless they are wanted.
+std::pair<Array, Array> sorted_with_positions(Array given, int bits, Wanted wanted, const char* operation) {
+  Array sorted = fresh(given.shape(), given.dtype(), given, operation);
+  Array positions = wanted == Wanted::positions ? fresh(given.shape(), int64, given, operation) : Array();
+  if (given.size() > 0) {
+    const std::int64_t length = given.shape()[given.shape().size() - 1];
+    trine_routine_call call = routine_call(TRINE_ROUTINE_SORT, given.dtype());
+    call.sort = {given.size() / length, length, bits};
+    run_routine(call, {consume(given)}, {sorted, positions}, operation);
+  }
+  return {std::move(sorted), std::move(positions)};
+}
+
 Array sort_rows(Array x, bool descending, Wanted wanted, const char* operation) {
   const Keys keys(x.dtype(), descending);
   if (wanted == Wanted::elements && keys.bits() <= 16 && x.size() >= std::int64_t{64} << keys.bits() &&
       x.size() == x.shape()[x.shape().size() - 1])
     return sort_by_counting(std::move(x), keys);
-  Array given = dense(keys.of(std::move(x)), keys.dtype(), operation);
-  Array sorted = fresh(given.shape(), keys.dtype(), given, operation);
-  Array positions = wanted == Wanted::positions ? fresh(given.shape(), int64, given, operation) : Array();
-  if (given.size() > 0) {
-    const std::int64_t length = given.shape()[given.shape().size() - 1];
-    trine_routine_call call = routine_call(TRINE_ROUTINE_SORT, keys.dtype());
-    call.sort = {given.size() / length, length, keys.bits()};
-    run_routine(call, {consume(given)}, {sorted, positions}, operation);
-  }
+  auto [sorted, positions] = sorted_with_positions(dense(keys.of(std::move(x)), keys.dtype(), operation),
+                                                   keys.bits(), wanted, operation);
   return wanted == Wanted::positions ? positions : keys.elements(std::move(sorted));
 }
 
@@ -162,6 +169,39 @@ bool survives_as_keys(const Array& x) {
 Array detail::sort_keys(Array x) {
   const Keys keys(x.dtype(), false);
   return keys.of(std::move(x));
+}
+
+Array detail::argsort_of_random(Array words, const char* operation) {
+  // Below the first, a GPU's wait for the kernel's compiler would count. Beyond the second, ties are common.
+  if (words.size() < 1 << 20 || words.size() > 1 << 30) return argsort(std::move(words));
+  // The first point of each run of equal high halves sorts that run by insertion.
+  static const auto break_ties = kernel(
+      "permutation",
+      [](auto first, auto highs, auto lows, auto order) {
+        const Traced count = highs.shape(0);
+        if_(first == 0 || highs(maximum(first - 1, 0)) != highs(first), [&] {
+          Traced next = var(first + 1, int64);
+          while_([&] { return next < count && highs(minimum(next, count - 1)) == highs(first); },
+                 [&] {
+                   const Traced moved = var(order(next), int64);
+                   Traced place = var(next, int64);
+                   while_(
+                       [&] { return place > first && lows(order(maximum(place - 1, first))) > lows(moved); },
+                       [&] {
+                         const Traced earlier = var(order(place - 1), int64);
+                         order(place) = earlier;
+                         place -= 1;
+                       });
+                   order(place) = moved;
+                   next += 1;
+                 });
+        });
+      },
+      {.checks = false, .frozen = true});
+  const auto [highs, order] =
+      sorted_with_positions(astype(words >> 32, uint32), 32, Wanted::positions, operation);
+  break_ties(highs.size(), highs, astype(std::move(words), uint32), order);
+  return order;
 }
 
 Array sort(Array x, SortOptions options) {
