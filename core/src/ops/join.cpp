@@ -5,7 +5,7 @@
 
 #include "graph/eager.hpp"
 #include "graph/evaluate.hpp"
-#include "ops/axis_views.hpp"
+#include "ops/assign.hpp"
 
 namespace trine::detail {
 namespace {
@@ -28,10 +28,12 @@ Array joined_along(std::size_t axis, std::vector<Array> pieces, const Shape& sha
   if (pieces.empty() || are_columns || pieces.size() > most_pending_pieces ||
       is_tiny(device, points / std::ssize(pieces)) || std::ranges::any_of(pieces, must_be_assigned)) {
     Array result = make_stored(shape, order, dtype, device, operation);
-    std::int64_t end = 0;
+    View part = state_of(result);
     for (Array& piece : pieces) {
-      const std::int64_t start = std::exchange(end, end + piece.shape()[axis]);
-      along(result, axis, Slice{start, end}) = std::move(piece);
+      part.shape[axis] = piece.shape()[axis];
+      Operand values = std::move(piece);
+      overwrite(part, values_for(result, part.shape, values, operation), operation);
+      part.offset += part.shape[axis] * part.strides[axis] * itemsize(dtype);
     }
     return result;
   }
