@@ -73,6 +73,13 @@ TEST_CASE("an mdspan views an array's elements, and keeps them") {
   CHECK_EQ(stats().bytes_in_use, before);
 }
 
+TEST_CASE("an array keeps the elements of a view that came from another array") {
+  const Array x = arange(4, float64, host_device());
+  const Array kept = from_mdspan(to_mdspan<View<double, 1>>(x + 100));
+  eval(x * 3);
+  CHECK_EQ(kept.to_vector<double>(), std::vector<double>{100, 101, 102, 103});
+}
+
 TEST_CASE("an mdspan may have a dense layout, fixed extents, no axes or no elements") {
   const Array x = counting({2, 3});
   CHECK_EQ(at(to_mdspan<md::mdspan<double, md::extents<std::size_t, 2, 3>>>(x), 1, 0), 3);
@@ -97,8 +104,10 @@ TEST_CASE("an array that an mdspan cannot describe is refused") {
   CHECK_ERROR(to_mdspan<Matrix>(x[0]), ShapeError, "(3,) does not fit");
   CHECK_ERROR(to_mdspan<Square>(x), ShapeError, "(2, 3) does not fit");
   CHECK_ERROR(to_mdspan<Rows>(transpose(x)), ValueError, "not those of the mdspan's layout");
-  CHECK_ERROR(to_mdspan<Matrix>(flip(x)), ValueError, "run backward or overlap");
-  CHECK_ERROR(to_mdspan<Matrix>(broadcast_to(x[0], {2, 3})), ValueError, "run backward or overlap");
+  const Array alternate = zeros({3, 5}, float64, x.device())[{Slice{}, Slice{.step = 2}}];
+  CHECK_ERROR(to_mdspan<Matrix>(alternate), ValueError, "whole rows");
+  CHECK_ERROR(to_mdspan<Matrix>(flip(x)), ValueError, "run backward");
+  CHECK_ERROR(to_mdspan<Matrix>(broadcast_to(x[0], {2, 3})), ValueError, "run backward");
   CHECK_ERROR(to_mdspan<Rows>(broadcast_to(x, {2, 3})), ValueError, "read-only");
   CHECK_ERROR(to_mdspan<Narrow>(counting({12, 12})), OverflowError, "wider type of index");
   CHECK_ERROR(to_mdspan<Narrow>(counting({0, 128})), OverflowError, "wider type of index");

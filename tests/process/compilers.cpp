@@ -1,4 +1,6 @@
 // The public headers under other compilers and standards than the build's.
+#include <algorithm>
+
 #include "tests/helpers.hpp"
 #include "tests/process/command.hpp"
 
@@ -18,11 +20,16 @@ std::string compile_headers(const std::string& compiler, const TemporaryDirector
 
 TEST_SUITE_BEGIN("compilers");
 
-TEST_CASE("an older standard gets one error, which says what to do") {
+TEST_CASE("an older standard stops the compiler with an error that says what to do") {
   for (const std::string compiler : {"c++ -std=c++17", "clang++ -std=c++11"}) {
-    CHECK_EQ(run_bash("echo '#include <trine/trine.hpp>' | " + compiler + includes +
-                      "-fsyntax-only -x c++ - 2>&1 | grep ' error: ' | sed 's/.* \"/\"/; s/.*error: //'"),
-             "\"Trine needs C++20: compile with -std=c++20 or later\"");
+    for (const std::string header : {"trine", "kernel", "mdspan"}) {
+      std::string command = "echo '#include <trine/" + header + ".hpp>' | ";
+      const std::string errors = run_bash(command.append(compiler).append(includes) +
+                                          "-fsyntax-only -x c++ - 2>&1 | grep ' error: '");
+      CHECK_HAS(errors.substr(0, errors.find('\n')), "Trine needs C++20: compile with -std=c++20 or later");
+      // The second is the one that stops it.
+      CHECK_EQ(std::ranges::count(errors, '\n'), 1);
+    }
   }
 }
 

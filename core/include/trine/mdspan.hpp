@@ -38,6 +38,8 @@ class SharedMdspan : public View {
  public:
   SharedMdspan(const View& view, std::shared_ptr<const void> owner) : View(view), owner_(std::move(owner)) {}
 
+  const std::shared_ptr<const void>& owner() const { return owner_; }
+
  private:
   std::shared_ptr<const void> owner_;
 };
@@ -61,11 +63,14 @@ std::array<Integer, rank> mdspan_strides(const Array& array) {
   std::ranges::sort(order, {}, [&](std::size_t axis) { return strides[axis]; });
   std::array<Integer, rank> result{};
   std::int64_t span = 1;
+  std::int64_t least_stride = 1;  // The standard wants room for a whole stride after each last element.
   for (const std::size_t axis : order) {
-    if (shape[axis] > 1 && strides[axis] < span) {
-      throw ValueError("to_mdspan: strides " + to_string(array.strides()) +
-                       " run backward or overlap, which an mdspan's cannot; copy the array first");
+    if (shape[axis] > 1 && strides[axis] < least_stride) {
+      throw ValueError(
+          "to_mdspan: strides " + to_string(array.strides()) +
+          " run backward, or do not step over whole rows, as an mdspan's must; copy the array first");
     }
+    least_stride = std::max(least_stride, strides[axis] * shape[axis]);
     span += strides[axis] * std::max<std::int64_t>(shape[axis] - 1, 0);
     if (std::cmp_greater(std::max(span, strides[axis]), +std::numeric_limits<Integer>::max()))
       throw OverflowError("to_mdspan: shape " + to_string(shape) + " needs a wider type of index");
@@ -119,10 +124,13 @@ Memory mdspan_memory(const View& view, std::index_sequence<axes...> /*all*/) {
 }  // namespace detail
 
 /// An array over the elements of an mdspan in any strided layout, with no copy. They must be in the device's
-/// memory and outlive the array and its views, and are read-only if they are const.
+/// memory, and are read-only if they are const. Unless they are a SharedMdspan's, they must outlive the array
+/// and its views.
 template <Mdspan View>
 Array from_mdspan(const View& view, Device device = host_device()) {
-  return from_memory(detail::mdspan_memory(view, std::make_index_sequence<View::rank()>()), device);
+  Memory memory = detail::mdspan_memory(view, std::make_index_sequence<View::rank()>());
+  if constexpr (requires { memory.owner = view.owner(); }) memory.owner = view.owner();
+  return from_memory(std::move(memory), device);
 }
 
 /// The array's elements as this type of mdspan, with no copy, for code that runs on the device. The dtype,

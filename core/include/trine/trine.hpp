@@ -1,9 +1,5 @@
 #pragma once
 
-#include <trine/export.hpp>
-
-// Under an older standard, the errors of these headers would bury that of the one above.
-#if __cplusplus >= 202002L
 #include <trine/arrangement.hpp>
 #include <trine/array.hpp>
 #include <trine/calculus.hpp>
@@ -49,4 +45,3 @@
 #include <trine/tensors.hpp>
 #include <trine/ufunc.hpp>
 #include <trine/validate.hpp>
-#endif
