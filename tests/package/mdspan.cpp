@@ -54,15 +54,15 @@ TEST_CASE("an array wraps an mdspan in any strided layout") {
 }
 
 TEST_CASE("an mdspan views an array's elements, and keeps them") {
-  Array x = counting({3, 5});
+  Array x = counting({3, 6});
   const auto picked = to_mdspan<View<double, 2>>(transpose(x[{Slice{1}, Slice{.step = 2}}]));
   REQUIRE_EQ(Shape{picked.extent(0), picked.extent(1)}, Shape{3, 2});
-  CHECK_EQ(at(picked, 2, 0), 9);
+  CHECK_EQ(at(picked, 2, 0), 10);
   at(picked, 1, 1) = -1;
   CHECK_EQ(x[{2, 2}].item<double>(), -1);
   x += 100;
-  CHECK_EQ(at(picked, 0, 1), 110);
-  CHECK_ARRAY(from_mdspan(picked), float64, {3, 2}, {105, 110, 107, 99, 109, 114});
+  CHECK_EQ(at(picked, 0, 1), 112);
+  CHECK_ARRAY(from_mdspan(picked), float64, {3, 2}, {106, 112, 108, 99, 110, 116});
 
   const int64_t before = stats().bytes_in_use;
   {
