@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 from numba import cuda, float32, int32, uint8, uint32, uint64
-from with_numba import POINTS
+
+from .with_numba import POINTS
 
 np.row_stack = np.vstack  # numba-cuda still looks for this name, which NumPy 2.5 has removed.
 

@@ -1,5 +1,6 @@
 """The benchmark's jobs, at a small size, and its check of results. No time is judged."""
 
+import subprocess
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -82,3 +83,11 @@ def test_the_table_shows_losses():
         "| add | 1 f32 | 2 (2,000) | 5 (5,000) | 1 (1,000) | failed | 0.5 | slow: 2.5 of 3, **short** |"
     )
     assert tables.table([row]).splitlines()[-1] == expected
+
+
+@pytest.mark.parametrize("name", ["jobs", "kernels", "programs", "statements", "sweep"])
+def test_each_benchmark_starts(name):
+    if name == "kernels":
+        pytest.importorskip("numba")
+    command = [sys.executable, Path(__file__).parents[2] / "bench", name, "--help"]
+    assert f"./dev bench {name}" in subprocess.run(command, check=True, capture_output=True, text=True).stdout
