@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from common.clock import in_turns
-
-import trine as tr
+from common.peaks import TrinePeak
 
 from .jobs import Job
 from .libraries import Library
@@ -92,12 +91,11 @@ class Trial:
     def timing(self, warm: float) -> Timing:
         if self.library.name != "Trine":
             return Timing(self.first, warm, self.gap)
-        tr.reset_peak_bytes()
-        held = tr.stats()["bytes_in_use"]
+        peak = TrinePeak()
         # By now Trine runs compiled code, where the first call was interpreted.
-        result = self.call()
-        peak_bytes = tr.stats()["peak_bytes"] - held
-        return Timing(self.first, warm, max(self.gap, self.checked(result)), peak_bytes)
+        with peak:
+            result = self.call()
+        return Timing(self.first, warm, max(self.gap, self.checked(result)), peak.bytes)
 
 
 def measure(library: Library, cases: list[Case], seconds: float) -> list[Timing]:

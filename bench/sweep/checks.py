@@ -1,14 +1,12 @@
 """What is found out about a case before it is timed. This takes most of a run, so processes share it."""
 
-import tracemalloc
 import warnings
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from common.limits import TooSlowError, time_limit
-
-import trine as tr
+from common.peaks import NumpyPeak, TrinePeak
 
 from .catalogue import Case
 from .from_cpp import CppTrial, cpp_cases
@@ -36,28 +34,6 @@ class Row(NamedTuple):
     @property
     def ratio(self) -> float | None:
         return self.peer_seconds / self.seconds if self.peer_seconds and self.seconds else None
-
-
-class TrinePeak:
-    """The most bytes that Trine's arrays take inside a `with` block, beyond those that they took before."""
-
-    def __enter__(self) -> None:
-        tr.reset_peak_bytes()
-        self._held = tr.stats()["bytes_in_use"]
-
-    def __exit__(self, *_: object) -> None:
-        self.bytes = tr.stats()["peak_bytes"] - self._held
-
-
-class NumpyPeak:
-    """The same for NumPy's arrays. It does not see the scratch memory of compiled routines."""
-
-    def __enter__(self) -> None:
-        tracemalloc.start()
-
-    def __exit__(self, *_: object) -> None:
-        self.bytes = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
 
 
 def disagreement(results: list[np.ndarray], expected: list[np.ndarray], by_value: bool) -> str | None:

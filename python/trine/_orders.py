@@ -14,8 +14,9 @@ def is_dense(x: Array) -> bool:
 
 def is_column_major(x: Array) -> bool:
     """Whether it lies by columns without gaps, and not by rows as well."""
-    shape = x.shape
-    return len(shape) - shape.count(1) - shape.count(0) > 1 and _has_no_gaps(shape, _core.element_strides(x))
+    if x.ndim < 2:
+        return False
+    return _has_no_gaps(x.shape, _core.element_strides(x)) and sum(extent > 1 for extent in x.shape) > 1
 
 
 def _has_no_gaps(extents: tuple[int, ...], strides: tuple[int, ...]) -> bool:
